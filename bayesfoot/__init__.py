@@ -1,0 +1,1 @@
+"""Bayesian models of possession and passing in football."""

@@ -1,0 +1,1 @@
+"""From files to tables, and the data that ships with the package."""

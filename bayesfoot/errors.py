@@ -1,0 +1,20 @@
+"""The two failures that a user is told about in one message, without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A file or an option can't be used. The message names the file, the place and the cause."""
+
+
+class UnsoundFitError(RuntimeError):
+    """A fit failed its diagnostics, so its numbers can't be trusted."""
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a name that isn't one of `known`, with the nearest as a suggestion."""
+    by_lowercase = {choice.lower(): choice for choice in known}
+    nearest = get_close_matches(name.lower(), by_lowercase, n=1, cutoff=0.5)
+    hint = f" Did you mean '{by_lowercase[nearest[0]]}'?" if nearest else ""
+    return InputError(f"Unknown {what} '{name}'.{hint} Known: {', '.join(by_lowercase.values())}.")

@@ -1,0 +1,1 @@
+"""What every model shares: its specification, sampling, diagnostics and the saved fit."""

@@ -1,0 +1,1 @@
+"""Possession as a Markov chain, after López Peña (2014)."""
