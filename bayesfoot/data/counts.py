@@ -1,0 +1,23 @@
+"""Counts of possessions: all that the length and shot models need to know of a match."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+OUTCOMES = ("shot", "loss", "censored")
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """Possessions counted by match, team, length and ending.
+
+    `cells` has the columns `match, team, opponent, length, shot, loss, censored`: how many of the
+    team's possessions in the match had that length and each ending. It is sorted by match, team and
+    length, and has no empty cells.
+
+    `sides` has a row per match and team, in the same order: `match, team, opponent, seconds` (the
+    time in possession). A bundled league's also has `date, home, goals`.
+    """
+
+    cells: pd.DataFrame
+    sides: pd.DataFrame

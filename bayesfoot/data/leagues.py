@@ -1,0 +1,100 @@
+"""The leagues that ship with the package, and how their files are stored."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+
+from bayesfoot.data.counts import OUTCOMES, Counts
+from bayesfoot.errors import InputError, unknown
+
+BUNDLED = Path(__file__).with_name("bundled")
+
+_PAPER = "López Peña (2014), arXiv:1403.7993, Table 1; published estimates from Opta events"
+_WYSCOUT = "Wyscout events, Pappalardo et al. (2019), Scientific Data 6, 236; CC BY 4.0"
+
+
+@dataclass(frozen=True)
+class League:
+    """A bundled season. `source` is a one-line credit."""
+
+    name: str
+    title: str
+    evidence: Literal["counts", "published table"]
+    source: str
+
+
+LEAGUES = (
+    League("epl-2012", "Premier League 2012-13", "published table", _PAPER),
+    League("epl-2017", "Premier League 2017-18", "counts", _WYSCOUT),
+    League("laliga-2017", "La Liga 2017-18", "counts", _WYSCOUT),
+    League("seriea-2017", "Serie A 2017-18", "counts", _WYSCOUT),
+    League("bundesliga-2017", "Bundesliga 2017-18", "counts", _WYSCOUT),
+    League("ligue1-2017", "Ligue 1 2017-18", "counts", _WYSCOUT),
+)
+
+
+def leagues() -> pd.DataFrame:
+    """The bundled leagues: `league, title, evidence, teams, matches, source`."""
+    return pd.DataFrame(
+        [(one.name, one.title, one.evidence, *_size(one), one.source) for one in LEAGUES],
+        columns=["league", "title", "evidence", "teams", "matches", "source"],
+    )
+
+
+def find_league(name: str) -> League:
+    for league in LEAGUES:
+        if league.name == name.lower():
+            return league
+    raise unknown("league", name, [league.name for league in LEAGUES])
+
+
+def league_counts(name: str) -> Counts:
+    """A bundled league's possessions, counted by match, team, length and ending."""
+    league = find_league(name)
+    if league.evidence != "counts":
+        raise InputError(
+            f"'{league.name}' has only a published table, as its events aren't public. "
+            "Give your own copy of them with --events."
+        )
+    sides = _read_sides(league)
+    cells = pd.read_csv(_file(BUNDLED, league, "cells"))
+    owners = sides.loc[cells.pop("side"), ["match", "team", "opponent"]]
+    return Counts(owners.reset_index(drop=True).join(cells), sides)
+
+
+def published_table() -> pd.DataFrame:
+    """Table 1 of López Peña (2014), by `team`: final `position`, `p_k`, `p_s` and `b`."""
+    return pd.read_csv(BUNDLED / "epl-2012-table.csv", index_col="team")
+
+
+def write_league(league: League, counts: Counts, folder: Path) -> None:
+    """Store counts as `league_counts` reads them. The same counts give the same bytes."""
+    # A cell points at its row of `sides`, which spares the package 57,000 copies of the names.
+    side = counts.cells.groupby(["match", "team"], sort=False).ngroup()
+    cells = counts.cells.assign(side=side)[["side", "length", *OUTCOMES]]
+    for part, table in {"cells": cells, "sides": counts.sides}.items():
+        table.to_csv(
+            _file(folder, league, part),
+            index=False,
+            lineterminator="\n",
+            compression={"method": "gzip", "mtime": 0},
+        )
+
+
+def _file(folder: Path, league: League, part: str) -> Path:
+    return folder / f"{league.name}-{part}.csv.gz"
+
+
+def _read_sides(league: League) -> pd.DataFrame:
+    return pd.read_csv(_file(BUNDLED, league, "sides"), dtype={"match": str}, parse_dates=["date"])
+
+
+def _size(league: League) -> tuple[int, int]:
+    """The number of teams, and of matches."""
+    if league.evidence == "published table":
+        teams = len(published_table())
+        return teams, teams * (teams - 1)
+    sides = _read_sides(league)
+    return sides["team"].nunique(), sides["match"].nunique()

@@ -1,0 +1,82 @@
+"""The files that a user points at: one by one, in folders, or inside zips."""
+
+import zlib
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePath, PurePosixPath
+from zipfile import BadZipFile, ZipFile
+
+from bayesfoot.errors import InputError
+
+type Sources = str | Path | Iterable[str | Path]
+
+# zipfile raises RuntimeError for a password, or a compression that it doesn't know.
+_READ_ERRORS = (OSError, EOFError, BadZipFile, zlib.error, RuntimeError)
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    """A file on disk or in a zip. `place` is what a message calls it."""
+
+    place: str
+    name: str
+    _load: Callable[[], bytes]
+
+    def read(self) -> bytes:
+        try:
+            content = self._load()
+        except _READ_ERRORS as error:
+            raise InputError(f"{self.place}: the file can't be read ({error}).") from error
+        if not content or content.isspace():
+            raise InputError(f"{self.place}: the file is empty.")
+        return content
+
+
+def as_paths(sources: Sources) -> list[Path]:
+    listed = [sources] if isinstance(sources, str | Path) else sources
+    return [Path(source).expanduser() for source in listed]
+
+
+def walk(path: Path, suffixes: Collection[str]) -> Iterator[SourceFile]:
+    """The file at `path`, or those with one of `suffixes` in that folder or zip, by name.
+
+    A zip is read in place, and is open only until the walk leaves it.
+    """
+    if not path.exists():
+        raise InputError(f"{path}: there is no such file or folder.")
+    if path.is_dir():
+        for found in sorted(path.rglob("*")):
+            if _is_wanted(found.relative_to(path), suffixes) and not found.is_dir():
+                yield from walk(found, suffixes)
+    elif _is_zip(path):
+        yield from _walk_zip(path, suffixes)
+    else:
+        yield SourceFile(str(path), path.name, path.read_bytes)
+
+
+def _walk_zip(path: Path, suffixes: Collection[str]) -> Iterator[SourceFile]:
+    try:
+        archive = ZipFile(path)
+    except _READ_ERRORS as error:
+        raise InputError(f"{path}: the zip is empty, cut short or damaged ({error}).") from error
+    with archive:
+        for member in sorted(archive.infolist(), key=lambda member: member.filename):
+            inner = PurePosixPath(member.filename)
+            if member.is_dir() or not _is_wanted(inner, suffixes):
+                continue
+            place = f"{path}/{inner}"
+            if _is_zip(inner):
+                raise InputError(f"{place}: a zip inside a zip isn't read. Unpack the outer one.")
+            yield SourceFile(place, inner.name, partial(archive.read, member))
+
+
+def _is_zip(path: PurePath) -> bool:
+    return path.suffix.lower() == ".zip"
+
+
+def _is_wanted(relative: PurePath, suffixes: Collection[str]) -> bool:
+    hidden = any(
+        part == "__MACOSX" or (part.startswith(".") and part != "..") for part in relative.parts
+    )
+    return not hidden and (_is_zip(relative) or relative.suffix.lower() in suffixes)
