@@ -1,1 +1,8 @@
-"""Bayesian models of possession and passing in football."""
+"""Bayesian models of possession and passing in football.
+
+The public names are listed in `__init__.pyi`, and each is imported when first used.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

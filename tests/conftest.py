@@ -1,7 +1,11 @@
+from collections import namedtuple
 from pathlib import Path
 
 import pytest
 
+from bayesfoot.cli import main
+
+Result = namedtuple("Result", "status out err")
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
@@ -11,3 +15,15 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("needs the real data in ../shared/data")
     return SHARED_DATA
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """Runs a `bayesfoot` command in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def command(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return Result(status, *capsys.readouterr())
+
+    return command

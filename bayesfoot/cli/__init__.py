@@ -1,1 +1,63 @@
-"""The command line: options and printing. Each command is a few calls of the library."""
+"""The command line: options and printing. Each command is a few calls of the library.
+
+Commands import the library when they run, so that `--help` answers at once.
+"""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from bayesfoot.cli import bundle, possession, report
+from bayesfoot.errors import InputError, UnsoundFitError
+from bayesfoot.text import printable
+
+BAD_INPUT, UNSOUND_FIT, INTERRUPTED = 2, 3, 130
+
+app = App(
+    name="bayesfoot",
+    help="Bayesian models of possession and passing in football.",
+    default_parameter=Parameter(negative=()),
+    exit_on_error=False,
+    print_error=False,
+    suppress_keyboard_interrupt=False,
+    result_action="return_int_as_exit_code_else_zero",
+)
+for order, command in enumerate(
+    (possession.leagues, possession.possessions, possession.fit, report.report)
+):
+    app.command(command, sort_key=order)
+app.command(bundle.app)
+
+
+class _Progress(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(printable(record.getMessage()), file=sys.stderr)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs one command, and returns its exit status."""
+    log, progress = logging.getLogger("bayesfoot"), _Progress()
+    log.setLevel(logging.INFO)
+    log.addHandler(progress)
+    log.propagate = False
+    try:
+        status = app(arguments)
+        sys.stdout.flush()
+        return int(status)
+    except BrokenPipeError:  # as in `bayesfoot possessions ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (InputError, CycloptsError, OSError) as error:
+        log.error(f"error: {' '.join(str(error).splitlines())}")
+        return BAD_INPUT
+    except UnsoundFitError as error:
+        log.error(f"error: {error}")
+        return UNSOUND_FIT
+    except KeyboardInterrupt:
+        log.error("Interrupted. No file was left half written.")
+        return INTERRUPTED
+    finally:
+        log.removeHandler(progress)

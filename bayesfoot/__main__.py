@@ -1,0 +1,5 @@
+import sys
+
+from bayesfoot.cli import main
+
+sys.exit(main())

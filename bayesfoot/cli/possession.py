@@ -1,0 +1,75 @@
+"""The commands about possession."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+from bayesfoot.cli.options import (
+    FigureFile,
+    Force,
+    Interval,
+    PageFile,
+    Paths,
+    Sampling,
+    TableFile,
+)
+
+
+def leagues(*, out: TableFile = None) -> None:
+    """List the bundled leagues, with their evidence and its source."""
+    import bayesfoot
+    from bayesfoot.cli.printing import show
+
+    show(bayesfoot.leagues(), out)
+
+
+def possessions(events: list[Path], /, *, out: TableFile = None) -> None:
+    """Cut events into possessions.
+
+    Parameters
+    ----------
+    events
+        Files, folders or zips of events.
+    """
+    import bayesfoot
+    from bayesfoot.cli.printing import show
+
+    show(bayesfoot.possessions(events), out)
+
+
+def fit(
+    *,
+    league: str | None = None,
+    events: Paths = None,
+    model: str | None = None,
+    out: Annotated[Path | None, Parameter(validator=validators.Path(dir_okay=False))] = None,
+    report: PageFile = None,
+    table: TableFile = None,
+    plot: FigureFile = None,
+    interval: Interval = 0.9,
+    force: Force = False,
+    sampling: Sampling = Sampling(),
+) -> None:
+    """Fit a possession model, check it, and write its report.
+
+    Parameters
+    ----------
+    league
+        A bundled league (see `bayesfoot leagues`). With --events, only a name for the fit.
+    events
+        Your own files, folders or zips of events.
+    model
+        `mixture` (the default for events), `adjusted`, `simple`, or your edited TOML file.
+    out
+        Where to save the fit. By default, fits/NAME.nc.
+    """
+    from bayesfoot.possession.evidence import gather_evidence
+
+    evidence = gather_evidence(league, events)
+
+    from bayesfoot.cli.report import Outputs, fit_and_report
+    from bayesfoot.possession.fitting import PossessionAnalysis
+
+    analysis = PossessionAnalysis.of(evidence, model)
+    fit_and_report(analysis, sampling, out, force, Outputs(report, table, plot, interval))

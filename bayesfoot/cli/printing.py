@@ -1,0 +1,42 @@
+"""Tables on the screen, or in the file that `--out` names."""
+
+import logging
+import sys
+from pathlib import Path
+
+import pandas as pd
+from rich.cells import cell_len
+from rich.console import Console
+
+from bayesfoot.reporting.tables import as_text, write_table
+from bayesfoot.text import printable
+
+log = logging.getLogger(__name__)
+
+SCREEN_ROWS = 100
+
+
+def say(text: str = "", style: str | None = None) -> None:
+    Console(soft_wrap=True).out(printable(text), style=style, highlight=False)
+
+
+def show(table: pd.DataFrame, out: Path | None = None) -> None:
+    """Writes the table to `out`, or else prints it: whole, unless it would flood a terminal."""
+    if out is not None:
+        write_table(table, out)
+        log.info(f"Wrote {out}")
+        return
+    shown = table.head(SCREEN_ROWS) if sys.stdout.isatty() else table
+    columns = []
+    for name, cells in as_text(shown).items():
+        texts = [printable(text) for text in (str(name), *cells)]
+        width = max(map(cell_len, texts))
+        pads = [" " * (width - cell_len(text)) for text in texts]
+        is_number = pd.api.types.is_numeric_dtype(table[name])
+        pairs = zip(pads, texts, strict=True) if is_number else zip(texts, pads, strict=True)
+        columns.append([left + right for left, right in pairs])
+    header, *rows = ("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+    say(header, style="bold")
+    print(*rows, sep="\n")
+    if len(shown) < len(table):
+        say(f"... and {len(table) - len(shown):,} more rows; --out writes them all.", style="dim")

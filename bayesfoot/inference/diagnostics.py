@@ -1,0 +1,80 @@
+"""Whether a posterior can be trusted, and how much it owes to its priors."""
+
+import json
+import warnings
+from collections.abc import Sequence
+
+import arviz as az
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from bayesfoot.text import counted
+
+MAX_R_HAT = 1.01
+MIN_ESS = 400
+TOTAL_LOG_LIKELIHOOD = "total_log_likelihood"
+
+
+def reported(fit: xr.DataTree) -> list[str]:
+    """The variables that a fit shows to its user, and that the diagnostics therefore judge."""
+    return list(json.loads(fit.attrs["reported"]))
+
+
+def convergence(fit: xr.DataTree) -> pd.DataFrame:
+    """Each reported variable's worst R-hat, and least bulk and tail ESS, over its elements."""
+    posterior = fit["posterior"].to_dataset()[reported(fit)]
+    with np.errstate(invalid="ignore", divide="ignore"):  # a stuck chain gives NaN, which fails
+        worst = {
+            "r_hat": az.rhat(posterior).max(skipna=False),
+            "ess_bulk": az.ess(posterior, method="bulk").min(skipna=False),
+            "ess_tail": az.ess(posterior, method="tail", prob=(0.05, 0.95)).min(skipna=False),
+        }
+    table = pd.DataFrame({name: values.to_pandas() for name, values in worst.items()}, dtype=float)
+    return table.rename_axis("variable").reset_index()
+
+
+def problems(fit: xr.DataTree) -> list[str]:
+    """What is wrong with the sampling, a phrase each; empty if the fit is sound."""
+    table = convergence(fit).set_index("variable")
+    found = []
+    if divergences := int(fit["sample_stats"]["diverging"].sum()):
+        found.append(counted(divergences, "divergent transition"))
+    r_hat = table["r_hat"].fillna(np.inf)
+    if r_hat.max() > MAX_R_HAT:
+        found.append(f"R-hat {r_hat.max():.3f} for {r_hat.idxmax()} (above {MAX_R_HAT})")
+    for kind in ("bulk", "tail"):
+        ess = table[f"ess_{kind}"].fillna(0)
+        if ess.min() < MIN_ESS:
+            found.append(f"{kind} ESS {int(ess.min())} for {ess.idxmin()} (under {MIN_ESS})")
+    return found
+
+
+def prior_sensitivity(fit: xr.DataTree, variables: Sequence[str] | None = None) -> pd.DataFrame:
+    """ArviZ's power-scaling sensitivity to the top-level priors and to the likelihood.
+
+    A variable with several elements gets the row of the one that is most sensitive to the priors.
+    """
+    # Power-scaling needs only the total. It stays out of a saved `log_likelihood` group,
+    # where `az.loo` would take it for a single observation.
+    tree = xr.DataTree.from_dict(
+        {
+            "posterior": fit["posterior"].to_dataset()[list(variables or reported(fit))],
+            "log_prior": fit["log_prior"].to_dataset(),
+            "log_likelihood": fit["sample_stats"].to_dataset()[[TOTAL_LOG_LIKELIHOOD]],
+        }
+    )
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # xarray's, at ArviZ
+        prior, likelihood = az.psense(tree, group="prior"), az.psense(tree, group="likelihood")
+    rows = []
+    for name in tree["posterior"].data_vars:
+        element = int(np.argmax(prior[name].values))
+        rows.append((name, prior[name].values.flat[element], likelihood[name].values.flat[element]))
+    table = pd.DataFrame(rows, columns=["variable", "prior", "likelihood"])
+    sensitive = table[["prior", "likelihood"]] >= 0.05  # the threshold of `az.psense_summary`
+    table["reading"] = np.select(
+        [~sensitive["prior"], sensitive["likelihood"]],
+        ["the data decide", "prior and data both pull"],
+        "the prior decides",
+    )
+    return table

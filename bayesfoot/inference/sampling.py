@@ -1,0 +1,150 @@
+"""From a PyMC model to a posterior that has been through the diagnostics."""
+
+import json
+import logging
+import secrets
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import nutpie
+import pymc as pm
+import xarray as xr
+
+from bayesfoot.errors import InputError
+from bayesfoot.inference import diagnostics
+from bayesfoot.inference.hierarchy import CENTRING, best_centring
+from bayesfoot.inference.spec import ModelSpec
+
+log = logging.getLogger(__name__)
+
+LIBRARIES = ("bayesfoot", "pymc", "pytensor", "nutpie", "arviz", "numba", "numpy", "xarray")
+SAMPLE_STATS = ("diverging", "energy", "logp", "depth", "n_steps", "step_size", "mean_tree_accept")
+
+
+@dataclass(frozen=True)
+class Sampler:
+    """The settings of a first attempt. A fit that fails its diagnostics gets two harder ones."""
+
+    draws: int = 1000
+    tune: int = 500
+    chains: int = 4
+    target_accept: float = 0.85
+    seed: int = field(default_factory=lambda: secrets.randbits(31))
+
+    def __post_init__(self) -> None:
+        for name, least in (("draws", 10), ("tune", 10), ("chains", 2), ("seed", 0)):
+            if not least <= getattr(self, name) < 2**63:
+                raise InputError(f"{name} must be at least {least}, and below 2^63.")
+        if not 0 < self.target_accept < 1:
+            raise InputError("target_accept must lie between 0 and 1.")
+
+    def given(self, **settings: Any) -> "Sampler":
+        """These settings with a user's choices in place; None is no choice."""
+        return replace(self, **{k: v for k, v in settings.items() if v is not None})
+
+    def attempts(self) -> list["Sampler"]:
+        harder = [
+            replace(
+                self,
+                draws=self.draws * times,
+                tune=self.tune * times,
+                target_accept=max(self.target_accept, accept),
+            )
+            for times, accept in ((2, 0.95), (3, 0.99))
+        ]
+        return [self, *harder]
+
+
+def top_level(spec: ModelSpec, name: str, **kwargs: Any) -> Any:
+    """Adds the variable `name` to the open PyMC model, with the prior from the model's file."""
+    prior = spec.priors[name]
+    return getattr(pm, prior.dist)(name, **prior.parameters, **kwargs)
+
+
+def compile_model(model: pm.Model) -> Any:
+    log.info("Compiling the model (slow only the first time)")
+    return nutpie.compile_pymc_model(model)
+
+
+def sample(
+    compiled: Any, spec: ModelSpec, reported: Sequence[str], sampler: Sampler
+) -> xr.DataTree:
+    """Samples until the diagnostics pass or the attempts run out; `attrs["problems"]` tells which.
+
+    The model must have a Deterministic named `diagnostics.TOTAL_LOG_LIKELIHOOD`. Variables whose
+    names end in `_raw` exist only to help the sampler, and are left out.
+    """
+    centring = tuned_centring(compiled, sampler.seed)
+    for attempt in sampler.attempts():
+        log.info(f"Sampling {attempt.chains} chains of {attempt.tune} + {attempt.draws} draws")
+        fit = _run(compiled.with_data(**centring), attempt)
+        fit.attrs["reported"] = json.dumps(list(reported))
+        found = "; ".join(diagnostics.problems(fit))
+        if not found:
+            break
+        log.info(f"The diagnostics failed: {found}")
+        centring = _centring_from(fit, compiled)
+    _add_priors(fit, spec, np.random.default_rng(sampler.seed))
+    fit.attrs |= {
+        "problems": found,
+        "model": spec.name,
+        "specification": spec.to_json(),
+        "seed": sampler.seed,
+        "sampler": json.dumps(vars(attempt)),
+        "versions": json.dumps({name: version(name) for name in LIBRARIES}),
+    }
+    return fit
+
+
+def tuned_centring(compiled: Any, seed: int) -> dict[str, np.ndarray]:
+    """The centring of each set of `pooled_effects`, as model data, from a short pilot run."""
+    halfway = {name + CENTRING: np.array(0.5) for name in _pooled(compiled)}
+    pilot = Sampler(chains=2, tune=120, draws=80, target_accept=0.8, seed=seed)
+    return _centring_from(_run(compiled.with_data(**halfway), pilot), compiled)
+
+
+def _centring_from(fit: xr.DataTree, compiled: Any) -> dict[str, np.ndarray]:
+    effects = fit["posterior"]
+    return {name + CENTRING: np.array(best_centring(effects[name])) for name in _pooled(compiled)}
+
+
+def _pooled(compiled: Any) -> list[str]:
+    data = [variable.name or "" for variable in compiled.shared_var_keys]
+    return [name.removesuffix(CENTRING) for name in data if name.endswith(CENTRING)]
+
+
+def _run(compiled: Any, sampler: Sampler) -> xr.DataTree:
+    # A blocking call would swallow Ctrl-C and return half a trace as if it were whole.
+    running = nutpie.sample(
+        compiled,
+        **vars(sampler),
+        blocking=False,
+        save_warmup=False,
+        progress_bar=log.isEnabledFor(logging.INFO) and sys.stderr.isatty(),
+    )
+    try:
+        trace = running.wait()
+    except KeyboardInterrupt:
+        running.cancel()
+        raise
+    posterior = trace["posterior"].to_dataset()
+    total = diagnostics.TOTAL_LOG_LIKELIHOOD
+    stats = trace["sample_stats"].to_dataset()[list(SAMPLE_STATS)].assign({total: posterior[total]})
+    kept = [name for name in posterior.data_vars if name != total and not name.endswith("_raw")]
+    return xr.DataTree.from_dict({"posterior": posterior[kept], "sample_stats": stats})
+
+
+def _add_priors(fit: xr.DataTree, spec: ModelSpec, rng: np.random.Generator) -> None:
+    """Adds the `prior` and `log_prior` groups, for the top level of the hierarchy."""
+    posterior = fit["posterior"].to_dataset()
+    draws, densities = {}, {}
+    for name, prior in spec.priors.items():
+        if name in posterior:
+            values = posterior[name]
+            draws[name] = values.copy(data=prior.distribution.rvs(values.shape, random_state=rng))
+            densities[name] = values.copy(data=prior.distribution.logpdf(values))
+    fit["prior"], fit["log_prior"] = xr.Dataset(draws), xr.Dataset(densities)

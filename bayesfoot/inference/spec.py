@@ -1,0 +1,114 @@
+"""A model's specification: the priors and constants in its TOML file."""
+
+import json
+import tomllib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from importlib.resources import files
+from math import isfinite
+from pathlib import Path
+from typing import Any
+
+from bayesfoot.errors import InputError, unknown
+from bayesfoot.inference.priors import Prior
+
+KEYS = ("family", "description", "priors", "constants")
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """`family` is the built-in model whose structure this has; `name` is its file's."""
+
+    name: str
+    family: str
+    description: str
+    priors: Mapping[str, Prior]
+    constants: Mapping[str, Any]
+
+    def to_json(self) -> str:
+        priors = {key: {"dist": p.dist, **p.parameters} for key, p in self.priors.items()}
+        return json.dumps({**vars(self), "priors": priors})
+
+    @classmethod
+    def from_json(cls, text: str) -> "ModelSpec":
+        return _from_document(json.loads(text))
+
+
+def load_spec(model: str | Path | ModelSpec, families: Collection[str]) -> ModelSpec:
+    """One of the built-in `families` by name, or a user's TOML file that overrides one by key."""
+    if isinstance(model, ModelSpec):
+        return model
+    if model in families:
+        return _built_in(str(model))
+    path = Path(model)
+    if path.suffix.lower() != ".toml" and not path.is_file():
+        raise unknown("model", str(model), families)
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return _override(document, path.stem, families)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from error
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _built_in(name: str) -> ModelSpec:
+    text = (files("bayesfoot.models") / f"{name}.toml").read_text(encoding="utf-8")
+    return _from_document({"name": name, **tomllib.loads(text)})
+
+
+def _from_document(document: dict[str, Any]) -> ModelSpec:
+    priors = {key: Prior.parse(entry) for key, entry in document["priors"].items()}
+    return ModelSpec(**{**document, "priors": priors})
+
+
+def _override(document: dict[str, Any], name: str, families: Collection[str]) -> ModelSpec:
+    for key in document:
+        if key not in KEYS:
+            raise unknown("key", key, KEYS)
+    if "family" not in document:
+        raise InputError(f"Say which model it edits, with family = one of {', '.join(families)}.")
+    if str(document["family"]) not in families:
+        raise unknown("family", str(document["family"]), families)
+    base = _built_in(document["family"])
+    edited = {"priors": dict(base.priors), "constants": dict(base.constants)}
+    for section, read in (("priors", _prior_like), ("constants", _constant_like)):
+        entries, known = document.get(section, {}), edited[section]
+        if not isinstance(entries, dict):
+            raise InputError(f"{section} must be a table, headed [{section}].")
+        for key, entry in entries.items():
+            if key not in known:
+                raise unknown(f"key in [{section}]", key, known)
+            try:
+                known[key] = read(entry, known[key])
+            except InputError as error:
+                raise InputError(f"[{section}] {key}: {error}") from error
+    return replace(
+        base,
+        name=name,
+        description=str(document.get("description", base.description)),
+        priors=edited["priors"],
+        constants=edited["constants"],
+    )
+
+
+def _prior_like(entry: object, built_in: Prior) -> Prior:
+    prior = Prior.parse(entry)
+    (low, high), (least, most) = prior.distribution.support(), built_in.distribution.support()
+    if low < least or high > most:
+        raise InputError(f"{prior} allows values outside {least:g} to {most:g}.")
+    return prior
+
+
+def _constant_like(entry: Any, built_in: Any) -> Any:
+    if isinstance(built_in, list):
+        if not isinstance(entry, list):
+            raise InputError(f"It must be a list like {built_in}, not {entry!r}.")
+        return [_constant_like(item, built_in[0]) for item in entry]
+    if type(built_in) is float and type(entry) is int:
+        entry = float(entry)
+    if type(entry) is not type(built_in):
+        raise InputError(f"It must be a value like {built_in!r}, not {entry!r}.")
+    if type(entry) in (int, float) and not (isfinite(entry) and entry > 0):
+        raise InputError(f"It must be above 0, not {entry}.")
+    return entry

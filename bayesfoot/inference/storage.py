@@ -1,0 +1,110 @@
+"""A fit on disk: one netCDF file that carries its own description. See docs/fits.md."""
+
+import hashlib
+from pathlib import Path
+
+import pandas as pd
+import xarray as xr
+
+from bayesfoot.errors import InputError, UnsoundFitError
+from bayesfoot.files import check_writable, replacing
+from bayesfoot.inference.spec import ModelSpec
+
+FORMAT_VERSION = 1
+
+
+def table_hash(table: pd.DataFrame) -> str:
+    """A fingerprint of the data behind a fit, the same in any order of rows and on any machine."""
+    rows = table.to_csv(index=False, header=False, lineterminator="\n", float_format="%.6g")
+    return hashlib.sha256("\n".join(sorted(rows.splitlines())).encode()).hexdigest()
+
+
+def describe(
+    fit: xr.DataTree, *, kind: str, title: str, evidence: str, source: str, data_hash: str
+) -> xr.DataTree:
+    """Records what a fit is of. `evidence` is one sentence for the user, and `source` a credit."""
+    fit.attrs |= {
+        "format_version": FORMAT_VERSION,
+        "kind": kind,
+        "title": title,
+        "evidence": evidence,
+        "source": source,
+        "data_hash": data_hash,
+    }
+    return fit
+
+
+def spec_of(fit: xr.DataTree) -> ModelSpec:
+    return ModelSpec.from_json(fit.attrs["specification"])
+
+
+def require_sound(fit: xr.DataTree, called: str | Path = "The fit") -> None:
+    if fit.attrs["problems"]:
+        raise UnsoundFitError(
+            f"{called} failed its diagnostics, so its numbers can't be trusted: "
+            f"{fit.attrs['problems']}. Fit again with more --draws and --tune, or firmer priors."
+        )
+
+
+def check_destination(path: Path, data_hash: str, *, force: bool = False) -> None:
+    """Refuses a path that holds anything but a fit of the same data, unless `force` is set."""
+    check_writable(path)
+    if force or not path.exists():
+        return
+    advice = "Choose another path with --out, or replace it with --force."
+    try:
+        earlier = _attributes(path)
+    except InputError as error:
+        raise InputError(f"{error} {advice}") from error
+    if earlier["data_hash"] != data_hash:
+        raise InputError(f"{path} holds a fit of other data ({earlier['title']}). {advice}")
+
+
+def save_fit(fit: xr.DataTree, path: str | Path, *, force: bool = False) -> Path:
+    """Writes the fit atomically, and returns where.
+
+    A fit that failed its diagnostics never displaces a sound one: it goes beside it, as
+    `NAME-failed.nc`.
+    """
+    path = Path(path)
+    check_destination(path, fit.attrs["data_hash"], force=force)
+    if fit.attrs["problems"] and _holds_sound_fit(path):
+        return save_fit(fit, path.with_stem(f"{path.stem}-failed"), force=force)
+    with replacing(path) as scratch:
+        fit.to_netcdf(scratch, engine="h5netcdf")
+    return path
+
+
+def load_fit(path: str | Path, *, allow_unsound: bool = False) -> xr.DataTree:
+    """Reads a saved fit into memory. One that failed its diagnostics is refused by default."""
+    path = Path(path)
+    _attributes(path)
+    fit = xr.load_datatree(path, engine="h5netcdf")
+    if not allow_unsound:
+        require_sound(fit, path)
+    return fit
+
+
+def _attributes(path: Path) -> dict:
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such file.")
+    try:
+        with xr.open_dataset(path, engine="h5netcdf") as root:
+            attributes = dict(root.attrs)
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path} is not a saved fit: it is cut short, or not netCDF.") from error
+    if not {"format_version", "data_hash"} <= attributes.keys():
+        raise InputError(f"{path} is a netCDF file, but not a fit that bayesfoot saved.")
+    if attributes["format_version"] > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {attributes['format_version']}, and this bayesfoot reads "
+            f"up to {FORMAT_VERSION}. Upgrade bayesfoot to open it."
+        )
+    return attributes
+
+
+def _holds_sound_fit(path: Path) -> bool:
+    try:
+        return not _attributes(path)["problems"]
+    except InputError:
+        return False

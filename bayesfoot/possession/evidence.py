@@ -1,0 +1,69 @@
+"""What a possession model is fitted to: a bundled league or a user's events."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from bayesfoot.data.counts import OUTCOMES, Counts
+from bayesfoot.data.events import read_events
+from bayesfoot.data.leagues import find_league, league_counts, published_table
+from bayesfoot.errors import InputError
+from bayesfoot.inference.storage import table_hash
+from bayesfoot.possession.counting import count_possessions
+from bayesfoot.possession.rule import cut_possessions
+from bayesfoot.text import counted
+
+type Events = str | Path | Iterable[str | Path]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`data` is counts of possessions, or a published table of estimates."""
+
+    name: str
+    title: str
+    source: str
+    data: Counts | pd.DataFrame
+
+    @property
+    def default_model(self) -> str:
+        return "mixture" if isinstance(self.data, Counts) else "adjusted"
+
+    @property
+    def data_hash(self) -> str:
+        return table_hash(self.data.cells if isinstance(self.data, Counts) else self.data)
+
+    @property
+    def sentence(self) -> str:
+        if not isinstance(self.data, Counts):
+            return (
+                "The evidence is the published table (López Peña 2014, Table 1), not events, "
+                "and the size of its errors is assumed."
+            )
+        total = counted(self.data.cells[list(OUTCOMES)].to_numpy().sum(), "possession")
+        return f"The evidence is {total} in {counted(self.data.sides['match'].nunique(), 'match')}."
+
+
+def gather_evidence(league: str | None = None, events: Events | None = None) -> Evidence:
+    """A bundled league, or a user's events, for which `league` is only a name."""
+    if events is not None:
+        paths = [Path(p) for p in ([events] if isinstance(events, str | Path) else events)]
+        counts = count_possessions(possessions(paths))
+        names = ", ".join(path.resolve().name for path in paths[:3])
+        source = f"Events in {names}" + (f" and {len(paths) - 3} more" if len(paths) > 3 else "")
+        if counts.cells.empty:
+            raise InputError(f"{source} hold no possession.")
+        name = league or paths[0].resolve().stem
+        return Evidence(name, name, source, counts)
+    if league is None:
+        raise InputError("Name a bundled league with --league, or give your own --events.")
+    found = find_league(league)
+    data = league_counts(found.name) if found.evidence == "counts" else published_table()
+    return Evidence(found.name, found.title, found.source, data)
+
+
+def possessions(events: Events) -> pd.DataFrame:
+    """Every possession in these files, folders or zips of events."""
+    return cut_possessions(read_events(events))

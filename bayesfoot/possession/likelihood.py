@@ -1,0 +1,57 @@
+"""The joint likelihood of length and outcome, on counts.
+
+With S(x) = P(length ≥ x), f(x) = P(length = x) and h the shot hazard, a possession of length x
+has probability h S(x) if it ends in a shot, f(x) − h S(x) if it is lost, and S(x) if it is
+censored. Each of the three is a settled possession's probability times (1 + the odds that it was
+a scrappy one). The first factor needs only a few sums for each side, which leaves one logarithm
+for each cell, and none for each possession.
+"""
+
+from typing import Any
+
+import numpy as np
+import pytensor.tensor as pt
+
+from bayesfoot.possession.design import Design
+from bayesfoot.possession.law import Law
+
+
+def log_likelihood(law: Law, design: Design, *, scrappy: bool) -> Any:
+    """Of all the cells, given each side's law. Without `scrappy`, w must be 1."""
+    step = np.searchsorted(law.steps, design.length, side="right") - 1
+    shares = pt.stack(law.shot_shares, axis=1)  # by side and step
+    total = _if_settled(law, shares, design, step)
+    return total + _scrappy_part(law, shares, design, step) if scrappy else total
+
+
+def _if_settled(law: Law, shares: Any, design: Design, step: np.ndarray) -> Any:
+    def by_side_and_step(counts: np.ndarray) -> np.ndarray:
+        return np.stack([design.by_side(counts * (step == j)) for j in range(len(law.steps))], 1)
+
+    ended = design.shot + design.loss
+    begun = ended + design.censored
+    lengths = (
+        design.by_side(begun) * pt.log(law.w)
+        + design.by_side(begun * (design.length - 1)) * pt.log(law.p_k)
+        + design.by_side(ended) * pt.log1p(-law.p_k)
+    )
+    shots, losses = by_side_and_step(design.shot), by_side_and_step(design.loss)
+    return lengths.sum() + (shots * pt.log(shares) + losses * pt.log1p(-shares)).sum()
+
+
+def _scrappy_part(law: Law, shares: Any, design: Design, step: np.ndarray) -> Any:
+    odds = (1 - law.w) / law.w
+    # The odds fall by b / p_k with each action. That ratio is the same in all of a team's matches.
+    _, a_side_of_team, team = np.unique(design.team, return_index=True, return_inverse=True)
+    longest = design.length.max()
+    fall = pt.exp(pt.log(law.b / law.p_k)[a_side_of_team, None] * np.arange(longest)).ravel()
+    fall_at = team[design.side] * longest + design.length - 1
+    # A loss speaks for scrappy, which ends more often. A shot or a whistle says nothing either way.
+    loss_odds = odds[:, None] * (((1 - law.b) / (1 - law.p_k))[:, None] - shares) / (1 - shares)
+
+    def cells(counts: np.ndarray, odds_table: Any, odds_at: np.ndarray) -> Any:
+        seen = counts > 0
+        return (counts[seen] * pt.log1p(odds_table[odds_at[seen]] * fall[fall_at[seen]])).sum()
+
+    losses = cells(design.loss, loss_odds.ravel(), design.side * len(law.steps) + step)
+    return losses + cells(design.shot + design.censored, odds, design.side)

@@ -1,0 +1,55 @@
+"""The hierarchical PyMC models `simple`, `adjusted` and `mixture`."""
+
+import pymc as pm
+import pytensor.tensor as pt
+
+from bayesfoot.inference.diagnostics import TOTAL_LOG_LIKELIHOOD
+from bayesfoot.inference.hierarchy import pooled_effects
+from bayesfoot.inference.sampling import top_level
+from bayesfoot.inference.spec import ModelSpec
+from bayesfoot.possession.design import Design
+from bayesfoot.possession.effects import PARAMETERS, effects_of, law_from_effects, shot_steps
+from bayesfoot.possession.law import TEAM_QUANTITIES, Law
+from bayesfoot.possession.likelihood import log_likelihood
+
+
+def build_model(design: Design, spec: ModelSpec) -> pm.Model:
+    model, sides = hierarchy(design, spec)
+    with model:
+        total = log_likelihood(sides, design, scrappy=spec.family != "simple")
+        pm.Potential("possessions", total)
+        pm.Deterministic(TOTAL_LOG_LIKELIHOOD, total)
+    return model
+
+
+def hierarchy(design: Design, spec: ModelSpec) -> tuple[pm.Model, Law]:
+    """The model without its likelihood, and the law of each team in each match."""
+    with pm.Model(coords={"team": design.teams, "side": range(len(design.team))}) as model:
+        for parameter in PARAMETERS:
+            if f"league_{parameter}" in spec.priors:
+                top_level(spec, f"league_{parameter}")
+        if later_steps := shot_steps(spec)[1:]:
+            model.add_coord("from_action", later_steps)
+            top_level(spec, "shot_step", dims="from_action")
+        for level, parameter in effects_of(spec):
+            pooled_effects(
+                f"{level}_effect_{parameter}",
+                top_level(spec, f"sd_{level}_{parameter}"),
+                dims="side" if level == "match" else "team",
+                zero_sum=level != "match",
+            )
+        add_team_quantities(law_from_effects(spec, model.named_vars, pt, team=slice(None)))
+    sides = {"team": design.team, "opponent": design.opponent, "match": slice(None)}
+    return model, law_from_effects(spec, model.named_vars, pt, **sides)
+
+
+def add_team_quantities(teams: Law) -> None:
+    for name in TEAM_QUANTITIES:
+        pm.Deterministic(name, getattr(teams, name), dims="team")
+
+
+def reported_variables(model: pm.Model, spec: ModelSpec) -> list[str]:
+    """The team quantities that the family leaves free, and the top of the hierarchy."""
+    fixed = {"simple": ("b", "w"), "adjusted": ("w",), "mixture": ()}[spec.family]
+    teams = [name for name in TEAM_QUANTITIES if name not in fixed]
+    return teams + [name for name in spec.priors if name in model.named_vars]

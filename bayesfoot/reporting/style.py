@@ -1,0 +1,65 @@
+"""One look for every figure."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from pathlib import Path
+
+import matplotlib as mpl
+from cycler import cycler
+from matplotlib.figure import Figure
+
+from bayesfoot.files import replacing
+
+# Blue and orange stay apart under every common form of colour blindness.
+INK, GREY, FAINT = "#1c2430", "#6b7685", "#e3e7ec"
+BLUE, ORANGE, GREEN, PURPLE = "#1f5fa8", "#d9641e", "#2a8c6a", "#8257a6"
+
+_STYLE = {
+    "font.size": 9.5,
+    "text.color": INK,
+    "text.parse_math": False,  # a name with dollar signs is not a formula
+    "axes.edgecolor": GREY,
+    "axes.labelcolor": INK,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 10,
+    "axes.titleweight": "bold",
+    "axes.axisbelow": True,
+    "axes.prop_cycle": cycler(color=[BLUE, ORANGE, GREEN, PURPLE, GREY, "#c49a1a"]),
+    "grid.color": FAINT,
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "legend.frameon": False,
+    "figure.constrained_layout.use": True,
+    "savefig.dpi": 150,
+    "svg.hashsalt": "bayesfoot",
+}
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    with mpl.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        warnings.filterwarnings("ignore", category=FutureWarning, module="arviz")
+        yield
+
+
+def styled[**P](draw: Callable[P, Figure]) -> Callable[P, Figure]:
+    """Draws in the house style, without changing the caller's Matplotlib settings."""
+
+    @wraps(draw)
+    def in_style(*args: P.args, **kwargs: P.kwargs) -> Figure:
+        with house_style():
+            return draw(*args, **kwargs)
+
+    return in_style
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    with house_style(), replacing(path) as scratch:
+        figure.savefig(scratch)

@@ -1,0 +1,68 @@
+"""Tables as text for people, and as files for their programs."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from bayesfoot.errors import unknown
+from bayesfoot.files import replacing
+
+# What a spreadsheet would take for the start of a formula.
+_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    """Writes CSV, Parquet or JSON, by the file's ending."""
+    writers = {
+        ".csv": lambda to: _inert(table).to_csv(to, index=False),
+        ".parquet": lambda to: table.to_parquet(to, index=False),
+        ".json": lambda to: table.to_json(to, orient="records", force_ascii=False, indent=1),
+    }
+    if path.suffix.lower() not in writers:
+        raise unknown("ending for a table", path.suffix, writers)
+    with replacing(path) as scratch:
+        writers[path.suffix.lower()](scratch)
+
+
+def _inert(table: pd.DataFrame) -> pd.DataFrame:
+    """Puts an apostrophe before text that a spreadsheet would run."""
+    texts = table.select_dtypes(include=["object", "str", "category"]).astype("str")
+    return table.assign(
+        **{name: cells.str.replace(_FORMULA, r"'\1", regex=True) for name, cells in texts.items()}
+    )
+
+
+def decimals(values: pd.Series) -> int:
+    """Enough for three significant digits of a column's larger values, and at most four."""
+    largest = values.abs().replace(np.inf, np.nan).max()
+    if not largest > 0:
+        return 0
+    return int(np.clip(2 - np.floor(np.log10(largest * 0.999)), 1, 4))
+
+
+def as_text(table: pd.DataFrame) -> pd.DataFrame:
+    """Every cell as a string, with one precision down each column and blanks for the missing."""
+
+    def column(cells: pd.Series) -> pd.Series:
+        is_float = pd.api.types.is_float_dtype(cells)
+        pattern = f"{{:.{decimals(cells)}f}}" if is_float else "{}"
+        return cells.astype(object).map(pattern.format, na_action="ignore").fillna("")
+
+    return pd.DataFrame({name: column(cells) for name, cells in table.items()})
+
+
+def with_intervals(table: pd.DataFrame) -> pd.DataFrame:
+    """Folds each `x, x_low, x_high` into one column of text like `0.812 [0.801, 0.822]`."""
+    folded = table.copy()
+    for name in table.columns:
+        parts = [name, f"{name}_low", f"{name}_high"]
+        if set(parts) <= set(table.columns):
+            is_float = pd.api.types.is_float_dtype(table[name])
+            number = f"{{:.{decimals(table[name]) if is_float else 0}f}}"
+            folded[name] = [
+                "" if pd.isna(row[0]) else f"{number} [{number}, {number}]".format(*row)
+                for row in table[parts].to_numpy(float)
+            ]
+            folded = folded.drop(columns=parts[1:])
+    return folded

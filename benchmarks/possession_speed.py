@@ -1,0 +1,62 @@
+"""Effective samples a second on epl-2017: the likelihood on counts, against a term per possession.
+
+Both models have the same hierarchy, sampler, settings and seed. The time is the sampler's, with
+tuning and without compiling. The ESS is the median bulk ESS of the team quantities.
+"""
+
+import time
+
+import arviz as az
+import numpy as np
+import nutpie
+import pymc as pm
+import pytensor.tensor as pt
+
+from bayesfoot.data.counts import OUTCOMES
+from bayesfoot.data.leagues import league_counts
+from bayesfoot.inference.sampling import tuned_centring
+from bayesfoot.inference.spec import load_spec
+from bayesfoot.possession.design import Design
+from bayesfoot.possession.law import TEAM_QUANTITIES
+from bayesfoot.possession.model import build_model, hierarchy
+
+SETTINGS = {"chains": 2, "tune": 200, "draws": 300, "seed": 1, "progress_bar": False}
+
+
+def per_possession_model(design: Design, spec) -> pm.Model:
+    model, law = hierarchy(design, spec)
+    counts = np.stack([getattr(design, outcome) for outcome in OUTCOMES], axis=1)
+    cell, outcome = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), len(OUTCOMES))
+    side, x = design.side[cell], design.length[cell]
+    step = np.searchsorted(law.steps, x, side="right") - 1
+    p_k, b, w = law.p_k[side], law.b[side], law.w[side]
+    settled = w * pt.exp((x - 1) * pt.log(law.p_k)[side])
+    scrappy = (1 - w) * pt.exp((x - 1) * pt.log(law.b)[side])
+    shot = (1 - p_k) * pt.stack(law.shot_shares, 1).ravel()[side * 3 + step] * (settled + scrappy)
+    loss = settled * (1 - p_k) + scrappy * (1 - b) - shot
+    chance = pt.where(outcome == 0, shot, pt.where(outcome == 1, loss, settled + scrappy))
+    with model:
+        pm.Potential("possessions", pt.log(chance).sum())
+    return model
+
+
+def main() -> None:
+    design, spec = Design.of(league_counts("epl-2017")), load_spec("mixture", ["mixture"])
+    on_counts = nutpie.compile_pymc_model(build_model(design, spec))
+    plain = nutpie.compile_pymc_model(per_possession_model(design, spec))
+    point = np.random.default_rng(0).normal(0, 0.1, on_counts.n_dim)
+    np.testing.assert_allclose(on_counts.logp_func(point)[0], plain.logp_func(point)[0])
+
+    centring, rates = tuned_centring(on_counts, seed=1), []
+    for name, compiled in (("counts", on_counts), ("a term per possession", plain)):
+        start = time.perf_counter()
+        trace = nutpie.sample(compiled.with_data(**centring), **SETTINGS)
+        seconds = time.perf_counter() - start
+        ess = np.median(az.ess(trace, var_names=list(TEAM_QUANTITIES)).dataset.to_dataarray())
+        rates.append(ess / seconds)
+        print(f"{name:22} {seconds:6.1f} s  ESS {ess:5.0f}  {rates[-1]:6.2f} a second")
+    print(f"ratio {rates[0] / rates[1]:.1f}")
+
+
+if __name__ == "__main__":
+    main()
