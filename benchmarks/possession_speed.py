@@ -50,7 +50,7 @@ def main() -> None:
     centring, rates = tuned_centring(on_counts, seed=1), []
     for name, compiled in (("counts", on_counts), ("a term per possession", plain)):
         start = time.perf_counter()
-        trace = nutpie.sample(compiled.with_data(**centring), **SETTINGS)
+        trace = nutpie.sample(compiled.with_data(centring=centring), **SETTINGS)
         seconds = time.perf_counter() - start
         ess = np.median(az.ess(trace, var_names=list(TEAM_QUANTITIES)).dataset.to_dataarray())
         rates.append(ess / seconds)

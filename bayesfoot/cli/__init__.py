@@ -25,10 +25,10 @@ app = App(
     suppress_keyboard_interrupt=False,
     result_action="return_int_as_exit_code_else_zero",
 )
-for order, command in enumerate(
-    (possession.leagues, possession.possessions, possession.fit, report.report)
-):
-    app.command(command, sort_key=order)
+app.command(possession.leagues)
+app.command(possession.possessions)
+app.command(possession.fit)
+app.command(report.report)
 app.command(bundle.app)
 
 

@@ -1,27 +1,42 @@
-"""Partial pooling: a set of effects whose spread is itself estimated."""
+"""Partial pooling: sets of effects whose spread is itself estimated."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pymc as pm
 import xarray as xr
 
-CENTRING = "_centring"
+POOLS = "pool"
 
 
-def pooled_effects(name: str, spread: Any, dims: str, *, zero_sum: bool = False) -> Any:
-    """Adds Normal(0, spread) effects over `dims` to the open PyMC model.
+@dataclass(frozen=True)
+class Pool:
+    """Normal(0, spread) effects over `dims`.
 
-    With `zero_sum` they add up to 0, so that the level above them is their mean.
-
-    The model's data `{name}_centring` changes only the space that NUTS explores: 0 (non-centred)
-    suits effects that the data barely inform, and 1 those that they pin down. `sample` sets it
-    from a pilot run, so that one match and a whole season are both easy to sample.
+    With `zero_sum` they add up to 0 along the last one, so that the level above is their mean.
     """
-    centring = pm.Data(name + CENTRING, 0.0)
-    normal = pm.ZeroSumNormal if zero_sum else pm.Normal
-    raw = normal(f"{name}_raw", sigma=spread**centring, dims=dims)
-    return pm.Deterministic(name, raw * spread ** (1 - centring), dims=dims)
+
+    name: str
+    spread: Any
+    dims: str | tuple[str, ...]
+    zero_sum: bool = False
+
+
+def add_pools(pools: Sequence[Pool]) -> None:
+    """Adds all of a model's pooled effects to the open PyMC model, each under its name.
+
+    The model's data `centring` changes only the space that NUTS explores: 0 (non-centred) suits
+    effects that the data barely inform, and 1 those that they pin down. `sample` sets it from a
+    pilot run, so that one match and a whole season are both easy to sample.
+    """
+    pm.modelcontext(None).add_coord(POOLS, [pool.name for pool in pools])
+    centring = pm.Data("centring", np.zeros(len(pools)), dims=POOLS)
+    for i, pool in enumerate(pools):
+        normal = pm.ZeroSumNormal if pool.zero_sum else pm.Normal
+        raw = normal(f"{pool.name}_raw", sigma=pool.spread ** centring[i], dims=pool.dims)
+        pm.Deterministic(pool.name, raw * pool.spread ** (1 - centring[i]), dims=pool.dims)
 
 
 def best_centring(effects: xr.DataArray) -> float:

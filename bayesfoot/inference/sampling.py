@@ -16,7 +16,7 @@ import xarray as xr
 
 from bayesfoot.errors import InputError
 from bayesfoot.inference import diagnostics
-from bayesfoot.inference.hierarchy import CENTRING, best_centring
+from bayesfoot.inference.hierarchy import POOLS, best_centring
 from bayesfoot.inference.spec import ModelSpec
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ class Sampler:
     """The settings of a first attempt. A fit that fails its diagnostics gets two harder ones."""
 
     draws: int = 1000
-    tune: int = 500
+    tune: int = 400
     chains: int = 4
     target_accept: float = 0.85
     seed: int = field(default_factory=lambda: secrets.randbits(31))
@@ -81,7 +81,7 @@ def sample(
     centring = tuned_centring(compiled, sampler.seed)
     for attempt in sampler.attempts():
         log.info(f"Sampling {attempt.chains} chains of {attempt.tune} + {attempt.draws} draws")
-        fit = _run(compiled.with_data(**centring), attempt)
+        fit = _run(compiled.with_data(centring=centring), attempt)
         fit.attrs["reported"] = json.dumps(list(reported))
         found = "; ".join(diagnostics.problems(fit))
         if not found:
@@ -100,21 +100,15 @@ def sample(
     return fit
 
 
-def tuned_centring(compiled: Any, seed: int) -> dict[str, np.ndarray]:
-    """The centring of each set of `pooled_effects`, as model data, from a short pilot run."""
-    halfway = {name + CENTRING: np.array(0.5) for name in _pooled(compiled)}
+def tuned_centring(compiled: Any, seed: int) -> np.ndarray:
+    """How far to centre each of the model's pools of effects, from a short pilot run."""
+    halfway = compiled.with_data(centring=np.full(len(compiled.coords[POOLS]), 0.5))
     pilot = Sampler(chains=2, tune=120, draws=80, target_accept=0.8, seed=seed)
-    return _centring_from(_run(compiled.with_data(**halfway), pilot), compiled)
+    return _centring_from(_run(halfway, pilot), compiled)
 
 
-def _centring_from(fit: xr.DataTree, compiled: Any) -> dict[str, np.ndarray]:
-    effects = fit["posterior"]
-    return {name + CENTRING: np.array(best_centring(effects[name])) for name in _pooled(compiled)}
-
-
-def _pooled(compiled: Any) -> list[str]:
-    data = [variable.name or "" for variable in compiled.shared_var_keys]
-    return [name.removesuffix(CENTRING) for name in data if name.endswith(CENTRING)]
+def _centring_from(fit: xr.DataTree, compiled: Any) -> np.ndarray:
+    return np.array([best_centring(fit.posterior[name]) for name in compiled.coords[POOLS]])
 
 
 def _run(compiled: Any, sampler: Sampler) -> xr.DataTree:

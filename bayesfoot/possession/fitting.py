@@ -59,9 +59,9 @@ class PossessionAnalysis:
             fit = sample(compile_model(model), self.spec, reported, Sampler().given(**settings))
             fit.update({name: xr.DataTree(group) for name, group in counts_to_groups(data).items()})
             # Match effects are nine tenths of the file, and nothing needs their eighth digit.
-            for name, values in fit["posterior"].data_vars.items():
+            for name, values in fit.posterior.data_vars.items():
                 if "side" in values.dims:
-                    fit["posterior"][name] = values.astype("float32")
+                    fit.posterior[name] = values.astype("float32")
         else:
             sampler = Sampler(draws=2000, tune=1000, target_accept=0.95).given(**settings)
             fit = sample_table(data, self.spec, model, reported, sampler)

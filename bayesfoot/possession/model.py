@@ -4,7 +4,7 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from bayesfoot.inference.diagnostics import TOTAL_LOG_LIKELIHOOD
-from bayesfoot.inference.hierarchy import pooled_effects
+from bayesfoot.inference.hierarchy import Pool, add_pools
 from bayesfoot.inference.sampling import top_level
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.possession.design import Design
@@ -31,16 +31,21 @@ def hierarchy(design: Design, spec: ModelSpec) -> tuple[pm.Model, Law]:
         if later_steps := shot_steps(spec)[1:]:
             model.add_coord("from_action", later_steps)
             top_level(spec, "shot_step", dims="from_action")
-        for level, parameter in effects_of(spec):
-            pooled_effects(
-                f"{level}_effect_{parameter}",
-                top_level(spec, f"sd_{level}_{parameter}"),
-                dims="side" if level == "match" else "team",
-                zero_sum=level != "match",
-            )
+        add_pools([pool(spec, level, parameter) for level, parameter in effects_of(spec)])
         add_team_quantities(law_from_effects(spec, model.named_vars, pt, team=slice(None)))
     sides = {"team": design.team, "opponent": design.opponent, "match": slice(None)}
     return model, law_from_effects(spec, model.named_vars, pt, **sides)
+
+
+def pool(spec: ModelSpec, level: str, parameter: str) -> Pool:
+    """Teams and opponents are measured from their own mean; a match is one of many to come."""
+    spread = top_level(spec, f"sd_{level}_{parameter}")
+    name = f"{level}_effect_{parameter}"
+    return (
+        Pool(name, spread, "side")
+        if level == "match"
+        else Pool(name, spread, "team", zero_sum=True)
+    )
 
 
 def add_team_quantities(teams: Law) -> None:

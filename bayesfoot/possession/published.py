@@ -1,18 +1,16 @@
 """The hierarchy of `adjusted`, fitted to a published table of estimates instead of to events."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 import pymc as pm
 import xarray as xr
 
 from bayesfoot.inference.diagnostics import TOTAL_LOG_LIKELIHOOD
-from bayesfoot.inference.hierarchy import pooled_effects
+from bayesfoot.inference.hierarchy import add_pools
 from bayesfoot.inference.sampling import Sampler, compile_model, sample, top_level
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.possession.law import Law
-from bayesfoot.possession.model import add_team_quantities
+from bayesfoot.possession.model import add_team_quantities, pool
 
 # The table has three decimals, so each entry is off by up to 0.0005, uniformly.
 ROUNDING_SD = 0.001 / np.sqrt(12)
@@ -29,14 +27,13 @@ def table_model(table: pd.DataFrame, spec: ModelSpec) -> pm.Model:
     seen = {name: table[name].to_numpy() for name in ("p_k", "p_s", "b")}
     with pm.Model(coords={"team": list(table.index)}) as model:
         noise = pm.Data("noise_scale", 1.0)
-
-        def pooled(parameter: str) -> Any:
-            league = pm.math.logit(top_level(spec, f"league_{parameter}"))
-            spread = top_level(spec, f"sd_team_{parameter}")
-            effects = pooled_effects(f"team_effect_{parameter}", spread, "team", zero_sum=True)
-            return pm.math.sigmoid(league + effects)
-
-        p_k, shot_share = pooled("p_k"), pooled("shot_share")
+        parameters = ("p_k", "shot_share")
+        leagues = {name: top_level(spec, f"league_{name}") for name in parameters}
+        add_pools([pool(spec, "team", name) for name in parameters])
+        p_k, shot_share = (
+            pm.math.sigmoid(pm.math.logit(league) + model[f"team_effect_{name}"])
+            for name, league in leagues.items()
+        )
 
         # The table's b is all but a function of its p_k, so it is no second measurement. Each
         # team keeps its residual from that line, and moves along it with its true p_k.

@@ -41,7 +41,7 @@ def sampler_section(fit: xr.DataTree) -> dict[str, Any]:
             {"variable": top_level, "prior": [spec.priors[n] for n in top_level]}
         ),
         "constants": spec.constants,
-        "ranks": _panels(az.plot_rank, fit, top_level, visuals={"xlabel": False}),
+        "ranks": _panels(az.plot_rank, fit, top_level, thin=True, visuals={"xlabel": False}),
         "energy": _energy(fit),
         "prior_and_posterior": _panels(az.plot_prior_posterior, fit, top_level),
     }
@@ -49,7 +49,7 @@ def sampler_section(fit: xr.DataTree) -> dict[str, Any]:
 
 @styled
 def _panels(plot: Any, fit: xr.DataTree, variables: list[str], **options: Any) -> Figure:
-    panels = sum(fit["posterior"][name][0, 0].size for name in variables)
+    panels = sum(fit.posterior[name][0, 0].size for name in variables)
     size = (10, 0.4 + 1.7 * ceil(panels / PANELS_ACROSS))
     return _figure_of(
         plot(
