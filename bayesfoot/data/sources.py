@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
+from bayesfoot.data import limits
 from bayesfoot.errors import InputError
 
 type Sources = str | Path | Iterable[str | Path]
@@ -21,9 +22,12 @@ class SourceFile:
 
     place: str
     name: str
+    size: int
     _load: Callable[[], bytes]
 
     def read(self) -> bytes:
+        megabytes = self.size / limits.MEGABYTE
+        limits.check_limit(self.place, megabytes, limits.FILE_MEGABYTES, "megabytes")
         try:
             content = self._load()
         except _READ_ERRORS as error:
@@ -52,7 +56,7 @@ def walk(path: Path, suffixes: Collection[str]) -> Iterator[SourceFile]:
     elif _is_zip(path):
         yield from _walk_zip(path, suffixes)
     else:
-        yield SourceFile(str(path), path.name, path.read_bytes)
+        yield SourceFile(str(path), path.name, path.stat().st_size, path.read_bytes)
 
 
 def _walk_zip(path: Path, suffixes: Collection[str]) -> Iterator[SourceFile]:
@@ -68,7 +72,13 @@ def _walk_zip(path: Path, suffixes: Collection[str]) -> Iterator[SourceFile]:
             place = f"{path}/{inner}"
             if _is_zip(inner):
                 raise InputError(f"{place}: a zip inside a zip isn't read. Unpack the outer one.")
-            yield SourceFile(place, inner.name, partial(archive.read, member))
+            yield SourceFile(place, inner.name, member.file_size, partial(_unpack, archive, member))
+
+
+def _unpack(archive: ZipFile, member: ZipInfo) -> bytes:
+    with archive.open(member) as stream:
+        # No further than the declared size, which is what the limit was checked against.
+        return stream.read(member.file_size)
 
 
 def _is_zip(path: PurePath) -> bool:
@@ -76,7 +86,9 @@ def _is_zip(path: PurePath) -> bool:
 
 
 def _is_wanted(relative: PurePath, suffixes: Collection[str]) -> bool:
+    # Excel keeps a lock file, `~$NAME`, beside an open workbook.
     hidden = any(
-        part == "__MACOSX" or (part.startswith(".") and part != "..") for part in relative.parts
+        part == "__MACOSX" or (part.startswith((".", "~$")) and part != "..")
+        for part in relative.parts
     )
     return not hidden and (_is_zip(relative) or relative.suffix.lower() in suffixes)

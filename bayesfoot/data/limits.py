@@ -1,0 +1,18 @@
+"""How much is read before a file is refused. Each limit is well above real use."""
+
+from bayesfoot.errors import InputError
+
+MEGABYTE = 1_000_000
+
+FILE_MEGABYTES = 1_000  # a match's tracking at 25 Hz is about 200 as CSV
+WORKBOOK_MEGABYTES = 200  # unpacked; a match's kick table is about 15
+ROWS = 20_000_000  # a match's tracking has 3 million, a season's kick table 8 million
+COLUMNS = 1_000
+LINES_ABOVE_HEADER = 50
+NAME_CHARACTERS = 200
+PLAYERS_PER_PASS = 60
+
+
+def check_limit(place: str, found: float, limit: int, unit: str) -> None:
+    if found > limit:
+        raise InputError(f"{place}: there are {found:,.0f} {unit}, and the limit is {limit:,}.")
