@@ -1,0 +1,99 @@
+"""The ball's flight: gravity, drag and the ground, with no spin (the paper's equation 1).
+
+Without spin the ball keeps its heading, so a flight is a distance and a height over time.
+"""
+
+from math import atan, cos, exp, hypot, log, log1p, sqrt, tan
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesfoot.physics.compiling import inlined, kernel
+
+STEP = 0.02  # s; straight lines between steps are within a millimetre of the curve
+MOST_STEPS = 750
+LEAST_BOUNCE = 1.0  # m/s; a ball that would rise more slowly than this rolls instead
+LONGEST = 120.0  # s
+
+
+class Ball(NamedTuple):
+    gravity: float  # m/s²
+    drag: float  # per metre: ρ C_D A / 2m
+    rolling: float = 0.0  # m/s² lost to the grass
+    bounce: float = 0.0  # the share of its vertical speed that the ball keeps on landing
+
+
+@inlined
+def _acceleration(forward: float, up: float, ball: Ball) -> tuple[float, float]:
+    resistance = ball.drag * hypot(forward, up)
+    return -resistance * forward, -ball.gravity - resistance * up
+
+
+@kernel
+def fly(height: float, forward: float, up: float, ball: Ball) -> np.ndarray:
+    """Distance, height and forward speed every `STEP`, until the ball is on the ground to stay."""
+    flight = np.empty((MOST_STEPS, 3))
+    distance, height = 0.0, max(height, 0.0)
+    for step in range(MOST_STEPS):
+        flight[step] = distance, height, forward
+        if height == 0 and up <= 0:
+            break
+        ahead, above = _acceleration(forward, up, ball)
+        mid_forward, mid_up = forward + ahead * STEP / 2, up + above * STEP / 2
+        ahead, above = _acceleration(mid_forward, mid_up, ball)
+        distance, height = distance + mid_forward * STEP, height + mid_up * STEP
+        forward, up = forward + ahead * STEP, up + above * STEP
+        if height <= 0:
+            height, up = 0.0, -up * ball.bounce if -up * ball.bounce > LEAST_BOUNCE else 0.0
+    return flight[: step + 1]
+
+
+@inlined
+def ball_at(flight: np.ndarray, time: float, ball: Ball) -> tuple[float, float, float]:
+    """Distance, height and forward speed at any time."""
+    last, place = len(flight) - 1, time / STEP
+    if place < last:
+        i = int(place)
+        late, early = place - i, 1 - (place - i)
+        return (
+            early * flight[i, 0] + late * flight[i + 1, 0],
+            early * flight[i, 1] + late * flight[i + 1, 1],
+            early * flight[i, 2] + late * flight[i + 1, 2],
+        )
+    # On the ground, v' = -drag v² - rolling has a closed form.
+    start, speed, rolled = flight[last, 0], flight[last, 2], time - last * STEP
+    if ball.rolling == 0:
+        slowing = ball.drag * speed * rolled
+        return start + log1p(slowing) / ball.drag, 0.0, speed / (1 + slowing)
+    balance = sqrt(ball.rolling / ball.drag)  # the speed at which air and grass brake alike
+    first = atan(speed / balance)
+    phase = max(first - rolled * ball.drag * balance, 0.0)
+    return start + log(cos(phase) / cos(first)) / ball.drag, 0.0, balance * tan(phase)
+
+
+@kernel
+def time_to_cover(flight: np.ndarray, distance: float, ball: Ball) -> float:
+    """When the ball has gone this far; infinite if it stops short."""
+    last = len(flight) - 1
+    if distance <= 0:
+        return 0.0
+    if distance <= flight[last, 0]:
+        i = np.searchsorted(flight[:, 0], distance)
+        return STEP * (i - (flight[i, 0] - distance) / (flight[i, 0] - flight[i - 1, 0]))
+    if ball_at(flight, LONGEST, ball)[0] <= distance:
+        return np.inf
+    speed, growth = flight[last, 2], exp(ball.drag * (distance - flight[last, 0]))
+    if ball.rolling == 0:
+        return last * STEP + (growth - 1) / (ball.drag * speed)
+    balance = sqrt(ball.rolling / ball.drag)
+    first = atan(speed / balance)
+    return last * STEP + (first - np.arccos(min(growth * cos(first), 1.0))) / (ball.drag * balance)
+
+
+@kernel
+def trajectory(flight: np.ndarray, times: np.ndarray, ball: Ball) -> np.ndarray:
+    """A row of `ball_at` for each time."""
+    states = np.empty((len(times), 3))
+    for i in range(len(times)):
+        states[i] = ball_at(flight, times[i], ball)
+    return states

@@ -1,0 +1,223 @@
+"""The reception integral for all players at once (the paper's equations 3, 5 and 6).
+
+Player j's hazard of controlling the ball at time T is
+
+    h_j = λ_j · logistic((T − τ_j + lead_j) / s_j),   with s = √3 σ / π,
+
+and he receives the pass with probability ∫ h_j S dT, where S = exp(−∫ Σ h). Both integrals use the
+two-stage Gauss method, of fourth order, on the nodes of `Courses`. The shares are divided by their
+sum, so they add up to 1 on any mesh.
+
+Terms let the ball's state at each node act on one side's λ, lead or σ. Each is a weight times a
+feature, added to log λ, to the lead, or to log σ.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesfoot.physics import lanes
+from bayesfoot.physics.compiling import inlined, kernel
+from bayesfoot.physics.courses import Courses
+from bayesfoot.physics.lanes import WIDTH, Lanes
+
+LOG_RATE, LEAD, LOG_SIGMA = range(3)  # what a term acts on
+CHANNELS = 3
+GROUP, SIDE, TARGET = range(3)  # the columns of `Contest.players`
+DEPTH = 10.5  # chances below exp(−DEPTH) are left out
+LOGISTIC_SCALE = np.sqrt(3) / np.pi
+
+# How much of its partner's hazard a Gauss node has behind it, beyond a plain running sum.
+_PARTNER = np.tile(np.float32([1, -1]), WIDTH // 2) * np.float32(0.5 - 1 / np.sqrt(3))
+
+
+class Contest(NamedTuple):
+    """Who goes for the ball, and what acts on them."""
+
+    players: np.ndarray  # int32 (players, 3): parameter group, side (0 or 1), 1 if a target
+    terms: np.ndarray  # (terms, 2): side * CHANNELS + channel, and the feature's number
+    features: np.ndarray  # float32 (chunks, features, WIDTH)
+
+
+class Skills(NamedTuple):
+    """One set of parameters, in the form that the inner loop reads."""
+
+    groups: np.ndarray  # float32 (groups, 3): λ, lead, 1 / s
+    weights: np.ndarray  # float32 (terms,)
+    most_lead: np.ndarray  # this and the next are the extremes over all groups, as (1,)
+    most_scale: np.ndarray
+
+
+class Sweep(NamedTuple):
+    """What `sweep` leaves behind for one pass, by its tiles and chunks."""
+
+    hazard: np.ndarray  # (tiles, WIDTH): h times the node's weight
+    logit: np.ndarray  # (tiles, WIDTH): the logistic's argument
+    slope: np.ndarray  # (tiles, WIDTH): the hazard's derivative by that
+    used: np.ndarray  # (chunks,): how many of the chunk's tiles counted
+    survival: np.ndarray  # (chunks, WIDTH)
+    everyone: np.ndarray  # (chunks, WIDTH): the hazards' sum
+    targets: np.ndarray  # (chunks, WIDTH): the same over the targets
+    factors: np.ndarray  # (chunks * 2 * CHANNELS, WIDTH): weight × rate, lead, sharpness, by side
+
+
+@kernel
+def skills_of(sigma: np.ndarray, lam: np.ndarray, lead: np.ndarray, weights: np.ndarray) -> Skills:
+    groups = np.empty((len(sigma), 3), np.float32)
+    for g in range(len(sigma)):
+        groups[g, LOG_RATE], groups[g, LEAD] = lam[g], lead[g]
+        groups[g, LOG_SIGMA] = 1 / (LOGISTIC_SCALE * sigma[g])
+    extremes = np.array([lead.max(), LOGISTIC_SCALE * sigma.max()], np.float32)
+    return Skills(groups, weights.astype(np.float32), extremes[:1], extremes[1:])
+
+
+@kernel
+def new_sweep(courses: Courses) -> Sweep:
+    """Room for the longest of the courses."""
+    chunks = tiles = 1
+    for i in range(len(courses.goes_out)):
+        first, end = courses.first_chunk[i], courses.first_chunk[i + 1]
+        chunks = max(chunks, end - first)
+        tiles = max(tiles, courses.first_tile[end] - courses.first_tile[first])
+    by_tile = np.empty((3, tiles, WIDTH), np.float32)
+    by_chunk = np.empty((3, chunks, WIDTH), np.float32)
+    factors = np.empty((chunks * 2 * CHANNELS, WIDTH), np.float32)
+    used = np.empty(chunks, np.int64)
+    return Sweep(
+        by_tile[0], by_tile[1], by_tile[2], used, by_chunk[0], by_chunk[1], by_chunk[2], factors
+    )
+
+
+@inlined
+def _set_factors(
+    courses: Courses, contest: Contest, skills: Skills, chunk: int, out: np.ndarray, at: int
+) -> tuple[float, float]:
+    """Applies the terms to one chunk. Returns the most that they add to a lead, and scale a σ."""
+    weight = lanes.load(courses.weights, chunk)
+    if len(contest.terms) == 0:
+        for side in (at, at + CHANNELS):
+            lanes.store(out, side + LOG_RATE, weight)
+            lanes.store(out, side + LEAD, lanes.full(0))
+            lanes.store(out, side + LOG_SIGMA, lanes.full(1))
+        return 0.0, 1.0
+    for slot in range(2 * CHANNELS):
+        lanes.store(out, at + slot, lanes.full(0))
+    for t in range(len(contest.terms)):
+        feature = lanes.load(contest.features, chunk * contest.features.shape[1] + contest.terms[t, 1])
+        lanes.add_to(out, at + contest.terms[t, 0], feature * skills.weights[t])
+    lead, sharpness = lanes.full(-np.inf), lanes.full(np.inf)
+    for side in (at, at + CHANNELS):
+        lanes.store(out, side + LOG_RATE, weight * lanes.exp(lanes.load(out, side + LOG_RATE)))
+        sharper = lanes.exp(0 - lanes.load(out, side + LOG_SIGMA))
+        lanes.store(out, side + LOG_SIGMA, sharper)
+        lead = lanes.maximum(lead, lanes.load(out, side + LEAD))
+        sharpness = lanes.minimum(sharpness, sharper)
+    return lanes.largest(lead), lanes.largest(1 / sharpness)
+
+
+@inlined
+def partner_part(x: Lanes) -> Lanes:
+    return lanes.load(_PARTNER, 0) * x
+
+
+@inlined
+def sweep(
+    courses: Courses, contest: Contest, skills: Skills, i: int, depth: float, out: Sweep
+) -> tuple[int, float, float, float]:
+    """Integrates pass i. Returns how many chunks that took, and three unscaled probabilities:
+    that a target receives it, that anyone does, and that it goes out.
+    """
+    first, end = courses.first_chunk[i], courses.first_chunk[i + 1]
+    to_targets, to_anyone, so_far, row = lanes.full(0), lanes.full(0), 0.0, 0
+    for chunk in range(first, end):
+        c, at = chunk - first, (chunk - first) * 2 * CHANNELS
+        more_lead, more_scale = _set_factors(courses, contest, skills, chunk, out.factors, at)
+        too_late = (so_far - depth) * skills.most_scale[0] * more_scale
+        too_late -= skills.most_lead[0] + more_lead
+        everyone, targets, first_row = lanes.full(0), lanes.full(0), row
+        for tile in range(courses.first_tile[chunk], courses.first_tile[chunk + 1]):
+            margin = lanes.load(courses.margins, tile)
+            if not lanes.any_lane(margin > too_late):
+                break
+            player = courses.tile_player[tile]
+            group = contest.players[player, GROUP]
+            side = at + CHANNELS * contest.players[player, SIDE]
+            margin += skills.groups[group, LEAD] + lanes.load(out.factors, side + LEAD)
+            sharpness = skills.groups[group, LOG_SIGMA] * lanes.load(out.factors, side + LOG_SIGMA)
+            logit = margin * sharpness
+            there = lanes.logistic(logit)
+            hazard = there * (skills.groups[group, LOG_RATE] * lanes.load(out.factors, side))
+            lanes.store(out.hazard, row, hazard)
+            lanes.store(out.logit, row, logit)
+            lanes.store(out.slope, row, hazard - hazard * there)
+            everyone += hazard
+            targets += hazard * contest.players[player, TARGET]
+            row += 1
+        behind = lanes.running_sum(everyone) - 0.5 * everyone + partner_part(lanes.swap_pairs(everyone))
+        survival = lanes.exp(-so_far - behind)
+        out.used[c] = row - first_row
+        lanes.store(out.survival, c, survival)
+        lanes.store(out.everyone, c, everyone)
+        lanes.store(out.targets, c, targets)
+        to_targets += targets * survival
+        to_anyone += everyone * survival
+        so_far += lanes.total(everyone)
+        if so_far > depth:
+            return c + 1, lanes.total(to_targets), lanes.total(to_anyone), 0.0
+    goes_out = np.exp(-so_far) if courses.goes_out[i] else 0.0
+    return end - first, lanes.total(to_targets), lanes.total(to_anyone), goes_out
+
+
+@kernel
+def shares(
+    courses: Courses,
+    contest: Contest,
+    sigma: np.ndarray,
+    lam: np.ndarray,
+    lead: np.ndarray,
+    weights: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each player's chance of receiving (draws, players), and the ball's of going out (draws,
+    passes). The parameters have a row for each draw.
+    """
+    passes, work = len(courses.goes_out), new_sweep(courses)
+    received = np.zeros((len(sigma), len(contest.players)), np.float32)
+    out = np.empty((len(sigma), passes), np.float32)
+    for draw in range(len(sigma)):
+        skills = skills_of(sigma[draw], lam[draw], lead[draw], weights[draw])
+        for i in range(passes):
+            chunks, _, anyone, gone = sweep(courses, contest, skills, i, DEPTH, work)
+            out[draw, i], scale, row = gone / (anyone + gone), 1 / (anyone + gone), 0
+            for c in range(chunks):
+                survival = lanes.load(work.survival, c) * scale
+                first = courses.first_tile[courses.first_chunk[i] + c]
+                for tile in range(first, first + work.used[c]):
+                    share = lanes.total(lanes.load(work.hazard, row) * survival)
+                    received[draw, courses.tile_player[tile]] += share
+                    row += 1
+    return received, out
+
+
+@kernel
+def shares_by_node(
+    courses: Courses,
+    contest: Contest,
+    sigma: np.ndarray,
+    lam: np.ndarray,
+    lead: np.ndarray,
+    weights: np.ndarray,
+) -> np.ndarray:
+    """For the courses of a single pass, `shares` as (draws, players, nodes)."""
+    work = new_sweep(courses)
+    received = np.zeros((len(sigma), len(contest.players), courses.weights.size), np.float32)
+    for draw in range(len(sigma)):
+        skills = skills_of(sigma[draw], lam[draw], lead[draw], weights[draw])
+        chunks, _, anyone, gone = sweep(courses, contest, skills, 0, DEPTH, work)
+        row = 0
+        for c in range(chunks):
+            survival = lanes.load(work.survival, c) * (1 / (anyone + gone))
+            for tile in range(courses.first_tile[c], courses.first_tile[c] + work.used[c]):
+                share = lanes.load(work.hazard, row) * survival
+                lanes.store(received[draw, courses.tile_player[tile]], c, share)
+                row += 1
+    return received
