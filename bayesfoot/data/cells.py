@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pandas.api.extensions import ExtensionArray
 
 from bayesfoot.data import limits
 from bayesfoot.data.columns import Column
@@ -24,6 +25,12 @@ _FLAGS = {
 }
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$"
 _MAYBE_THOUSANDS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+# Thousands that can't be decimals, and what sets them off: 1,234.5 and 1.234,5 and 1 234.
+_THOUSANDS = {
+    r"^[+-]?[1-9]\d{0,2}(,\d{3})+\.\d+$": ",",
+    r"^[+-]?[1-9]\d{0,2}(\.\d{3})+,\d+$": r"\.",
+    "^[+-]?[1-9]\\d{0,2}([ '\u00a0\u202f]\\d{3})+([.,]\\d+)?$": "[ '\u00a0\u202f]",
+}
 _WHOLE_WITH_DECIMALS = re.compile(r"(-?\d+)[.,]0+")
 
 
@@ -43,9 +50,11 @@ def decimal_mark(number_columns: Iterable[pa.ChunkedArray]) -> str:
 
 
 def as_numbers(cells: pa.ChunkedArray, mark: str) -> tuple[np.ndarray, Complaints]:
+    complaints: Complaints = {}
     if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
         values = cells.cast(pa.float64(), safe=False).to_numpy()
-        complaints = {}
+    elif pa.types.is_duration(cells.type):
+        values = cells.to_numpy() / np.timedelta64(1, "s")
     else:
         values, complaints = _parsed(cells.cast(pa.string()), mark)
     if (endless := np.isinf(values)).any():
@@ -54,7 +63,7 @@ def as_numbers(cells: pa.ChunkedArray, mark: str) -> tuple[np.ndarray, Complaint
     return values, complaints
 
 
-def as_labels(cells: pa.ChunkedArray, column: Column) -> tuple[pd.Categorical, Complaints]:
+def as_labels(cells: pa.ChunkedArray, column: Column) -> tuple[ExtensionArray, Complaints]:
     """Text, flags or choices. Each distinct cell is read once."""
     readers: dict[str, Callable[[str], object]] = {
         "text": _text,
@@ -72,9 +81,14 @@ def as_labels(cells: pa.ChunkedArray, column: Column) -> tuple[pd.Categorical, C
             labels.append(None)
             complained.setdefault(str(complaint), []).append(code)
     # The last label is for the code -1, an empty cell.
-    label_type = "boolean" if column.kind == "flag" else "str"
-    values = pd.Categorical(pd.array([*labels, None], dtype=label_type)).take(codes)
+    values = labels_array([*labels, None], column).take(codes)
     return values, {text: np.flatnonzero(np.isin(codes, bad)) for text, bad in complained.items()}
+
+
+def labels_array(labels: list[object], column: Column) -> ExtensionArray:
+    if column.kind == "flag":
+        return pd.array(labels, dtype="boolean")
+    return pd.Categorical(pd.array(labels, dtype="str"))
 
 
 def _is_text(cells: pa.ChunkedArray) -> bool:
@@ -94,6 +108,9 @@ def _parsed(cells: pa.ChunkedArray, mark: str) -> tuple[np.ndarray, Complaints]:
     text = cells.to_pandas().fillna("").str.strip().str.lower().str.replace("\N{MINUS SIGN}", "-")
     other_mark = "," if mark == "." else "."
     ambiguous = text.str.match(_MAYBE_THOUSANDS) & text.str.contains(other_mark, regex=False)
+    for pattern, separator in _THOUSANDS.items():
+        if (grouped := text.str.match(pattern)).any():
+            text = text.mask(grouped, text.str.replace(separator, "", regex=True))
     pointed = text.str.replace(",", ".")
     is_number = pointed.str.match(_NUMBER)
     values = pa.array(pointed.where(is_number & ~ambiguous)).cast(pa.float64())

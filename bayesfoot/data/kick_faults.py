@@ -20,18 +20,20 @@ BALL_RANGES = {
 _BESIDE_LINE = 5.0  # m; room for a corner or a throw-in
 _LONGEST_SCALE = 130.0  # providers' scales end at 100, 105 or 120
 _TOO_MANY_FOR_A_QUARTER = 20
+_NO_REASONS = pd.Series(dtype="str")
 
 
 def wrong_units(rows: pd.DataFrame) -> pd.Series:
     """The passes whose places, taken together, aren't metres from the centre spot."""
-    places = rows.dropna(subset=["x", "y"])
-    size = np.maximum(places["x"].abs(), places["y"].abs())
-    scenes = (
-        pd.DataFrame({"size": size, "lowest": np.minimum(places["x"], places["y"])})
-        .assign(outside=_metres_off_pitch(rows).loc[places.index] > _BESIDE_LINE)
-        .groupby(places["kick"])
-    )
-    count, largest = scenes.size(), scenes["size"].max()
+    x, y = rows["x"].to_numpy(), rows["y"].to_numpy()
+    scenes = pd.DataFrame(
+        {
+            "size": np.maximum(np.abs(x), np.abs(y)),
+            "lowest": np.minimum(x, y),
+            "outside": _metres_off_pitch(rows) > _BESIDE_LINE,
+        }
+    ).groupby(rows["kick"].to_numpy())
+    count, largest = scenes["size"].count(), scenes["size"].max()
     # A small scene may well lie in one quarter of the pitch, but not beyond it, nor two teams.
     from_corner = (
         (scenes["lowest"].min() > -_BESIDE_LINE)
@@ -44,11 +46,15 @@ def wrong_units(rows: pd.DataFrame) -> pd.Series:
         "distances from a corner, or a scale of 0 to 100": from_corner,
     }
     suspected = _first([pd.Series(look, seen.index[seen]) for look, seen in suspicions.items()])
-    spans = places[places["kick"].isin(suspected.index)].groupby("kick")
+    if suspected.empty:
+        return suspected
+    spans = rows.groupby("kick").agg(
+        x0=("x", "min"), x1=("x", "max"), y0=("y", "min"), y1=("y", "max")
+    )
+    spans = spans.assign(look=suspected).reset_index()
     return _say(
-        spans.agg(x0=("x", "min"), x1=("x", "max"), y0=("y", "min"), y1=("y", "max"))
-        .assign(look=suspected)
-        .reset_index(),
+        spans,
+        spans["look"].notna(),
         "the coordinates aren't metres from the centre spot: x runs from {x0:g} to {x1:g} and "
         "y from {y0:g} to {y1:g}, which looks like {look}",
     )
@@ -58,7 +64,7 @@ def scene_faults(table: Table, units: pd.Series) -> pd.Series:
     """The first fault of each pass in what a prediction reads."""
     rows = table.rows
     is_ball = rows["role"] == "ball"
-    balls, players = rows[is_ball].fillna(BALL_DEFAULTS), rows[~is_ball]
+    balls, players = rows[is_ball], rows[~is_ball]
     return _first(
         [
             _unreadable_cells(table, afterwards=False),
@@ -94,23 +100,23 @@ def result_faults(passes: pd.DataFrame, receivers: pd.DataFrame) -> pd.Series:
         ),
         "its `outcome` is {outcome}, but the {role} {player} has `received` it": contradicted,
     }
-    said = [_say(results[found], reason) for reason, found in faults.items()]
+    said = [_say(results, found, reason) for reason, found in faults.items()]
     return _first([passes["result_fault"].dropna(), *said])
 
 
 def _unreadable_cells(table: Table, afterwards: bool) -> pd.Series:
     if table.faults.empty:
-        return pd.Series(dtype="str")
+        return _NO_REASONS
     faults = table.faults.join(table.rows[["kick", "role"]])
     column = faults["column"]
     is_read = np.where(faults["role"] == "ball", column.isin(OF_BALL), column.isin(OF_PLAYERS))
-    return _say(faults[is_read & (column.isin(KNOWN_AFTERWARDS) == afterwards)], "{complaint}")
+    return _say(faults, is_read & (column.isin(KNOWN_AFTERWARDS) == afterwards), "{complaint}")
 
 
 def _empty_cells(rows: pd.DataFrame) -> Iterator[pd.Series]:
     for name in ("role", *MOTION):
-        yield _say(rows[rows[name].isna()], f"`{name}` has no value")
-    yield _say(rows[rows["player"].isna() & (rows["role"] != "ball")], "`player` has no value")
+        yield _say(rows, rows[name].isna(), f"`{name}` has no value")
+    yield _say(rows, rows["player"].isna() & (rows["role"] != "ball"), "`player` has no value")
 
 
 def _wrong_cast(rows: pd.DataFrame) -> Iterator[pd.Series]:
@@ -127,16 +133,15 @@ def _wrong_cast(rows: pd.DataFrame) -> Iterator[pd.Series]:
 
 
 def _wrong_players(players: pd.DataFrame) -> Iterator[pd.Series]:
-    players = players.assign(opposes=players["role"] == "opponent")
+    opposes = players["role"] == "opponent"
+    players = players[["kick", "player", "team", "x", "y"]].assign(opposes=opposes)
     # Both sides may have a number 7, though not on the same spot.
     twice = players.duplicated(["kick", "player", "opposes"])
     twice |= players.duplicated(["kick", "player", "x", "y"])
-    yield _say(players[twice], "{player} is listed twice")
+    yield _say(players, twice, "{player} is listed twice")
 
-    team = players["team"].cat.codes.where(players["team"].notna())
-    passers_team = team.where(players["role"] == "passer").groupby(players["kick"]).transform("max")
-    misplaced = team.notna() & passers_team.notna() & ((team == passers_team) == players["opposes"])
-    yield _say(players[misplaced], "the role {role} doesn't fit {player}'s team, {team}")
+    sides = players.dropna(subset="team").drop_duplicates(["kick", "team", "opposes"])
+    yield _say(sides, sides.duplicated(["kick", "team"]), "{team} has players on both sides")
 
 
 def _impossible_values(
@@ -144,37 +149,44 @@ def _impossible_values(
 ) -> Iterator[pd.Series]:
     for name, (low, high, unit) in BALL_RANGES.items():
         yield _say(
-            balls[(balls[name] < low) | (balls[name] > high)],
+            balls,
+            (balls[name] < low) | (balls[name] > high),
             f"`{name}` is {{{name}:g}}, and must be from {low} to {high} {unit}",
         )
     far_off = _metres_off_pitch(rows) > FAR_OFF_PITCH
-    yield _say(rows[far_off], "the {role} at ({x:g}, {y:g}) is far off the pitch")
-    with np.errstate(over="ignore"):
-        balls = balls.assign(speed=np.hypot(np.hypot(balls["vx"], balls["vy"]), balls["vz"]))
-        players = players.assign(speed=np.hypot(players["vx"], players["vy"]))
+    yield _say(rows, far_off, "the {role} at ({x:g}, {y:g}) is far off the pitch")
+    along_ground = np.hypot(balls["vx"], balls["vy"])
+    balls = balls.assign(speed=np.hypot(along_ground, balls["vz"].fillna(0)))
+    players = players.assign(speed=np.hypot(players["vx"], players["vy"]))
     yield _say(
-        balls[balls["speed"] > FASTEST_BALL],
+        balls,
+        balls["speed"] > FASTEST_BALL,
         f"the ball's speed is {{speed:.4g}} m/s, and above {FASTEST_BALL:g} is impossible",
     )
     yield _say(
-        players[players["speed"] > FASTEST_PLAYER],
+        players,
+        players["speed"] > FASTEST_PLAYER,
         f"{{player}}'s speed is {{speed:.4g}} m/s, and above {FASTEST_PLAYER:g} is impossible",
     )
 
 
-def _metres_off_pitch(rows: pd.DataFrame) -> pd.Series:
-    def beyond(axis: str, side: str) -> pd.Series:
-        of_pass = rows[side].where(rows["role"] == "ball").groupby(rows["kick"]).transform("max")
-        return rows[axis].abs() - of_pass.fillna(BALL_DEFAULTS[side]) / 2
+def _metres_off_pitch(rows: pd.DataFrame) -> np.ndarray:
+    kick, is_ball = rows["kick"].to_numpy(), (rows["role"] == "ball").to_numpy()
+
+    def beyond(axis: str, side: str) -> np.ndarray:
+        lengths = np.full(kick.max() + 1, BALL_DEFAULTS[side])
+        stated = is_ball & rows[side].notna().to_numpy()
+        lengths[kick[stated]] = rows[side].to_numpy()[stated]
+        return np.abs(rows[axis].to_numpy()) - lengths[kick] / 2
 
     return np.maximum(beyond("x", "pitch_length"), beyond("y", "pitch_width"))
 
 
-def _say(rows: pd.DataFrame, reason: str) -> pd.Series:
-    """The reason, filled in from each pass's first row, with that row's line if it has one."""
-    if rows.empty:
-        return pd.Series(dtype="str")
-    rows = rows.drop_duplicates("kick")
+def _say(rows: pd.DataFrame, at_fault: pd.Series | np.ndarray, reason: str) -> pd.Series:
+    """The reason, filled in from each pass's first row at fault, with its line if it has one."""
+    if not at_fault.any():
+        return _NO_REASONS
+    rows = rows[at_fault].drop_duplicates("kick")
     said = [reason.format_map(row) for row in rows.to_dict("records")]
     if unit := rows.index.name:
         said = [f"{text} ({unit} {line})" for text, line in zip(said, rows.index, strict=True)]
@@ -182,5 +194,5 @@ def _say(rows: pd.DataFrame, reason: str) -> pd.Series:
 
 
 def _first(reasons: list[pd.Series]) -> pd.Series:
-    joined = pd.concat([pd.Series(dtype="str"), *(found for found in reasons if len(found))])
+    joined = pd.concat([_NO_REASONS, *(found for found in reasons if len(found))])
     return joined[~joined.index.duplicated()].sort_index()

@@ -180,7 +180,13 @@ def _repeated(listed: pd.DataFrame, tables: Sequence[Table]) -> pd.Series:
 
 
 def _as_text(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.astype(dict.fromkeys(rows.select_dtypes("category"), "str"))
+    # Several times as fast as `astype`, which makes a Python string for every row.
+    return rows.assign(
+        **{
+            name: labels.cat.categories.array.take(labels.cat.codes.to_numpy(), allow_fill=True)
+            for name, labels in rows.select_dtypes("category").items()
+        }
+    )
 
 
 def _split(rows: pd.DataFrame, usable: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -13,7 +13,7 @@ from bayesfoot.errors import InputError
 type Sources = str | Path | Iterable[str | Path]
 
 # zipfile raises RuntimeError for a password, or a compression that it doesn't know.
-_READ_ERRORS = (OSError, EOFError, BadZipFile, zlib.error, RuntimeError)
+READ_ERRORS = (OSError, EOFError, BadZipFile, zlib.error, RuntimeError)
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class SourceFile:
         limits.check_limit(self.place, megabytes, limits.FILE_MEGABYTES, "megabytes")
         try:
             content = self._load()
-        except _READ_ERRORS as error:
+        except READ_ERRORS as error:
             raise InputError(f"{self.place}: the file can't be read ({error}).") from error
         if not content or content.isspace():
             raise InputError(f"{self.place}: the file is empty.")
@@ -62,7 +62,7 @@ def walk(path: Path, suffixes: Collection[str]) -> Iterator[SourceFile]:
 def _walk_zip(path: Path, suffixes: Collection[str]) -> Iterator[SourceFile]:
     try:
         archive = ZipFile(path)
-    except _READ_ERRORS as error:
+    except READ_ERRORS as error:
         raise InputError(f"{path}: the zip is empty, cut short or damaged ({error}).") from error
     with archive:
         for member in sorted(archive.infolist(), key=lambda member: member.filename):

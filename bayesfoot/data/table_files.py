@@ -2,14 +2,12 @@
 
 import csv
 import io
-import re
 import warnings
-import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import PurePath
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 import charset_normalizer
 import numpy as np
@@ -21,7 +19,7 @@ import pyarrow.parquet
 
 from bayesfoot.data import limits
 from bayesfoot.data.columns import Column, plain_name
-from bayesfoot.data.sources import SourceFile
+from bayesfoot.data.sources import READ_ERRORS, SourceFile
 from bayesfoot.errors import InputError
 from bayesfoot.text import counted, printable
 
@@ -34,10 +32,7 @@ _HEAD_CHARACTERS = 100_000
 # Our CSV writer, like others, disarms text that starts like a formula with an apostrophe.
 _DISARMED = r"^'(\s*[=+\-@]|[\t\r])"
 # XML parsers raise kinds of SyntaxError, and openpyxl the others for a part that is amiss.
-_WORKBOOK_ERRORS = (
-    *(BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
-    *(SyntaxError, LookupError, TypeError, ValueError),
-)
+_WORKBOOK_ERRORS = (*READ_ERRORS, SyntaxError, LookupError, TypeError, ValueError)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +59,8 @@ def _from_frame(frame: pd.DataFrame, columns: Sequence[Column]) -> Grid:
     cells = {}
     for name, position in _positions(DATAFRAME, list(frame.columns), columns).items():
         series = frame.iloc[:, position]
-        may_be_mixed = pd.api.types.is_object_dtype(series) or series.dtype == "category"
+        labels = series.cat.categories if series.dtype == "category" else series
+        may_be_mixed = pd.api.types.is_object_dtype(labels)
         cells[name] = pa.array(series.astype("str") if may_be_mixed else series)
     return Grid(DATAFRAME, pa.table(cells), pd.RangeIndex(len(frame)))
 
@@ -184,6 +180,10 @@ def _from_text(file: SourceFile, columns: Sequence[Column]) -> Grid:
         )[1:]
     except pa.ArrowInvalid as error:
         raise _unparsed(file.place, misfits, error) from error
+    # A quotation mark left open in the last column would swallow the rest of the file unnoticed.
+    if len(cells) + len(misfits) < lines and text.count('"') % 2:
+        line = header.line + len(cells) + len(misfits)
+        raise InputError(f"{file.place}, line {line}: a quotation mark is left open.")
     numbers = pd.RangeIndex(len(cells) + len(misfits)) + header.line + 1
     numbers = numbers[~np.isin(numbers, [row.number for row in misfits])]
     cells = cells.rename_columns(list(positions))
@@ -195,7 +195,7 @@ def _decoded(file: SourceFile) -> str:
     decoded = charset_normalizer.from_bytes(file.read(), cp_isolation=_ENCODINGS).best()
     if decoded is None:
         raise InputError(f"{file.place}: this isn't text. Save it as CSV in UTF-8, or as xlsx.")
-    return re.sub(r"\r\n?", "\n", str(decoded)).removesuffix("\n") + "\n"
+    return str(decoded).replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n") + "\n"
 
 
 def _unparsed(

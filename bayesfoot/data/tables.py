@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pandas.api.extensions import ExtensionArray
 
-from bayesfoot.data.cells import as_labels, as_numbers, decimal_mark
+from bayesfoot.data.cells import as_labels, as_numbers, decimal_mark, labels_array
 from bayesfoot.data.columns import Column, plain_name
 from bayesfoot.data.sources import SourceFile, Sources, as_paths, walk
 from bayesfoot.data.table_files import SUFFIXES, read_grid
@@ -52,6 +53,8 @@ def read_table(
     A cell that can't be read is an error, unless the caller undertakes to deal with `faults`.
     """
     grid = read_grid(source, columns)
+    if grid.numbers.empty:
+        raise _no_rows(grid.place)
     given = dict(zip(grid.cells.column_names, grid.cells.columns, strict=True))
     mark = decimal_mark(given[c.name] for c in columns if c.kind == "number" and c.name in given)
     values = {}
@@ -66,19 +69,22 @@ def read_table(
             faults.append(_faults(column, cells.take(positions), complaint, positions))
 
     rows = pd.DataFrame(values, index=grid.numbers.rename(grid.unit), copy=False)
-    rows = rows.astype({column.name: "boolean" for column in columns if column.kind == "flag"})
     table = _without_padding(Table(grid.place, rows, _in_order(faults, rows.index)), columns)
     if table.rows.empty:
-        raise InputError(f"{table.place}: the table has a header but no rows.")
+        raise _no_rows(table.place)
     if len(table.faults) and not keep_faults:
         raise table.error(table.faults.index[0], table.faults["complaint"].iloc[0])
     return table
 
 
-def _absent(column: Column, length: int) -> np.ndarray | pd.Categorical:
+def _no_rows(place: str) -> InputError:
+    return InputError(f"{place}: the table has a header but no rows.")
+
+
+def _absent(column: Column, length: int) -> np.ndarray | ExtensionArray:
     if column.kind == "number":
         return np.full(length, np.nan)
-    return pd.Categorical.from_codes(np.full(length, -1, np.int8), pd.Index([], dtype="str"))
+    return labels_array([None], column).repeat(length)
 
 
 def _faults(column: Column, cells: pa.ChunkedArray, complaint: str, at: np.ndarray) -> pd.DataFrame:
