@@ -3,7 +3,7 @@
 Without spin the ball keeps its heading, so a flight is a distance and a height over time.
 """
 
-from math import atan, cos, exp, hypot, log, log1p, sqrt, tan
+from math import expm1, hypot, log1p
 from typing import NamedTuple
 
 import numpy as np
@@ -11,16 +11,12 @@ import numpy as np
 from bayesfoot.physics.compiling import inlined, kernel
 
 STEP = 0.02  # s; straight lines between steps are within a millimetre of the curve
-MOST_STEPS = 750
-LEAST_BOUNCE = 1.0  # m/s; a ball that would rise more slowly than this rolls instead
-LONGEST = 120.0  # s
+MOST_STEPS = 600  # the hardest kick, straight up, is down in under 8 s
 
 
 class Ball(NamedTuple):
     gravity: float  # m/s²
     drag: float  # per metre: ρ C_D A / 2m
-    rolling: float = 0.0  # m/s² lost to the grass
-    bounce: float = 0.0  # the share of its vertical speed that the ball keeps on landing
 
 
 @inlined
@@ -31,7 +27,7 @@ def _acceleration(forward: float, up: float, ball: Ball) -> tuple[float, float]:
 
 @kernel
 def fly(height: float, forward: float, up: float, ball: Ball) -> np.ndarray:
-    """Distance, height and forward speed every `STEP`, until the ball is on the ground to stay."""
+    """Distance, height and forward speed every `STEP`, until the ball is on the ground."""
     flight = np.empty((MOST_STEPS, 3))
     distance, height = 0.0, max(height, 0.0)
     for step in range(MOST_STEPS):
@@ -44,7 +40,7 @@ def fly(height: float, forward: float, up: float, ball: Ball) -> np.ndarray:
         distance, height = distance + mid_forward * STEP, height + mid_up * STEP
         forward, up = forward + ahead * STEP, up + above * STEP
         if height <= 0:
-            height, up = 0.0, -up * ball.bounce if -up * ball.bounce > LEAST_BOUNCE else 0.0
+            height, up = 0.0, 0.0
     return flight[: step + 1]
 
 
@@ -60,34 +56,23 @@ def ball_at(flight: np.ndarray, time: float, ball: Ball) -> tuple[float, float, 
             early * flight[i, 1] + late * flight[i + 1, 1],
             early * flight[i, 2] + late * flight[i + 1, 2],
         )
-    # On the ground, v' = -drag v² - rolling has a closed form.
-    start, speed, rolled = flight[last, 0], flight[last, 2], time - last * STEP
-    if ball.rolling == 0:
-        slowing = ball.drag * speed * rolled
-        return start + log1p(slowing) / ball.drag, 0.0, speed / (1 + slowing)
-    balance = sqrt(ball.rolling / ball.drag)  # the speed at which air and grass brake alike
-    first = atan(speed / balance)
-    phase = max(first - rolled * ball.drag * balance, 0.0)
-    return start + log(cos(phase) / cos(first)) / ball.drag, 0.0, balance * tan(phase)
+    # On the ground, v' = -drag v² has a closed form.
+    start, speed = flight[last, 0], flight[last, 2]
+    slowing = ball.drag * speed * (time - last * STEP)
+    return start + log1p(slowing) / ball.drag, 0.0, speed / (1 + slowing)
 
 
 @kernel
 def time_to_cover(flight: np.ndarray, distance: float, ball: Ball) -> float:
-    """When the ball has gone this far; infinite if it stops short."""
+    """When the ball has gone this far; infinite if it isn't moving."""
     last = len(flight) - 1
     if distance <= 0:
         return 0.0
     if distance <= flight[last, 0]:
         i = np.searchsorted(flight[:, 0], distance)
         return STEP * (i - (flight[i, 0] - distance) / (flight[i, 0] - flight[i - 1, 0]))
-    if ball_at(flight, LONGEST, ball)[0] <= distance:
-        return np.inf
-    speed, growth = flight[last, 2], exp(ball.drag * (distance - flight[last, 0]))
-    if ball.rolling == 0:
-        return last * STEP + (growth - 1) / (ball.drag * speed)
-    balance = sqrt(ball.rolling / ball.drag)
-    first = atan(speed / balance)
-    return last * STEP + (first - np.arccos(min(growth * cos(first), 1.0))) / (ball.drag * balance)
+    start, speed = flight[last, 0], flight[last, 2]
+    return last * STEP + expm1(ball.drag * (distance - start)) / (ball.drag * speed)
 
 
 @kernel

@@ -5,6 +5,8 @@ receives it, or that it goes out if `went_out` says so. The gradient is that of 
 `sweep`, taken backwards through what it stored.
 """
 
+from typing import Any
+
 import numpy as np
 
 from bayesfoot.physics import lanes
@@ -101,10 +103,15 @@ def log_likelihood(
     clean: np.ndarray,
     floor: np.ndarray,
     went_out: np.ndarray,
-    courses: Courses,
-    contest: Contest,
+    *data: Any,
 ) -> tuple:
-    """The total, and then its derivatives by each of the first six arguments."""
+    """The total, and then its derivatives by each of the first six arguments.
+
+    `data` is the arrays of a `Courses` and then of a `Contest`, since an Op's inputs are arrays.
+    """
+    plain = np.ascontiguousarray  # PyTensor doesn't promise it, and `lanes.load` needs it
+    courses = Courses(data[0], data[1], data[2], plain(data[3]), data[4], plain(data[5]))
+    contest = Contest(data[6], data[7], plain(data[8]))
     skills, work = skills_of(sigma, lam, lead, weights), new_sweep(courses)
     by_group = np.zeros((len(sigma) * CHANNELS, WIDTH), np.float32)
     by_term = np.zeros((len(weights), WIDTH), np.float32)

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesfoot.physics import lanes
-from bayesfoot.physics.ball import LONGEST, Ball, ball_at, time_to_cover
+from bayesfoot.physics.ball import Ball, ball_at, time_to_cover
 from bayesfoot.physics.compiling import inlined, kernel
-from bayesfoot.physics.lanes import WIDTH, Lanes
-from bayesfoot.physics.player import Legs, time_to_reach
+from bayesfoot.physics.lanes import WIDTH
+from bayesfoot.physics.player import FIELDS, TIME, VX, VY, Legs, X, Y, solve_runs
 
 MOST_NODES = 1024
 GAUSS = 0.5 - 0.5 / np.sqrt(3)
@@ -21,13 +21,14 @@ GAUSS = 0.5 - 0.5 / np.sqrt(3)
 SAMPLES = np.array([GAUSS, 1 - GAUSS, 0, 0.5, 1])
 EDGE = 1e-4  # s; ends are sampled this far inside, so that a jump there stays outside
 NARROWEST = 2e-3  # s
+LONGEST = 120.0  # s; long enough to run down the hardest kick on an endless pitch
 SETTLED = 13.0  # the integrated hazard after which nothing is left to follow
 
 
 class Resolution(NamedTuple):
     """What a mesh must be good for. It doesn't depend on σ and λ, so it allows for their range."""
 
-    tolerance: float = 3e-4  # of probability, in one panel
+    tolerance: float = 1e-4  # of probability, in one panel
     scale: float = 0.17  # s; the sharpest logistic
     fast_rate: float = 5.0  # per second; the quickest control
     slow_rate: float = 2.5  # and the slowest, under which a pass stays open longest
@@ -45,12 +46,17 @@ class Scene(NamedTuple):
 
 
 @inlined
-def _margin(scene: Scene, block: int, time: float, distance: float) -> Lanes:
-    """T − τ for a block of players: how long each would have to wait for the ball."""
+def _find_times(scene: Scene, distances: np.ndarray, runs: np.ndarray) -> None:
+    """Solves every player's run to each distance along the ball's line, a row for each block."""
     players, blocks = scene.players, scene.players.shape[1] // WIDTH
-    x, y = lanes.load(players, block), lanes.load(players, blocks + block)
-    vx, vy = lanes.load(players, 2 * blocks + block), lanes.load(players, 3 * blocks + block)
-    return time - time_to_reach(distance - x, 0 - y, vx, vy, scene.legs)
+    for i in range(len(distances)):
+        for block in range(blocks):
+            at = (i * blocks + block) * FIELDS
+            lanes.store(runs, at + X, distances[i] - lanes.load(players, block))
+            lanes.store(runs, at + Y, 0 - lanes.load(players, blocks + block))
+            lanes.store(runs, at + VX, lanes.load(players, 2 * blocks + block))
+            lanes.store(runs, at + VY, lanes.load(players, 3 * blocks + block))
+    solve_runs(runs, scene.legs)
 
 
 @kernel
@@ -69,20 +75,21 @@ def _crossings(scene: Scene) -> np.ndarray:
 def _steepest(scene: Scene, player: int, start: float, end: float, scale: float) -> float:
     """Where this player's chance jumps between two times, or their middle if it is smooth."""
     x, y, vx, vy = scene.players[:, player]
-    work = np.empty((3, WIDTH), np.float32)
+    run, work = np.empty((1, FIELDS, WIDTH), np.float32), np.empty((2, WIDTH), np.float32)
+    run[0, Y], run[0, VX], run[0, VY] = -y, vx, vy
+    times, chances = work[0], work[1]
     low, high = start + EDGE, end - EDGE
     for zoom in range(3):
         step = (high - low) / (WIDTH - 1)
         for i in range(WIDTH):
-            work[0, i] = low + i * step
-            work[1, i] = ball_at(scene.flight, low + i * step, scene.ball)[0] - x
-        needed = time_to_reach(
-            lanes.load(work, 1), lanes.full(-y), lanes.full(vx), lanes.full(vy), scene.legs
-        )
-        lanes.store(work, 2, lanes.logistic((lanes.load(work, 0) - needed) * (1 / scale)))
+            times[i] = low + i * step
+            run[0, X, i] = ball_at(scene.flight, low + i * step, scene.ball)[0] - x
+        solve_runs(run, scene.legs)
+        margins = lanes.load(times, 0) - lanes.load(run, TIME)
+        lanes.store(chances, 0, lanes.logistic(margins * (1 / scale)))
         at, most, every = 0, 0.0, 0.0
         for i in range(WIDTH - 1):
-            change = abs(work[2, i + 1] - work[2, i])
+            change = abs(chances[i + 1] - chances[i])
             every += change
             if change > most:
                 at, most = i, change
@@ -102,6 +109,7 @@ def lay_nodes(
     """
     blocks = scene.players.shape[1] // WIDTH
     errors = np.empty(blocks * WIDTH, np.float32)
+    runs = np.empty((len(SAMPLES) * blocks, FIELDS, WIDTH), np.float32)
     times, distances, heights = np.empty((3, len(SAMPLES)))
     crossings, crossed = _crossings(scene), 0
     count, start, end, hazard = 0, 0.0, np.inf, 0.0
@@ -113,12 +121,13 @@ def lay_nodes(
         for i in range(len(SAMPLES)):
             times[i] = min(max(start + SAMPLES[i] * width, start + EDGE), end - EDGE)
             distances[i], heights[i], _ = ball_at(scene.flight, times[i], scene.ball)
+        _find_times(scene, distances, runs)
 
         present = 0.0  # the integral over the panel of how many players are at the ball
         for block in range(blocks):
             gauss, simpson = lanes.full(0), lanes.full(0)
             for i in range(len(SAMPLES)):
-                margin = _margin(scene, block, times[i], distances[i])
+                margin = times[i] - lanes.load(runs, (i * blocks + block) * FIELDS + TIME)
                 there = lanes.logistic(margin * (1 / resolution.scale))
                 if i < 2:
                     lanes.store(margins, (count + i) * blocks + block, margin)

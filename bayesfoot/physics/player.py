@@ -14,11 +14,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesfoot.physics import lanes
 from bayesfoot.physics.compiling import inlined, kernel
-from bayesfoot.physics.lanes import WIDTH, Lanes
+from bayesfoot.physics.lanes import WIDTH, Lanes, full, load, maximum, sqrt, store, where
 
 HALVINGS, SECANTS = 6, 2
+
+# A batch of runs is an array (rows, FIELDS, WIDTH). The caller fills in the spot, as seen from the
+# player, and his velocity, and reads the TIME. The other fields are the search's.
+X, Y, VX, VY, TIME, _PACE, _LOW, _HIGH, _SHORT_LOW, _SHORT_HIGH = range(10)
+FIELDS = 10
 
 
 class Legs(NamedTuple):
@@ -27,59 +31,65 @@ class Legs(NamedTuple):
 
 
 @inlined
-def _run(c: Lanes, spot: tuple, velocity: tuple, pace: Lanes, a_max: float) -> tuple[Lanes, Lanes]:
+def _attempt(runs: np.ndarray, at: int, c: Lanes, a_max: float) -> tuple[Lanes, Lanes]:
     """The time for this c, and how far the acceleration falls short: at most 0 if it will do."""
-    (x, y), (vx, vy) = spot, velocity
-    left_x, left_y = x - vx * c, y - vy * c
-    m = lanes.maximum(c, lanes.sqrt(left_x * left_x + left_y * left_y) * pace)
+    vx, vy = load(runs, at + VX), load(runs, at + VY)
+    left_x, left_y = load(runs, at + X) - vx * c, load(runs, at + Y) - vy * c
+    m = maximum(c, sqrt(left_x * left_x + left_y * left_y) * load(runs, at + _PACE))
     turn_x, turn_y = left_x - vx * m, left_y - vy * m
-    return c + m, lanes.sqrt(turn_x * turn_x + turn_y * turn_y) - 2 * a_max * c * m
+    return c + m, sqrt(turn_x * turn_x + turn_y * turn_y) - 2 * a_max * c * m
 
 
 @inlined
-def time_to_reach(x: Lanes, y: Lanes, vx: Lanes, vy: Lanes, legs: Legs) -> Lanes:
-    """For spots at (x, y) from the player."""
-    spot, velocity = (x, y), (vx, vy)
+def _bracket(runs: np.ndarray, at: int, legs: Legs) -> None:
+    """Bounds c so that only the least solution lies between the bounds.
+
+    A spot just ahead of a runner can be reached in passing, then not at all, and then again after
+    turning round. Passing needs the least acceleration at c = `passing`. If that will do, the
+    answer lies below it; if not, passing is impossible.
+    """
+    x, y, vx, vy = load(runs, at + X), load(runs, at + Y), load(runs, at + VX), load(runs, at + VY)
     speed2, distance2, closing = vx * vx + vy * vy, x * x + y * y, x * vx + y * vy
-    top = lanes.maximum(lanes.sqrt(speed2), legs.v_max)
-    pace = 1 / top
-
-    # A spot just ahead of a runner can be reached in passing, then not at all, and then again
-    # after turning round. Passing needs the least acceleration at c = `passing`; if that will
-    # do, the answer lies below it. Either way one root is left in the bracket.
+    top = maximum(sqrt(speed2), legs.v_max)
+    store(runs, at + _PACE, 1 / top)
     ahead = 9 * closing * closing - 8 * speed2 * distance2
-    passing = 2 * distance2 / (3 * closing + lanes.sqrt(lanes.maximum(ahead, 0)))
-    short_there = _run(passing, spot, velocity, pace, legs.a_max)[1]
-    in_passing = (ahead > 0) & (closing > 0) & (short_there <= 0)
-    low = lanes.full(0)
-    high = lanes.where(in_passing, passing, top * (1.001 / legs.a_max))
-    short_low = _run(low, spot, velocity, pace, legs.a_max)[1]
-    time, short_high = _run(high, spot, velocity, pace, legs.a_max)
-
-    for step in range(HALVINGS + SECANTS):
-        share = lanes.full(0.5) if step < HALVINGS else short_low / (short_low - short_high + 1e-20)
-        c = low + share * (high - low)
-        time, short = _run(c, spot, velocity, pace, legs.a_max)
-        too_soon = short > 0
-        low, short_low = lanes.where(too_soon, c, low), lanes.where(too_soon, short, short_low)
-        high, short_high = lanes.where(too_soon, high, c), lanes.where(too_soon, short_high, short)
-    return lanes.where(distance2 > 0, time, 0)
-
-
-def intercept_times(offsets: np.ndarray, velocities: np.ndarray, legs: Legs) -> np.ndarray:
-    """`time_to_reach` for arrays with a row (x, y) for each case."""
-    cases = len(offsets)
-    columns = np.zeros((4, -(-cases // WIDTH) * WIDTH), np.float32)
-    columns[:, :cases] = np.hstack([offsets, velocities]).T
-    return _intercept_times(columns, legs)[:cases]
+    passing = 2 * distance2 / (3 * closing + sqrt(maximum(ahead, 0)))
+    in_passing = (ahead > 0) & (closing > 0) & (_attempt(runs, at, passing, legs.a_max)[1] <= 0)
+    high = where(in_passing, passing, where(distance2 > 0, top * (1.001 / legs.a_max), 0))
+    store(runs, at + _LOW, full(0))
+    store(runs, at + _HIGH, high)
+    store(runs, at + _SHORT_LOW, _attempt(runs, at, full(0), legs.a_max)[1])
+    store(runs, at + _SHORT_HIGH, _attempt(runs, at, high, legs.a_max)[1])
 
 
 @kernel
-def _intercept_times(columns: np.ndarray, legs: Legs) -> np.ndarray:
-    times = np.empty(columns.shape[1], np.float32)
-    rows = len(times) // WIDTH
-    for i in range(rows):
-        x, y = lanes.load(columns, i), lanes.load(columns, rows + i)
-        vx, vy = lanes.load(columns, 2 * rows + i), lanes.load(columns, 3 * rows + i)
-        lanes.store(times, i, time_to_reach(x, y, vx, vy, legs))
-    return times
+def solve_runs(runs: np.ndarray, legs: Legs) -> None:
+    """Fills in the TIME of a batch of runs.
+
+    The rows take each step in turn, because one row alone would wait on its own square roots.
+    """
+    rows = range(0, len(runs) * FIELDS, FIELDS)
+    for at in rows:
+        _bracket(runs, at, legs)
+    for step in range(HALVINGS + SECANTS):
+        for at in rows:
+            low, short_low = load(runs, at + _LOW), load(runs, at + _SHORT_LOW)
+            high, short_high = load(runs, at + _HIGH), load(runs, at + _SHORT_HIGH)
+            share = full(0.5) if step < HALVINGS else short_low / (short_low - short_high + 1e-20)
+            c = low + share * (high - low)
+            time, short = _attempt(runs, at, c, legs.a_max)
+            too_soon = short > 0
+            store(runs, at + _LOW, where(too_soon, c, low))
+            store(runs, at + _HIGH, where(too_soon, high, c))
+            store(runs, at + _SHORT_LOW, where(too_soon, short, short_low))
+            store(runs, at + _SHORT_HIGH, where(too_soon, short_high, short))
+            store(runs, at + TIME, time)
+
+
+def intercept_times(offsets: np.ndarray, velocities: np.ndarray, legs: Legs) -> np.ndarray:
+    """The least times, for arrays with a row (x, y) for each spot and player."""
+    cases = np.pad(np.hstack([offsets, velocities]), ((0, -len(offsets) % WIDTH), (0, 0)))
+    runs = np.empty((len(cases) // WIDTH, FIELDS, WIDTH), np.float32)
+    runs[:, :TIME] = cases.reshape(-1, WIDTH, 4).transpose(0, 2, 1)
+    solve_runs(runs, legs)
+    return runs[:, TIME].ravel()[: len(offsets)]

@@ -103,7 +103,9 @@ def _set_factors(
     for slot in range(2 * CHANNELS):
         lanes.store(out, at + slot, lanes.full(0))
     for t in range(len(contest.terms)):
-        feature = lanes.load(contest.features, chunk * contest.features.shape[1] + contest.terms[t, 1])
+        feature = lanes.load(
+            contest.features, chunk * contest.features.shape[1] + contest.terms[t, 1]
+        )
         lanes.add_to(out, at + contest.terms[t, 0], feature * skills.weights[t])
     lead, sharpness = lanes.full(-np.inf), lanes.full(np.inf)
     for side in (at, at + CHANNELS):
@@ -153,7 +155,9 @@ def sweep(
             everyone += hazard
             targets += hazard * contest.players[player, TARGET]
             row += 1
-        behind = lanes.running_sum(everyone) - 0.5 * everyone + partner_part(lanes.swap_pairs(everyone))
+        behind = (
+            lanes.running_sum(everyone) - 0.5 * everyone + partner_part(lanes.swap_pairs(everyone))
+        )
         survival = lanes.exp(-so_far - behind)
         out.used[c] = row - first_row
         lanes.store(out.survival, c, survival)

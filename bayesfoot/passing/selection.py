@@ -1,0 +1,44 @@
+"""Which passes a model is fitted and scored on."""
+
+import logging
+
+import pandas as pd
+
+from bayesfoot.data.kicks import Kicks, KickSources, read_kicks, with_outcomes
+from bayesfoot.errors import InputError
+from bayesfoot.inference.spec import ModelSpec
+from bayesfoot.text import counted
+
+log = logging.getLogger(__name__)
+
+
+def judged_passes(kicks: KickSources, paper_filter: ModelSpec | None = None) -> Kicks:
+    """The passes with a known result, offsides aside; or only those that the paper would keep.
+
+    `paper_filter` is the `paper` model's specification, which holds the filter's limits.
+    """
+    known = with_outcomes(read_kicks(kicks))
+    passes = known.passes
+    reasons = {"offside": passes["outcome"] == "offside"}
+    if paper_filter:
+        if passes["duration"].isna().all() or passes["curvature"].isna().all():
+            raise InputError(
+                f"{known.source}: the paper's filter needs the columns `duration` and `curvature`."
+            )
+        limits = paper_filter.constants
+        shortest, longest = limits["shortest_duration"], limits["longest_duration"]
+        reasons |= {
+            "out of play": passes["outcome"] == "out",
+            "without a duration or curvature": passes[["duration", "curvature"]].isna().any(axis=1),
+            f"not of {shortest:g} to {longest:g} s": ~passes["duration"].between(shortest, longest),
+            "curved": passes["curvature"] >= limits["most_curvature"],
+        }
+    failed = pd.DataFrame(reasons)
+    left_out = failed.any(axis=1)
+    if left_out.any():
+        counts = failed[left_out].idxmax(axis=1).value_counts()
+        account = ", ".join(f"{count:,} {reason}" for reason, count in counts.items())
+        if left_out.all():
+            raise InputError(f"{known.source}: no pass is left to judge the model by ({account}).")
+        log.info(f"Kept {counted((~left_out).sum(), 'pass')}, and left out {account}")
+    return known.take(~left_out)

@@ -1,0 +1,75 @@
+"""Kicks as plain arrays. Nothing that is known only after the kick gets past this point."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from bayesfoot.data.kicks import Kicks
+
+TEAMMATE, OPPONENT, OUT = range(3)
+
+
+def contenders(kicks: Kicks) -> pd.DataFrame:
+    """The players who may receive: all but the passer. Arrays by player follow these rows."""
+    return kicks.players[kicks.players["role"] != "passer"].reset_index(drop=True)
+
+
+@dataclass(frozen=True)
+class Situations:
+    launch: np.ndarray  # (passes, 6): x, y, z, vx, vy, vz
+    pitch: np.ndarray  # (passes, 2): length, width
+    frame_age: np.ndarray  # (passes,)
+    first_player: np.ndarray  # (passes + 1,)
+    players: np.ndarray  # (players, 4): x, y, vx, vy
+    side: np.ndarray  # (players,): TEAMMATE or OPPONENT
+
+    @classmethod
+    def of(cls, kicks: Kicks) -> "Situations":
+        def array(table: pd.DataFrame, *columns: str) -> np.ndarray:
+            return np.array(table[list(columns)], dtype=float, order="C")
+
+        passes, players = kicks.passes, contenders(kicks)
+        return cls(
+            array(passes, "x", "y", "z", "vx", "vy", "vz"),
+            array(passes, "pitch_length", "pitch_width"),
+            passes["frame_age"].fillna(0).to_numpy(float),
+            np.searchsorted(players["kick"], np.arange(len(passes) + 1)),
+            array(players, "x", "y", "vx", "vy"),
+            np.where(players["role"] == "opponent", OPPONENT, TEAMMATE),
+        )
+
+    def __len__(self) -> int:
+        return len(self.launch)
+
+    def take(self, passes: np.ndarray) -> "Situations":
+        """These passes, by number; one may be taken many times."""
+        sizes = np.diff(self.first_player)[passes]
+        first = np.concatenate([[0], sizes.cumsum()])
+        rows = np.repeat(self.first_player[passes] - first[:-1], sizes) + np.arange(first[-1])
+        by_pass = (self.launch[passes], self.pitch[passes], self.frame_age[passes])
+        return Situations(*by_pass, first, self.players[rows], self.side[rows])
+
+    @cached_property
+    def kick(self) -> np.ndarray:
+        """Each player's pass."""
+        return np.repeat(np.arange(len(self)), np.diff(self.first_player))
+
+    @cached_property
+    def takers(self) -> np.ndarray:
+        """(passes, 3): how many team-mates and opponents there are, and 1 for the touchline."""
+        counts = np.bincount(3 * self.kick + self.side, minlength=3 * len(self)).reshape(-1, 3)
+        counts[:, OUT] = 1
+        return counts
+
+    @cached_property
+    def heading(self) -> np.ndarray:
+        """(passes, 2): the ball's direction on the ground, or 0 for a ball at rest."""
+        velocity = self.launch[:, 3:5]
+        return velocity / np.maximum(np.hypot(*velocity.T), 1e-9)[:, None]
+
+    def to_line(self, margin: float) -> np.ndarray:
+        """How far each ball travels before it is `margin` beyond a line that it is heading for."""
+        room = self.pitch / 2 + margin - np.sign(self.heading) * self.launch[:, :2]
+        return (room / np.maximum(np.abs(self.heading), 1e-9)).min(axis=1).clip(0)
