@@ -46,6 +46,11 @@ class Formula:
         return self.spec.family == "paper"
 
     @property
+    def parameters(self) -> list[str]:
+        """Those of a typical match: all but the spreads between matches."""
+        return [name for name in self.spec.priors if not name.startswith("sd_match_")]
+
+    @property
     def terms(self) -> dict[str, Term]:
         return {name: term for name, term in self.known_terms.items() if name in self.spec.priors}
 

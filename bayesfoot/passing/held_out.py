@@ -18,7 +18,7 @@ from bayesfoot.text import counted
 log = logging.getLogger(__name__)
 
 MOST_FOLDS = 10
-DRAWS = 200
+DRAWS = 100
 
 
 def folds_of(kicks: Kicks) -> np.ndarray:
@@ -27,19 +27,24 @@ def folds_of(kicks: Kicks) -> np.ndarray:
 
 
 def held_out_predictions(kicks: Kicks, formula: Formula, seed: int = 0) -> Predictions:
-    """Refits by Laplace's approximation without each fold, and predicts it as a new match."""
+    """Refits by Laplace's approximation without each fold, and predicts that fold.
+
+    The refits take all matches to be alike, because a hierarchy's joint mode overstates its
+    spreads. So these are good point predictions, and their intervals are too narrow for a new match.
+    """
     folds, rng = folds_of(kicks), np.random.default_rng(seed)
     if not folds.any():
         raise InputError(f"{kicks.source}: holding matches out needs at least two of them.")
     log.info(f"Refitting {counted(folds.max() + 1, 'time')}, with matches held out in turn")
-    model = build_model(kicks, formula)
-    laplace = Laplace(model, list(formula.spec.priors))
+    model = build_model(kicks, formula, matches_differ=False)
+    laplace = Laplace(model, formula.parameters)
     match_folds = np.arange(len(model.coords["match"])) % MOST_FOLDS
     player_folds = folds[contenders(kicks)["kick"]]
     passes, players = [], []
     for fold in np.unique(folds):
         model.set_data("fitted", (match_folds != fold).astype(float))
-        posterior = PassPosterior.for_new_match(formula, laplace.draws(DRAWS, rng), rng)
+        alike = {"sd_match_sigma": np.zeros(DRAWS), "sd_match_lam": np.zeros(DRAWS)}
+        posterior = PassPosterior.for_new_match(formula, laplace.draws(DRAWS, rng) | alike, rng)
         predicted = predictions(kicks.take(folds == fold), posterior)
         passes.append(predicted.passes.set_axis(np.flatnonzero(folds == fold)))
         players.append(predicted.players.set_axis(np.flatnonzero(player_folds == fold)))

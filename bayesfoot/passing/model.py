@@ -18,8 +18,8 @@ ENDS_WITH = {"complete": TEAMMATE, "intercepted": OPPONENT, "out": OUT}
 IMPOSSIBLE = 1e-9  # the least probability of an outcome, which keeps its logarithm finite
 
 
-def build_model(kicks: Kicks, formula: Formula) -> pm.Model:
-    """Its data `fitted` has a 1 for each match; a 0 there holds that match out."""
+def build_model(kicks: Kicks, formula: Formula, *, matches_differ: bool = True) -> pm.Model:
+    """The model's data `fitted` has a 1 for each match; a 0 there holds that match out."""
     situations, spec = Situations.of(kicks), formula.spec
     match, matches = pd.factorize(kicks.passes["match"])
     ending = kicks.passes["outcome"].map(ENDS_WITH).to_numpy(int)
@@ -30,17 +30,15 @@ def build_model(kicks: Kicks, formula: Formula) -> pm.Model:
     contest.players[:, TARGET] = whole_side if formula.is_paper else contenders(kicks)["received"]
 
     with pm.Model(coords={"match": list(matches), "side": ["teammate", "opponent"]}) as model:
-        for name in spec.priors:
-            top_level(spec, name)
-        lam_dims = "match" if formula.is_paper else ("match", "side")
-        add_pools(
-            [
-                Pool("match_effect_sigma", model["sd_match_sigma"], "match"),
-                Pool("match_effect_lam", model["sd_match_lam"], lam_dims),
-            ]
-        )
-        skills = formula.skills(model.named_vars, pt)
-        strays = formula.strays(model.named_vars, situations, pt)
+        values = {name: top_level(spec, name) for name in formula.parameters}
+        dims = {"sigma": ("match",), "lam": ("match",) if formula.is_paper else ("match", "side")}
+        if matches_differ:
+            spreads = {name: top_level(spec, f"sd_match_{name}") for name in dims}
+            add_pools([Pool(f"match_effect_{name}", spreads[name], dims[name]) for name in dims])
+        for name, over in dims.items():
+            none = np.zeros([len(model.coords[dim]) for dim in over])
+            values[f"match_effect_{name}"] = model.named_vars.get(f"match_effect_{name}", none)
+        skills, strays = formula.skills(values, pt), formula.strays(values, situations, pt)
         # A stray ball is as likely to reach one player of a side as another.
         observed = (ending[:, None] == np.arange(3)) / np.maximum(situations.takers, 1)
         fitted = pm.Data("fitted", np.ones(len(matches)), dims="match")[match]

@@ -40,6 +40,9 @@ def fly(height: float, forward: float, up: float, ball: Ball) -> np.ndarray:
         distance, height = distance + mid_forward * STEP, height + mid_up * STEP
         forward, up = forward + ahead * STEP, up + above * STEP
         if height <= 0:
+            # For the part of the step after landing, only the forward speed made drag.
+            rolled = min(height / mid_up, STEP) if mid_up < 0 else 0.0
+            forward += (-ball.drag * mid_forward**2 - ahead) * rolled
             height, up = 0.0, 0.0
     return flight[: step + 1]
 

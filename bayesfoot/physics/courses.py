@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayesfoot.physics import lanes
 from bayesfoot.physics.ball import Ball, ball_at, fly, time_to_cover
-from bayesfoot.physics.compiling import kernel
+from bayesfoot.physics.compiling import inlined, kernel
 from bayesfoot.physics.lanes import WIDTH
-from bayesfoot.physics.mesh import MOST_NODES, Resolution, Scene, lay_nodes
-from bayesfoot.physics.player import Legs
+from bayesfoot.physics.mesh import MOST_NODES, TOP_SPEED, Resolution, Scene, lay_nodes
+from bayesfoot.physics.player import FIELDS, TIME, VX, VY, Legs, X, Y, solve_runs
 
 HOPELESS = -5.0  # s; a player who is later than this all through a chunk gets no tile
-FAR_AWAY = 1e4  # m
-TIME, DISTANCE, HEIGHT, SPEED = range(4)
+WHEN, DISTANCE, HEIGHT, SPEED = range(4)
 
 
 class Courses(NamedTuple):
@@ -43,13 +43,51 @@ def _scene(kick: np.ndarray, players: np.ndarray, ball: Ball, legs: Legs) -> Sce
     x, y, z, vx, vy, vz = kick
     speed = np.hypot(vx, vy)
     cos, sin = (vx / speed, vy / speed) if speed > 0 else (1.0, 0.0)
-    turned = np.zeros((4, -(-len(players) // WIDTH) * WIDTH), np.float32)
-    turned[1] = FAR_AWAY
+    turned = np.empty((len(players), 5))
     for j in range(len(players)):
         dx, dy, ux, uy = players[j, 0] - x, players[j, 1] - y, players[j, 2], players[j, 3]
-        turned[0, j], turned[1, j] = dx * cos + dy * sin, dy * cos - dx * sin
-        turned[2, j], turned[3, j] = ux * cos + uy * sin, uy * cos - ux * sin
-    return Scene(fly(z, speed, vz, ball), turned, len(players), ball, legs)
+        turned[j, X], turned[j, Y] = dx * cos + dy * sin, dy * cos - dx * sin
+        turned[j, VX], turned[j, VY] = ux * cos + uy * sin, uy * cos - ux * sin
+        turned[j, TOP_SPEED] = max(np.sqrt(ux * ux + uy * uy), legs.v_max)
+    return Scene(fly(z, speed, vz, ball), turned, ball, legs)
+
+
+@inlined
+def _follow_ball(scene: Scene, nodes: np.ndarray, weights: np.ndarray, states: np.ndarray) -> None:
+    """Fills one chunk's weights and states from its nodes, and pads it with copies of the last."""
+    for lane in range(WIDTH):
+        time = nodes[min(lane, len(nodes) - 1), 0]
+        weights[lane] = nodes[lane, 1] if lane < len(nodes) else 0
+        distance, height, speed = ball_at(scene.flight, time, scene.ball)
+        states[WHEN, lane], states[DISTANCE, lane] = time, distance
+        states[HEIGHT, lane], states[SPEED, lane] = height, speed
+
+
+@inlined
+def _lay_tiles(
+    scene: Scene, states: np.ndarray, runs: np.ndarray, owners: np.ndarray, margins: np.ndarray
+) -> int:
+    """Fills one chunk's tiles, the likeliest player's first, and returns their number."""
+    players, count = scene.players, 0
+    for j in range(len(players)):
+        lanes.store(runs, j * FIELDS + X, lanes.load(states, DISTANCE) - players[j, X])
+        lanes.store(runs, j * FIELDS + Y, lanes.full(-players[j, Y]))
+        lanes.store(runs, j * FIELDS + VX, lanes.full(players[j, VX]))
+        lanes.store(runs, j * FIELDS + VY, lanes.full(players[j, VY]))
+    solve_runs(runs, len(players), scene.legs)
+    best = np.empty(len(players), np.float32)
+    for j in range(len(players)):
+        best[j] = lanes.largest(lanes.load(states, WHEN) - lanes.load(runs, j * FIELDS + TIME))
+    for j in range(len(players)):
+        if best[j] >= HOPELESS:
+            rank = 0
+            for other in range(len(players)):
+                rank += (best[other] > best[j]) | ((best[other] == best[j]) & (other < j))
+            margin = lanes.load(states, WHEN) - lanes.load(runs, j * FIELDS + TIME)
+            lanes.store(margins, rank, margin)
+            owners[rank] = j
+            count += 1
+    return count
 
 
 @kernel
@@ -62,7 +100,7 @@ def plan_courses(
     legs: Legs,
     resolution: Resolution,
 ) -> tuple[Courses, np.ndarray]:
-    """The courses, and the ball's TIME, DISTANCE, HEIGHT and SPEED by (chunk, 4, WIDTH).
+    """The courses, and the ball's WHEN, DISTANCE, HEIGHT and SPEED by (chunk, 4, WIDTH).
 
     `kicks` has rows (x, y, z, vx, vy, vz), and `to_line` is how far each ball may go before it is
     out. `players` has rows (x, y, vx, vy), and pass i's start at `first_player[i]`.
@@ -76,37 +114,22 @@ def plan_courses(
     margins = np.empty((100 * passes, WIDTH), np.float32)
     most_players = np.diff(first_player).max() if passes else 0
     nodes = np.empty((MOST_NODES, 2))
-    by_node = np.empty(MOST_NODES * (most_players + WIDTH), np.float32)
+    runs = np.empty((most_players, FIELDS, WIDTH), np.float32)
     chunk = tile = 0
     for i in range(passes):
         scene = _scene(kicks[i], players[first_player[i] : first_player[i + 1]], ball, legs)
         last = time_to_cover(scene.flight, to_line[i], ball)
-        count, goes_out[i] = lay_nodes(scene, last, resolution, nodes, by_node)
-        stride, chunks = scene.players.shape[1], chunk + -(-count // WIDTH)
+        count, goes_out[i] = lay_nodes(scene, last, resolution, nodes)
+        chunks = chunk + -(-count // WIDTH)
         first_tile = _with_room(first_tile, chunks + 1)
         weights, states = _with_room(weights, chunks), _with_room(states, chunks)
-        tiles = tile + (chunks - chunk) * scene.count
+        tiles = tile + (chunks - chunk) * len(scene.players)
         tile_player, margins = _with_room(tile_player, tiles), _with_room(margins, tiles)
-
         for first in range(0, count, WIDTH):
-            best = np.full(scene.count, -np.inf, np.float32)
-            for lane in range(WIDTH):
-                node = min(first + lane, count - 1)
-                weights[chunk, lane] = nodes[node, 1] if first + lane < count else 0
-                states[chunk, TIME, lane] = nodes[node, 0]
-                distance, height, speed = ball_at(scene.flight, nodes[node, 0], ball)
-                states[chunk, DISTANCE, lane] = distance
-                states[chunk, HEIGHT, lane], states[chunk, SPEED, lane] = height, speed
-                for j in range(scene.count):
-                    best[j] = max(best[j], by_node[node * stride + j])
-            for j in np.argsort(-best):
-                if best[j] < HOPELESS:
-                    break
-                for lane in range(WIDTH):
-                    margins[tile, lane] = by_node[min(first + lane, count - 1) * stride + j]
-                tile_player[tile] = first_player[i] + j
-                tile += 1
-            chunk += 1
+            _follow_ball(scene, nodes[first:count], weights[chunk], states[chunk])
+            laid = _lay_tiles(scene, states[chunk], runs, tile_player[tile:], margins[tile:])
+            tile_player[tile : tile + laid] += first_player[i]
+            chunk, tile = chunk + 1, tile + laid
             first_tile[chunk] = tile
         first_chunk[i + 1] = chunk
     courses = Courses(

@@ -5,6 +5,7 @@ run. Even steps would need to be a millisecond long to follow that. So time is c
 end at the jumps and shrink only where they must, with two Gauss nodes in each.
 """
 
+from math import exp, log, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -16,13 +17,14 @@ from bayesfoot.physics.lanes import WIDTH
 from bayesfoot.physics.player import FIELDS, TIME, VX, VY, Legs, X, Y, solve_runs
 
 MOST_NODES = 1024
-GAUSS = 0.5 - 0.5 / np.sqrt(3)
+GAUSS = 0.5 - 0.5 / sqrt(3)
 # Where a panel is sampled: its Gauss nodes, then Simpson's, whose disagreement is the error.
-SAMPLES = np.array([GAUSS, 1 - GAUSS, 0, 0.5, 1])
-EDGE = 1e-4  # s; ends are sampled this far inside, so that a jump there stays outside
-NARROWEST = 2e-3  # s
+SAMPLES = (GAUSS, 1 - GAUSS, 0.0, 0.5, 1.0)
+EDGE = 5e-5  # s; ends are sampled this far inside, so that a jump there stays outside
+NARROWEST = 1e-3  # s
 LONGEST = 120.0  # s; long enough to run down the hardest kick on an endless pitch
 SETTLED = 13.0  # the integrated hazard after which nothing is left to follow
+TOP_SPEED = 4  # the column of `Scene.players` after X, Y, VX and VY
 
 
 class Resolution(NamedTuple):
@@ -39,57 +41,70 @@ class Scene(NamedTuple):
     """One kick, with the ball at the origin and heading along +x."""
 
     flight: np.ndarray
-    players: np.ndarray  # (4, lanes) of x, y, vx, vy; spare lanes are very far away
-    count: int
+    players: np.ndarray  # (players, 5)
     ball: Ball
     legs: Legs
 
 
+class Probes(NamedTuple):
+    """Room to ask how likely some players are to be at the ball, at some times."""
+
+    runs: np.ndarray
+    chances: np.ndarray  # each probe's time going in, and its chance coming out
+
+
 @inlined
-def _find_times(scene: Scene, distances: np.ndarray, runs: np.ndarray) -> None:
-    """Solves every player's run to each distance along the ball's line, a row for each block."""
-    players, blocks = scene.players, scene.players.shape[1] // WIDTH
-    for i in range(len(distances)):
-        for block in range(blocks):
-            at = (i * blocks + block) * FIELDS
-            lanes.store(runs, at + X, distances[i] - lanes.load(players, block))
-            lanes.store(runs, at + Y, 0 - lanes.load(players, blocks + block))
-            lanes.store(runs, at + VX, lanes.load(players, 2 * blocks + block))
-            lanes.store(runs, at + VY, lanes.load(players, 3 * blocks + block))
-    solve_runs(runs, scene.legs)
+def _add_probe(
+    probes: Probes, number: int, players: np.ndarray, j: int, time: float, distance: float
+) -> None:
+    runs, row, lane = probes.runs, number // WIDTH, number % WIDTH
+    runs[row, X, lane], runs[row, Y, lane] = distance - players[j, X], -players[j, Y]
+    runs[row, VX, lane], runs[row, VY, lane] = players[j, VX], players[j, VY]
+    probes.chances[number] = time
 
 
-@kernel
+@inlined
+def _run_probes(probes: Probes, count: int, legs: Legs, scale: float) -> None:
+    rows = -(-count // WIDTH)
+    solve_runs(probes.runs, rows, legs)
+    for row in range(rows):
+        margin = lanes.load(probes.chances, row) - lanes.load(probes.runs, row * FIELDS + TIME)
+        lanes.store(probes.chances, row, lanes.logistic(margin * (1 / scale)))
+
+
+@inlined
 def _crossings(scene: Scene) -> np.ndarray:
     """When the ball crosses just in front of a runner: a chance too brief for sampling to find."""
-    times = np.full(scene.count + 1, np.inf)
-    for j in range(scene.count):
-        x, y, vx, vy = scene.players[:, j]
-        run = -y / vy
-        if 0 < run < 1.2 * np.hypot(vx, vy) / scene.legs.a_max and x + vx * run > 0:
-            times[j] = time_to_cover(scene.flight, x + vx * run, scene.ball)
-    return np.sort(times)
+    players = scene.players
+    times = np.full(len(players) + 1, np.inf)
+    for j in range(len(players)):
+        run = -players[j, Y] / players[j, VY]
+        place = players[j, X] + players[j, VX] * run
+        if (
+            place > 0
+            and 0 < run < 1.2 * np.hypot(players[j, VX], players[j, VY]) / scene.legs.a_max
+        ):
+            times[j] = time_to_cover(scene.flight, place, scene.ball)
+    return times
 
 
-@kernel
-def _steepest(scene: Scene, player: int, start: float, end: float, scale: float) -> float:
+@inlined
+def _steepest(
+    scene: Scene, probes: Probes, j: int, start: float, end: float, scale: float
+) -> float:
     """Where this player's chance jumps between two times, or their middle if it is smooth."""
-    x, y, vx, vy = scene.players[:, player]
-    run, work = np.empty((1, FIELDS, WIDTH), np.float32), np.empty((2, WIDTH), np.float32)
-    run[0, Y], run[0, VX], run[0, VY] = -y, vx, vy
-    times, chances = work[0], work[1]
     low, high = start + EDGE, end - EDGE
     for zoom in range(3):
         step = (high - low) / (WIDTH - 1)
         for i in range(WIDTH):
-            times[i] = low + i * step
-            run[0, X, i] = ball_at(scene.flight, low + i * step, scene.ball)[0] - x
-        solve_runs(run, scene.legs)
-        margins = lanes.load(times, 0) - lanes.load(run, TIME)
-        lanes.store(chances, 0, lanes.logistic(margins * (1 / scale)))
+            time = low + i * step
+            _add_probe(
+                probes, i, scene.players, j, time, ball_at(scene.flight, time, scene.ball)[0]
+            )
+        _run_probes(probes, WIDTH, scene.legs, scale)
         at, most, every = 0, 0.0, 0.0
         for i in range(WIDTH - 1):
-            change = abs(chances[i + 1] - chances[i])
+            change = abs(probes.chances[i + 1] - probes.chances[i])
             every += change
             if change > most:
                 at, most = i, change
@@ -101,55 +116,62 @@ def _steepest(scene: Scene, player: int, start: float, end: float, scale: float)
 
 @kernel
 def lay_nodes(
-    scene: Scene, last: float, resolution: Resolution, nodes: np.ndarray, margins: np.ndarray
+    scene: Scene, last: float, resolution: Resolution, nodes: np.ndarray
 ) -> tuple[int, bool]:
-    """Fills `nodes` (time, weight) and `margins` (by node and player), up to the time `last`.
+    """Fills `nodes` with rows (time, weight) until the pass is settled, or the time is `last`.
 
     Returns the number of nodes, and whether they go all the way to `last`.
     """
-    blocks = scene.players.shape[1] // WIDTH
-    errors = np.empty(blocks * WIDTH, np.float32)
-    runs = np.empty((len(SAMPLES) * blocks, FIELDS, WIDTH), np.float32)
-    times, distances, heights = np.empty((3, len(SAMPLES)))
-    crossings, crossed = _crossings(scene), 0
+    players, samples = scene.players, len(SAMPLES)
+    rows = samples * len(players) // WIDTH + 1
+    probes = Probes(np.zeros((rows, FIELDS, WIDTH), np.float32), np.zeros(rows * WIDTH, np.float32))
+    chances, near = probes.chances, np.empty(len(players), np.int64)
+    times, distances = np.empty(samples), np.empty(samples)
+    crossings = _crossings(scene)
     count, start, end, hazard = 0, 0.0, np.inf, 0.0
     while start < min(last, LONGEST) - 2 * EDGE and hazard < SETTLED and count < MOST_NODES:
-        while crossings[crossed] < start + NARROWEST:
-            crossed += 1
-        end = min(end, start + 0.4 + 0.4 * start, crossings[crossed], last)
-        width = end - start
-        for i in range(len(SAMPLES)):
+        end = min(end, start + 0.4 + 0.4 * start, last)
+        for crossing in crossings:
+            if start + NARROWEST < crossing < end:
+                end = crossing
+        width, highest = end - start, 0.0
+        for i in range(samples):
             times[i] = min(max(start + SAMPLES[i] * width, start + EDGE), end - EDGE)
-            distances[i], heights[i], _ = ball_at(scene.flight, times[i], scene.ball)
-        _find_times(scene, distances, runs)
+            distances[i], height, _ = ball_at(scene.flight, times[i], scene.ball)
+            highest = max(highest, height)
 
-        present = 0.0  # the integral over the panel of how many players are at the ball
-        for block in range(blocks):
-            gauss, simpson = lanes.full(0), lanes.full(0)
-            for i in range(len(SAMPLES)):
-                margin = times[i] - lanes.load(runs, (i * blocks + block) * FIELDS + TIME)
-                there = lanes.logistic(margin * (1 / resolution.scale))
-                if i < 2:
-                    lanes.store(margins, (count + i) * blocks + block, margin)
-                    gauss += there * (width / 2)
-                else:
-                    simpson += there * (width * (4 if i == 3 else 1) / 6)
-            lanes.store(errors, block, lanes.absolute(gauss - simpson))
-            present += lanes.total(gauss)
+        # Only a player who could be near the ball, at top speed all the way, can spoil a panel.
+        at_stake = exp(-hazard) * resolution.fast_rate * width / resolution.tolerance
+        in_time, probed = end + resolution.scale * log(1 + at_stake), 0
+        for j in range(len(players)):
+            along = max(distances[2] - players[j, X], players[j, X] - distances[4], 0.0)
+            if along**2 + players[j, Y] ** 2 < (in_time * players[j, TOP_SPEED]) ** 2:
+                for i in range(samples):
+                    _add_probe(probes, probed * samples + i, players, j, times[i], distances[i])
+                near[probed] = j
+                probed += 1
+        _run_probes(probes, probed * samples, scene.legs, resolution.scale)
+        present, error, worst = 0.0, 0.0, 0  # `present` is how many players are at the ball
+        for k in range(probed):
+            at = k * samples
+            gauss = (chances[at] + chances[at + 1]) / 2
+            simpson = (chances[at + 2] + 4 * chances[at + 3] + chances[at + 4]) / 6
+            present += gauss
+            if abs(gauss - simpson) > error:
+                error, worst = abs(gauss - simpson), near[k]
 
-        worst, open_share = np.argmax(errors), np.exp(-hazard)
-        control = resolution.fast_rate * present
+        control = resolution.fast_rate * present * width
         if width > NARROWEST:
-            if open_share * resolution.fast_rate * errors[worst] > resolution.tolerance:
-                split = _steepest(scene, worst, start, end, resolution.scale)
+            if at_stake * error > 1:
+                split = _steepest(scene, probes, worst, start, end, resolution.scale)
                 end = min(max(split, start + NARROWEST / 2), end - 2 * EDGE)
                 continue
-            if control > 4 or open_share * control**4 > 3000 * resolution.tolerance:
+            if control > 4 or exp(-hazard) * control**4 > 3000 * resolution.tolerance:
                 end = start + 0.7 * width  # survival falls too fast for two nodes
                 continue
         for i in range(2):
-            nodes[count + i] = times[i], width / 2
-        if heights.max() < resolution.ceiling:
-            hazard += resolution.slow_rate * present
-        count, start, end = count + 2, end, end + max(2 * width, 0.15)
+            nodes[count + i, 0], nodes[count + i, 1] = times[i], width / 2
+        if highest < resolution.ceiling:
+            hazard += resolution.slow_rate * present * width
+        count, start, end = count + 2, end, end + max(1.5 * width, 0.1)
     return count, start >= last - 2 * EDGE

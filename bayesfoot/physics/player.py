@@ -7,7 +7,8 @@ final velocity u. For a spot at d and a first velocity v, that gives
     u = (d − v c) / m,   where m = max(c, |d − v c| / top speed),   and the time is c + m.
 
 The run is possible when |u − v| ≤ 2 c a_max, and the least such c is the answer. It is exact
-until he reaches top speed, and on straight runs. Beyond that, a curved run is a little quicker.
+until he reaches top speed, and on straight runs. A turn at top speed is up to 0.1 s quicker on a
+curve, since the player then sheds less of his speed; `_saved_by_curving` takes that off.
 """
 
 from typing import NamedTuple
@@ -15,9 +16,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesfoot.physics.compiling import inlined, kernel
-from bayesfoot.physics.lanes import WIDTH, Lanes, full, load, maximum, sqrt, store, where
+from bayesfoot.physics.lanes import WIDTH, Lanes, full, load, maximum, minimum, sqrt, store, where
 
-HALVINGS, SECANTS = 6, 2
+HALVINGS, SECANTS = 5, 3
 
 # A batch of runs is an array (rows, FIELDS, WIDTH). The caller fills in the spot, as seen from the
 # player, and his velocity, and reads the TIME. The other fields are the search's.
@@ -50,25 +51,39 @@ def _bracket(runs: np.ndarray, at: int, legs: Legs) -> None:
     """
     x, y, vx, vy = load(runs, at + X), load(runs, at + Y), load(runs, at + VX), load(runs, at + VY)
     speed2, distance2, closing = vx * vx + vy * vy, x * x + y * y, x * vx + y * vy
-    top = maximum(sqrt(speed2), legs.v_max)
+    speed = sqrt(speed2)
+    top = maximum(speed, legs.v_max)
     store(runs, at + _PACE, 1 / top)
     ahead = 9 * closing * closing - 8 * speed2 * distance2
     passing = 2 * distance2 / (3 * closing + sqrt(maximum(ahead, 0)))
     in_passing = (ahead > 0) & (closing > 0) & (_attempt(runs, at, passing, legs.a_max)[1] <= 0)
-    high = where(in_passing, passing, where(distance2 > 0, top * (1.001 / legs.a_max), 0))
+    fastest = minimum(top, sqrt(speed2 + 2 * legs.a_max * sqrt(distance2)))
+    enough = (speed + fastest) * (0.50005 / legs.a_max)  # even for a spot right behind him
+    high = where(in_passing, passing, where(distance2 > 0, enough, 0))
     store(runs, at + _LOW, full(0))
     store(runs, at + _HIGH, high)
     store(runs, at + _SHORT_LOW, _attempt(runs, at, full(0), legs.a_max)[1])
     store(runs, at + _SHORT_HIGH, _attempt(runs, at, high, legs.a_max)[1])
 
 
+@inlined
+def _saved_by_curving(runs: np.ndarray, at: int, c: Lanes, time: Lanes, a_max: float) -> Lanes:
+    """In seconds. The form is that of small turns, and its two constants are fitted to numerical
+    optimal control. It is 0 unless the run both turns and reaches top speed.
+    """
+    pace, per_m = load(runs, at + _PACE), 1 / (time - c + 1e-9)
+    across = load(runs, at + X) * load(runs, at + VY) - load(runs, at + Y) * load(runs, at + VX)
+    turn, change = across * per_m * pace * pace, 2 * a_max * c * pace  # in units of top speed
+    return turn * turn * (time - 2 * c) * per_m * (0.30 - 0.04 * change * change) * c
+
+
 @kernel
-def solve_runs(runs: np.ndarray, legs: Legs) -> None:
-    """Fills in the TIME of a batch of runs.
+def solve_runs(runs: np.ndarray, count: int, legs: Legs) -> None:
+    """Fills in the TIME of the first `count` rows of runs.
 
     The rows take each step in turn, because one row alone would wait on its own square roots.
     """
-    rows = range(0, len(runs) * FIELDS, FIELDS)
+    rows = range(0, count * FIELDS, FIELDS)
     for at in rows:
         _bracket(runs, at, legs)
     for step in range(HALVINGS + SECANTS):
@@ -83,7 +98,8 @@ def solve_runs(runs: np.ndarray, legs: Legs) -> None:
             store(runs, at + _HIGH, where(too_soon, high, c))
             store(runs, at + _SHORT_LOW, where(too_soon, short, short_low))
             store(runs, at + _SHORT_HIGH, where(too_soon, short_high, short))
-            store(runs, at + TIME, time)
+            if step == HALVINGS + SECANTS - 1:
+                store(runs, at + TIME, time - _saved_by_curving(runs, at, c, time, legs.a_max))
 
 
 def intercept_times(offsets: np.ndarray, velocities: np.ndarray, legs: Legs) -> np.ndarray:
@@ -91,5 +107,5 @@ def intercept_times(offsets: np.ndarray, velocities: np.ndarray, legs: Legs) -> 
     cases = np.pad(np.hstack([offsets, velocities]), ((0, -len(offsets) % WIDTH), (0, 0)))
     runs = np.empty((len(cases) // WIDTH, FIELDS, WIDTH), np.float32)
     runs[:, :TIME] = cases.reshape(-1, WIDTH, 4).transpose(0, 2, 1)
-    solve_runs(runs, legs)
+    solve_runs(runs, len(runs), legs)
     return runs[:, TIME].ravel()[: len(offsets)]

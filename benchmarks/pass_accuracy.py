@@ -1,0 +1,57 @@
+"""The pass physics against slow, independent solutions, on real passes.
+
+python benchmarks/pass_accuracy.py KICKS [PASSES] [RUNS]
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+import slow_physics as slow
+from scenes import posterior_at
+
+from bayesfoot.data.kicks import read_kicks
+from bayesfoot.passing.situations import Situations
+from bayesfoot.physics.mesh import Resolution
+from bayesfoot.physics.player import Legs, intercept_times
+
+
+def summary(what: str, errors: np.ndarray) -> None:
+    median, high = np.quantile(errors, [0.5, 0.99])
+    print(
+        f"{what}, {len(errors)} cases: median {median:.1e}, 99% {high:.1e}, most {max(errors):.1e}"
+    )
+
+
+def main(source: str, passes: str = "100", runs: str = "300") -> None:
+    situations = Situations.of(read_kicks(source))
+    posterior = posterior_at("paper", sigma=0.45, lam=4.3)
+    ours = posterior.chances(situations).received[0]
+
+    fine = posterior.formula.prepare(situations, Resolution(tolerance=1e-6))
+    gaps = abs(ours - posterior.chances(situations, fine).received[0])
+    by_pass = np.maximum.reduceat(gaps, situations.first_player[:-1])
+    summary("worst player's probability, against a far finer mesh", by_pass)
+
+    # Passes at random, and the ten on which the two meshes differ most.
+    chosen = [
+        *np.random.default_rng(0).choice(len(situations), int(passes)),
+        *by_pass.argsort()[-10:],
+    ]
+    errors = []
+    for i in chosen:
+        rows = slice(*situations.first_player[i : i + 2])
+        expected = slow.reception(situations.launch[i], situations.players[rows], 0.45, 4.3)
+        errors.append(abs(ours[rows] - expected).max())
+    summary("worst player's probability, against SciPy", np.array(errors))
+
+    spots, velocities = slow.real_runs(situations, int(runs))
+    best = [slow.optimal_time(*case) for case in zip(spots, velocities, strict=True)]
+    times = intercept_times(spots, velocities, Legs(5.0, 7.0))
+    summary("time to intercept in seconds, against optimal control", abs(times - best))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,68 @@
+"""Why `extended` has the terms that it has: each left out, and others put in, as a Markdown table.
+
+    python benchmarks/pass_terms.py KICKS
+
+Only the first five matches by id are read, each held out in turn, so that the others stay a fair
+test. A row is the change in two log losses: of completion, and of who received.
+"""
+
+import sys
+from dataclasses import replace
+
+import numpy as np
+
+from bayesfoot.inference.priors import Prior
+from bayesfoot.inference.spec import load_spec
+from bayesfoot.passing.formula import FAMILIES, STRAYS, Formula
+from bayesfoot.passing.held_out import held_out_predictions
+from bayesfoot.passing.selection import judged_passes
+from bayesfoot.passing.situations import OPPONENT, contenders
+from bayesfoot.passing.terms import BOTH, TERMS, Term
+from bayesfoot.physics.reception import LEAD, LOG_RATE
+
+SPEC = load_spec("extended", FAMILIES)
+CANDIDATES = {
+    "ball_speed": Term(LOG_RATE, BOTH, lambda m: -np.log((m.speed + 2) / 10)),
+    "early_lead": Term(LEAD, BOTH, lambda m: np.exp(-m.time / 0.3)),
+    "defending_deep": Term(
+        LOG_RATE, (OPPONENT,), lambda m: m.of_kick(m.situations.launch[:, 0] / 50)
+    ),
+}
+REQUIRED = ("sigma", "lam", *STRAYS)
+
+
+def variants() -> dict[str, Formula]:
+    found = {}
+    for name in Formula(SPEC).parameters:
+        if name not in REQUIRED:
+            priors = {key: prior for key, prior in SPEC.priors.items() if key != name}
+            found[f"without `{name}`"] = Formula(replace(SPEC, priors=priors))
+    added = dict.fromkeys(CANDIDATES, Prior("Normal", {"mu": 0, "sigma": 1}))
+    for name, prior in (added | {"sigma_opponent": SPEC.priors["sigma"]}).items():
+        spec = replace(SPEC, priors={**SPEC.priors, name: prior})
+        found[f"with `{name}`"] = Formula(spec, {**TERMS, **CANDIDATES})
+    for name, value in (("v_max", 5.0), ("v_max", 8.0), ("a_max", 5.0), ("line_margin", 0.5)):
+        spec = replace(SPEC, constants={**SPEC.constants, name: value})
+        found[f"`{name}` = {value:g}"] = Formula(spec)
+    return found
+
+
+def main(source: str) -> None:
+    kicks = judged_passes(source)
+    kicks = kicks.take(kicks.passes["match"].isin(sorted(set(kicks.passes["match"]))[:5]))
+    complete, received = kicks.passes["outcome"] == "complete", contenders(kicks)["received"]
+
+    def losses(formula: Formula) -> np.ndarray:
+        passes, players = held_out_predictions(kicks, formula)
+        completion = np.where(complete, passes["p"], 1 - passes["p"])
+        return -np.array([np.log(completion).mean(), np.log(players["p"][received]).mean()])
+
+    chosen = losses(Formula(SPEC))
+    print("| model | completion | receiver |\n|---|---|---|")
+    print("| `extended` | {:.4f} | {:.4f} |".format(*chosen), flush=True)
+    for name, formula in variants().items():
+        print("| {} | {:+.4f} | {:+.4f} |".format(name, *losses(formula) - chosen), flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
