@@ -34,6 +34,8 @@ class Sampler:
     chains: int = 4
     target_accept: float = 0.85
     seed: int = field(default_factory=lambda: secrets.randbits(31))
+    adaptation: str = "diag"  # "low_rank" also learns correlations, and suits small models
+    maxdepth: int = 10
 
     def __post_init__(self) -> None:
         for name, least in (("draws", 10), ("tune", 10), ("chains", 2), ("seed", 0)):
@@ -53,6 +55,7 @@ class Sampler:
                 draws=self.draws * times,
                 tune=self.tune * times,
                 target_accept=max(self.target_accept, accept),
+                maxdepth=max(self.maxdepth, 10),
             )
             for times, accept in ((2, 0.95), (3, 0.99))
         ]
@@ -71,14 +74,17 @@ def compile_model(model: pm.Model) -> Any:
 
 
 def sample(
-    compiled: Any, spec: ModelSpec, reported: Sequence[str], sampler: Sampler
+    compiled: Any, spec: ModelSpec, reported: Sequence[str], sampler: Sampler, *, pilot: bool = True
 ) -> xr.DataTree:
     """Samples until the diagnostics pass or the attempts run out; `attrs["problems"]` tells which.
 
     The model must have a Deterministic named `diagnostics.TOTAL_LOG_LIKELIHOOD`. Variables whose
-    names end in `_raw` exist only to help the sampler, and are left out.
+    names end in `_raw` exist only to help the sampler, and are left out. Without a `pilot`
+    run, the first attempt is non-centred.
     """
-    centring = tuned_centring(compiled, sampler.seed)
+    centring = (
+        tuned_centring(compiled, sampler.seed) if pilot else np.zeros(len(compiled.coords[POOLS]))
+    )
     for attempt in sampler.attempts():
         log.info(f"Sampling {attempt.chains} chains of {attempt.tune} + {attempt.draws} draws")
         fit = _run(compiled.with_data(centring=centring), attempt)
