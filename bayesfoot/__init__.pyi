@@ -1,4 +1,6 @@
+from . import passes as passes
 from .data.events import read_events as read_events
+from .data.kicks import read_kicks as read_kicks
 from .data.leagues import leagues as leagues
 from .errors import InputError as InputError
 from .errors import UnsoundFitError as UnsoundFitError

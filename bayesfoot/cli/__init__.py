@@ -3,6 +3,7 @@
 Commands import the library when they run, so that `--help` answers at once.
 """
 
+import io
 import logging
 import os
 import sys
@@ -10,7 +11,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from bayesfoot.cli import bundle, possession, report
+from bayesfoot.cli import bundle, passes, possession, report
 from bayesfoot.errors import InputError, UnsoundFitError
 from bayesfoot.text import printable
 
@@ -28,6 +29,7 @@ app = App(
 app.command(possession.leagues)
 app.command(possession.possessions)
 app.command(possession.fit)
+app.command(passes.app)
 app.command(report.report)
 app.command(bundle.app)
 
@@ -39,6 +41,8 @@ class _Progress(logging.Handler):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs one command, and returns its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # an ASCII locale can't print every name
+        sys.stdout.reconfigure(errors="backslashreplace")
     log, progress = logging.getLogger("bayesfoot"), _Progress()
     log.setLevel(logging.INFO)
     log.addHandler(progress)

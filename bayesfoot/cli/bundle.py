@@ -21,3 +21,19 @@ def leagues(folder: Path, /, *, out: Path) -> None:
     from bayesfoot.possession.counting import bundle_leagues
 
     bundle_leagues(folder, out)
+
+
+@app.command
+def passes(folder: Path, /, *, out: Path) -> None:
+    """Fit the bundled posterior, aleague-2024.
+
+    Parameters
+    ----------
+    folder
+        The kick tables of the open A-League matches.
+    out
+        The folder to write to.
+    """
+    from bayesfoot.passing.bundling import bundle_passes
+
+    bundle_passes(folder, out)

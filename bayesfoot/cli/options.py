@@ -24,6 +24,7 @@ FigureFile = Annotated[
         validator=validators.Path(ext=FIGURE_ENDINGS, dir_okay=False),
     ),
 ]
+FitFile = Annotated[Path | None, Parameter(validator=validators.Path(dir_okay=False))]
 PageFile = Annotated[
     Path | None,
     Parameter(
@@ -35,6 +36,13 @@ Interval = Annotated[
     float,
     Parameter(
         help="The probability that each interval holds.", validator=validators.Number(gt=0, lt=1)
+    ),
+]
+Seed = Annotated[
+    int | None,
+    Parameter(
+        help="Changes the simulated variation between matches. Without it, every run is the same.",
+        validator=validators.Number(gte=0),
     ),
 ]
 Force = Annotated[bool, Parameter(help="Replace a fit of other data at the same path.")]

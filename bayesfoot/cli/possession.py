@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter, validators
+from cyclopts import Parameter
 
 from bayesfoot.cli.options import (
     FigureFile,
+    FitFile,
     Force,
     Interval,
     PageFile,
@@ -14,6 +15,14 @@ from bayesfoot.cli.options import (
     Sampling,
     TableFile,
 )
+
+Provider = Annotated[
+    str | None,
+    Parameter(
+        help="Read only this provider's files: opta, statsperform, statsbomb, sportec, wyscout, "
+        "impect, datafactory, metrica or table. By default each file's is recognised."
+    ),
+]
 
 
 def leagues(*, out: TableFile = None) -> None:
@@ -24,7 +33,7 @@ def leagues(*, out: TableFile = None) -> None:
     show(bayesfoot.leagues(), out)
 
 
-def possessions(events: list[Path], /, *, out: TableFile = None) -> None:
+def possessions(events: list[Path], /, *, provider: Provider = None, out: TableFile = None) -> None:
     """Cut events into possessions.
 
     Parameters
@@ -35,15 +44,16 @@ def possessions(events: list[Path], /, *, out: TableFile = None) -> None:
     import bayesfoot
     from bayesfoot.cli.printing import show
 
-    show(bayesfoot.possessions(events), out)
+    show(bayesfoot.possessions(events, provider), out)
 
 
 def fit(
     *,
     league: str | None = None,
     events: Paths = None,
+    provider: Provider = None,
     model: str | None = None,
-    out: Annotated[Path | None, Parameter(validator=validators.Path(dir_okay=False))] = None,
+    out: FitFile = None,
     report: PageFile = None,
     table: TableFile = None,
     plot: FigureFile = None,
@@ -66,7 +76,7 @@ def fit(
     """
     from bayesfoot.possession.evidence import gather_evidence
 
-    evidence = gather_evidence(league, events)
+    evidence = gather_evidence(league, events, provider)
 
     from bayesfoot.cli.report import Outputs, fit_and_report
     from bayesfoot.possession.fitting import PossessionAnalysis

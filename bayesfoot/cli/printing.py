@@ -1,8 +1,9 @@
-"""Tables on the screen, or in the file that `--out` names."""
+"""Results on the screen, or in the files that `--out` and `--plot` name."""
 
 import logging
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 from rich.cells import cell_len
@@ -10,6 +11,9 @@ from rich.console import Console
 
 from bayesfoot.reporting.tables import as_text, write_table
 from bayesfoot.text import printable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 log = logging.getLogger(__name__)
 
@@ -40,3 +44,10 @@ def show(table: pd.DataFrame, out: Path | None = None) -> None:
     print(*rows, sep="\n")
     if len(shown) < len(table):
         say(f"... and {len(table) - len(shown):,} more rows; --out writes them all.", style="dim")
+
+
+def draw(figure: "Figure", plot: Path) -> None:
+    from bayesfoot.reporting.style import save_figure  # a table alone doesn't need Matplotlib
+
+    save_figure(figure, plot)
+    log.info(f"Wrote {plot}")

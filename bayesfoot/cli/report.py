@@ -39,7 +39,7 @@ class Outputs:
 
 
 def report(
-    fit: Path,
+    fit: str,
     /,
     *,
     out: PageFile = None,
@@ -52,11 +52,11 @@ def report(
     Parameters
     ----------
     fit
-        The netCDF file of a fit.
+        The netCDF file of a fit, or the bundled `aleague-2024`.
     """
-    from bayesfoot.inference.storage import load_fit
+    from bayesfoot.passing.fits import find_fit
 
-    _present(load_fit(fit, allow_unsound=True), fit, Outputs(out, table, plot, interval))
+    _present(find_fit(fit, allow_unsound=True), Path(fit), Outputs(out, table, plot, interval))
 
 
 def fit_and_report(
@@ -79,13 +79,11 @@ def fit_and_report(
 
 
 def _present(fit: xr.DataTree, path: Path, outputs: Outputs) -> None:
-    from bayesfoot.cli.printing import say, show
+    from bayesfoot.cli.printing import draw, say, show
     from bayesfoot.inference.storage import require_sound
     from bayesfoot.reporting.report import build_report
-    from bayesfoot.reporting.style import save_figure
     from bayesfoot.reporting.tables import with_intervals
 
-    log.info("Checking the model and drawing the report")
     built = build_report(fit, outputs.interval)
     log.info(f"Wrote {built.write(outputs.page_for(path))}")
     require_sound(fit, path)  # its report says what went wrong, but its numbers go no further
@@ -102,5 +100,4 @@ def _present(fit: xr.DataTree, path: Path, outputs: Outputs) -> None:
     if outputs.table:
         show(built.table, outputs.table)
     if outputs.plot:
-        save_figure(built.figure, outputs.plot)
-        log.info(f"Wrote {outputs.plot}")
+        draw(built.figure, outputs.plot)

@@ -1,35 +1,51 @@
 """From kick tables to a pass fit."""
 
+import logging
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 import pymc as pm
 import xarray as xr
 
-from bayesfoot.data.kicks import Kicks, KickSources
+from bayesfoot.data.kicks import Kicks, KickSources, read_kicks
+from bayesfoot.errors import UnsoundFitError
+from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.sampling import Sampler, compile_model, sample
 from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.inference.storage import describe, require_sound, table_hash
 from bayesfoot.passing.formula import FAMILIES, Formula
+from bayesfoot.passing.held_out import folds_of, held_out_predictions
 from bayesfoot.passing.model import build_model
+from bayesfoot.passing.posterior import DRAWS, PassPosterior
+from bayesfoot.passing.prediction import predictions
+from bayesfoot.passing.record import add_record
+from bayesfoot.passing.scoring import Scorecard, scorecard
 from bayesfoot.passing.selection import judged_passes
 from bayesfoot.text import counted
+
+log = logging.getLogger(__name__)
 
 DEFAULT_MODEL = "extended"
 
 
 @dataclass(frozen=True)
 class PassAnalysis:
-    """The passes that a model is to be fitted to, and the model, not yet sampled."""
+    """The passes that a model is to be fitted to, and the model, not yet sampled.
+
+    `given` are all the passes that were read, if `kicks` were picked from them.
+    """
 
     kicks: Kicks
     spec: ModelSpec
+    given: Kicks | None = None
 
     @classmethod
     def of(cls, kicks: KickSources, model: str | Path | None = None) -> "PassAnalysis":
         spec = load_spec(model or DEFAULT_MODEL, FAMILIES)
-        return cls(judged_passes(kicks, spec if spec.family == "paper" else None), spec)
+        given = read_kicks(kicks)
+        return cls(judged_passes(given, spec if spec.family == "paper" else None), spec, given)
 
     @property
     def name(self) -> str:
@@ -48,6 +64,7 @@ class PassAnalysis:
         """The fit, sound or not. `settings` are those of `Sampler`."""
         sampler = Sampler(draws=600, target_accept=0.9).given(**settings)
         fit = sample(compile_model(self.pymc_model()), self.spec, list(self.spec.priors), sampler)
+        add_record(fit, self.given or self.kicks, self.kicks, self.scorecard(fit))
         passes = counted(len(self.kicks), "pass")
         matches = counted(self.kicks.passes["match"].nunique(), "match")
         filtered = " that meet the paper's filter" * (self.spec.family == "paper")
@@ -59,6 +76,21 @@ class PassAnalysis:
             source=f"Kick tables in {self.kicks.source}",
             data_hash=self.data_hash,
         )
+
+    def scorecard(self, fit: xr.DataTree) -> Scorecard:
+        """With each match held out in turn where that can be done, and otherwise in sample."""
+        kicks, formula, seed = self.kicks, Formula(self.spec), fit.attrs["seed"]
+        if (folds := folds_of(kicks)).any():
+            try:
+                predicted = held_out_predictions(kicks, formula, seed)
+            except UnsoundFitError as error:  # no reason to lose the sampling
+                log.warning(f"A held-out refit failed, so the scores are in sample. {error}")
+            else:
+                return scorecard(kicks, predicted, self.spec.name, folds=folds)
+        rng = np.random.default_rng(seed)
+        posterior = PassPosterior.for_new_match(formula, flat_draws(fit, DRAWS), rng)
+        seen = kicks.passes["match"].unique()
+        return scorecard(kicks, predictions(kicks, posterior), self.spec.name, seen=seen)
 
 
 def fit(

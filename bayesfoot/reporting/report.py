@@ -1,17 +1,28 @@
 """The report for a fit of any kind."""
 
+import logging
 from pathlib import Path
 
 import xarray as xr
 
+from bayesfoot.errors import InputError
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL
 from bayesfoot.reporting.page import Report
+from bayesfoot.reporting.pass_report import pass_report
 from bayesfoot.reporting.possession_report import possession_report
 
-_BY_KIND = {"possession": possession_report}
+log = logging.getLogger(__name__)
+
+_BY_KIND = {"possession": possession_report, "passes": pass_report}
 
 
 def build_report(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> Report:
+    if "sample_stats" not in fit.children:
+        raise InputError(
+            f"{fit.attrs['title']} is a set of published values, with no sampling or passes to "
+            "report on. To test it on your own passes, give it to `bayesfoot passes score --fit`."
+        )
+    log.info("Checking the model and drawing the report")
     return _BY_KIND[fit.attrs["kind"]](fit, interval)
 
 

@@ -7,14 +7,20 @@ from functools import wraps
 from pathlib import Path
 
 import matplotlib as mpl
+import numpy as np
 from cycler import cycler
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from bayesfoot.files import replacing
+from bayesfoot.inference.intervals import estimate
+from bayesfoot.text import printable
 
 # Blue and orange stay apart under every common form of colour blindness.
 INK, GREY, FAINT = "#1c2430", "#6b7685", "#e3e7ec"
 BLUE, ORANGE, GREEN, PURPLE = "#1f5fa8", "#d9641e", "#2a8c6a", "#8257a6"
+LONGEST_NAME = 22
 
 _STYLE = {
     "font.size": 9.5,
@@ -58,6 +64,19 @@ def styled[**P](draw: Callable[P, Figure]) -> Callable[P, Figure]:
             return draw(*args, **kwargs)
 
     return in_style
+
+
+def short_name(name: str) -> str:
+    return printable(name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…")
+
+
+def band(
+    ax: Axes, x: ArrayLike, draws: np.ndarray, interval: float, colour: str, label: str = ""
+) -> None:
+    """The mean of curves that are drawn along the first axis, within their interval."""
+    mean, low, high = estimate("y", draws, interval).values()
+    ax.fill_between(x, low, high, color=colour, alpha=0.25, linewidth=0)
+    ax.plot(x, mean, color=colour, linewidth=1.5, label=label)
 
 
 def save_figure(figure: Figure, path: Path) -> None:

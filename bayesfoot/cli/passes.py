@@ -1,0 +1,149 @@
+"""The commands about passes."""
+
+import logging
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import App, Parameter
+
+from bayesfoot.cli.options import (
+    FigureFile,
+    FitFile,
+    Force,
+    Interval,
+    PageFile,
+    Sampling,
+    Seed,
+    TableFile,
+)
+from bayesfoot.errors import InputError
+
+log = logging.getLogger(__name__)
+
+app = App(name="passes", help="Fit a pass model, and predict and score passes with it.")
+
+
+@app.command
+def fit(
+    kicks: list[Path],
+    /,
+    *,
+    model: str | None = None,
+    out: FitFile = None,
+    report: PageFile = None,
+    table: TableFile = None,
+    plot: FigureFile = None,
+    interval: Interval = 0.9,
+    force: Force = False,
+    sampling: Sampling = Sampling(),
+) -> None:
+    """Fit a pass model, check it, and write its report.
+
+    Parameters
+    ----------
+    kicks
+        Files, folders or zips of kick tables.
+    model
+        `extended` (the default), `paper`, or your edited TOML file.
+    out
+        Where to save the fit. By default, fits/passes.nc.
+    """
+    from bayesfoot.data.kicks import read_kicks
+
+    given = read_kicks(kicks)  # so that a bad file needn't wait for PyMC to load
+
+    from bayesfoot.cli.report import Outputs, fit_and_report
+    from bayesfoot.passing.fitting import PassAnalysis
+
+    analysis = PassAnalysis.of(given, model)
+    fit_and_report(analysis, sampling, out, force, Outputs(report, table, plot, interval))
+
+
+@app.command
+def predict(
+    kicks: list[Path] | None = None,
+    /,
+    *,
+    example: bool = False,
+    fit: str = "aleague-2024",
+    by: Literal["pass", "player"] = "pass",
+    match: str | None = None,
+    pass_id: Annotated[str | None, Parameter(name="--pass")] = None,
+    interval: Interval = 0.9,
+    seed: Seed = None,
+    out: TableFile = None,
+    plot: FigureFile = None,
+) -> None:
+    """Say how likely each pass is to arrive, who gets it, and how sure that is.
+
+    Parameters
+    ----------
+    kicks
+        Files, folders or zips of kick tables.
+    example
+        Use a made-up through ball in place of kick tables.
+    fit
+        A saved fit, or a bundled one: `aleague-2024` or `spearman-2017`.
+    by
+        A row for each pass, or for each player who might receive it.
+    match
+        Only the passes of this match.
+    pass_id
+        Only the pass with this id. The picture needs a single pass.
+    """
+    if bool(kicks) == example:
+        raise InputError("Give either kick tables or --example.")
+
+    from bayesfoot import passes, read_kicks
+    from bayesfoot.cli.printing import draw, show
+    from bayesfoot.passing.lookup import named_passes
+
+    chosen = named_passes(read_kicks(kicks) if kicks else passes.example(), match, pass_id)
+    if plot:
+        draw(passes.plot_pass(chosen, fit, interval=interval, seed=seed), plot)
+    show(passes.predict(chosen, fit, by=by, interval=interval, seed=seed), out)
+
+
+@app.command
+def score(
+    kicks: list[Path],
+    /,
+    *,
+    fit: str | None = None,
+    held_out: bool = False,
+    model: str | None = None,
+    paper_filter: Annotated[bool | None, Parameter(negative="--no-paper-filter")] = None,
+    seed: Seed = None,
+    out: TableFile = None,
+    plot: FigureFile = None,
+) -> None:
+    """Score a pass model against what happened, beside the base rate.
+
+    Parameters
+    ----------
+    kicks
+        Files, folders or zips of kick tables, with their outcomes.
+    fit
+        A saved fit, or a bundled one: `aleague-2024` (the default) or `spearman-2017`.
+    held_out
+        In place of a fit, refit a model with each match held out in turn.
+    model
+        The model to refit: `extended` (the default), `paper`, or your edited TOML file.
+    paper_filter
+        Score only the passes that the paper would keep. The default for a held-out `paper`.
+    """
+    from bayesfoot import passes
+    from bayesfoot.cli.printing import draw, show
+    from bayesfoot.passing.scoring import IN_SAMPLE, MIXED
+
+    card = passes.evaluate(
+        kicks, fit, held_out=held_out, model=model, paper_filter=paper_filter, seed=seed
+    )
+    if (basis := card.overall["basis"]) in (IN_SAMPLE, MIXED):
+        log.warning(
+            f"These scores are {basis}: the fit was made from matches with the same names or "
+            "kicks, which flatters it. --held-out gives fair ones."
+        )
+    if plot:
+        draw(passes.plot_scores(card), plot)
+    show(card.scores, out)

@@ -1,0 +1,11 @@
+from .passing.checks import check as check
+from .passing.evaluation import evaluate as evaluate
+from .passing.evaluation import score as score
+from .passing.fits import find_fit as find_fit
+from .passing.fitting import fit as fit
+from .passing.lookup import example as example
+from .passing.prediction import predict as predict
+from .passing.record import scorecard_of as scorecard_of
+from .passing.summary import parameter_table as parameter_table
+from .reporting.pass_figures import plot_scores as plot_scores
+from .reporting.pass_picture import plot_pass as plot_pass
