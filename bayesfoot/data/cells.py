@@ -143,11 +143,12 @@ def _flag(spelling: str) -> bool | None:
 
 
 def _choice(spelling: str, choices: tuple[str, ...]) -> str | None:
-    by_letters = {_letters(choice): choice for choice in choices}
-    if _letters(spelling) not in by_letters and spelling.lower() not in _NO_VALUE:
+    by_letters = {letters(choice): choice for choice in choices}
+    if letters(spelling) not in by_letters and spelling.lower() not in _NO_VALUE:
         raise _UnreadableError(f"isn't one of {', '.join(choices)}")
-    return by_letters.get(_letters(spelling))
+    return by_letters.get(letters(spelling))
 
 
-def _letters(word: str) -> str:
+def letters(word: str) -> str:
+    """What is left of a word when its case and spacing are ignored."""
     return re.sub(r"[\s_-]", "", word.lower())

@@ -5,6 +5,10 @@ from bayesfoot.errors import InputError
 MEGABYTE = 1_000_000
 
 FILE_MEGABYTES = 1_000  # a match's tracking at 25 Hz is about 200 as CSV
+MATCH_MEGABYTES = 100  # a provider's events or line-ups for one match are up to 10
+ZIP_MEMBERS = 50_000  # StatsBomb's open data has under 10,000
+ZIP_MEGABYTES = 200_000  # unpacked; a season's tracking is about 75,000
+NESTING = 50  # of JSON or XML; providers use up to 10
 WORKBOOK_MEGABYTES = 200  # unpacked; a match's kick table is about 15
 ROWS = 20_000_000  # a match's tracking has 3 million, a season's kick table 8 million
 COLUMNS = 1_000

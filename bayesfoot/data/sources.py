@@ -2,9 +2,11 @@
 
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
+from typing import IO
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from bayesfoot.data import limits
@@ -23,13 +25,19 @@ class SourceFile:
     place: str
     name: str
     size: int
-    _load: Callable[[], bytes]
+    _open: Callable[[], AbstractContextManager[IO[bytes]]]
 
     def read(self) -> bytes:
         megabytes = self.size / limits.MEGABYTE
         limits.check_limit(self.place, megabytes, limits.FILE_MEGABYTES, "megabytes")
+        # No further than the declared size, which is what the limit was checked against.
+        return self.head(self.size)
+
+    def head(self, size: int) -> bytes:
+        """The first `size` bytes, however large the file."""
         try:
-            content = self._load()
+            with self._open() as stream:
+                content = stream.read(size)
         except READ_ERRORS as error:
             raise InputError(f"{self.place}: the file can't be read ({error}).") from error
         if not content or content.isspace():
@@ -45,7 +53,7 @@ def as_paths(sources: Sources) -> list[Path]:
 def walk(path: Path, suffixes: Collection[str]) -> Iterator[SourceFile]:
     """The file at `path`, or those with one of `suffixes` in that folder or zip, by name.
 
-    A zip is read in place, and is open only until the walk leaves it.
+    A zip is read in place. Its files can still be read after the walk has left it.
     """
     if not path.exists():
         raise InputError(f"{path}: there is no such file or folder.")
@@ -56,7 +64,7 @@ def walk(path: Path, suffixes: Collection[str]) -> Iterator[SourceFile]:
     elif _is_zip(path):
         yield from _walk_zip(path, suffixes)
     else:
-        yield SourceFile(str(path), path.name, path.stat().st_size, path.read_bytes)
+        yield SourceFile(str(path), path.name, path.stat().st_size, lambda: path.open("rb"))
 
 
 def _walk_zip(path: Path, suffixes: Collection[str]) -> Iterator[SourceFile]:
@@ -65,20 +73,27 @@ def _walk_zip(path: Path, suffixes: Collection[str]) -> Iterator[SourceFile]:
     except READ_ERRORS as error:
         raise InputError(f"{path}: the zip is empty, cut short or damaged ({error}).") from error
     with archive:
-        for member in sorted(archive.infolist(), key=lambda member: member.filename):
+        members = archive.infolist()
+        limits.check_limit(str(path), len(members), limits.ZIP_MEMBERS, "files")
+        unpacked = sum(member.file_size for member in members) / limits.MEGABYTE
+        limits.check_limit(str(path), unpacked, limits.ZIP_MEGABYTES, "megabytes unpacked")
+        for member in sorted(members, key=lambda member: member.filename):
             inner = PurePosixPath(member.filename)
             if member.is_dir() or not _is_wanted(inner, suffixes):
                 continue
             place = f"{path}/{inner}"
             if _is_zip(inner):
                 raise InputError(f"{place}: a zip inside a zip isn't read. Unpack the outer one.")
-            yield SourceFile(place, inner.name, member.file_size, partial(_unpack, archive, member))
+            opener = partial(_open_member, path, archive, member)
+            yield SourceFile(place, inner.name, member.file_size, opener)
 
 
-def _unpack(archive: ZipFile, member: ZipInfo) -> bytes:
-    with archive.open(member) as stream:
-        # No further than the declared size, which is what the limit was checked against.
-        return stream.read(member.file_size)
+@contextmanager
+def _open_member(path: Path, archive: ZipFile, member: ZipInfo) -> Iterator[IO[bytes]]:
+    with ExitStack() as opened:
+        if archive.fp is None:  # closed, since a season of zips would use up the file handles
+            archive = opened.enter_context(ZipFile(path))
+        yield opened.enter_context(archive.open(member))
 
 
 def _is_zip(path: PurePath) -> bool:

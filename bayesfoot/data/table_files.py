@@ -2,8 +2,10 @@
 
 import csv
 import io
+import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import PurePath
@@ -28,7 +30,9 @@ DATAFRAME = "the DataFrame"
 
 _DELIMITERS = ",;\t|"
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_CODE_PAGES = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1257"]
 _HEAD_CHARACTERS = 100_000
+_HEAD_ROWS = limits.LINES_ABOVE_HEADER + 1
 # Our CSV writer, like others, disarms text that starts like a formula with an apostrophe.
 _DISARMED = r"^'(\s*[=+\-@]|[\t\r])"
 # XML parsers raise kinds of SyntaxError, and openpyxl the others for a part that is amiss.
@@ -52,6 +56,25 @@ def read_grid(source: SourceFile | pd.DataFrame, columns: Sequence[Column]) -> G
     return readers.get(PurePath(source.name).suffix.lower(), _from_text)(source, columns)
 
 
+def read_header(source: SourceFile | pd.DataFrame, columns: Sequence[Column]) -> list[str]:
+    """The headings of the row that names most of `columns`. Of text, only the top is read."""
+    if isinstance(source, pd.DataFrame):
+        return [plain_name(name) for name in source.columns]
+    match PurePath(source.name).suffix.lower():
+        case ".parquet" | ".pq":
+            with _parquet_errors(source):
+                names = pyarrow.parquet.read_schema(pa.py_buffer(source.read())).names
+        case ".xlsx":
+            sheets = [rows for rows in _sheets(source, _HEAD_ROWS).values() if rows] or [[[]]]
+            headers = (_likeliest_header(rows, columns) for rows in sheets)
+            names = max(headers, key=lambda header: header.known).names
+        case _:
+            # Headings are ASCII, which all the encodings spell alike but for UTF-16's zeros.
+            head = source.head(_HEAD_CHARACTERS).replace(b"\0", b"").decode("ascii", "ignore")
+            names = _text_header(_with_newlines(head + "\n"), columns)[1].names
+    return [plain_name(name) for name in names]
+
+
 def _from_frame(frame: pd.DataFrame, columns: Sequence[Column]) -> Grid:
     limits.check_limit(DATAFRAME, len(frame), limits.ROWS, "rows")
     if levels := [name for name in frame.index.names if name and name not in frame.columns]:
@@ -67,7 +90,7 @@ def _from_frame(frame: pd.DataFrame, columns: Sequence[Column]) -> Grid:
 
 def _from_parquet(file: SourceFile, columns: Sequence[Column]) -> Grid:
     content = pa.py_buffer(file.read())
-    try:
+    with _parquet_errors(file):
         described = pyarrow.parquet.ParquetFile(content)
         limits.check_limit(file.place, described.metadata.num_rows, limits.ROWS, "rows")
         header = described.schema_arrow.names
@@ -79,12 +102,18 @@ def _from_parquet(file: SourceFile, columns: Sequence[Column]) -> Grid:
             raise InputError(f"{file.place}: `{nested[0]}` holds lists or records, not values.")
         # As dictionaries, names are decoded and cleaned once each, not once a row.
         cells = pyarrow.parquet.ParquetFile(content, read_dictionary=wanted).read(wanted)
+    cells = cells.select(wanted).rename_columns(list(positions))
+    return Grid(file.place, cells, pd.RangeIndex(1, len(cells) + 1))
+
+
+@contextmanager
+def _parquet_errors(file: SourceFile) -> Iterator[None]:
+    try:
+        yield
     except (pa.ArrowException, OSError) as error:
         raise InputError(
             f"{file.place}: the file is cut short or isn't Parquet ({printable(str(error))})."
         ) from error
-    cells = cells.select(wanted).rename_columns(list(positions))
-    return Grid(file.place, cells, pd.RangeIndex(1, len(cells) + 1))
 
 
 def _from_workbook(file: SourceFile, columns: Sequence[Column]) -> Grid:
@@ -109,7 +138,7 @@ def _from_workbook(file: SourceFile, columns: Sequence[Column]) -> Grid:
     return Grid(file.place, _rearmed(pa.table(cells), columns), numbers)
 
 
-def _sheets(file: SourceFile) -> dict[str, list[list[str]]]:
+def _sheets(file: SourceFile, rows: int = limits.ROWS) -> dict[str, list[list[str]]]:
     import openpyxl  # slow to import, and seldom needed
 
     content = io.BytesIO(file.read())
@@ -123,7 +152,7 @@ def _sheets(file: SourceFile) -> dict[str, list[list[str]]]:
                 sheet.reset_dimensions()  # some programs state them wrongly
                 sheets[sheet.title] = [
                     ["" if value is None else str(value) for value in row[: limits.COLUMNS + 1]]
-                    for row in islice(sheet.values, limits.ROWS)
+                    for row in islice(sheet.values, rows)
                 ]
     except InputError:
         raise
@@ -136,16 +165,7 @@ def _sheets(file: SourceFile) -> dict[str, list[list[str]]]:
 
 def _from_text(file: SourceFile, columns: Sequence[Column]) -> Grid:
     text = _decoded(file)
-    head = io.StringIO(text[:_HEAD_CHARACTERS]).readlines()
-    headers = {
-        delimiter: _likeliest_header(
-            (next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) for line in head),
-            columns,
-        )
-        for delimiter in _DELIMITERS
-    }
-    delimiter = max(headers, key=lambda delimiter: headers[delimiter].known)
-    header = headers[delimiter]
+    delimiter, header = _text_header(text, columns)
     positions = _positions(file.place, header.names, columns)
     lines = text.count("\n") - header.line
     limits.check_limit(file.place, lines, limits.ROWS, "rows")
@@ -195,7 +215,29 @@ def _decoded(file: SourceFile) -> str:
     decoded = charset_normalizer.from_bytes(file.read(), cp_isolation=_ENCODINGS).best()
     if decoded is None:
         raise InputError(f"{file.place}: this isn't text. Save it as CSV in UTF-8, or as xlsx.")
-    return str(decoded).replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n") + "\n"
+    if decoded.encoding == "cp1252":
+        _refuse_other_code_pages(file.place, str(decoded))
+    return _with_newlines(str(decoded))
+
+
+def _refuse_other_code_pages(place: str, text: str) -> None:
+    """A few names are too little to choose a code page by, but enough to doubt Windows-1252."""
+    import chardet  # seldom needed
+
+    words = list(dict.fromkeys(re.findall(r"[a-zA-Z]*[^\x00-\x7f][^\x00-@]*", text)))
+    likeliest = chardet.detect(" ".join(words).encode("cp1252"), include_encodings=_CODE_PAGES)
+    for word in words:
+        other = word.encode("cp1252").decode(likeliest["encoding"] or "cp1252", "replace")
+        if other != word:
+            line = _with_newlines(text[: text.index(word) + 1]).count("\n")
+            raise InputError(
+                f"{place}, line {line}: '{printable(word[:40])}' may be '{printable(other[:40])}', "
+                "since the file doesn't state its code page. Save it as CSV UTF-8, or as xlsx."
+            )
+
+
+def _with_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n") + "\n"
 
 
 def _unparsed(
@@ -233,9 +275,22 @@ def _likeliest_header(rows: Iterable[Sequence[str]], columns: Sequence[Column]) 
     declared = {column.name for column in columns}
     candidates = (
         _Header(line, row, len(declared.intersection(map(plain_name, row))))
-        for line, row in enumerate(islice(rows, limits.LINES_ABOVE_HEADER + 1), start=1)
+        for line, row in enumerate(islice(rows, _HEAD_ROWS), start=1)
     )
     return max(candidates, key=lambda header: header.known)
+
+
+def _text_header(text: str, columns: Sequence[Column]) -> tuple[str, _Header]:
+    """The delimiter that shows the most declared columns, and the header that it shows."""
+    head = io.StringIO(text[:_HEAD_CHARACTERS]).readlines()
+    headers = {
+        delimiter: _likeliest_header(
+            (next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) for line in head),
+            columns,
+        )
+        for delimiter in _DELIMITERS
+    }
+    return max(headers.items(), key=lambda item: item[1].known)
 
 
 def _lacking(header: Sequence[object], columns: Sequence[Column]) -> list[str]:

@@ -1,23 +1,20 @@
-"""Wyscout v2 events in the event table's terms. docs/data.md has the mapping."""
+"""Wyscout v2 events in the event table's terms. docs/providers.md has the mapping."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatch
 from functools import lru_cache
 from itertools import chain
 from math import nan
-from pathlib import Path
 
 import pandas as pd
 
-from bayesfoot.data.sources import SourceFile, walk
+from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.wyscout_files import Event, MatchFile, Player, Team, decode
 from bayesfoot.errors import InputError
 
-PITCH_LENGTH, PITCH_WIDTH = 105.0, 68.0
-PERIODS = {"1H": 1, "2H": 2, "E1": 3, "E2": 4, "P": 5}
+PERIODS = {"1H": 1, "2H": 2, "E1": 3, "E2": 4, "1E": 3, "2E": 4, "P": 5}
 POSITIONS = {"GK": "goalkeeper", "DF": "defender", "MD": "midfielder", "FW": "forward"}
 NOBODY = 0
 
@@ -49,45 +46,11 @@ OFFSIDE_EVENT, OFFSIDE_SUB_EVENT = 6, 60
 GOAL, OWN_GOAL, WON, MISSED_BALL, INTERCEPTION = 101, 102, 703, 1302, 1401
 ACCURATE, INACCURATE = 1801, 1802
 
-# The publisher's per-league layout has these beside its events.
-NAME_FILES = ("teams.json", "players.json")
-UNUSED_FILES = (
-    "matches_*.json",
-    "competitions.json",
-    "coaches.json",
-    "referees.json",
-    "playerank.json",
-)
-
 _COLUMNS = ["event", "period", "time", "team", "player", "type", "success", "goal", "x", "y"]
 
 
-def read_wyscout(paths: Sequence[Path]) -> pd.DataFrame:
-    """The events of every match under `paths`, with the event table's columns."""
-    collected = _Collection()
-    for path in paths:
-        files_seen = 0
-        for file in walk(path, {".json"}):
-            collected.add(file)
-            files_seen += 1
-        if not files_seen:
-            raise InputError(f"{path}: there are no Wyscout event files (.json) in it.")
-    if not collected.matches:
-        raise InputError(f"{', '.join(map(str, paths))}: there are no Wyscout events here.")
-    if collected.lacks_names:
-        for file in _name_files_beside(paths):
-            collected.add(file)
-    return collected.table()
-
-
-def _name_files_beside(paths: Sequence[Path]) -> Iterator[SourceFile]:
-    for beside in sorted({path.parent / name for path in paths for name in NAME_FILES}):
-        if beside.is_file():
-            yield from walk(beside, {".json"})
-
-
 @dataclass
-class _Collection:
+class WyscoutMatches:
     """The matches, teams and players met so far. Names may come before or after the events."""
 
     matches: dict[int, pd.DataFrame] = field(default_factory=dict)
@@ -95,22 +58,23 @@ class _Collection:
     teams: dict[int, Team] = field(default_factory=dict)
     players: dict[int, Player] = field(default_factory=dict)
 
-    def add(self, file: SourceFile) -> None:
-        name = file.name.lower()
-        if name == "teams.json":
-            self._add_names(teams=decode(file, list[Team]))
-        elif name == "players.json":
-            self._add_names(players=decode(file, list[Player]))
-        elif not any(fnmatch(name, pattern) for pattern in UNUSED_FILES):
-            content = decode(file, MatchFile | list[Event])
-            if isinstance(content, list):
-                content = MatchFile(events=content)
-            self._add_events(content.events, file.place)
-            squads = chain.from_iterable(content.players.values())
-            self._add_names(
-                teams=[entry.team for entry in content.teams.values() if entry and entry.team],
-                players=[entry.player for entry in squads if entry and entry.player],
-            )
+    def add_events(self, file: SourceFile) -> None:
+        """A match with its names, or the publisher's array of a whole league."""
+        content = decode(file, MatchFile | list[Event])
+        if isinstance(content, list):
+            content = MatchFile(events=content)
+        self._add_events(content.events, file.place)
+        squads = chain.from_iterable(content.players.values())
+        self._add_names(
+            teams=[entry.team for entry in content.teams.values() if entry and entry.team],
+            players=[entry.player for entry in squads if entry and entry.player],
+        )
+
+    def add_teams(self, file: SourceFile) -> None:
+        self._add_names(teams=decode(file, list[Team]))
+
+    def add_players(self, file: SourceFile) -> None:
+        self._add_names(players=decode(file, list[Player]))
 
     def _add_names(self, teams: Sequence[Team] = (), players: Sequence[Player] = ()) -> None:
         self.teams |= {team.wy_id: team for team in teams}
@@ -123,7 +87,7 @@ class _Collection:
         for event in events:
             by_match[event.match_id].append(event)
         for match, its_events in by_match.items():
-            table = _match_table(its_events, f"{place}, match {match}")
+            table = match_table(its_events, f"{place}, match {match}")
             if match not in self.matches:
                 self.matches[match], self.places[match] = table, place
             elif not _same_events(self.matches[match], table):
@@ -139,17 +103,20 @@ class _Collection:
 
     def table(self) -> pd.DataFrame:
         events = pd.concat(self.matches, names=["match", None]).reset_index("match")
-        teams = {key: team.name for key, team in self.teams.items()}
-        players = {key: player.short_name for key, player in self.players.items()}
+        teams = {key: unescaped(team.name) for key, team in self.teams.items()}
+        players = {key: unescaped(player.short_name) for key, player in self.players.items()}
         roles = {key: player.role.code2 for key, player in self.players.items() if player.role}
         return events.reset_index(drop=True).assign(
+            team_id=lambda table: table["team"],
+            player_id=lambda table: table["player"].astype("str").mask(table["player"] == NOBODY),
             position=lambda table: table["player"].map(roles).map(POSITIONS),
-            team=lambda table: _named(table["team"], teams),
-            player=lambda table: _named(table["player"], players).mask(table["player"] == NOBODY),
+            team=lambda table: table["team"].map(teams),
+            player=lambda table: table["player"].map(players),
         )
 
 
-def _match_table(events: list[Event], place: str) -> pd.DataFrame:
+def match_table(events: list[Event], place: str) -> pd.DataFrame:
+    """One match's events, with ids for `team` and `player`."""
     teams = {event.team_id for event in events}
     if len(teams) != 2:
         raise InputError(f"{place}: a match needs two teams, but the events name {sorted(teams)}.")
@@ -204,17 +171,10 @@ def _metres(event: Event, code: int) -> tuple[float, float]:
     # Goal kicks and saves have no recorded place, and are put at one of two corner flags.
     if (start.x, start.y) in ((0, 0), (100, 100)) and TYPES[code] != "corner":
         return nan, nan
-    return (start.x - 50) * PITCH_LENGTH / 100, (50 - start.y) * PITCH_WIDTH / 100
+    return start.metres
 
 
-def _named(ids: pd.Series, known: dict[int, str]) -> pd.Series:
-    """Names for ids. Namesakes keep their ids, so that they aren't taken for one."""
-    names = {key: _unescaped(known.get(key, "")) or str(key) for key in ids.unique()}
-    uses = Counter(names.values())
-    return ids.map({key: f"{n} ({key})" if uses[n] > 1 else n for key, n in names.items()})
-
-
-def _unescaped(name: str) -> str:
+def unescaped(name: str) -> str:
     """The public files escape their accents twice, so JSON decoding leaves one layer."""
     return re.sub(
         r"\\u(?![dD][89a-fA-F])([0-9a-fA-F]{4})", lambda escape: chr(int(escape[1], 16)), name

@@ -1,12 +1,15 @@
 """What Wyscout v2 files hold, as types. Fields that aren't named here are skipped."""
 
-from codecs import BOM_UTF8
 from typing import Annotated, Any, Literal
 
 import msgspec
 
+from bayesfoot.data.event_columns import PITCH_LENGTH, PITCH_WIDTH
+from bayesfoot.data.event_markup import read_markup
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.errors import InputError
+
+MatchPeriod = Literal["1H", "2H", "E1", "E2", "1E", "2E", "P"]
 
 
 # Records hold no cycles, so the garbage collector needn't track a season's millions of them.
@@ -24,11 +27,15 @@ class Point(Record):
     x: float
     y: float
 
+    @property
+    def metres(self) -> tuple[float, float]:
+        return (self.x - 50) * PITCH_LENGTH / 100, (50 - self.y) * PITCH_WIDTH / 100
+
 
 class Event(Record):
     id: int
     match_id: int
-    match_period: Literal["1H", "2H", "E1", "E2", "P"]
+    match_period: MatchPeriod
     event_sec: Annotated[float, msgspec.Meta(ge=0)]
     team_id: int
     player_id: int
@@ -70,12 +77,13 @@ class MatchFile(Record):
     players: dict[str, list[PlayerEntry | None]] = {}
 
 
-def decode(file: SourceFile, shape: Any) -> Any:
+def decode(file: SourceFile, shape: Any, version: int = 2) -> Any:
     """The file's JSON as `shape`, or an error that says where it departs from it."""
+    content = read_markup(file)
     try:
         # Not strict, since some exports put numbers in quotes.
-        return msgspec.json.decode(file.read().removeprefix(BOM_UTF8), type=shape, strict=False)
+        return msgspec.json.decode(content, type=shape, strict=False)
     except msgspec.ValidationError as error:
-        raise InputError(f"{file.place}: this isn't a Wyscout v2 file. {error}.") from error
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(f"{file.place}: this isn't a Wyscout v{version} file. {error}.") from error
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{file.place}: the file is cut short or isn't JSON. {error}.") from error

@@ -1,21 +1,18 @@
 """What a possession model is fitted to: a bundled league or a user's events."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from bayesfoot.data.counts import OUTCOMES, Counts
-from bayesfoot.data.events import read_events
+from bayesfoot.data.events import EventSources, listed_sources, read_events
 from bayesfoot.data.leagues import find_league, league_counts, published_table
 from bayesfoot.errors import InputError
 from bayesfoot.inference.storage import table_hash
 from bayesfoot.possession.counting import count_possessions
 from bayesfoot.possession.rule import cut_possessions
 from bayesfoot.text import counted
-
-type Events = str | Path | Iterable[str | Path]
 
 
 @dataclass(frozen=True)
@@ -46,17 +43,14 @@ class Evidence:
         return f"The evidence is {total} in {counted(self.data.sides['match'].nunique(), 'match')}."
 
 
-def gather_evidence(league: str | None = None, events: Events | None = None) -> Evidence:
+def gather_evidence(
+    league: str | None = None, events: EventSources | None = None, provider: str | None = None
+) -> Evidence:
     """A bundled league, or a user's events, for which `league` is only a name."""
     if events is not None:
-        paths = [Path(p) for p in ([events] if isinstance(events, str | Path) else events)]
-        counts = count_possessions(possessions(paths))
-        names = ", ".join(path.resolve().name for path in paths[:3])
-        source = f"Events in {names}" + (f" and {len(paths) - 3} more" if len(paths) > 3 else "")
-        if counts.cells.empty:
-            raise InputError(f"{source} hold no possession.")
-        name = league or paths[0].resolve().stem
-        return Evidence(name, name, source, counts)
+        return _own_evidence(league, events, provider)
+    if provider is not None:
+        raise InputError("--provider says whose --events these are, so give some.")
     if league is None:
         raise InputError("Name a bundled league with --league, or give your own --events.")
     found = find_league(league)
@@ -64,6 +58,19 @@ def gather_evidence(league: str | None = None, events: Events | None = None) -> 
     return Evidence(found.name, found.title, found.source, data)
 
 
-def possessions(events: Events) -> pd.DataFrame:
-    """Every possession in these files, folders or zips of events."""
-    return cut_possessions(read_events(events))
+def possessions(events: EventSources, provider: str | None = None) -> pd.DataFrame:
+    """Every possession in these files, folders, zips, DataFrames or kloppy datasets."""
+    return cut_possessions(read_events(events, provider))
+
+
+def _own_evidence(name: str | None, events: EventSources, provider: str | None) -> Evidence:
+    sources = listed_sources(events)
+    counts = count_possessions(possessions(sources, provider))
+    paths = [source.resolve() for source in sources if isinstance(source, Path)]
+    places = [path.name for path in paths] + ["memory"] * (len(paths) < len(sources))
+    source = f"Events in {', '.join(places[:3])}"
+    source += f" and {len(places) - 3} more" if len(places) > 3 else ""
+    if counts.cells.empty:
+        raise InputError(f"{source} hold no possession.")
+    name = name or (paths[0].stem if paths else "events")
+    return Evidence(name, name, source, counts)

@@ -7,13 +7,14 @@ import pymc as pm
 import xarray as xr
 
 from bayesfoot.data.counts import Counts
+from bayesfoot.data.events import EventSources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.sampling import Sampler, compile_model, sample
 from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.inference.storage import describe, require_sound
 from bayesfoot.possession.design import Design, counts_to_groups
 from bayesfoot.possession.effects import FAMILIES
-from bayesfoot.possession.evidence import Events, Evidence, gather_evidence
+from bayesfoot.possession.evidence import Evidence, gather_evidence
 from bayesfoot.possession.model import build_model, reported_variables
 from bayesfoot.possession.published import sample_table, table_model
 
@@ -78,18 +79,19 @@ class PossessionAnalysis:
 def fit(
     league: str | None = None,
     *,
-    events: Events | None = None,
+    events: EventSources | None = None,
+    provider: str | None = None,
     model: str | Path | None = None,
     seed: int | None = None,
     draws: int | None = None,
     tune: int | None = None,
     chains: int | None = None,
 ) -> xr.DataTree:
-    """Fits a possession model to a bundled league, or to event files, folders or zips.
+    """Fits a possession model to a bundled league, or to whatever `read_events` takes.
 
     Raises `UnsoundFitError` if the diagnostics still fail after two harder attempts.
     """
-    analysis = PossessionAnalysis.of(gather_evidence(league, events), model)
+    analysis = PossessionAnalysis.of(gather_evidence(league, events, provider), model)
     result = analysis.sample(seed=seed, draws=draws, tune=tune, chains=chains)
     require_sound(result)
     return result

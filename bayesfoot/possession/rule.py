@@ -10,13 +10,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bayesfoot.data.events import REQUIRED_COLUMNS, SHOOT_OUT_PERIOD, in_order_of_play
+from bayesfoot.data.event_columns import (
+    CONTESTS,
+    OPEN_PLAY,
+    REQUIRED_COLUMNS,
+    RESTARTS,
+    SHOOT_OUT_PERIOD,
+    STOPPAGES,
+    in_order_of_play,
+)
 from bayesfoot.errors import InputError
-
-OPEN_PLAY = frozenset({"pass", "cross", "clearance", "shot"})
-RESTARTS = frozenset({"throw_in", "free_kick", "corner", "goal_kick", "kick_off"})
-CONTESTS = frozenset({"dribble", "aerial"})  # actions only for the side that wins them
-STOPPAGES = frozenset({"foul", "offside", "out", "whistle", "own_goal", "goal_conceded"})
 
 type Mask = NDArray[np.bool_]
 type Rows = NDArray[np.intp]

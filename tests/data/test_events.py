@@ -5,7 +5,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pandas as pd
 import pytest
 
-from bayesfoot.data.events import COLUMN_TYPES, read_events
+from bayesfoot.data.event_columns import COLUMN_TYPES
+from bayesfoot.data.events import read_events
 from bayesfoot.errors import InputError
 from bayesfoot.possession.rule import cut_possessions
 
@@ -90,6 +91,9 @@ def test_a_match_becomes_the_event_table(read):
         "goal": [False, True, False],
         "x": [0, 42, None],
         "y": [0, 17, None],
+        "team_id": ["1", "1", "2"],
+        "player_id": ["10", "10", "20"],
+        "shirt": None,
     }
     pd.testing.assert_frame_equal(read(), pd.DataFrame(expected).astype(COLUMN_TYPES))
 
@@ -231,7 +235,7 @@ BAD_FILES = {
     "is empty": " \n",
     "cut short": match_file()[:200],
     "holds no events": match_file([]),
-    "isn't a Wyscout v2 file": '{"meta": 1}',
+    "isn't a Wyscout v2 file": '{"eventSec": 1}',
     r"events\[3\]\.eventSec": match_file([*PLAY, event("late", REDS, 85)]),
     r"events\[3\]\.matchPeriod": match_file([*PLAY, event(9, REDS, 85, matchPeriod="3H")]),
     "match 7, event 5: 99 isn't": match_file([*PLAY, event(9, REDS, 99, id=5)]),
@@ -265,7 +269,7 @@ def test_nothing_to_read(tmp_path):
         read_events([])
     with pytest.raises(InputError, match=r"gone\.json: there is no such file"):
         read_events(tmp_path / "gone.json")
-    with pytest.raises(InputError, match="no Wyscout event files"):
+    with pytest.raises(InputError, match="there are no events here"):
         read_events(tmp_path)
-    with pytest.raises(InputError, match="no Wyscout events"):
+    with pytest.raises(InputError, match="there are no events here"):
         read_events(write(tmp_path, {"teams.json": json.dumps(TEAMS)}))

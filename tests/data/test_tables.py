@@ -170,3 +170,16 @@ def test_sizes_are_judged_unpacked(read, monkeypatch, tmp_path):
         archive.writestr("table.csv", CLEAN + "\n" * 2_000_000)
     with pytest.raises(InputError, match="2 megabytes"):
         [read_table(file, COLUMNS) for file in table_files(tmp_path / "all.zip")]
+
+
+@pytest.mark.parametrize(
+    ("name", "code_page"), [("Botić", "cp1250"), ("Зенит", "cp1251"), ("Beşiktaş", "cp1254")]
+)
+def test_a_name_in_another_code_page_is_refused_not_garbled(read, name, code_page):
+    with pytest.raises(InputError, match=r"table\.csv, line 2: .* may be .*UTF-8"):
+        read(CLEAN.replace("Défenseur", name).encode(code_page))
+
+
+@pytest.mark.parametrize("name", ["Brøndby", "São Paulo", "Köln", "Atlético"])
+def test_western_names_are_not_doubted(read, name):
+    assert read(CLEAN.replace("Défenseur", name).encode("cp1252")).rows["name"].iloc[0] == name
