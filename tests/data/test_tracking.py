@@ -1,0 +1,147 @@
+import pickle
+from zipfile import ZipFile
+
+import numpy as np
+import pandas as pd
+import pytest
+from made_up_match import PLAYERS, places, play
+
+from bayesfoot.data import limits
+from bayesfoot.data.tracking_sources import list_tracking, read_tracking
+from bayesfoot.errors import InputError
+
+
+@pytest.fixture(scope="module")
+def table():
+    return play(passes=1)[0]
+
+
+def runner(times, x, period=1):
+    columns = {"period": period, "time": times, "x": x, "y": 20.0}
+    return pd.DataFrame({"match": "m", "player": "7", "team": "red", **columns})
+
+
+def test_rows_in_any_order_become_arrays(table):
+    tracking = read_tracking(table.sample(frac=1, random_state=0))
+    order = pd.Index(tracking.players["id"]).get_indexer(PLAYERS)
+    assert tracking.xy.dtype == np.float32
+    np.testing.assert_allclose(tracking.xy[-1, order], places(), atol=1e-4)
+    np.testing.assert_allclose(tracking.ball, table[table["player"] == "ball"][[*"xyz"]], atol=1e-4)
+    assert tracking.frame_step == pytest.approx(0.04)
+    assert tracking.in_play.all()
+
+
+def test_direction_follows_the_positions_in_each_period(table):
+    tracking = read_tracking(pd.concat([table, play(passes=1, period=2)[0]]))
+    directions = [tracking.direction(team, period) for team in ("red", "blue") for period in (1, 2)]
+    assert directions == [1, -1, -1, 1]
+
+
+@pytest.mark.parametrize("between", ["gap", "half-time", "leap", "absence"])
+def test_velocities_never_cross_a_break(between):
+    times = np.arange(20) * 0.04
+    first = runner(times, 3 * times)
+    later = {"gap": 1.0, "absence": 0.84}.get(between, 0.8)
+    start = 20 if between == "leap" else 2.3
+    second = runner(times + later, start - 2 * times, 2 if between == "half-time" else 1)
+    unseen = runner([0.8], np.nan).assign(player="ball")[: int(between == "absence")]
+    tracking = read_tracking(pd.concat([first, unseen, second]))
+    vx = tracking.velocities(range(len(tracking)))[:, 0, 0]
+    assert vx[np.isfinite(tracking.xy[:, 0, 0])] == pytest.approx([3] * 20 + [-2] * 20, abs=1e-3)
+    assert np.isnan(vx).sum() == len(unseen)
+
+
+def test_a_velocity_looks_a_fifth_of_a_second_ahead():
+    times = np.arange(50) * 0.04
+    tracking = read_tracking(runner(times, 5 * np.maximum(times - 1, 0)))
+    still, moving = tracking.velocities([20, 21])[:, 0, 0]
+    assert still == 0 < moving
+
+
+def test_officials_and_the_bench_are_not_players(table):
+    one = table[table["player"] == "red 1"]
+    extras = [
+        one.assign(player="whistle", team="Referee"),
+        one.assign(player="flag", team=None),
+        one.assign(player="red 12", x=-5, y=-37),
+    ]
+    assert list(read_tracking(pd.concat([table, *extras])).players["id"]) == PLAYERS
+
+
+def test_a_player_sent_off_is_absent_but_a_thrower_is_not():
+    times = np.arange(300.0)
+    off = runner(times, 10).assign(y=np.where(times < 100, 20, 36))
+    thrower = runner(times, -10).assign(player="2", y=np.where(abs(times - 50) < 15, 35, 20))
+    present = np.isfinite(read_tracking(pd.concat([off, thrower])).xy[..., 0])
+    assert list(present.sum(axis=0)) == [100, 300]
+
+
+def test_unnamed_players_and_shared_numbers_are_kept(table):
+    numbers = table["player"].str.split().str[-1]
+    tracking = read_tracking(table.assign(player=numbers.mask(numbers.isin(["2", "3"]))))
+    assert np.isfinite(tracking.xy).all()
+    assert tracking.players["id"].value_counts()[["7", "unnamed 1", "unnamed 2"]].eq(2).all()
+
+
+@pytest.mark.parametrize("sentinel", [{"z": -10}, {"x": 999}, {"y": np.nan}])
+def test_a_lost_ball_is_missing(table, sentinel):
+    table = table.copy()
+    table.loc[22, list(sentinel)] = list(sentinel.values())
+    ball = read_tracking(table).ball
+    assert np.isnan(ball[0]).all()
+    assert np.isfinite(ball[1:]).all()
+
+
+def crowd(table, count):
+    one = table[table["player"] == "red 1"]
+    return pd.concat([table, *(one.assign(player=f"extra {number}") for number in range(count))])
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda t: t.assign(x=t.x * 100, y=t.y * 100), "centimetres"),
+        (lambda t: t.assign(x=t.x + 52.5, y=t.y + 34), "from a corner"),
+        (lambda t: t.assign(x=t.x / 105 + 0.5, y=t.y / 68 + 0.5), "fractions"),
+        (lambda t: t.assign(x=t.x * 3.28, y=t.y * 3.28), "another unit"),
+        (lambda t: t.assign(x=t.y, y=t.x), "exchanged"),
+        (lambda t: t.assign(z=t.z * 1000), "height isn't in metres"),
+        (lambda t: crowd(t, 50), "72 players in one frame"),
+        (lambda t: crowd(t, 3), "red has 14 players on the pitch"),
+        (lambda t: t.assign(time=t.time.round()), "two places"),
+        (lambda t: pd.concat([t, t[:1].assign(x=3)]), "red 1 is in two places"),
+        (lambda t: t.assign(team=t.team.mask(t.player == "red 1", "Red")), "two teams"),
+        (lambda t: t.assign(period=0), "row 0: `period` is 0"),
+        (lambda t: t.assign(time=t.time.mask(t.index == 5)), "row 5: `time` has no value"),
+        (lambda t: t[t.player == "ball"], "no players"),
+    ],
+)
+def test_bad_tables_are_refused_with_the_cause(table, spoil, cause):
+    with pytest.raises(InputError, match=cause):
+        read_tracking(spoil(table))
+
+
+def test_an_oversize_file_is_refused(table, tmp_path, monkeypatch):
+    table.to_csv(tmp_path / "big.csv")
+    monkeypatch.setattr(limits, "FILE_MEGABYTES", 0)
+    with pytest.raises(InputError, match=r"big\.csv: there are .* megabytes"):
+        read_tracking(tmp_path / "big.csv")
+
+
+def test_matches_are_listed_as_small_handles_that_load_elsewhere(table, tmp_path, monkeypatch):
+    second_half, events = play(passes=1, period=2)
+    with ZipFile(tmp_path / "season.zip", "w") as archive:
+        both = pd.concat([table, table.assign(match="m2", y=-table["y"])])
+        archive.writestr("a/both.parquet", both.to_parquet())
+        archive.writestr("a/rest.csv", second_half.to_csv(sep=";", decimal=","))
+        archive.writestr("a/events.csv", events.assign(x=0, y=0).to_csv())
+    monkeypatch.chdir(tmp_path)
+    pickled = pickle.dumps(list_tracking("season.zip"))
+    with pytest.raises(InputError, match=r"2 matches \(m1, m2\)"):
+        read_tracking("season.zip")
+    assert read_tracking("season.zip", match="m2").match == "m2"
+    monkeypatch.chdir("/")
+    first, second = (handle.load() for handle in pickle.loads(pickled))
+    assert len(pickled) < 2000
+    assert (list(first.periods), list(second.periods)) == ([1, 2], [1])
+    np.testing.assert_array_equal(first.xy[0] * [1, -1], second.xy[0])
