@@ -35,6 +35,11 @@ def best(work, repeat: int = 7) -> float:
     return min(timeit.repeat(work, number=1, repeat=repeat))
 
 
+def in_turn(*works) -> np.ndarray:
+    """Each one's best time, taking turns so that a busy spell slows them all."""
+    return np.min([[best(work, 3) for work in works] for _ in range(15)], axis=0)
+
+
 @numba.njit
 def plain_loop(tau, first_player, is_target, sigma, lam):
     """The log-likelihood and its two derivatives, over every player and step."""
@@ -94,13 +99,7 @@ def gradient(source: str) -> None:
     ours = our_arguments(situations, ending)
     targets = situations.side == ending[situations.kick]
     theirs = (even_times(situations), situations.first_player, targets, SIGMA, LAM)
-    slow, fast = np.min(
-        [
-            (best(lambda: plain_loop(*theirs), 2), best(lambda: log_likelihood(*ours)))
-            for _ in range(9)
-        ],
-        axis=0,
-    )
+    slow, fast = in_turn(lambda: plain_loop(*theirs), lambda: log_likelihood(*ours))
     print(f"likelihood and gradient, {len(kicks)} passes: plain loop {slow * 1e3:.1f} ms, ", end="")
     print(f"ours {fast * 1e3:.2f} ms, ratio {slow / fast:.1f}")
 
@@ -112,17 +111,20 @@ def gradient(source: str) -> None:
     counts = {f"{kind} in {width}": fused.count((kind, width)) for kind, width in set(fused)}
     print(f"fused multiply-adds in its assembly (p is packed, s scalar): {counts}")
 
-    for copies in (1, 10):
-        chosen = np.tile(np.arange(len(situations)), copies)
-        arguments = our_arguments(situations.take(chosen), ending[chosen])
-        tracemalloc.start()
-        log_likelihood(*arguments)
-        memory = tracemalloc.get_traced_memory()[1] + sum(array.nbytes for array in arguments)
-        tracemalloc.stop()
-        seconds = best(lambda: log_likelihood(*arguments), 30)  # noqa: B023
-        print(
-            f"{len(chosen):6} passes: {seconds * 1e3:6.2f} ms, {memory / 1e6:6.1f} MB with the data"
-        )
+    chosen = np.tile(np.arange(len(situations)), 10)
+    tenfold = our_arguments(situations.take(chosen), ending[chosen])
+    times = in_turn(lambda: log_likelihood(*ours), lambda: log_likelihood(*tenfold))
+    time_growth, memory_growth = times[1] / times[0], memory(tenfold) / memory(ours)
+    print(f"at ten times the passes: time x {time_growth:.1f}, memory x {memory_growth:.1f}")
+
+
+def memory(arguments: tuple) -> int:
+    """The data's bytes, and the most that a gradient adds to them."""
+    tracemalloc.start()
+    log_likelihood(*arguments)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak + sum(array.nbytes for array in arguments)
 
 
 def completion(match: str, python: str) -> None:

@@ -30,6 +30,11 @@ log = logging.getLogger(__name__)
 DEFAULT_MODEL = "extended"
 
 
+def default_sampler() -> Sampler:
+    # Rates and reaction times trade off, and a gradient is dear: learn that, and keep trees short.
+    return Sampler(draws=500, tune=250, adaptation="low_rank", maxdepth=5)
+
+
 @dataclass(frozen=True)
 class PassAnalysis:
     """The passes that a model is to be fitted to, and the model, not yet sampled.
@@ -62,8 +67,8 @@ class PassAnalysis:
 
     def sample(self, **settings: float | None) -> xr.DataTree:
         """The fit, sound or not. `settings` are those of `Sampler`."""
-        sampler = Sampler(draws=600, target_accept=0.9).given(**settings)
-        fit = sample(compile_model(self.pymc_model()), self.spec, list(self.spec.priors), sampler)
+        compiled, sampler = compile_model(self.pymc_model()), default_sampler().given(**settings)
+        fit = sample(compiled, self.spec, list(self.spec.priors), sampler, pilot=False)
         add_record(fit, self.given or self.kicks, self.kicks, self.scorecard(fit))
         passes = counted(len(self.kicks), "pass")
         matches = counted(self.kicks.passes["match"].nunique(), "match")

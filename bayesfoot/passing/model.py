@@ -45,7 +45,7 @@ def build_model(kicks: Kicks, formula: Formula, *, matches_differ: bool = True) 
         total = reception_log_likelihood(
             courses,
             contest,
-            (ending == OUT).astype(np.int64),
+            ending == OUT,
             **{name: value.ravel() for name, value in skills.items()},
             clean=fitted * (1 - strays.sum(axis=-1)),
             floor=fitted * ((strays * observed).sum(axis=-1) + IMPOSSIBLE) + (1 - fitted),

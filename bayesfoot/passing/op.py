@@ -60,7 +60,7 @@ def _in_numba(op: ReceptionLogLikelihood, **_: Any) -> tuple[Any, int]:
 def reception_log_likelihood(
     courses: Courses,
     contest: Contest,
-    went_out: np.ndarray,
+    went_out: np.ndarray | None = None,
     *,
     sigma: Any,
     lam: Any,
@@ -73,9 +73,13 @@ def reception_log_likelihood(
 
     `sigma`, `lam` and `lead` are single values or have one for each group of `contest.players`,
     which may be a match, a side or a player. `weights` has one for each of `contest.terms`.
-    `clean` and `floor` are single values or have one for each pass.
+    `clean` and `floor` are single values or have one for each pass. The target of a pass that
+    `went_out` is the touchline.
     """
-    groups, passes = int(contest.players[:, GROUP].max()) + 1, len(went_out)
+    groups, passes = int(contest.players[:, GROUP].max()) + 1, len(courses.goes_out)
+    if contest.players[:, GROUP].min() < 0:
+        raise ValueError("Every player needs a group, numbered from 0.")
+    went_out = np.broadcast_to(0 if went_out is None else went_out, passes).astype(np.int64)
 
     def one_each(value: Any, count: int) -> Any:
         value = pt.as_tensor(value)

@@ -28,16 +28,17 @@ class Situations:
     @classmethod
     def of(cls, kicks: Kicks) -> "Situations":
         def array(table: pd.DataFrame, *columns: str) -> np.ndarray:
-            return np.array(table[list(columns)], dtype=float, order="C")
+            return np.column_stack([table[column].to_numpy(float) for column in columns])
 
-        passes, players = kicks.passes, contenders(kicks)
+        passes, players = kicks.passes, kicks.players
+        contends = (players["role"] != "passer").to_numpy()
         return cls(
             array(passes, "x", "y", "z", "vx", "vy", "vz"),
             array(passes, "pitch_length", "pitch_width"),
-            passes["frame_age"].fillna(0).to_numpy(float),
-            np.searchsorted(players["kick"], np.arange(len(passes) + 1)),
-            array(players, "x", "y", "vx", "vy"),
-            np.where(players["role"] == "opponent", OPPONENT, TEAMMATE),
+            np.nan_to_num(passes["frame_age"].to_numpy(float)),
+            np.searchsorted(players["kick"].to_numpy()[contends], np.arange(len(passes) + 1)),
+            array(players, "x", "y", "vx", "vy")[contends],
+            np.where(players["role"] == "opponent", OPPONENT, TEAMMATE)[contends],
         )
 
     def __len__(self) -> int:

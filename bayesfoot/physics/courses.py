@@ -14,7 +14,7 @@ from bayesfoot.physics.ball import Ball, ball_at, fly, time_to_cover
 from bayesfoot.physics.compiling import inlined, kernel
 from bayesfoot.physics.lanes import WIDTH
 from bayesfoot.physics.mesh import MOST_NODES, TOP_SPEED, Resolution, Scene, lay_nodes
-from bayesfoot.physics.player import FIELDS, TIME, VX, VY, Legs, X, Y, solve_runs
+from bayesfoot.physics.player import EXACT, FIELDS, TIME, VX, VY, Legs, X, Y, solve_runs
 
 HOPELESS = -5.0  # s; a player who is later than this all through a chunk gets no tile
 WHEN, DISTANCE, HEIGHT, SPEED = range(4)
@@ -69,24 +69,26 @@ def _lay_tiles(
 ) -> int:
     """Fills one chunk's tiles, the likeliest player's first, and returns their number."""
     players, count = scene.players, 0
+    times, distances = lanes.load(states, WHEN), lanes.load(states, DISTANCE)
+    chosen, best = np.empty(len(players), np.int32), np.empty(len(players), np.float32)
     for j in range(len(players)):
-        lanes.store(runs, j * FIELDS + X, lanes.load(states, DISTANCE) - players[j, X])
-        lanes.store(runs, j * FIELDS + Y, lanes.full(-players[j, Y]))
-        lanes.store(runs, j * FIELDS + VX, lanes.full(players[j, VX]))
-        lanes.store(runs, j * FIELDS + VY, lanes.full(players[j, VY]))
-    solve_runs(runs, len(players), scene.legs)
-    best = np.empty(len(players), np.float32)
-    for j in range(len(players)):
-        best[j] = lanes.largest(lanes.load(states, WHEN) - lanes.load(runs, j * FIELDS + TIME))
-    for j in range(len(players)):
-        if best[j] >= HOPELESS:
-            rank = 0
-            for other in range(len(players)):
-                rank += (best[other] > best[j]) | ((best[other] == best[j]) & (other < j))
-            margin = lanes.load(states, WHEN) - lanes.load(runs, j * FIELDS + TIME)
-            lanes.store(margins, rank, margin)
-            owners[rank] = j
+        ahead, reach = distances - players[j, X], (times - HOPELESS) * players[j, TOP_SPEED]
+        if lanes.any_lane(ahead * ahead + players[j, Y] ** 2 <= reach * reach):
+            lanes.store(runs, count * FIELDS + X, ahead)
+            lanes.store(runs, count * FIELDS + Y, lanes.full(-players[j, Y]))
+            lanes.store(runs, count * FIELDS + VX, lanes.full(players[j, VX]))
+            lanes.store(runs, count * FIELDS + VY, lanes.full(players[j, VY]))
+            chosen[count] = j
             count += 1
+    solve_runs(runs, count, scene.legs, EXACT)
+    for k in range(count):
+        best[k] = lanes.largest(times - lanes.load(runs, k * FIELDS + TIME))
+    for k in range(count):
+        rank = 0
+        for other in range(count):
+            rank += (best[other] > best[k]) | ((best[other] == best[k]) & (other < k))
+        lanes.store(margins, rank, times - lanes.load(runs, k * FIELDS + TIME))
+        owners[rank] = chosen[k]
     return count
 
 

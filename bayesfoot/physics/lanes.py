@@ -163,6 +163,20 @@ def store(_: Any, array: Any, row: Any, value: Any) -> Any:
     return (types.none(array, row, _lanes), generate) if _is_rows(array) else None
 
 
+@intrinsic
+def prefetch(_: Any, array: Any, row: Any) -> Any:
+    """Starts to bring a row into the cache. A row that doesn't exist is harmless."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = builder.bitcast(_row(context, builder, signature, arguments), cgutils.voidptr_t)
+        read, keep_close, data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
+        kind = ir.FunctionType(ir.VoidType(), [address.type] + [cgutils.int32_t] * 3)
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, read, keep_close, data])
+
+    return (types.none(array, row), generate) if _is_rows(array) else None
+
+
 @inlined
 def add_to(array: Any, row: int, value: Lanes) -> None:
     store(array, row, load(array, row) + value)

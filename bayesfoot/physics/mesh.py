@@ -14,23 +14,24 @@ from bayesfoot.physics import lanes
 from bayesfoot.physics.ball import Ball, ball_at, time_to_cover
 from bayesfoot.physics.compiling import inlined, kernel
 from bayesfoot.physics.lanes import WIDTH
-from bayesfoot.physics.player import FIELDS, TIME, VX, VY, Legs, X, Y, solve_runs
+from bayesfoot.physics.player import FIELDS, ROUGH, TIME, VX, VY, Legs, X, Y, solve_runs
 
 MOST_NODES = 1024
 GAUSS = 0.5 - 0.5 / sqrt(3)
 # Where a panel is sampled: its Gauss nodes, then Simpson's, whose disagreement is the error.
 SAMPLES = (GAUSS, 1 - GAUSS, 0.0, 0.5, 1.0)
-EDGE = 5e-5  # s; ends are sampled this far inside, so that a jump there stays outside
+EDGE = 1e-4  # s; ends are sampled this far inside, so that a jump there stays outside
 NARROWEST = 1e-3  # s
 LONGEST = 120.0  # s; long enough to run down the hardest kick on an endless pitch
 SETTLED = 13.0  # the integrated hazard after which nothing is left to follow
+JUMPY = 20  # a panel this many times over its tolerance is searched for a jump at once
 TOP_SPEED = 4  # the column of `Scene.players` after X, Y, VX and VY
 
 
 class Resolution(NamedTuple):
     """What a mesh must be good for. It doesn't depend on σ and λ, so it allows for their range."""
 
-    tolerance: float = 1e-4  # of probability, in one panel
+    tolerance: float = 3e-4  # of probability, in one panel
     scale: float = 0.17  # s; the sharpest logistic
     fast_rate: float = 5.0  # per second; the quickest control
     slow_rate: float = 2.5  # and the slowest, under which a pass stays open longest
@@ -66,7 +67,7 @@ def _add_probe(
 @inlined
 def _run_probes(probes: Probes, count: int, legs: Legs, scale: float) -> None:
     rows = -(-count // WIDTH)
-    solve_runs(probes.runs, rows, legs)
+    solve_runs(probes.runs, rows, legs, ROUGH)
     for row in range(rows):
         margin = lanes.load(probes.chances, row) - lanes.load(probes.runs, row * FIELDS + TIME)
         lanes.store(probes.chances, row, lanes.logistic(margin * (1 / scale)))
@@ -89,10 +90,10 @@ def _crossings(scene: Scene) -> np.ndarray:
 
 
 @inlined
-def _steepest(
+def _find_jump(
     scene: Scene, probes: Probes, j: int, start: float, end: float, scale: float
 ) -> float:
-    """Where this player's chance jumps between two times, or their middle if it is smooth."""
+    """Where this player's chance jumps between two times; infinite if it is smooth."""
     low, high = start + EDGE, end - EDGE
     for zoom in range(3):
         step = (high - low) / (WIDTH - 1)
@@ -109,8 +110,10 @@ def _steepest(
             if change > most:
                 at, most = i, change
         if most < 0.3 * every:
-            return (start + end) / 2 if zoom == 0 else (low + high) / 2
+            return np.inf if zoom == 0 else (low + high) / 2
         low, high = low + at * step, low + (at + 1) * step
+        if step < 2 * EDGE:
+            break
     return (low + high) / 2
 
 
@@ -128,7 +131,7 @@ def lay_nodes(
     chances, near = probes.chances, np.empty(len(players), np.int64)
     times, distances = np.empty(samples), np.empty(samples)
     crossings = _crossings(scene)
-    count, start, end, hazard = 0, 0.0, np.inf, 0.0
+    count, start, end, hazard, rejected = 0, 0.0, 0.25, 0.0, False
     while start < min(last, LONGEST) - 2 * EDGE and hazard < SETTLED and count < MOST_NODES:
         end = min(end, start + 0.4 + 0.4 * start, last)
         for crossing in crossings:
@@ -157,21 +160,31 @@ def lay_nodes(
             gauss = (chances[at] + chances[at + 1]) / 2
             simpson = (chances[at + 2] + 4 * chances[at + 3] + chances[at + 4]) / 6
             present += gauss
-            if abs(gauss - simpson) > error:
-                error, worst = abs(gauss - simpson), near[k]
+            # The two rules can agree by luck, but hardly while the samples lie on a parabola too.
+            skew = chances[at + 4] - chances[at + 2] - sqrt(3) * (chances[at + 1] - chances[at])
+            doubt = max(abs(gauss - simpson), 0.05 * abs(skew))
+            if doubt > error:
+                error, worst = doubt, near[k]
 
+        # The panel's error, and that of the survival across it, go as its width to the fourth.
         control = resolution.fast_rate * present * width
-        if width > NARROWEST:
-            if at_stake * error > 1:
-                split = _steepest(scene, probes, worst, start, end, resolution.scale)
-                end = min(max(split, start + NARROWEST / 2), end - 2 * EDGE)
-                continue
-            if control > 4 or exp(-hazard) * control**4 > 3000 * resolution.tolerance:
-                end = start + 0.7 * width  # survival falls too fast for two nodes
-                continue
+        allowed = min(3000 * resolution.tolerance * exp(hazard), 256)
+        excess = max(at_stake * error, control**4 / allowed, 1e-3)
+        better = 0.85 * width / sqrt(sqrt(excess))
+        if excess > 1 and width > NARROWEST:
+            jump = np.inf
+            if at_stake * error > 1 and (rejected or at_stake * error > JUMPY):
+                jump = _find_jump(scene, probes, worst, start, end, resolution.scale)
+            if start + NARROWEST < jump < end - 2 * EDGE:
+                crossings[-1] = jump  # the spare place
+            else:
+                end = start + max(better, width / 4)
+            rejected = True
+            continue
         for i in range(2):
             nodes[count + i, 0], nodes[count + i, 1] = times[i], width / 2
         if highest < resolution.ceiling:
             hazard += resolution.slow_rate * present * width
-        count, start, end = count + 2, end, end + max(1.5 * width, 0.1)
+        rejected = False
+        count, start, end = count + 2, end, end + max(min(better, 2 * width), 0.08)
     return count, start >= last - 2 * EDGE

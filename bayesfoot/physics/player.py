@@ -16,9 +16,21 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesfoot.physics.compiling import inlined, kernel
-from bayesfoot.physics.lanes import WIDTH, Lanes, full, load, maximum, minimum, sqrt, store, where
+from bayesfoot.physics.lanes import (
+    WIDTH,
+    Lanes,
+    Mask,
+    full,
+    load,
+    maximum,
+    minimum,
+    sqrt,
+    store,
+    where,
+)
 
-HALVINGS, SECANTS = 5, 3
+EXACT, ROUGH = 6, 3  # halvings of the bracket, for errors of about 1e-5 s and 1e-3 s
+SECANTS = 2
 
 # A batch of runs is an array (rows, FIELDS, WIDTH). The caller fills in the spot, as seen from the
 # player, and his velocity, and reads the TIME. The other fields are the search's.
@@ -32,13 +44,26 @@ class Legs(NamedTuple):
 
 
 @inlined
-def _attempt(runs: np.ndarray, at: int, c: Lanes, a_max: float) -> tuple[Lanes, Lanes]:
-    """The time for this c, and how far the acceleration falls short: at most 0 if it will do."""
+def _attempt(runs: np.ndarray, at: int, c: Lanes, a_max: float) -> tuple[Lanes, Lanes, Lanes]:
+    """For this c: m, the square of the change of course that is needed, and what he can manage."""
     vx, vy = load(runs, at + VX), load(runs, at + VY)
     left_x, left_y = load(runs, at + X) - vx * c, load(runs, at + Y) - vy * c
     m = maximum(c, sqrt(left_x * left_x + left_y * left_y) * load(runs, at + _PACE))
     turn_x, turn_y = left_x - vx * m, left_y - vy * m
-    return c + m, sqrt(turn_x * turn_x + turn_y * turn_y) - 2 * a_max * c * m
+    return m, turn_x * turn_x + turn_y * turn_y, 2 * a_max * c * m
+
+
+@inlined
+def _will_do(runs: np.ndarray, at: int, c: Lanes, a_max: float) -> Mask:
+    _, needed2, managed = _attempt(runs, at, c, a_max)
+    return needed2 <= managed * managed
+
+
+@inlined
+def _shortfall(runs: np.ndarray, at: int, c: Lanes, a_max: float) -> tuple[Lanes, Lanes]:
+    """The time for this c, and how far the acceleration falls short of it."""
+    m, needed2, managed = _attempt(runs, at, c, a_max)
+    return c + m, sqrt(needed2) - managed
 
 
 @inlined
@@ -56,14 +81,12 @@ def _bracket(runs: np.ndarray, at: int, legs: Legs) -> None:
     store(runs, at + _PACE, 1 / top)
     ahead = 9 * closing * closing - 8 * speed2 * distance2
     passing = 2 * distance2 / (3 * closing + sqrt(maximum(ahead, 0)))
-    in_passing = (ahead > 0) & (closing > 0) & (_attempt(runs, at, passing, legs.a_max)[1] <= 0)
+    in_passing = (ahead > 0) & (closing > 0) & _will_do(runs, at, passing, legs.a_max)
     fastest = minimum(top, sqrt(speed2 + 2 * legs.a_max * sqrt(distance2)))
     enough = (speed + fastest) * (0.50005 / legs.a_max)  # even for a spot right behind him
     high = where(in_passing, passing, where(distance2 > 0, enough, 0))
     store(runs, at + _LOW, full(0))
     store(runs, at + _HIGH, high)
-    store(runs, at + _SHORT_LOW, _attempt(runs, at, full(0), legs.a_max)[1])
-    store(runs, at + _SHORT_HIGH, _attempt(runs, at, high, legs.a_max)[1])
 
 
 @inlined
@@ -78,7 +101,7 @@ def _saved_by_curving(runs: np.ndarray, at: int, c: Lanes, time: Lanes, a_max: f
 
 
 @kernel
-def solve_runs(runs: np.ndarray, count: int, legs: Legs) -> None:
+def solve_runs(runs: np.ndarray, count: int, legs: Legs, halvings: int) -> None:
     """Fills in the TIME of the first `count` rows of runs.
 
     The rows take each step in turn, because one row alone would wait on its own square roots.
@@ -86,19 +109,29 @@ def solve_runs(runs: np.ndarray, count: int, legs: Legs) -> None:
     rows = range(0, count * FIELDS, FIELDS)
     for at in rows:
         _bracket(runs, at, legs)
-    for step in range(HALVINGS + SECANTS):
+    for _ in range(halvings):
+        for at in rows:
+            low, high = load(runs, at + _LOW), load(runs, at + _HIGH)
+            middle = 0.5 * (low + high)
+            will_do = _will_do(runs, at, middle, legs.a_max)
+            store(runs, at + _LOW, where(will_do, low, middle))
+            store(runs, at + _HIGH, where(will_do, middle, high))
+    for at in rows:
+        for end, field in ((_LOW, _SHORT_LOW), (_HIGH, _SHORT_HIGH)):
+            store(runs, at + field, _shortfall(runs, at, load(runs, at + end), legs.a_max)[1])
+    for step in range(SECANTS):
         for at in rows:
             low, short_low = load(runs, at + _LOW), load(runs, at + _SHORT_LOW)
             high, short_high = load(runs, at + _HIGH), load(runs, at + _SHORT_HIGH)
-            share = full(0.5) if step < HALVINGS else short_low / (short_low - short_high + 1e-20)
+            share = minimum(maximum(short_low / (short_low - short_high + 1e-20), 0), 1)
             c = low + share * (high - low)
-            time, short = _attempt(runs, at, c, legs.a_max)
+            time, short = _shortfall(runs, at, c, legs.a_max)
             too_soon = short > 0
             store(runs, at + _LOW, where(too_soon, c, low))
             store(runs, at + _HIGH, where(too_soon, high, c))
             store(runs, at + _SHORT_LOW, where(too_soon, short, short_low))
             store(runs, at + _SHORT_HIGH, where(too_soon, short_high, short))
-            if step == HALVINGS + SECANTS - 1:
+            if step == SECANTS - 1:
                 store(runs, at + TIME, time - _saved_by_curving(runs, at, c, time, legs.a_max))
 
 
@@ -107,5 +140,5 @@ def intercept_times(offsets: np.ndarray, velocities: np.ndarray, legs: Legs) -> 
     cases = np.pad(np.hstack([offsets, velocities]), ((0, -len(offsets) % WIDTH), (0, 0)))
     runs = np.empty((len(cases) // WIDTH, FIELDS, WIDTH), np.float32)
     runs[:, :TIME] = cases.reshape(-1, WIDTH, 4).transpose(0, 2, 1)
-    solve_runs(runs, len(runs), legs)
+    solve_runs(runs, len(runs), legs, EXACT)
     return runs[:, TIME].ravel()[: len(offsets)]

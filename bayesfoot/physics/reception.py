@@ -25,10 +25,11 @@ LOG_RATE, LEAD, LOG_SIGMA = range(3)  # what a term acts on
 CHANNELS = 3
 GROUP, SIDE, TARGET = range(3)  # the columns of `Contest.players`
 DEPTH = 10.5  # chances below exp(−DEPTH) are left out
+AHEAD = 6  # chunks
 LOGISTIC_SCALE = np.sqrt(3) / np.pi
 
 # How much of its partner's hazard a Gauss node has behind it, beyond a plain running sum.
-_PARTNER = np.tile(np.float32([1, -1]), WIDTH // 2) * np.float32(0.5 - 1 / np.sqrt(3))
+_PARTNER = (np.tile([1, -1], WIDTH // 2) * (0.5 - 1 / np.sqrt(3))).astype(np.float32)
 
 
 class Contest(NamedTuple):
@@ -133,6 +134,10 @@ def sweep(
     to_targets, to_anyone, so_far, row = lanes.full(0), lanes.full(0), 0.0, 0
     for chunk in range(first, end):
         c, at = chunk - first, (chunk - first) * 2 * CHANNELS
+        # A season doesn't fit in the cache, and skipping tiles hides the pattern from the processor.
+        coming = courses.first_tile[min(chunk + AHEAD, len(courses.first_tile) - 1)]
+        for tile in range(coming, coming + 10):
+            lanes.prefetch(courses.margins, tile)
         more_lead, more_scale = _set_factors(courses, contest, skills, chunk, out.factors, at)
         too_late = (so_far - depth) * skills.most_scale[0] * more_scale
         too_late -= skills.most_lead[0] + more_lead

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,9 +8,10 @@ from scenes import TRUE_VALUES, posterior_at, random_table
 
 from bayesfoot.data.kicks import read_kicks
 from bayesfoot.errors import InputError
-from bayesfoot.inference.sampling import Sampler, compile_model, sample
+from bayesfoot.inference.sampling import compile_model, sample
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.passing.fits import PUBLISHED_FIT
+from bayesfoot.passing.fitting import default_sampler
 from bayesfoot.passing.formula import FAMILIES, Formula
 from bayesfoot.passing.held_out import held_out_predictions
 from bayesfoot.passing.model import build_model
@@ -31,7 +35,7 @@ def simulated_kicks(family, passes, matches):
 def test_nuts_recovers_the_parameters_of_simulated_passes(family):
     spec, kicks = load_spec(family, FAMILIES), simulated_kicks(family, passes=700, matches=4)
     compiled = compile_model(build_model(kicks, Formula(spec)))
-    fit = sample(compiled, spec, ["sigma"], Sampler(draws=500, tune=250, chains=2, seed=1))
+    fit = sample(compiled, spec, ["sigma"], default_sampler().given(chains=2, seed=1), pilot=False)
     assert fit.attrs["problems"] == ""
     for name, true in TRUE_VALUES[family].items():
         low, high = fit.posterior[name].quantile([0.005, 0.995])
@@ -99,3 +103,14 @@ def test_the_published_values_give_the_papers_kind_of_result(shared_data):
 def test_the_papers_filter_needs_its_columns():
     with pytest.raises(InputError, match="`duration` and `curvature`"):
         judged_passes(simulated_kicks("paper", 5, matches=1), load_spec("paper", FAMILIES))
+
+
+def test_the_manuals_own_model_has_a_gradient(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs" / "pass-models.md").read_text(encoding="utf-8")
+    table = simulated_kicks("paper", 40, matches=1).to_table().assign(duration=1, curvature=0)
+    table.to_csv(tmp_path / "kicks.csv", index=False)
+    monkeypatch.chdir(tmp_path)
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names := {})
+    gradient = names["model"].compile_dlogp(mode="FAST_COMPILE")(names["model"].initial_point())
+    assert gradient.shape == (3,)
+    assert (abs(gradient) > 0.01).all()
