@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from cyclopts import App, Parameter
 
+from bayesfoot.cli.extract import extract
 from bayesfoot.cli.options import (
     FigureFile,
     FitFile,
@@ -21,6 +22,7 @@ from bayesfoot.errors import InputError
 log = logging.getLogger(__name__)
 
 app = App(name="passes", help="Fit a pass model, and predict and score passes with it.")
+app.command(extract)
 
 
 @app.command
