@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from bayesfoot.physics.reception import shares, shares_by_node
 
 DRAWS = 500
 BATCH = 128  # passes; with all their players' draws, about 5 MB
+# A worker that is one of many on its machine sets this to 1.
+THREADS = ContextVar("threads", default=os.cpu_count() or 1)
 
 
 class Chances(NamedTuple):
@@ -83,7 +86,7 @@ class PassPosterior:
 def in_batches[T](work: Callable[[np.ndarray], T], passes: int, size: int = BATCH) -> Iterator[T]:
     """`work` on each batch of pass numbers, in order, on every core."""
     batches = np.array_split(np.arange(passes), -(-passes // size))
-    pool = ThreadPoolExecutor(os.cpu_count())
+    pool = ThreadPoolExecutor(THREADS.get())
     try:
         yield from pool.map(work, batches)
     finally:

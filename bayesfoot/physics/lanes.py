@@ -119,6 +119,11 @@ def _times_power_of_two(builder: Any, x: Any, whole: Any) -> Any:
     return builder.bitcast(builder.add(builder.bitcast(x, _INTS), exponent), _FLOATS)
 
 
+def _nearest_power_of_two(builder: Any, x: Any) -> Any:
+    past_root_half = builder.sub(builder.bitcast(x, _INTS), _INTS([0x3F3504F3] * WIDTH))
+    return builder.sitofp(builder.ashr(past_root_half, _INTS([23] * WIDTH)), _FLOATS)
+
+
 full = _instruction(lambda b, x: x, 1)
 where = _instruction(lambda b, mask, x, y: b.select(mask, x, y), 3)
 minimum = _instruction(lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y), 2)
@@ -132,6 +137,7 @@ largest = _instruction(_largest, 1, types.float32)
 any_lane = _instruction(_any, 1, types.boolean)
 _rounded = _instruction(lambda b, x: _call(b, "rint", _FLOATS, x), 1)
 _scaled = _instruction(_times_power_of_two, 2)
+_exponent = _instruction(_nearest_power_of_two, 1)
 
 
 def _row(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -192,6 +198,15 @@ def exp(x: Lanes) -> Lanes:
     # A least-squares fit of 2^r on [-1/2, 1/2], grouped so that its parts run side by side.
     high = 0.00967174 + 0.00132187 * r
     return _scaled(1 + 0.69314686 * r + r2 * (0.24022237 + 0.05550893 * r + r2 * high), whole)
+
+
+@inlined
+def log(x: Lanes) -> Lanes:
+    """Within 2e-6 of log(x), but for the result's own rounding, for positive finite x."""
+    whole = _exponent(x)
+    near_one = _scaled(x, 0 - whole)
+    z = (near_one - 1) / (near_one + 1)
+    return 0.69314718 * whole + z * (2 + z * z * (2 / 3 + 0.4 * z * z))
 
 
 @inlined

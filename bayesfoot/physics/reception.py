@@ -230,3 +230,33 @@ def shares_by_node(
                 lanes.store(received[draw, courses.tile_player[tile]], c, share)
                 row += 1
     return received
+
+
+@kernel
+def closeness(
+    courses: Courses,
+    contest: Contest,
+    sigma: np.ndarray,
+    lam: np.ndarray,
+    lead: np.ndarray,
+    weights: np.ndarray,
+    distances: np.ndarray,
+    decay: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """By (draw, pass): the targets' share ∫ dP, and ∫ exp(−decay × distance) dP.
+
+    `distances` has a value for each node, like `courses.weights`, and `decay` one for each draw.
+    """
+    passes, work = len(courses.goes_out), new_sweep(courses)
+    share, close = np.empty((len(sigma), passes)), np.empty((len(sigma), passes))
+    for draw in range(len(sigma)):
+        skills = skills_of(sigma[draw], lam[draw], lead[draw], weights[draw])
+        for i in range(passes):
+            chunks, targets, anyone, gone = sweep(courses, contest, skills, i, DEPTH, work)
+            total = lanes.full(0)
+            for c in range(chunks):
+                near = lanes.exp(lanes.load(distances, courses.first_chunk[i] + c) * -decay[draw])
+                total += near * lanes.load(work.targets, c) * lanes.load(work.survival, c)
+            share[draw, i] = targets / (anyone + gone)
+            close[draw, i] = lanes.total(total) / (anyone + gone)
+    return share, close

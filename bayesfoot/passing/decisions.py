@@ -1,0 +1,63 @@
+"""How good each pass was as a choice, apart from how well it was struck."""
+
+import numpy as np
+import pandas as pd
+
+from bayesfoot.data.kicks import Kicks
+from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
+from bayesfoot.passing.options import BATCH, find_options, for_options
+from bayesfoot.passing.posterior import PassPosterior, in_batches
+from bayesfoot.passing.situations import TEAMMATE, Situations, contenders
+from bayesfoot.passing.value import StateValue, value_draws
+
+JUDGEMENTS = ["target", "best_target", "chosen", "best"]
+JUDGEMENTS += ["regret", "regret_low", "regret_high", "execution"]
+
+
+def pass_decisions(
+    kicks: Kicks,
+    posterior: PassPosterior,
+    state_value: StateValue,
+    interval: float = DEFAULT_INTERVAL,
+) -> pd.DataFrame:
+    """A row for each pass: `match, pass, player, team, position` of the passer, and then:
+
+    `target`, the likeliest team-mate under the real kick, and `best_target`, the most valuable;
+    `chosen` and `best`, those two options' values when typically struck; `regret`, the difference;
+    and `execution`, the real kick's value less `chosen`. The values are missing where the target
+    was offside, or there was no team-mate.
+    """
+    posterior = for_options(posterior)
+
+    def judged(batch: np.ndarray) -> pd.DataFrame:
+        return _judge(kicks.take(batch), posterior, state_value, interval)
+
+    table = pd.concat(in_batches(judged, len(kicks), BATCH), ignore_index=True)
+    passers = kicks.players[kicks.players["role"] == "passer"].reset_index(drop=True)
+    return kicks.passes[["match", "pass"]].join([passers[["player", "team", "position"]], table])
+
+
+def _judge(
+    kicks: Kicks, posterior: PassPosterior, state_value: StateValue, interval: float
+) -> pd.DataFrame:
+    situations, names = Situations.of(kicks), contenders(kicks)["player"]
+    options, typical = find_options(kicks, posterior, state_value, interval)
+    real_values = value_draws(posterior, situations, state_value)[0].mean(axis=0)
+    chances = pd.Series(posterior.chances(situations).received.mean(axis=0))
+    ours = situations.side == TEAMMATE
+    means, rows = typical.mean(axis=0), {}
+    for kick, target in chances[ours].groupby(situations.kick[ours]).idxmax().items():
+        rows[kick] = {"target": names[target]}
+        if target in options.index:
+            available = np.flatnonzero(situations.kick[options.index] == kick)
+            chosen, best = options.index.get_loc(target), available[means[available].argmax()]
+            rows[kick] |= {
+                "best_target": names[options.index[best]],
+                "chosen": means[chosen],
+                "best": means[best],
+                **estimate("regret", typical[:, best] - typical[:, chosen], interval),
+                "execution": real_values[kick] - means[chosen],
+            }
+    table = pd.DataFrame.from_dict(rows, orient="index")
+    table = table.reindex(index=range(len(kicks)), columns=JUDGEMENTS)
+    return table.astype({name: "str" if "target" in name else float for name in JUDGEMENTS})
