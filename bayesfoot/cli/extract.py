@@ -3,10 +3,12 @@
 import logging
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import quote
 
 from cyclopts import Parameter
 
 from bayesfoot.cli.options import TableFile
+from bayesfoot.cli.seasons import SeasonOptions, show_parts
 from bayesfoot.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -24,6 +26,8 @@ def extract(
     by_shirt: bool = False,
     shirts: Path | None = None,
     out: TableFile = None,
+    folder: Path | None = None,
+    running: SeasonOptions = SeasonOptions(),
 ) -> None:
     """Synchronise events with tracking, and make a kick table of the passes.
 
@@ -44,26 +48,26 @@ def extract(
         Pair the two files' players by shirt number, where their ids differ.
     shirts
         A table of `player, shirt` for a file that has no shirt numbers. Implies --by-shirt.
+    folder
+        Write a Parquet table for each match here. Other commands then hold one at a time.
     """
-    import pandas as pd
+    if out and folder:
+        raise InputError("Give --out for one table, or --folder for one a match.")
 
-    from bayesfoot.cli.printing import show
     from bayesfoot.data.events import read_events
-    from bayesfoot.data.extraction import extract_kicks
     from bayesfoot.data.tracking_sources import list_tracking
-    from bayesfoot.files import check_writable
+    from bayesfoot.reporting.tables import write_table
+    from bayesfoot.seasons.extraction import extractor, logged_matches
 
-    if out:
-        check_writable(out)
-    matches = list_tracking(tracking, provider, pitch=pitch)
-    logged = read_events(events, events_provider)
-    tables = []
-    for match in matches:
-        extraction = extract_kicks(match.load(), logged, by_shirt=by_shirt, shirts=shirts)
-        for line in extraction.account.lines():
-            log.info(line)
-        tables.append(extraction.kicks)
-    kicks = pd.concat(tables, ignore_index=True)
-    if kicks.empty:
-        raise InputError(f"{matches[0].source}: no pass could be extracted.")
-    show(kicks, out)
+    with running.season(out, folder and folder / "match.parquet") as season:
+        found = list_tracking(tracking, provider, pitch=pitch)
+        matches = logged_matches(found, read_events(events, events_provider))
+        with season.tables(matches, extractor(by_shirt, shirts)) as tables:
+            if folder is None:
+                show_parts(tables, out)
+                return
+            for table in tables:
+                # A match's name is the user's text, and may hold a slash or start with a dot.
+                name = quote(table["match"].iloc[0], safe=" ")
+                write_table(table, folder / f"match-{name}.parquet")
+            log.info(f"Wrote a table for each match in {folder}")

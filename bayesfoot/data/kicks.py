@@ -81,11 +81,16 @@ def read_kicks(sources: KickSources) -> Kicks:
     files = [sources] if isinstance(sources, pd.DataFrame) else table_files(sources)
     tables, names = [], []
     for file in files:
-        tables.append(_numbered(read_table(file, COLUMNS, keep_faults=True)))
+        tables.append(read_table(file, COLUMNS, keep_faults=True))
         names.append(file.name if isinstance(file, SourceFile) else "a DataFrame")
     if not tables:
         raise InputError("No kick tables were given.")
+    return kicks_in(tables, names)
 
+
+def kicks_in(tables: Sequence[Table], names: Sequence[str]) -> Kicks:
+    """The passes in tables that were read with their faults, from files of these names."""
+    tables = [_numbered(table) for table in tables]
     listed = pd.concat(map(_list_passes, tables), keys=range(len(tables)), names=["file", "kick"])
     listed = listed[~_repeated(listed, tables)]
     faulty = listed["reason"].notna()

@@ -1,0 +1,104 @@
+"""A season's sources as matches, none of which is held before its turn."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+
+import numpy as np
+import pandas as pd
+
+from bayesfoot.data.kick_columns import COLUMNS
+from bayesfoot.data.kicks import Kicks, KickSources, kicks_in
+from bayesfoot.data.sources import SourceFile
+from bayesfoot.data.tables import Table, read_table, table_files
+from bayesfoot.data.tracking import Tracking
+from bayesfoot.data.tracking_sources import TrackedMatch
+from bayesfoot.data.tracking_table import matches_in_table
+from bayesfoot.errors import InputError, unknown
+
+
+@dataclass(frozen=True)
+class Match[T]:
+    """`pack()` runs in the caller's process when the match's turn comes. The function that it
+    returns is sent to a worker, and loads the match there.
+    """
+
+    name: str
+    pack: Callable[[], Callable[[], T]]
+
+
+def tracked_matches(found: Sequence[TrackedMatch]) -> list[Match[Tracking]]:
+    return [Match(one.match, partial(_itself, one.load)) for one in found]
+
+
+def kick_matches(sources: KickSources, only: str | None = None) -> list[Match[Kicks]]:
+    """The matches in kick tables, or `only` that one. A file may hold many, or a part of one.
+
+    A file that can't be read is listed under its own name, and fails in its turn.
+    """
+    if isinstance(sources, Kicks):
+        matches = [
+            Match(str(name), partial(_pack_taken, sources, np.asarray(rows)))
+            for name, rows in sources.passes.groupby("match", sort=False).indices.items()
+        ]
+    else:
+        matches = _in_files(
+            [sources] if isinstance(sources, pd.DataFrame) else table_files(sources)
+        )
+    if not matches:
+        raise InputError("No kick tables were given.")
+    if only is None:
+        return matches
+    if named := [match for match in matches if match.name == str(only)]:
+        return named
+    raise unknown("match", str(only), [match.name for match in matches])
+
+
+def _in_files(given: Iterable[SourceFile | pd.DataFrame]) -> list[Match[Kicks]]:
+    files = list(given)
+
+    @lru_cache(maxsize=1)  # a file of many matches is read once, not once for each
+    def read(number: int) -> Table:
+        return read_table(files[number], COLUMNS, keep_faults=True)
+
+    def pack(match: str, numbers: list[int]) -> Callable[[], Kicks]:
+        tables = [_rows_of(read(number), match) for number in numbers]
+        return partial(kicks_in, tables, [_name(files[number]) for number in numbers])
+
+    held_in, unreadable = defaultdict(list), []
+    for number, file in enumerate(files):
+        place = file.place if isinstance(file, SourceFile) else _name(file)
+        try:
+            if not (matches := matches_in_table(file)):
+                raise InputError(f"{place}: `match` has no usable value, and every row needs one.")
+        except InputError as error:
+            unreadable.append(Match(place, partial(_refuse, str(error))))
+            continue
+        for match in matches:
+            held_in[match].append(number)
+    return [Match(name, partial(pack, name, at)) for name, at in held_in.items()] + unreadable
+
+
+def _rows_of(table: Table, match: str) -> Table:
+    """A row that names no match goes with the one above it, and is refused there."""
+    rows = table.rows[table.rows["match"].ffill().bfill() == match]
+    labels = rows.select_dtypes("category")
+    rows = rows.assign(**{name: labels[name].cat.remove_unused_categories() for name in labels})
+    return replace(table, rows=rows, faults=table.faults[table.faults.index.isin(rows.index)])
+
+
+def _name(file: SourceFile | pd.DataFrame) -> str:
+    return file.name if isinstance(file, SourceFile) else "a DataFrame"
+
+
+def _pack_taken(kicks: Kicks, rows: np.ndarray) -> Callable[[], Kicks]:
+    return partial(_itself, kicks.take(rows))
+
+
+def _refuse(message: str) -> Callable[[], Kicks]:
+    raise InputError(message)
+
+
+def _itself[T](value: T) -> T:
+    return value
