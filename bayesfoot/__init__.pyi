@@ -8,11 +8,16 @@ from .errors import InputError as InputError
 from .errors import UnsoundFitError as UnsoundFitError
 from .inference.storage import load_fit as load_fit
 from .inference.storage import save_fit as save_fit
+from .passing.control import control as control
+from .passing.frames import Clip as Clip
+from .passing.goalmouth import goalmouth as goalmouth
 from .possession.checks import check as check
 from .possession.curves import curves as curves
 from .possession.evidence import possessions as possessions
 from .possession.fitting import fit as fit
 from .possession.summary import rank_probabilities as rank_probabilities
 from .possession.summary import team_table as team_table
+from .reporting.control_picture import animate_control as animate_control
+from .reporting.control_picture import plot_control as plot_control
 from .reporting.possession_figures import plot_teams as plot_teams
 from .reporting.report import write_report as write_report

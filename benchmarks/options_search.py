@@ -50,9 +50,8 @@ def main(source: str, cases: str = "100") -> None:
         chances = trials.posterior.chances(both).received.reshape(2, -1)[:, targets[chosen].item()]
         gains.append(chances[0] - chances[1])
     each, gain = seconds / len(gains) * 1e3, np.array(gains)
-    print(
-        f"a team-mate: ours {each[0]:.1f} ms, annealing {each[1]:.0f} ms, ratio {each[1] / each[0]:.0f}"
-    )
+    print(f"a team-mate: ours {each[0]:.1f} ms, annealing {each[1]:.0f} ms")
+    print(f"ratio {each[1] / each[0]:.0f}")
     print(f"within 0.01 of annealing, or better, in {(gain > -0.01).sum()} of {len(gain)} cases")
     print(f"better by 0.01 in {(gain > 0.01).sum()}; at worst {gain.min():+.3f}")
 

@@ -1,0 +1,154 @@
+"""Moments of play from kick tables or tracking, and whose control is wanted in them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from bayesfoot.data.kicks import Kicks
+from bayesfoot.data.tracking import Tracking
+from bayesfoot.errors import InputError, unknown
+
+
+@dataclass(frozen=True)
+class Whose:
+    """A team's control or one player's. By default, the passer's side or the first team tracked."""
+
+    team: str | None = None
+    player: str | None = None
+
+    def among(self, players: pd.DataFrame) -> tuple[str | None, np.ndarray | None]:
+        """The team, if one is meant, and which of `player, team` are the player, if one is."""
+        teams = players["team"]
+        if self.team is not None and not teams.eq(self.team).any():
+            if teams.isna().all():
+                raise InputError("Naming a team needs a `team` column.")
+            raise unknown("team", self.team, teams.dropna().unique())
+        if self.player is None:
+            return self.team, None
+        in_team = teams.eq(self.team) | (self.team is None)
+        is_him = players["player"].eq(self.player) & in_team
+        if not is_him.any():
+            raise unknown("player", self.player, players.loc[in_team, "player"].unique())
+        if teams[is_him].nunique() > 1:
+            raise InputError(f"More than one team has a player '{self.player}'. Add --team.")
+        return next(iter(teams[is_him].dropna()), None), is_him.to_numpy()
+
+    def plays_in(self, source: Kicks | Tracking) -> bool:
+        players = source.players if isinstance(source, Kicks) else _squad(source)
+        wanted = {"team": self.team, "player": self.player}
+        return all(name is None or players[key].eq(name).any() for key, name in wanted.items())
+
+
+@dataclass(frozen=True)
+class Clip:
+    """Part of a tracked match. Times are seconds from the period's start."""
+
+    period: int | None = None
+    start: float | None = None
+    end: float | None = None
+    every: float | None = None
+
+    def rows(self, tracking: Tracking) -> np.ndarray:
+        """The frames. With a start and no end, that is the one nearest to it."""
+        is_timed = self.start is not None or self.end is not None
+        if is_timed and self.period is None and len(tracking.periods) > 1:
+            raise InputError("A time counts from the start of its period, so give --period too.")
+        rows = np.flatnonzero((tracking.period == self.period) | (self.period is None))
+        time = tracking.time[rows]
+        if self.start is not None and self.end is None:
+            off = abs(time - self.start)
+            rows = rows[off <= min(off.min(initial=np.inf), tracking.frame_step, 1)][:1]
+        elif self.end is not None:
+            rows = rows[((self.start or 0) <= time) & (time <= self.end)]
+        if not len(rows):
+            spans = ", ".join(
+                f"period {period} from {tracking.time[at][0]:g} to {tracking.time[at][-1]:g} s"
+                for period, at in tracking.periods.items()
+            )
+            raise InputError(f"{tracking.source}: no frame is there. It has {spans}.")
+        return rows[:: max(1, round((self.every or 0) / tracking.frame_step))]
+
+
+@dataclass(frozen=True)
+class Frames:
+    """`labels` has `match, pass, period, time, team, direction`, where the team in question attacks
+    towards +x if `direction` is 1. The arrays are by frame and player, with NaN for the absent.
+    """
+
+    labels: pd.DataFrame
+    players: np.ndarray  # (frames, players, 4): x, y, vx, vy
+    names: np.ndarray
+    in_team: np.ndarray
+    counted: np.ndarray  # the team, or its one player
+    ball: np.ndarray  # (frames, 2)
+    pitch: np.ndarray  # (frames, 2)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def take(self, rows: slice) -> "Frames":
+        arrays = (self.players, self.names, self.in_team, self.counted, self.ball, self.pitch)
+        return Frames(self.labels[rows].reset_index(drop=True), *(array[rows] for array in arrays))
+
+    @classmethod
+    def of_kicks(cls, kicks: Kicks, whose: Whose) -> "Frames":
+        """The passer counts here, since a ball at rest is as much his as anybody's."""
+        passes, players = kicks.passes, kicks.players
+        team, is_him = whose.among(players)
+        kick, attacks = players["kick"].to_numpy(), (players["role"] != "opponent").to_numpy()
+        place = (kick, players.groupby("kick").cumcount().to_numpy())
+
+        def spread(values: np.ndarray, absent: object) -> np.ndarray:
+            shape = (len(passes), place[1].max() + 1, *values.shape[1:])
+            padded = np.full(shape, absent, values.dtype)
+            padded[place] = values
+            return padded
+
+        # A name marks a side as ours even if some of its rows lack the team.
+        named = players["team"].eq(team).to_numpy() if is_him is None else is_him
+        defending = spread(named & ~attacks, False).any(axis=1)
+        in_team = attacks != defending[kick]
+        if whose != Whose():
+            in_team &= spread(named, False).any(axis=1)[kick]
+        labels = passes[["match", "pass", "period", "time"]].assign(
+            team=team or passes["team"], direction=np.where(defending, -1, 1)
+        )
+        return cls(
+            labels,
+            spread(players[["x", "y", "vx", "vy"]].to_numpy(np.float32), np.nan),
+            spread(players["player"].to_numpy(object), ""),
+            spread(in_team, False),
+            spread(in_team if is_him is None else is_him, False),
+            passes[["x", "y"]].to_numpy(float),
+            passes[["pitch_length", "pitch_width"]].to_numpy(float),
+        )
+
+    @classmethod
+    def of_tracking(cls, tracking: Tracking, rows: np.ndarray, whose: Whose) -> "Frames":
+        """In the tracking's own coordinates, so that teams change ends as they did."""
+        squad = _squad(tracking)
+        team, is_him = whose.among(squad)
+        team = team or tracking.teams[0]
+        period = pd.Series(tracking.period[rows])
+        directions = {number: tracking.direction(team, number) for number in period.unique()}
+        labels = {"match": tracking.match, "pass": "", "period": period.astype(float)}
+        labels |= {"time": tracking.time[rows], "team": team, "direction": period.map(directions)}
+        in_team = squad["team"].eq(team).to_numpy()
+        shirts = tracking.players["shirt"].astype("Int64").astype("str")
+        names = shirts.fillna(squad["player"]).to_numpy(object)
+        motion = [tracking.xy[rows], tracking.velocities(rows)]
+        return cls(
+            pd.DataFrame(labels),
+            np.concatenate(motion, axis=2, dtype=np.float32),
+            np.tile(names, (len(rows), 1)),
+            np.tile(in_team, (len(rows), 1)),
+            np.tile(in_team if is_him is None else is_him, (len(rows), 1)),
+            tracking.ball[rows, :2],
+            np.tile([tracking.pitch_length, tracking.pitch_width], (len(rows), 1)),
+        )
+
+
+def _squad(tracking: Tracking) -> pd.DataFrame:
+    players = tracking.players
+    return players[["team"]].assign(player=players["name"].fillna(players["id"]))

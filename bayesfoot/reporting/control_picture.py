@@ -1,0 +1,132 @@
+"""Pitch control like the paper's Figure 7: one frame with its spread, or a clip as an animation."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.animation import PillowWriter
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
+from matplotlib.ticker import PercentFormatter
+
+from bayesfoot.data.kicks import Kicks, KickSources
+from bayesfoot.data.tracking import Tracking
+from bayesfoot.errors import InputError
+from bayesfoot.files import replacing
+from bayesfoot.passing.control import EXTENT, ControlModel, as_source
+from bayesfoot.passing.fits import PUBLISHED_FIT, PassFit
+from bayesfoot.passing.frames import Clip, Frames, Whose
+from bayesfoot.passing.lookup import one_pass
+from bayesfoot.reporting import pitch
+from bayesfoot.reporting.style import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    PURPLE,
+    house_style,
+    short_name,
+    styled,
+)
+
+CELLS = (105, 68)
+FRAME_SECONDS, LONGEST_CLIP = 0.12, 60.0
+TWO_SIDES = LinearSegmentedColormap.from_list("sides", ["#eea06a", "white", "#6fa3dc"])
+ONE_PLAYER = LinearSegmentedColormap.from_list("player", ["white", "#4f8bd0"])
+DOUBT = LinearSegmentedColormap.from_list("doubt", ["white", PURPLE])
+
+
+@styled
+def plot_control(
+    source: KickSources | Tracking,
+    fit: PassFit = PUBLISHED_FIT,
+    *,
+    team: str | None = None,
+    player: str | None = None,
+    clip: Clip = Clip(),
+) -> Figure:
+    """Draws the control at one pass, or at the one frame of tracking that `clip` picks."""
+    source, whose = as_source(source), Whose(team, player)
+    if isinstance(source, Kicks):
+        frame = Frames.of_kicks(one_pass(source), whose)
+    elif len(rows := clip.rows(source)) == 1:
+        frame = Frames.of_tracking(source, rows, whose)
+    else:
+        raise InputError("A picture is of one frame: give --start alone, or plot a clip to a .gif.")
+    maps = ControlModel.of(fit).map(frame, CELLS).isel(frame=0)
+
+    figure = Figure(figsize=(12, 6.2))
+    main, side = figure.subplots(1, 2, width_ratios=(2.3, 1))
+    image = _scene(main, frame, maps["control"].to_numpy(), player)
+    spread = _shade(side, frame, maps["control_sd"].to_numpy(), cmap=DOUBT, vmin=0)
+    side.set_title("How sure that is")
+    for shown, ax, label, shrink in (
+        (image, main, "The chance of controlling a ball left there", 0.45),
+        (spread, side, "Its posterior standard deviation", 0.9),
+    ):
+        bar: dict = {"location": "bottom", "pad": 0.01, "aspect": 30, "shrink": shrink}
+        figure.colorbar(shown, ax=ax, label=label, format=PercentFormatter(1), **bar)
+    return figure
+
+
+def animate_control(
+    tracking: Tracking,
+    path: str | Path,
+    fit: PassFit = PUBLISHED_FIT,
+    *,
+    team: str | None = None,
+    player: str | None = None,
+    clip: Clip = Clip(),
+) -> None:
+    """Writes a clip as a GIF that plays in real time."""
+    rows = replace(clip, every=max(clip.every or 0, FRAME_SECONDS)).rows(tracking)
+    if np.ptp(tracking.time[rows]) > LONGEST_CLIP or np.ptp(tracking.period[rows]):
+        raise InputError(f"An animation is of at most {LONGEST_CLIP:g} s: give --start and --end.")
+    frames = Frames.of_tracking(tracking, rows, Whose(team, player))
+    maps = ControlModel.of(fit).map(frames, CELLS)["control"].to_numpy()
+    step = np.median(np.diff(tracking.time[rows])) if len(rows) > 1 else 1
+    with house_style(), replacing(Path(path)) as scratch:
+        figure, writer = Figure(figsize=(8, 5.7)), PillowWriter(fps=1 / step)
+        ax = figure.subplots()
+        with writer.saving(figure, scratch, dpi=90):
+            for i, control in enumerate(maps):
+                ax.clear()
+                _scene(ax, frames.take(slice(i, i + 1)), control, player)
+                writer.grab_frame()
+
+
+def _shade(ax: Axes, frame: Frames, values: np.ndarray, **colours: object) -> AxesImage:
+    length, width = frame.pitch[0]
+    x, y = np.array(EXTENT) / 2
+    pitch.draw_pitch(ax, length, width, np.zeros((1, 2)), aspect=1)
+    style: dict = {"origin": "lower", "interpolation": "bicubic", "zorder": 0, **colours}
+    image = ax.imshow(values, extent=(-x, x, -y, y), **style)
+    ax.set(xlim=(-length / 2 - 3, length / 2 + 3), ylim=(-width / 2 - 3, width / 2 + 3))
+    ax.set_facecolor("white")
+    return image
+
+
+def _scene(ax: Axes, frame: Frames, control: np.ndarray, player: str | None) -> AxesImage:
+    image = _shade(ax, frame, control, cmap=ONE_PLAYER if player else TWO_SIDES, vmin=0, vmax=1)
+    players = pd.DataFrame(frame.players[0], columns=["x", "y", "vx", "vy"])
+    colours = np.where(frame.in_team[0], BLUE, ORANGE)
+    if player:
+        colours = np.where(frame.counted[0], INK, colours)
+    players = players.assign(player=frame.names[0], colour=colours).dropna()
+    label = frame.labels.iloc[0]
+    if len(players):
+        pitch.draw_players(ax, players)
+    if np.isnan(control).all():
+        ax.text(0, 12, "Not tracked in this frame", ha="center", color=GREY)
+    ax.plot(*frame.ball[0], "o", color="white", mec=INK, mew=1.4, markersize=6, zorder=8)
+
+    who = player or (label["team"] if pd.notna(label["team"]) else "the passing side")
+    when = f"pass {label['pass']}" if label["pass"] else f"period {label['period']:g}"
+    if pd.notna(label["time"]):
+        when += f", {label['time'] // 60:.0f}:{label['time'] % 60:04.1f}"
+    way = "right" if label["direction"] > 0 else "left"
+    ax.set_title(f"Space held by {short_name(who)}, attacking to the {way} ({short_name(when)})")
+    return image
