@@ -8,5 +8,17 @@ from .passing.lookup import example as example
 from .passing.prediction import predict as predict
 from .passing.record import scorecard_of as scorecard_of
 from .passing.summary import parameter_table as parameter_table
+from .passing.team_success import correlations as correlations
+from .passing.value_constants import constants_table as constants_table
+from .reporting.measure_figures import plot_constants as plot_constants
+from .reporting.measure_figures import plot_correlations as plot_correlations
+from .reporting.measure_figures import plot_ranking as plot_ranking
+from .reporting.options_picture import draw_options as draw_options
 from .reporting.pass_figures import plot_scores as plot_scores
 from .reporting.pass_picture import plot_pass as plot_pass
+from .seasons.pass_measures import decisions as decisions
+from .seasons.pass_measures import options as options
+from .seasons.pass_measures import players as players
+from .seasons.pass_measures import value as value
+from .seasons.runner import Season as Season
+from .seasons.value_fitting import fit_value as fit_value

@@ -27,3 +27,10 @@ def run(capsys, tmp_path, monkeypatch):
         return Result(status, *capsys.readouterr())
 
     return command
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _scratch_apart_from_the_users(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BAYESFOOT_SCRATCH", str(tmp_path_factory.mktemp("scratch")))
+        yield

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from bayesfoot.cli import bundle, passes, possession, report
+from bayesfoot.cli import bundle, comparing, control, passes, possession, report
 from bayesfoot.errors import InputError, UnsoundFitError
 from bayesfoot.text import printable
 
@@ -29,7 +29,13 @@ app = App(
 app.command(possession.leagues)
 app.command(possession.possessions)
 app.command(possession.fit)
+app.command(comparing.compare)
+app.command(comparing.contrast)
+app.command(comparing.standings)
+app.command(comparing.simulate)
 app.command(passes.app)
+app.command(control.control)
+app.command(control.goalmouth)
 app.command(report.report)
 app.command(bundle.app)
 

@@ -9,7 +9,7 @@ app = App(name="bundle", help="Recompute the bundled data from its sources (for 
 
 @app.command
 def leagues(folder: Path, /, *, out: Path) -> None:
-    """Count the possessions of the bundled leagues.
+    """Count the possessions of the bundled leagues, and the automata's transitions.
 
     Parameters
     ----------
@@ -18,9 +18,11 @@ def leagues(folder: Path, /, *, out: Path) -> None:
     out
         The folder to write to.
     """
+    from bayesfoot.possession.automata.bundled import bundle_transitions
     from bayesfoot.possession.counting import bundle_leagues
 
     bundle_leagues(folder, out)
+    bundle_transitions(folder, out)
 
 
 @app.command
@@ -37,3 +39,19 @@ def passes(folder: Path, /, *, out: Path) -> None:
     from bayesfoot.passing.bundling import bundle_passes
 
     bundle_passes(folder, out)
+
+
+@app.command
+def value(folder: Path, /, *, out: Path) -> None:
+    """Fit the bundled constants of pass value, epl-2017.
+
+    Parameters
+    ----------
+    folder
+        The Wyscout zips, of which epl-2017.zip is read.
+    out
+        The folder to write to.
+    """
+    from bayesfoot.seasons.value_fitting import bundle_value
+
+    bundle_value(folder, out)

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from cyclopts import App, Parameter
 
+from bayesfoot.cli import measures
 from bayesfoot.cli.extract import extract
 from bayesfoot.cli.options import (
     FigureFile,
@@ -21,8 +22,13 @@ from bayesfoot.errors import InputError
 
 log = logging.getLogger(__name__)
 
-app = App(name="passes", help="Fit a pass model, and predict and score passes with it.")
+app = App(name="passes", help="Fit a pass model, and predict, score and value passes with it.")
 app.command(extract)
+app.command(measures.players)
+app.command(measures.value)
+app.command(measures.fit_value)
+app.command(measures.options)
+app.command(measures.decisions)
 
 
 @app.command

@@ -53,6 +53,7 @@ def fit(
     events: Paths = None,
     provider: Provider = None,
     model: str | None = None,
+    team: str | None = None,
     out: FitFile = None,
     report: PageFile = None,
     table: TableFile = None,
@@ -70,16 +71,19 @@ def fit(
     events
         Your own files, folders or zips of events.
     model
-        `mixture` (the default for events), `adjusted`, `simple`, or your edited TOML file.
+        `mixture` (the default for events), `adjusted`, `simple`; an automaton: `zones`,
+        `positional`, `divided`, `players`; or your own TOML file.
+    team
+        The team whose players are the states, for --model players.
     out
         Where to save the fit. By default, fits/NAME.nc.
     """
-    from bayesfoot.possession.evidence import gather_evidence
+    from bayesfoot.possession.choice import evidence_for
 
-    evidence = gather_evidence(league, events, provider)
+    evidence = evidence_for(model, league, events, provider, team)
 
     from bayesfoot.cli.report import Outputs, fit_and_report
-    from bayesfoot.possession.fitting import PossessionAnalysis
+    from bayesfoot.possession.fitting import analysis_of
 
-    analysis = PossessionAnalysis.of(evidence, model)
+    analysis = analysis_of(evidence, model)
     fit_and_report(analysis, sampling, out, force, Outputs(report, table, plot, interval))

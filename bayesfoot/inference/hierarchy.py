@@ -16,12 +16,14 @@ class Pool:
     """Normal(0, spread) effects over `dims`.
 
     With `zero_sum` they add up to 0 along the last one, so that the level above is their mean.
+    Where some have far less data than others, `informed` (0 to 1) scales each one's centring.
     """
 
     name: str
     spread: Any
     dims: str | tuple[str, ...]
     zero_sum: bool = False
+    informed: Any = None
 
 
 def add_pools(pools: Sequence[Pool]) -> None:
@@ -35,8 +37,9 @@ def add_pools(pools: Sequence[Pool]) -> None:
     centring = pm.Data("centring", np.zeros(len(pools)), dims=POOLS)
     for i, pool in enumerate(pools):
         normal = pm.ZeroSumNormal if pool.zero_sum else pm.Normal
-        raw = normal(f"{pool.name}_raw", sigma=pool.spread ** centring[i], dims=pool.dims)
-        pm.Deterministic(pool.name, raw * pool.spread ** (1 - centring[i]), dims=pool.dims)
+        centred = centring[i] if pool.informed is None else centring[i] * pool.informed
+        raw = normal(f"{pool.name}_raw", sigma=pool.spread**centred, dims=pool.dims)
+        pm.Deterministic(pool.name, raw * pool.spread ** (1 - centred), dims=pool.dims)
 
 
 def best_centring(effects: xr.DataArray) -> float:

@@ -3,7 +3,7 @@
 import json
 import tomllib
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from math import isfinite
 from pathlib import Path
@@ -13,17 +13,22 @@ from bayesfoot.errors import InputError, unknown
 from bayesfoot.inference.priors import Prior
 
 KEYS = ("family", "description", "priors", "constants")
+STRUCTURE = ("states", "transitions", "rule", "unmatched", "places", "state_for_each", "pooled_by")
 
 
 @dataclass(frozen=True)
 class ModelSpec:
-    """`family` is the built-in model whose structure this has; `name` is its file's."""
+    """`family` is the built-in model whose structure this has; `name` is its file's.
+
+    `structure` holds an automaton's own keys as they were written, and is otherwise empty.
+    """
 
     name: str
     family: str
     description: str
     priors: Mapping[str, Prior]
     constants: Mapping[str, Any]
+    structure: Mapping[str, Any] = field(default_factory=dict)
 
     def to_json(self) -> str:
         priors = {key: {"dist": p.dist, **p.parameters} for key, p in self.priors.items()}
@@ -54,7 +59,9 @@ def load_spec(model: str | Path | ModelSpec, families: Collection[str]) -> Model
 
 def _built_in(name: str) -> ModelSpec:
     text = (files("bayesfoot.models") / f"{name}.toml").read_text(encoding="utf-8")
-    return _from_document({"name": name, **tomllib.loads(text)})
+    document = tomllib.loads(text)
+    structure = {key: document.pop(key) for key in STRUCTURE if key in document}
+    return _from_document({"name": name, "constants": {}, "structure": structure, **document})
 
 
 def _from_document(document: dict[str, Any]) -> ModelSpec:
@@ -63,9 +70,14 @@ def _from_document(document: dict[str, Any]) -> ModelSpec:
 
 
 def _override(document: dict[str, Any], name: str, families: Collection[str]) -> ModelSpec:
+    automata = [family for family in families if _built_in(family).structure]
+    if automata and "states" in document:  # a new automaton takes only priors from a family
+        document = {"family": automata[0], "description": ""} | document
+    may_be_automaton = automata and document.get("family", automata[0]) in automata
+    keys = KEYS + STRUCTURE if may_be_automaton else KEYS
     for key in document:
-        if key not in KEYS:
-            raise unknown("key", key, KEYS)
+        if key not in keys:
+            raise unknown("key", key, keys)
     if "family" not in document:
         raise InputError(f"Say which model it edits, with family = one of {', '.join(families)}.")
     if str(document["family"]) not in families:
@@ -83,12 +95,14 @@ def _override(document: dict[str, Any], name: str, families: Collection[str]) ->
                 known[key] = read(entry, known[key])
             except InputError as error:
                 raise InputError(f"[{section}] {key}: {error}") from error
+    inherited = {} if "states" in document else base.structure
     return replace(
         base,
         name=name,
         description=str(document.get("description", base.description)),
         priors=edited["priors"],
         constants=edited["constants"],
+        structure={**inherited, **{key: document[key] for key in STRUCTURE if key in document}},
     )
 
 

@@ -38,6 +38,10 @@ class Design:
             *(cells[column].to_numpy(np.int64) for column in ("length", *OUTCOMES)),
         )
 
+    def levels(self, sides: np.ndarray | slice = slice(None)) -> dict[str, np.ndarray | slice]:
+        """Which team, opponent and match effect each of these sides has."""
+        return {"team": self.team[sides], "opponent": self.opponent[sides], "match": sides}
+
     def by_side(self, per_cell: np.ndarray) -> np.ndarray:
         return np.bincount(self.side, per_cell, len(self.team))
 

@@ -4,6 +4,7 @@ The PyMC model, the checks and the simulations all go through `law_from_effects`
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from bayesfoot.errors import InputError
@@ -11,13 +12,17 @@ from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.possession.law import Law
 
 FAMILIES = ("simple", "adjusted", "mixture")
-PARAMETERS = ("p_k", "w", "b_ratio", "shot_share")
 LEVELS = ("team", "opponent", "match")
+
+
+def parameters_of(spec: ModelSpec) -> list[str]:
+    """The parameters that have a level for the league."""
+    return [name.removeprefix("league_") for name in spec.priors if name.startswith("league_")]
 
 
 def effects_of(spec: ModelSpec) -> list[tuple[str, str]]:
     """The (level, parameter) pairs that vary in a model: those whose spread has a prior."""
-    pairs = [(level, parameter) for parameter in PARAMETERS for level in LEVELS]
+    pairs = [(level, parameter) for parameter in parameters_of(spec) for level in LEVELS]
     return [pair for pair in pairs if "sd_{}_{}".format(*pair) in spec.priors]
 
 
@@ -27,6 +32,21 @@ def shot_steps(spec: ModelSpec) -> list[int]:
     if steps != sorted(set(steps)):
         raise InputError(f"Model {spec.name}: shot_steps must rise from 2 or more, like [3, 5].")
     return steps
+
+
+def total_effect(spec: ModelSpec, values: Mapping[str, Any], parameter: str, **index: Any) -> Any:
+    """The sum of a parameter's effects at the levels that `index` picks from."""
+    return sum(
+        values[f"{level}_effect_{parameter}"][..., chosen]
+        for level, chosen in index.items()
+        if (level, parameter) in effects_of(spec)
+    )
+
+
+def without_shots(spec: ModelSpec) -> ModelSpec:
+    """The model of length alone, in whose `Law` no action is a shot."""
+    priors = {name: prior for name, prior in spec.priors.items() if "shot" not in name}
+    return replace(spec, priors=priors, constants={})
 
 
 def law_from_effects(spec: ModelSpec, values: Mapping[str, Any], xp: Any, **index: Any) -> Law:
@@ -39,21 +59,19 @@ def law_from_effects(spec: ModelSpec, values: Mapping[str, Any], xp: Any, **inde
 
     def logit(parameter: str) -> Any:
         league = values[f"league_{parameter}"][..., None]
-        total = xp.log(league) - xp.log1p(-league)
-        for level, chosen in index.items():
-            if (level, parameter) in effects_of(spec):
-                total = total + values[f"{level}_effect_{parameter}"][..., chosen]
-        return total
+        return xp.log(league) - xp.log1p(-league) + total_effect(spec, values, parameter, **index)
 
     def logistic(x: Any) -> Any:
         return 1 / (1 + xp.exp(-x))
 
-    p_k, shot = logistic(logit("p_k")), logit("shot_share")
+    p_k, steps, shares = logistic(logit("p_k")), shot_steps(spec), [0]
+    if "shot_share" in parameters_of(spec):
+        shot = logit("shot_share")
+        later = [shot + values["shot_step"][..., j, None] for j in range(len(steps) - 1)]
+        shares = [logistic(share) for share in (shot, *later)]
     if spec.family == "simple":
-        return Law.simple(p_k, logistic(shot))
+        return Law.simple(p_k, shares[0])
     b = p_k * logistic(logit("b_ratio"))
     if spec.family == "adjusted":
-        return Law.adjusted(p_k, b, logistic(shot))
-    steps = shot_steps(spec)
-    later = [logistic(shot + values["shot_step"][..., j, None]) for j in range(len(steps) - 1)]
-    return Law(p_k, b, logistic(logit("w")), [logistic(shot), *later], steps)
+        return Law.adjusted(p_k, b, shares[0])
+    return Law(p_k, b, logistic(logit("w")), shares, steps)

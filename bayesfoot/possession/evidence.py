@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from bayesfoot.data.counts import OUTCOMES, Counts
 from bayesfoot.data.events import EventSources, listed_sources, read_events
-from bayesfoot.data.leagues import find_league, league_counts, published_table
+from bayesfoot.data.leagues import League, find_league, league_counts, published_table
 from bayesfoot.errors import InputError
 from bayesfoot.inference.storage import table_hash
 from bayesfoot.possession.counting import count_possessions
@@ -49,13 +50,27 @@ def gather_evidence(
     """A bundled league, or a user's events, for which `league` is only a name."""
     if events is not None:
         return _own_evidence(league, events, provider)
+    found = bundled_league(league, provider)
+    data = league_counts(found.name) if found.evidence == "counts" else published_table()
+    return Evidence(found.name, found.title, found.source, data)
+
+
+def bundled_league(league: str | None, provider: str | None) -> League:
+    """The league that is meant when no events are given."""
     if provider is not None:
         raise InputError("--provider says whose --events these are, so give some.")
     if league is None:
         raise InputError("Name a bundled league with --league, or give your own --events.")
-    found = find_league(league)
-    data = league_counts(found.name) if found.evidence == "counts" else published_table()
-    return Evidence(found.name, found.title, found.source, data)
+    return find_league(league)
+
+
+def name_and_source(name: str | None, sources: list[Any]) -> tuple[str, str]:
+    """What to call a fit of a user's events, and how to credit them."""
+    paths = [source.resolve() for source in sources if isinstance(source, Path)]
+    places = [path.name for path in paths] + ["memory"] * (len(paths) < len(sources))
+    source = f"Events in {', '.join(places[:3])}"
+    source += f" and {len(places) - 3} more" if len(places) > 3 else ""
+    return name or (paths[0].stem if paths else "events"), source
 
 
 def possessions(events: EventSources, provider: str | None = None) -> pd.DataFrame:
@@ -66,11 +81,7 @@ def possessions(events: EventSources, provider: str | None = None) -> pd.DataFra
 def _own_evidence(name: str | None, events: EventSources, provider: str | None) -> Evidence:
     sources = listed_sources(events)
     counts = count_possessions(possessions(sources, provider))
-    paths = [source.resolve() for source in sources if isinstance(source, Path)]
-    places = [path.name for path in paths] + ["memory"] * (len(paths) < len(sources))
-    source = f"Events in {', '.join(places[:3])}"
-    source += f" and {len(places) - 3} more" if len(places) > 3 else ""
+    name, source = name_and_source(name, sources)
     if counts.cells.empty:
         raise InputError(f"{source} hold no possession.")
-    name = name or (paths[0].stem if paths else "events")
     return Evidence(name, name, source, counts)

@@ -12,9 +12,12 @@ from bayesfoot.errors import InputError
 from bayesfoot.inference.sampling import Sampler, compile_model, sample
 from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.inference.storage import describe, require_sound
+from bayesfoot.possession.automata.evidence import AutomatonEvidence
+from bayesfoot.possession.automata.fitting import AutomatonAnalysis
+from bayesfoot.possession.choice import evidence_for
 from bayesfoot.possession.design import Design, counts_to_groups
 from bayesfoot.possession.effects import FAMILIES
-from bayesfoot.possession.evidence import Evidence, gather_evidence
+from bayesfoot.possession.evidence import Evidence
 from bayesfoot.possession.model import build_model, reported_variables
 from bayesfoot.possession.published import sample_table, table_model
 
@@ -76,12 +79,21 @@ class PossessionAnalysis:
         )
 
 
+def analysis_of(
+    evidence: Evidence | AutomatonEvidence, model: str | Path | None
+) -> PossessionAnalysis | AutomatonAnalysis:
+    if isinstance(evidence, AutomatonEvidence):
+        return AutomatonAnalysis(evidence)
+    return PossessionAnalysis.of(evidence, model)
+
+
 def fit(
     league: str | None = None,
     *,
     events: EventSources | None = None,
     provider: str | None = None,
     model: str | Path | None = None,
+    team: str | None = None,
     seed: int | None = None,
     draws: int | None = None,
     tune: int | None = None,
@@ -89,9 +101,10 @@ def fit(
 ) -> xr.DataTree:
     """Fits a possession model to a bundled league, or to whatever `read_events` takes.
 
+    `model` is a law of lengths or an automaton, and `team` says whose `players` to fit.
     Raises `UnsoundFitError` if the diagnostics still fail after two harder attempts.
     """
-    analysis = PossessionAnalysis.of(gather_evidence(league, events, provider), model)
+    analysis = analysis_of(evidence_for(model, league, events, provider, team), model)
     result = analysis.sample(seed=seed, draws=draws, tune=tune, chains=chains)
     require_sound(result)
     return result

@@ -24,10 +24,22 @@ def log_likelihood(law: Law, design: Design, *, scrappy: bool) -> Any:
     return total + _scrappy_part(law, shares, design, step) if scrappy else total
 
 
+def length_log_likelihood(law: Law, design: Design, *, scrappy: bool) -> Any:
+    """Of the lengths alone, for a law without shots and a design in which every ending is a loss."""
+    total, no_shots = _settled_lengths(law, design), np.zeros((len(design.team), 1))
+    return total + _scrappy_part(law, no_shots, design, 0 * design.length) if scrappy else total
+
+
 def _if_settled(law: Law, shares: Any, design: Design, step: np.ndarray) -> Any:
     def by_side_and_step(counts: np.ndarray) -> np.ndarray:
         return np.stack([design.by_side(counts * (step == j)) for j in range(len(law.steps))], 1)
 
+    shots, losses = by_side_and_step(design.shot), by_side_and_step(design.loss)
+    endings = (shots * pt.log(shares) + losses * pt.log1p(-shares)).sum()
+    return _settled_lengths(law, design) + endings
+
+
+def _settled_lengths(law: Law, design: Design) -> Any:
     ended = design.shot + design.loss
     begun = ended + design.censored
     lengths = (
@@ -35,8 +47,7 @@ def _if_settled(law: Law, shares: Any, design: Design, step: np.ndarray) -> Any:
         + design.by_side(begun * (design.length - 1)) * pt.log(law.p_k)
         + design.by_side(ended) * pt.log1p(-law.p_k)
     )
-    shots, losses = by_side_and_step(design.shot), by_side_and_step(design.loss)
-    return lengths.sum() + (shots * pt.log(shares) + losses * pt.log1p(-shares)).sum()
+    return lengths.sum()
 
 
 def _scrappy_part(law: Law, shares: Any, design: Design, step: np.ndarray) -> Any:

@@ -8,7 +8,7 @@ from bayesfoot.inference.hierarchy import Pool, add_pools
 from bayesfoot.inference.sampling import top_level
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.possession.design import Design
-from bayesfoot.possession.effects import PARAMETERS, effects_of, law_from_effects, shot_steps
+from bayesfoot.possession.effects import effects_of, law_from_effects, parameters_of, shot_steps
 from bayesfoot.possession.law import TEAM_QUANTITIES, Law
 from bayesfoot.possession.likelihood import log_likelihood
 
@@ -24,17 +24,21 @@ def build_model(design: Design, spec: ModelSpec) -> pm.Model:
 
 def hierarchy(design: Design, spec: ModelSpec) -> tuple[pm.Model, Law]:
     """The model without its likelihood, and the law of each team in each match."""
+    with pooled_model(design, spec) as model:
+        add_team_quantities(law_from_effects(spec, model.named_vars, pt, team=slice(None)))
+    return model, law_from_effects(spec, model.named_vars, pt, **design.levels())
+
+
+def pooled_model(design: Design, spec: ModelSpec) -> pm.Model:
+    """The league's level of each parameter, and its team, opponent and match effects."""
     with pm.Model(coords={"team": design.teams, "side": range(len(design.team))}) as model:
-        for parameter in PARAMETERS:
-            if f"league_{parameter}" in spec.priors:
-                top_level(spec, f"league_{parameter}")
+        for parameter in parameters_of(spec):
+            top_level(spec, f"league_{parameter}")
         if later_steps := shot_steps(spec)[1:]:
             model.add_coord("from_action", later_steps)
             top_level(spec, "shot_step", dims="from_action")
         add_pools([pool(spec, level, parameter) for level, parameter in effects_of(spec)])
-        add_team_quantities(law_from_effects(spec, model.named_vars, pt, team=slice(None)))
-    sides = {"team": design.team, "opponent": design.opponent, "match": slice(None)}
-    return model, law_from_effects(spec, model.named_vars, pt, **sides)
+    return model
 
 
 def pool(spec: ModelSpec, level: str, parameter: str) -> Pool:

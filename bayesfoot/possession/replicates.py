@@ -51,7 +51,7 @@ def replicate(fit: xr.DataTree) -> Replicates:
     spec, design, draws = spec_of(fit), Design.of(counts_of(fit)), flat_draws(fit, CHECK_DRAWS)
     ended = design.shot + design.loss
     possessions = design.by_side(ended).astype(int)
-    sides = {"team": design.team, "opponent": design.opponent, "match": slice(None)}
+    sides = design.levels()
     lengths, shots = _histograms(law_from_effects(spec, draws, np, **sides), design, rng)
 
     # The fitted match effects follow each match's keep rate, so they could never miss its spread.

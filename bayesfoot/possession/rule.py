@@ -4,6 +4,7 @@ A possession is a run of deliberate on-ball actions by one team, with the ball i
 docs/possessions.md has the rule in full, and a worked example.
 """
 
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -25,14 +26,38 @@ type Mask = NDArray[np.bool_]
 type Rows = NDArray[np.intp]
 
 
-def cut_possessions(events: pd.DataFrame) -> pd.DataFrame:
+@dataclass(frozen=True)
+class Rule:
+    """What each type of event does to a possession. A type that isn't named does nothing."""
+
+    actions: frozenset[str] = frozenset()
+    restarts: frozenset[str] = frozenset()  # actions that always start a new possession
+    shots: frozenset[str] = frozenset()  # actions that end it as `shot`
+    contests: frozenset[str] = frozenset()  # actions only for the side that wins them
+    stoppages: frozenset[str] = frozenset()  # no actions, but they end it as `loss`
+    divided: frozenset[str] = frozenset()  # actions of the side that has the ball, won or lost
+    shoot_out_period: int | None = None
+
+    @property
+    def certain(self) -> frozenset[str]:
+        """The types that are always actions."""
+        return self.actions | self.restarts | self.shots | self.divided
+
+
+_SHOTS = frozenset({"shot"})
+FOOTBALL = Rule(
+    OPEN_PLAY - _SHOTS, RESTARTS, _SHOTS, CONTESTS, STOPPAGES, shoot_out_period=SHOOT_OUT_PERIOD
+)
+
+
+def cut_possessions(events: pd.DataFrame, rule: Rule = FOOTBALL) -> pd.DataFrame:
     """A row per possession: `match, period, time, duration, team, opponent, length, outcome`.
 
     `length` counts its actions, the last included. `outcome` is `shot`, `loss`, or `censored` if
     the period ended first. `duration` runs from the first action to the event that ended it.
     """
-    play = _play(events)
-    cuts = _cut(play)
+    play = _play(events, rule)
+    cuts = _cut(play, rule)
     first = play.iloc[cuts.actions[cuts.opens]].reset_index(drop=True)
     return first[["match", "period", "time"]].assign(
         duration=play["time"].to_numpy()[cuts.endings] - first["time"],
@@ -43,13 +68,13 @@ def cut_possessions(events: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def label_actions(events: pd.DataFrame) -> pd.DataFrame:
+def label_actions(events: pd.DataFrame, rule: Rule = FOOTBALL) -> pd.DataFrame:
     """The rows of `events` that are actions, in the order of play, with two more columns.
 
     `possession` is the action's row in `cut_possessions(events)`, and `step` counts from 1 in it.
     """
-    play = _play(events)
-    cuts = _cut(play)
+    play = _play(events, rule)
+    cuts = _cut(play, rule)
     possession = cuts.opens.cumsum() - 1
     step = np.arange(len(possession)) - np.flatnonzero(cuts.opens)[possession] + 1
     return play.iloc[cuts.actions].assign(possession=possession, step=step)
@@ -62,15 +87,28 @@ class _Cuts(NamedTuple):
     outcomes: NDArray[np.str_]
 
 
-def _cut(play: pd.DataFrame) -> _Cuts:
+class _Roles(NamedTuple):
+    period: Rows
+    team: Rows
+    action: Mask
+    restart: Mask
+    shot: Mask
+    stoppage: Mask
+
+
+def _roles(play: pd.DataFrame, rule: Rule) -> _Roles:
     period = play.groupby(["match", "period"], sort=False).ngroup().to_numpy()
     team = pd.factorize(play["team"])[0]
-    restart = play["type"].isin(RESTARTS).to_numpy()
-    shot = (play["type"] == "shot").to_numpy()
+    restart = play["type"].isin(rule.restarts).to_numpy()
+    shot = play["type"].isin(rule.shots).to_numpy()
     # Any goal stops play, so a kick-off opens a possession even where it is logged as a pass.
     goal = _flag(play, "goal").fillna(False).to_numpy(bool)
-    stoppage = play["type"].isin(STOPPAGES).to_numpy() | goal
-    action = _is_action(play, team, period)
+    stoppage = play["type"].isin(rule.stoppages).to_numpy() | goal
+    return _Roles(period, team, _is_action(play, rule, team, period), restart, shot, stoppage)
+
+
+def _cut(play: pd.DataFrame, rule: Rule) -> _Cuts:
+    period, team, action, restart, shot, stoppage = _roles(play, rule)
 
     # An action's fate is settled by the next thing that matters: another action, or a stoppage.
     actions = np.flatnonzero(action)
@@ -85,14 +123,39 @@ def _cut(play: pd.DataFrame) -> _Cuts:
     return _Cuts(actions, opens=np.roll(~kept, 1), endings=endings[~kept], outcomes=outcomes[~kept])
 
 
-def _is_action(play: pd.DataFrame, team: Rows, period: Rows) -> Mask:
-    certain = play["type"].isin(OPEN_PLAY | RESTARTS).to_numpy()
+def _is_action(play: pd.DataFrame, rule: Rule, team: Rows, period: Rows) -> Mask:
+    certain = play["type"].isin(rule.certain).to_numpy()
     # Where the table doesn't say who won a contest, it is the side that next plays the ball.
     following, period_goes_on = _next(certain, period)
     plays_next = period_goes_on & (team[following] == team)
     success = _flag(play, "success")
     won = np.where(success.isna(), plays_next, success.fillna(False).to_numpy(bool))
-    return certain | (play["type"].isin(CONTESTS).to_numpy() & won)
+    return certain | (play["type"].isin(rule.contests).to_numpy() & won)
+
+
+def _with_divided_balls(play: pd.DataFrame, rule: Rule) -> pd.DataFrame:
+    """Makes each run of duels, which both sides log, one event of the side that has the ball.
+
+    If neither has it, that is the side that plays it next. If play stops first, it is nobody's.
+    """
+    clear = replace(rule, contests=rule.contests - rule.divided, divided=frozenset())
+    period, team, action, restart, shot, stoppage = _roles(play, clear)
+    matters, is_duel = action | stoppage, play["type"].isin(rule.divided).to_numpy()
+    before = np.maximum.accumulate(np.where(matters, np.arange(len(play)), 0))
+    after, period_goes_on = _next(matters, period)
+    is_held = (action & ~shot & ~stoppage)[before] & (period[before] == period)
+    is_claimed = period_goes_on & (action & ~restart)[after]
+    owner = np.where(is_held, before, after)
+
+    duels = pd.DataFrame({"period": period, "run": matters.cumsum(), "theirs": team != team[owner]})
+    duels = duels[is_duel & (is_held | is_claimed)].sort_values("theirs", kind="stable")
+    chosen = np.isin(np.arange(len(play)), duels.drop_duplicates(["period", "run"]).index)
+    # Where only the opponent's entry exists, its place is mirrored, and its player isn't ours.
+    theirs = chosen & (team != team[owner])
+    ours = {"team": play["team"].mask(theirs, play["team"].to_numpy()[owner])}
+    ours |= {name: play[name].mask(theirs, -play[name]) for name in ("x", "y") if name in play}
+    ours |= {name: play[name].mask(theirs) for name in ("player", "position") if name in play}
+    return play.assign(**ours)[chosen | ~is_duel]
 
 
 def _next(wanted: Mask, period: Rows) -> tuple[Rows, Mask]:
@@ -114,7 +177,7 @@ def _flag(play: pd.DataFrame, column: str) -> pd.Series:
         raise InputError(f"The event table's `{column}` must be true, false or empty.") from error
 
 
-def _play(events: pd.DataFrame) -> pd.DataFrame:
+def _play(events: pd.DataFrame, rule: Rule) -> pd.DataFrame:
     """The events that can belong to a possession, checked and in order."""
     for column in REQUIRED_COLUMNS:
         if column not in events:
@@ -122,13 +185,14 @@ def _play(events: pd.DataFrame) -> pd.DataFrame:
     for column in REQUIRED_COLUMNS:
         blank = events[column].isna()
         if column == "team":  # the ball going out, say, need not be anyone's event
-            blank &= events["type"].isin(OPEN_PLAY | RESTARTS | CONTESTS)
+            blank &= events["type"].isin(rule.certain | rule.contests)
         if blank.any():
             raise InputError(f"The event table has no `{column}` in row {blank.idxmax()}.")
     for column in ("period", "time"):
         if len(events) and not pd.api.types.is_numeric_dtype(events[column]):
             raise InputError(f"The event table's `{column}` must hold numbers.")
-    return in_order_of_play(events[events["period"] != SHOOT_OUT_PERIOD])
+    play = in_order_of_play(events[events["period"] != rule.shoot_out_period])
+    return _with_divided_balls(play, rule) if rule.divided and len(play) else play
 
 
 def _opponents(possessions: pd.DataFrame, events: pd.DataFrame) -> pd.Series:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from bayesfoot.errors import unknown
 from bayesfoot.inference.diagnostics import reported
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate, tails
@@ -13,6 +14,14 @@ from bayesfoot.possession.published import OTHER_NOISE_SCALES
 
 def team_names(fit: xr.DataTree) -> list[str]:
     return [str(team) for team in fit["posterior"]["team"].to_numpy()]
+
+
+def find_team(name: str, teams: list[str]) -> str:
+    """The team as the fit spells it, whatever the case. A near miss is an error that suggests it."""
+    alike = [name] if name in teams else [t for t in teams if t.casefold() == name.casefold()]
+    if len(alike) != 1:
+        raise unknown("team", name, teams)
+    return alike[0]
 
 
 def team_table(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
@@ -26,18 +35,15 @@ def team_table(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> pd.DataF
     for name in TEAM_QUANTITIES:
         if name in reported(fit):
             columns |= estimate(name, draws[name], interval)
-    ranks = _ranks(draws["keep_rate"])
-    low, middle, high = np.quantile(
-        ranks, sorted([0.5, *tails(interval)]), axis=0, method="nearest"
-    )
-    columns |= {"rank": middle, "rank_low": low, "rank_high": high}
+    ranks = ranks_of(draws["keep_rate"])
+    columns |= rank_estimate("rank", ranks, interval)
     table = pd.DataFrame(columns | {"p_first": (ranks == 1).mean(axis=0)})
     return table.sort_values("keep_rate", ascending=False, ignore_index=True)
 
 
 def rank_probabilities(fit: xr.DataTree, quantity: str = "keep_rate") -> pd.DataFrame:
     """The probability that each team (a row) has each rank (a column; 1 is the highest value)."""
-    ranks = _ranks(flat_draws(fit, variables=[quantity])[quantity])
+    ranks = ranks_of(flat_draws(fit, variables=[quantity])[quantity])
     places = np.arange(1, ranks.shape[1] + 1)
     table = pd.DataFrame(
         {place: (ranks == place).mean(axis=0) for place in places},
@@ -63,5 +69,12 @@ def noise_table(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> pd.Data
     return pd.concat(tables, ignore_index=True)
 
 
-def _ranks(draws: np.ndarray) -> np.ndarray:
+def ranks_of(draws: np.ndarray) -> np.ndarray:
+    """Of values by (draw, team); 1 is the highest."""
     return (-draws).argsort(axis=1).argsort(axis=1) + 1
+
+
+def rank_estimate(name: str, ranks: np.ndarray, interval: float) -> dict[str, np.ndarray]:
+    """The columns `name` (the median), `name_low` and `name_high`, as whole ranks."""
+    middle, low, high = np.quantile(ranks, [0.5, *tails(interval)], axis=0, method="nearest")
+    return {name: middle, f"{name}_low": low, f"{name}_high": high}

@@ -43,7 +43,7 @@ def plot_teams(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> Figure:
             ax.plot(published, wide.index, "x", color=ORANGE, markersize=5)
         ax.set_title(TITLES[name])
         ax.xaxis.set_major_locator(MaxNLocator(4))
-        _team_rows(ax, wide["team"])
+        team_rows(ax, wide["team"])
     key = f"Means with {interval * 500 / 9:.0f}% and {interval * 100:g}% intervals"
     key += "; crosses are the published values" * is_of_table(fit)
     figure.supxlabel(f"{printable(fit.attrs['title'])}. {key}.", fontsize=9, color=GREY)
@@ -62,7 +62,7 @@ def plot_ranks(fit: xr.DataTree) -> Figure:
         mesh = ax.pcolormesh(table.columns, range(teams), table, cmap=shades, vmin=0, vmax=1)
         ax.set(title=TITLES[name], xlabel="Rank")
         ax.set_xticks([1, *range(5, teams + 1, 5)] if teams > 8 else table.columns)
-        _team_rows(ax, table.index)
+        team_rows(ax, table.index)
         ax.grid(False)
     figure.colorbar(mesh, ax=axes, label="Probability", shrink=0.7, aspect=30)
     return figure
@@ -114,12 +114,12 @@ def plot_noise(noise: pd.DataFrame, teams: list[str]) -> Figure:
             ax.hlines(y, table[f"{name}_low"], table[f"{name}_high"], colour, linewidth=1.2)
             ax.plot(table[name], y, "o", color=colour, markersize=3, label=f"errors {label}")
         ax.set_title(TITLES[name])
-        _team_rows(ax, teams)
+        team_rows(ax, teams)
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
 
 
-def _team_rows(ax: Axes, teams: pd.Series | pd.Index | list[str]) -> None:
+def team_rows(ax: Axes, teams: pd.Series | pd.Index | list[str]) -> None:
     ax.set_yticks(range(len(teams)), [printable(team) for team in teams])
     ax.set_ylim(len(teams) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0)

@@ -20,7 +20,7 @@ def possession_report(fit: xr.DataTree, interval: float) -> Report:
     replicates = None if published else replicate(fit)
     table, checks = team_table(fit, interval), check(fit, replicates)
     shapes, teams = curves(fit, interval, replicates), list(table["team"])
-    forest, remarks = figures.plot_teams(fit, interval), _check_summary(checks)
+    forest, remarks = figures.plot_teams(fit, interval), check_summary(checks)
     team_checks = checks[checks["team"].notna()]
     noise = None
     if published:
@@ -54,7 +54,7 @@ def possession_report(fit: xr.DataTree, interval: float) -> Report:
     return Report(html, table, headline, forest, remarks)
 
 
-def _check_summary(checks: pd.DataFrame) -> list[str]:
+def check_summary(checks: pd.DataFrame) -> list[str]:
     """The checks' outcome, in a sentence for the league and one for the teams."""
     tested = checks[checks["verdict"] != "untested"]
     league, teams = tested[tested["team"].isna()], tested[tested["team"].notna()]

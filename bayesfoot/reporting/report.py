@@ -7,13 +7,14 @@ import xarray as xr
 
 from bayesfoot.errors import InputError
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL
+from bayesfoot.reporting.automaton_report import automaton_report
 from bayesfoot.reporting.page import Report
 from bayesfoot.reporting.pass_report import pass_report
 from bayesfoot.reporting.possession_report import possession_report
 
 log = logging.getLogger(__name__)
 
-_BY_KIND = {"possession": possession_report, "passes": pass_report}
+_BY_KIND = {"possession": possession_report, "automaton": automaton_report, "passes": pass_report}
 
 
 def build_report(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> Report:

@@ -8,11 +8,13 @@ import signal
 import warnings
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from dataclasses import dataclass
 from itertools import islice
 
 import loky
 
 from bayesfoot.errors import InputError
+from bayesfoot.seasons.fingerprints import code_version
 from bayesfoot.seasons.tasks import Outcome, Task, failed
 
 log = logging.getLogger(__name__)
@@ -78,7 +80,7 @@ def on_cluster(tasks: Iterator[Task], address: str) -> Outcomes:
         return sum(client.nthreads().values()) + 1
 
     def submit(task: Task) -> Future[Outcome]:
-        return executor.submit(_in_cluster_worker, _Sealed(task))
+        return executor.submit(_Errand(task, code_version()).run)
 
     with client:
         executor = client.get_executor(pure=False)
@@ -93,15 +95,17 @@ def on_cluster(tasks: Iterator[Task], address: str) -> Outcomes:
                 yield task, _DIED if isinstance(raised, KilledWorker) else failed(raised)
 
 
-class _Sealed:
-    """Dask would search a dataclass for work of its own."""
+@dataclass(frozen=True)
+class _Errand:
+    """A task for another machine, whose installation may not be the caller's."""
 
-    def __init__(self, task: Task) -> None:
-        self.task = task
+    task: Task
+    code: str
 
-
-def _in_cluster_worker(sealed: _Sealed) -> Outcome:
-    return sealed.task.in_worker(threads=1)
+    def run(self) -> Outcome:
+        if self.code != code_version():
+            return Outcome(fault="The worker has another version of bayesfoot or of its libraries.")
+        return self.task.in_worker(threads=1)
 
 
 def _as_finished(

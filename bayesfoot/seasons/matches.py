@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.kick_columns import COLUMNS
-from bayesfoot.data.kicks import Kicks, KickSources, kicks_in
+from bayesfoot.data.kicks import Kicks, KickSources, kicks_in, read_kicks
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tables import Table, read_table, table_files
 from bayesfoot.data.tracking import Tracking
@@ -53,6 +53,11 @@ def kick_matches(sources: KickSources, only: str | None = None) -> list[Match[Ki
     if named := [match for match in matches if match.name == str(only)]:
         return named
     raise unknown("match", str(only), [match.name for match in matches])
+
+
+def read_match(sources: KickSources, match: str | None) -> Kicks:
+    """One match, without holding the others; or all of them, if none is named."""
+    return read_kicks(sources) if match is None else kick_matches(sources, match)[0].pack()()
 
 
 def _in_files(given: Iterable[SourceFile | pd.DataFrame]) -> list[Match[Kicks]]:

@@ -132,7 +132,7 @@ class _Run:
                 self._finish(match.name, path, json.loads(_log_of(path).read_bytes()))
             else:
                 self._names[path] = match.name
-                yield Task(work, load, path, code_version())
+                yield Task(work, load, path)
 
     def record(self, task: Task, outcome: Outcome, is_heard: bool) -> None:
         name, path = self._names[task.path], task.path

@@ -12,7 +12,6 @@ from typing import Any
 from bayesfoot.errors import InputError
 from bayesfoot.files import replacing
 from bayesfoot.passing.posterior import THREADS
-from bayesfoot.seasons.fingerprints import code_version
 
 type Message = tuple[int, str]
 
@@ -31,7 +30,6 @@ class Task:
     work: Callable[[Any, Path], None]
     load: Callable[[], Any]
     path: Path
-    code: str
 
     def here(self, threads: int) -> Outcome:
         log, listener = logging.getLogger("bayesfoot"), _Listener()
@@ -46,8 +44,6 @@ class Task:
         return Outcome(tuple(listener.messages))
 
     def in_worker(self, threads: int) -> Outcome:
-        if self.code != code_version():
-            return Outcome(fault="The worker has another version of bayesfoot or of its libraries.")
         logging.getLogger("bayesfoot").setLevel(logging.INFO)
         try:
             if os.access(self.path.parent, os.W_OK):

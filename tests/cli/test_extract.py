@@ -37,3 +37,12 @@ def test_other_ids_are_refused_until_shirts_are_given(run, events):
     paired = run(*EXTRACT, "--shirts", "shirts.csv")
     assert paired.status == 0
     assert "kept 20 of 20" in paired.err
+
+
+def test_a_match_without_events_fails_alone(run, events, tmp_path):
+    events.replace({"match": {"m2": "m3"}}).to_csv("events.csv")
+    result = run(*EXTRACT, "--folder", "kicks", "--workers", 1)
+    assert result.status == 2
+    assert "Match m2 failed." in result.err
+    assert [path.name for path in (tmp_path / "kicks").iterdir()] == ["match-m1.parquet"]
+    assert len(read_kicks("kicks")) == 20

@@ -1,0 +1,200 @@
+"""The commands that set models, leagues or teams against each other."""
+
+import logging
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter, validators
+
+from bayesfoot.cli.options import FigureFile, Interval, PageFile, Paths, Sampling, TableFile
+from bayesfoot.cli.possession import Provider
+from bayesfoot.errors import InputError
+from bayesfoot.files import check_writable
+
+log = logging.getLogger(__name__)
+
+Names = Annotated[list[str] | None, Parameter(consume_multiple=(1, None))]
+
+
+def compare(
+    *,
+    league: str | None = None,
+    events: Paths = None,
+    provider: Provider = None,
+    models: Names = None,
+    out: TableFile = None,
+    report: PageFile = None,
+    plot: FigureFile = None,
+    sampling: Sampling = Sampling(),
+) -> None:
+    """Rank Markov and classical laws of possession length, by leave-one-out prediction.
+
+    Parameters
+    ----------
+    league
+        A bundled league (see `bayesfoot leagues`). With --events, only a name for the report.
+    events
+        Your own files, folders or zips of events.
+    models
+        Two or more of simple, adjusted, mixture, poisson, negative-binomial, pareto and benford,
+        or your edited TOML files. By default, all seven.
+    report
+        Where to write the report. By default, reports/NAME-compare.html.
+    """
+    from bayesfoot.possession.evidence import gather_evidence
+
+    evidence = gather_evidence(league, events, provider)
+    if report is None and ("/" in evidence.name or "\\" in evidence.name):
+        raise InputError(f"The name '{evidence.name}' has a slash. Change it, or give --report.")
+    page = report or Path("reports") / f"{evidence.name}-compare.html"
+    for path in filter(None, (page, out, plot)):
+        check_writable(path)
+
+    from bayesfoot.cli.printing import draw, say, show
+    from bayesfoot.possession.comparison import compare_laws
+    from bayesfoot.reporting.comparison_report import comparison_report
+
+    comparison = compare_laws(evidence, models, **vars(sampling))
+    built = comparison_report(comparison)
+    log.info(f"Wrote {built.write(page)}")
+    say(f"{evidence.title}: laws of possession length, best first", style="bold")
+    say(comparison.sentence)
+    say()
+    show(built.table, out)
+    say()
+    for line in built.remarks:
+        say(line)
+    if plot:
+        draw(built.figure, plot)
+    comparison.require_sound()
+
+
+def contrast(
+    fits: list[Path],
+    /,
+    *,
+    teams: Names = None,
+    out: TableFile = None,
+    pairs: TableFile = None,
+    plot: FigureFile = None,
+    interval: Interval = 0.9,
+) -> None:
+    """Set leagues or teams side by side, with the probability that one exceeds another.
+
+    Parameters
+    ----------
+    fits
+        The netCDF files of possession fits.
+    teams
+        Contrast these teams, from whichever fits hold them, instead of the leagues.
+    pairs
+        Write the differences between every two here, instead of printing their probabilities.
+    """
+    from bayesfoot.cli.printing import draw, say, show
+    from bayesfoot.possession.contrasts import Contrast
+    from bayesfoot.reporting.tables import with_intervals
+
+    found = Contrast.of(fits, teams)
+    table, differences = found.table(interval), found.differences(interval)
+    if not out:
+        subject = "Each team against its league's average" if teams else "Means over the teams"
+        say(f"{subject}, with {interval * 100:g}% intervals", style="bold")
+    show(table if out else with_intervals(table), out)
+    if pairs:
+        show(differences, pairs)
+    elif not out:
+        say()
+        say("The probability that the first exceeds the second", style="bold")
+        chances = differences.pivot_table("p_higher", ["first", "second"], "quantity", sort=False)
+        show(chances.reset_index())
+    if plot:
+        from bayesfoot.reporting.league_figures import plot_contrast
+
+        draw(plot_contrast(found, interval), plot)
+
+
+def standings(
+    fit: Path,
+    /,
+    *,
+    positions: Path | None = None,
+    out: TableFile = None,
+    plot: FigureFile = None,
+    interval: Interval = 0.9,
+) -> None:
+    """Set a fit's p_k and p_s against the final league table.
+
+    Parameters
+    ----------
+    fit
+        The netCDF file of a possession fit.
+    positions
+        A table with the columns team and position. A bundled league has its own.
+    """
+    from bayesfoot.cli.printing import draw, say, show
+    from bayesfoot.possession.final_table import Standings
+    from bayesfoot.reporting.tables import with_intervals
+
+    found = Standings.of(fit, positions)
+    table = found.table(interval)
+    say(f"{found.title}: ranks by p_k and p_s, with {interval * 100:g}% intervals", style="bold")
+    say(found.basis)
+    say()
+    show(table if out else with_intervals(table), out)
+    say()
+    say("Rank correlation with the table (+1: the higher the rate, the better the finish)", "bold")
+    show(with_intervals(found.correlations(interval)))
+    if plot:
+        from bayesfoot.reporting.league_figures import plot_standings
+
+        draw(plot_standings(found, interval), plot)
+
+
+def simulate(
+    fit: Path,
+    team: str,
+    opponent: str,
+    /,
+    *,
+    venue: Literal["home", "away", "neutral"] = "neutral",
+    long: Annotated[int, Parameter(validator=validators.Number(gte=1))] = 10,
+    out: TableFile = None,
+    plot: FigureFile = None,
+    interval: Interval = 0.9,
+    seed: Annotated[int | None, Parameter(validator=validators.Number(gte=0))] = None,
+) -> None:
+    """Simulate a match: each side's possessions, actions, long possessions and shots.
+
+    Parameters
+    ----------
+    fit
+        The netCDF file of a possession fit.
+    team
+        One of the fit's teams.
+    opponent
+        Another.
+    venue
+        Where TEAM plays. Only a bundled league knows what home is worth.
+    long
+        The fewest actions in a long possession.
+    seed
+        Changes the simulated matches. Without it, every run is the same.
+    """
+    from bayesfoot.cli.printing import draw, say, show
+    from bayesfoot.possession.simulation import match_table, simulate_matches
+    from bayesfoot.reporting.tables import with_intervals
+
+    matches = simulate_matches(fit, team, opponent, venue=venue, long=long, seed=seed)
+    table = match_table(matches, interval)
+    if not out:
+        say(matches.attrs["title"], style="bold")
+        say(
+            f"Means of {matches.sizes['match']:,} simulated matches, with {interval * 100:g}% "
+            f"intervals. A long possession has {long} actions or more."
+        )
+        say()
+    show(table if out else with_intervals(table), out)
+    if plot:
+        from bayesfoot.reporting.simulation_figure import plot_matches
+
+        draw(plot_matches(matches, interval), plot)

@@ -1,0 +1,255 @@
+"""The commands that measure players, passes and choices with a pass model."""
+
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import Parameter
+
+from bayesfoot.cli.options import FigureFile, FitFile, Force, Interval, Paths, Seed, TableFile
+from bayesfoot.cli.seasons import SeasonOptions, show_parts
+from bayesfoot.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+log = logging.getLogger(__name__)
+
+KICKS_HELP = "Files, folders or zips of kick tables."
+KickFiles = Annotated[list[Path], Parameter(help=KICKS_HELP)]
+Fit = Annotated[
+    str, Parameter(help="A saved fit, or a bundled one: `aleague-2024` or `spearman-2017`.")
+]
+Constants = Annotated[
+    str, Parameter(help="What a place is worth: `epl-2017`, `published`, or a file by fit-value.")
+]
+
+
+def players(
+    kicks: KickFiles,
+    /,
+    *,
+    fit: Fit = "aleague-2024",
+    by: Literal["player", "position", "team"] = "player",
+    paper_filter: bool = False,
+    interval: Interval = 0.9,
+    seed: Seed = None,
+    out: TableFile = None,
+    plot: FigureFile = None,
+    running: SeasonOptions = SeasonOptions(),
+) -> None:
+    """Compare the passes that players received and intercepted with those expected of them.
+
+    Parameters
+    ----------
+    by
+        A row for each player, position or team.
+    paper_filter
+        Count only the passes that the paper would keep.
+    """
+    from bayesfoot import passes
+
+    with running.season(out, plot) as season:
+        table = passes.players(
+            kicks,
+            fit,
+            by=by,
+            paper_filter=paper_filter,
+            interval=interval,
+            seed=seed,
+            season=season,
+        )
+        _present(table, out, plot)
+
+
+def value(
+    kicks: KickFiles,
+    /,
+    *,
+    fit: Fit = "aleague-2024",
+    by: Literal["pass", "player", "team"] = "pass",
+    constants: Constants = "epl-2017",
+    teams: Path | None = None,
+    events: Paths = None,
+    correlations: TableFile = None,
+    interval: Interval = 0.9,
+    seed: Seed = None,
+    out: TableFile = None,
+    plot: FigureFile = None,
+    running: SeasonOptions = SeasonOptions(),
+) -> None:
+    """Value each pass in goals: what it stood to gain, less what it risked.
+
+    Parameters
+    ----------
+    by
+        A row for each pass, or the mean for each player or team.
+    teams
+        With --by team, a table to correlate with: `team`, and any of `shots`,
+        `attacking_third_passes` and `standing`.
+    events
+        With --by team, events in which to count shots and passes in the attacking third.
+    correlations
+        Write the correlations here, instead of printing them.
+    """
+    if correlations and not (teams or events):
+        raise InputError("--correlations needs --by team, with --teams or --events.")
+
+    from bayesfoot import passes
+    from bayesfoot.cli.printing import draw, say, show
+
+    with running.season(out, plot, correlations) as season:
+        table = passes.value(
+            kicks,
+            fit,
+            by=by,
+            constants=constants,
+            teams=teams,
+            events=events,
+            interval=interval,
+            seed=seed,
+            season=season,
+        )
+        if not (teams or events):
+            _present(table, out, plot)
+            return
+        _present(table, out, None)
+        found = passes.correlations(table, interval)
+        if not (out or correlations):
+            say()
+        show(found, correlations)
+        if plot:
+            draw(passes.plot_correlations(table, interval), plot)
+
+
+def fit_value(
+    events: list[Path],
+    /,
+    *,
+    provider: str | None = None,
+    model: str = "value",
+    out: FitFile = None,
+    table: TableFile = None,
+    plot: FigureFile = None,
+    interval: Interval = 0.9,
+    seed: Seed = None,
+    force: Force = False,
+) -> None:
+    """Fit what a place on the pitch is worth to your own events, for --constants.
+
+    Parameters
+    ----------
+    events
+        Files, folders or zips of events, with their places and goals.
+    provider
+        Whose events these are. By default it is recognised.
+    model
+        Your edited copy of value.toml, for other priors.
+    out
+        Where to save the fit. By default, fits/value.nc.
+    seed
+        Changes the draws. Without it, every run is the same.
+    """
+    from bayesfoot import passes, save_fit
+    from bayesfoot.cli.printing import draw, show
+    from bayesfoot.files import check_writable
+
+    out = out or Path("fits/value.nc")
+    for path in filter(None, (out, table, plot)):
+        check_writable(path)
+    fit = passes.fit_value(events, model, provider=provider, seed=seed or 0)
+    log.info(fit.attrs["evidence"])
+    log.info(f"Wrote {save_fit(fit, out, force=force)}")
+    show(passes.constants_table(fit, interval), table)
+    if plot:
+        draw(passes.plot_constants(fit, interval), plot)
+
+
+def options(
+    kicks: Annotated[list[Path] | None, Parameter(help=KICKS_HELP)] = None,
+    /,
+    *,
+    example: bool = False,
+    fit: Fit = "aleague-2024",
+    constants: Constants = "epl-2017",
+    match: str | None = None,
+    pass_id: Annotated[str | None, Parameter(name="--pass")] = None,
+    interval: Interval = 0.9,
+    seed: Seed = None,
+    out: TableFile = None,
+    plot: FigureFile = None,
+    running: SeasonOptions = SeasonOptions(),
+) -> None:
+    """Find the kick likeliest to reach each team-mate, and how it fares when badly struck.
+
+    Parameters
+    ----------
+    example
+        Use a made-up through ball in place of kick tables.
+    match
+        Only the passes of this match.
+    pass_id
+        Only the pass with this id. The picture needs a single pass.
+    """
+    if bool(kicks) == example:
+        raise InputError("Give either kick tables or --example.")
+
+    from bayesfoot import passes
+    from bayesfoot.cli.printing import draw, show
+    from bayesfoot.passing.lookup import named_passes, one_pass
+    from bayesfoot.seasons.matches import read_match
+    from bayesfoot.seasons.pass_measures import option_tables
+
+    given = kicks or passes.example()
+    with running.season(out, plot) as season:
+        if not (plot or pass_id):
+            with option_tables(given, fit, match, constants, interval, seed, season) as tables:
+                show_parts(tables, out)
+            return
+        chosen = (one_pass if plot else named_passes)(read_match(given, match), match, pass_id)
+        table = passes.options(
+            chosen, fit, constants=constants, interval=interval, seed=seed, season=season
+        )
+        show(table, out)
+        if plot:
+            draw(passes.draw_options(chosen, table), plot)
+
+
+def decisions(
+    kicks: KickFiles,
+    /,
+    *,
+    fit: Fit = "aleague-2024",
+    by: Literal["pass", "player"] = "pass",
+    constants: Constants = "epl-2017",
+    interval: Interval = 0.9,
+    seed: Seed = None,
+    out: TableFile = None,
+    plot: FigureFile = None,
+    running: SeasonOptions = SeasonOptions(),
+) -> None:
+    """Judge each choice of pass against the best available, apart from how it was struck.
+
+    Parameters
+    ----------
+    by
+        A row for each pass, or the mean for each player.
+    """
+    from bayesfoot import passes
+
+    with running.season(out, plot) as season:
+        table = passes.decisions(
+            kicks, fit, by=by, constants=constants, interval=interval, seed=seed, season=season
+        )
+        _present(table, out, plot)
+
+
+def _present(table: "pd.DataFrame", out: Path | None, plot: Path | None) -> None:
+    """On a screen, which is narrow, each interval goes beside its estimate."""
+    from bayesfoot import passes
+    from bayesfoot.cli.printing import draw, show
+    from bayesfoot.reporting.tables import with_intervals
+
+    show(table if out or "pass" in table else with_intervals(table), out)
+    if plot:
+        draw(passes.plot_ranking(table), plot)

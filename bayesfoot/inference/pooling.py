@@ -1,0 +1,71 @@
+"""Partial pooling of one group's members, integrated on a grid: no sampler, nothing to compile.
+
+Each member's own effect is conjugate, so only the group's level and spread need the grid.
+"""
+
+import numpy as np
+from scipy.special import gammaln, softmax
+
+DRAWS = 4_000
+# Half-normal priors on the spread between members: as a share of the group's ratio, and as a share
+# of the spread between one member's observations.
+RATIO_SPREAD, MEAN_SPREAD = 0.3, 0.3
+LOG_RATIO_SD = 1.0  # of the normal prior on the log of the group's ratio
+
+# Spreads in units of their prior's scale, closer together near zero, and each one's prior mass.
+_EDGES = 5 * np.linspace(0, 1, 101) ** 2
+_SPREADS = (_EDGES[1:] + _EDGES[:-1]) / 2
+_LOG_MASS = np.log(np.diff(_EDGES)) - _SPREADS**2 / 2
+_LEVELS = np.linspace(-8, 8, 161)  # in standard errors
+
+
+def pool_ratios(
+    count: np.ndarray, expected: np.ndarray, variance: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """By (draw, member), the ratio of events to those expected, from a gamma population.
+
+    A count is a sum of Bernoulli trials, whose `variance` at a ratio of 1 is under a Poisson's.
+    The Poisson likelihood is scaled to match it.
+    """
+    overall = (count.sum() + 0.5) / (expected.sum() + 0.5)
+    typical_chance = 1 - variance / np.maximum(expected, 1e-12)
+    # Above a ratio of 1 the chances saturate, so the variance isn't taken to shrink further.
+    dispersion = np.clip(1 - min(overall, 1) * typical_chance, 0.1, 1)
+    count, expected = count / dispersion, expected / dispersion
+
+    shapes = (RATIO_SPREAD * _SPREADS) ** -2
+    log_levels, log_posterior = np.empty((2, len(shapes), len(_LEVELS)))
+    for row, shape in enumerate(shapes):
+        weight = 1 / (1 + overall * expected / shape)
+        centre = np.log((weight @ count + 0.5) / (weight @ expected + 0.5))
+        error = (weight @ count + LOG_RATIO_SD**-2) ** -0.5
+        log_levels[row] = centre + error * _LEVELS
+        rate = shape / np.exp(log_levels[row])[:, None]
+        negative_binomial = gammaln(shape + count) - gammaln(shape) - count * np.log(rate)
+        negative_binomial -= (shape + count) * np.log1p(expected / rate)
+        log_prior = _LOG_MASS[row] - (log_levels[row] / LOG_RATIO_SD) ** 2 / 2
+        log_posterior[row] = negative_binomial.sum(axis=1) + log_prior + np.log(error)
+
+    cells = rng.choice(log_posterior.size, DRAWS, p=softmax(log_posterior).ravel())
+    level, shape = np.exp(log_levels.ravel()[cells]), shapes[cells // len(_LEVELS), None]
+    return rng.gamma(shape + count, 1 / (shape / level[:, None] + expected))
+
+
+def pool_means(
+    count: np.ndarray, mean: np.ndarray, sd: float, rng: np.random.Generator
+) -> np.ndarray:
+    """By (draw, member), the long-run mean, from a normal population whose level has a flat prior.
+
+    `mean` is of `count` observations, which vary about his long-run mean by `sd`.
+    """
+    noise, spreads = sd**2 / count, (MEAN_SPREAD * sd * _SPREADS[:, None]) ** 2
+    weights = 1 / (noise + spreads)
+    precision = weights.sum(axis=1)
+    centre = weights @ mean / precision
+    misfit = (weights * (mean - centre[:, None]) ** 2 - np.log(weights)).sum(axis=1)
+    log_posterior = _LOG_MASS - (misfit + np.log(precision)) / 2
+
+    rows = rng.choice(len(spreads), DRAWS, p=softmax(log_posterior))
+    level = rng.normal(centre[rows], precision[rows] ** -0.5)
+    own = spreads[rows] * weights[rows]  # the share of his own mean in his estimate
+    return rng.normal(own * mean + (1 - own) * level[:, None], np.sqrt(own * noise))

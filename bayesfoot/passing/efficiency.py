@@ -1,0 +1,79 @@
+"""Passes received against those expected (the paper's equation 10 and Table 1).
+
+The expected counts know where a player was and how he moved, but not his name or position.
+"""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from bayesfoot.data.kicks import Kicks
+from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
+from bayesfoot.inference.pooling import DRAWS, pool_ratios
+from bayesfoot.passing.posterior import PassPosterior
+from bayesfoot.passing.prediction import predictions
+from bayesfoot.passing.situations import contenders
+from bayesfoot.passing.squads import WHO, by_player, groups, ranked, require_named, tallied
+
+type Grouping = Literal["player", "position", "team"]
+
+# For each kind of efficiency, the player's role in the pass and the name of his count.
+KINDS = {"receiving": ("teammate", "received"), "interception": ("opponent", "intercepted")}
+
+
+def reception_tallies(kicks: Kicks, posterior: PassPosterior) -> pd.DataFrame:
+    """Each player's counts, with their means and variances, over passes of known outcome."""
+    return tally_receptions(contenders(kicks).assign(p=predictions(kicks, posterior).players["p"]))
+
+
+def tally_receptions(chances: pd.DataFrame) -> pd.DataFrame:
+    """The same from a row per player per pass, with his `role`, `p` and `received`."""
+    rows = chances[WHO].assign(passes=1)
+    for role, count in KINDS.values():
+        p = chances["p"] * (is_his := chances["role"] == role)
+        rows[count] = (chances["received"] & is_his).astype(int)
+        rows[f"{count}_expected"], rows[f"{count}_variance"] = p, p * (1 - p)
+    return tallied(rows)
+
+
+def efficiency_table(
+    tallies: pd.DataFrame, by: Grouping = "player", interval: float = DEFAULT_INTERVAL
+) -> pd.DataFrame:
+    """Total, receiving and interception efficiency, pooled and raw, best total first.
+
+    Players are pooled within their position. A team's or a position's pooled efficiency is that of
+    its players, each weighted by the passes that he was expected to get.
+    """
+    players = by_player(tallies)
+    if by == "player":
+        table, member_of = players, np.arange(len(players))
+    else:
+        require_named(players, by)
+        table = tallied(players.assign(players=1), [by])
+        member_of = players.groupby(by, dropna=False).ngroup().to_numpy()
+
+    rng, counts, expected, rates = np.random.default_rng(0), {}, {}, {}
+    for kind, (_, count) in KINDS.items():
+        own = players[[count, f"{count}_expected", f"{count}_variance"]].to_numpy(float)
+        rates[kind] = np.zeros((len(table), DRAWS))
+        for rows in groups(players["position"]):
+            seen, mean, variance = own[rows].T
+            ratios = pool_ratios(seen, mean, variance, rng)
+            np.add.at(rates[kind], member_of[rows], (ratios * mean).T)
+        counts[kind], expected[kind] = (
+            table[count].to_numpy(),
+            table[f"{count}_expected"].to_numpy(),
+        )
+    for parts in (counts, expected, rates):
+        parts["total"] = parts["receiving"] + parts["interception"]
+
+    columns: dict[str, np.ndarray] = {}
+    for kind in ("total", *KINDS):
+        divisor = np.where(expected[kind] > 0, expected[kind], np.nan)
+        columns |= estimate(kind, rates[kind].T / divisor, interval)
+        columns[f"{kind}_raw"] = counts[kind] / divisor
+    for _, count in KINDS.values():
+        columns |= {name: table[name].to_numpy() for name in (count, f"{count}_expected")}
+        columns[f"{count}_sd"] = np.sqrt(table[f"{count}_variance"].to_numpy())
+    return ranked(table[WHO if by == "player" else [by, "players"]].assign(**columns), "total")

@@ -1,0 +1,82 @@
+"""The paper's Table 2: how the pass measures go with other signs of a good team."""
+
+import logging
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from bayesfoot.data.columns import Column
+from bayesfoot.data.event_columns import PITCH_LENGTH, SHOOT_OUT_PERIOD
+from bayesfoot.data.sources import Sources
+from bayesfoot.data.tables import read_table, table_files
+from bayesfoot.errors import InputError
+from bayesfoot.inference.intervals import DEFAULT_INTERVAL, tails
+from bayesfoot.text import printable
+
+log = logging.getLogger(__name__)
+
+SIGNS = ("shots", "attacking_third_passes", "standing")
+MEASURES = {"efficiency": "efficiency_raw", "value": "value_raw"}
+FEWEST_TEAMS = 4
+_COLUMNS = (Column("team", "text", required=True), *(Column(name, "number") for name in SIGNS))
+
+
+def read_signs(source: Sources | pd.DataFrame) -> pd.DataFrame:
+    """By team, those of `SIGNS` that a user's table has."""
+    files = [source] if isinstance(source, pd.DataFrame) else list(table_files(source))
+    if len(files) != 1:
+        raise InputError("Give the teams' figures as one table.")
+    table = read_table(files[0], _COLUMNS)
+    teams = table.rows["team"].astype("str")
+    if (faulty := teams.isna() | teams.duplicated()).any():
+        raise table.error(teams.index[faulty][0], "each row needs a `team` of its own")
+    signs = table.rows[list(SIGNS)].set_axis(teams).dropna(axis="columns", how="all")
+    if signs.empty:
+        raise InputError(f"{table.place}: it needs one of the columns {', '.join(SIGNS)}.")
+    return signs
+
+
+def signs_in_events(events: pd.DataFrame, matches: Collection[str] = ()) -> pd.DataFrame:
+    """By team, shots and passes in the attacking third a match: in `matches`, if it has any."""
+    events = events[events["period"] != SHOOT_OUT_PERIOD]
+    if (is_wanted := events["match"].isin(matches)).any():
+        events = events[is_wanted]
+    counted = events[["team", "match"]].assign(shots=events["type"] == "shot")
+    if events["x"].notna().any():
+        is_pass = events["type"].isin(("pass", "cross"))
+        counted["attacking_third_passes"] = is_pass & (events["x"] > PITCH_LENGTH / 6)
+    return counted.groupby(["team", "match"]).sum().groupby("team").mean()
+
+
+def with_signs(teams: pd.DataFrame, signs: pd.DataFrame) -> pd.DataFrame:
+    """The teams with their signs, by name. Those that have none are logged."""
+    if len(lacking := teams.loc[~teams["team"].isin(signs.index), "team"]):
+        names = printable(", ".join(lacking.fillna("(no name)")))
+        log.warning(f"There are no shots, passes or standing under these names: {names}.")
+    return teams.join(signs[[name for name in SIGNS if name in signs]], on="team")
+
+
+def correlations(teams: pd.DataFrame, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
+    """From the table of value by team: `measure, against, teams, r, r_low, r_high`.
+
+    `r` is Pearson's, of the raw measures as in the paper. Its interval is Fisher's, which is close
+    to the posterior's under a flat prior on artanh r.
+    """
+    rows, limits = [], stats.norm.ppf(tails(interval))
+    for measure, column in MEASURES.items():
+        for sign in (name for name in SIGNS if name in teams):
+            pairs = teams.reindex(columns=[column, sign]).dropna()
+            if len(pairs) >= FEWEST_TEAMS and (pairs.nunique() > 1).all():
+                r = pairs[column].corr(pairs[sign])
+                z = np.arctanh(np.clip(r, -1 + 1e-12, 1 - 1e-12))
+                rows.append(
+                    (measure, sign, len(pairs), r, *np.tanh(z + limits / (len(pairs) - 3) ** 0.5))
+                )
+    if not rows:
+        raise InputError(
+            f"A correlation needs {FEWEST_TEAMS} teams that differ in one of {', '.join(SIGNS)}, "
+            "under the names that the kick tables use."
+        )
+    return pd.DataFrame(rows, columns=["measure", "against", "teams", "r", "r_low", "r_high"])

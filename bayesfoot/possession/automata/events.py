@@ -1,0 +1,85 @@
+"""An automaton's events: from any provider, or from tables with a user's own types and columns."""
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from bayesfoot.data.cells import letters
+from bayesfoot.data.columns import Column
+from bayesfoot.data.event_columns import COLUMNS, REQUIRED_COLUMNS, TYPES
+from bayesfoot.data.events import read_events
+from bayesfoot.data.tables import Table, read_table, table_files
+from bayesfoot.errors import InputError, unknown
+from bayesfoot.possession.automata.automaton import Automaton
+from bayesfoot.possession.automata.conditions import STANDARD_COLUMNS
+from bayesfoot.text import printable
+
+logger = logging.getLogger(__name__)
+
+
+def events_for(automaton: Automaton, sources: list[Any], provider: str | None) -> pd.DataFrame:
+    own_columns = [c for name, c in automaton.columns.items() if name not in STANDARD_COLUMNS]
+    if automaton.is_football and not own_columns:
+        return read_events(sources, provider)
+    rule = automaton.rule
+    types = rule.certain | rule.contests | rule.stoppages
+    types |= TYPES if automaton.is_football else frozenset()
+    # Another sport has other positions.
+    columns = [Column(c.name, "text") if c.kind == "choice" else c for c in COLUMNS]
+    columns = [*(COLUMNS if automaton.is_football else columns), *own_columns]
+    places: dict[tuple, str] = {}
+    parts = []
+    for source in _tables(automaton, sources, provider, own_columns):
+        table = read_table(source, columns)
+        parts.append(rows := _rows(table, automaton, types))
+        for period in rows[["match", "period"]].drop_duplicates().itertuples(index=False):
+            if period in places:
+                cause = f"match {period[0]} is also in {places[period]}"
+                raise InputError(f"{table.place}: {printable(cause)}. Give only one of them.")
+            places[period] = table.place
+    events = pd.concat(parts, ignore_index=True)
+    if idle := sorted(set(events["type"]) - types):
+        listed = printable(", ".join(idle[:10]))
+        logger.warning("These types aren't in the rule, and count for nothing: %s.", listed)
+    return events
+
+
+def _tables(
+    automaton: Automaton, sources: list[Any], provider: str | None, own_columns: list[Column]
+) -> Iterator[Any]:
+    refusal = f"The model {automaton.name} has its own types, so it reads only event tables."
+    if own_columns:
+        refusal = (
+            f"The model {automaton.name}: {unknown('column', own_columns[0].name, STANDARD_COLUMNS)}"
+            " Only an event table can have others."
+        )
+    if not sources:
+        raise InputError("No event files were given.")
+    for source in sources:
+        is_file = isinstance(source, Path) and source.suffix.lower() not in (".json", ".xml")
+        if provider not in (None, "table") or not (is_file or isinstance(source, pd.DataFrame)):
+            raise InputError(refusal)
+        try:
+            yield from table_files(source) if is_file else [source]
+        except InputError as error:
+            raise InputError(f"{error} {refusal}" if source.exists() else str(error)) from error
+
+
+def _rows(table: Table, automaton: Automaton, types: frozenset[str]) -> pd.DataFrame:
+    """The table's rows with plain text, and with types spelt as the rule has them."""
+    rows = table.rows.astype(dict.fromkeys(table.rows.select_dtypes("category"), "str"))
+    ours = {letters(name): name for name in types if letters(name)}
+    seen = rows["type"].dropna().unique()
+    rows["type"] = rows["type"].map(
+        {name: name if name in types else ours.get(letters(name), name) for name in seen}
+    )
+    for name in REQUIRED_COLUMNS:
+        blank = rows[name].isna()
+        if name == "team":
+            blank &= rows["type"].isin(automaton.rule.certain | automaton.rule.contests)
+        if blank.any():
+            raise table.error(blank.idxmax(), f"`{name}` is empty")
+    return rows

@@ -1,0 +1,26 @@
+"""A `--model` is a law of possession lengths or an automaton, and each needs its own evidence."""
+
+from pathlib import Path
+
+from bayesfoot.data.events import EventSources
+from bayesfoot.errors import InputError
+from bayesfoot.inference.spec import load_spec
+from bayesfoot.possession.automata.automaton import AUTOMATA
+from bayesfoot.possession.automata.evidence import AutomatonEvidence, gather_transitions
+from bayesfoot.possession.effects import FAMILIES
+from bayesfoot.possession.evidence import Evidence, gather_evidence
+
+
+def evidence_for(
+    model: str | Path | None,
+    league: str | None,
+    events: EventSources | None,
+    provider: str | None,
+    team: str | None,
+) -> Evidence | AutomatonEvidence:
+    spec = load_spec(model, (*FAMILIES, *AUTOMATA)) if model else None
+    if team is not None and (spec is None or spec.family != "players"):
+        raise InputError("--team is for --model players. The other models fit all teams at once.")
+    if spec and spec.family in AUTOMATA:
+        return gather_transitions(spec, league, events, provider, team)
+    return gather_evidence(league, events, provider)

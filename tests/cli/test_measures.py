@@ -1,0 +1,83 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scenes import random_table
+
+ONE_CORE = ("--workers", 1)
+
+
+@pytest.fixture
+def kicks(run):
+    """Three simulated matches between six teams, whose players all share their names."""
+    table = random_table(36, seed=2, matches=3, a_side=3)
+    number = table["pass"].astype(int)
+    is_home = (table["role"] == "opponent") == (number % 2 == 0)
+    table["team"] = table["match"] + np.where(is_home, " =home", " $away$")
+    table["received"] = (table["player"] == np.where(number % 5, "p0", "p4")).astype(int)
+    table.to_csv("kicks.csv")
+    return table
+
+
+def test_players_are_ranked_by_the_pooled_estimate(run, kicks):
+    result = run("passes", "players", "kicks.csv", "--out", "p.csv", "--plot", "p.png", *ONE_CORE)
+    table = pd.read_csv("p.csv")
+    assert (result.status, result.out, len(table)) == (0, "", 36)
+    assert table["total"].is_monotonic_decreasing
+    assert (table["received"] + table["intercepted"]).sum() == 36
+    assert "3 of 3 matches" in result.err
+    assert Path("p.png").stat().st_size > 10_000
+
+
+def test_an_unreadable_file_fails_the_run_but_not_the_table(run, kicks):
+    Path("broken.parquet").write_text("not a table")
+    result = run("passes", "value", "kicks.csv", "broken.parquet", "--out", "v.csv", *ONE_CORE)
+    table = pd.read_csv("v.csv")
+    assert (result.status, len(table)) == (2, 36)
+    assert list(table) == ["match", "pass", "value", "value_low", "value_high", "gain"]
+    assert "1 match failed (broken.parquet" in result.err
+    again = run("passes", "value", "kicks.csv", *ONE_CORE)
+    assert again.status == 0
+    assert "Took 3 matches from an earlier run" in again.err
+
+
+def test_table_2_joins_the_users_figures(run, kicks):
+    teams = kicks["team"].unique()[:5]
+    pd.DataFrame({"team": teams, "standing": range(1, 6)}).to_csv("teams.csv")
+    outputs = ("--out", "t.csv", "--correlations", "r.csv", "--plot", "r.png", *ONE_CORE)
+    result = run("passes", "value", "kicks.csv", "--by", "team", "--teams", "teams.csv", *outputs)
+    table, found = pd.read_csv("t.csv"), pd.read_csv("r.csv").set_index("measure")
+    assert (result.status, len(table), list(found.index)) == (0, 6, ["efficiency", "value"])
+    assert found.loc["value", "r"] == pytest.approx(table["value_raw"].corr(table["standing"]))
+    assert "no shots, passes or standing under these names" in result.err
+
+
+def test_options_and_decisions_of_a_few_passes(run, kicks):
+    kicks[kicks["pass"].isin(["0", "1", "2"])].to_csv("few.csv")
+    run("passes", "options", "few.csv", "--out", "all.csv", *ONE_CORE)
+    one = run("passes", "options", "few.csv", "--match", "m1", "--plot", "o.png", "--out", "o.csv")
+    assert one.status == 0
+    assert list(pd.read_csv("o.csv")["p"]) == list(
+        pd.read_csv("all.csv").query("match == 'm1'")["p"]
+    )
+    run("passes", "decisions", "few.csv", "--by", "player", "--out", "d.csv", *ONE_CORE)
+    table = pd.read_csv("d.csv")
+    assert (table["regret_raw"] >= 0).all()
+    assert table["regret"].isna().all()  # a pass each is too few to pool
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("value", "--constants", "epl"), "Did you mean 'epl-2017'"),
+        (("value", "--teams", "kicks.csv"), "add --by team"),
+        (("players", "--by", "position", *ONE_CORE), "needs the column `position`"),
+        (("options", "--plot", "o.png"), "The picture is of one pass"),
+        (("options", "--match", "m9"), "Unknown match 'm9'"),
+    ],
+)
+def test_bad_options_are_explained(run, kicks, arguments, message):
+    result = run("passes", arguments[0], "kicks.csv", *arguments[1:])
+    assert result.status == 2
+    assert message in result.err

@@ -1,0 +1,133 @@
+"""Efficiency, pooled means and the value constants, on simulated players and possessions."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from bayesfoot import InputError
+from bayesfoot.passing import squads
+from bayesfoot.passing.efficiency import efficiency_table, tally_receptions
+from bayesfoot.passing.team_success import correlations, signs_in_events
+from bayesfoot.passing.value_constants import constants_table, fit_constants, state_value
+
+# Receiving and interception: roles differ, as they do in the paper.
+ROLES = {"defender": (1.0, 1.1), "forward": (1.3, 0.3)}
+
+
+def simulated_chances(seed, planted=1.0, players=40):
+    """Players of equal skill within a position, but for p0's interceptions."""
+    rng = np.random.default_rng(seed)
+    who = np.repeat(np.arange(players), np.r_[1200, rng.integers(20, 1200, players - 1)])
+    intercepts, p = rng.random(len(who)) < 0.5, 0.7 * rng.beta(0.5, 1.5, len(who))
+    ratio = np.array(list(ROLES.values()))[who % 2, intercepts.astype(int)]
+    ratio *= np.where((who == 0) & intercepts, planted, 1)
+    return pd.DataFrame(
+        {
+            "player": np.char.add("p", who.astype(str)),
+            "team": np.char.add("t", (who % 5).astype(str)),
+            "position": np.array(list(ROLES))[who % 2],
+            "role": np.where(intercepts, "opponent", "teammate"),
+            "p": p,
+            "received": rng.random(len(who)) < p * ratio,
+        }
+    )
+
+
+def singled_out(table, name, truth):
+    return (table[f"{name}_low"] > truth) | (table[f"{name}_high"] < truth)
+
+
+def test_equal_players_are_singled_out_no_more_than_chance_allows():
+    table = pd.concat(efficiency_table(tally_receptions(simulated_chances(s))) for s in range(8))
+    for column, kind in enumerate(("receiving", "interception")):
+        truth = table["position"].map({role: ratios[column] for role, ratios in ROLES.items()})
+        assert singled_out(table, kind, truth).mean() <= 0.1
+        assert (table[kind] - truth).std() < (table[f"{kind}_raw"] - truth).std() / 2
+
+
+def test_a_planted_interceptor_is_found():
+    table = efficiency_table(tally_receptions(simulated_chances(0, planted=1.6)))
+    assert table["player"].iloc[0] == "p0"
+    assert table["interception_low"].iloc[0] > ROLES["defender"][1]
+
+
+def test_the_raw_ratio_and_its_spread_are_equation_10():
+    chances = simulated_chances(1)
+    row = (
+        efficiency_table(tally_receptions(chances), "position").set_index("position").loc["forward"]
+    )
+    forwards = chances[chances["position"] == "forward"]
+    p = forwards.loc[forwards["role"] == "opponent", "p"]
+    assert row["total_raw"] == pytest.approx(forwards["received"].sum() / forwards["p"].sum())
+    assert row["intercepted_sd"] == pytest.approx(np.sqrt((p * (1 - p)).sum()))
+    assert row["interception_low"] < ROLES["forward"][1] < row["interception_high"]
+
+
+def test_a_name_is_one_player_in_a_team_and_two_in_two():
+    tallies = pd.DataFrame(
+        [("p", "a", "forward", 3), ("p", "a", "defender", 9), ("p", "b", None, 1)],
+        columns=[*squads.WHO, "passes"],
+    )
+    assert squads.by_player(tallies).fillna("").to_numpy().tolist() == [
+        ["p", "a", "defender", 12],
+        ["p", "b", "", 1],
+    ]
+
+
+def pooled_regrets(seed, planted=0.0):
+    rng = np.random.default_rng(seed)
+    who = np.repeat(np.arange(40), np.r_[300, rng.integers(1, 300, 39)])
+    regret = rng.exponential(0.01, len(who)) + planted * (who == 0)
+    rows = pd.DataFrame({"player": who, "team": "t", "position": "forward", "regret": regret})
+    return squads.player_means(squads.moments(rows, ["regret"]), ["regret"], 0.9)
+
+
+def test_pooled_means_single_out_only_a_planted_effect():
+    equal = pd.concat(map(pooled_regrets, range(10)))
+    assert singled_out(equal, "regret", 0.01).mean() <= 0.1
+    planted = pooled_regrets(0, planted=0.004)
+    assert planted["regret"].idxmax() == 0
+    assert planted["regret_low"][0] > 0.01
+
+
+def simulated_actions(possessions=20_000, a=0.4, b=0.1, c=0.01):
+    rng = np.random.default_rng(3)
+    distance = rng.uniform(4, 90, possessions)
+    goal = rng.random(possessions) < a * np.exp(-b * distance) + c
+    passes = pd.DataFrame({"type": "pass", "x": 52.5 - distance, "y": 0.0, "goal": False})
+    shots = passes[goal].assign(type="shot", goal=True)
+    return pd.concat([passes, shots]).rename_axis("possession").reset_index()
+
+
+def test_the_constants_are_recovered_and_a_possession_counts_once():
+    actions = simulated_actions()
+    once = fit_constants(actions, draws=150)
+    table = constants_table(once, interval=0.98)
+    assert not singled_out(table, "value", np.array([0.4, 0.1, 0.01])).any()
+    # As independent passes, nine copies of each would make the posterior a third as wide.
+    repeated = fit_constants(pd.concat([actions] * 9, ignore_index=True), draws=150)
+    assert state_value(repeated).b.std() == pytest.approx(state_value(once).b.std(), rel=0.2)
+
+
+def test_too_few_goals_are_refused():
+    with pytest.raises(InputError, match="a fit needs 20"):
+        fit_constants(simulated_actions(100))
+
+
+def test_correlations_agree_with_scipy():
+    value, noise = np.random.default_rng(0).normal(size=(2, 20))
+    row = correlations(pd.DataFrame({"value_raw": value, "shots": value + noise})).iloc[0]
+    expected = stats.pearsonr(value, value + noise)
+    assert list(row[["r", "r_low", "r_high"]]) == pytest.approx(
+        [expected.statistic, *expected.confidence_interval(0.9)]
+    )
+
+
+def test_events_give_shots_and_attacking_passes_a_match():
+    events = pd.DataFrame(
+        [("m1", "shot", 40), ("m1", "pass", 18), ("m1", "pass", 17), ("m2", "cross", 45)],
+        columns=["match", "type", "x"],
+    ).assign(team="a", period=1)
+    assert signs_in_events(events).loc["a"].tolist() == [0.5, 1]
+    assert signs_in_events(events, ["m2"]).loc["a"].tolist() == [0, 1]

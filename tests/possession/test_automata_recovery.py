@@ -1,0 +1,76 @@
+"""Automata fitted to simulated events, whose true matrices are known."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from simulated_chains import EXAMPLES, random_matrices, simulated_events
+
+import bayesfoot
+from bayesfoot.inference.spec import load_spec
+from bayesfoot.possession.automata import answers
+from bayesfoot.possession.automata.automaton import AUTOMATA, Automaton
+from bayesfoot.possession.automata.bundled import built_in
+from bayesfoot.possession.automata.chain import Chain, nodes_of
+
+COURT = {
+    "back court": {"area": "back", "feet_to_basket": 70},
+    "paint": {"area": "front", "feet_to_basket": 4, "type": "drive"},
+    "perimeter": {"area": "front", "feet_to_basket": 24},
+}
+
+
+def assert_recovered(links, matrices, states):
+    node = {name: i for i, name in enumerate(nodes_of(list(states)))}
+    team = links["team"].str[-1].astype(int)
+    truth = matrices[team, links["source"].map(node), links["target"].map(node)]
+    assert ((links["p_low"] <= truth) & (truth <= links["p_high"])).mean() > 0.75
+    error = np.abs(links["p"] - truth).mean()
+    assert error < 0.025
+    assert error < np.abs(links["pooled"] - truth).mean()
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_a_simulated_matrix_is_recovered(name):
+    rng, states = np.random.default_rng(3), EXAMPLES[name]
+    matrices = random_matrices(built_in(name).allowed(list(states)), 4, rng)
+    if name == "divided":
+        # A duel that nobody plays before or after is in no possession, so few may start one.
+        matrices[:, 0, 1:3] = 0.01, 0.99
+    events = simulated_events(matrices, states, rng, rounds=2)
+    team = "Team 2" if name == "players" else None
+    fit = bayesfoot.fit(events=events, model=name, team=team, seed=1)
+    assert_recovered(answers.link_table(fit), matrices, states)
+
+    table = answers.chain_table(fit)
+    lengths, _ = Chain(matrices[table["team"].str[-1].astype(int)]).totals()
+    np.testing.assert_allclose(table["mean_length"], lengths, rtol=0.12)
+    if name == "positional":
+        assert (bayesfoot.check(fit)["verdict"] == "rejected").sum() <= 1
+        ended = answers.states_after(fit, 6).query("state == 'shot'")["p"]
+        within = answers.length_table(fit).query("x == 5")["shot_within"]
+        np.testing.assert_allclose(ended, within)
+
+
+def test_the_manuals_other_sport_is_fitted_and_reported(run):
+    manual = (Path(__file__).parents[2] / "docs" / "automata.md").read_text()
+    Path("basketball.toml").write_text(re.findall(r"```toml\n(.*?)```", manual, re.S)[1])
+    rng, allowed = np.random.default_rng(4), Automaton.of(load_spec("basketball.toml", AUTOMATA))
+    matrices = random_matrices(allowed.allowed(list(COURT)), 4, rng)
+    events = simulated_events(matrices, COURT, rng, rounds=2, shot="Jump shot", stop="violation")
+    events["team"] = events["team"].replace("Team 0", "<b>$a$ 0")
+    events.assign(period=5).to_csv("games.csv", index=False)  # overtime, and no shoot-out
+
+    command = re.search(r"bayesfoot (fit --events games.*)", manual)[1].split()
+    status, out, _ = run(*command, "--seed", 1, "--table", "links.csv", "--plot", "court.png")
+    assert status == 0
+    assert "<b>$a$ 0" in out
+    assert_recovered(pd.read_csv("links.csv"), matrices, COURT)
+    page = Path("reports/games-basketball.html").read_text()
+    assert "&lt;b&gt;$a$ 0" in page
+    assert "<b>" not in page
+    saved = bayesfoot.load_fit("fits/games-basketball.nc")
+    assert saved.attrs["kind"] == "automaton"
+    assert list(answers.state_table(saved)["state"].unique()) == list(COURT)
