@@ -1,6 +1,6 @@
 """The two failures that a user is told about in one message, without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -18,3 +18,11 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     nearest = get_close_matches(name.lower(), by_lowercase, n=1, cutoff=0.5)
     hint = f" Did you mean '{by_lowercase[nearest[0]]}'?" if nearest else ""
     return InputError(f"Unknown {what} '{name}'.{hint} Known: {', '.join(by_lowercase.values())}.")
+
+
+def find_team(name: str, teams: Sequence[str]) -> str:
+    """The team as `teams` spell it, whatever the case. A near miss is an error that suggests it."""
+    alike = [name] if name in teams else [t for t in teams if t.casefold() == name.casefold()]
+    if len(alike) != 1:
+        raise unknown("team", name, teams)
+    return alike[0]

@@ -4,7 +4,9 @@ from .passing.evaluation import evaluate as evaluate
 from .passing.evaluation import score as score
 from .passing.fits import find_fit as find_fit
 from .passing.fitting import fit as fit
+from .passing.fitting import pymc_model as pymc_model
 from .passing.lookup import example as example
+from .passing.own_models import Receptions as Receptions
 from .passing.prediction import predict as predict
 from .passing.record import scorecard_of as scorecard_of
 from .passing.summary import parameter_table as parameter_table
@@ -13,7 +15,7 @@ from .passing.value_constants import constants_table as constants_table
 from .reporting.measure_figures import plot_constants as plot_constants
 from .reporting.measure_figures import plot_correlations as plot_correlations
 from .reporting.measure_figures import plot_ranking as plot_ranking
-from .reporting.options_picture import draw_options as draw_options
+from .reporting.options_picture import plot_options as plot_options
 from .reporting.pass_figures import plot_scores as plot_scores
 from .reporting.pass_picture import plot_pass as plot_pass
 from .seasons.pass_measures import decisions as decisions

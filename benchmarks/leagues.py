@@ -1,8 +1,9 @@
-"""Fits every bundled league, and any events given, with default settings.
+"""Fits the bundled leagues with default settings, and tabulates their diagnostics and checks.
 
-Prints the diagnostics, and how many teams each check rejects, as a Markdown table.
+    python benchmarks/leagues.py [WYSCOUT_FOLDER]
 
-    python benchmarks/leagues.py [EVENTS...]
+With the folder of Wyscout zips, it also fits a cup and one team's players. Fits are saved in
+fits/, and one that is already there is not made again.
 """
 
 import json
@@ -11,16 +12,20 @@ from pathlib import Path
 
 import bayesfoot
 from bayesfoot.inference.diagnostics import convergence
+from bayesfoot.matchday.usual import COUNTED_LEAGUES
 
 
-def row(name: str, **options) -> str:
-    fit = bayesfoot.fit(seed=1, **options)
+def row(name: str, model: str | None = None, **options) -> str:
+    path = Path("fits", f"{name}-{model}.nc" if model else f"{name}.nc")
+    if not path.exists():
+        bayesfoot.save_fit(bayesfoot.fit(name, model=model, seed=1, **options), path)
+    fit = bayesfoot.load_fit(path)
     table, checks = convergence(fit), bayesfoot.check(fit)
     rejected = checks[checks["verdict"] == "rejected"]
     teams = rejected.dropna(subset="team")["check"].value_counts()
     cells = [
         f"`{name}`",
-        fit.attrs["model"],
+        f"`{fit.attrs['model']}`",
         json.loads(fit.attrs["sampler"])["draws"],
         f"{table['r_hat'].max():.3f}",
         f"{table[['ess_bulk', 'ess_tail']].min(axis=None):.0f}",
@@ -30,12 +35,17 @@ def row(name: str, **options) -> str:
     return "| " + " | ".join(map(str, cells)) + " |"
 
 
-if __name__ == "__main__":
+def main(wyscout: str | None = None) -> None:
     print("| data | model | draws | R-hat | ESS | rejected for the league | for teams |")
     print("|---" * 7 + "|")
-    for league in bayesfoot.leagues()["league"]:
-        print(row(league, league=league), flush=True)
-    for model in ("adjusted", "simple"):
-        print(row("epl-2017", league="epl-2017", model=model), flush=True)
-    for events in sys.argv[1:]:
-        print(row(Path(events).stem, events=events), flush=True)
+    fits = [(league, model) for league in COUNTED_LEAGUES for model in (None, "zones")]
+    fits += [("epl-2017", model) for model in ("adjusted", "simple", "positional", "divided")]
+    for name, model in [*fits, ("epl-2012", None)]:
+        print(row(name, model), flush=True)
+    if wyscout:
+        print(row("euro-2016", events=Path(wyscout, "euro-2016.zip")), flush=True)
+        print(row("epl-2017", "players", events=Path(wyscout, "epl-2017.zip"), team="Arsenal"))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

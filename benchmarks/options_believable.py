@@ -1,6 +1,6 @@
 """Searches every pass, and asks whether the options are believable.
 
-    python benchmarks/options_believable.py KICKS [FOLDER_FOR_PICTURES]
+python benchmarks/options_believable.py KICKS [FOLDER_FOR_PICTURES]
 """
 
 import sys
@@ -13,7 +13,7 @@ from bayesfoot.data.kicks import read_kicks
 from bayesfoot.passing.fits import DEFAULT_FIT, pass_posterior
 from bayesfoot.passing.options import pass_options
 from bayesfoot.passing.value import PUBLISHED_VALUE
-from bayesfoot.reporting.options_picture import draw_options
+from bayesfoot.reporting.options_picture import plot_options
 from bayesfoot.reporting.style import save_figure
 
 KEY, MARKED, FREE, FAR, SAFE = ["match", "pass"], 2.0, 8.0, 30.0, 0.7
@@ -46,7 +46,7 @@ def main(source: str, folder: str | None = None) -> None:
 
     for number in np.random.default_rng(0).choice(len(kicks), 20 if folder else 0, replace=False):
         own = options.merge(kicks.passes.loc[[number], KEY])
-        save_figure(draw_options(kicks.take([number]), own), Path(str(folder), f"{number}.png"))
+        save_figure(plot_options(kicks.take([number]), own), Path(str(folder), f"{number}.png"))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """Simulated passes."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -7,6 +9,7 @@ from bayesfoot.data.kicks import read_kicks
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.passing.formula import FAMILIES, Formula
 from bayesfoot.passing.posterior import PassPosterior
+from bayesfoot.passing.situations import Situations
 
 TRUE_VALUES = {
     "paper": {"sigma": 0.4, "lam": 3.5},
@@ -60,3 +63,21 @@ def random_table(passes, seed, matches=1, a_side=7):
 
 def random_kicks(passes, seed, **options):
     return read_kicks(random_table(passes, seed, **options))
+
+
+def with_simulated_results(kicks, posterior, rng):
+    """The same kicks, with receivers and outcomes drawn under the posterior's first draw."""
+    chances, players = posterior.chances(Situations.of(kicks)), kicks.players
+    p = pd.Series(0.0, players.index)
+    p[players["role"] != "passer"] = chances.received[0]
+    total = p.groupby(players["kick"]).sum() + chances.out[0]
+    beyond = (
+        p.groupby(players["kick"]).cumsum()
+        > (rng.random(len(kicks)) * total)[players["kick"]].to_numpy()
+    )
+    players = players.assign(received=beyond & (beyond.groupby(players["kick"]).cumsum() == 1))
+    role = players[players["received"]].set_index("kick")["role"].reindex(kicks.passes.index)
+    outcome = role.map({"teammate": "complete", "opponent": "intercepted"}).fillna("out")
+    return replace(
+        kicks, passes=kicks.passes.assign(outcome=outcome.astype("str")), players=players
+    )

@@ -54,7 +54,9 @@ def straight_run_time(spot, velocity, v_max=5.0, a_max=7.0):
     least_mean = (along + np.sqrt((top**2 - across**2).clip(0))) / 2
     mean = find_root(spare_acceleration, (least_mean, top), args=(along, across, top, distance))
     cruising = np.where(mean.success & (mean.x > 0), distance / mean.x, np.inf)
-    return np.minimum(accelerating, cruising)
+    # At top speed and all but straight at the spot, the root is at the very end of its bracket.
+    straight_on = np.where((speed >= v_max) & (along > top * (1 - 1e-6)), distance / top, np.inf)
+    return np.min([accelerating, cruising, straight_on], axis=0)
 
 
 def run_time(spot, velocity, v_max=5.0, a_max=7.0):

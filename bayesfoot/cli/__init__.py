@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from bayesfoot.cli import bundle, comparing, control, passes, possession, report
+from bayesfoot.cli import bundle, comparing, control, match, passes, possession, report
 from bayesfoot.errors import InputError, UnsoundFitError
 from bayesfoot.text import printable
 
@@ -36,6 +36,7 @@ app.command(comparing.simulate)
 app.command(passes.app)
 app.command(control.control)
 app.command(control.goalmouth)
+app.command(match.match)
 app.command(report.report)
 app.command(bundle.app)
 

@@ -55,3 +55,19 @@ def value(folder: Path, /, *, out: Path) -> None:
     from bayesfoot.seasons.value_fitting import bundle_value
 
     bundle_value(folder, out)
+
+
+@app.command
+def usual(fits: Path, /, *, out: Path) -> None:
+    """Take what a match report needs from each bundled league's two fits.
+
+    Parameters
+    ----------
+    fits
+        The folder that holds LEAGUE.nc and LEAGUE-zones.nc, as `bayesfoot fit` names them.
+    out
+        The folder to write to.
+    """
+    from bayesfoot.matchday.usual import bundle_usual
+
+    bundle_usual(fits, out)

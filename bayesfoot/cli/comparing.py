@@ -6,14 +6,20 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter, validators
 
-from bayesfoot.cli.options import FigureFile, Interval, PageFile, Paths, Sampling, TableFile
-from bayesfoot.cli.possession import Provider
+from bayesfoot.cli.options import (
+    FigureFile,
+    Interval,
+    Names,
+    PageFile,
+    Paths,
+    Provider,
+    Sampling,
+    TableFile,
+)
 from bayesfoot.errors import InputError
 from bayesfoot.files import check_writable
 
 log = logging.getLogger(__name__)
-
-Names = Annotated[list[str] | None, Parameter(consume_multiple=(1, None))]
 
 
 def compare(

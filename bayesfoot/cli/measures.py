@@ -212,7 +212,7 @@ def options(
         )
         show(table, out)
         if plot:
-            draw(passes.draw_options(chosen, table), plot)
+            draw(passes.plot_options(chosen, table), plot)
 
 
 def decisions(

@@ -10,6 +10,14 @@ TABLE_ENDINGS = ("csv", "parquet", "json")
 FIGURE_ENDINGS = ("png", "svg", "pdf")
 
 Paths = Annotated[list[Path] | None, Parameter(consume_multiple=(1, None))]
+Names = Annotated[list[str] | None, Parameter(consume_multiple=(1, None))]
+Provider = Annotated[
+    str | None,
+    Parameter(
+        help="Read only this provider's files: opta, statsperform, statsbomb, sportec, wyscout, "
+        "impect, datafactory, metrica or table. By default each file's is recognised."
+    ),
+]
 TableFile = Annotated[
     Path | None,
     Parameter(

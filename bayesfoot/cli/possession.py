@@ -1,9 +1,6 @@
 """The commands about possession."""
 
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
 
 from bayesfoot.cli.options import (
     FigureFile,
@@ -12,17 +9,10 @@ from bayesfoot.cli.options import (
     Interval,
     PageFile,
     Paths,
+    Provider,
     Sampling,
     TableFile,
 )
-
-Provider = Annotated[
-    str | None,
-    Parameter(
-        help="Read only this provider's files: opta, statsperform, statsbomb, sportec, wyscout, "
-        "impect, datafactory, metrica or table. By default each file's is recognised."
-    ),
-]
 
 
 def leagues(*, out: TableFile = None) -> None:

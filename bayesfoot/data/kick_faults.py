@@ -34,12 +34,13 @@ def wrong_units(rows: pd.DataFrame) -> pd.Series:
         }
     ).groupby(rows["kick"].to_numpy())
     count, largest = scenes["size"].count(), scenes["size"].max()
-    # A small scene may well lie in one quarter of the pitch, but not beyond it, nor two teams.
-    from_corner = (
-        (scenes["lowest"].min() > -_BESIDE_LINE)
-        & (largest <= _LONGEST_SCALE)
-        & ((scenes["outside"].sum() >= 2) | (count >= _TOO_MANY_FOR_A_QUARTER))
-    )
+    # A scene may well lie in one quarter of the pitch. It can't lie beyond it, and two teams don't
+    # crowd into it for most of a match.
+    in_quarter = (scenes["lowest"].min() > -_BESIDE_LINE) & (largest <= _LONGEST_SCALE)
+    match = rows["match"].groupby(rows["kick"].to_numpy()).first()
+    is_habit = in_quarter.groupby(match).transform("mean") >= 0.5
+    crowded = is_habit & (count >= _TOO_MANY_FOR_A_QUARTER)
+    from_corner = in_quarter & ((scenes["outside"].sum() >= 2) | crowded)
     suspicions = {
         "centimetres or another small unit": scenes["size"].median() > _LONGEST_SCALE,
         "fractions of the pitch": (largest <= 1.5) & (count >= 3),

@@ -4,7 +4,7 @@ import json
 import logging
 import secrets
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from typing import Any
@@ -12,7 +12,9 @@ from typing import Any
 import numpy as np
 import nutpie
 import pymc as pm
+import pytensor
 import xarray as xr
+from pymc.model.transform.optimization import freeze_dims_and_data
 
 from bayesfoot.errors import InputError
 from bayesfoot.inference import diagnostics
@@ -68,9 +70,19 @@ def top_level(spec: ModelSpec, name: str, **kwargs: Any) -> Any:
     return getattr(pm, prior.dist)(name, **prior.parameters, **kwargs)
 
 
-def compile_model(model: pm.Model) -> Any:
-    log.info("Compiling the model (slow only the first time)")
-    return nutpie.compile_pymc_model(model)
+def compile_model(model: pm.Model, changing: Collection[str] = ()) -> Any:
+    """Only `centring` and the data named in `changing` can be set afterwards.
+
+    The rest become constants, since nutpie takes most of a second to compile each that isn't.
+    """
+    log.info("Compiling the model (slowest the first time)")
+    fixed = [data.name for data in model.data_vars if data.name not in ("centring", *changing)]
+    with freeze_dims_and_data(model, list(model.coords), fixed) as frozen:
+        observed = (pm.logp(rv, frozen.rvs_to_values[rv]).sum() for rv in frozen.observed_RVs)
+        pm.Deterministic(diagnostics.TOTAL_LOG_LIKELIHOOD, sum([*frozen.potentials, *observed]))
+    # nutpie asks for numba where it matters. Starting points are quicker left uncompiled.
+    with pytensor.config.change_flags(mode="FAST_COMPILE"):
+        return nutpie.compile_pymc_model(frozen)
 
 
 def sample(
@@ -78,9 +90,8 @@ def sample(
 ) -> xr.DataTree:
     """Samples until the diagnostics pass or the attempts run out; `attrs["problems"]` tells which.
 
-    The model must have a Deterministic named `diagnostics.TOTAL_LOG_LIKELIHOOD`. Variables whose
-    names end in `_raw` exist only to help the sampler, and are left out. Without a `pilot`
-    run, the first attempt is non-centred.
+    Variables whose names end in `_raw` exist only to help the sampler, and are left out. Without a
+    `pilot` run, the first attempt is non-centred.
     """
     centring = (
         tuned_centring(compiled, sampler.seed) if pilot else np.zeros(len(compiled.coords[POOLS]))

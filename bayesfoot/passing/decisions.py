@@ -8,10 +8,11 @@ from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.passing.options import BATCH, find_options, for_options
 from bayesfoot.passing.posterior import PassPosterior, in_batches
 from bayesfoot.passing.situations import TEAMMATE, Situations, contenders
+from bayesfoot.passing.squads import passers
 from bayesfoot.passing.value import StateValue, value_draws
 
 JUDGEMENTS = ["target", "best_target", "chosen", "best"]
-JUDGEMENTS += ["regret", "regret_low", "regret_high", "execution"]
+JUDGEMENTS += ["regret", "regret_low", "regret_high", "execution", "p_chosen", "p_best"]
 
 
 def pass_decisions(
@@ -24,8 +25,8 @@ def pass_decisions(
 
     `target`, the likeliest team-mate under the real kick, and `best_target`, the most valuable;
     `chosen` and `best`, those two options' values when typically struck; `regret`, the difference;
-    and `execution`, the real kick's value less `chosen`. The values are missing where the target
-    was offside, or there was no team-mate.
+    `execution`, the real kick's value less `chosen`; and `p_chosen` and `p_best`, their chances of
+    completion. These are missing where the target was offside, or there was no team-mate.
     """
     posterior = for_options(posterior)
 
@@ -33,8 +34,7 @@ def pass_decisions(
         return _judge(kicks.take(batch), posterior, state_value, interval)
 
     table = pd.concat(in_batches(judged, len(kicks), BATCH), ignore_index=True)
-    passers = kicks.players[kicks.players["role"] == "passer"].reset_index(drop=True)
-    return kicks.passes[["match", "pass"]].join([passers[["player", "team", "position"]], table])
+    return kicks.passes[["match", "pass"]].join([passers(kicks), table])
 
 
 def _judge(
@@ -57,6 +57,8 @@ def _judge(
                 "best": means[best],
                 **estimate("regret", typical[:, best] - typical[:, chosen], interval),
                 "execution": real_values[kick] - means[chosen],
+                "p_chosen": options["p_typical"].iloc[chosen],
+                "p_best": options["p_typical"].iloc[best],
             }
     table = pd.DataFrame.from_dict(rows, orient="index")
     table = table.reindex(index=range(len(kicks)), columns=JUDGEMENTS)

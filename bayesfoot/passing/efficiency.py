@@ -37,6 +37,16 @@ def tally_receptions(chances: pd.DataFrame) -> pd.DataFrame:
     return tallied(rows)
 
 
+def pooled_ratios(players: pd.DataFrame, count: str, rng: np.random.Generator) -> np.ndarray:
+    """By (draw, player), his `count` over that expected, pooled within his position."""
+    own = players[[count, f"{count}_expected", f"{count}_variance"]].to_numpy(float)
+    ratios = np.empty((DRAWS, len(players)))
+    for rows in groups(players["position"]):
+        seen, mean, variance = own[rows].T
+        ratios[:, rows] = pool_ratios(seen, mean, variance, rng)
+    return ratios
+
+
 def efficiency_table(
     tallies: pd.DataFrame, by: Grouping = "player", interval: float = DEFAULT_INTERVAL
 ) -> pd.DataFrame:
@@ -55,12 +65,9 @@ def efficiency_table(
 
     rng, counts, expected, rates = np.random.default_rng(0), {}, {}, {}
     for kind, (_, count) in KINDS.items():
-        own = players[[count, f"{count}_expected", f"{count}_variance"]].to_numpy(float)
+        own = pooled_ratios(players, count, rng) * players[f"{count}_expected"].to_numpy()
         rates[kind] = np.zeros((len(table), DRAWS))
-        for rows in groups(players["position"]):
-            seen, mean, variance = own[rows].T
-            ratios = pool_ratios(seen, mean, variance, rng)
-            np.add.at(rates[kind], member_of[rows], (ratios * mean).T)
+        np.add.at(rates[kind], member_of, own.T)
         counts[kind], expected[kind] = (
             table[count].to_numpy(),
             table[f"{count}_expected"].to_numpy(),

@@ -114,3 +114,8 @@ def fit(
     result = PassAnalysis.of(kicks, model).sample(seed=seed, draws=draws, tune=tune, chains=chains)
     require_sound(result)
     return result
+
+
+def pymc_model(kicks: KickSources, *, model: str | Path | None = None) -> pm.Model:
+    """The model that `fit` would sample, for you to inspect, extend or sample yourself."""
+    return PassAnalysis.of(kicks, model).pymc_model()

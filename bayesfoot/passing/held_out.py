@@ -30,7 +30,7 @@ def held_out_predictions(kicks: Kicks, formula: Formula, seed: int = 0) -> Predi
     """Refits by Laplace's approximation without each fold, and predicts that fold.
 
     The refits take all matches to be alike, because a hierarchy's joint mode overstates its
-    spreads. So these are good point predictions, and their intervals are too narrow for a new match.
+    spreads. So these are good point predictions, with intervals too narrow for a new match.
     """
     folds, rng = folds_of(kicks), np.random.default_rng(seed)
     if not folds.any():

@@ -6,7 +6,6 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from bayesfoot.data.kicks import Kicks
-from bayesfoot.inference.diagnostics import TOTAL_LOG_LIKELIHOOD
 from bayesfoot.inference.hierarchy import Pool, add_pools
 from bayesfoot.inference.sampling import top_level
 from bayesfoot.passing.formula import Formula
@@ -40,7 +39,8 @@ def build_model(kicks: Kicks, formula: Formula, *, matches_differ: bool = True) 
             values[f"match_effect_{name}"] = model.named_vars.get(f"match_effect_{name}", none)
         skills, strays = formula.skills(values, pt), formula.strays(values, situations, pt)
         # A stray ball is as likely to reach one player of a side as another.
-        observed = (ending[:, None] == np.arange(3)) / np.maximum(situations.takers, 1)
+        each = (ending[:, None] == np.arange(3)) / np.maximum(situations.takers, 1)
+        observed = pm.Data("share_of_strays", each)
         fitted = pm.Data("fitted", np.ones(len(matches)), dims="match")[match]
         total = reception_log_likelihood(
             courses,
@@ -51,5 +51,4 @@ def build_model(kicks: Kicks, formula: Formula, *, matches_differ: bool = True) 
             floor=fitted * ((strays * observed).sum(axis=-1) + IMPOSSIBLE) + (1 - fitted),
         )
         pm.Potential("passes", total)
-        pm.Deterministic(TOTAL_LOG_LIKELIHOOD, total)
     return model

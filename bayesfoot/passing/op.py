@@ -90,5 +90,6 @@ def reception_log_likelihood(
     parameters.append(one_each(weights if len(contest.terms) else 0.0, len(contest.terms)))
     parameters += [one_each(value, passes) for value in (clean, floor)]
     # As shared variables the data stay out of the compiled code, which can then be cached.
-    data = [pytensor.shared(array, borrow=True) for array in (went_out, *courses, *contest)]
+    arrays = {"went_out": went_out} | courses._asdict() | contest._asdict()
+    data = [pytensor.shared(x, f"reception_{name}", borrow=True) for name, x in arrays.items()]
     return ReceptionLogLikelihood()(*parameters, *data)[0]

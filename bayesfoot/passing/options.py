@@ -18,7 +18,7 @@ DRAWS = 100
 BATCH = 8  # passes, each with some thousand trials
 NO_OFFSIDE = ("throw_in", "goal_kick", "corner")
 COLUMNS = ["match", "pass", "target", "vx", "vy", "vz", "p", "p_poor", "p_good", "value"]
-COLUMNS += ["p_low", "p_high", "value_low", "value_high", "value_typical"]
+COLUMNS += ["p_low", "p_high", "value_low", "value_high", "value_typical", "p_typical"]
 
 
 class Options(NamedTuple):
@@ -75,8 +75,8 @@ def find_options(
     struck = (best[:, None] * (1 + errors * [0, 1, 1]) + errors * [1, 0, 0]).reshape(-1, 3)
     each = np.repeat(targets, len(weights))
     cloud = trials.kicked(trials.situations.kick[each], struck)
-    reached = trials.posterior.chances(cloud).received[0, trials.place_of(each, cloud)]
-    reached = reached.reshape(len(targets), -1)
+    mishit = trials.posterior.chances(cloud)
+    reached = mishit.received[0, trials.place_of(each, cloud)].reshape(len(targets), -1)
     mean = reached @ weights
     spread = np.sqrt((reached - mean[:, None]) ** 2 @ weights)
     worth = value_draws(trials.posterior, cloud, state_value)[0].reshape(len(targets), -1)
@@ -91,6 +91,7 @@ def find_options(
         p_good=(mean + spread).clip(max=1),
         **estimate("value", values, interval),
         value_typical=typical.mean(axis=0),
+        p_typical=mishit.complete.reshape(len(targets), -1) @ weights,
     )
     return Options(table, typical)
 

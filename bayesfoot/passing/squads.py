@@ -51,7 +51,7 @@ def groups(labels: pd.Series) -> Iterable[np.ndarray]:
 
 def moments(rows: pd.DataFrame, measures: Iterable[str]) -> pd.DataFrame:
     """From a row a pass, each passer's `passes`, and each measure's sum and sum of squares."""
-    sums = {}
+    sums: dict[str, pd.Series] = {}
     for name in measures:
         values = rows[name].astype(float)
         sums |= {f"{name}_sum": values, f"{name}_squares": values**2}

@@ -53,7 +53,8 @@ def value_draws(
         moments.of_kick(from_goal[:, i]) + moments.of_kick(s.heading[:, i]) * moments.distance
         for i in range(2)
     )
-    share, close = closeness(courses, contest, *skills, np.hypot(*along).astype(np.float32), f.b)
+    (sigma, lam, lead, weights), to_goal = skills, np.hypot(*along).astype(np.float32)
+    share, close = closeness(courses, contest, sigma, lam, lead, weights, to_goal, f.b)
 
     clean, stray, _ = posterior.strays(s)
     stray = stray * (s.side == TEAMMATE)

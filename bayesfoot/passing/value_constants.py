@@ -73,9 +73,9 @@ def fit_constants(
     scorers = np.bincount(possession, scored) > 0
     if scorers.sum() < FEWEST_GOALS:
         raise InputError(
-            f"{source or 'The events'}: {counted(int(scorers.sum()), 'possession')} with a placed pass "
-            f"ended in a goal, and a fit needs {FEWEST_GOALS}, or about 15 matches. Check that "
-            "there are `x`, `y` and `goal`, or use the bundled constants."
+            f"{source or 'The events'}: {counted(int(scorers.sum()), 'possession')} with a placed "
+            f"pass ended in a goal, and a fit needs {FEWEST_GOALS}, or about 15 matches. Check "
+            "that there are `x`, `y` and `goal`, or use the bundled constants."
         )
     ring = np.unique(passes["distance"] // spec.constants["ring_width"], return_inverse=True)[1]
     in_ring = sparse.csr_array((np.ones(len(ring)), (ring, possession)))

@@ -111,8 +111,8 @@ def pitch_control(
     """The chance that one of our players controls a ball at each spot, by (frame, set, spot).
 
     `players` is (frames, players, 4) with x, y, vx, vy, and NaN for the absent; a frame with nobody
-    gives NaN. `is_ours` is (frames, players). `spots` is float32 (blocks, 2, WIDTH), and is quickest
-    where each block's spots are close together. `sigma` and `lam` have a value for each set.
+    gives NaN. `is_ours` is (frames, players). `spots` is float32 (blocks, 2, WIDTH), and is
+    quickest where each block's spots are close. `sigma` and `lam` have a value for each set.
     """
     frames, most, blocks = len(players), players.shape[1], len(spots)
     control = np.full((frames, len(sigma), blocks * WIDTH), np.nan, np.float32)

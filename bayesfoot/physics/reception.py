@@ -134,7 +134,7 @@ def sweep(
     to_targets, to_anyone, so_far, row = lanes.full(0), lanes.full(0), 0.0, 0
     for chunk in range(first, end):
         c, at = chunk - first, (chunk - first) * 2 * CHANNELS
-        # A season doesn't fit in the cache, and skipping tiles hides the pattern from the processor.
+        # A season doesn't fit in the cache, and skipped tiles hide the pattern from the processor.
         coming = courses.first_tile[min(chunk + AHEAD, len(courses.first_tile) - 1)]
         for tile in range(coming, coming + 10):
             lanes.prefetch(courses.margins, tile)

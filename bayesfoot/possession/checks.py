@@ -11,6 +11,7 @@ from scipy.special import expit, logit
 from bayesfoot.inference.checks import CHECK_DRAWS, discrepancy_check, statistic_check
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.storage import spec_of
+from bayesfoot.possession.automata.replicates import replicate_automaton
 from bayesfoot.possession.published import is_of_table, table_error, table_of
 from bayesfoot.possession.replicates import Histograms, Replicates, replicate
 
@@ -27,9 +28,16 @@ def check(fit: xr.DataTree, replicates: Replicates | None = None) -> pd.DataFram
 
     `verdict` is passes, doubtful, rejected or untested, and `reading` says why.
     """
-    rows = _table_checks(fit) if is_of_table(fit) else _count_checks(replicates or replicate(fit))
+    if is_of_table(fit):
+        rows = _table_checks(fit)
+    else:
+        rows = _count_checks(replicates or replicates_of(fit))
     records = [{"team": team, "check": name, **result} for team, name, result in rows]
     return pd.DataFrame(records, columns=COLUMNS)
+
+
+def replicates_of(fit: xr.DataTree) -> Replicates:
+    return replicate_automaton(fit) if fit.attrs["kind"] == "automaton" else replicate(fit)
 
 
 def _count_checks(replicates: Replicates) -> Iterator[Row]:

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from bayesfoot.errors import InputError
+from bayesfoot.errors import InputError, find_team
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.published import is_of_table
 from bayesfoot.possession.saved import FitSource, possession_fit
-from bayesfoot.possession.summary import find_team, team_names
+from bayesfoot.possession.summary import team_names
 
 log = logging.getLogger(__name__)
 

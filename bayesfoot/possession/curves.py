@@ -7,9 +7,10 @@ import xarray as xr
 from bayesfoot.inference.checks import CHECK_DRAWS
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
+from bayesfoot.possession.checks import replicates_of
 from bayesfoot.possession.law import Law
 from bayesfoot.possession.published import is_of_table
-from bayesfoot.possession.replicates import LAST_BIN, Replicates, replicate
+from bayesfoot.possession.replicates import LAST_BIN, Replicates
 from bayesfoot.possession.summary import team_names
 
 X = np.arange(1, LAST_BIN)
@@ -24,7 +25,7 @@ def curves(
     shot within x. From counts, the bands are predictive: the data should lie in them. From a
     published table nothing is observed, and the bands are the posterior's own.
     """
-    parts = _implied(fit) if is_of_table(fit) else _predicted(replicates or replicate(fit))
+    parts = _implied(fit) if is_of_table(fit) else _predicted(replicates or replicates_of(fit))
     return pd.concat(
         [
             pd.DataFrame(

@@ -19,7 +19,7 @@ from bayesfoot.possession.design import Design, counts_to_groups
 from bayesfoot.possession.effects import FAMILIES
 from bayesfoot.possession.evidence import Evidence
 from bayesfoot.possession.model import build_model, reported_variables
-from bayesfoot.possession.published import sample_table, table_model
+from bayesfoot.possession.table_model import sample_table, table_model
 
 
 @dataclass(frozen=True)
@@ -108,3 +108,15 @@ def fit(
     result = analysis.sample(seed=seed, draws=draws, tune=tune, chains=chains)
     require_sound(result)
     return result
+
+
+def pymc_model(
+    league: str | None = None,
+    *,
+    events: EventSources | None = None,
+    provider: str | None = None,
+    model: str | Path | None = None,
+    team: str | None = None,
+) -> pm.Model:
+    """The model that `fit` would sample, for you to inspect, extend or sample yourself."""
+    return analysis_of(evidence_for(model, league, events, provider, team), model).pymc_model()

@@ -9,7 +9,6 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from bayesfoot.data.counts import Counts
-from bayesfoot.inference.diagnostics import TOTAL_LOG_LIKELIHOOD
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.possession.classical import CLASSICAL, CUT_OFF
 from bayesfoot.possession.design import Design
@@ -39,12 +38,11 @@ def length_model(design: Design, spec: ModelSpec) -> pm.Model:
             law = law_from_effects(spec, model.named_vars, pt, **design.levels())
             total = length_log_likelihood(law, design, scrappy=spec.family != "simple")
         pm.Potential("lengths", total)
-        pm.Deterministic(TOTAL_LOG_LIKELIHOOD, total)
     return model
 
 
 def log_probability(
-    spec: ModelSpec, draws: Mapping[str, np.ndarray], levels: Mapping[str, Any], x: np.ndarray
+    spec: ModelSpec, draws: Mapping[str, np.ndarray], levels: Mapping[str, Any], x: Any
 ) -> np.ndarray:
     """Of the lengths `x`, which broadcast against (draw, side), for the sides in `levels`."""
     with np.errstate(divide="ignore"):  # far enough into a tail, a probability rounds to 0

@@ -5,11 +5,14 @@ has probability h S(x) if it ends in a shot, f(x) − h S(x) if it is lost, and 
 censored. Each of the three is a settled possession's probability times (1 + the odds that it was
 a scrappy one). The first factor needs only a few sums for each side, which leaves one logarithm
 for each cell, and none for each possession.
+
+The counts enter the open PyMC model as data, so that a simulation study can compile it once.
 """
 
 from typing import Any
 
 import numpy as np
+import pymc as pm
 import pytensor.tensor as pt
 
 from bayesfoot.possession.design import Design
@@ -25,7 +28,7 @@ def log_likelihood(law: Law, design: Design, *, scrappy: bool) -> Any:
 
 
 def length_log_likelihood(law: Law, design: Design, *, scrappy: bool) -> Any:
-    """Of the lengths alone, for a law without shots and a design in which every ending is a loss."""
+    """Of the lengths alone, for a law without shots and a design whose endings are all losses."""
     total, no_shots = _settled_lengths(law, design), np.zeros((len(design.team), 1))
     return total + _scrappy_part(law, no_shots, design, 0 * design.length) if scrappy else total
 
@@ -34,7 +37,8 @@ def _if_settled(law: Law, shares: Any, design: Design, step: np.ndarray) -> Any:
     def by_side_and_step(counts: np.ndarray) -> np.ndarray:
         return np.stack([design.by_side(counts * (step == j)) for j in range(len(law.steps))], 1)
 
-    shots, losses = by_side_and_step(design.shot), by_side_and_step(design.loss)
+    shots = pm.Data("shots", by_side_and_step(design.shot))
+    losses = pm.Data("losses", by_side_and_step(design.loss))
     endings = (shots * pt.log(shares) + losses * pt.log1p(-shares)).sum()
     return _settled_lengths(law, design) + endings
 
@@ -43,9 +47,9 @@ def _settled_lengths(law: Law, design: Design) -> Any:
     ended = design.shot + design.loss
     begun = ended + design.censored
     lengths = (
-        design.by_side(begun) * pt.log(law.w)
-        + design.by_side(begun * (design.length - 1)) * pt.log(law.p_k)
-        + design.by_side(ended) * pt.log1p(-law.p_k)
+        pm.Data("begun", design.by_side(begun)) * pt.log(law.w)
+        + pm.Data("kept", design.by_side(begun * (design.length - 1))) * pt.log(law.p_k)
+        + pm.Data("ended", design.by_side(ended)) * pt.log1p(-law.p_k)
     )
     return lengths.sum()
 
@@ -55,14 +59,18 @@ def _scrappy_part(law: Law, shares: Any, design: Design, step: np.ndarray) -> An
     # The odds fall by b / p_k with each action. That ratio is the same in all of a team's matches.
     _, a_side_of_team, team = np.unique(design.team, return_index=True, return_inverse=True)
     longest = design.length.max()
-    fall = pt.exp(pt.log(law.b / law.p_k)[a_side_of_team, None] * np.arange(longest)).ravel()
+    log_ratio = pt.log(law.b / law.p_k)[pm.Data("a_side_of_team", a_side_of_team), None]
+    fall = pt.exp(log_ratio * pm.Data("earlier_actions", np.arange(longest, dtype=float))).ravel()
     fall_at = team[design.side] * longest + design.length - 1
     # A loss speaks for scrappy, which ends more often. A shot or a whistle says nothing either way.
     loss_odds = odds[:, None] * (((1 - law.b) / (1 - law.p_k))[:, None] - shares) / (1 - shares)
 
-    def cells(counts: np.ndarray, odds_table: Any, odds_at: np.ndarray) -> Any:
-        seen = counts > 0
-        return (counts[seen] * pt.log1p(odds_table[odds_at[seen]] * fall[fall_at[seen]])).sum()
+    def cells(name: str, counts: np.ndarray, odds_table: Any, odds_at: np.ndarray) -> Any:
+        columns = {"count": counts.astype(float), "odds": odds_at, "fall": fall_at}
+        count, at, length = (pm.Data(f"{name}_{k}", v[counts > 0]) for k, v in columns.items())
+        return (count * pt.log1p(odds_table[at] * fall[length])).sum()
 
-    losses = cells(design.loss, loss_odds.ravel(), design.side * len(law.steps) + step)
-    return losses + cells(design.shot + design.censored, odds, design.side)
+    total = cells("loss", design.loss, loss_odds.ravel(), design.side * len(law.steps) + step)
+    if (others := design.shot + design.censored).any():
+        total += cells("other", others, odds, design.side)
+    return total

@@ -27,7 +27,7 @@ def sum_and_difference(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarra
 
 @dataclass(frozen=True)
 class JointEffects:
-    """Posterior draws, along the first axis. The other axes are the parameters that vary by match."""
+    """Posterior draws, along the first axis. The others are the parameters that vary by match."""
 
     home: np.ndarray
     sum_covariance: np.ndarray

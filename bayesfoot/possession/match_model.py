@@ -128,7 +128,9 @@ class ShotFactor:
             terms = [[(column, priors["shot_slope"])] for column in sum_and_difference(*day)]
             terms[1].append((ROOT_2 * played.at_home, priors["shot_home"]))
             both = zip(excess, terms, strict=True)
-            parts.append(np.vstack([regress(*on, priors["sd_shot"], noise, count, rng) for on in both]))
+            parts.append(
+                np.vstack([regress(*on, priors["sd_shot"], noise, count, rng) for on in both])
+            )
         return cls(*np.hstack(parts)[:, :MATCHES])
 
     def draw(self, day: np.ndarray, at_home: int, rng: np.random.Generator) -> np.ndarray:
@@ -162,6 +164,18 @@ class MatchModel:
             Split.estimate(played, spec, rng),
             ShotFactor.estimate(fit, played, spec, rng),
         )
+
+
+def shot_spread(fit: xr.DataTree, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Draws of how much a side's shots per action vary by day, as a share of the usual."""
+    played, priors = Played.of(fit), load_spec("simulation", ["simulation"]).priors
+    levels = Design.of(counts_of(fit)).levels(played.sides.ravel())
+    del levels["match"]
+    usual = law_from_effects(spec_of(fit), flat_draws(fit, SHOT_DRAWS), np, **levels)
+    expected = played.actions.ravel() * usual.p_s.mean(axis=0)
+    terms = [(np.ones(len(expected)), ANY_LEVEL)]
+    excess = played.shots.ravel() / expected - 1
+    return regress(excess, terms, priors["sd_shot"], 1 / expected, count, rng)[-1]
 
 
 def varying_by_match(spec: ModelSpec) -> list[str]:

@@ -3,7 +3,6 @@
 import pymc as pm
 import pytensor.tensor as pt
 
-from bayesfoot.inference.diagnostics import TOTAL_LOG_LIKELIHOOD
 from bayesfoot.inference.hierarchy import Pool, add_pools
 from bayesfoot.inference.sampling import top_level
 from bayesfoot.inference.spec import ModelSpec
@@ -16,9 +15,7 @@ from bayesfoot.possession.likelihood import log_likelihood
 def build_model(design: Design, spec: ModelSpec) -> pm.Model:
     model, sides = hierarchy(design, spec)
     with model:
-        total = log_likelihood(sides, design, scrappy=spec.family != "simple")
-        pm.Potential("possessions", total)
-        pm.Deterministic(TOTAL_LOG_LIKELIHOOD, total)
+        pm.Potential("possessions", log_likelihood(sides, design, scrappy=spec.family != "simple"))
     return model
 
 
@@ -26,7 +23,10 @@ def hierarchy(design: Design, spec: ModelSpec) -> tuple[pm.Model, Law]:
     """The model without its likelihood, and the law of each team in each match."""
     with pooled_model(design, spec) as model:
         add_team_quantities(law_from_effects(spec, model.named_vars, pt, team=slice(None)))
-    return model, law_from_effects(spec, model.named_vars, pt, **design.levels())
+        sides = {
+            name: pm.Data(f"side_{name}", getattr(design, name)) for name in ("team", "opponent")
+        }
+    return model, law_from_effects(spec, model.named_vars, pt, **design.levels() | sides)
 
 
 def pooled_model(design: Design, spec: ModelSpec) -> pm.Model:

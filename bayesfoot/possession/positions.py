@@ -8,10 +8,10 @@ import xarray as xr
 from bayesfoot.data.columns import Column
 from bayesfoot.data.leagues import find_league
 from bayesfoot.data.tables import read_table, table_files
-from bayesfoot.errors import InputError
+from bayesfoot.errors import InputError, find_team
 from bayesfoot.possession.design import counts_of
 from bayesfoot.possession.published import is_of_table, table_of
-from bayesfoot.possession.summary import find_team, team_names
+from bayesfoot.possession.summary import team_names
 
 type PositionSource = str | Path | pd.DataFrame
 

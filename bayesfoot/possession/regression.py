@@ -34,7 +34,9 @@ def regress(
     misfit = weights @ gap**2 - np.vecdot(pull, shift)
     evidence = (np.log(weights).sum(axis=1) - np.linalg.slogdet(precision)[1] - misfit) / 2
     chosen = choose(np.broadcast_to(evidence, (count, GRID)), rng)
-    scatter = np.matvec(np.linalg.cholesky(covariance)[chosen], rng.normal(size=(count, len(terms))))
+    scatter = np.matvec(
+        np.linalg.cholesky(covariance)[chosen], rng.normal(size=(count, len(terms)))
+    )
     return np.vstack([(means + shift[chosen] + scatter).T, spreads[chosen]])
 
 

@@ -62,7 +62,7 @@ def replicate(fit: xr.DataTree) -> Replicates:
     new_matches = law_from_effects(spec, draws, np, **sides)
     with np.errstate(invalid="ignore"):  # a side that finished no possession has no keep rate
         observed = 1 - possessions / design.by_side(ended * design.length)
-        replicated = 1 - possessions / _total_actions(new_matches, possessions, rng)
+        replicated = 1 - possessions / total_actions(new_matches, possessions, rng)
     return Replicates(design, lengths, shots, observed, replicated)
 
 
@@ -103,7 +103,7 @@ def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
     return np.clip(part / np.maximum(whole, np.finfo(float).tiny), 0, 1)
 
 
-def _total_actions(law: Law, possessions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def total_actions(law: Law, possessions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A sum of geometric lengths is negative binomial: here a Poisson with a gamma mean."""
     settled = rng.binomial(possessions, law.w)
     mean_kept = rng.gamma(settled, law.p_k / (1 - law.p_k))

@@ -119,7 +119,9 @@ def _cut(play: pd.DataFrame, rule: Rule) -> _Cuts:
 
     # The wait for a restart is nobody's time, even if the stoppage before it wasn't logged.
     endings = np.where(is_final, actions, following - (period_goes_on & restart[following]))
-    outcomes = np.select([shot[actions], is_final | period_goes_on], ["shot", "loss"], "censored")
+    outcomes = np.where(
+        shot[actions], "shot", np.where(is_final | period_goes_on, "loss", "censored")
+    )
     return _Cuts(actions, opens=np.roll(~kept, 1), endings=endings[~kept], outcomes=outcomes[~kept])
 
 

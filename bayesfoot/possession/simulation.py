@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from bayesfoot.errors import InputError, unknown
+from bayesfoot.errors import InputError, find_team, unknown
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.storage import spec_of
@@ -17,7 +17,7 @@ from bayesfoot.possession.law import Law
 from bayesfoot.possession.match_model import MATCHES, Clock, MatchModel, varying_by_match
 from bayesfoot.possession.published import is_of_table
 from bayesfoot.possession.saved import FitSource, possession_fit
-from bayesfoot.possession.summary import find_team, team_names
+from bayesfoot.possession.summary import team_names
 
 type Venue = Literal["home", "away", "neutral"]
 
@@ -60,12 +60,16 @@ class Simulator:
         at_home, model, spec = self._at_home(venue), self.match_model, spec_of(self._fit)
         rng = np.random.default_rng([self._seed, *pair])
 
-        effects = zip(varying_by_match(spec), model.effects.draw(MATCHES, at_home, rng), strict=True)
+        effects = zip(
+            varying_by_match(spec), model.effects.draw(MATCHES, at_home, rng), strict=True
+        )
         values = self._draws | {f"match_effect_{name}": drawn for name, drawn in effects}
         usual = law_from_effects(spec, values, np, team=pair, opponent=pair[::-1])
         law = law_from_effects(spec, values, np, team=pair, opponent=pair[::-1], match=[0, 1])
 
-        lengths = _possessions(law, model.split.draw(law.mean_length, at_home, rng), model.clock, rng)
+        lengths = _possessions(
+            law, model.split.draw(law.mean_length, at_home, rng), model.clock, rng
+        )
         possessions, actions = (lengths > 0).sum(axis=-1), lengths.sum(axis=-1)
         factor = model.shots.draw(np.log(law.mean_length / usual.mean_length), at_home, rng)
         shot_chance = actions * law.p_s * factor / possessions.clip(1)

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from bayesfoot.errors import unknown
 from bayesfoot.inference.diagnostics import reported
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate, tails
@@ -14,14 +13,6 @@ from bayesfoot.possession.published import OTHER_NOISE_SCALES
 
 def team_names(fit: xr.DataTree) -> list[str]:
     return [str(team) for team in fit["posterior"]["team"].to_numpy()]
-
-
-def find_team(name: str, teams: list[str]) -> str:
-    """The team as the fit spells it, whatever the case. A near miss is an error that suggests it."""
-    alike = [name] if name in teams else [t for t in teams if t.casefold() == name.casefold()]
-    if len(alike) != 1:
-        raise unknown("team", name, teams)
-    return alike[0]
 
 
 def team_table(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.bezier import BezierSegment
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, Patch
-from matplotlib.path import Path
 
 from bayesfoot.data.event_columns import PITCH_LENGTH, PITCH_WIDTH
 from bayesfoot.inference.storage import spec_of
@@ -45,7 +45,7 @@ def plot_automaton(fit: xr.DataTree, team: str | None = None) -> Figure:
     ax = figure.subplots()
     on_pitch = automaton.is_football and "x" in automaton.columns and bool(automaton.places)
     if on_pitch:
-        draw_pitch(ax, *VIEW, shown=np.array([-VIEW, VIEW]) / 2.1, aspect=1.5)
+        draw_pitch(ax, VIEW[0], VIEW[1], shown=np.array([-VIEW, VIEW]) / 2.1, aspect=1.5)
     else:
         low, high = np.min(list(places.values()), axis=0), np.max(list(places.values()), axis=0)
         margin = np.maximum(0.13 * (high - low), 1)
@@ -62,7 +62,8 @@ def plot_automaton(fit: xr.DataTree, team: str | None = None) -> Figure:
     subject = fit.attrs["title"] if data.groups else f"{whose or 'A typical team'}, "
     ax.set_title(printable(subject + ("" if data.groups else fit.attrs["title"])))
     key = "Posterior means. Each arrow is the chance of where the next action is"
-    key += f"; those under {percent(drawn.min())} are left out" * (len(drawn) < (links > 0).sum())
+    if len(drawn) < (links > 0).sum():
+        key += f"; those under {percent(drawn.min())} are left out"
     key += f". The {len(busiest)} busiest of {len(data.states)} states" * (
         len(busiest) < len(data.states)
     )
@@ -130,9 +131,8 @@ def _arrows(
             zorder=3,
         )
         ax.add_patch(arrow)
-        shaft = ax.transData.transform(arrow.get_path().vertices[:3])
-        curve, _ = list(Path(shaft, [Path.MOVETO, Path.CURVE3, Path.CURVE3]).iter_bezier())[-1]
-        spots = curve(along)
+        shaft = ax.transData.transform(np.asarray(arrow.get_path().vertices)[:3])
+        spots = BezierSegment(shaft)(along)
         gaps = np.maximum(taken[:, :2] - spots[:, None], spots[:, None] - taken[:, 2:]).clip(0)
         room = np.linalg.norm(gaps, axis=-1).min(axis=1).clip(max=30)
         best = spots[np.argmax(room - 10 * np.abs(along - 0.4))]

@@ -76,7 +76,7 @@ def _matrix(links: pd.DataFrame, data: Transitions, column: str) -> pd.DataFrame
 
 def _after(fit: xr.DataTree, interval: float, overall: Any) -> pd.DataFrame:
     """A row for each state, and a column with its interval for each number of steps."""
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for steps in STEPS:
         rows = overall(answers.states_after(fit, steps, interval=interval)).set_index("state")
         columns |= {f"r = {steps}{name[1:]}": rows[name] for name in rows}

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -87,9 +88,9 @@ def animate_control(
         raise InputError(f"An animation is of at most {LONGEST_CLIP:g} s: give --start and --end.")
     frames = Frames.of_tracking(tracking, rows, Whose(team, player))
     maps = ControlModel.of(fit).map(frames, CELLS)["control"].to_numpy()
-    step = np.median(np.diff(tracking.time[rows])) if len(rows) > 1 else 1
+    fps: Any = 1 / np.median(np.diff(tracking.time[rows])) if len(rows) > 1 else 1  # not whole
     with house_style(), replacing(Path(path)) as scratch:
-        figure, writer = Figure(figsize=(8, 5.7)), PillowWriter(fps=1 / step)
+        figure, writer = Figure(figsize=(8, 5.7)), PillowWriter(fps=fps)
         ax = figure.subplots()
         with writer.saving(figure, scratch, dpi=90):
             for i, control in enumerate(maps):
@@ -101,10 +102,9 @@ def animate_control(
 def _shade(ax: Axes, frame: Frames, values: np.ndarray, **colours: object) -> AxesImage:
     length, width = frame.pitch[0]
     x, y = np.array(EXTENT) / 2
-    pitch.draw_pitch(ax, length, width, np.zeros((1, 2)), aspect=1)
+    pitch.whole_pitch(ax, length, width)
     style: dict = {"origin": "lower", "interpolation": "bicubic", "zorder": 0, **colours}
     image = ax.imshow(values, extent=(-x, x, -y, y), **style)
-    ax.set(xlim=(-length / 2 - 3, length / 2 + 3), ylim=(-width / 2 - 3, width / 2 + 3))
     ax.set_facecolor("white")
     return image
 

@@ -19,7 +19,7 @@ SHADES = ScalarMappable(
 
 
 @styled
-def draw_options(kick: Kicks, options: pd.DataFrame) -> Figure:
+def plot_options(kick: Kicks, options: pd.DataFrame) -> Figure:
     """`options` are the rows of `pass_options` for this one pass."""
     options = options.sort_values("p", ascending=False, ignore_index=True)
     figure = Figure(figsize=(12, 6.2))
@@ -81,7 +81,9 @@ def _scene(ax: Axes, kick: Kicks, options: pd.DataFrame) -> None:
         ax.plot(*np.c_[start, end], color=colour, linewidth=width, linestyle=dashes, zorder=2)
         ax.plot(*np.c_[end, place], ":", color=BLUE, linewidth=0.9, zorder=2)
     real = start + np.array([ball["vx"], ball["vy"]])
-    ax.annotate("", real, start, arrowprops={"arrowstyle": "-|>", "color": INK}, zorder=3)
+    ax.annotate(
+        "", tuple(real), tuple(start), arrowprops={"arrowstyle": "-|>", "color": INK}, zorder=3
+    )
 
     is_offside = is_ours & ~players["player"].isin(options["target"])
     pitch.draw_players(

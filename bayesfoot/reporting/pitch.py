@@ -20,8 +20,7 @@ NEAR_GOAL = 25.0  # m; a goal this near is shown too
 _AROUND = np.array([(0, 1), (0, -1), (-1, 0), (1, 0), (-1, 1), (-1, -1), (1, 1), (1, -1)])
 
 
-def draw_pitch(ax: Axes, length: float, width: float, shown: np.ndarray, aspect: float) -> None:
-    """The part of the pitch that holds the points `shown`, `aspect` times as wide as it is high."""
+def whole_pitch(ax: Axes, length: float, width: float) -> None:
     # mplsoccer's "skillcorner" pitch is in metres from the centre spot, like our tables.
     pitch = Pitch(
         pitch_type="skillcorner",
@@ -33,6 +32,12 @@ def draw_pitch(ax: Axes, length: float, width: float, shown: np.ndarray, aspect:
         goal_type="box",
     )
     pitch.draw(ax=ax)
+    ax.set(xlim=(-length / 2 - 3, length / 2 + 3), ylim=(-width / 2 - 3, width / 2 + 3))
+
+
+def draw_pitch(ax: Axes, length: float, width: float, shown: np.ndarray, aspect: float) -> None:
+    """The part of the pitch that holds the points `shown`, `aspect` times as wide as it is high."""
+    whole_pitch(ax, length, width)
     goals = np.array([(-length / 2, 0), (length / 2, 0)])
     is_near = np.linalg.norm(shown - goals[:, None], axis=-1).min(axis=1) < NEAR_GOAL
     shown = np.vstack([shown, goals[is_near]])

@@ -102,10 +102,10 @@ def _declare(file: h5netcdf.File, part: xr.Dataset) -> None:
     for name in labels:
         kind = h5py.string_dtype() if part[name].dtype.kind in "OUT" else part[name].dtype
         file.create_variable(name, ("frame",), kind, chunks=(1024,))
-    for name, values in part.data_vars.items():
+    for measure, values in part.data_vars.items():
         chunks = (16, *values.shape[1:])
         stored = file.create_variable(
-            name, values.dims, np.uint16, fillvalue=MISSING, chunks=chunks
+            measure, values.dims, np.uint16, fillvalue=MISSING, chunks=chunks
         )
         stored.attrs.update(scale_factor=np.float32(1 / STEPS), coordinates=" ".join(labels))
 
@@ -113,5 +113,5 @@ def _declare(file: h5netcdf.File, part: xr.Dataset) -> None:
 def _as_stored(values: xr.Variable) -> np.ndarray:
     array = values.to_numpy()
     if values.ndim > 1:
-        return np.nan_to_num(np.rint(array * STEPS), nan=MISSING).astype(np.uint16)
+        return np.nan_to_num(np.rint(array * STEPS), nan=float(MISSING)).astype(np.uint16)
     return array.astype(object) if array.dtype.kind in "UT" else array

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
+from scenes import random_table
 
 from bayesfoot.data.kicks import read_kicks, with_outcomes
 from bayesfoot.errors import InputError
@@ -188,3 +189,9 @@ def test_every_real_pass_is_usable(shared_data):
     kicks = with_outcomes(read_kicks(shared_data / "aleague"))
     outcomes = kicks.passes["outcome"].value_counts().to_dict()
     assert outcomes == {"complete": 2303, "intercepted": 621, "out": 108, "offside": 6}
+
+
+def test_a_crowd_in_one_quarter_is_kept_when_the_match_is_centred():
+    table = random_table(200, seed=0, a_side=10)
+    assert (table.groupby("pass")[["x", "y"]].min() > 0).all(axis=1).any()
+    assert read_kicks(table).unusable.empty

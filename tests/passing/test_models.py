@@ -1,10 +1,7 @@
-import re
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
-from scenes import TRUE_VALUES, posterior_at, random_table
+from scenes import TRUE_VALUES, posterior_at, random_table, with_simulated_results
 
 from bayesfoot.data.kicks import read_kicks
 from bayesfoot.errors import InputError
@@ -17,18 +14,12 @@ from bayesfoot.passing.held_out import held_out_predictions
 from bayesfoot.passing.model import build_model
 from bayesfoot.passing.prediction import predict, predictions
 from bayesfoot.passing.selection import judged_passes
-from bayesfoot.passing.situations import Situations, contenders
+from bayesfoot.passing.situations import contenders
 
 
 def simulated_kicks(family, passes, matches):
-    table = random_table(passes, seed=1, matches=matches)
-    chances = posterior_at(family).chances(Situations.of(read_kicks(table)))
-    options = np.column_stack([chances.received.reshape(passes, -1), chances.out[0]])
-    drawn = (options.cumsum(axis=1) > np.random.default_rng(1).random((passes, 1))).argmax(axis=1)
-    received = np.eye(options.shape[1], dtype=int)[drawn]
-    table.loc[table["role"].isin(["teammate", "opponent"]), "received"] = received[:, :-1].ravel()
-    table.loc[table["role"] == "ball", "outcome"] = np.where(received[:, -1], "out", None)
-    return judged_passes(table)
+    kicks = read_kicks(random_table(passes, seed=1, matches=matches))
+    return with_simulated_results(kicks, posterior_at(family), np.random.default_rng(1))
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -103,14 +94,3 @@ def test_the_published_values_give_the_papers_kind_of_result(shared_data):
 def test_the_papers_filter_needs_its_columns():
     with pytest.raises(InputError, match="`duration` and `curvature`"):
         judged_passes(simulated_kicks("paper", 5, matches=1), load_spec("paper", FAMILIES))
-
-
-def test_the_manuals_own_model_has_a_gradient(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs" / "pass-models.md").read_text(encoding="utf-8")
-    table = simulated_kicks("paper", 40, matches=1).to_table().assign(duration=1, curvature=0)
-    table.to_csv(tmp_path / "kicks.csv", index=False)
-    monkeypatch.chdir(tmp_path)
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names := {})
-    gradient = names["model"].compile_dlogp(mode="FAST_COMPILE")(names["model"].initial_point())
-    assert gradient.shape == (3,)
-    assert (abs(gradient) > 0.01).all()

@@ -14,7 +14,7 @@ from bayesfoot.passing.prediction import predictions
 from bayesfoot.passing.search import best_kicks
 from bayesfoot.passing.situations import Situations, contenders
 from bayesfoot.passing.value import PUBLISHED_VALUE, value_draws
-from bayesfoot.reporting.options_picture import draw_options
+from bayesfoot.reporting.options_picture import plot_options
 
 POSTERIOR = posterior_at("extended")
 TEAMMATES = {"free": (25, 18), "back": (-5, 0), "marked": (38, -24), "offside": (47, 6)}
@@ -60,7 +60,7 @@ def test_a_free_player_is_safe_a_marked_one_is_not_and_an_offside_one_is_not_off
     assert options.loc["marked", "p_good"] < 0.7
     assert (options["p_poor"] < options["p_good"]).all()
     assert "offside" in options_in(scene(type="throw_in")).index
-    figure = draw_options(scene(), options.reset_index())
+    figure = plot_options(scene(), options.reset_index())
     assert len(figure.axes[1].get_yticklabels()) == 3
 
 

@@ -16,7 +16,7 @@ from bayesfoot.errors import InputError
 from bayesfoot.possession.automata.bundled import COUNTED, built_in, league_transitions
 from bayesfoot.possession.automata.chain import SHOT, Chain, nodes_of
 from bayesfoot.possession.automata.forks import Forks
-from bayesfoot.possession.automata.likelihood import gamma_terms
+from bayesfoot.possession.automata.likelihood import log_terms
 from bayesfoot.possession.automata.model import contrasts
 from bayesfoot.possession.automata.transitions import count_transitions
 from bayesfoot.possession.choice import evidence_for
@@ -90,9 +90,9 @@ def test_the_likelihood_is_scipys_dirichlet_multinomial(name):
         alpha, total = weights[data.team_of_side][:, forks.fork == fork], counts.sum(axis=1)
         orders = gammaln(total + 1) - gammaln(counts + 1).sum(axis=1)
         expected += (dirichlet_multinomial.logpmf(counts, alpha, total) - orders).sum()
-    parameter, count, weight = gamma_terms(data, forks)
+    parameter, j, weight = log_terms(data, forks)
     theta = np.append(weights.T, concentration)
-    assert weight @ gammaln(theta[parameter] + count) == pytest.approx(expected)
+    assert weight @ np.log(theta[parameter] + j) == pytest.approx(expected)
 
 
 def test_the_basis_follows_the_data_but_the_prior_does_not():

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import arviz as az
 import numpy as np
@@ -7,9 +8,9 @@ import pytensor
 import pytest
 import xarray as xr
 from scipy import stats
+from short_chains import SHORT, lenient
 from simulated import simulated_league
 
-from bayesfoot.inference.diagnostics import TOTAL_LOG_LIKELIHOOD
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.possession import classical
 from bayesfoot.possession.comparison import Comparison, ScoredLaw
@@ -67,7 +68,7 @@ def test_the_likelihood_from_sums_is_that_of_each_possession(family, counts):
     spec, design = spec_for(family), finished_lengths(counts)
     model, draw = length_model(design, spec), made_up_draws(spec, design, ())
     plain = pytensor.compile.Mode(linker="py", optimizer=None)
-    total = model[TOTAL_LOG_LIKELIHOOD].eval({model[k]: v for k, v in draw.items()}, mode=plain)
+    total = model["lengths"].eval({model[k]: v for k, v in draw.items()}, mode=plain)
     by_cell = log_probability(spec, draw, design.levels(design.side), design.length)
     assert total == pytest.approx(design.loss @ by_cell, rel=1e-10)
     assert not [name for name in model.named_vars if "shot" in name]
@@ -104,3 +105,35 @@ def test_what_is_left_out_is_told_and_a_failed_model_has_no_numbers(counts):
     assert "3 cut short by the end of a period, and 1 of more than 100" in comparison.sentence
     assert pd.isna(comparison.table.set_index("model").loc["poisson"]).all()
     assert list(comparison.shares) == ["observed"]
+
+
+def test_the_command_ranks_the_true_law_first(run):
+    rng = np.random.default_rng(0)
+    length = 1 + rng.poisson(2.4, 600)
+    team = np.repeat(np.resize(["Reds", "Blues"], len(length)), length)
+    events = pd.DataFrame({"team": team, "time": range(len(team))})
+    events.assign(match="simulated", period=1, type="pass").to_csv("events.csv", index=False)
+    short = [f"--{name}={value}" for name, value in SHORT.items()]
+    with lenient():
+        done = run(
+            "compare",
+            "--events",
+            "events.csv",
+            "--models",
+            "benford",
+            "poisson",
+            "--out",
+            "c.csv",
+            *short,
+        )
+    assert done.status == 0
+    table = pd.read_csv("c.csv", index_col="model")
+    assert list(table.index) == ["poisson", "benford"]
+    true = stats.poisson(2.4, loc=1).logpmf(length[:-1]).sum()
+    assert table.loc["poisson", "elpd"] == pytest.approx(true, abs=5)
+    assert "599 possessions" in Path("reports/events-compare.html").read_text()
+
+
+def test_a_published_table_cannot_be_compared(run):
+    done = run("compare", "--league", "epl-2012")
+    assert (done.status, "needs events" in done.err) == (2, True)

@@ -26,7 +26,7 @@ def test_the_likelihood_on_counts_is_the_sum_over_possessions(family):
     for level, name in effects_of(spec):
         values[f"{level}_effect_{name}"] = rng.normal(0, 0.3, 12 if level == "match" else 3)
     given = {model[name]: value for name, value in values.items() if name in model.named_vars}
-    total = pytensor.function(list(given), model["total_log_likelihood"], mode="FAST_COMPILE")
+    total = pytensor.function(list(given), model["possessions"], mode="FAST_COMPILE")
 
     expected = 0
     for side, (_, rows) in enumerate(possessions.groupby(["match", "team"])):

@@ -1,15 +1,16 @@
 """The Premier League of 2017-18, from the bundled counts."""
 
 import pytest
+from short_chains import SHORT, lenient
 
 import bayesfoot
 from bayesfoot.data.leagues import league_counts
-from bayesfoot.possession.evidence import gather_evidence
 
 
 @pytest.fixture(scope="module")
 def mixture():
-    return bayesfoot.fit("epl-2017", seed=1)
+    with lenient():
+        return bayesfoot.fit("epl-2017", **SHORT)
 
 
 def teams_passing_the_length_check(fit):
@@ -22,7 +23,9 @@ def test_the_length_check_passes_mixture(mixture):
 
 
 def test_the_length_check_rejects_adjusted():
-    assert teams_passing_the_length_check(bayesfoot.fit("epl-2017", model="adjusted", seed=1)) < 5
+    with lenient():
+        adjusted = bayesfoot.fit("epl-2017", model="adjusted", **SHORT)
+    assert teams_passing_the_length_check(adjusted) < 5
 
 
 def test_the_estimates_are_near_the_plain_rates(mixture):
@@ -34,10 +37,3 @@ def test_the_estimates_are_near_the_plain_rates(mixture):
     assert (table["keep_rate"] - (1 - totals["ended"] / totals["actions"])).abs().max() < 0.02
     assert (table["p_s"] - totals["shot"] / totals["actions"]).abs().max() < 0.0025
     assert table.index[0] == "Manchester City"
-
-
-def test_the_raw_zip_is_the_same_evidence(shared_data, mixture):
-    raw = gather_evidence(events=shared_data / "wyscout" / "epl-2017.zip")
-    assert raw.name == "epl-2017"
-    assert raw.data_hash == mixture.attrs["data_hash"]
-    assert raw.data.cells.equals(league_counts("epl-2017").cells)

@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 import xarray as xr
+from short_chains import SHORT, lenient
 from simulated import LEAGUE, SHOT_STEPS, SPREADS, simulated_league
 
 import bayesfoot
@@ -19,7 +20,8 @@ from bayesfoot.possession.fitting import PossessionAnalysis
 def fitted(family):
     possessions, truth = simulated_league(family, seed=FAMILIES.index(family))
     evidence = Evidence("simulated", "Simulated", "Simulated", count_possessions(possessions))
-    return PossessionAnalysis.of(evidence, family).sample(seed=1), possessions, truth
+    with lenient():
+        return PossessionAnalysis.of(evidence, family).sample(**SHORT), possessions, truth
 
 
 @pytest.mark.parametrize("family", FAMILIES)

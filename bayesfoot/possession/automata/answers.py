@@ -34,7 +34,7 @@ def chains(fit: xr.DataTree) -> Iterator[tuple[str | None, Chain]]:
 
 
 def chain_table(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
-    """Each team's `keep_rate`, `mean_length`, `shot_chance` (a possession) and `p_s` (an action)."""
+    """By team: `keep_rate`, `mean_length`, `shot_chance` (a possession) and `p_s` (an action)."""
     rows = []
     for team, chain in chains(fit):
         length, shot = chain.totals()

@@ -52,10 +52,8 @@ def _tables(
 ) -> Iterator[Any]:
     refusal = f"The model {automaton.name} has its own types, so it reads only event tables."
     if own_columns:
-        refusal = (
-            f"The model {automaton.name}: {unknown('column', own_columns[0].name, STANDARD_COLUMNS)}"
-            " Only an event table can have others."
-        )
+        strange = unknown("column", own_columns[0].name, STANDARD_COLUMNS)
+        refusal = f"The model {automaton.name}: {strange} Only an event table can have others."
     if not sources:
         raise InputError("No event files were given.")
     for source in sources:

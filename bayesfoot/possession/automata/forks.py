@@ -1,7 +1,7 @@
 """A transition as a short series of choices, each of which is pooled on its own scale.
 
 After an action the ball is kept or not (`keep`). If it is, it goes to some state (`route`). If it
-isn't, the action was a shot or a loss (`shot`). A link's probability is the product of its branches'.
+isn't, the action was a shot or a loss (`shot`). A link's probability is the product along it.
 """
 
 from dataclasses import dataclass
@@ -46,7 +46,9 @@ class Forks:
                     kinds.append(kind)
                     leaves.append(source)
         path[path < 0] = len(fork)
-        return cls(allowed, *map(np.array, (kinds, leaves, fork, target)), path)
+        return cls(
+            allowed, np.array(kinds), np.array(leaves), np.array(fork), np.array(target), path
+        )
 
     @property
     def first_branch(self) -> np.ndarray:

@@ -10,30 +10,28 @@ from bayesfoot.possession.automata.forks import Forks
 from bayesfoot.possession.automata.transitions import Transitions
 
 
-def gamma_terms(data: Transitions, forks: Forks) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """`parameter, count, weight`, for a log-likelihood of Σ weight × lnΓ(θ[parameter] + count).
+def log_terms(data: Transitions, forks: Forks) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """`parameter, j, weight`, for a log-likelihood of Σ weight × ln(θ[parameter] + j).
 
-    θ is the Dirichlet weights by branch and team, and then the forks' concentrations. Matches with
-    the same count share a term, so the cost hardly grows with their number.
+    θ is the Dirichlet weights by branch and team, and then the forks' concentrations. As
+    Γ(θ + n) / Γ(θ) is the product of (θ + j) for j < n, all matches share the same few terms.
     """
     branches = forks.to_branches(data.counts[:, forks.allowed])
     teams, totals = len(data.teams), forks.totals(branches)
     weights = np.arange(len(forks.fork)) * teams + data.team_of_side[:, None]
     concentrations = len(forks.fork) * teams + np.indices(totals.shape)[1]
-    parts = []
-    for parameter, count, sign in ((weights, branches, 1), (concentrations, totals, -1)):
-        seen = count > 0
-        for added, times in ((count[seen], sign), (0 * count[seen], -sign)):
-            cells, repeats = np.unique([parameter[seen], added], axis=1, return_counts=True)
-            parts.append([*cells, times * repeats])
-    parameter, count, weight = np.hstack(parts)
-    return parameter.astype(int), count, weight
+    tally = np.zeros((concentrations.max() + 1, int(totals.max()) + 1))
+    np.add.at(tally, (weights, branches.astype(int)), 1)
+    np.add.at(tally, (concentrations, totals.astype(int)), -1)
+    beyond = tally[:, ::-1].cumsum(axis=1)[:, ::-1][:, 1:]
+    parameter, j = np.nonzero(beyond)
+    return parameter, j.astype(float), beyond[parameter, j]
 
 
 def log_likelihood(shares: Any, concentration: Any, data: Transitions, forks: Forks) -> Any:
     """Of the transitions in their order, given `shares` by branch and team."""
-    names = ("term_parameter", "term_count", "term_weight")
-    parameter, count, weight = map(pm.Data, names, gamma_terms(data, forks))
+    names = ("term_parameter", "term_j", "term_weight")
+    parameter, j, weight = map(pm.Data, names, log_terms(data, forks))
     fork = pm.modelcontext(None)["fork_of_branch"]
     theta = pt.concatenate([(shares * concentration[fork][:, None]).ravel(), concentration])
-    return pt.sum(weight * pt.gammaln(theta[parameter] + count))
+    return pt.sum(weight * pt.log(theta[parameter] + j))

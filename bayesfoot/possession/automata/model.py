@@ -1,8 +1,4 @@
-"""The hierarchical PyMC model of any automaton.
-
-Its structure enters as data, so that one compiled graph serves all automata that pool teams, and
-one all that pool players.
-"""
+"""The hierarchical PyMC model of any automaton."""
 
 from collections.abc import Callable
 from typing import Any
@@ -13,7 +9,6 @@ import pymc as pm
 import pytensor.tensor as pt
 from scipy.linalg import helmert
 
-from bayesfoot.inference.diagnostics import TOTAL_LOG_LIKELIHOOD
 from bayesfoot.inference.hierarchy import Pool, add_pools
 from bayesfoot.inference.sampling import top_level
 from bayesfoot.inference.spec import ModelSpec
@@ -39,10 +34,11 @@ def build_model(data: Transitions, forks: Forks, spec: ModelSpec) -> pm.Model:
     coords = {"team": data.teams, "link": links, "variation": list(variations)}
     with pm.Model(coords=coords) as model:
         pools, logits = (_players if data.groups else _teams)(data, forks, spec)
-        spread = top_level(spec, "sd_concentration")
-        add_pools([*pools, Pool("concentration_effect", spread, "variation", zero_sum=True)])
-        effect = model["concentration_effect"][pm.Data("variation_of_fork", variation)]
-        concentration = top_level(spec, "concentration") * pt.exp(effect)
+        add_pools(pools)
+        # Centred on its level: the data pin down some of these, and say nothing of others.
+        level, spread = (top_level(spec, name) for name in ("concentration", "sd_concentration"))
+        logs = pm.Normal("log_concentration_raw", pt.log(level), spread, dims="variation")
+        concentration = pt.exp(logs)[pm.Data("variation_of_fork", variation)]
 
         fork, path = pm.Data("fork_of_branch", forks.fork), pm.Data("path", forks.path)
 
@@ -61,9 +57,7 @@ def build_model(data: Transitions, forks: Forks, spec: ModelSpec) -> pm.Model:
         pm.Deterministic("pooled_p", links_of(shares_of(pooled[:, None]))[:, 0], dims="link")
         model.add_coord("fork", range(len(forks.kind)))
         pm.Deterministic("fork_concentration", concentration, dims="fork")
-        total = log_likelihood(shares, concentration, data, forks)
-        pm.Potential("transitions", total)
-        pm.Deterministic(TOTAL_LOG_LIKELIHOOD, total)
+        pm.Potential("transitions", log_likelihood(shares, concentration, data, forks))
     return model
 
 

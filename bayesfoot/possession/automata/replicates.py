@@ -17,18 +17,13 @@ from bayesfoot.possession.replicates import LAST_BIN, Histograms, Replicates
 def replicate_automaton(fit: xr.DataTree) -> Replicates:
     """Each side gets a new match's matrix, and as many possessions as it really finished."""
     rng, data = np.random.default_rng(fit.attrs["seed"]), Transitions.of(fit)
-    forks, team = Forks.of(allowed_links(fit)), data.team_of_side
-    draws = flat_draws(fit, CHECK_DRAWS, variables=["p", "fork_concentration"])
-    concentration = draws["fork_concentration"][:, None, forks.fork]
-    weights = forks.shares(forks.to_branches(draws["p"])) * concentration
+    (forks, weights), team = match_weights(fit), data.team_of_side
     possessions = data.counts[:, STATES, SHOT:].sum(axis=(1, 2))
 
     endings = np.zeros((*weights.shape[:2], 2, LAST_BIN), int)
     actions = np.zeros((len(weights), len(team)))
     for side, its_team in enumerate(team):
-        # A small Dirichlet weight can underflow, and leave a fork with no branch.
-        shares = forks.shares(rng.standard_gamma(weights[:, its_team]).clip(1e-12))
-        chain = Chain.of(forks.allowed, forks.to_links(shares))
+        chain = new_match(forks, weights[:, its_team], rng)
         ended, actions[:, side] = _play(chain, possessions[side], rng)
         endings[:, its_team] += ended
 
@@ -51,6 +46,20 @@ def replicate_automaton(fit: xr.DataTree) -> Replicates:
             observed_keep_rate=1 - possessions / played,
             replicated_keep_rate=1 - possessions / actions,
         )
+
+
+def match_weights(fit: xr.DataTree) -> tuple[Forks, np.ndarray]:
+    """The Dirichlet weights of a match's choices, by (draw, team, branch)."""
+    forks = Forks.of(allowed_links(fit))
+    draws = flat_draws(fit, CHECK_DRAWS, variables=["p", "fork_concentration"])
+    concentration = draws["fork_concentration"][:, None, forks.fork]
+    return forks, forks.shares(forks.to_branches(draws["p"])) * concentration
+
+
+def new_match(forks: Forks, weights: np.ndarray, rng: np.random.Generator) -> Chain:
+    # A small Dirichlet weight can underflow, and leave a fork with no branch.
+    shares = forks.shares(rng.standard_gamma(weights).clip(1e-12))
+    return Chain.of(forks.allowed, forks.to_links(shares))
 
 
 def _play(

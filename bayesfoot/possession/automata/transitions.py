@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from bayesfoot.data.kick_columns import POSITIONS
-from bayesfoot.errors import InputError, unknown
+from bayesfoot.errors import InputError, find_team
 from bayesfoot.possession.automata.automaton import MOST_STATES, Automaton
 from bayesfoot.possession.automata.chain import LOSS, SHOT, START, nodes_of
 from bayesfoot.possession.automata.conditions import first_match
@@ -112,15 +112,6 @@ def count_transitions(
     ended = played[played["outcome"] != "censored"]
     lengths = ended.groupby(["team", "length"])[["shot", "loss"]].sum().reset_index()
     return Transitions(states, sides, counts, lengths, groups)
-
-
-def find_team(name: str, teams: list[str]) -> str:
-    if name in teams:
-        return name
-    for team in teams:
-        if team.casefold() == name.casefold():
-            return team
-    raise unknown("team", name, teams)
 
 
 def check_allowed(data: Transitions, automaton: Automaton) -> None:

@@ -1,0 +1,95 @@
+"""The command that writes one match's report."""
+
+import logging
+import re
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+from bayesfoot.cli.options import Names, Paths, Provider, Seed, TableFile
+from bayesfoot.files import check_writable
+
+log = logging.getLogger(__name__)
+
+Page = Annotated[
+    Path | None, Parameter(validator=validators.Path(ext=("html", "htm"), dir_okay=False))
+]
+Seconds = Annotated[list[float] | None, Parameter(consume_multiple=(1, None))]
+
+
+def match(
+    *,
+    events: Paths = None,
+    tracking: Paths = None,
+    kicks: Paths = None,
+    team: str | None = None,
+    match: str | None = None,
+    league: str | None = None,
+    fit: Names = None,
+    provider: Provider = None,
+    by_shirt: bool = False,
+    shirts: Path | None = None,
+    kick_offs: Seconds = None,
+    seed: Seed = None,
+    out: Page = None,
+    table: TableFile = None,
+) -> None:
+    """Write one match's report for a coach, and its moments for the video room.
+
+    Parameters
+    ----------
+    events
+        The match's events: a file, a folder or a zip.
+    tracking
+        Its tracking, with any metadata, to judge single passes, space and players.
+    kicks
+        A kick table, in place of tracking. It may also stand alone.
+    team
+        Whose report it is. By default, the first team in the files.
+    match
+        Which match, where the files hold several.
+    league
+        The bundled league that says what is usual. By default, one that knows the teams.
+    fit
+        Your own fits in place of the bundled ones: of possession, zones, passes or value.
+    by_shirt
+        Pair the events' and the tracking's players by shirt number, where their ids differ.
+    shirts
+        A table of `player, shirt` for a file that has no shirt numbers. Implies --by-shirt.
+    kick_offs
+        The second of the video at which each period starts. By default they run end to end.
+    out
+        Where to write the page; reports/match-ID-TEAM.html by default. The moments go beside it.
+    table
+        Also write every question that was asked here, as CSV, Parquet or JSON.
+    """
+    for path in filter(None, (out, table)):
+        check_writable(path)
+
+    import bayesfoot
+    from bayesfoot.cli.printing import say, show
+
+    review = bayesfoot.match(
+        events,
+        tracking=tracking,
+        kicks=kicks,
+        team=team,
+        match=match,
+        league=league,
+        fits=fit or (),
+        provider=provider,
+        by_shirt=by_shirt,
+        shirts=shirts,
+        seed=seed or 0,
+    )
+    name = re.sub(r"\W+", "-", f"match {review.match[:60]} {review.team[:60]}").lower()
+    for path in bayesfoot.write_match_report(review, out or f"reports/{name}.html", kick_offs):
+        log.info(f"Wrote {path}")
+    if table:
+        show(review.questions, table)
+    if team is None:
+        log.info(f"This is from the side of {review.team}; --team chooses the other.")
+    say(f"{review.team} against {review.opponent}", style="bold")
+    for finding in review.findings.itertuples():
+        say(f"{finding.mark.capitalize()}: {finding.finding} {finding.evidence}")

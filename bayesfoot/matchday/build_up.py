@@ -1,0 +1,114 @@
+"""Where on the pitch our possessions broke, against where they usually do."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+from scipy.stats import binom
+
+from bayesfoot.matchday.findings import Expected, Question, weigh
+from bayesfoot.matchday.usual import Days, UsualZones
+from bayesfoot.possession.automata.automaton import Automaton
+from bayesfoot.possession.automata.conditions import first_match
+from bayesfoot.possession.automata.transitions import MOST_SKIPPED
+from bayesfoot.possession.rule import cut_possessions, label_actions
+
+MOST_CLIPS = 8
+PHRASES = {
+    "own box": "in our own box",
+    "own third": "in our own third",
+    "middle third": "in the middle third",
+    "left wing": "on the left wing",
+    "right wing": "on the right wing",
+    "before the box": "in front of their box",
+    "box": "in their box",
+}
+
+
+@dataclass(frozen=True)
+class BuildUp:
+    """`zones` has `actions, lost, usual` (the number expected) by zone, and `losses` the actions
+    that were lost, with their `zone`, and whether they were `punished` with a shot.
+    """
+
+    automaton: Automaton
+    zones: pd.DataFrame
+    losses: pd.DataFrame
+    questions: list[Question]
+
+    @classmethod
+    def of(
+        cls,
+        events: pd.DataFrame,
+        team: str,
+        usual: UsualZones,
+        days: Days,
+        rng: np.random.Generator,
+    ) -> "BuildUp | None":
+        """None if the events don't say where the actions were."""
+        automaton = usual.automaton
+        actions = _placed_actions(events, team, automaton)
+        if not actions["zone"].isna().mean() <= MOST_SKIPPED:
+            return None
+        zones = actions.groupby("zone")["lost"].agg(actions="size", lost="sum")
+        zones = zones.reindex(list(automaton.states), fill_value=0)
+        odds = usual.days(team, len(days.pressure), rng) + days.pressure[:, None]
+        rates = dict(zip(zones.index, expit(odds).T, strict=True))
+        questions = [
+            _question(zone, played, lost, rates[zone], len(zones), rng)
+            for zone, played, lost in zones[zones["actions"] > 0].itertuples()
+        ]
+        zones["usual"] = zones["actions"] * expit(odds).mean(axis=0)
+        return cls(automaton, zones, actions[actions["lost"]].dropna(subset="zone"), questions)
+
+    @property
+    def weakest(self) -> str:
+        """The zone with the most losses beyond the usual number."""
+        return str((self.zones["lost"] - self.zones["usual"]).idxmax())
+
+    @property
+    def clips(self) -> pd.DataFrame:
+        """Losses in the weakest zone, in order. The punished are picked first, then the deepest."""
+        there = self.losses[self.losses["zone"] == self.weakest]
+        worst = there.sort_values(["punished", "x"], ascending=[False, True]).head(MOST_CLIPS)
+        return worst.sort_values(["period", "time"])
+
+
+def phrase(zone: str) -> str:
+    return PHRASES.get(zone, f"in the area '{zone}'")
+
+
+def _placed_actions(events: pd.DataFrame, team: str, automaton: Automaton) -> pd.DataFrame:
+    possessions = cut_possessions(events, automaton.rule)
+    following = possessions.groupby("period")[["team", "outcome"]].shift(-1)
+    punished = following["team"].eq(possessions["opponent"]) & following["outcome"].eq("shot")
+    actions = label_actions(events, automaton.rule)
+    own = possessions.assign(punished=punished).iloc[actions["possession"]].set_axis(actions.index)
+    is_last = actions["step"] == own["length"]
+    actions = actions.assign(lost=is_last & (own["outcome"] == "loss"), punished=own["punished"])
+    actions = actions[(actions["team"] == team) & ~(is_last & (own["outcome"] == "censored"))]
+    state = first_match(automaton.states.values(), actions)
+    return actions.assign(
+        zone=pd.Categorical.from_codes(state, list(automaton.states)).astype("str")
+    )
+
+
+def _question(
+    zone: str, actions: int, lost: int, rates: np.ndarray, zones: int, rng: np.random.Generator
+) -> Question:
+    verdict = weigh(rates, binom.logpmf(lost, actions, rates), zones)
+    usual, where = Expected.of(rng.binomial(actions, rates)), phrase(zone)
+    return Question(
+        topic="build-up",
+        subject=where[0].upper() + where[1:],
+        observed=lost,
+        expected=usual,
+        verdict=verdict,
+        higher_is_better=False,
+        claim=f"we lost the ball {'more' if verdict.is_higher else 'less'} than usual {where}",
+        evidence=(
+            f"We lost it with {lost} of our {actions} actions there. "
+            f"{usual.low:.0f} to {usual.high:.0f} is usual."
+        ),
+    )

@@ -1,0 +1,71 @@
+"""Our passes one by one: what each gained and risked, what else was on, and why it was lost."""
+
+import numpy as np
+import pandas as pd
+
+from bayesfoot.data.event_columns import RESTARTS
+from bayesfoot.data.kicks import Kicks
+from bayesfoot.passing.decisions import pass_decisions
+from bayesfoot.passing.posterior import PassPosterior
+from bayesfoot.passing.prediction import predictions
+from bayesfoot.passing.value import StateValue, pass_values
+
+LISTED, FREEZE_FRAMES = 5, 4
+SAFE = 0.7  # a pass with this chance of arriving is no gamble
+AT_HIS_FEET = 3.0  # m; with the ball further from the passer, the frame isn't that of the kick
+RISKY_CHOICE, POOR_EXECUTION, NEITHER = CAUSES = ("risky choice", "poor execution", "neither")
+
+
+def pass_ledger(kicks: Kicks, posterior: PassPosterior, state_value: StateValue) -> pd.DataFrame:
+    """`Kicks.passes` with the columns of `passes predict`, `value` and `decisions`, and more.
+
+    `risk` is the second term of the paper's equation 11. `cause` is set for a pass that was lost.
+    """
+    passes, players = kicks.passes, kicks.players
+    ledger = passes.join(predictions(kicks, posterior).passes[["p", "p_low", "p_high"]])
+    ledger = ledger.join(pass_values(kicks, posterior, state_value)[["value", "gain"]])
+    decisions = pass_decisions(kicks, posterior, state_value)
+    ledger = ledger.join(decisions.drop(columns=["match", "pass", "player", "team", "position"]))
+    from_own_goal = np.hypot(passes["x"] + passes["pitch_length"] / 2, passes["y"]).to_numpy()
+    passer = players[players["role"] == "passer"].set_index("kick")
+    ledger = ledger.assign(
+        risk=(1 - ledger["p"]) * state_value.at(from_own_goal).mean(axis=0),
+        receiver=players[players["received"]].drop_duplicates("kick").set_index("kick")["player"],
+        reach=np.hypot(passes["x"] - passer["x"], passes["y"] - passer["y"]),
+    )
+    return ledger.assign(cause=causes(ledger))
+
+
+def causes(ledger: pd.DataFrame) -> pd.Series:
+    """The real kick's chance of failing is the chosen option's, plus what the strike added.
+
+    The larger part is the cause, unless the kick was safe. A pass at an offside target is a choice.
+    """
+    choice = (1 - ledger["p_chosen"]).fillna(1)
+    is_safe = (ledger["p"] >= SAFE) & (ledger["outcome"] != "offside")
+    is_choice = (choice >= ledger["p_chosen"].fillna(0) - ledger["p"]) | (
+        ledger["outcome"] == "offside"
+    )
+    cause = np.select([is_safe, is_choice], [NEITHER, RISKY_CHOICE], POOR_EXECUTION)
+    is_lost = ledger["outcome"].isin(("intercepted", "out", "offside"))
+    return pd.Series(cause, ledger.index, "str").where(is_lost)
+
+
+def gained_most(ledger: pd.DataFrame) -> pd.DataFrame:
+    arrived = ledger["outcome"].fillna("complete") == "complete"
+    return ledger[arrived & (ledger["gain"] > 0)].nlargest(LISTED, "gain")
+
+
+def risked_most(ledger: pd.DataFrame) -> pd.DataFrame:
+    return ledger.nlargest(LISTED, "risk")
+
+
+def better_pass_on(ledger: pd.DataFrame) -> pd.DataFrame:
+    """Open play in which a safe option beat both the one chosen and the real kick, by `margin`."""
+    ledger = ledger.assign(margin=np.minimum(ledger["regret"], ledger["best"] - ledger["value"]))
+    had_a_choice = (
+        ~ledger["header"] & ~ledger["type"].isin(RESTARTS) & (ledger["reach"] < AT_HIS_FEET)
+    )
+    is_better = (ledger["regret_low"] > 0) & (ledger["margin"] > 0) & (ledger["p_best"] >= SAFE)
+    is_other = ledger["best_target"] != ledger["receiver"]
+    return ledger[had_a_choice & is_better & is_other].nlargest(FREEZE_FRAMES, "margin")

@@ -1,0 +1,101 @@
+"""Was this an unusual day, and how sure is that?
+
+A rate varies from day to day, and one match measures that day's rate only roughly. So we draw many
+ordinary days, weigh each by how well it explains the match, and ask how much of the weight lies in
+their tail. A rate that the match barely measures stays near its prior, however odd it looks.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from bayesfoot.inference.intervals import DEFAULT_INTERVAL, tails
+
+DAYS = 20_000
+UNUSUAL = 0.1  # the share of days in each tail; a topic's questions divide it between them
+CLEAR, LIKELY = 0.9, 2 / 3
+SHOWN = 3
+
+
+class Verdict(NamedTuple):
+    is_higher: bool
+    probability: float  # that the day was unusual, in that direction
+
+
+class Expected(NamedTuple):
+    """What ordinary matches would show, counting noise included."""
+
+    mean: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, replicated: np.ndarray) -> "Expected":
+        return cls(replicated.mean(), *np.quantile(replicated, tails(DEFAULT_INTERVAL)))
+
+
+@dataclass(frozen=True)
+class Question:
+    """One thing that was looked at. `claim` starts as it would in the middle of a sentence."""
+
+    topic: str
+    subject: str
+    observed: float
+    expected: Expected
+    verdict: Verdict
+    higher_is_better: bool
+    claim: str
+    evidence: str
+
+    @property
+    def mark(self) -> str:
+        probability = self.verdict.probability
+        if probability >= LIKELY:
+            return "clear" if probability >= CLEAR else "likely"
+        return "too early to tell"
+
+    @property
+    def is_good(self) -> bool:
+        return self.verdict.is_higher == self.higher_is_better
+
+    @property
+    def headline(self) -> str:
+        if self.verdict.probability < LIKELY:
+            return f"Perhaps {self.claim}."
+        return f"{self.claim[0].upper()}{self.claim[1:]}."
+
+
+def weigh(days: np.ndarray, log_likelihood: np.ndarray, questions: int = 1) -> Verdict:
+    """From ordinary days' rates, each with the match's likelihood, in a topic of `questions`."""
+    weights, tail = softmax(log_likelihood), UNUSUAL / questions
+    low, middle, high = np.quantile(days, [tail, 0.5, 1 - tail])
+    is_higher = bool(weights[days > middle].sum() > 0.5)
+    return Verdict(is_higher, float(weights[days > high if is_higher else days < low].sum()))
+
+
+def leading(questions: Iterable[Question]) -> list[Question]:
+    """The likeliest to be unusual, with at most one on each topic."""
+    by_topic: dict[str, Question] = {}
+    for question in sorted(questions, key=lambda one: -one.verdict.probability):
+        by_topic.setdefault(question.topic, question)
+    return list(by_topic.values())[:SHOWN]
+
+
+def question_table(questions: Iterable[Question]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "topic": one.topic,
+            "subject": one.subject,
+            "finding": one.headline,
+            "mark": one.mark,
+            "probability": one.verdict.probability,
+            "observed": one.observed,
+            **dict(zip(("usual", "usual_low", "usual_high"), one.expected, strict=True)),
+            "evidence": one.evidence,
+        }
+        for one in questions
+    )

@@ -1,0 +1,65 @@
+"""From events alone: did each side keep the ball, and reach shots, as it usually would?"""
+
+import numpy as np
+import pandas as pd
+from scipy.stats import poisson
+
+from bayesfoot.matchday.findings import Expected, Question, weigh
+from bayesfoot.matchday.usual import Days
+from bayesfoot.possession.replicates import total_actions
+from bayesfoot.text import counted
+
+
+def keeping(
+    possessions: pd.DataFrame, days: Days, is_ours: bool, rng: np.random.Generator
+) -> Question:
+    """Of one side's possessions. One that the whistle cut short says nothing of how it ends."""
+    lengths = possessions.loc[possessions["outcome"] != "censored", "length"]
+    x, count = np.unique(lengths, return_counts=True)
+    with np.errstate(divide="ignore"):
+        likelihood = np.log(days.law.length_probability(x)).clip(-700) @ count
+    verdict = weigh(days.law.keep_rate[:, 0], likelihood)
+    observed = 1 - len(lengths) / lengths.sum()
+    usual = Expected.of(1 - len(lengths) / total_actions(days.law, np.array(len(lengths)), rng))
+    who, whose = ("we", "our") if is_ours else ("they", "their")
+    return Question(
+        topic=f"{whose} keeping",
+        subject=f"{who.title()} kept the ball",
+        observed=observed,
+        expected=usual,
+        verdict=verdict,
+        higher_is_better=is_ours,
+        claim=f"{who} kept the ball {'better' if verdict.is_higher else 'worse'} than usual",
+        evidence=(
+            f"{who.title()} still had it after {observed:.0%} of {whose} "
+            f"{counted(lengths.sum(), 'action')}. In this fixture {usual.low:.0%} to "
+            f"{usual.high:.0%} is usual."
+        ),
+    )
+
+
+def shooting(
+    possessions: pd.DataFrame, days: Days, is_ours: bool, rng: np.random.Generator
+) -> Question:
+    """For the actions that the side really had, so that this doesn't repeat `keeping`."""
+    shots, actions = int((possessions["outcome"] == "shot").sum()), possessions["length"].sum()
+    expected = actions * days.shots_per_action
+    verdict, usual = (
+        weigh(expected, poisson.logpmf(shots, expected)),
+        Expected.of(rng.poisson(expected)),
+    )
+    who, whose = ("we", "our") if is_ours else ("they", "their")
+    return Question(
+        topic=f"{whose} shots",
+        subject=f"{whose.title()} shots",
+        observed=shots,
+        expected=usual,
+        verdict=verdict,
+        higher_is_better=is_ours,
+        claim=f"{who} turned {whose} play into {'more' if verdict.is_higher else 'fewer'} shots "
+        "than usual",
+        evidence=(
+            f"{who.title()} had {counted(shots, 'shot')} from {counted(actions, 'action')}. With "
+            f"that much of the ball, {usual.low:.0f} to {usual.high:.0f} is usual."
+        ),
+    )

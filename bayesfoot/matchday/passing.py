@@ -1,0 +1,80 @@
+"""All that a match's kick table adds to its review."""
+
+import logging
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from bayesfoot.data.kicks import Kicks
+from bayesfoot.matchday import receiving
+from bayesfoot.matchday.choices import pass_ledger
+from bayesfoot.matchday.findings import Question
+from bayesfoot.matchday.sources import Fits
+from bayesfoot.matchday.space import Space
+from bayesfoot.passing.efficiency import tally_receptions
+from bayesfoot.passing.posterior import PassPosterior
+from bayesfoot.passing.prediction import predictions
+from bayesfoot.passing.record import seen_matches
+from bayesfoot.passing.scoring import Scorecard, scorecard
+from bayesfoot.passing.selection import judged_passes
+from bayesfoot.passing.situations import contenders
+from bayesfoot.passing.squads import by_player
+from bayesfoot.text import counted
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """Both sides' passes against the model: `players` is ours, and `scores` the model's own."""
+
+    questions: list[Question]
+    players: pd.DataFrame
+    scores: Scorecard
+
+    @classmethod
+    def of(
+        cls,
+        kicks: Kicks,
+        team: str,
+        posterior: PassPosterior,
+        rng: np.random.Generator,
+        seen: list[str],
+    ) -> "Outcomes":
+        judged = judged_passes(kicks)
+        predicted, is_ours = predictions(judged, posterior), judged.passes["team"] == team
+        questions = [
+            receiving.completion(judged.take(is_ours == side), posterior, side, rng)
+            for side in (True, False)
+            if (is_ours == side).any()
+        ]
+        players = by_player(tally_receptions(contenders(judged).assign(p=predicted.players["p"])))
+        ratios = receiving.against_peers(players, rng)
+        questions += receiving.player_questions(players, ratios, team)
+        table = receiving.player_table(players, ratios)
+        scores = scorecard(judged, predicted, posterior.formula.spec.name, seen=seen)
+        return cls(questions, table[table["team"] == team], scores)
+
+
+@dataclass(frozen=True)
+class Passing:
+    """`ours` are our passes, and `ledger` has a row for each. Without results, no `outcomes`."""
+
+    kicks: Kicks
+    ours: Kicks
+    ledger: pd.DataFrame
+    conceded: Space | None
+    found: Space | None
+    outcomes: Outcomes | None
+
+    @classmethod
+    def of(cls, kicks: Kicks, team: str, fits: Fits, rng: np.random.Generator) -> "Passing":
+        is_ours, posterior = kicks.passes["team"] == team, fits.posterior
+        ours, theirs, outcomes = kicks.take(is_ours), kicks.take(~is_ours), None
+        if kicks.players["received"].any():
+            outcomes = Outcomes.of(kicks, team, posterior, rng, seen_matches(fits.passes, kicks))
+        log.info(f"Searching the options of {counted(len(ours), 'pass')}")
+        ledger = pass_ledger(ours, posterior, fits.state_value)
+        spaces = (Space.of(side, fits.control, rng) for side in (theirs, ours))
+        return cls(kicks, ours, ledger, next(spaces), next(spaces), outcomes)

@@ -1,0 +1,164 @@
+"""One match, from one team's side."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from bayesfoot.data.event_columns import SHOOT_OUT_PERIOD
+from bayesfoot.data.events import EventSources, read_events
+from bayesfoot.data.extraction_account import Account
+from bayesfoot.data.identities import ShirtTable
+from bayesfoot.data.kicks import KickSources
+from bayesfoot.data.tracking_sources import TrackingSources
+from bayesfoot.errors import InputError, find_team
+from bayesfoot.matchday.build_up import BuildUp
+from bayesfoot.matchday.findings import DAYS, Question, leading, question_table
+from bayesfoot.matchday.moments import moment_table
+from bayesfoot.matchday.on_the_ball import keeping, shooting
+from bayesfoot.matchday.passing import Passing
+from bayesfoot.matchday.sources import Fits, extracted, kicks_of, one_match
+from bayesfoot.passing.fits import PassFit
+from bayesfoot.possession.rule import cut_possessions
+
+
+@dataclass(frozen=True)
+class Play:
+    """What the events alone say. `questions` are both sides' keeping and shooting."""
+
+    events: pd.DataFrame
+    possessions: pd.DataFrame
+    questions: list[Question]
+    build_up: BuildUp | None
+
+    @classmethod
+    def of(
+        cls, events: pd.DataFrame, teams: list[str], fits: Fits, rng: np.random.Generator
+    ) -> "Play":
+        possessions, questions = cut_possessions(events), []
+        days = [fits.play.days(team, other, DAYS, rng) for team, other in (teams, teams[::-1])]
+        for team, its_days in zip(teams, days, strict=True):
+            own = possessions[possessions["team"] == team]
+            if (own["outcome"] == "censored").all():
+                raise InputError(f"{team} finish no possession in these events.")
+            questions += [ask(own, its_days, team == teams[0], rng) for ask in (keeping, shooting)]
+        build_up = BuildUp.of(events, teams[0], fits.zones, days[0], rng)
+        return cls(events, possessions, questions, build_up)
+
+
+@dataclass(frozen=True)
+class MatchReview:
+    """`play` needs events, `passing` a kick table, and `account` that it came from tracking."""
+
+    match: str
+    team: str
+    opponent: str
+    fits: Fits
+    play: Play | None
+    passing: Passing | None
+    account: Account | None
+
+    @property
+    def strangers(self) -> list[str]:
+        """The teams that the possession fit doesn't know."""
+        return [t for t in (self.team, self.opponent) if self.fits.play.place_of(t) is None]
+
+    @property
+    def minutes(self) -> float:
+        times = self._timeline.groupby("period")["time"]
+        return float((times.max() - times.min()).sum() / 60)
+
+    @property
+    def period_lengths(self) -> pd.Series:
+        """By period, the seconds until its last event."""
+        return self._timeline.groupby("period")["time"].max()
+
+    @property
+    def _timeline(self) -> pd.DataFrame:
+        tables = [self.play.events] if self.play else []
+        tables += [self.passing.kicks.passes] if self.passing else []
+        timeline = pd.concat([table[["period", "time"]] for table in tables])
+        return timeline[timeline["period"] != SHOOT_OUT_PERIOD].dropna()
+
+    @property
+    def asked(self) -> list[Question]:
+        build_up = self.play.build_up if self.play else None
+        parts = (self.play, build_up, self.passing.outcomes if self.passing else None)
+        return [question for part in parts if part for question in part.questions]
+
+    @property
+    def findings(self) -> pd.DataFrame:
+        """The three at the top of the page, as rows of `questions`."""
+        return question_table(leading(self.asked))
+
+    @property
+    def questions(self) -> pd.DataFrame:
+        """All that was looked at: `topic, subject, finding, mark, probability`, and its numbers."""
+        return question_table(self.asked)
+
+    @property
+    def moments(self) -> pd.DataFrame:
+        build_up = self.play.build_up if self.play else None
+        return moment_table(build_up, self.passing.ledger if self.passing else None)
+
+
+def match(
+    events: EventSources | None = None,
+    *,
+    tracking: TrackingSources | None = None,
+    kicks: KickSources | None = None,
+    team: str | None = None,
+    match: str | None = None,
+    league: str | None = None,
+    fits: Sequence[PassFit] = (),
+    provider: str | None = None,
+    by_shirt: bool = False,
+    shirts: ShirtTable | None = None,
+    seed: int = 0,
+) -> MatchReview:
+    """Reviews one match for `team`, which by default is the first to appear. Nothing is sampled.
+
+    Give `events`, with `tracking` or `kicks` if you have them; or `kicks` alone. The match is set
+    against a bundled `league`, or your own `fits`: of possession, zones, passes or value.
+    """
+    if events is None and (kicks is None or tracking is not None):
+        raise InputError("Give --events, with or without --tracking; or a kick table with --kicks.")
+    if tracking is not None and kicks is not None:
+        raise InputError("Give --tracking or --kicks, and not both.")
+    logged, passes, account = None, None, None
+    if events is not None:
+        logged = read_events(events, provider)
+        match = one_match(logged["match"], match, "events")
+        logged = logged[logged["match"] == match].reset_index(drop=True)
+        if tracking is not None:
+            passes, account = extracted(tracking, logged, by_shirt, shirts)
+    if kicks is not None:
+        passes = kicks_of(kicks, match)
+        match = passes.passes["match"].iloc[0]
+
+    tables = (logged, passes.players if passes else None)
+    teams = _teams(pd.concat([table["team"] for table in tables if table is not None]), team)
+    if passes and not passes.passes["team"].eq(teams[0]).any():
+        raise InputError(f"{passes.source}: {teams[0]} make no pass in it.")
+    found, rng = Fits.of(fits, league, teams), np.random.default_rng(seed)
+    return MatchReview(
+        str(match),
+        teams[0],
+        teams[1],
+        found,
+        None if logged is None else Play.of(logged, teams, found, rng),
+        Passing.of(passes, teams[0], found, rng) if passes else None,
+        account,
+    )
+
+
+def _teams(named: pd.Series, team: str | None) -> list[str]:
+    """Ours, and then theirs."""
+    teams = list(named.dropna().unique())
+    if len(teams) != 2:
+        raise InputError(
+            f"A match needs two teams, spelt alike in all its files, and these name "
+            f"{', '.join(teams) or 'none'}."
+        )
+    return teams if team is None or find_team(team, teams) == teams[0] else teams[::-1]

@@ -1,0 +1,50 @@
+"""The space that each side held near the other's goal, while passing in the other's half."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from bayesfoot.data.event_columns import RESTARTS
+from bayesfoot.data.kicks import Kicks
+from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
+from bayesfoot.passing.control import ControlModel
+from bayesfoot.passing.frames import Frames, Whose
+from bayesfoot.passing.goalmouth import FEWEST_MOMENTS, RESAMPLES
+
+CELLS = (70, 44)
+SPELL = 5  # passes in a row, which are resampled together because they look alike
+THIRD, BOX, HALF_BOX = 17.5, 36.0, 20.16  # m from the centre spot
+
+
+@dataclass(frozen=True)
+class Space:
+    """The attackers' mean `control`, as they play towards +x, and by the defenders' `areas`."""
+
+    passes: int
+    control: xr.DataArray
+    areas: pd.DataFrame
+
+    @classmethod
+    def of(cls, kicks: Kicks, model: ControlModel, rng: np.random.Generator) -> "Space | None":
+        """From one side's passes. None if too few were in open play, in the other's half."""
+        kicks = kicks.take((kicks.passes["x"] > 0) & ~kicks.passes["type"].isin(RESTARTS))
+        spells = np.arange(len(kicks)) // SPELL
+        if len(kicks) < SPELL * FEWEST_MOMENTS:
+            return None
+        maps = model.map(Frames.of_kicks(kicks, Whose()), CELLS)["control"]
+        x, y = maps["x"], maps["y"]
+        areas = {
+            "box": (x > BOX) & (abs(y) < HALF_BOX),
+            "in front of the box": (x > THIRD) & (x <= BOX) & (abs(y) < HALF_BOX),
+            "left flank": (x > THIRD) & (y <= -HALF_BOX),
+            "right flank": (x > THIRD) & (y >= HALF_BOX),
+        }
+        held = np.column_stack([maps.where(inside).mean(["x", "y"]) for inside in areas.values()])
+        weights = rng.exponential(size=(RESAMPLES, spells[-1] + 1))[:, spells]
+        draws = weights @ held / weights.sum(axis=1, keepdims=True)
+        table = pd.DataFrame(estimate("control", draws, DEFAULT_INTERVAL), list(areas))
+        for axis in (x, y):
+            table[axis.name] = [float(axis.where(inside).mean()) for inside in areas.values()]
+        return cls(len(kicks), maps.mean("frame"), table)

@@ -1,0 +1,60 @@
+"""Moments as Sportscode XML, which most video tools import."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from kloppy.domain import Code, CodeDataset, DatasetFlag, Metadata, Orientation, Period, Provider
+from kloppy.infra.serializers.code.sportscode import SportsCodeOutputs, SportsCodeSerializer
+
+from bayesfoot.errors import InputError
+from bayesfoot.files import replacing
+from bayesfoot.text import counted, printable
+
+BEFORE, AFTER = 8.0, 6.0  # s of each clip
+
+
+def period_starts(lengths: pd.Series, kick_offs: Sequence[float] | None) -> pd.Series:
+    """By period, its start in the video. By default the periods run end to end from 0."""
+    if not kick_offs:
+        return lengths.cumsum() - lengths
+    if len(kick_offs) < len(lengths) or not (np.diff([-1e-9, *kick_offs]) > 0).all():
+        raise InputError(
+            f"--kick-offs needs a time in seconds for each of {counted(len(lengths), 'period')}, "
+            "each later than the last."
+        )
+    return pd.Series(kick_offs[: len(lengths)], lengths.index, float)
+
+
+def write_sportscode(moments: pd.DataFrame, starts: pd.Series, path: Path) -> None:
+    """A moment with no time has no place in the video, and is left out."""
+    timed = moments.assign(time=moments["time"] + moments["period"].map(starts)).dropna(
+        subset="time"
+    )
+    video = Period(id=1, start_timestamp=timedelta(0), end_timestamp=timedelta(days=1))
+    codes = [
+        Code(
+            period=video,
+            code_id=str(number),
+            code=moment["moment"].capitalize(),
+            timestamp=timedelta(seconds=max(moment["time"] - BEFORE, 0)),
+            end_timestamp=timedelta(seconds=max(moment["time"], 0) + AFTER),
+            labels={
+                name.title(): printable(moment[name])
+                for name in ("player", "clock", "note")
+                if pd.notna(moment[name])
+            },
+            ball_state=None,
+            ball_owning_team=None,
+            statistics=[],
+        )
+        for number, moment in enumerate(timed.to_dict("records"), start=1)
+    ]
+    metadata = Metadata(
+        [video], [], None, None, Orientation.NOT_SET, DatasetFlag(0), Provider.OTHER
+    )
+    # kloppy's own `save` would take a name like "a::b.xml" for an address.
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        SportsCodeSerializer().serialize(CodeDataset(codes, metadata), SportsCodeOutputs(file))

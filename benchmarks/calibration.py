@@ -1,0 +1,189 @@
+"""Simulation-based calibration (Talts et al. 2018) of `mixture`, `paper` or `extended`.
+
+    python benchmarks/calibration.py MODEL [RUNS] [FIGURE]
+
+Each run draws every parameter from the model's priors, simulates a small data set, and fits it
+as `bayesfoot fit` would, but with two chains. If the fit is right, the true value's rank among the
+draws is uniform. No run is dropped, sound or not. The bands hold for all ranks of all parameters
+at once (after Säilynoja, Bürkner and Vehtari 2022). Exits with 1 if a rank leaves them.
+"""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from itertools import permutations
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pymc as pm
+from matplotlib.figure import Figure
+from pytensor.compile import SharedVariable
+from pytensor.graph.traversal import graph_inputs
+from scipy.special import expit, logit
+from scipy.stats import binom
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from scenes import random_kicks, with_simulated_results
+from simulated import play
+
+from bayesfoot.data.kicks import Kicks, read_kicks
+from bayesfoot.inference.draws import flat_draws
+from bayesfoot.inference.sampling import Sampler, compile_model, sample
+from bayesfoot.inference.spec import ModelSpec, load_spec
+from bayesfoot.passing import model as pass_model
+from bayesfoot.passing.fitting import default_sampler
+from bayesfoot.passing.formula import Formula
+from bayesfoot.passing.posterior import PassPosterior
+from bayesfoot.possession import model as possession_model
+from bayesfoot.possession.counting import count_possessions
+from bayesfoot.possession.design import Design
+from bayesfoot.reporting.style import BLUE, FAINT, ORANGE, save_figure, styled
+
+TEAMS, POSSESSIONS = 4, 100  # a double round robin, and each side's possessions in a match
+PASSES, MATCHES = 200, 4
+RANKS = 100
+LEVELS = np.arange(1, RANKS) / RANKS
+
+type Simulated = tuple[pm.Model, dict[str, float]]
+
+
+def from_priors(spec: ModelSpec, rng: np.random.Generator) -> dict[str, float]:
+    return {name: prior.distribution.rvs(random_state=rng) for name, prior in spec.priors.items()}
+
+
+def league(spec: ModelSpec, rng: np.random.Generator) -> Simulated:
+    """Written apart from the package's formulas. A vector's first element stands for it."""
+    true, steps = from_priors(spec, rng), spec.priors["shot_step"].distribution.rvs(2, rng)
+    effects = {
+        name: rng.normal(0, sd, TEAMS) for name, sd in true.items() if name.startswith("sd_")
+    }
+
+    def law(team: int, opponent: int | None = None) -> tuple:
+        value = {}
+        for name in ("p_k", "w", "b_ratio", "shot_share"):
+            odds = logit(true[f"league_{name}"])
+            for level, who in (("team", team), ("opponent", opponent)):
+                if who is not None and (drawn := effects.get(f"sd_{level}_{name}")) is not None:
+                    odds += drawn[who] - drawn.mean()
+            if opponent is not None:
+                odds += rng.normal(0, true.get(f"sd_match_{name}", 0))
+            value[name] = expit(odds)
+
+        def hazard(x: np.ndarray) -> np.ndarray:
+            step = np.select([x >= 5, x >= 3], steps[::-1], 0)
+            return (1 - value["p_k"]) * expit(logit(value["shot_share"]) + step)
+
+        return value["p_k"], value["p_k"] * value["b_ratio"], value["w"], hazard
+
+    sides = []
+    for match, pair in enumerate(permutations(range(TEAMS), 2)):
+        for team, opponent in (pair, pair[::-1]):
+            length, outcome = play(*law(team, opponent), POSSESSIONS, rng)
+            keys = {"match": match, "team": str(team), "opponent": str(opponent), "duration": 1.0}
+            sides.append(pd.DataFrame(keys | {"length": length, "outcome": outcome}))
+    (p_k, b, w, hazard), x = law(0), np.arange(1, 5000)
+    survival = w * p_k ** (x - 1) + (1 - w) * b ** (x - 1)
+    true |= {"shot_step": steps[0], "p_k": p_k, "b": b, "w": w}
+    true |= {"p_s": hazard(x) @ survival / survival.sum(), "keep_rate": 1 - 1 / survival.sum()}
+    design = Design.of(count_possessions(pd.concat(sides)))
+    return possession_model.build_model(design, spec), true
+
+
+def passes(spec: ModelSpec, kicks: Kicks, rng: np.random.Generator) -> Simulated:
+    """The same made-up kicks in every run, with new receivers."""
+    true, formula, matches = from_priors(spec, rng), Formula(spec), []
+    for rows in kicks.passes.groupby("match").indices.values():
+        today = PassPosterior.for_new_match(
+            formula, {k: np.array([v]) for k, v in true.items()}, rng
+        )
+        matches.append(with_simulated_results(kicks.take(rows), today, rng).to_table())
+    return pass_model.build_model(read_kicks(pd.concat(matches)), formula), true
+
+
+def data_of(model: pm.Model) -> dict[str, np.ndarray]:
+    """What the compiled model must be given to become this one."""
+    inputs = graph_inputs(model.potentials)
+    shared = (one for one in inputs if isinstance(one, SharedVariable) and one.name)
+    return {one.name: one.get_value() for one in shared if one.name not in model.coords}
+
+
+def runs_of(name: str, runs: int) -> pd.DataFrame:
+    spec, rng, rows, compiled = load_spec(name, [name]), np.random.default_rng(0), [], None
+    simulate: Callable[..., Simulated] = partial(league, spec)
+    sampler = Sampler()
+    if name != "mixture":
+        simulate = partial(passes, spec, random_kicks(PASSES, seed=0, matches=MATCHES))
+        sampler = default_sampler()
+    for run in range(runs):
+        model, true = simulate(rng)
+        compiled = compiled or compile_model(model, changing=data_of(model))
+        given, settings = compiled.with_data(**data_of(model)), sampler.given(chains=2, seed=run)
+        settings = settings.given(draws=2 * settings.draws)
+        fit = sample(given, spec, list(true), settings, pilot=name == "mixture")
+        for parameter, draws in flat_draws(fit, variables=true).items():
+            draws = draws.reshape(len(draws), -1)[:, 0]
+            low, high = np.quantile(draws, [0.05, 0.95])
+            thinned = draws[np.linspace(0, len(draws) - 1, RANKS - 1).astype(int)]
+            rank, covered = (thinned < true[parameter]).sum(), low <= true[parameter] <= high
+            rows.append((run, parameter, rank, covered, not fit.attrs["problems"]))
+        print(f"run {run + 1} of {runs} {fit.attrs['problems']}", file=sys.stderr)
+    return pd.DataFrame(rows, columns=["run", "parameter", "rank", "covered", "sound"])
+
+
+def below(ranks: np.ndarray) -> np.ndarray:
+    """How many of the ranks on the last axis are under each of `LEVELS`."""
+    return (ranks[..., None, :] < np.arange(1, RANKS)[:, None]).sum(axis=-1)
+
+
+def bands(runs: int, parameters: int) -> np.ndarray:
+    """Binomial limits, wide enough that 95% of calibrated experiments never leave them."""
+    counts = np.random.default_rng(0).multinomial(runs, [1 / RANKS] * RANKS, (1000, parameters))
+    counts = counts.cumsum(axis=-1)[..., :-1]
+    tail = np.minimum(binom.cdf(counts, runs, LEVELS), binom.sf(counts - 1, runs, LEVELS))
+    level = np.quantile(tail.min(axis=(1, 2)), 0.05)
+    return binom.ppf([[level], [1 - level]], runs, LEVELS)
+
+
+@styled
+def rank_plot(name: str, ranks: pd.DataFrame, limits: np.ndarray, inside: pd.Series) -> Figure:
+    columns = min(5, len(ranks))
+    rows, runs = -(-len(ranks) // columns), ranks.shape[1]
+    figure = Figure(figsize=(10, 0.8 + 1.35 * rows))
+    axes = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
+    for ax, (parameter, own) in zip(axes, ranks.iterrows(), strict=False):
+        ax.fill_between(LEVELS, *(limits / runs - LEVELS), color=FAINT, linewidth=0)
+        colour = BLUE if inside[parameter] else ORANGE
+        ax.plot(LEVELS, below(own.to_numpy()) / runs - LEVELS, color=colour, linewidth=1.2)
+        ax.set_title(parameter, size=9)
+    for ax in axes[len(ranks) :]:
+        ax.set_visible(False)
+    figure.suptitle(
+        f"{name}: ranks of the true values in {runs} simulated data sets", weight="bold"
+    )
+    figure.supxlabel("Rank, as a share of the draws", size=9)
+    figure.supylabel("Cumulative, less uniform", size=9)
+    return figure
+
+
+def main(name: str, runs: str = "200", figure: str | None = None) -> int:
+    found = runs_of(name, int(runs))
+    ranks = found.pivot_table("rank", "parameter", "run", sort=False)
+    limits, counts = bands(int(runs), len(ranks)), below(ranks.to_numpy())
+    inside = pd.Series(((limits[0] <= counts) & (counts <= limits[1])).all(axis=1), ranks.index)
+    by_run, each = (found.groupby(by)["covered"].mean() for by in ("run", "parameter"))
+    chance = binom.ppf([0.025 / len(each), 1 - 0.025 / len(each)], int(runs), 0.9) / int(runs)
+    print(f"{name}: {runs} runs, of which {found.groupby('run')['sound'].all().sum()} were sound")
+    print(
+        f"within the bands: {inside.sum()} of {len(inside)}; outside: {list(inside.index[~inside])}"
+    )
+    print(f"90% intervals cover {by_run.mean():.1%} ± {by_run.sem():.1%}")
+    print(f"by parameter, {each.min():.1%} ({each.idxmin()}) to {each.max():.1%} ({each.idxmax()})")
+    print(f"chance allows {chance[0]:.1%} to {chance[1]:.1%}, for all at once")
+    if figure:
+        save_figure(rank_plot(name, ranks, limits, inside), Path(figure))
+    return int(not inside.all())
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,131 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scenes import random_table, with_simulated_results
+from scipy.stats import norm
+from simulated_matches import SimulatedMatches
+
+import bayesfoot
+from bayesfoot.matchday.choices import causes
+from bayesfoot.matchday.findings import leading, weigh
+from bayesfoot.matchday.moments import clock
+from bayesfoot.matchday.passing import Outcomes
+from bayesfoot.matchday.review import Play
+from bayesfoot.matchday.sources import Fits
+from bayesfoot.matchday.space import Space
+
+
+@pytest.fixture(scope="module")
+def fits():
+    return Fits.of((), "epl-2017", [])
+
+
+@pytest.fixture(scope="module")
+def league():
+    return SimulatedMatches("epl-2017")
+
+
+def top_three(events, fits, rng):
+    play = Play.of(events, list(events["team"].unique()), fits, rng)
+    return leading(play.questions + play.build_up.questions)
+
+
+@pytest.mark.parametrize(("seen", "questions"), [(2.5, 1), (-2.5, 1), (2.5, 7), (0.4, 1)])
+def test_the_probability_is_that_of_the_normal_model(seen, questions):
+    days = norm.ppf((np.arange(20_000) + 0.5) / 20_000)
+    verdict = weigh(days, norm.logpdf(seen, days, 0.5), questions)
+    expected = norm.sf(norm.isf(0.1 / questions), 0.8 * abs(seen), np.sqrt(0.2))
+    assert verdict == (seen > 0, pytest.approx(expected, abs=0.002))
+
+
+def test_ordinary_matches_seldom_have_a_clear_finding(fits, league):
+    rng = np.random.default_rng(1)
+    reports = [top_three(league.events(rng), fits, rng) for _ in range(60)]
+    assert all(len({finding.topic for finding in top}) == 3 for top in reports)
+    assert np.mean([top[0].mark == "clear" for top in reports]) < 0.1
+
+
+def test_a_planted_fall_in_the_keep_rate_is_found(fits, league):
+    rng = np.random.default_rng(2)
+    reports = [top_three(league.events(rng, fall=0.15), fits, rng) for _ in range(40)]
+    found = ["We kept the ball worse than usual." in [f.headline for f in top] for top in reports]
+    assert np.mean(found) >= 0.8
+
+
+def test_a_stranger_is_set_against_the_whole_league(league):
+    events = league.events(np.random.default_rng(3))
+    team = events["team"].iloc[0]
+    known = bayesfoot.match(events, team=team.upper())
+    strange = bayesfoot.match(events.replace(team, "Rovers"))
+    assert (known.strangers, strange.strangers) == ([], ["Rovers"])
+    narrow, wide = (r.questions.eval("usual_high - usual_low")[0] for r in (known, strange))
+    assert wide > 1.2 * narrow
+
+
+def test_a_planted_weak_zone_is_where_the_build_up_broke(league):
+    events = league.events(np.random.default_rng(4))
+    is_ours = events["team"] == events["team"].iloc[0]
+    lost = is_ours & ~is_ours.shift(-1, fill_value=False) & (events["type"] == "pass")
+    events.loc[lost & (lost.cumsum() % 2 == 0), ["x", "y"]] = -30, -25
+    review = bayesfoot.match(events)
+    assert review.findings.loc[0, "finding"].startswith(
+        "We lost the ball more than usual in our own t"
+    )
+    assert review.findings.loc[0, "mark"] == "clear"
+    assert review.play.build_up.zones["lost"].sum() == pytest.approx(lost.sum(), abs=1)
+    assert set(review.moments["time"]) <= set(events.loc[lost & (events["x"] < -17.5), "time"])
+
+
+def test_a_planted_interceptor_is_found_and_equals_are_not(fits):
+    rng, table = np.random.default_rng(5), random_table(1200, seed=5)
+    table["team"] = table["role"].map({"passer": "Reds", "teammate": "Reds", "opponent": "Blues"})
+    kicks = with_simulated_results(bayesfoot.read_kicks(table), fits.posterior.mean(), rng)
+
+    def singled_out():
+        questions = Outcomes.of(kicks, "Blues", fits.posterior, rng, []).questions
+        return [q.subject for q in questions if q.mark == "clear"]
+
+    assert singled_out() == []
+    players = kicks.players
+    taken = players[players["received"] & players["player"].isin(["p8", "p9"])]["kick"][::2]
+    rows = players["kick"].isin(taken)
+    players.loc[rows, "received"] = players.loc[rows, "player"] == "p7"
+    assert singled_out() == ["p7"]
+
+
+def test_space_is_named_from_the_defenders_side(fits):
+    # They attack towards +x, so their right, at −y, is the defenders' left.
+    scene = [("ball", None, 5, 0), ("passer", "a", 5, 0), ("teammate", "b", 35, -28)]
+    scene += [("opponent", "c", 35, 28), ("opponent", "d", 40, 0)]
+    table = pd.DataFrame(scene, columns=["role", "player", "x", "y"]).assign(match="m", vx=1, vy=0)
+    kicks = bayesfoot.read_kicks(table.merge(pd.Series(range(30), name="pass"), "cross"))
+    held = Space.of(kicks, fits.control, np.random.default_rng(0)).areas["control"]
+    assert held["left flank"] > 0.8 > 0.2 > held["right flank"]
+    assert Space.of(kicks.take(range(10)), fits.control, np.random.default_rng(0)) is None
+
+
+def test_a_loss_is_put_down_to_the_larger_part_of_its_risk():
+    cases = [
+        ("intercepted", 0.3, 0.25, "risky choice"),
+        ("out", 0.95, 0.2, "poor execution"),
+        ("intercepted", 0.95, 0.9, "neither"),
+        ("offside", 0.95, 0.9, "risky choice"),
+        ("intercepted", np.nan, 0.4, "risky choice"),
+        ("complete", 0.3, 0.25, ""),
+    ]
+    ledger = pd.DataFrame(cases, columns=["outcome", "p_chosen", "p", "expected"])
+    assert list(causes(ledger).fillna("")) == list(ledger["expected"])
+
+
+@pytest.mark.parametrize(
+    ("period", "time", "shown"),
+    [
+        (1, 65.9, "1:05"),
+        (1, 2827, "45+2:07"),
+        (2, 0, "45:00"),
+        (4, 960, "120+1:00"),
+        (np.nan, 3, ""),
+    ],
+)
+def test_the_match_clock(period, time, shown):
+    assert clock(period, time) == shown

@@ -1,0 +1,135 @@
+import re
+import shutil
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from kloppy import sportscode
+from playwright.sync_api import sync_playwright
+from scenes import random_table
+from simulated_matches import SimulatedMatches
+
+SAVED = Path(__file__).parents[1] / "saved_fits" / "format-1"
+AWKWARD = '=<img src="x" onerror="alert(1)"> $a$ & Co'
+
+
+@pytest.fixture(scope="module")
+def browse():
+    """Opens a page at desktop and phone widths and in print, and returns its text."""
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on the PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+
+        def text_of(path):
+            page, requests, complaints = browser.new_page(offline=True), [], []
+            page.on("request", lambda request: requests.append(request.url))
+            for event in ("console", "pageerror", "dialog"):
+                page.on(event, lambda what: complaints.append(what))
+            page.goto(address := Path(path).resolve().as_uri())
+            for width, media in ((1200, "screen"), (360, "screen"), (688, "print")):
+                page.set_viewport_size({"width": width, "height": 800})
+                page.emulate_media(media=media)
+                assert page.evaluate("document.documentElement.scrollWidth") <= width
+            assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+            assert [url for url in requests if not url.startswith("data:")] == [address]
+            assert complaints == []
+            text = page.inner_text("body")
+            assert not re.search(r"[\u0370-\u03ff]|\bnan\b|\bNone\b|p_k", text)
+            return text
+
+        yield text_of
+
+
+@pytest.fixture(scope="module")
+def events():
+    return SimulatedMatches("epl-2017").events(np.random.default_rng(0))
+
+
+def test_a_wyscout_match(run, browse, shared_data):
+    with zipfile.ZipFile(shared_data / "wyscout" / "epl-2017.zip") as season:
+        season.extract("2499719.json")
+    done = run("match", "--events", "2499719.json", "--team", "leicester city")
+    assert done.status == 0
+    text = browse("reports/match-2499719-leicester-city.html")
+    assert "Leicester City against Arsenal" in text
+    assert len(re.findall("^(CLEAR|LIKELY|TOO EARLY TO TELL)$", text, re.MULTILINE)) == 3
+    assert "This match is one of them" in text
+    assert "set against the league" not in text
+
+
+def test_a_tracked_match(run, browse, shared_data):
+    files = [shared_data / "dfl-20min" / name for name in ("events.csv", "tracking.parquet")]
+    done = run(
+        "match", "--events", files[0], "--tracking", files[1], "--out", "m.html", "--kick-offs", 100
+    )
+    assert done.status == 0
+    text = browse("m.html")
+    for told in ("set against the league", "274 of 274", "Synchronisation", "part of a match"):
+        assert told in text
+
+    moments, codes = pd.read_csv("m-moments.csv"), sportscode.load("m-moments.xml").codes
+    assert {"gained most", "better pass on", "lost: risky choice"} <= set(moments["moment"])
+    assert all(shown in text for shown in moments["clock"])
+    assert [code.code for code in codes] == list(moments["moment"].str.capitalize())
+    starts = [code.timestamp.total_seconds() for code in codes]
+    np.testing.assert_allclose(starts, moments["time"] + 100 - 8, atol=0.01)
+
+
+def test_names_stay_text_and_the_second_half_follows_the_first(run, browse, events):
+    named = events.replace(events["team"].iloc[0], AWKWARD).assign(player=AWKWARD)
+    named.to_csv("events.csv", index=False)
+    assert run("match", "--events", "events.csv").status == 0
+    (page,) = Path("reports").glob("*.html")
+    assert f"{AWKWARD} against" in browse(page)
+    moments = pd.read_csv(page.with_name(f"{page.stem}-moments.csv"))
+    codes = sportscode.load(str(page.with_name(f"{page.stem}-moments.xml"))).codes
+    assert set(moments["player"]) == {f"'{AWKWARD}"}
+    assert {code.labels["Player"] for code in codes} == {AWKWARD}
+    half = events.query("period == 1")["time"].max()
+    ends = [code.end_timestamp.total_seconds() for code in codes]
+    np.testing.assert_allclose(ends, moments["time"] + half * (moments["period"] - 1) + 6)
+
+
+def test_a_kick_table_alone_with_no_results_or_clock(run, browse):
+    table = random_table(12, seed=1)
+    table["team"] = table["role"].map({"passer": "Reds", "teammate": "Reds", "opponent": "Blues"})
+    table.to_csv("kicks.csv", index=False)
+    assert run("match", "--kicks", "kicks.csv", "--out", "m.html").status == 0
+    assert "nothing to judge the day by" in browse("m.html")
+    assert len(pd.read_csv("m-moments.csv")) >= 5
+
+
+def test_your_own_fits_say_what_is_usual_and_events_need_no_places(run, events):
+    events.to_csv("placed.csv", index=False)
+    events.drop(columns=["x", "y"]).to_csv("unplaced.csv", index=False)
+    fits = ["--fit", SAVED / "possession.nc", SAVED / "automaton.nc"]
+    for name, told in (("placed", "where we lost the ball"), ("unplaced", "don't say where")):
+        assert run("match", "--events", f"{name}.csv", "--out", "m.html", *fits).status == 0
+        assert told in Path("m.html").read_text()
+        assert "Six teams of the Premier League" in Path("m.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "Give --events"),
+        (["--events", "two.csv"], "hold 2 matches"),
+        (["--events", "two.csv", "--match", "third"], "Unknown match"),
+        (["--events", "one.csv", "--team", "Nobody"], "Unknown team"),
+        (["--events", "one.csv", "--league", "epl-2012"], "published table"),
+        (["--events", "one.csv", "--fit", SAVED / "table.nc"], "published table"),
+        (["--events", "one.csv", "--kick-offs", "10"], "each of 2 periods"),
+        (["--kicks", "kicks.csv"], "needs every player's `team`"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(run, events, arguments, message):
+    events.to_csv("one.csv", index=False)
+    pd.concat([events, events.assign(match="again")[:-9]]).to_csv("two.csv", index=False)
+    random_table(2, seed=1).to_csv("kicks.csv", index=False)
+    done = run("match", *arguments)
+    assert done.status == 2
+    assert message in done.err
+    assert not Path("reports").exists()
