@@ -56,7 +56,7 @@ class BuildUp:
         odds = usual.days(team, len(days.pressure), rng) + days.pressure[:, None]
         rates = dict(zip(zones.index, expit(odds).T, strict=True))
         questions = [
-            _question(zone, played, lost, rates[zone], len(zones), rng)
+            _question(zone, played, lost, rates[zone], len(zones), usual.yardstick(team), rng)
             for zone, played, lost in zones[zones["actions"] > 0].itertuples()
         ]
         zones["usual"] = zones["actions"] * expit(odds).mean(axis=0)
@@ -95,7 +95,13 @@ def _placed_actions(events: pd.DataFrame, team: str, automaton: Automaton) -> pd
 
 
 def _question(
-    zone: str, actions: int, lost: int, rates: np.ndarray, zones: int, rng: np.random.Generator
+    zone: str,
+    actions: int,
+    lost: int,
+    rates: np.ndarray,
+    zones: int,
+    than: str,
+    rng: np.random.Generator,
 ) -> Question:
     verdict = weigh(rates, binom.logpmf(lost, actions, rates), zones)
     usual, where = Expected.of(rng.binomial(actions, rates)), phrase(zone)
@@ -106,7 +112,7 @@ def _question(
         expected=usual,
         verdict=verdict,
         higher_is_better=False,
-        claim=f"we lost the ball {'more' if verdict.is_higher else 'less'} than usual {where}",
+        claim=f"we lost the ball {'more' if verdict.is_higher else 'less'} than {than} {where}",
         evidence=(
             f"We lost it with {lost} of our {actions} actions there. "
             f"{usual.low:.0f} to {usual.high:.0f} is usual."

@@ -15,8 +15,9 @@ from scipy.special import softmax
 
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, tails
 
-DAYS = 20_000
-UNUSUAL = 0.1  # the share of days in each tail; a topic's questions divide it between them
+DAYS = 10_000
+UNUSUAL = 1 / 8  # the share of days in each tail; a group of questions divides it between them
+THEIR_QUESTIONS = 3  # the opponent's keeping, shots and passes are one such group
 CLEAR, LIKELY = 0.9, 2 / 3
 SHOWN = 3
 
@@ -70,7 +71,7 @@ class Question:
 
 
 def weigh(days: np.ndarray, log_likelihood: np.ndarray, questions: int = 1) -> Verdict:
-    """From ordinary days' rates, each with the match's likelihood, in a topic of `questions`."""
+    """From ordinary days' rates, each with the match's likelihood, in a group of `questions`."""
     weights, tail = softmax(log_likelihood), UNUSUAL / questions
     low, middle, high = np.quantile(days, [tail, 0.5, 1 - tail])
     is_higher = bool(weights[days > middle].sum() > 0.5)

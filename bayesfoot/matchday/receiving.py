@@ -8,7 +8,7 @@ from scipy.stats import norm
 
 from bayesfoot.data.kicks import Kicks
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate, tails
-from bayesfoot.matchday.findings import Expected, Question, Verdict, weigh
+from bayesfoot.matchday.findings import THEIR_QUESTIONS, Expected, Question, Verdict, weigh
 from bayesfoot.passing.efficiency import KINDS, pooled_ratios
 from bayesfoot.passing.posterior import PassPosterior, in_batches
 from bayesfoot.passing.scoring import completed
@@ -30,7 +30,9 @@ def completion(
 
     p, arrived = np.hstack(list(in_batches(chances, len(kicks)))), int(completed(kicks).sum())
     expected, spread = p.sum(axis=1), np.sqrt((p * (1 - p)).sum(axis=1) + 1 / 12)
-    verdict = weigh(expected, norm.logpdf(arrived, expected, spread))
+    verdict = weigh(
+        expected, norm.logpdf(arrived, expected, spread), 1 if is_ours else THEIR_QUESTIONS
+    )
     usual = Expected.of((rng.random((8, *p.shape)) < p).sum(axis=-1))
     whose = "our" if is_ours else "their"
     return Question(

@@ -18,7 +18,7 @@ from bayesfoot.matchday.findings import DAYS, Question, leading, question_table
 from bayesfoot.matchday.moments import moment_table
 from bayesfoot.matchday.on_the_ball import keeping, shooting
 from bayesfoot.matchday.passing import Passing
-from bayesfoot.matchday.sources import Fits, extracted, kicks_of, one_match
+from bayesfoot.matchday.sources import Fits, extracted, kicks_of, one_match, with_places
 from bayesfoot.passing.fits import PassFit
 from bayesfoot.possession.rule import cut_possessions
 
@@ -39,8 +39,10 @@ class Play:
         possessions, questions = cut_possessions(events), []
         days = [fits.play.days(team, other, DAYS, rng) for team, other in (teams, teams[::-1])]
         for team, its_days in zip(teams, days, strict=True):
-            own = possessions[possessions["team"] == team]
-            if (own["outcome"] == "censored").all():
+            own = possessions[
+                (possessions["team"] == team) & (possessions["outcome"] != "censored")
+            ]
+            if own.empty:
                 raise InputError(f"{team} finish no possession in these events.")
             questions += [ask(own, its_days, team == teams[0], rng) for ask in (keeping, shooting)]
         build_up = BuildUp.of(events, teams[0], fits.zones, days[0], rng)
@@ -136,6 +138,8 @@ def match(
     if kicks is not None:
         passes = kicks_of(kicks, match)
         match = passes.passes["match"].iloc[0]
+    if logged is not None and passes:
+        logged = with_places(logged, passes)
 
     tables = (logged, passes.players if passes else None)
     teams = _teams(pd.concat([table["team"] for table in tables if table is not None]), team)

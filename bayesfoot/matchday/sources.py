@@ -88,3 +88,9 @@ def kicks_of(source: KickSources, match: str | None) -> Kicks:
     if kicks.players["team"].isna().any():
         raise InputError(f"{kicks.source}: a match report needs every player's `team`.")
     return kicks.take(np.lexsort([kicks.passes["time"], kicks.passes["period"]]))
+
+
+def with_places(events: pd.DataFrame, kicks: Kicks) -> pd.DataFrame:
+    """A pass that was logged without a place takes its kick's."""
+    places = kicks.passes.set_index("pass")
+    return events.fillna({axis: events["event"].map(places[axis]) for axis in ("x", "y")})

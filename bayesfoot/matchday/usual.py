@@ -44,6 +44,10 @@ class Usual:
         names = [str(name).casefold() for name in self.data["team"].to_numpy()]
         return names.index(team.casefold()) if team.casefold() in names else None
 
+    def yardstick(self, team: str) -> str:
+        """What follows "than" in a finding."""
+        return "usual" if self.place_of(team) is not None else "the league's teams do"
+
 
 class UsualPlay(Usual):
     """Draws of the league's levels, the lasting effects, and every spread."""
@@ -89,7 +93,7 @@ class UsualPlay(Usual):
         # Less half its variance, so that the scatter adds no shots on average.
         shots = usual.p_s[:, 0] * np.exp(rng.normal(-(spread**2) / 2, spread))
         pressure = logit(law("team").keep_rate) - logit(usual.keep_rate)
-        return Days(law("team", "opponent", "match"), shots, pressure[:, 0])
+        return Days(law("team", "opponent", "match"), shots, pressure[:, 0], self.yardstick(team))
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,7 @@ class Days:
     law: Law
     shots_per_action: np.ndarray
     pressure: np.ndarray
+    yardstick: str
 
 
 class UsualZones(Usual):

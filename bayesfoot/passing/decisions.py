@@ -13,6 +13,7 @@ from bayesfoot.passing.value import StateValue, value_draws
 
 JUDGEMENTS = ["target", "best_target", "chosen", "best"]
 JUDGEMENTS += ["regret", "regret_low", "regret_high", "execution", "p_chosen", "p_best"]
+JUDGEMENTS += ["best_vx", "best_vy", "best_vz"]
 
 
 def pass_decisions(
@@ -25,8 +26,8 @@ def pass_decisions(
 
     `target`, the likeliest team-mate under the real kick, and `best_target`, the most valuable;
     `chosen` and `best`, those two options' values when typically struck; `regret`, the difference;
-    `execution`, the real kick's value less `chosen`; and `p_chosen` and `p_best`, their chances of
-    completion. These are missing where the target was offside, or there was no team-mate.
+    `execution`, the real kick's value less `chosen`; `p_chosen` and `p_best`, their chances of
+    completion; and the best kick. All are missing where the target was offside, or there was none.
     """
     posterior = for_options(posterior)
 
@@ -59,6 +60,7 @@ def _judge(
                 "execution": real_values[kick] - means[chosen],
                 "p_chosen": options["p_typical"].iloc[chosen],
                 "p_best": options["p_typical"].iloc[best],
+                **options[["vx", "vy", "vz"]].iloc[best].add_prefix("best_"),
             }
     table = pd.DataFrame.from_dict(rows, orient="index")
     table = table.reindex(index=range(len(kicks)), columns=JUDGEMENTS)

@@ -7,6 +7,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from bayesfoot.data.event_columns import PITCH_LENGTH, PITCH_WIDTH
+from bayesfoot.data.kick_columns import MOTION
 from bayesfoot.data.kicks import Kicks
 from bayesfoot.matchday.build_up import BuildUp
 from bayesfoot.matchday.choices import CAUSES
@@ -15,14 +16,13 @@ from bayesfoot.passing.control import EXTENT
 from bayesfoot.possession.automata.conditions import first_match
 from bayesfoot.reporting import pitch
 from bayesfoot.reporting.control_picture import TWO_SIDES
-from bayesfoot.reporting.options_picture import COLOURS
+from bayesfoot.reporting.options_picture import COLOURS, end_of_option
 from bayesfoot.reporting.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, styled
 
 SIZE = (5.0, 3.55)  # inches; small, so that the lettering is still legible on a phone
 CAUSE_COLOURS = dict(zip(CAUSES, (ORANGE, PURPLE, GREY), strict=True))
 EXCESS = LinearSegmentedColormap.from_list("excess", ["#8fb8e4", pitch.GRASS, "#f0a06c"])
 FULL_COLOUR = 12  # losses more or fewer than usual
-FREEZE_RADIUS = 14.0  # m around the ball and the two targets
 
 
 @styled
@@ -39,7 +39,9 @@ def plot_build_up(build_up: BuildUp) -> Figure:
     for number, (_, lost, usual) in enumerate(build_up.zones.to_numpy()):
         if (inside := zone == number).any():
             ax.contour(x, y, inside, [0.5], colors="white", linewidths=1.5, zorder=0.5)
-            middle = np.array([np.median(x[inside]), np.median(y[inside])])
+            row = int(np.median(np.nonzero(inside)[0]))  # a zone may wrap around another
+            row = row if inside[row].any() else np.nonzero(inside)[0][0]
+            middle = np.array([np.median(x[row, inside[row]]), y[row, 0]])
             pitch.write(ax, middle + np.array([0, 1.8]), f"{lost:.0f}", size=13, weight="bold")
             pitch.write(ax, middle - np.array([0, 2.6]), f"usual {usual:.0f}", size=8)
     return figure
@@ -72,16 +74,19 @@ def plot_freeze_frame(kick: Kicks, one: pd.Series) -> Figure:
     """`one` is the pass's row of the ledger."""
     figure, players = Figure(figsize=SIZE), kick.players
     ax, ours = figure.subplots(), players[players["role"] != "opponent"]
-    best = ours.loc[ours["player"] == one["best_target"], ["x", "y"]].to_numpy()[0]
+    target = ours.loc[ours["player"] == one["best_target"], MOTION].to_numpy()[0]
     ball, end = one[["x", "y"]].to_numpy(float), _end(one)
-    shown = np.vstack([ball, end, best + FREEZE_RADIUS / 3, best - FREEZE_RADIUS / 3])
+    best = end_of_option(ball, one[["best_vx", "best_vy"]].to_numpy(float), target)
+    shown = np.vstack([ball, end, best, target[:2]])
     pitch.draw_pitch(ax, one["pitch_length"], one["pitch_width"], shown, SIZE[0] / SIZE[1])
     _arrow(ax, one, end, INK)
-    _arrow(ax, one, best, GREEN, width=2.6, shrinkB=8)
+    dashes = (0, (2.5, 1.5)) if one["best_vz"] else "-"
+    _arrow(ax, one, best, GREEN, width=2.4, shrinkB=5, ls=dashes, capstyle="butt")
+    ax.plot(*np.c_[best, target[:2]], ":", color=BLUE, linewidth=1)
     pitch.draw_players(ax, players.assign(colour=players["role"].map(COLOURS)))
     named = ours[ours["player"].isin([one["passer"], one["target"], one["best_target"]])]
     lines = [np.linspace(ball, to, 20) for to in (end, best)]
-    pitch.name_players(ax, named, [players[["x", "y"]].to_numpy(), *lines])
+    pitch.name_players(ax, named, [players[["x", "y"]].to_numpy(), *lines], letters_across=62)
     return figure
 
 
@@ -120,7 +125,7 @@ def _end(one: pd.Series) -> np.ndarray:
 
 
 def _arrow(
-    ax: Axes, one: pd.Series, end: np.ndarray, colour: str, width: float = 1.6, **style: float
+    ax: Axes, one: pd.Series, end: np.ndarray, colour: str, width: float = 1.6, **style: object
 ) -> None:
     arrow = {"arrowstyle": "-|>", "color": colour, "linewidth": width, "shrinkB": 0, **style}
     arrow["mutation_scale"] = 5 + 4 * width

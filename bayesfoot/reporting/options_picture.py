@@ -8,6 +8,7 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from bayesfoot.data.kick_columns import MOTION
 from bayesfoot.data.kicks import Kicks
 from bayesfoot.reporting import pitch
 from bayesfoot.reporting.style import BLUE, GREEN, GREY, INK, ORANGE, short_name, styled
@@ -58,18 +59,19 @@ def plot_options(kick: Kicks, options: pd.DataFrame) -> Figure:
     return figure
 
 
+def end_of_option(start: np.ndarray, velocity: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """On the kick's line, abreast of where the target (x, y, vx, vy) would be by then."""
+    speed, offset = np.hypot(*velocity), target[:2] - start
+    seconds = min(np.hypot(*offset) / speed, 1.5)
+    return start + max((offset + seconds * target[2:]) @ velocity / speed, 3) * velocity / speed
+
+
 def _scene(ax: Axes, kick: Kicks, options: pd.DataFrame) -> None:
     ball, players = kick.passes.iloc[0], kick.players
     start, is_ours = np.array([ball["x"], ball["y"]]), players["role"] == "teammate"
     targets = players[is_ours].set_index("player").loc[options["target"]]
-    ends = []
-    for option, target in zip(options.itertuples(), targets.itertuples(), strict=True):
-        # The line ends abreast of where he would be by then.
-        velocity, place = np.array([option.vx, option.vy]), np.array([target.x, target.y])
-        speed = np.hypot(*velocity)
-        seconds = min(np.hypot(*(place - start)) / speed, 1.5)
-        length = (place + seconds * np.array([target.vx, target.vy]) - start) @ velocity / speed
-        ends.append(start + max(length, 3) * velocity / speed)
+    kicks = zip(options[["vx", "vy"]].to_numpy(), targets[MOTION].to_numpy(), strict=True)
+    ends = [end_of_option(start, velocity, target) for velocity, target in kicks]
     shown = np.vstack([players[["x", "y"]], *ends])
     pitch.draw_pitch(ax, ball["pitch_length"], ball["pitch_width"], shown, aspect=1.35)
 

@@ -64,11 +64,13 @@ def draw_players(ax: Axes, players: pd.DataFrame) -> None:
         ax.text(x, y, printable(name), ha="center", va="center_baseline", **font)
 
 
-def name_players(ax: Axes, players: pd.DataFrame, avoid: Iterable[np.ndarray]) -> None:
+def name_players(
+    ax: Axes, players: pd.DataFrame, avoid: Iterable[np.ndarray], letters_across: int = 95
+) -> None:
     """Writes each name on the side of its disc that is furthest from the points in `avoid`."""
     taken = np.vstack(list(avoid))
     corners = np.array([ax.get_xlim(), ax.get_ylim()]).T
-    letter = np.ptp(corners[:, 0]) / 95  # about a letter's width, in metres
+    letter = np.ptp(corners[:, 0]) / letters_across  # about a letter's width, in metres
     for player in players[~_fits_in_disc(players["player"])].to_dict("records"):
         name, place = short_name(player["player"]), np.array([player["x"], player["y"]])
         if ((place < corners[0]) | (place > corners[1])).any():

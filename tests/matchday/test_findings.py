@@ -34,7 +34,7 @@ def top_three(events, fits, rng):
 def test_the_probability_is_that_of_the_normal_model(seen, questions):
     days = norm.ppf((np.arange(20_000) + 0.5) / 20_000)
     verdict = weigh(days, norm.logpdf(seen, days, 0.5), questions)
-    expected = norm.sf(norm.isf(0.1 / questions), 0.8 * abs(seen), np.sqrt(0.2))
+    expected = norm.sf(norm.isf(0.125 / questions), 0.8 * abs(seen), np.sqrt(0.2))
     assert verdict == (seen > 0, pytest.approx(expected, abs=0.002))
 
 

@@ -67,7 +67,13 @@ def test_a_tracked_match(run, browse, shared_data):
     )
     assert done.status == 0
     text = browse("m.html")
-    for told in ("set against the league", "274 of 274", "Synchronisation", "part of a match"):
+    for told in (
+        "set against the league",
+        "274 of 274",
+        "Each dot is a loss",
+        "Synchronisation",
+        "part of a match",
+    ):
         assert told in text
 
     moments, codes = pd.read_csv("m-moments.csv"), sportscode.load("m-moments.xml").codes

@@ -114,3 +114,13 @@ def test_real_receivers_are_among_the_likelier_options(shared_data):
     receivers = contenders(kicks).query("received and role == 'teammate'")
     receivers = receivers.join(kicks.passes["pass"], on="kick").rename(columns={"player": "target"})
     assert (options.merge(receivers, on=["pass", "target"])["rank"] <= 4).mean() > 0.7
+
+
+def test_no_option_goes_through_an_opponent_in_the_passers_face():
+    scene = [("ball", None, 0, 0), ("passer", "a", -0.5, 0), ("teammate", "b", 12, 0)]
+    table = pd.DataFrame([*scene, ("opponent", "c", 2.5, 0)], columns=["role", "player", "x", "y"])
+    table = table.assign(match="m", vx=[10, 0, 0, 0], vy=0, **{"pass": 1})
+    option = pass_options(read_kicks(table), POSTERIOR, PUBLISHED_VALUE).iloc[0]
+    seconds = 2.5 / option["vx"]
+    beside, above = abs(option["vy"]) * seconds, option["vz"] * seconds - 4.9 * seconds**2
+    assert beside > 0.99 or above > 1.85
