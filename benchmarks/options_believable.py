@@ -12,11 +12,14 @@ import numpy as np
 from bayesfoot.data.kicks import read_kicks
 from bayesfoot.passing.fits import DEFAULT_FIT, pass_posterior
 from bayesfoot.passing.options import pass_options
+from bayesfoot.passing.search import is_screened
+from bayesfoot.passing.situations import Situations, contenders
 from bayesfoot.passing.value import PUBLISHED_VALUE
 from bayesfoot.reporting.options_picture import plot_options
 from bayesfoot.reporting.style import save_figure
 
 KEY, MARKED, FREE, FAR, SAFE = ["match", "pass"], 2.0, 8.0, 30.0, 0.7
+RECEIVERS = "received and role == 'teammate'"
 
 
 def main(source: str, folder: str | None = None) -> None:
@@ -35,6 +38,8 @@ def main(source: str, folder: str | None = None) -> None:
 
     ranks = table.groupby("kick")["p"].rank(ascending=False)[table["received"]]
     print(f"{len(ranks)} real receivers, of {mates['received'].sum()}, were offered")
+    screened = is_screened(Situations.of(kicks), 1.0, 9.8)[contenders(kicks).eval(RECEIVERS)]
+    print(f"real complete passes that the search would avoid as blocked: {screened.mean():.1%}")
     print(f"the likeliest option: {(ranks <= 1).mean():.0%}; top three: {(ranks <= 3).mean():.0%}")
     print(f"by chance, top three: {(3 / table.groupby('kick').size()).mean():.0%}")
     for name, rows in (

@@ -250,6 +250,7 @@ def _present(table: "pd.DataFrame", out: Path | None, plot: Path | None) -> None
     from bayesfoot.cli.printing import draw, show
     from bayesfoot.reporting.tables import with_intervals
 
-    show(table if out or "pass" in table else with_intervals(table), out)
+    brief = table[[name for name in table if not name.endswith("_sd")]]
+    show(table if out or "pass" in table else with_intervals(brief), out)
     if plot:
         draw(passes.plot_ranking(table), plot)

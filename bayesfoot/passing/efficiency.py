@@ -20,6 +20,7 @@ type Grouping = Literal["player", "position", "team"]
 
 # For each kind of efficiency, the player's role in the pass and the name of his count.
 KINDS = {"receiving": ("teammate", "received"), "interception": ("opponent", "intercepted")}
+BORROWED_CHANCES = 5
 
 
 def reception_tallies(kicks: Kicks, posterior: PassPosterior) -> pd.DataFrame:
@@ -63,24 +64,26 @@ def efficiency_table(
         table = tallied(players.assign(players=1), [by])
         member_of = players.groupby(by, dropna=False).ngroup().to_numpy()
 
-    rng, counts, expected, rates = np.random.default_rng(0), {}, {}, {}
-    for kind, (_, count) in KINDS.items():
-        own = pooled_ratios(players, count, rng) * players[f"{count}_expected"].to_numpy()
-        rates[kind] = np.zeros((len(table), DRAWS))
-        np.add.at(rates[kind], member_of, own.T)
-        counts[kind], expected[kind] = (
-            table[count].to_numpy(),
-            table[f"{count}_expected"].to_numpy(),
-        )
-    for parts in (counts, expected, rates):
-        parts["total"] = parts["receiving"] + parts["interception"]
+    membership = 1.0 * (member_of[:, None] == np.arange(len(table)))
+
+    rng, names = np.random.default_rng(0), [count for _, count in KINDS.values()]
+    counts = players[names].to_numpy(float).T
+    expected = players[[f"{count}_expected" for count in names]]
+    ratios = np.array([pooled_ratios(players, count, rng) for count in names])
+    # The total weighs his two ratios by his chances, but a handful say little of their mix.
+    usual = expected.groupby(players["position"], dropna=False).transform("sum") + 1e-9
+    mix = (expected + BORROWED_CHANCES * usual.div(usual.sum(axis=1), axis=0)).to_numpy().T
+    chances = expected.to_numpy().T
+    total = (ratios * mix[:, None]).sum(axis=0) / mix.sum(axis=0)
+    kinds = {"total": (counts.sum(axis=0), chances.sum(axis=0), total)}
+    kinds |= zip(KINDS, zip(counts, chances, ratios, strict=True), strict=True)
 
     columns: dict[str, np.ndarray] = {}
-    for kind in ("total", *KINDS):
-        divisor = np.where(expected[kind] > 0, expected[kind], np.nan)
-        columns |= estimate(kind, rates[kind].T / divisor, interval)
-        columns[f"{kind}_raw"] = counts[kind] / divisor
-    for _, count in KINDS.values():
+    for kind, (seen, mean, ratio) in kinds.items():
+        divisor = np.where(mean @ membership > 0, mean @ membership, np.nan)
+        columns |= estimate(kind, (ratio * mean) @ membership / divisor, interval)
+        columns[f"{kind}_raw"] = seen @ membership / divisor
+    for count in names:
         columns |= {name: table[name].to_numpy() for name in (count, f"{count}_expected")}
         columns[f"{count}_sd"] = np.sqrt(table[f"{count}_variance"].to_numpy())
     return ranked(table[WHO if by == "player" else [by, "players"]].assign(**columns), "total")

@@ -10,7 +10,6 @@ from itertools import product
 
 import numpy as np
 
-from bayesfoot.data.kick_scenes import LAUNCH_WINDOW
 from bayesfoot.passing.formula import RESOLUTIONS
 from bayesfoot.passing.posterior import PassPosterior
 from bayesfoot.passing.situations import OPPONENT, Situations
@@ -21,23 +20,24 @@ HALVINGS, MOST_ROUNDS = 4, 24
 STARTS = 2  # for each target, on the ground and again in the air
 TOLERANCE = 4e-3  # of the mesh, in trials
 LAST_RESORT = 0.01
-BLOCKER_HEIGHT = 1.9  # m
+BLOCKER_HEIGHT, SETTING_OFF = 1.9, 0.8  # m, s
 
 
-def is_blocked(s: Situations, radius: float, gravity: float) -> np.ndarray:
-    """Which kicks go past an opponent within `radius`, under head height, as they set off.
+def is_screened(s: Situations, radius: float, gravity: float) -> np.ndarray:
+    """Which players the kick reaches only after setting off within `radius` of an opponent.
 
-    A real kick's velocity is measured over that time, and a block slows it. So the fast ones in the
-    data are those that got through, and the model takes them for safe.
+    Tracking places the ball only to a metre or two, so a fitted model hardly tells a kick through a
+    player from one past him. A search would exploit that.
     """
     launch = s.launch[s.kick]
     ahead, closing = s.players[:, :2] - launch[:, :2], launch[:, 3:5] - s.players[:, 2:]
-    nearest = np.vecdot(ahead, closing) / np.maximum(np.vecdot(closing, closing), 1e-9)
-    time = nearest.clip(0, LAUNCH_WINDOW)
+    abreast = np.vecdot(ahead, closing) / np.maximum(np.vecdot(closing, closing), 1e-9)
+    time = abreast.clip(0, SETTING_OFF)
     gap = np.hypot(*(ahead - closing * time[:, None]).T)
     height = launch[:, 2] + launch[:, 5] * time - gravity * time**2 / 2
-    blocks = (s.side == OPPONENT) & (nearest > 0) & (gap < radius) & (height < BLOCKER_HEIGHT)
-    return np.bincount(s.kick, blocks, len(s)) > 0
+    blocks = (s.side == OPPONENT) & (abreast > 0) & (gap < radius) & (height < BLOCKER_HEIGHT)
+    first_block = np.minimum.reduceat(np.where(blocks, time, np.inf), s.first_player[:-1])
+    return first_block[s.kick] < np.where(abreast > 0, abreast, np.inf)
 
 
 @dataclass(frozen=True)
@@ -61,12 +61,12 @@ class Trials:
         return tried.first_player[:-1] + targets - s.first_player[s.kick[targets]]
 
     def everyones_chances(self, tried: Situations) -> np.ndarray:
-        """What the search maximises, in which a blocked kick counts for next to nothing."""
+        """What the search maximises, in which a screened player counts for next to nothing."""
         formula = self.posterior.formula
         coarse = RESOLUTIONS[formula.spec.family]._replace(tolerance=TOLERANCE)
         chances = self.posterior.chances(tried, formula.prepare(tried, coarse)).received[0]
-        blocked = is_blocked(tried, formula.spec.constants["block_radius"], formula.ball.gravity)
-        return chances * np.where(blocked, LAST_RESORT, 1)[tried.kick]
+        screened = is_screened(tried, formula.spec.constants["block_radius"], formula.ball.gravity)
+        return chances * np.where(screened, LAST_RESORT, 1)
 
     def chances(self, targets: np.ndarray, kicks: np.ndarray) -> np.ndarray:
         tried = self.kicked(self.situations.kick[targets], kicks)

@@ -59,17 +59,18 @@ def plot_control(
         raise InputError("A picture is of one frame: give --start alone, or plot a clip to a .gif.")
     maps = ControlModel.of(fit).map(frame, CELLS).isel(frame=0)
 
-    figure = Figure(figsize=(12, 6.2))
+    figure = Figure(figsize=(12, 6.7))
     main, side = figure.subplots(1, 2, width_ratios=(2.3, 1))
     image = _scene(main, frame, maps["control"].to_numpy(), player)
     spread = _shade(side, frame, maps["control_sd"].to_numpy(), cmap=DOUBT, vmin=0)
     side.set_title("How sure that is")
+    spread.set_clim(vmax=max(float(maps["control_sd"].fillna(0).max()), 0.05))  # whole percents
     for shown, ax, label, shrink in (
         (image, main, "The chance of controlling a ball left there", 0.45),
         (spread, side, "Its posterior standard deviation", 0.9),
     ):
         bar: dict = {"location": "bottom", "pad": 0.01, "aspect": 30, "shrink": shrink}
-        figure.colorbar(shown, ax=ax, label=label, format=PercentFormatter(1), **bar)
+        figure.colorbar(shown, ax=ax, label=label, format=PercentFormatter(1, 0), **bar)
     return figure
 
 

@@ -17,7 +17,13 @@ ANSWERS = {
     "passes": lambda fit: passes.predict(passes.example(), fit)["p"].item(),
     "value": lambda fit: passes.constants_table(fit)["value"].max(),
 }
-AS_RELEASED = {"possession": 0.0, "table": 0.0, "automaton": 0.0, "passes": 0.0, "value": 0.0}
+AS_RELEASED = {
+    "possession": 0.821,
+    "table": 0.789,
+    "automaton": 0.812,
+    "passes": 0.527,
+    "value": 0.156,
+}
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))

@@ -68,10 +68,9 @@ def test_a_planted_weak_zone_is_where_the_build_up_broke(league):
     lost = is_ours & ~is_ours.shift(-1, fill_value=False) & (events["type"] == "pass")
     events.loc[lost & (lost.cumsum() % 2 == 0), ["x", "y"]] = -30, -25
     review = bayesfoot.match(events)
-    assert review.findings.loc[0, "finding"].startswith(
-        "We lost the ball more than usual in our own t"
-    )
-    assert review.findings.loc[0, "mark"] == "clear"
+    found = review.questions.set_index("finding")["mark"]
+    assert found["We lost the ball more than usual in our own third."] == "clear"
+    assert review.play.build_up.weakest == "own third"
     assert review.play.build_up.zones["lost"].sum() == pytest.approx(lost.sum(), abs=1)
     assert set(review.moments["time"]) <= set(events.loc[lost & (events["x"] < -17.5), "time"])
 
@@ -83,14 +82,14 @@ def test_a_planted_interceptor_is_found_and_equals_are_not(fits):
 
     def singled_out():
         questions = Outcomes.of(kicks, "Blues", fits.posterior, rng, []).questions
-        return [q.subject for q in questions if q.mark == "clear"]
+        return {q.subject: q.is_good for q in questions if q.mark == "clear"}
 
-    assert singled_out() == []
+    assert singled_out() == {}
     players = kicks.players
     taken = players[players["received"] & players["player"].isin(["p8", "p9"])]["kick"][::2]
     rows = players["kick"].isin(taken)
     players.loc[rows, "received"] = players.loc[rows, "player"] == "p7"
-    assert singled_out() == ["p7"]
+    assert singled_out() == {"p7": True, "p8": False, "p9": False}
 
 
 def test_space_is_named_from_the_defenders_side(fits):

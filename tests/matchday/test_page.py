@@ -112,7 +112,7 @@ def test_your_own_fits_say_what_is_usual_and_events_need_no_places(run, events):
     events.to_csv("placed.csv", index=False)
     events.drop(columns=["x", "y"]).to_csv("unplaced.csv", index=False)
     fits = ["--fit", SAVED / "possession.nc", SAVED / "automaton.nc"]
-    for name, told in (("placed", "where we lost the ball"), ("unplaced", "don't say where")):
+    for name, told in (("placed", "Each dot is a loss"), ("unplaced", "don't say where")):
         assert run("match", "--events", f"{name}.csv", "--out", "m.html", *fits).status == 0
         assert told in Path("m.html").read_text()
         assert "Six teams of the Premier League" in Path("m.html").read_text()
