@@ -215,7 +215,7 @@ def _decoded(file: SourceFile) -> str:
     decoded = charset_normalizer.from_bytes(file.read(), cp_isolation=_ENCODINGS).best()
     if decoded is None:
         raise InputError(f"{file.place}: this isn't text. Save it as CSV in UTF-8, or as xlsx.")
-    if decoded.encoding == "cp1252":
+    if decoded.encoding == "cp1252" and not str(decoded).isascii():
         _refuse_other_code_pages(file.place, str(decoded))
     return _with_newlines(str(decoded))
 

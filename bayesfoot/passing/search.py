@@ -137,7 +137,7 @@ def _guesses(s: Situations, targets: np.ndarray) -> np.ndarray:
     """(targets, guesses, 3): to his feet, into his run, and to either side, in several ways."""
     offset = s.players[targets, :2] - s.launch[s.kick[targets], :2]
     guesses = []
-    for lead, aside in ((0.4, 0), (1.5, 0), (1, 3.5), (1, -3.5)):
+    for lead, aside in ((0.4, 0), (1.5, 0), (1, 3.5), (1, -3.5), (1, 8), (1, -8)):
         aim = offset + lead * s.players[targets, 2:]
         distance = np.hypot(*aim.T)
         direction = np.arctan2(aim[:, 1], aim[:, 0]) + np.arctan2(aside, distance)

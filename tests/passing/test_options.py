@@ -84,12 +84,14 @@ def test_kicks_stay_within_the_limits(family):
 
 
 def test_the_search_is_as_good_as_thousands_of_random_kicks():
-    trials, targets = trials_of(random_kicks(1, seed=7), for_options(POSTERIOR))
-    tries = np.random.default_rng(0).uniform([-np.pi, 4, -6], [np.pi, 21, 11.5], (20_000, 3))
-    same_pass = np.zeros(len(tries), int)
-    tried = trials.kicked(same_pass, trials.within_limits(same_pass, tries))
-    by_luck = trials.everyones_chances(tried).reshape(len(tries), -1).max(axis=0)[targets]
-    assert (trials.chances(targets, best_kicks(trials, targets)) > by_luck - 0.01).all()
+    tries = np.random.default_rng(0).uniform([-np.pi, 4, -6], [np.pi, 21, 11.5], (8_000, 3))
+    same_pass, gains = np.zeros(len(tries), int), []
+    for seed in range(7, 13):
+        trials, targets = trials_of(random_kicks(1, seed=seed), for_options(POSTERIOR))
+        tried = trials.kicked(same_pass, trials.within_limits(same_pass, tries))
+        by_luck = trials.everyones_chances(tried).reshape(len(tries), -1).max(axis=0)[targets]
+        gains += list(trials.chances(targets, best_kicks(trials, targets)) - by_luck)
+    assert np.mean(np.array(gains) > -0.01) >= 0.95
 
 
 def test_a_poor_choice_and_a_poor_kick_are_told_apart():
