@@ -1,7 +1,7 @@
 """Writing a file so that an interruption leaves the earlier one whole."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -30,3 +30,12 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def check_distinct(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
+    """Refuses an output that would replace an input, or another output."""
+    taken = dict.fromkeys((path.resolve() for path in inputs), "is also an input, which")
+    for path in outputs:
+        if cause := taken.get(path.resolve()):
+            raise InputError(f"{path} {cause} would be lost. Write to another path.")
+        taken[path.resolve()] = "is named for two results, of which one"

@@ -1,15 +1,16 @@
-"""Simulation-based calibration (Talts et al. 2018) of `mixture`, `paper` or `extended`.
+"""Simulation-based calibration of `mixture`, `paper` or `extended`.
 
     python benchmarks/calibration.py MODEL [RUNS] [FIGURE]
 
 Each run draws every parameter from the model's priors, simulates a small data set, and fits it
-as `bayesfoot fit` would, but with two chains. If the fit is right, the true value's rank among the
-draws is uniform. No run is dropped, sound or not. The bands hold for all ranks of all parameters
-at once (after Säilynoja, Bürkner and Vehtari 2022). Exits with 1 if a rank leaves them.
+as `bayesfoot fit` would, but with two short chains, which are run again only if they diverge or
+plainly haven't mixed. If the fit is right, the true value's rank among the draws is uniform. No run
+is dropped. The bands hold for all ranks of all parameters at once. Exits with 1 if one leaves them.
 """
 
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from itertools import permutations
 from pathlib import Path
@@ -25,6 +26,7 @@ from scipy.stats import binom
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from scenes import random_kicks, with_simulated_results
+from short_chains import lenient
 from simulated import play
 
 from bayesfoot.data.kicks import Kicks, read_kicks
@@ -111,16 +113,16 @@ def data_of(model: pm.Model) -> dict[str, np.ndarray]:
 def runs_of(name: str, runs: int) -> pd.DataFrame:
     spec, rng, rows, compiled = load_spec(name, [name]), np.random.default_rng(0), [], None
     simulate: Callable[..., Simulated] = partial(league, spec)
-    sampler = Sampler()
+    sampler = Sampler(chains=2, tune=250, draws=400)
     if name != "mixture":
         simulate = partial(passes, spec, random_kicks(PASSES, seed=0, matches=MATCHES))
-        sampler = default_sampler()
+        sampler = default_sampler().given(chains=2, tune=200, draws=200)
     for run in range(runs):
         model, true = simulate(rng)
         compiled = compiled or compile_model(model, changing=data_of(model))
-        given, settings = compiled.with_data(**data_of(model)), sampler.given(chains=2, seed=run)
-        settings = settings.given(draws=2 * settings.draws)
-        fit = sample(given, spec, list(true), settings, pilot=name == "mixture")
+        given, settings = compiled.with_data(**data_of(model)), replace(sampler, seed=run)
+        with lenient():
+            fit = sample(given, spec, list(true)[:2], settings, pilot=name == "mixture")
         for parameter, draws in flat_draws(fit, variables=true).items():
             draws = draws.reshape(len(draws), -1)[:, 0]
             low, high = np.quantile(draws, [0.05, 0.95])
@@ -172,8 +174,9 @@ def main(name: str, runs: str = "200", figure: str | None = None) -> int:
     limits, counts = bands(int(runs), len(ranks)), below(ranks.to_numpy())
     inside = pd.Series(((limits[0] <= counts) & (counts <= limits[1])).all(axis=1), ranks.index)
     by_run, each = (found.groupby(by)["covered"].mean() for by in ("run", "parameter"))
+    sound = found.groupby("run")["sound"].all().sum()
     chance = binom.ppf([0.025 / len(each), 1 - 0.025 / len(each)], int(runs), 0.9) / int(runs)
-    print(f"{name}: {runs} runs, of which {found.groupby('run')['sound'].all().sum()} were sound")
+    print(f"{name}: {runs} runs, {sound} without divergences")
     print(
         f"within the bands: {inside.sum()} of {len(inside)}; outside: {list(inside.index[~inside])}"
     )

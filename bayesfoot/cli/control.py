@@ -80,6 +80,7 @@ def control(
         Draw one pass or frame as PNG, SVG or PDF, or a clip as a GIF.
     """
     from bayesfoot.data.tracking import Tracking
+    from bayesfoot.inference.storage import holds_fit
     from bayesfoot.passing.control import ControlModel, ControlRequest
     from bayesfoot.passing.frames import Clip, Whose
     from bayesfoot.seasons.control_maps import control_of_match, read_maps, write_maps
@@ -107,6 +108,8 @@ def control(
             return
 
     out = out or Path("reports/control.nc")
+    if holds_fit(out):
+        raise InputError(f"{out} holds a fit, which would be lost. Write to another path.")
     work = partial(control_of_match, request, len(matches) == 1)
     with running.season(out) as season, season.files(matches, work, ".nc") as parts:
         with replacing(out) as unfinished:

@@ -8,7 +8,7 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from bayesfoot.cli.options import Names, Paths, Provider, Seed, TableFile
-from bayesfoot.files import check_writable
+from bayesfoot.files import check_distinct, check_writable
 
 log = logging.getLogger(__name__)
 
@@ -69,7 +69,10 @@ def match(
 
     import bayesfoot
     from bayesfoot.cli.printing import say, show
+    from bayesfoot.reporting.match_report import match_files
+    from bayesfoot.reporting.sportscode import check_kick_offs
 
+    check_kick_offs(kick_offs or ())
     review = bayesfoot.match(
         events,
         tracking=tracking,
@@ -84,7 +87,9 @@ def match(
         seed=seed or 0,
     )
     name = re.sub(r"\W+", "-", f"match {review.match[:60]} {review.team[:60]}").lower()
-    for path in bayesfoot.write_match_report(review, out or f"reports/{name}.html", kick_offs):
+    page, inputs = out or Path(f"reports/{name}.html"), [*(events or ()), *(kicks or ())]
+    check_distinct(inputs, filter(None, (*match_files(page), table)))
+    for path in bayesfoot.write_match_report(review, page, kick_offs):
         log.info(f"Wrote {path}")
     if table:
         show(review.questions, table)

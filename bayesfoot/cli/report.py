@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from bayesfoot.cli.options import FigureFile, Interval, PageFile, Sampling, TableFile
 from bayesfoot.errors import InputError
-from bayesfoot.files import check_writable
+from bayesfoot.files import check_distinct, check_writable
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -68,9 +68,9 @@ def fit_and_report(
         raise InputError(f"The name '{analysis.name}' has a slash. Change it, or give --out.")
     path = out or Path("fits") / f"{analysis.name}.nc"
     check_destination(path, analysis.data_hash, force=force)
-    for later in filter(None, (outputs.page_for(path), outputs.table, outputs.plot)):
-        if later.resolve() == path.resolve():
-            raise InputError(f"{path} can't hold both the fit and another result.")
+    others = list(filter(None, (outputs.page_for(path), outputs.table, outputs.plot)))
+    check_distinct((), [path, *others])
+    for later in others:
         check_writable(later)
     fit = analysis.sample(**vars(sampling))
     path = save_fit(fit, path, force=force)

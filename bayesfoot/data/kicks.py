@@ -101,6 +101,15 @@ def kicks_in(tables: Sequence[Table], names: Sequence[str]) -> Kicks:
     return Kicks(passes, players, unusable, _described(names))
 
 
+def outcomes(kicks: Kicks) -> pd.Series:
+    """Each pass's `outcome` or, where the table gives none, the one that its receiver implies."""
+    roles = (
+        kicks.players[kicks.players["received"]].drop_duplicates("kick").set_index("kick")["role"]
+    )
+    implied = roles.map({"teammate": "complete", "opponent": "intercepted"}).astype("str")
+    return kicks.passes["outcome"].fillna(implied)
+
+
 def with_outcomes(kicks: Kicks) -> Kicks:
     """The passes whose result is known, for fitting and scoring, each with its `outcome`.
 
@@ -113,11 +122,9 @@ def with_outcomes(kicks: Kicks) -> Kicks:
     faulty = listed["reason"].notna()
     _report(listed[faulty], len(listed))
 
-    roles = receivers.drop_duplicates("kick").set_index("kick")["role"]
-    implied = roles.map({"teammate": "complete", "opponent": "intercepted"}).astype("str")
     return replace(
         kicks,
-        passes=kicks.passes.assign(outcome=kicks.passes["outcome"].fillna(implied)),
+        passes=kicks.passes.assign(outcome=outcomes(kicks)),
         unusable=pd.concat(
             [kicks.unusable, listed.loc[faulty, [*KEY, "reason"]]], ignore_index=True
         ),

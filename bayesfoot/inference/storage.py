@@ -68,7 +68,7 @@ def save_fit(fit: xr.DataTree, path: str | Path, *, force: bool = False) -> Path
     """
     path = Path(path)
     check_destination(path, fit.attrs["data_hash"], force=force)
-    if fit.attrs["problems"] and _holds_sound_fit(path):
+    if fit.attrs["problems"] and holds_fit(path, sound=True):
         return save_fit(fit, path.with_stem(f"{path.stem}-failed"), force=force)
     with replacing(path) as scratch:
         fit.to_netcdf(scratch, engine="h5netcdf")
@@ -103,8 +103,8 @@ def _attributes(path: Path) -> dict:
     return attributes
 
 
-def _holds_sound_fit(path: Path) -> bool:
+def holds_fit(path: Path, *, sound: bool = False) -> bool:
     try:
-        return not _attributes(path)["problems"]
+        return not (_attributes(path)["problems"] and sound)
     except InputError:
         return False

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.event_columns import RESTARTS
-from bayesfoot.data.kicks import Kicks
+from bayesfoot.data.kicks import Kicks, outcomes
 from bayesfoot.passing.decisions import pass_decisions
 from bayesfoot.passing.posterior import PassPosterior
 from bayesfoot.passing.prediction import predictions
@@ -12,6 +12,7 @@ from bayesfoot.passing.value import StateValue, pass_values
 
 LISTED, FREEZE_FRAMES = 5, 4
 SAFE = 0.7  # a pass with this chance of arriving is no gamble
+LEAST_MARGIN = 0.002  # goals; a smaller one isn't worth a coach's time
 AT_HIS_FEET = 3.0  # m; with the ball further from the passer, the frame isn't that of the kick
 RISKY_CHOICE, POOR_EXECUTION, NEITHER = CAUSES = ("risky choice", "poor execution", "neither")
 
@@ -21,7 +22,7 @@ def pass_ledger(kicks: Kicks, posterior: PassPosterior, state_value: StateValue)
 
     `risk` is the second term of the paper's equation 11. `cause` is set for a pass that was lost.
     """
-    passes, players = kicks.passes, kicks.players
+    passes, players = kicks.passes.assign(outcome=outcomes(kicks)), kicks.players
     ledger = passes.join(predictions(kicks, posterior).passes[["p", "p_low", "p_high"]])
     ledger = ledger.join(pass_values(kicks, posterior, state_value)[["value", "gain"]])
     decisions = pass_decisions(kicks, posterior, state_value)
@@ -52,7 +53,7 @@ def causes(ledger: pd.DataFrame) -> pd.Series:
 
 
 def gained_most(ledger: pd.DataFrame) -> pd.DataFrame:
-    arrived = ledger["outcome"].fillna("complete") == "complete"
+    arrived = ledger["outcome"].eq("complete") | ledger["outcome"].isna().all()
     return ledger[arrived & (ledger["gain"] > 0)].nlargest(LISTED, "gain")
 
 
@@ -66,6 +67,8 @@ def better_pass_on(ledger: pd.DataFrame) -> pd.DataFrame:
     had_a_choice = (
         ~ledger["header"] & ~ledger["type"].isin(RESTARTS) & (ledger["reach"] < AT_HIS_FEET)
     )
-    is_better = (ledger["regret_low"] > 0) & (ledger["margin"] > 0) & (ledger["p_best"] >= SAFE)
+    is_better = (
+        (ledger["regret_low"] > 0) & (ledger["margin"] >= LEAST_MARGIN) & (ledger["p_best"] >= SAFE)
+    )
     is_other = ledger["best_target"] != ledger["receiver"]
     return ledger[had_a_choice & is_better & is_other].nlargest(FREEZE_FRAMES, "margin")

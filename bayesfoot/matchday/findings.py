@@ -87,16 +87,18 @@ def leading(questions: Iterable[Question]) -> list[Question]:
 
 
 def question_table(questions: Iterable[Question]) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "topic": one.topic,
-            "subject": one.subject,
-            "finding": one.headline,
-            "mark": one.mark,
-            "probability": one.verdict.probability,
-            "observed": one.observed,
-            **dict(zip(("usual", "usual_low", "usual_high"), one.expected, strict=True)),
-            "evidence": one.evidence,
-        }
-        for one in questions
-    )
+    columns = ["topic", "subject", "finding", "mark", "probability", "observed"]
+    rows = [
+        (
+            q.topic,
+            q.subject,
+            q.headline,
+            q.mark,
+            q.verdict.probability,
+            q.observed,
+            *q.expected,
+            q.evidence,
+        )
+        for q in questions
+    ]
+    return pd.DataFrame(rows, columns=[*columns, "usual", "usual_low", "usual_high", "evidence"])

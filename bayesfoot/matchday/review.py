@@ -136,12 +136,12 @@ def match(
         if tracking is not None:
             passes, account = extracted(tracking, logged, by_shirt, shirts)
     if kicks is not None:
-        passes = kicks_of(kicks, match)
-        match = passes.passes["match"].iloc[0]
+        passes = kicks_of(kicks, match, logged)
+        match = match or passes.passes["match"].iloc[0]
     if logged is not None and passes:
         logged = with_places(logged, passes)
 
-    tables = (logged, passes.players if passes else None)
+    tables = (logged, *((passes.passes, passes.players) if passes else ()))
     teams = _teams(pd.concat([table["team"] for table in tables if table is not None]), team)
     if passes and not passes.passes["team"].eq(teams[0]).any():
         raise InputError(f"{passes.source}: {teams[0]} make no pass in it.")

@@ -11,6 +11,7 @@ from bayesfoot.data.extraction import extract_kicks
 from bayesfoot.data.extraction_account import Account
 from bayesfoot.data.identities import ShirtTable
 from bayesfoot.data.kicks import Kicks, KickSources, read_kicks
+from bayesfoot.data.leagues import find_league
 from bayesfoot.data.tracking_sources import TrackingSources, list_tracking
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.inference.storage import spec_of
@@ -31,6 +32,7 @@ class Fits:
     posterior: PassPosterior
     control: ControlModel
     state_value: StateValue
+    titles: dict[str, str]  # of the fits behind the last two
 
     @classmethod
     def of(cls, given: Sequence[PassFit], league: str | None, teams: list[str]) -> "Fits":
@@ -41,13 +43,21 @@ class Fits:
                 raise InputError(f"Two fits are of the kind '{fit.attrs['kind']}'. Give one.")
         play, zones = bundled_usual(league) if league else nearest_usual(teams)
         passes = find_fit(by_kind.get("passes", DEFAULT_FIT))
+        space = passes if spec_of(passes).family == "paper" else find_fit(PUBLISHED_FIT)
+        value = by_kind.get("value")
         return cls(
             UsualPlay.of(by_kind["possession"]) if "possession" in by_kind else play,
             UsualZones.of(by_kind["automaton"]) if "automaton" in by_kind else zones,
             passes,
             pass_posterior(passes),
-            ControlModel.of(passes if spec_of(passes).family == "paper" else PUBLISHED_FIT),
-            state_value(by_kind.get("value", DEFAULT_CONSTANTS)),
+            ControlModel.of(space),
+            state_value(DEFAULT_CONSTANTS if value is None else value),
+            {
+                "space": space.attrs["title"],
+                "value": find_league(DEFAULT_CONSTANTS).title
+                if value is None
+                else value.attrs["title"],
+            },
         )
 
 
@@ -59,7 +69,7 @@ def one_match(names: pd.Series, match: str | None, what: str) -> str:
             f"Choose it, as in --match {printable(known[0])}."
         )
     if match is not None and str(match) not in known:
-        raise unknown("match", str(match), known)
+        raise unknown(f"match in the {what}", str(match), known)
     return known[0] if match is None else str(match)
 
 
@@ -79,18 +89,32 @@ def extracted(
     return read_kicks(extraction.kicks), extraction.account
 
 
-def kicks_of(source: KickSources, match: str | None) -> Kicks:
-    """One match's passes, each with its passer's team."""
+def kicks_of(source: KickSources, match: str | None, events: pd.DataFrame | None) -> Kicks:
+    """One match's passes, with their teams spelt as in its `events`.
+
+    Two files may name a match differently, so beside events a lone one is taken by its teams.
+    """
     kicks = read_kicks(source)
+    if events is not None and kicks.passes["match"].nunique() == 1:
+        match = None
     match = one_match(kicks.passes["match"], match, "kick tables")
     kicks = replace(kicks, unusable=kicks.unusable[kicks.unusable["match"] == match])
     kicks = kicks.take(kicks.passes["match"] == match)
     if kicks.players["team"].isna().any():
         raise InputError(f"{kicks.source}: a match report needs every player's `team`.")
+    if events is not None:
+        spelt = {team.casefold(): team for team in events["team"].dropna().unique()}
+        passes, players = (
+            table.assign(team=table["team"].str.casefold().map(spelt).fillna(table["team"]))
+            for table in (kicks.passes, kicks.players)
+        )
+        kicks = replace(kicks, passes=passes, players=players)
     return kicks.take(np.lexsort([kicks.passes["time"], kicks.passes["period"]]))
 
 
 def with_places(events: pd.DataFrame, kicks: Kicks) -> pd.DataFrame:
     """A pass that was logged without a place takes its kick's."""
     places = kicks.passes.set_index("pass")
+    if kicks.passes["match"].iloc[0] != events["match"].iloc[0]:  # nor need their ids agree
+        return events
     return events.fillna({axis: events["event"].map(places[axis]) for axis in ("x", "y")})

@@ -9,7 +9,7 @@ import pandas as pd
 
 from bayesfoot.data.columns import Column
 from bayesfoot.data.events import EventSources, read_events
-from bayesfoot.data.kicks import Kicks, KickSources
+from bayesfoot.data.kicks import Kicks, KickSources, outcomes
 from bayesfoot.data.tables import read_table, table_files
 from bayesfoot.data.tracking import Tracking
 from bayesfoot.errors import InputError
@@ -55,7 +55,7 @@ def corners(kicks: Kicks, events: pd.DataFrame | None = None) -> pd.DataFrame:
     found = passes[
         passes["type"].eq("corner") | (passes["type"].isna() & (from_flag < CORNER_REACH))
     ]
-    groups = found["outcome"].fillna("all")
+    groups = outcomes(kicks)[found.index].fillna("all")
     if events is not None:
         groups = pd.Series([_sequel(events, *key) for key in found[["match", "pass"]].to_numpy()])
     return found[["match", "pass"]].assign(group=groups.to_numpy())

@@ -18,6 +18,11 @@ _BY_KIND = {"possession": possession_report, "automaton": automaton_report, "pas
 
 
 def build_report(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> Report:
+    if fit.attrs["kind"] == "value":
+        raise InputError(
+            "A fit of value has no report. `bayesfoot passes fit-value --plot` draws it, and "
+            "--constants uses it."
+        )
     if "sample_stats" not in fit.children:
         raise InputError(
             f"{fit.attrs['title']} is a set of published values, with no sampling or passes to "

@@ -14,18 +14,27 @@ from bayesfoot.files import replacing
 from bayesfoot.text import counted, printable
 
 BEFORE, AFTER = 8.0, 6.0  # s of each clip
+LONGEST_VIDEO = 86_400  # s
+
+
+def check_kick_offs(kick_offs: Sequence[float]) -> None:
+    if not (np.diff([-1e-9, *kick_offs, LONGEST_VIDEO]) > 0).all():
+        raise InputError("--kick-offs are seconds into the video, each later than the last.")
 
 
 def period_starts(lengths: pd.Series, kick_offs: Sequence[float] | None) -> pd.Series:
-    """By period, its start in the video. By default the periods run end to end from 0."""
-    if not kick_offs:
+    """By period, its start in the video. By default the periods run end to end from 0.
+
+    `kick_offs` are of the periods from the first on, or of just those in `lengths`.
+    """
+    if not kick_offs or lengths.empty:
         return lengths.cumsum() - lengths
-    if len(kick_offs) < len(lengths) or not (np.diff([-1e-9, *kick_offs]) > 0).all():
-        raise InputError(
-            f"--kick-offs needs a time in seconds for each of {counted(len(lengths), 'period')}, "
-            "each later than the last."
-        )
-    return pd.Series(kick_offs[: len(lengths)], lengths.index, float)
+    check_kick_offs(kick_offs)
+    if len(kick_offs) >= lengths.index.max():
+        return pd.Series(kick_offs, range(1, len(kick_offs) + 1), float)
+    if len(kick_offs) != len(lengths):
+        raise InputError(f"--kick-offs needs a time for each of {counted(len(lengths), 'period')}.")
+    return pd.Series(kick_offs, lengths.index, float)
 
 
 def write_sportscode(moments: pd.DataFrame, starts: pd.Series, path: Path) -> None:
@@ -33,7 +42,9 @@ def write_sportscode(moments: pd.DataFrame, starts: pd.Series, path: Path) -> No
     timed = moments.assign(time=moments["time"] + moments["period"].map(starts)).dropna(
         subset="time"
     )
-    video = Period(id=1, start_timestamp=timedelta(0), end_timestamp=timedelta(days=1))
+    video = Period(
+        id=1, start_timestamp=timedelta(0), end_timestamp=timedelta(seconds=LONGEST_VIDEO)
+    )
     codes = [
         Code(
             period=video,

@@ -1,9 +1,12 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from scenes import random_table
+
+from bayesfoot.data.leagues import BUNDLED
 
 ONE_CORE = ("--workers", 1)
 
@@ -81,3 +84,13 @@ def test_bad_options_are_explained(run, kicks, arguments, message):
     result = run("passes", arguments[0], "kicks.csv", *arguments[1:])
     assert result.status == 2
     assert message in result.err
+
+
+def test_no_result_replaces_an_input_or_a_fit(run):
+    shutil.copy(BUNDLED / "example-pass.csv", "k.csv")
+    shutil.copy(BUNDLED / "aleague-2024.nc", "fit.nc")
+    for command in ("passes value k.csv --out ./k.csv", "control k.csv --out fit.nc"):
+        done = run(*command.split())
+        assert (done.status, "would be lost" in done.err) == (2, True)
+    assert Path("k.csv").read_bytes() == (BUNDLED / "example-pass.csv").read_bytes()
+    assert Path("fit.nc").read_bytes() == (BUNDLED / "aleague-2024.nc").read_bytes()

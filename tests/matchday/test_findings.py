@@ -13,6 +13,7 @@ from bayesfoot.matchday.passing import Outcomes
 from bayesfoot.matchday.review import Play
 from bayesfoot.matchday.sources import Fits
 from bayesfoot.matchday.space import Space
+from bayesfoot.reporting.sportscode import period_starts
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +67,10 @@ def test_a_planted_weak_zone_is_where_the_build_up_broke(league):
     events = league.events(np.random.default_rng(4))
     is_ours = events["team"] == events["team"].iloc[0]
     lost = is_ours & ~is_ours.shift(-1, fill_value=False) & (events["type"] == "pass")
-    events.loc[lost & (lost.cumsum() % 2 == 0), ["x", "y"]] = -30, -25
+    # Of the actions there that kept the ball, six in seven are moved out of the zone.
+    events.loc[
+        is_ours & ~lost & (events["y"] == 25) & (events["x"] < 0) & (events.index % 7 > 0), "x"
+    ] = 0
     review = bayesfoot.match(events)
     found = review.questions.set_index("finding")["mark"]
     assert found["We lost the ball more than usual in our own third."] == "clear"
@@ -128,3 +132,27 @@ def test_a_loss_is_put_down_to_the_larger_part_of_its_risk():
 )
 def test_the_match_clock(period, time, shown):
     assert clock(period, time) == shown
+
+
+def test_receivers_alone_say_which_passes_were_lost(fits):
+    table = random_table(16, seed=6)
+    table["team"] = table["role"].map({"passer": "Reds", "teammate": "Reds", "opponent": "Blues"})
+    kicks = with_simulated_results(
+        bayesfoot.read_kicks(table), fits.posterior, np.random.default_rng(0)
+    )
+    ledger = bayesfoot.match(kicks=kicks.to_table().drop(columns="outcome")).passing.ledger
+    assert list(ledger["cause"].notna()) == list(kicks.passes["outcome"] == "intercepted")
+    assert ledger["cause"].notna().any()
+
+
+def test_half_a_place_is_in_no_zone(league):
+    assert (
+        bayesfoot.match(league.events(np.random.default_rng(0)).drop(columns="y")).play.build_up
+        is None
+    )
+
+
+def test_kick_offs_go_by_period():
+    second_half = pd.Series({2: 2800.0})
+    assert period_starts(second_half, [31, 3795])[2] == 3795
+    assert period_starts(second_half, [31])[2] == 31

@@ -69,7 +69,13 @@ def parse_state(entry: Any) -> State:
 
 
 def first_match(states: Iterable[State], actions: pd.DataFrame) -> np.ndarray:
-    """The number of the first state that each action matches, or -1."""
+    """The number of the first state that each action matches, or -1.
+
+    Where states test both x and y, half a place is none: it would fall through to the wrong area.
+    """
+    states = list(states)
+    if {"x", "y"} <= {test.column.name for state in states for tests in state for test in tests}:
+        actions = actions.assign(x=actions["x"].mask(actions["y"].isna()))
     matches = np.array([_matches(state, actions) for state in states])
     return np.where(matches.any(axis=0), matches.argmax(axis=0), -1)
 
