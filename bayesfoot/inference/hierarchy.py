@@ -1,6 +1,6 @@
 """Partial pooling: sets of effects whose spread is itself estimated."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +17,8 @@ class Pool:
 
     With `zero_sum` they add up to 0 along the last one, so that the level above is their mean.
     Where some have far less data than others, `informed` (0 to 1) scales each one's centring.
+    `added_to` gives what they are added to, from the model's earlier variables. Effects that the
+    data pin down are then sampled as that sum, or the level above could only move with all of them.
     """
 
     name: str
@@ -24,6 +26,7 @@ class Pool:
     dims: str | tuple[str, ...]
     zero_sum: bool = False
     informed: Any = None
+    added_to: Callable[[], Any] | None = None
 
 
 def add_pools(pools: Sequence[Pool]) -> None:
@@ -36,9 +39,15 @@ def add_pools(pools: Sequence[Pool]) -> None:
     pm.modelcontext(None).add_coord(POOLS, [pool.name for pool in pools])
     centring = pm.Data("centring", np.zeros(len(pools)), dims=POOLS)
     for i, pool in enumerate(pools):
-        normal = pm.ZeroSumNormal if pool.zero_sum else pm.Normal
         centred = centring[i] if pool.informed is None else centring[i] * pool.informed
-        raw = normal(f"{pool.name}_raw", sigma=pool.spread**centred, dims=pool.dims)
+        name, scale = f"{pool.name}_raw", pool.spread**centred
+        if pool.zero_sum:
+            raw = pm.ZeroSumNormal(name, sigma=scale, dims=pool.dims)
+        elif pool.added_to:
+            shift = centred * pool.added_to()
+            raw = pm.Normal(name, shift, scale, dims=pool.dims) - shift
+        else:
+            raw = pm.Normal(name, sigma=scale, dims=pool.dims)
         pm.Deterministic(pool.name, raw * pool.spread ** (1 - centred), dims=pool.dims)
 
 

@@ -1,5 +1,9 @@
 """The hierarchical PyMC models `simple`, `adjusted` and `mixture`."""
 
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
 import pymc as pm
 import pytensor.tensor as pt
 
@@ -7,7 +11,14 @@ from bayesfoot.inference.hierarchy import Pool, add_pools
 from bayesfoot.inference.sampling import top_level
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.possession.design import Design
-from bayesfoot.possession.effects import effects_of, law_from_effects, parameters_of, shot_steps
+from bayesfoot.possession.effects import (
+    FAMILIES,
+    effects_of,
+    law_from_effects,
+    parameters_of,
+    shot_steps,
+    total_effect,
+)
 from bayesfoot.possession.law import TEAM_QUANTITIES, Law
 from bayesfoot.possession.likelihood import log_likelihood
 
@@ -37,8 +48,22 @@ def pooled_model(design: Design, spec: ModelSpec) -> pm.Model:
         if later_steps := shot_steps(spec)[1:]:
             model.add_coord("from_action", later_steps)
             top_level(spec, "shot_step", dims="from_action")
-        add_pools([pool(spec, level, parameter) for level, parameter in effects_of(spec)])
+        pools = []
+        for level, parameter in effects_of(spec):
+            pools.append(pool(spec, level, parameter))
+            # One match says too little of each of the mixture's two effects to need this.
+            if level == "match" and spec.family != "mixture":
+                pools[-1] = replace(pools[-1], added_to=partial(_fixture, design, spec, parameter))
+        add_pools(pools)
     return model
+
+
+def _fixture(design: Design, spec: ModelSpec, parameter: str) -> Any:
+    """What each side's match effect is added to: the league's level, its team and its opponent."""
+    values = pm.modelcontext(None).named_vars
+    link = pm.math.logit if spec.family in FAMILIES else pt.log
+    lasting = total_effect(spec, values, parameter, team=design.team, opponent=design.opponent)
+    return link(values[f"league_{parameter}"]) + lasting
 
 
 def pool(spec: ModelSpec, level: str, parameter: str) -> Pool:
