@@ -28,7 +28,8 @@ def main(source: str, folder: str | None = None) -> None:
     seconds = time.perf_counter() - start
     print(f"{len(kicks)} passes, {len(options)} options: {seconds:.0f} s")
 
-    players = kicks.players.join(kicks.passes[[*KEY, "x", "y"]], on="kick", rsuffix="_ball")
+    balls = kicks.passes[KEY].join(kicks.passes[["x", "y"]].add_suffix("_ball"))
+    players = kicks.players.join(balls, on="kick")
     mates = players[players["role"] == "teammate"].rename(columns={"player": "target"})
     table = options.merge(mates, on=[*KEY, "target"])
     pairs = table.reset_index().merge(players[players["role"] == "opponent"], on="kick")
