@@ -43,8 +43,11 @@ def main(source: str, passes: str = "100", runs: str = "300") -> None:
     errors = []
     for i in chosen:
         rows = slice(*situations.first_player[i : i + 2])
-        expected = slow.reception(situations.launch[i], situations.players[rows], 0.45, 4.3)
-        errors.append(abs(ours[rows] - expected).max())
+        case = (situations.launch[i], situations.players[rows], 0.45, 4.3)
+        error = abs(ours[rows] - slow.reception(*case)).max()
+        if error > 8e-4:  # the slow solution's own steps can cost that much where τ jumps
+            error = abs(ours[rows] - slow.reception(*case, step=3e-5)).max()
+        errors.append(error)
     summary("worst player's probability, against SciPy", np.array(errors))
 
     spots, velocities = slow.real_runs(situations, int(runs))

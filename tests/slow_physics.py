@@ -119,9 +119,9 @@ def optimal_time(spot, velocity, v_max=5.0, a_max=7.0, knots=10):
     return best * top / a_max
 
 
-def reception(launch, players, sigma, lam):
-    """Equations 3, 5 and 6 in steps of 0.3 ms and up: each player's probability."""
-    times = np.expm1(np.arange(0, 4.7, 3e-4))
+def reception(launch, players, sigma, lam, step=3e-4):
+    """Equations 3, 5 and 6 in steps that grow from `step` seconds: each player's probability."""
+    times = np.expm1(np.arange(0, 4.7, step))
     path = ball_path(launch, times)[:, :2]
     sigma, lam = np.broadcast_to(sigma, len(players)), np.broadcast_to(lam, len(players))
     shares, survival = np.zeros(len(players)), 1.0
