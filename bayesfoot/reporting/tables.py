@@ -47,7 +47,7 @@ def as_text(table: pd.DataFrame) -> pd.DataFrame:
     def column(cells: pd.Series) -> pd.Series:
         is_float = pd.api.types.is_float_dtype(cells)
         pattern = f"{{:.{decimals(cells)}f}}" if is_float else "{}"
-        return cells.astype(object).map(pattern.format, na_action="ignore").fillna("")
+        return cells.astype(object).map(lambda cell: "" if pd.isna(cell) else pattern.format(cell))
 
     return pd.DataFrame({name: column(cells) for name, cells in table.items()})
 

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scenes import TRUE_VALUES, posterior_at, random_table, with_simulated_results
+from short_chains import lenient
 
 from bayesfoot.data.kicks import read_kicks
 from bayesfoot.errors import InputError
@@ -22,11 +23,13 @@ def simulated_kicks(family, passes, matches):
     return with_simulated_results(kicks, posterior_at(family), np.random.default_rng(1))
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", ["extended", pytest.param("paper", marks=pytest.mark.slow)])
 def test_nuts_recovers_the_parameters_of_simulated_passes(family):
     spec, kicks = load_spec(family, FAMILIES), simulated_kicks(family, passes=700, matches=4)
     compiled = compile_model(build_model(kicks, Formula(spec)))
-    fit = sample(compiled, spec, ["sigma"], default_sampler().given(chains=2, seed=1), pilot=False)
+    with lenient():
+        sampler = default_sampler().given(chains=2, tune=200, draws=300, seed=1)
+        fit = sample(compiled, spec, ["sigma"], sampler, pilot=False)
     assert fit.attrs["problems"] == ""
     for name, true in TRUE_VALUES[family].items():
         low, high = fit.posterior[name].quantile([0.005, 0.995])

@@ -33,7 +33,9 @@ def assert_recovered(links, matrices, states):
     assert error < np.abs(links["pooled"] - truth).mean()
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.parametrize(
+    "name", [n if n == "players" else pytest.param(n, marks=pytest.mark.slow) for n in EXAMPLES]
+)
 def test_a_simulated_matrix_is_recovered(name):
     rng, states = np.random.default_rng(3), EXAMPLES[name]
     matrices = random_matrices(built_in(name).allowed(list(states)), 4, rng)

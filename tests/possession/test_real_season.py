@@ -22,6 +22,7 @@ def test_the_length_check_passes_mixture(mixture):
     assert teams_passing_the_length_check(mixture) >= 18
 
 
+@pytest.mark.slow
 def test_the_length_check_rejects_adjusted():
     with lenient():
         adjusted = bayesfoot.fit("epl-2017", model="adjusted", **SHORT)

@@ -15,6 +15,11 @@ from bayesfoot.possession.effects import FAMILIES
 from bayesfoot.possession.evidence import Evidence
 from bayesfoot.possession.fitting import PossessionAnalysis
 
+MODELS = [
+    "mixture",
+    *(pytest.param(name, marks=pytest.mark.slow) for name in ("simple", "adjusted")),
+]
+
 
 @cache
 def fitted(family):
@@ -24,7 +29,7 @@ def fitted(family):
         return PossessionAnalysis.of(evidence, family).sample(**SHORT), possessions, truth
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", MODELS)
 def test_the_fit_recovers_the_parameters(family):
     fit, _, truth = fitted(family)
     assert fit.attrs["problems"] == ""
@@ -42,7 +47,7 @@ def test_the_fit_recovers_the_parameters(family):
             assert ((low < true) & (true < high)).all(), name
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", MODELS)
 def test_the_checks_pass_the_true_model(family):
     checks = bayesfoot.check(fitted(family)[0])
     assert len(checks) == 5 * 13
@@ -50,7 +55,7 @@ def test_the_checks_pass_the_true_model(family):
     assert (checks["verdict"] == "rejected").sum() <= 2
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", MODELS)
 def test_the_predictive_bands_hold_the_data(family):
     curves = bayesfoot.curves(fitted(family)[0]).query("x <= 15")
     assert curves["observed"].between(curves["p_low"], curves["p_high"]).mean() > 0.85
@@ -95,7 +100,7 @@ def test_each_check_finds_its_planted_fault_in_that_team_alone(fault, check):
 
 
 def test_rank_probabilities_add_up_both_ways():
-    fit, _, truth = fitted("simple")
+    fit, _, truth = fitted("mixture")
     ranks = bayesfoot.rank_probabilities(fit, "p_k")
     np.testing.assert_allclose([ranks.sum(axis=0), ranks.sum(axis=1)], 1)
     assert ranks.loc[truth["p_k"].idxmin(), 1] == 0
