@@ -14,7 +14,7 @@ import pytensor.tensor as pt
 
 from bayesfoot.data.counts import OUTCOMES
 from bayesfoot.data.leagues import league_counts
-from bayesfoot.inference.sampling import tuned_centring
+from bayesfoot.inference.sampling import compile_model, tuned_centring
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.possession.design import Design
 from bayesfoot.possession.law import TEAM_QUANTITIES
@@ -42,8 +42,8 @@ def per_possession_model(design: Design, spec) -> pm.Model:
 
 def main() -> None:
     design, spec = Design.of(league_counts("epl-2017")), load_spec("mixture", ["mixture"])
-    on_counts = nutpie.compile_pymc_model(build_model(design, spec))
-    plain = nutpie.compile_pymc_model(per_possession_model(design, spec))
+    on_counts = compile_model(build_model(design, spec))
+    plain = compile_model(per_possession_model(design, spec))
     point = np.random.default_rng(0).normal(0, 0.1, on_counts.n_dim)
     np.testing.assert_allclose(on_counts.logp_func(point)[0], plain.logp_func(point)[0])
 

@@ -1,15 +1,21 @@
 """Our passes one by one: what each gained and risked, what else was on, and why it was lost."""
 
+import logging
+
 import numpy as np
 import pandas as pd
 
 from bayesfoot.data.event_columns import RESTARTS
 from bayesfoot.data.kicks import Kicks, outcomes
-from bayesfoot.passing.decisions import pass_decisions
+from bayesfoot.passing.decisions import JUDGEMENTS, pass_decisions
 from bayesfoot.passing.posterior import PassPosterior
 from bayesfoot.passing.prediction import predictions
 from bayesfoot.passing.value import StateValue, pass_values
+from bayesfoot.text import counted
 
+log = logging.getLogger(__name__)
+
+LOST = ("intercepted", "out", "offside")
 LISTED, FREEZE_FRAMES = 5, 4
 SAFE = 0.7  # a pass with this chance of arriving is no gamble
 LEAST_MARGIN = 0.002  # goals; a smaller one isn't worth a coach's time
@@ -25,8 +31,6 @@ def pass_ledger(kicks: Kicks, posterior: PassPosterior, state_value: StateValue)
     passes, players = kicks.passes.assign(outcome=outcomes(kicks)), kicks.players
     ledger = passes.join(predictions(kicks, posterior).passes[["p", "p_low", "p_high"]])
     ledger = ledger.join(pass_values(kicks, posterior, state_value)[["value", "gain"]])
-    decisions = pass_decisions(kicks, posterior, state_value)
-    ledger = ledger.join(decisions.drop(columns=["match", "pass", "player", "team", "position"]))
     from_own_goal = np.hypot(passes["x"] + passes["pitch_length"] / 2, passes["y"]).to_numpy()
     passer = players[players["role"] == "passer"].set_index("kick")
     ledger = ledger.assign(
@@ -34,7 +38,18 @@ def pass_ledger(kicks: Kicks, posterior: PassPosterior, state_value: StateValue)
         receiver=players[players["received"]].drop_duplicates("kick").set_index("kick")["player"],
         reach=np.hypot(passes["x"] - passer["x"], passes["y"] - passer["y"]),
     )
+    # The search is most of a report's time, and a safe pass in our own half has little to regret.
+    could_regret = _had_a_choice(ledger) & ((ledger["x"] > 0) | (ledger["p"] < SAFE))
+    searched = np.flatnonzero(could_regret | ledger["outcome"].isin(LOST))
+    searched = searched if len(searched) else np.zeros(1, int)  # for the columns' sake
+    log.info(f"Searching the options of {counted(len(searched), 'pass')}")
+    decisions = pass_decisions(kicks.take(searched), posterior, state_value)
+    ledger = ledger.join(decisions[JUDGEMENTS].set_axis(searched))
     return ledger.assign(cause=causes(ledger))
+
+
+def _had_a_choice(ledger: pd.DataFrame) -> pd.Series:
+    return ~ledger["header"] & ~ledger["type"].isin(RESTARTS) & (ledger["reach"] < AT_HIS_FEET)
 
 
 def causes(ledger: pd.DataFrame) -> pd.Series:
@@ -48,7 +63,7 @@ def causes(ledger: pd.DataFrame) -> pd.Series:
         ledger["outcome"] == "offside"
     )
     cause = np.select([is_safe, is_choice], [NEITHER, RISKY_CHOICE], POOR_EXECUTION)
-    is_lost = ledger["outcome"].isin(("intercepted", "out", "offside"))
+    is_lost = ledger["outcome"].isin(LOST)
     return pd.Series(cause, ledger.index, "str").where(is_lost)
 
 
@@ -64,11 +79,8 @@ def risked_most(ledger: pd.DataFrame) -> pd.DataFrame:
 def better_pass_on(ledger: pd.DataFrame) -> pd.DataFrame:
     """Open play in which a safe option beat both the one chosen and the real kick, by `margin`."""
     ledger = ledger.assign(margin=np.minimum(ledger["regret"], ledger["best"] - ledger["value"]))
-    had_a_choice = (
-        ~ledger["header"] & ~ledger["type"].isin(RESTARTS) & (ledger["reach"] < AT_HIS_FEET)
-    )
     is_better = (
         (ledger["regret_low"] > 0) & (ledger["margin"] >= LEAST_MARGIN) & (ledger["p_best"] >= SAFE)
     )
     is_other = ledger["best_target"] != ledger["receiver"]
-    return ledger[had_a_choice & is_better & is_other].nlargest(FREEZE_FRAMES, "margin")
+    return ledger[_had_a_choice(ledger) & is_better & is_other].nlargest(FREEZE_FRAMES, "margin")

@@ -1,6 +1,5 @@
 """All that a match's kick table adds to its review."""
 
-import logging
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,9 +19,6 @@ from bayesfoot.passing.scoring import Scorecard, scorecard
 from bayesfoot.passing.selection import judged_passes
 from bayesfoot.passing.situations import contenders
 from bayesfoot.passing.squads import by_player
-from bayesfoot.text import counted
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -74,7 +70,6 @@ class Passing:
         ours, theirs, outcomes = kicks.take(is_ours), kicks.take(~is_ours), None
         if kicks.players["received"].any():
             outcomes = Outcomes.of(kicks, team, posterior, rng, seen_matches(fits.passes, kicks))
-        log.info(f"Searching the options of {counted(len(ours), 'pass')}")
         ledger = pass_ledger(ours, posterior, fits.state_value)
         spaces = (Space.of(side, fits.control, rng) for side in (theirs, ours))
         return cls(kicks, ours, ledger, next(spaces), next(spaces), outcomes)
