@@ -68,7 +68,9 @@ def _scrappy_part(law: Law, shares: Any, design: Design, step: np.ndarray) -> An
     def cells(name: str, counts: np.ndarray, odds_table: Any, odds_at: np.ndarray) -> Any:
         columns = {"count": counts.astype(float), "odds": odds_at, "fall": fall_at}
         count, at, length = (pm.Data(f"{name}_{k}", v[counts > 0]) for k, v in columns.items())
-        return (count * pt.log1p(odds_table[at] * fall[length])).sum()
+        # Halved, or PyTensor would turn this into log1p, which is slower.
+        halved = pt.log(0.5 + (odds_table / 2)[at] * fall[length])
+        return (count * halved).sum() + count.sum() * np.log(2)
 
     total = cells("loss", design.loss, loss_odds.ravel(), design.side * len(law.steps) + step)
     if (others := design.shot + design.censored).any():
