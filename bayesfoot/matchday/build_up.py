@@ -53,13 +53,13 @@ class BuildUp:
             return None
         zones = actions.groupby("zone")["lost"].agg(actions="size", lost="sum")
         zones = zones.reindex(list(automaton.states), fill_value=0)
-        odds = usual.days(team, len(days.pressure), rng) + days.pressure[:, None]
-        rates = dict(zip(zones.index, expit(odds).T, strict=True))
+        by_day = expit(usual.days(team, len(days.pressure), rng) + days.pressure[:, None])
+        rates = dict(zip(zones.index, by_day.T, strict=True))
         questions = [
             _question(zone, played, lost, rates[zone], len(zones), usual.yardstick(team), rng)
             for zone, played, lost in zones[zones["actions"] > 0].itertuples()
         ]
-        zones["usual"] = zones["actions"] * expit(odds).mean(axis=0)
+        zones["usual"] = zones["actions"] * by_day.mean(axis=0)
         return cls(automaton, zones, actions[actions["lost"]].dropna(subset="zone"), questions)
 
     @property

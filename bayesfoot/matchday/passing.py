@@ -71,5 +71,5 @@ class Passing:
         if kicks.players["received"].any():
             outcomes = Outcomes.of(kicks, team, posterior, rng, seen_matches(fits.passes, kicks))
         ledger = pass_ledger(ours, posterior, fits.state_value)
-        spaces = (Space.of(side, fits.control, rng) for side in (theirs, ours))
-        return cls(kicks, ours, ledger, next(spaces), next(spaces), outcomes)
+        conceded, found = (Space.of(side, fits.control, rng) for side in (theirs, ours))
+        return cls(kicks, ours, ledger, conceded, found, outcomes)

@@ -84,9 +84,12 @@ class MatchReview:
         return timeline[timeline["period"] != SHOOT_OUT_PERIOD].dropna()
 
     @property
+    def build_up(self) -> BuildUp | None:
+        return self.play.build_up if self.play else None
+
+    @property
     def asked(self) -> list[Question]:
-        build_up = self.play.build_up if self.play else None
-        parts = (self.play, build_up, self.passing.outcomes if self.passing else None)
+        parts = (self.play, self.build_up, self.passing.outcomes if self.passing else None)
         return [question for part in parts if part for question in part.questions]
 
     @property
@@ -101,8 +104,7 @@ class MatchReview:
 
     @property
     def moments(self) -> pd.DataFrame:
-        build_up = self.play.build_up if self.play else None
-        return moment_table(build_up, self.passing.ledger if self.passing else None)
+        return moment_table(self.build_up, self.passing.ledger if self.passing else None)
 
 
 def match(

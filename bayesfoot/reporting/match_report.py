@@ -29,15 +29,16 @@ def write_match_report(
     """Writes `match_files`. `kick_offs` are the seconds at which the periods start in the video."""
     page, table, codes = match_files(Path(path))
     html, starts = match_page(review), period_starts(review.period_lengths, kick_offs)
-    write_table(review.moments, table)
-    write_sportscode(review.moments, starts, codes)
+    moments = review.moments
+    write_table(moments, table)
+    write_sportscode(moments, starts, codes)
     with replacing(page) as scratch:
         scratch.write_text(html, encoding="utf-8")
     return page, table, codes
 
 
 def match_page(review: MatchReview) -> str:
-    build_up = review.play.build_up if review.play else None
+    build_up = review.build_up
     return render(
         "match.html",
         review=review,
