@@ -1,9 +1,9 @@
 from . import passes as passes
-from .data.events import read_events as read_events
-from .data.kicks import read_kicks as read_kicks
+from .data.events.reading import read_events as read_events
+from .data.kicks.reading import read_kicks as read_kicks
 from .data.leagues import leagues as leagues
-from .data.tracking_sources import list_tracking as list_tracking
-from .data.tracking_sources import read_tracking as read_tracking
+from .data.tracking.reading import list_tracking as list_tracking
+from .data.tracking.reading import read_tracking as read_tracking
 from .errors import InputError as InputError
 from .errors import UnsoundFitError as UnsoundFitError
 from .inference.storage import load_fit as load_fit

@@ -39,3 +39,7 @@ def check_distinct(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
         if cause := taken.get(path.resolve()):
             raise InputError(f"{path} {cause} would be lost. Write to another path.")
         taken[path.resolve()] = "is named for two results, of which one"
+
+
+def note_input(path: Path) -> None:
+    """Records that the file was read, so that no result replaces it."""

@@ -1,4 +1,4 @@
-from .data.extraction import extract_kicks as extract_kicks
+from .data.kicks.extraction import extract_kicks as extract_kicks
 from .passing.checks import check as check
 from .passing.evaluation import evaluate as evaluate
 from .passing.evaluation import score as score

@@ -29,7 +29,7 @@ from scenes import random_kicks, with_simulated_results
 from short_chains import lenient
 from simulated import play
 
-from bayesfoot.data.kicks import Kicks, read_kicks
+from bayesfoot.data.kicks.reading import Kicks, read_kicks
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.sampling import Sampler, compile_model, sample
 from bayesfoot.inference.spec import ModelSpec, load_spec

@@ -14,7 +14,7 @@ import numba
 import numpy as np
 from pass_speed import in_turn
 
-from bayesfoot.data.kicks import read_kicks
+from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.passing.control import ControlModel
 from bayesfoot.passing.frames import Frames, Whose
 from bayesfoot.passing.posterior import THREADS

@@ -16,9 +16,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.events import read_events
-from bayesfoot.data.extraction import extract_kicks
-from bayesfoot.data.tracking_sources import read_tracking
+from bayesfoot.data.events.reading import read_events
+from bayesfoot.data.kicks.extraction import extract_kicks
+from bayesfoot.data.tracking.reading import read_tracking
 
 HALF, FRAME_STEP, REPEATS = 2700.0, 0.04, 5
 

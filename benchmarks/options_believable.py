@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bayesfoot.data.kicks import read_kicks
+from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.passing.fits import DEFAULT_FIT, pass_posterior
 from bayesfoot.passing.options import pass_options
 from bayesfoot.passing.search import is_screened

@@ -13,7 +13,7 @@ import time
 import numpy as np
 from scipy.optimize import dual_annealing
 
-from bayesfoot.data.kicks import read_kicks
+from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.passing.fits import DEFAULT_FIT, pass_posterior
 from bayesfoot.passing.options import for_options, trials_of
 from bayesfoot.passing.search import Trials, best_kicks

@@ -12,7 +12,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import slow_physics as slow
 from scenes import posterior_at
 
-from bayesfoot.data.kicks import read_kicks
+from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.passing.situations import Situations
 from bayesfoot.physics.mesh import Resolution
 from bayesfoot.physics.player import Legs, intercept_times

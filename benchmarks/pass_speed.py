@@ -17,7 +17,7 @@ from pathlib import Path
 import numba
 import numpy as np
 
-from bayesfoot.data.kicks import read_kicks
+from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.passing.fits import PUBLISHED_FIT, pass_posterior
 from bayesfoot.passing.selection import judged_passes
 from bayesfoot.passing.situations import Situations

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.kicks import read_kicks
+from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.passing.formula import FAMILIES, Formula
 from bayesfoot.passing.posterior import PassPosterior

@@ -5,7 +5,7 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.kick_columns import POSITIONS
+from bayesfoot.data.kicks.columns import POSITIONS
 
 SQUAD = {f"{position} {n}": position for position in POSITIONS for n in (1, 2)}
 

@@ -79,7 +79,7 @@ def control(
     plot
         Draw one pass or frame as PNG, SVG or PDF, or a clip as a GIF.
     """
-    from bayesfoot.data.tracking import Tracking
+    from bayesfoot.data.tracking.match import Tracking
     from bayesfoot.inference.storage import holds_fit
     from bayesfoot.passing.control import ControlModel, ControlRequest
     from bayesfoot.passing.frames import Clip, Whose
@@ -155,7 +155,7 @@ def goalmouth(
         A fit of the `paper` model.
     """
     from bayesfoot.cli.printing import show
-    from bayesfoot.data.events import read_events
+    from bayesfoot.data.events.reading import read_events
     from bayesfoot.passing.control import ControlModel
     from bayesfoot.passing.goalmouth import compare_groups, near_goal, read_moments
 

@@ -54,8 +54,8 @@ def extract(
     if out and folder:
         raise InputError("Give --out for one table, or --folder for one a match.")
 
-    from bayesfoot.data.events import read_events
-    from bayesfoot.data.tracking_sources import list_tracking
+    from bayesfoot.data.events.reading import read_events
+    from bayesfoot.data.tracking.reading import list_tracking
     from bayesfoot.reporting.tables import write_table
     from bayesfoot.seasons.extraction import extractor, logged_matches
 

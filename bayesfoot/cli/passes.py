@@ -56,7 +56,7 @@ def fit(
     out
         Where to save the fit. By default, fits/passes.nc.
     """
-    from bayesfoot.data.kicks import read_kicks
+    from bayesfoot.data.kicks.reading import read_kicks
 
     given = read_kicks(kicks)  # so that a bad file needn't wait for PyMC to load
 

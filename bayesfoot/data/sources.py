@@ -1,48 +1,89 @@
 """The files that a user points at: one by one, in folders, or inside zips."""
 
+import bz2
+import gzip
 import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache
 from pathlib import Path, PurePath, PurePosixPath
-from typing import IO
-from zipfile import BadZipFile, ZipFile, ZipInfo
+from typing import IO, Any
+from zipfile import BadZipFile, ZipFile
 
 from bayesfoot.data import limits
 from bayesfoot.errors import InputError
+from bayesfoot.files import note_input
 
 type Sources = str | Path | Iterable[str | Path]
 
 # zipfile raises RuntimeError for a password, or a compression that it doesn't know.
 READ_ERRORS = (OSError, EOFError, BadZipFile, zlib.error, RuntimeError)
+_UNPACKERS: dict[str, Any] = {".bz2": bz2.open, ".gz": gzip.open}
 
 
 @dataclass(frozen=True)
 class SourceFile:
-    """A file on disk or in a zip. `place` is what a message calls it."""
+    """A file that any process can open. `path` is on disk, and is a zip if there is a `member`.
+
+    `place` is what a message calls it, and `named` says that the user gave this very file.
+    """
 
     place: str
-    name: str
+    path: Path
+    member: str | None
     size: int
-    _open: Callable[[], AbstractContextManager[IO[bytes]]]
+    named: bool = False
 
-    def read(self) -> bytes:
-        megabytes = self.size / limits.MEGABYTE
-        limits.check_limit(self.place, megabytes, limits.FILE_MEGABYTES, "megabytes")
+    @property
+    def whole_path(self) -> PurePath:
+        """Its path as if zips were folders, and without `.gz` or `.bz2`."""
+        path = PurePath(f"{self.path}/{self.member or ''}")
+        return path.with_suffix("") if self._unpacker else path
+
+    @property
+    def name(self) -> str:
+        return self.whole_path.name
+
+    @property
+    def suffix(self) -> str:
+        return self.whole_path.suffix.lower()
+
+    def read(self, megabytes: int = limits.FILE_MEGABYTES) -> bytes:
+        """The whole file, unpacked. From now on it is an input, which no result may replace."""
+        note_input(self.path)
+        return self.peek(megabytes)
+
+    def peek(self, megabytes: int = limits.FILE_MEGABYTES) -> bytes:
+        """The whole file, only to learn what it is."""
+        limits.check_limit(self.place, self.size / limits.MEGABYTE, megabytes, "megabytes")
+        most = megabytes * limits.MEGABYTE
         # No further than the declared size, which is what the limit was checked against.
-        return self.head(self.size)
+        content = self.head(most + 1 if self._unpacker else self.size)
+        if len(content) > most:
+            raise InputError(f"{self.place}: it unpacks to over {megabytes:,} megabytes.")
+        return content
 
     def head(self, size: int) -> bytes:
         """The first `size` bytes, however large the file."""
         try:
-            with self._open() as stream:
+            with ExitStack() as opened:
+                stream: IO[bytes] = opened.enter_context(
+                    _archive(self.path).open(self.member) if self.member else self.path.open("rb")
+                )
+                if self._unpacker:
+                    stream = opened.enter_context(self._unpacker(stream))
                 content = stream.read(size)
         except READ_ERRORS as error:
-            raise InputError(f"{self.place}: the file can't be read ({error}).") from error
+            cause = getattr(error, "strerror", None) or error
+            raise InputError(f"{self.place}: the file can't be read ({cause}).") from error
         if not content or content.isspace():
             raise InputError(f"{self.place}: the file is empty.")
         return content
+
+    @property
+    def _unpacker(self) -> Any:
+        return _UNPACKERS.get(PurePath(self.member or self.path).suffix.lower())
 
 
 def as_paths(sources: Sources) -> list[Path]:
@@ -50,60 +91,59 @@ def as_paths(sources: Sources) -> list[Path]:
     return [Path(source).expanduser() for source in listed]
 
 
-def walk(path: Path, suffixes: Collection[str]) -> Iterator[SourceFile]:
-    """The file at `path`, or those with one of `suffixes` in that folder or zip, by name.
-
-    A zip is read in place. Its files can still be read after the walk has left it.
-    """
+def walk(path: Path, *, named: bool = True) -> Iterator[SourceFile]:
+    """The file at `path`, or every one in that folder or zip that isn't hidden, by name."""
     if not path.exists():
         raise InputError(f"{path}: there is no such file or folder.")
     if path.is_dir():
         for found in sorted(path.rglob("*")):
-            if _is_wanted(found.relative_to(path), suffixes) and not found.is_dir():
-                yield from walk(found, suffixes)
+            if not (_is_hidden(found.relative_to(path)) or found.is_dir()):
+                yield from walk(found, named=False)
     elif _is_zip(path):
-        yield from _walk_zip(path, suffixes)
+        yield from _walk_zip(path)
     else:
-        yield SourceFile(str(path), path.name, path.stat().st_size, lambda: path.open("rb"))
+        if named:
+            note_input(path)
+        yield SourceFile(str(path), path.absolute(), None, path.stat().st_size, named)
 
 
-def _walk_zip(path: Path, suffixes: Collection[str]) -> Iterator[SourceFile]:
+def _walk_zip(path: Path) -> Iterator[SourceFile]:
+    note_input(path)
     try:
-        archive = ZipFile(path)
+        members = _archive(path.absolute()).infolist()
     except READ_ERRORS as error:
         raise InputError(f"{path}: the zip is empty, cut short or damaged ({error}).") from error
-    with archive:
-        members = archive.infolist()
-        limits.check_limit(str(path), len(members), limits.ZIP_MEMBERS, "files")
-        unpacked = sum(member.file_size for member in members) / limits.MEGABYTE
-        limits.check_limit(str(path), unpacked, limits.ZIP_MEGABYTES, "megabytes unpacked")
-        for member in sorted(members, key=lambda member: member.filename):
-            inner = PurePosixPath(member.filename)
-            if member.is_dir() or not _is_wanted(inner, suffixes):
-                continue
-            place = f"{path}/{inner}"
-            if _is_zip(inner):
-                raise InputError(f"{place}: a zip inside a zip isn't read. Unpack the outer one.")
-            opener = partial(_open_member, path, archive, member)
-            yield SourceFile(place, inner.name, member.file_size, opener)
+    limits.check_limit(str(path), len(members), limits.ZIP_MEMBERS, "files")
+    unpacked = sum(member.file_size for member in members) / limits.MEGABYTE
+    limits.check_limit(str(path), unpacked, limits.ZIP_MEGABYTES, "megabytes unpacked")
+    for member in sorted(members, key=lambda member: member.filename):
+        inner = PurePosixPath(member.filename)
+        if member.is_dir() or _is_hidden(inner):
+            continue
+        place = f"{path}/{inner}"
+        if _is_zip(inner):
+            raise InputError(f"{place}: a zip inside a zip isn't read. Unpack the outer one.")
+        yield SourceFile(place, path.absolute(), member.filename, member.file_size)
 
 
-@contextmanager
-def _open_member(path: Path, archive: ZipFile, member: ZipInfo) -> Iterator[IO[bytes]]:
-    with ExitStack() as opened:
-        if archive.fp is None:  # closed, since a season of zips would use up the file handles
-            archive = opened.enter_context(ZipFile(path))
-        yield opened.enter_context(archive.open(member))
+def _archive(path: Path) -> ZipFile:
+    state = path.stat()
+    return _opened(path, state.st_size, state.st_mtime_ns, state.st_ctime_ns)
+
+
+# A zip's index is read once and not once a member, yet a season of zips can't use up the handles.
+@lru_cache(maxsize=2)
+def _opened(path: Path, *_state: int) -> ZipFile:
+    return ZipFile(path)
 
 
 def _is_zip(path: PurePath) -> bool:
     return path.suffix.lower() == ".zip"
 
 
-def _is_wanted(relative: PurePath, suffixes: Collection[str]) -> bool:
+def _is_hidden(relative: PurePath) -> bool:
     # Excel keeps a lock file, `~$NAME`, beside an open workbook.
-    hidden = any(
+    return any(
         part == "__MACOSX" or (part.startswith((".", "~$")) and part != "..")
         for part in relative.parts
     )
-    return not hidden and (_is_zip(relative) or relative.suffix.lower() in suffixes)

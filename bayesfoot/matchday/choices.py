@@ -5,8 +5,8 @@ import logging
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.event_columns import RESTARTS
-from bayesfoot.data.kicks import Kicks, outcomes
+from bayesfoot.data.events.columns import RESTARTS
+from bayesfoot.data.kicks.reading import Kicks, outcomes
 from bayesfoot.passing.decisions import JUDGEMENTS, pass_decisions
 from bayesfoot.passing.posterior import PassPosterior
 from bayesfoot.passing.prediction import predictions

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from bayesfoot.data.event_columns import KICK_OFF_MINUTES
+from bayesfoot.data.events.columns import KICK_OFF_MINUTES
 from bayesfoot.matchday import choices
 from bayesfoot.matchday.build_up import BuildUp, phrase
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.kicks import Kicks
+from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.matchday import receiving
 from bayesfoot.matchday.choices import pass_ledger
 from bayesfoot.matchday.findings import Question

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
-from bayesfoot.data.kicks import Kicks
+from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate, tails
 from bayesfoot.matchday.findings import THEIR_QUESTIONS, Expected, Question, Verdict, weigh
 from bayesfoot.passing.efficiency import KINDS, pooled_ratios

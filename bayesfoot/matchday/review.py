@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.event_columns import SHOOT_OUT_PERIOD
-from bayesfoot.data.events import EventSources, read_events
-from bayesfoot.data.extraction_account import Account
-from bayesfoot.data.identities import ShirtTable
-from bayesfoot.data.kicks import KickSources
-from bayesfoot.data.tracking_sources import TrackingSources
+from bayesfoot.data.events.columns import SHOOT_OUT_PERIOD
+from bayesfoot.data.events.reading import EventSources, read_events
+from bayesfoot.data.kicks.account import Account
+from bayesfoot.data.kicks.identities import ShirtTable
+from bayesfoot.data.kicks.reading import KickSources
+from bayesfoot.data.tracking.reading import TrackingSources
 from bayesfoot.errors import InputError, find_team
 from bayesfoot.matchday.build_up import BuildUp
 from bayesfoot.matchday.findings import DAYS, Question, leading, question_table

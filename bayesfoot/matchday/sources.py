@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from bayesfoot.data.extraction import extract_kicks
-from bayesfoot.data.extraction_account import Account
-from bayesfoot.data.identities import ShirtTable
-from bayesfoot.data.kicks import Kicks, KickSources, read_kicks
+from bayesfoot.data.kicks.account import Account
+from bayesfoot.data.kicks.extraction import extract_kicks
+from bayesfoot.data.kicks.identities import ShirtTable
+from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.data.leagues import find_league
-from bayesfoot.data.tracking_sources import TrackingSources, list_tracking
+from bayesfoot.data.tracking.reading import TrackingSources, list_tracking
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.matchday.usual import UsualPlay, UsualZones, bundled_usual, nearest_usual

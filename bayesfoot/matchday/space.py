@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from bayesfoot.data.event_columns import RESTARTS
-from bayesfoot.data.kicks import Kicks
+from bayesfoot.data.events.columns import RESTARTS
+from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.passing.control import ControlModel
 from bayesfoot.passing.frames import Frames, Whose

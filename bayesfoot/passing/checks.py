@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from bayesfoot.data.kicks import Kicks
+from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.inference.checks import CHECK_DRAWS, statistic_check
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.storage import spec_of

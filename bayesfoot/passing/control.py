@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from bayesfoot.data.kicks import Kicks, KickSources, read_kicks
-from bayesfoot.data.tracking import Tracking
+from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
+from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError
 from bayesfoot.passing.fits import PUBLISHED_FIT, PassFit, pass_posterior
 from bayesfoot.passing.frames import Clip, Frames, Whose

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.kicks import Kicks
+from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.passing.options import BATCH, find_options, for_options
 from bayesfoot.passing.posterior import PassPosterior, in_batches

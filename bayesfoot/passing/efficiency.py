@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.kicks import Kicks
+from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.pooling import DRAWS, pool_ratios
 from bayesfoot.passing.posterior import PassPosterior

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.kick_columns import KEY
-from bayesfoot.data.kicks import Kicks, KickSources, read_kicks
+from bayesfoot.data.kicks.columns import KEY
+from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.errors import InputError
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.passing.fits import DEFAULT_FIT, PassFit, find_fit, pass_posterior

@@ -9,7 +9,7 @@ import numpy as np
 import pymc as pm
 import xarray as xr
 
-from bayesfoot.data.kicks import Kicks, KickSources, read_kicks
+from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.errors import UnsoundFitError
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.sampling import Sampler, compile_model, sample

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.kicks import Kicks
-from bayesfoot.data.tracking import Tracking
+from bayesfoot.data.kicks.reading import Kicks
+from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError, unknown
 
 

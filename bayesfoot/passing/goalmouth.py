@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.columns import Column
-from bayesfoot.data.events import EventSources, read_events
-from bayesfoot.data.kicks import Kicks, KickSources, outcomes
-from bayesfoot.data.tables import read_table, table_files
-from bayesfoot.data.tracking import Tracking
+from bayesfoot.data.events.reading import EventSources, read_events
+from bayesfoot.data.kicks.reading import Kicks, KickSources, outcomes
+from bayesfoot.data.tables.columns import Column
+from bayesfoot.data.tables.reading import read_table, table_files
+from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.passing.control import ControlModel, as_source

@@ -5,7 +5,7 @@ import logging
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.kicks import Kicks
+from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.errors import InputError
 from bayesfoot.inference.laplace import Laplace
 from bayesfoot.passing.formula import Formula

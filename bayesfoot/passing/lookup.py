@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from bayesfoot.data.kicks import Kicks, read_kicks
+from bayesfoot.data.kicks.reading import Kicks, read_kicks
 from bayesfoot.data.leagues import BUNDLED
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.text import counted

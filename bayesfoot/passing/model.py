@@ -5,7 +5,7 @@ import pandas as pd
 import pymc as pm
 import pytensor.tensor as pt
 
-from bayesfoot.data.kicks import Kicks
+from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.inference.hierarchy import Pool, add_pools
 from bayesfoot.inference.sampling import top_level
 from bayesfoot.passing.formula import Formula

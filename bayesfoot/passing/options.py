@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.kicks import Kicks
+from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.errors import InputError
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.passing.posterior import PassPosterior, in_batches

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from bayesfoot.data.kicks import KickSources
+from bayesfoot.data.kicks.reading import KickSources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.passing.formula import Formula, Prepared

@@ -3,8 +3,8 @@
 import pandas as pd
 import xarray as xr
 
-from bayesfoot.data.kick_columns import KEY, MOTION
-from bayesfoot.data.kicks import Kicks
+from bayesfoot.data.kicks.columns import KEY, MOTION
+from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.inference.storage import table_hash
 from bayesfoot.passing.checks import completions
 from bayesfoot.passing.scoring import Scorecard

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.kicks import Kicks
+from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.passing import metrics
 from bayesfoot.passing.prediction import Predictions
 from bayesfoot.passing.situations import contenders

@@ -4,7 +4,7 @@ import logging
 
 import pandas as pd
 
-from bayesfoot.data.kicks import Kicks, KickSources, read_kicks, with_outcomes
+from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks, with_outcomes
 from bayesfoot.errors import InputError
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.text import counted

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.kicks import Kicks
+from bayesfoot.data.kicks.reading import Kicks
 
 TEAMMATE, OPPONENT, OUT = range(3)
 

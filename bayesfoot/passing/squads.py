@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.kicks import Kicks
+from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.errors import InputError
 from bayesfoot.inference.intervals import estimate
 from bayesfoot.inference.pooling import DRAWS, pool_means

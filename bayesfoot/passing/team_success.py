@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from bayesfoot.data.columns import Column
-from bayesfoot.data.event_columns import PITCH_LENGTH, SHOOT_OUT_PERIOD
+from bayesfoot.data.events.columns import PITCH_LENGTH, SHOOT_OUT_PERIOD
 from bayesfoot.data.sources import Sources
-from bayesfoot.data.tables import read_table, table_files
+from bayesfoot.data.tables.columns import Column
+from bayesfoot.data.tables.reading import read_table, table_files
 from bayesfoot.errors import InputError
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, tails
 from bayesfoot.text import printable

@@ -15,7 +15,7 @@ from scipy import sparse
 from scipy.optimize import least_squares
 from scipy.special import ndtr, rel_entr
 
-from bayesfoot.data.event_columns import PITCH_LENGTH
+from bayesfoot.data.events.columns import PITCH_LENGTH
 from bayesfoot.data.leagues import BUNDLED
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.inference.draws import flat_draws

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bayesfoot.data.events import EventSources
+from bayesfoot.data.events.reading import EventSources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.possession.automata.automaton import AUTOMATA

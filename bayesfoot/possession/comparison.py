@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.counts import OUTCOMES, Counts
-from bayesfoot.data.events import EventSources
+from bayesfoot.data.events.reading import EventSources
 from bayesfoot.errors import InputError, UnsoundFitError
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.sampling import Sampler, compile_model, sample

@@ -5,9 +5,9 @@ from pathlib import Path
 import pandas as pd
 
 from bayesfoot.data.counts import OUTCOMES, Counts
-from bayesfoot.data.events import read_events
+from bayesfoot.data.events.fixtures import add_results, read_results
+from bayesfoot.data.events.reading import read_events
 from bayesfoot.data.leagues import LEAGUES, write_league
-from bayesfoot.data.results import add_results, read_results
 from bayesfoot.errors import InputError
 from bayesfoot.possession.rule import cut_possessions
 

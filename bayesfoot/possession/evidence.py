@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from bayesfoot.data.counts import OUTCOMES, Counts
-from bayesfoot.data.events import EventSources, listed_sources, read_events
+from bayesfoot.data.events.reading import EventSources, listed_sources, read_events
 from bayesfoot.data.leagues import League, find_league, league_counts, published_table
 from bayesfoot.errors import InputError
 from bayesfoot.inference.storage import table_hash

@@ -7,7 +7,7 @@ import pymc as pm
 import xarray as xr
 
 from bayesfoot.data.counts import Counts
-from bayesfoot.data.events import EventSources
+from bayesfoot.data.events.reading import EventSources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.sampling import Sampler, compile_model, sample
 from bayesfoot.inference.spec import ModelSpec, load_spec

@@ -5,9 +5,9 @@ from pathlib import Path
 import pandas as pd
 import xarray as xr
 
-from bayesfoot.data.columns import Column
 from bayesfoot.data.leagues import find_league
-from bayesfoot.data.tables import read_table, table_files
+from bayesfoot.data.tables.columns import Column
+from bayesfoot.data.tables.reading import read_table, table_files
 from bayesfoot.errors import InputError, find_team
 from bayesfoot.possession.design import counts_of
 from bayesfoot.possession.published import is_of_table, table_of

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bayesfoot.data.event_columns import (
+from bayesfoot.data.events.columns import (
     CONTESTS,
     OPEN_PLAY,
     REQUIRED_COLUMNS,

@@ -8,7 +8,7 @@ from matplotlib.bezier import BezierSegment
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, Patch
 
-from bayesfoot.data.event_columns import PITCH_LENGTH, PITCH_WIDTH
+from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.automata.answers import chains
 from bayesfoot.possession.automata.automaton import Automaton

@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.ticker import PercentFormatter
 
-from bayesfoot.data.kicks import Kicks, KickSources
-from bayesfoot.data.tracking import Tracking
+from bayesfoot.data.kicks.reading import Kicks, KickSources
+from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError
 from bayesfoot.files import replacing
 from bayesfoot.passing.control import EXTENT, ControlModel, as_source

@@ -6,9 +6,9 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-from bayesfoot.data.event_columns import PITCH_LENGTH, PITCH_WIDTH
-from bayesfoot.data.kick_columns import MOTION
-from bayesfoot.data.kicks import Kicks
+from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH
+from bayesfoot.data.kicks.columns import MOTION
+from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.matchday.build_up import BuildUp
 from bayesfoot.matchday.choices import CAUSES
 from bayesfoot.matchday.space import Space

@@ -8,8 +8,8 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from bayesfoot.data.kick_columns import MOTION
-from bayesfoot.data.kicks import Kicks
+from bayesfoot.data.kicks.columns import MOTION
+from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.reporting import pitch
 from bayesfoot.reporting.style import BLUE, GREEN, GREY, INK, ORANGE, short_name, styled
 

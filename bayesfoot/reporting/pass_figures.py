@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, PercentFormatter
 from scipy.stats import beta
 
-from bayesfoot.data.kick_columns import POSITIONS
+from bayesfoot.data.kicks.columns import POSITIONS
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, tails
 from bayesfoot.passing.fits import PUBLISHED
 from bayesfoot.passing.posterior import PassPosterior

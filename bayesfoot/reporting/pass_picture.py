@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 from scipy.spatial.distance import cdist
 
-from bayesfoot.data.kicks import KickSources, read_kicks
+from bayesfoot.data.kicks.reading import KickSources, read_kicks
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL
 from bayesfoot.passing.anatomy import Anatomy, anatomy
 from bayesfoot.passing.fits import DEFAULT_FIT, PassFit, find_fit, pass_posterior

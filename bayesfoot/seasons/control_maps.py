@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from bayesfoot.data.events import read_events
-from bayesfoot.data.kicks import Kicks, read_kicks
+from bayesfoot.data.events.reading import read_events
+from bayesfoot.data.kicks.reading import Kicks, read_kicks
 from bayesfoot.data.sources import Sources
-from bayesfoot.data.tracking import Tracking
-from bayesfoot.data.tracking_sources import list_tracking
+from bayesfoot.data.tracking.match import Tracking
+from bayesfoot.data.tracking.reading import list_tracking
 from bayesfoot.errors import unknown
 from bayesfoot.passing.control import PART_CELLS, ControlRequest
 from bayesfoot.passing.lookup import named_passes

@@ -6,10 +6,10 @@ from functools import partial
 
 import pandas as pd
 
-from bayesfoot.data.extraction import extract_kicks
-from bayesfoot.data.identities import ShirtTable, read_shirts
-from bayesfoot.data.tracking import Tracking
-from bayesfoot.data.tracking_sources import TrackedMatch
+from bayesfoot.data.kicks.extraction import extract_kicks
+from bayesfoot.data.kicks.identities import ShirtTable, read_shirts
+from bayesfoot.data.tracking.match import Tracking
+from bayesfoot.data.tracking.reading import TrackedMatch
 from bayesfoot.errors import InputError
 from bayesfoot.seasons.matches import Match
 from bayesfoot.text import printable

@@ -8,13 +8,13 @@ from functools import lru_cache, partial
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.kick_columns import COLUMNS
-from bayesfoot.data.kicks import Kicks, KickSources, kicks_in, read_kicks
+from bayesfoot.data.kicks.columns import COLUMNS
+from bayesfoot.data.kicks.reading import Kicks, KickSources, kicks_in, read_kicks
 from bayesfoot.data.sources import SourceFile
-from bayesfoot.data.tables import Table, read_table, table_files
-from bayesfoot.data.tracking import Tracking
-from bayesfoot.data.tracking_sources import TrackedMatch
-from bayesfoot.data.tracking_table import matches_in_table
+from bayesfoot.data.tables.reading import Table, read_table, table_files
+from bayesfoot.data.tracking.match import Tracking
+from bayesfoot.data.tracking.reading import TrackedMatch
+from bayesfoot.data.tracking.table import matches_in_table
 from bayesfoot.errors import InputError, unknown
 
 

@@ -7,8 +7,8 @@ from typing import Literal, get_args
 
 import pandas as pd
 
-from bayesfoot.data.events import EventSources, read_events
-from bayesfoot.data.kicks import Kicks, KickSources
+from bayesfoot.data.events.reading import EventSources, read_events
+from bayesfoot.data.kicks.reading import Kicks, KickSources
 from bayesfoot.data.sources import Sources
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, tails

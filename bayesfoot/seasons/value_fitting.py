@@ -4,7 +4,7 @@ from pathlib import Path
 
 import xarray as xr
 
-from bayesfoot.data.events import EventSources, listed_sources, read_events
+from bayesfoot.data.events.reading import EventSources, listed_sources, read_events
 from bayesfoot.data.leagues import find_league
 from bayesfoot.files import check_writable
 from bayesfoot.inference.storage import require_sound, save_fit

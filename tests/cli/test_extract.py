@@ -1,7 +1,7 @@
 import pytest
 from made_up_match import play
 
-from bayesfoot.data.kicks import read_kicks
+from bayesfoot.data.kicks.reading import read_kicks
 
 EXTRACT = ("passes", "extract", "--tracking", "a.parquet", "b.parquet", "--events", "events.csv")
 

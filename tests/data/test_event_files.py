@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from bayesfoot.data import limits
-from bayesfoot.data.events import read_events
+from bayesfoot.data.events.reading import read_events
 from bayesfoot.errors import InputError
 from bayesfoot.possession.design import Design
 from bayesfoot.possession.evidence import gather_evidence, possessions

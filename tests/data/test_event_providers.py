@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 from kloppy import sportec, statsbomb, statsperform, wyscout
 
-from bayesfoot.data.event_columns import COLUMN_TYPES, TYPES
-from bayesfoot.data.events import read_events
+from bayesfoot.data.events.columns import COLUMN_TYPES, TYPES
+from bayesfoot.data.events.reading import read_events
 from bayesfoot.errors import InputError
 from bayesfoot.possession.evidence import gather_evidence
 from bayesfoot.possession.rule import cut_possessions

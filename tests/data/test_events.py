@@ -5,8 +5,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pandas as pd
 import pytest
 
-from bayesfoot.data.event_columns import COLUMN_TYPES
-from bayesfoot.data.events import read_events
+from bayesfoot.data.events.columns import COLUMN_TYPES
+from bayesfoot.data.events.reading import read_events
 from bayesfoot.errors import InputError
 from bayesfoot.possession.rule import cut_possessions
 

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from made_up_match import PLAYERS, play
 
-from bayesfoot.data.extraction import extract_kicks
-from bayesfoot.data.kicks import read_kicks, with_outcomes
-from bayesfoot.data.tracking_sources import read_tracking
+from bayesfoot.data.kicks.extraction import extract_kicks
+from bayesfoot.data.kicks.reading import read_kicks, with_outcomes
+from bayesfoot.data.tracking.reading import read_tracking
 from bayesfoot.errors import InputError
 
 

@@ -6,7 +6,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 from scenes import random_table
 
-from bayesfoot.data.kicks import read_kicks, with_outcomes
+from bayesfoot.data.kicks.reading import read_kicks, with_outcomes
 from bayesfoot.errors import InputError
 
 SCENE = pd.DataFrame(

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from bayesfoot.data import limits
-from bayesfoot.data.columns import Column
-from bayesfoot.data.tables import read_table, table_files
+from bayesfoot.data.tables.columns import Column
+from bayesfoot.data.tables.reading import read_table, table_files
 from bayesfoot.errors import InputError
 from bayesfoot.reporting.tables import write_table
 

@@ -7,7 +7,7 @@ import pytest
 from made_up_match import PLAYERS, places, play
 
 from bayesfoot.data import limits
-from bayesfoot.data.tracking_sources import list_tracking, read_tracking
+from bayesfoot.data.tracking.reading import list_tracking, read_tracking
 from bayesfoot.errors import InputError
 
 

@@ -12,7 +12,7 @@ import pytest
 from kloppy import metrica, tracab
 
 from bayesfoot.data import tracking_files
-from bayesfoot.data.tracking_sources import list_tracking, read_tracking
+from bayesfoot.data.tracking.reading import list_tracking, read_tracking
 from bayesfoot.errors import InputError
 
 FILES = Path(kloppy.__file__).parent / "tests" / "files"

@@ -4,7 +4,7 @@ import pytest
 from scenes import TRUE_VALUES, posterior_at, random_table, with_simulated_results
 from short_chains import lenient
 
-from bayesfoot.data.kicks import read_kicks
+from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.errors import InputError
 from bayesfoot.inference.sampling import compile_model, sample
 from bayesfoot.inference.spec import load_spec

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scenes import posterior_at, random_kicks
 
-from bayesfoot.data.kicks import read_kicks
+from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.passing.decisions import pass_decisions
 from bayesfoot.passing.fits import pass_posterior
 from bayesfoot.passing.options import for_options, pass_options, trials_of

@@ -8,7 +8,7 @@ from scenes import posterior_at, random_kicks
 from scipy.integrate import cumulative_trapezoid
 from scipy.special import expit
 
-from bayesfoot.data.kicks import read_kicks
+from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.passing.formula import FAMILIES
 from bayesfoot.passing.situations import Situations
 

@@ -10,7 +10,7 @@ from scipy.special import gammaln
 from scipy.stats import dirichlet_multinomial
 from simulated_chains import EXAMPLES, random_matrices, simulated_events, walk
 
-from bayesfoot.data.events import read_events
+from bayesfoot.data.events.reading import read_events
 from bayesfoot.data.leagues import BUNDLED, LEAGUES, find_league, league_counts
 from bayesfoot.errors import InputError
 from bayesfoot.possession.automata.bundled import COUNTED, built_in, league_transitions

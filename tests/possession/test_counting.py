@@ -6,9 +6,9 @@ import msgspec
 import pandas as pd
 import pytest
 
-from bayesfoot.data.events import read_events
+from bayesfoot.data.events.fixtures import add_results, read_results
+from bayesfoot.data.events.reading import read_events
 from bayesfoot.data.leagues import LEAGUES, league_counts
-from bayesfoot.data.results import add_results, read_results
 from bayesfoot.errors import InputError
 from bayesfoot.possession.counting import bundle_leagues, count_possessions
 from bayesfoot.possession.rule import cut_possessions

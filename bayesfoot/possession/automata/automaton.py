@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
-from bayesfoot.data.columns import Column, plain_name
-from bayesfoot.data.event_columns import TYPES
+from bayesfoot.data.events.columns import TYPES
+from bayesfoot.data.tables.columns import Column, plain_name
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.possession.automata.chain import LOSS, SHOT, START, STATES, nodes_of

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from bayesfoot.data.events import read_events
+from bayesfoot.data.events.reading import read_events
 from bayesfoot.data.leagues import BUNDLED, LEAGUES, League
 from bayesfoot.errors import InputError
 from bayesfoot.inference.spec import load_spec

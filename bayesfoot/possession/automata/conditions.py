@@ -7,8 +7,8 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.columns import Column, plain_name
-from bayesfoot.data.event_columns import COLUMNS
+from bayesfoot.data.events.columns import COLUMNS
+from bayesfoot.data.tables.columns import Column, plain_name
 from bayesfoot.errors import InputError, unknown
 
 STANDARD_COLUMNS = {column.name: column for column in (*COLUMNS, Column("step", "number"))}

@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from bayesfoot.data.cells import letters
-from bayesfoot.data.columns import Column
-from bayesfoot.data.event_columns import COLUMNS, REQUIRED_COLUMNS, TYPES
-from bayesfoot.data.events import read_events
-from bayesfoot.data.tables import Table, read_table, table_files
+from bayesfoot.data.events.columns import COLUMNS, REQUIRED_COLUMNS, TYPES
+from bayesfoot.data.events.reading import read_events
+from bayesfoot.data.tables.cells import letters
+from bayesfoot.data.tables.columns import Column
+from bayesfoot.data.tables.reading import Table, read_table, table_files
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.possession.automata.automaton import Automaton
 from bayesfoot.possession.automata.conditions import STANDARD_COLUMNS

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.events import EventSources, listed_sources
+from bayesfoot.data.events.reading import EventSources, listed_sources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.inference.storage import table_hash

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from bayesfoot.data.kick_columns import POSITIONS
+from bayesfoot.data.kicks.columns import POSITIONS
 from bayesfoot.errors import InputError, find_team
 from bayesfoot.possession.automata.automaton import MOST_STATES, Automaton
 from bayesfoot.possession.automata.chain import LOSS, SHOT, START, nodes_of

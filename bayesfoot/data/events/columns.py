@@ -1,0 +1,74 @@
+"""The event table's columns and types of event. docs/data.md says what each means."""
+
+import pandas as pd
+
+from bayesfoot.data.kicks.columns import POSITIONS
+from bayesfoot.data.tables.columns import Column
+
+KINDS = ("ground", "high", "head", "hand")  # of a pass
+CARDS = ("yellow", "red")  # a second yellow is a red
+
+COLUMNS = (
+    Column("match", "text", required=True),
+    Column("period", "number", required=True),
+    Column("time", "number", required=True),
+    Column("team", "text", required=True),
+    Column("type", "text", required=True),
+    Column("event", "text"),
+    Column("player", "text"),
+    Column("position", "choice", choices=POSITIONS),
+    Column("success", "flag"),
+    Column("goal", "flag"),
+    Column("x", "number"),
+    Column("y", "number"),
+    Column("team_id", "text"),
+    Column("player_id", "text"),
+    Column("shirt", "number"),
+    Column("end_x", "number"),
+    Column("end_y", "number"),
+    Column("recipient", "text"),
+    Column("recipient_id", "text"),
+    Column("kind", "choice", choices=KINDS),
+    Column("card", "choice", choices=CARDS),
+    Column("date", "text"),
+    Column("home", "text"),
+    Column("home_id", "text"),
+)
+REQUIRED_COLUMNS = tuple(column.name for column in COLUMNS if column.required)
+COLUMN_TYPES = {column.name: "str" for column in COLUMNS} | {
+    "period": "int64",
+    "time": "float64",
+    "success": "boolean",
+    "goal": "bool",
+    "x": "float64",
+    "y": "float64",
+    "shirt": "Int64",
+    "end_x": "float64",
+    "end_y": "float64",
+    "date": "datetime64[s]",
+}
+
+OPEN_PLAY = frozenset({"pass", "cross", "clearance", "shot"})
+RESTARTS = frozenset({"throw_in", "free_kick", "corner", "goal_kick", "kick_off"})
+CONTESTS = frozenset({"dribble", "aerial"})  # actions only for the side that wins them
+STOPPAGES = frozenset({"foul", "offside", "out", "whistle", "own_goal", "goal_conceded"})
+INCIDENTS = frozenset(  # neither actions nor stoppages
+    {"tackle", "loose_ball", "interception", "recovery", "block", "touch", "bad_touch"}
+    | {"save", "keeper_pick_up", "keeper_off_line", "advantage", "carry", "receipt", "pressure"}
+)
+SHEET = frozenset({"card", "substitution"})  # they change who plays, and are no part of the play
+TYPES = OPEN_PLAY | RESTARTS | CONTESTS | STOPPAGES | INCIDENTS | SHEET
+
+SHOOT_OUT_PERIOD = 5
+KICK_OFF_MINUTES = {1: 0, 2: 45, 3: 90, 4: 105, 5: 120}  # on the match clock, by period
+PITCH_LENGTH, PITCH_WIDTH = 105.0, 68.0  # where a provider doesn't measure the pitch
+
+
+def as_event_table(events: pd.DataFrame) -> pd.DataFrame:
+    """Every column, in its order and of its type. One that is lacking is empty."""
+    return events.reindex(columns=list(COLUMN_TYPES)).astype(COLUMN_TYPES)
+
+
+def in_order_of_play(events: pd.DataFrame) -> pd.DataFrame:
+    """Sort by match, period and time. Events at the same moment keep their order."""
+    return events.sort_values(["match", "period", "time"], kind="stable")

@@ -1,0 +1,64 @@
+"""What became of a match's passes, and how well its two clocks were brought together."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from bayesfoot.data.kicks.touches import REACH
+from bayesfoot.text import counted, printable
+
+
+@dataclass(frozen=True, eq=False)
+class Account:
+    """`passes` has a row per logged pass: `pass, period, logged_time`, the kick's `time` and
+    `frame`, the clock's `offset`, the passer's `distance` from the ball, and the `reason` for
+    which it was left out, if it was.
+
+    `clocks` has a row per period: the `kicks` logged while the ball and the player were tracked,
+    the share of them in `agreement` with a clear kick by that player, the median `offset` that
+    takes the events' clock to the tracking's, with its range `offset_low, offset_high`, and
+    whether the period was `synchronised`.
+    """
+
+    match: str
+    passes: pd.DataFrame
+    clocks: pd.DataFrame
+    notes: tuple[str, ...]
+
+    @property
+    def kept(self) -> pd.DataFrame:
+        return self.passes[self.passes["reason"].isna()]
+
+    @property
+    def left_out(self) -> pd.Series:
+        """The number of passes for each reason, commonest first."""
+        return self.passes["reason"].value_counts()
+
+    @property
+    def at_the_ball(self) -> float:
+        """The share of kept passes whose passer is within reach of the ball."""
+        return float((self.kept["distance"] <= REACH).mean())
+
+    @property
+    def typical_correction(self) -> float:
+        """The median seconds that a kept pass was moved, beyond its clock's offset."""
+        kept = self.kept
+        return float((kept["time"] - kept["logged_time"] - kept["offset"]).abs().median())
+
+    def lines(self) -> list[str]:
+        total = counted(len(self.passes), "pass")
+        lines = [f"Match {self.match}: kept {len(self.kept):,} of {total}."]
+        lines += [f"  Left out {count:,}: {reason}." for reason, count in self.left_out.items()]
+        for clock in self.clocks.to_dict("records"):
+            offset = "offset {offset:+.1f} s (from {offset_low:+.1f} to {offset_high:+.1f})"
+            lines.append(
+                f"  Period {clock['period']}: "
+                f"{offset.format_map(clock) if clock['synchronised'] else 'not synchronised'}; "
+                f"{clock['agreement']:.0%} of {counted(clock['kicks'], 'logged kick')} agree."
+            )
+        if len(self.kept):
+            lines.append(
+                f"  The passer is within {REACH:g} m of the ball in {self.at_the_ball:.0%} of the "
+                f"kept passes, which were moved a further {self.typical_correction:.1f} s (median)."
+            )
+        return [printable(line) for line in lines + [f"  {note}" for note in self.notes]]

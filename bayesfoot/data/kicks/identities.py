@@ -1,0 +1,109 @@
+"""Which tracked player each event is by: from ids and names, or from shirt numbers."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from bayesfoot.data.tables.columns import Column
+from bayesfoot.data.tables.reading import read_table, table_files
+from bayesfoot.data.tracking.match import Tracking
+from bayesfoot.errors import InputError
+from bayesfoot.text import printable
+
+type ShirtTable = str | Path | pd.DataFrame
+type Lookup = dict[tuple[str, Hashable], int]
+
+NOBODY = -1
+SHIRT_COLUMNS = (Column("player", "text", required=True), Column("shirt", "number", required=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    """`teams` is the events' name for each tracked team; `who` is each event's tracked player."""
+
+    teams: tuple[str, ...]
+    who: np.ndarray
+
+
+def possible_links(
+    tracking: Tracking, events: pd.DataFrame, by_shirt: bool, shirts: dict[str, float]
+) -> list[Link]:
+    """The ways round in which the two files' teams share most players. By shirt, it may be both."""
+    players = tracking.players
+    events = events.reindex(columns=["team", "player", "player_id", "shirt"])
+    if events[["player", "player_id", "shirt"]].isna().all(axis=None):
+        raise InputError("the events name no players")
+    if by_shirt:
+        tracked = [_shirts(players, ["id", "name"], shirts, "the tracking")]
+        logged = [_shirts(events, ["player_id", "player"], shirts, "the events")]
+    else:
+        tracked = [players["id"], players["name"]]
+        logged = [events["player_id"].astype("str"), events["player"].astype("str")]
+
+    teams = tuple(events["team"].value_counts().index[:2])
+    teams += tuple(tracking.teams[: 2 - len(teams)])
+    # A match has a few dozen players, so each is looked up once.
+    actors = pd.concat([events["team"], *logged], axis=1, ignore_index=True)
+    actor = actors.groupby(list(actors), dropna=False, sort=False).ngroup().to_numpy()
+    distinct = actors.drop_duplicates().to_numpy()
+    links = []
+    for order in (teams, teams[::-1]):
+        team_of = [order[side] for side in tracking.side]
+        lookups = [_unambiguous(zip(team_of, labels, strict=True)) for labels in tracked]
+        found = [_first_found(team, keys, lookups) for team, *keys in distinct]
+        links.append(Link(order, np.array(found)[actor]))
+    named = pd.concat(logged, axis=1).notna().any(axis=1).sum()
+    if possible := [link for link in links if 2 * np.count_nonzero(link.who >= 0) > named]:
+        return possible
+    examples = f"the events have {_some(logged)} and the tracking has {_some(tracked)}"
+    if by_shirt:
+        raise InputError(f"the shirt numbers differ: {examples}. They may be of different matches")
+    raise InputError(
+        f"the players differ: {examples}. If it is the same match from two providers, pair the "
+        "players by shirt number, with --by-shirt or --shirts"
+    )
+
+
+def _first_found(team: str, keys: list[Hashable], lookups: list[Lookup]) -> int:
+    rows = (lookup.get((team, key), NOBODY) for key in keys for lookup in lookups)
+    return next((row for row in rows if row != NOBODY), NOBODY)
+
+
+def _unambiguous(keys: Iterable[tuple[str, Hashable]]) -> Lookup:
+    lookup: Lookup = {}
+    for row, (team, label) in enumerate(keys):
+        if isinstance(label, str):
+            lookup[team, label] = NOBODY if (team, label) in lookup else row
+    return lookup
+
+
+def _shirts(rows: pd.DataFrame, names: list[str], given: dict[str, float], what: str) -> pd.Series:
+    """The user's table goes before the file's own numbers."""
+    shirts = rows["shirt"].astype(float)
+    for name in names:
+        shirts = rows[name].astype("str").map(given).astype(float).fillna(shirts)
+    if shirts.isna().all():
+        raise InputError(
+            f"there are no shirt numbers for {what}. Give a table of `player, shirt` with "
+            f"--shirts, for players such as {_some([rows[name] for name in names])}"
+        )
+    return shirts.map("{:g}".format, na_action="ignore")
+
+
+def read_shirts(source: ShirtTable) -> dict[str, float]:
+    files = [source] if isinstance(source, pd.DataFrame) else list(table_files(source))
+    shirts: dict[str, float] = {}
+    for file in files:
+        table = read_table(file, SHIRT_COLUMNS)
+        for line, player, shirt in table.rows.dropna().itertuples():
+            if shirts.setdefault(player, shirt) != shirt:
+                raise table.error(line, f"{printable(player)} has two shirt numbers")
+    return shirts
+
+
+def _some(columns: list[pd.Series]) -> str:
+    labels = pd.concat([column.dropna().astype("str") for column in columns]).unique()
+    return printable(", ".join(labels[:3]))

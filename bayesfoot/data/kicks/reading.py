@@ -1,0 +1,248 @@
+"""Passes at the moment of the kick: the ball's launch, and where everybody is heading."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from bayesfoot.data import limits
+from bayesfoot.data.kicks.columns import BALL_DEFAULTS, COLUMNS, KEY, OF_BALL, OF_PLAYERS
+from bayesfoot.data.kicks.faults import result_faults, scene_faults, unreadable_results, wrong_units
+from bayesfoot.data.sources import SourceFile, Sources
+from bayesfoot.data.tables.reading import Table, read_table, table_files
+from bayesfoot.errors import InputError
+from bayesfoot.text import counted, printable
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Kicks:
+    """Passes that can be modelled, and an account of those that can't.
+
+    `passes` has a row per pass: the kick table's columns for the ball, the `passer` and his `team`,
+    and `result_fault`, which is set where a cell known only afterwards couldn't be read.
+
+    `players` has a row per player per pass, the passer too, sorted by `kick`, which is the row
+    number in `passes`: `kick, role, player, team, position, x, y, vx, vy, received`.
+
+    `unusable` has `match, pass, reason`. `source` names the files, without their folders.
+    """
+
+    passes: pd.DataFrame
+    players: pd.DataFrame
+    unusable: pd.DataFrame
+    source: str
+
+    def __len__(self) -> int:
+        return len(self.passes)
+
+    def __repr__(self) -> str:
+        return f"<Kicks: {counted(len(self), 'pass')} from {self.source}>"
+
+    def take(self, rows: ArrayLike) -> "Kicks":
+        """The passes picked by a boolean mask, or by row numbers in the order given."""
+        picked = np.asarray(rows)
+        kicks = np.arange(len(self))[picked if picked.size else []].reshape(-1)
+        all_sizes = np.bincount(self.players["kick"], minlength=len(self))
+        starts, sizes = (all_sizes.cumsum() - all_sizes)[kicks], all_sizes[kicks]
+        player_rows = np.repeat(starts - (sizes.cumsum() - sizes), sizes) + np.arange(sizes.sum())
+        players = self.players.take(player_rows).reset_index(drop=True)
+        return replace(
+            self,
+            passes=self.passes.take(kicks).reset_index(drop=True),
+            players=players.assign(kick=np.repeat(np.arange(len(kicks)), sizes)),
+        )
+
+    def to_table(self) -> pd.DataFrame:
+        """The kick table: each pass's ball, then its players."""
+        balls = self.passes[OF_BALL].assign(role="ball", kick=self.passes.index)
+        players = self.players.join(self.passes[KEY], on="kick")
+        table = pd.concat([balls, players]).sort_values("kick", kind="stable", ignore_index=True)
+        flags = {column.name: "Int8" for column in COLUMNS if column.kind == "flag"}
+        return table[[column.name for column in COLUMNS]].astype(flags)
+
+
+type KickSources = Sources | pd.DataFrame | Kicks
+
+
+def read_kicks(sources: KickSources) -> Kicks:
+    """Read kick tables from files, folders and zips, or from a DataFrame.
+
+    A pass with a fault is logged and listed in `unusable`. A file in which half or more have one is
+    an InputError. A pass that is given twice counts once.
+    """
+    if isinstance(sources, Kicks):
+        return sources
+    files: Iterable[SourceFile | pd.DataFrame]
+    files = [sources] if isinstance(sources, pd.DataFrame) else table_files(sources)
+    tables, names = [], []
+    for file in files:
+        tables.append(read_table(file, COLUMNS, keep_faults=True))
+        names.append(file.name if isinstance(file, SourceFile) else "a DataFrame")
+    if not tables:
+        raise InputError("No kick tables were given.")
+    return kicks_in(tables, names)
+
+
+def kicks_in(tables: Sequence[Table], names: Sequence[str]) -> Kicks:
+    """The passes in tables that were read with their faults, from files of these names."""
+    tables = [_numbered(table) for table in tables]
+    listed = pd.concat(map(_list_passes, tables), keys=range(len(tables)), names=["file", "kick"])
+    listed = listed[~_repeated(listed, tables)]
+    faulty = listed["reason"].notna()
+    _report(listed[faulty], len(listed))
+    rows = pd.concat([_as_text(table.rows) for table in tables], keys=range(len(tables)))
+    passes, players = _split(rows, listed[~faulty])
+    unusable = listed.loc[faulty, [*KEY, "reason"]].reset_index(drop=True)
+    return Kicks(passes, players, unusable, _described(names))
+
+
+def outcomes(kicks: Kicks) -> pd.Series:
+    """Each pass's `outcome` or, where the table gives none, the one that its receiver implies."""
+    roles = (
+        kicks.players[kicks.players["received"]].drop_duplicates("kick").set_index("kick")["role"]
+    )
+    implied = roles.map({"teammate": "complete", "opponent": "intercepted"}).astype("str")
+    return kicks.passes["outcome"].fillna(implied)
+
+
+def with_outcomes(kicks: Kicks) -> Kicks:
+    """The passes whose result is known, for fitting and scoring, each with its `outcome`.
+
+    The others are logged and join `unusable`. If they are half or more, that is an InputError.
+    """
+    receivers = kicks.players[kicks.players["received"]]
+    reasons = result_faults(kicks.passes, receivers)
+    listed = kicks.passes[KEY].assign(place=kicks.source, reason=reasons).astype("str")
+    _refuse_if_half_faulty(listed, "can't be fitted or scored")
+    faulty = listed["reason"].notna()
+    _report(listed[faulty], len(listed))
+
+    return replace(
+        kicks,
+        passes=kicks.passes.assign(outcome=outcomes(kicks)),
+        unusable=pd.concat(
+            [kicks.unusable, listed.loc[faulty, [*KEY, "reason"]]], ignore_index=True
+        ),
+    ).take(~faulty)
+
+
+def _numbered(table: Table) -> Table:
+    """The table with `kick`, the number of each row's pass, and one copy of a pass pasted twice."""
+    rows = table.rows
+    for name in KEY:
+        if len(unnamed := rows.index[rows[name].isna()]):
+            raise table.error(unnamed[0], f"`{name}` has no usable value, and every row needs one")
+    rows = rows.assign(kick=rows.groupby(KEY, sort=False).ngroup())
+    balls = (rows["role"] == "ball").groupby(rows["kick"]).transform("sum")
+    if len(doubled := rows[balls > 1]):
+        hashes = pd.util.hash_pandas_object(doubled, index=False)
+        in_every_copy = hashes.groupby(hashes).transform("size") == balls[doubled.index]
+        copied_whole = in_every_copy.groupby(doubled["kick"]).transform("all")
+        rows = rows.drop(doubled.index[copied_whole & hashes.duplicated()])
+
+    players = np.bincount(rows["kick"], rows["role"] != "ball")
+    match, name = rows.loc[rows["kick"] == players.argmax(), KEY].iloc[0]
+    place = _pass_place(table.place, match, name)
+    limits.check_limit(place, players.max(), limits.PLAYERS_PER_PASS, "players")
+    return replace(table, rows=rows, faults=table.faults[table.faults.index.isin(rows.index)])
+
+
+def _list_passes(table: Table) -> pd.DataFrame:
+    """A row per pass, by `kick`: `match, pass, place, reason, result_fault`."""
+    units = wrong_units(table.rows)
+    listed = table.rows[["kick", *KEY]].drop_duplicates("kick").set_index("kick")
+    listed = listed.assign(
+        place=table.place, reason=scene_faults(table, units), result_fault=unreadable_results(table)
+    ).astype("str")
+    # Units belong to a match's export, so its passes that happen to look right are wrong too.
+    suspected = pd.Series(listed.index.isin(units.index), listed.index)
+    wrong = suspected & (suspected.groupby(listed["match"]).transform("mean") >= 0.5)
+    if wrong.any():
+        raise InputError(_lines(listed[wrong].assign(reason=units).head(1))[0])
+    _refuse_if_half_faulty(listed, "can't be used")
+    return listed
+
+
+def _repeated(listed: pd.DataFrame, tables: Sequence[Table]) -> pd.Series:
+    """Which passes an earlier file has already given. Copies must agree."""
+    repeated = listed.duplicated(KEY)
+    if repeated.any():
+        # A sum of the rows' hashes doesn't depend on their order.
+        contents = [
+            pd.util.hash_pandas_object(table.rows.drop(columns="kick"), index=False)
+            .groupby(table.rows["kick"])
+            .sum()
+            for table in tables
+        ]
+        versions = listed.assign(content=np.concatenate(contents)).drop_duplicates(
+            [*KEY, "content"]
+        )
+        if len(rivals := versions[versions.duplicated(KEY, keep=False)]):
+            first, second = rivals.sort_values(KEY, kind="stable").head(2).to_dict("records")
+            raise InputError(
+                f"{_pass_place(second['place'], second['match'], second['pass'])}: it is also in "
+                f"{printable(first['place'])}, and the copies differ. Give only one of them."
+            )
+    return repeated
+
+
+def _as_text(rows: pd.DataFrame) -> pd.DataFrame:
+    # Several times as fast as `astype`, which makes a Python string for every row.
+    return rows.assign(
+        **{
+            name: labels.cat.categories.array.take(labels.cat.codes.to_numpy(), allow_fill=True)
+            for name, labels in rows.select_dtypes("category").items()
+        }
+    )
+
+
+def _split(rows: pd.DataFrame, usable: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The usable passes and their players, numbered through all the files."""
+    in_file = pd.MultiIndex.from_arrays([rows.index.get_level_values(0), rows["kick"]])
+    rows = rows.reset_index(drop=True).assign(kick=usable.index.get_indexer(in_file))
+    rows = rows[rows["kick"] >= 0].sort_values("kick", kind="stable")
+    is_ball = rows["role"] == "ball"
+    players = rows.loc[~is_ball, ["kick", *OF_PLAYERS]].reset_index(drop=True)
+    players["received"] = players["received"].fillna(False).astype(bool)
+    passers = players[players["role"] == "passer"].reset_index(drop=True)
+    passes = rows.loc[is_ball, OF_BALL].reset_index(drop=True).fillna(BALL_DEFAULTS)
+    passes = passes.astype({"header": bool}).assign(
+        passer=passers["player"], team=passers["team"], result_fault=usable["result_fault"].array
+    )
+    return passes, players
+
+
+def _refuse_if_half_faulty(listed: pd.DataFrame, verdict: str) -> None:
+    faulty = listed[listed["reason"].notna()]
+    if len(faulty) and 2 * len(faulty) >= len(listed):
+        tally = f" In all, {len(faulty):,} of {counted(len(listed), 'pass')} {verdict}."
+        raise InputError(_lines(faulty.head(1))[0] + (tally if len(listed) > 1 else ""))
+
+
+def _report(faulty: pd.DataFrame, total: int) -> None:
+    if len(faulty):
+        tally = f"Left out {len(faulty):,} of {counted(total, 'pass')}:"
+        logger.warning("\n  ".join([tally, *_lines(faulty)]))
+
+
+def _lines(faulty: pd.DataFrame) -> list[str]:
+    return [
+        f"{_pass_place(place, match, name)}: {printable(reason)}."
+        for place, match, name, reason in faulty[["place", *KEY, "reason"]].to_numpy()
+    ]
+
+
+def _pass_place(place: str, match: str, name: str) -> str:
+    return printable(f"{place}, match {match}, pass {name}")
+
+
+def _described(names: Sequence[str]) -> str:
+    names = list(dict.fromkeys(names))
+    if len(names) <= 3:
+        return printable(", ".join(names))
+    return printable(f"{names[0]} and {counted(len(names) - 1, 'other file')}")

@@ -1,0 +1,5 @@
+"""datafactory."""
+
+from bayesfoot.data.providers.feeds import Provider
+
+PROVIDER = Provider("datafactory")

@@ -1,0 +1,151 @@
+"""How a provider's module declares its files, and what its readers are handed."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+import pandas as pd
+
+from bayesfoot.data.sources import SourceFile
+from bayesfoot.errors import InputError
+
+if TYPE_CHECKING:
+    from kloppy.domain import EventDataset
+
+    from bayesfoot.data.tracking.assembly import Pitch
+    from bayesfoot.data.tracking.match import Tracking
+
+type Subject = Literal["events", "tracking"]
+
+
+@dataclass(frozen=True)
+class Feed:
+    """A kind of file. Its `title` is what a message calls it, as in "Opta F24 events".
+
+    JSON or XML is of this feed if it has all the `marks`, which are paths as `Outline` takes them;
+    of several such feeds, the one with most marks. Plain text is if it starts like `opening`, a
+    regular expression. `file_name` is for lists that can't be told apart by their content.
+
+    `match` and `teams` are the paths at which the file states those ids, less any of the letters
+    in `id_prefixes`. The `scope` of a file is a match, a part of one, or a season of them.
+    """
+
+    title: str
+    marks: tuple[str, ...] = ()
+    opening: str = ""
+    file_name: str = ""
+    match: str = ""
+    teams: str = ""
+    id_prefixes: str = ""
+    scope: Literal["match", "part", "season"] = "match"
+
+
+@dataclass(frozen=True)
+class Recognised:
+    """A file of a feed, with the ids that it states, or one that would be but for what it lacks."""
+
+    file: SourceFile
+    feed: Feed
+    match: str | None = None
+    teams: frozenset[str] = frozenset()
+    lacks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class SeasonFiles:
+    """The files that serve many matches, such as a list of players. Each is parsed once."""
+
+    files: Mapping[Feed, tuple[SourceFile, ...]]
+    _parsed: dict[Any, dict[Any, Any]] = field(default_factory=dict, compare=False, repr=False)
+
+    def lookup[K, V](self, feed: Feed, parse: Callable[[SourceFile], Mapping[K, V]]) -> dict[K, V]:
+        """What `parse`, a function of a module, finds in all the feed's files."""
+        if (feed, parse) not in self._parsed:
+            parts = map(parse, self.files.get(feed, ()))
+            self._parsed[feed, parse] = {key: part[key] for part in parts for key in part}
+        return self._parsed[feed, parse]
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """A file of events or frames, with its companions. It can be pickled.
+
+    `match` is the id that one of them states, or else one from the file's name. `doubts` has, for
+    a companion that can't be told from another match's, the message that says so.
+    """
+
+    match: str
+    reader: "Reader"
+    files: Mapping[Feed, tuple[SourceFile, ...]]
+    season: SeasonFiles
+    doubts: Mapping[Feed, str]
+
+    @property
+    def file(self) -> SourceFile:
+        """The events or frames, or their first part."""
+        return self.files[self.reader.feed][0]
+
+    @property
+    def place(self) -> str:
+        return self.file.place
+
+    def get(self, feed: Feed) -> SourceFile | None:
+        if feed in self.doubts:
+            raise InputError(self.doubts[feed])
+        return next(iter(self.files.get(feed, ())), None)
+
+    def need(self, feed: Feed) -> SourceFile:
+        if file := self.get(feed):
+            return file
+        raise InputError(
+            f"{self.place}: {self.reader.feed.title} need the {feed.title} of the same match. Give "
+            "that file too, with the match's id in both names or in a folder for that match."
+        )
+
+
+@dataclass(frozen=True)
+class EventReader:
+    """`read` gives the event table's columns, `match` among them, for a file of `feed`."""
+
+    feed: Feed
+    read: Callable[[Delivery], pd.DataFrame]
+    companions: tuple[Feed, ...] = ()
+
+
+@dataclass(frozen=True)
+class TrackingReader:
+    """`read` also takes the pitch's size, if the user gave one."""
+
+    feed: Feed
+    read: Callable[[Delivery, "Pitch | None"], "Tracking"]
+    companions: tuple[Feed, ...] = ()
+
+
+type Reader = EventReader | TrackingReader
+
+
+@dataclass(frozen=True)
+class Provider:
+    """`name` is what a user types. `unused` are files that it delivers and we know, but don't read.
+
+    `from_dataset` reads the raw events of a kloppy dataset whose provider is one of `kloppy_names`,
+    so that a dataset means what its files do. It is also given the dataset's place, for messages.
+    """
+
+    name: str
+    events: tuple[EventReader, ...] = ()
+    tracking: tuple[TrackingReader, ...] = ()
+    unused: tuple[Feed, ...] = ()
+    kloppy_names: tuple[str, ...] = ()
+    from_dataset: Callable[["EventDataset", str], pd.DataFrame] | None = None
+
+    def readers(self, subject: Subject) -> tuple[Reader, ...]:
+        return self.events if subject == "events" else self.tracking
+
+    @property
+    def feeds(self) -> list[Feed]:
+        return [*feeds_of((*self.events, *self.tracking)), *self.unused]
+
+
+def feeds_of(readers: Iterable[Reader]) -> list[Feed]:
+    return [feed for reader in readers for feed in (reader.feed, *reader.companions)]

@@ -1,0 +1,5 @@
+"""hawkeye."""
+
+from bayesfoot.data.providers.feeds import Provider
+
+PROVIDER = Provider("hawkeye")

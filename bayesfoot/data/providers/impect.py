@@ -1,0 +1,5 @@
+"""impect."""
+
+from bayesfoot.data.providers.feeds import Provider
+
+PROVIDER = Provider("impect")

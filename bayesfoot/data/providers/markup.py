@@ -1,0 +1,50 @@
+"""JSON and XML, parsed by a library, with what goes wrong put in our words."""
+
+from typing import Any
+from xml.etree.ElementTree import Element, ParseError
+
+import jiter
+from defusedxml import DefusedXmlException, ElementTree
+
+from bayesfoot.data import limits
+from bayesfoot.data.decoding import decoded
+from bayesfoot.data.sources import SourceFile
+from bayesfoot.errors import InputError
+
+# expat raises the last two for an encoding that it doesn't know.
+XML_ERRORS = (ParseError, LookupError, ValueError)
+
+
+def read_json(file: SourceFile, megabytes: int = limits.MATCH_MEGABYTES) -> Any:
+    return parse_json(file.place, decoded(file.read(megabytes)))
+
+
+def read_xml(file: SourceFile, megabytes: int = limits.MATCH_MEGABYTES) -> Element:
+    return parse_xml(file.place, file.read(megabytes))
+
+
+def parse_json(place: str, text: str, *, partial: bool = False) -> Any:
+    """With `partial`, as much of the first value as the text holds."""
+    try:
+        return jiter.from_json(text.encode(), partial_mode=partial)
+    except ValueError as error:
+        if "recursion limit" in str(error):
+            raise too_deep(place) from error
+        raise InputError(f"{place}: the file is cut short, or isn't JSON ({error}).") from error
+
+
+def parse_xml(place: str, content: bytes) -> Element:
+    try:
+        return ElementTree.fromstring(content.lstrip())
+    except XML_ERRORS as error:
+        raise unparsed_xml(place, error) from error
+
+
+def unparsed_xml(place: str, error: Exception) -> InputError:
+    if isinstance(error, DefusedXmlException):
+        return InputError(f"{place}: the XML declares an entity, which no provider's files do.")
+    return InputError(f"{place}: the file is cut short, or isn't XML ({error}).")
+
+
+def too_deep(place: str) -> InputError:
+    return InputError(f"{place}: the nesting is deeper than the limit of {limits.NESTING}.")

@@ -1,0 +1,5 @@
+"""metrica."""
+
+from bayesfoot.data.providers.feeds import Provider
+
+PROVIDER = Provider("metrica")

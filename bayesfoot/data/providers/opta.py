@@ -1,0 +1,5 @@
+"""opta."""
+
+from bayesfoot.data.providers.feeds import Provider
+
+PROVIDER = Provider("opta")

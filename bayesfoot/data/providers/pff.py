@@ -1,0 +1,5 @@
+"""pff."""
+
+from bayesfoot.data.providers.feeds import Provider
+
+PROVIDER = Provider("pff")

@@ -1,0 +1,5 @@
+"""secondspectrum."""
+
+from bayesfoot.data.providers.feeds import Provider
+
+PROVIDER = Provider("secondspectrum")

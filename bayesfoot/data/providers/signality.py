@@ -1,0 +1,5 @@
+"""signality."""
+
+from bayesfoot.data.providers.feeds import Provider
+
+PROVIDER = Provider("signality")

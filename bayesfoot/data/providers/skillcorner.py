@@ -1,0 +1,5 @@
+"""skillcorner."""
+
+from bayesfoot.data.providers.feeds import Provider
+
+PROVIDER = Provider("skillcorner")

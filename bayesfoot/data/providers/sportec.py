@@ -1,0 +1,5 @@
+"""sportec."""
+
+from bayesfoot.data.providers.feeds import Provider
+
+PROVIDER = Provider("sportec")

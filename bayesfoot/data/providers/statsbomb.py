@@ -1,0 +1,5 @@
+"""statsbomb."""
+
+from bayesfoot.data.providers.feeds import Provider
+
+PROVIDER = Provider("statsbomb")

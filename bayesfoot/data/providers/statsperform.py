@@ -1,0 +1,5 @@
+"""statsperform."""
+
+from bayesfoot.data.providers.feeds import Provider
+
+PROVIDER = Provider("statsperform")

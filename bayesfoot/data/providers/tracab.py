@@ -1,0 +1,5 @@
+"""tracab."""
+
+from bayesfoot.data.providers.feeds import Provider
+
+PROVIDER = Provider("tracab")

@@ -1,0 +1,5 @@
+"""wyscout."""
+
+from bayesfoot.data.providers.feeds import Provider
+
+PROVIDER = Provider("wyscout")

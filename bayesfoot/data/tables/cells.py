@@ -1,0 +1,154 @@
+"""From a column's cells to its values. A cell that can't be read is missing, with a complaint."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pandas.api.extensions import ExtensionArray
+
+from bayesfoot.data import limits
+from bayesfoot.data.tables.columns import Column
+
+# Each complaint, with the positions of the cells that it is about.
+type Complaints = dict[str, np.ndarray]
+
+# What programs write for no value. In a column of text, these are names like any other.
+_NO_VALUE = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", r"\n")
+_FLAGS = {
+    **dict.fromkeys(["1", "true", "t", "yes", "y"], True),
+    **dict.fromkeys(["0", "false", "f", "no", "n"], False),
+}
+_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$"
+_MAYBE_THOUSANDS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+# Thousands that can't be decimals, and what sets them off: 1,234.5 and 1.234,5 and 1 234.
+_THOUSANDS = {
+    r"^[+-]?[1-9]\d{0,2}(,\d{3})+\.\d+$": ",",
+    r"^[+-]?[1-9]\d{0,2}(\.\d{3})+,\d+$": r"\.",
+    "^[+-]?[1-9]\\d{0,2}([ '\u00a0\u202f]\\d{3})+([.,]\\d+)?$": "[ '\u00a0\u202f]",
+}
+_WHOLE_WITH_DECIMALS = re.compile(r"(-?\d+)[.,]0+")
+
+
+class _UnreadableError(ValueError):
+    pass
+
+
+def decimal_mark(number_columns: Iterable[pa.ChunkedArray]) -> str:
+    """The mark in most of the table's numbers, of those where it can't set off thousands."""
+    texts = [cells.drop_null().cast(pa.string()) for cells in number_columns if _is_text(cells)]
+    cells = pa.chunked_array([chunk for text in texts for chunk in text.chunks], pa.string())
+    if not _count(cells, ","):
+        return "."
+    cells = pc.utf8_trim_whitespace(cells)
+    clear = cells.filter(pc.invert(pc.match_substring_regex(cells, _MAYBE_THOUSANDS)))
+    return "," if _count(clear, ",") > _count(clear, ".") else "."
+
+
+def as_numbers(cells: pa.ChunkedArray, mark: str) -> tuple[np.ndarray, Complaints]:
+    complaints: Complaints = {}
+    if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
+        values = cells.cast(pa.float64(), safe=False).to_numpy()
+    elif pa.types.is_duration(cells.type):
+        values = cells.to_numpy() / np.timedelta64(1, "s")
+    else:
+        values, complaints = _parsed(cells.cast(pa.string()), mark)
+    if (endless := np.isinf(values)).any():
+        values = np.where(endless, np.nan, values)
+        complaints["isn't a finite number"] = np.flatnonzero(endless)
+    return values, complaints
+
+
+def as_labels(cells: pa.ChunkedArray, column: Column) -> tuple[ExtensionArray, Complaints]:
+    """Text, flags or choices. Each distinct cell is read once."""
+    readers: dict[str, Callable[[str], object]] = {
+        "text": _text,
+        "flag": _flag,
+        "choice": partial(_choice, choices=column.choices),
+    }
+    encoded = pc.dictionary_encode(cells).combine_chunks()
+    codes = encoded.indices.fill_null(-1).to_numpy()
+    labels = []
+    complained: dict[str, list[int]] = {}
+    for code, cell in enumerate(encoded.dictionary.to_pylist()):
+        try:
+            labels.append(readers[column.kind](_spelling(cell)))
+        except _UnreadableError as complaint:
+            labels.append(None)
+            complained.setdefault(str(complaint), []).append(code)
+    # The last label is for the code -1, an empty cell.
+    values = labels_array([*labels, None], column).take(codes)
+    return values, {text: np.flatnonzero(np.isin(codes, bad)) for text, bad in complained.items()}
+
+
+def labels_array(labels: list[object], column: Column) -> ExtensionArray:
+    if column.kind == "flag":
+        return pd.array(labels, dtype="boolean")
+    return pd.Categorical(pd.array(labels, dtype="str"))
+
+
+def _is_text(cells: pa.ChunkedArray) -> bool:
+    return not pa.types.is_primitive(cells.type)
+
+
+def _count(cells: pa.ChunkedArray, mark: str) -> int:
+    return pc.sum(pc.match_substring(cells, mark), min_count=0).as_py()
+
+
+def _parsed(cells: pa.ChunkedArray, mark: str) -> tuple[np.ndarray, Complaints]:
+    if mark == ".":
+        try:
+            return cells.cast(pa.float64()).to_numpy(), {}
+        except pa.ArrowInvalid:
+            pass  # not all are plain numbers, so each is looked at
+    text = cells.to_pandas().fillna("").str.strip().str.lower().str.replace("\N{MINUS SIGN}", "-")
+    other_mark = "," if mark == "." else "."
+    ambiguous = text.str.match(_MAYBE_THOUSANDS) & text.str.contains(other_mark, regex=False)
+    for pattern, separator in _THOUSANDS.items():
+        if (grouped := text.str.match(pattern)).any():
+            text = text.mask(grouped, text.str.replace(separator, "", regex=True))
+    pointed = text.str.replace(",", ".")
+    is_number = pointed.str.match(_NUMBER)
+    values = pa.array(pointed.where(is_number & ~ambiguous)).cast(pa.float64())
+    return values.to_numpy(zero_copy_only=False), {
+        "isn't a number": np.flatnonzero(~is_number & ~text.isin(_NO_VALUE)),
+        f"could be thousands or a decimal (write 1234 or 1{mark}234)": np.flatnonzero(ambiguous),
+    }
+
+
+def _spelling(cell: object) -> str:
+    """The cell as text. An id or a flag that became 28.0 on its way is 28 again."""
+    if cell is None or cell != cell:
+        return ""
+    text = cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
+    text = unicodedata.normalize("NFC", text.replace("\N{NO-BREAK SPACE}", " ").strip())
+    whole = _WHOLE_WITH_DECIMALS.fullmatch(text)
+    return whole[1] if whole else text
+
+
+def _text(spelling: str) -> str | None:
+    if len(spelling) > limits.NAME_CHARACTERS:
+        raise _UnreadableError(f"is longer than {limits.NAME_CHARACTERS} characters")
+    return spelling or None
+
+
+def _flag(spelling: str) -> bool | None:
+    if spelling.lower() not in (*_FLAGS, *_NO_VALUE):
+        raise _UnreadableError("isn't 1, 0, true or false")
+    return _FLAGS.get(spelling.lower())
+
+
+def _choice(spelling: str, choices: tuple[str, ...]) -> str | None:
+    by_letters = {letters(choice): choice for choice in choices}
+    if letters(spelling) not in by_letters and spelling.lower() not in _NO_VALUE:
+        raise _UnreadableError(f"isn't one of {', '.join(choices)}")
+    return by_letters.get(letters(spelling))
+
+
+def letters(word: str) -> str:
+    """What is left of a word when its case and spacing are ignored."""
+    return re.sub(r"[\s_-]", "", word.lower())

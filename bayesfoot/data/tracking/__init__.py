@@ -1,0 +1,1 @@
+"""Tracking: a match as arrays, and how it is read."""

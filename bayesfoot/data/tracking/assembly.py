@@ -1,0 +1,183 @@
+"""From any source's sightings to a match's arrays: checked, and with only who is playing."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from bayesfoot.data import limits
+from bayesfoot.data.kicks.columns import BALL_DEFAULTS
+from bayesfoot.data.kicks.faults import BALL_RANGES, FAR_OFF_PITCH
+from bayesfoot.data.tracking.match import Tracking
+from bayesfoot.errors import InputError
+from bayesfoot.text import printable
+
+type Pitch = tuple[float, float]
+
+USUAL_PITCH: Pitch = (BALL_DEFAULTS["pitch_length"], BALL_DEFAULTS["pitch_width"])
+PLAYER_TYPES = {"id": "str", "team": "str", "name": "str", "shirt": "Int64", "position": "str"}
+
+FRAMES = 1_000_000  # a match with extra time has 200,000 at 25 Hz
+PLAYERS_PER_FRAME = limits.PLAYERS_PER_PASS
+PLAYERS_PER_MATCH = 120
+A_SIDE = 11
+NOT_A_PLAYER = -1
+SAME_PLACE = 0.01  # m; a row that is merely repeated does no harm
+_LONGEST_EXCURSION = 120.0  # s beyond the lines; nobody waits that long to take a corner
+_BATCH = 50_000  # sightings; working arrays that stay in the cache are several times as fast
+_ENOUGH_TO_JUDGE = 20  # sightings
+
+
+@dataclass(frozen=True)
+class Sightings:
+    """Who was seen where. `who` is `NOT_A_PLAYER`, or a row of `players`.
+
+    A row without an `id` stands for any of its team's unnamed players.
+    """
+
+    players: pd.DataFrame
+    frame: np.ndarray
+    who: np.ndarray
+    x: np.ndarray
+    y: np.ndarray
+
+
+def assemble(
+    match: str,
+    source: str,
+    period: np.ndarray,
+    time: np.ndarray,
+    ball: np.ndarray,
+    in_play: np.ndarray,
+    sightings: Sightings,
+    pitch: Pitch,
+) -> Tracking:
+    place = printable(f"{source}, match {match}")
+    if sightings.players.empty or not (np.isfinite(sightings.x) & (sightings.who >= 0)).any():
+        raise InputError(f"{place}: there are no players' positions in it.")
+    limits.check_limit(place, len(time), FRAMES, "frames")
+    _check_pitch(place, pitch)
+    _check_metres(place, sightings, ball, pitch)
+    sightings = _with_places_for_unnamed(sightings)
+    players = sightings.players
+    limits.check_limit(place, len(players), PLAYERS_PER_MATCH, "players")
+    xy = _laid_out(sightings, place, period, time)
+    if len(players) > PLAYERS_PER_FRAME:
+        crowd = int(np.isfinite(xy[..., 0]).sum(axis=1).max())
+        limits.check_limit(place, crowd, PLAYERS_PER_FRAME, "players in one frame")
+    ball = ball.astype(np.float32)
+    tracking = Tracking(match, period, time, players, xy, ball, in_play, *pitch, source)
+    # Providers park a lost ball under the ground, or far away.
+    lost = (ball[:, 2] < BALL_RANGES["z"][0]) | ~(tracking.beyond_lines(ball) <= FAR_OFF_PITCH)
+    ball[lost] = np.nan
+    return _only_those_playing(tracking, place)
+
+
+def in_two_places(place: str, who: str, period: int, time: float) -> InputError:
+    return InputError(
+        f"{place}: {printable(who)} is in two places at {time:g} s of period {period}. "
+        "The times may be rounded, or two matches may share a name."
+    )
+
+
+def _check_pitch(place: str, pitch: Pitch) -> None:
+    for name, size in zip(("pitch_length", "pitch_width"), pitch, strict=True):
+        low, high, _ = BALL_RANGES[name]
+        if not low <= size <= high:
+            raise InputError(f"{place}: `{name}` is {size:g}, and must be from {low} to {high} m.")
+
+
+def _check_metres(place: str, sightings: Sightings, ball: np.ndarray, pitch: Pitch) -> None:
+    sample = np.random.default_rng(0).integers(len(sightings.x), size=20_000)
+    sample = sample[sightings.who[sample] >= 0]
+    x, y = sightings.x[sample], sightings.y[sample]
+    (x0, x1), (y0, y1) = np.nanquantile([x, y], [0.01, 0.99], axis=1).T
+    largest = max(-x0, x1, -y0, y1)
+    # A bench lies along a touchline, so only the goal lines can be held against it.
+    past_ends = np.mean(np.abs(x) > pitch[0] / 2 + 5)
+    outside = np.mean((np.abs(x) > pitch[0] / 2 + 5) | (np.abs(y) > pitch[1] / 2 + FAR_OFF_PITCH))
+    suspicions = {
+        "centimetres or another small unit": np.nanmedian(np.hypot(x, y)) > 130,
+        "fractions of the pitch": largest <= 1.5 and len(sightings.x) >= _ENOUGH_TO_JUDGE,
+        "distances from a corner, or a scale of 0 to 100": min(x0, y0) > -5
+        and (past_ends > 0.01 or y1 > pitch[1] / 2 + 5),
+        "x and y exchanged": min(-y0, y1) > pitch[1] / 2 + 5 and max(-x0, x1) < pitch[1] / 2 + 3,
+        f"another unit, or a larger pitch than {pitch[0]:g} by {pitch[1]:g} m": outside > 0.1,
+    }
+    for look, suspected in suspicions.items():
+        if suspected:
+            raise InputError(
+                f"{place}: the coordinates aren't metres from the centre spot: x runs from "
+                f"{x0:.4g} to {x1:.4g} and y from {y0:.4g} to {y1:.4g}, which looks like {look}."
+            )
+    if np.mean(ball[:, 2] > BALL_RANGES["z"][1]) > 0.02:
+        highest = np.nanmax(ball[:, 2])
+        raise InputError(f"{place}: the ball's height isn't in metres: it reaches {highest:g}.")
+
+
+def _with_places_for_unnamed(sightings: Sightings) -> Sightings:
+    """Each team gets as many unnamed players as one frame needs."""
+    players, who = sightings.players.astype(PLAYER_TYPES), sightings.who
+    is_unnamed = players["id"].isna().to_numpy()
+    if not is_unnamed.any():
+        return replace(sightings, players=players)
+    unnamed = is_unnamed[who] & (who >= 0)
+    teams = players["team"].to_numpy()[who[unnamed]]
+    numbers = pd.Series(teams).groupby([sightings.frame[unnamed], teams]).cumcount() + 1
+    slot, slots = pd.factorize(pd.MultiIndex.from_arrays([teams, numbers]))
+    added = pd.DataFrame([{"id": f"unnamed {number}", "team": team} for team, number in slots])
+    who = np.where(who >= 0, (np.cumsum(~is_unnamed) - 1)[who], NOT_A_PLAYER)
+    who[unnamed] = np.count_nonzero(~is_unnamed) + slot
+    players = pd.concat([players[~is_unnamed], added], ignore_index=True)
+    return replace(sightings, players=players.astype(PLAYER_TYPES), who=who)
+
+
+def _laid_out(seen: Sightings, place: str, period: np.ndarray, time: np.ndarray) -> np.ndarray:
+    width = len(seen.players)
+    xy = np.full((len(time), width, 2), np.nan, np.float32)
+    all_x, all_y = xy.reshape(-1, 2).T
+    for start in range(0, len(seen.x), _BATCH):
+        batch = slice(start, start + _BATCH)
+        x, y, who = seen.x[batch], seen.y[batch], seen.who[batch]
+        kept = (who >= 0) & np.isfinite(x + y)
+        cells, x = (seen.frame[batch].astype(int) * width + who)[kept], x[kept]
+        earlier = all_x[cells]
+        all_x[cells], all_y[cells] = x, y[kept]
+        clash = np.fmax(np.abs(earlier - x), np.abs(all_x[cells] - x)) > SAME_PLACE
+        if clash.any():
+            frame, player = divmod(cells[clash][0], width)
+            raise in_two_places(place, seen.players["id"].iloc[player], period[frame], time[frame])
+    return xy
+
+
+def _only_those_playing(tracking: Tracking, place: str) -> Tracking:
+    """Blanks the bench, and players who are still followed after they have left the game."""
+    xy = tracking.xy
+    batches = np.array_split(xy, xy.size // _BATCH + 1)
+    beyond = np.concatenate([tracking.beyond_lines(batch) for batch in batches])
+    absent = ~(beyond <= FAR_OFF_PITCH)
+    outside = beyond > 0
+    for player in np.flatnonzero(outside.any(axis=0)):
+        frames = np.flatnonzero(outside[:, player])
+        excursion = np.cumsum(np.diff(frames, prepend=frames[0]) > 1)
+        seconds = np.bincount(excursion) * min(tracking.frame_step, 1.0)
+        absent[frames[seconds[excursion] > _LONGEST_EXCURSION], player] = True
+    for side, team in enumerate(tracking.teams):
+        members = tracking.side == side
+        count = members.sum() - absent[:, members].sum(axis=1)
+        crowded = np.flatnonzero(count > A_SIDE)
+        distance = np.where(members & ~absent[crowded], beyond[crowded], np.inf)
+        surplus = (distance.argsort(axis=1).argsort(axis=1) >= A_SIDE) & (distance > 0)
+        surplus &= np.isfinite(distance)
+        absent[crowded] |= surplus
+        count[crowded] -= surplus.sum(axis=1)
+        if (usual := np.median(count)) > A_SIDE:
+            raise InputError(
+                f"{place}: {printable(team)} has {usual:.0f} players on the pitch in most frames."
+            )
+    xy[absent] = np.nan
+    played = ~absent.all(axis=0)
+    if played.all():
+        return tracking
+    players = tracking.players[played].reset_index(drop=True)
+    return replace(tracking, players=players, xy=xy.compress(played, axis=1))

@@ -1,0 +1,119 @@
+"""Finding the tracked matches in what a user points at, and loading them one at a time."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, cast
+
+import pandas as pd
+
+from bayesfoot.data.providers.feeds import TrackingReader
+from bayesfoot.data.providers.finding import find
+from bayesfoot.data.sources import SourceFile, Sources, as_paths
+from bayesfoot.data.tables.formats import DATAFRAME
+from bayesfoot.data.tracking.assembly import Pitch
+from bayesfoot.data.tracking.match import Tracking
+from bayesfoot.data.tracking.table import matches_in_table, read_tracking_table
+from bayesfoot.errors import InputError, unknown
+from bayesfoot.text import counted, printable
+
+if TYPE_CHECKING:
+    from kloppy.domain import TrackingDataset
+
+type TrackingSources = Sources | pd.DataFrame | TrackingDataset | Tracking
+
+_DATASET = "the kloppy dataset"
+
+
+@dataclass(frozen=True)
+class TrackedMatch:
+    """A match that `load()` reads. It can be pickled, and from files it holds only their names."""
+
+    match: str
+    source: str
+    load: Callable[[], Tracking] = field(repr=False)
+
+
+def read_tracking(
+    sources: TrackingSources,
+    provider: str | None = None,
+    *,
+    match: str | None = None,
+    pitch: Pitch | None = None,
+) -> Tracking:
+    """Read one match from files, folders or zips, a DataFrame or a kloppy dataset.
+
+    `match` picks one of several. `pitch` is the length and width in metres, for a source that
+    doesn't state them. `provider` keeps to one provider's files, or to our own `table`.
+    """
+    matches = {found.match: found for found in list_tracking(sources, provider, pitch=pitch)}
+    if match is None and len(matches) > 1:
+        listed = printable(", ".join(list(matches)[:5]))
+        raise InputError(f"The tracking has {counted(len(matches), 'match')} ({listed}). Name one.")
+    if match is not None and str(match) not in matches:
+        raise unknown("match", str(match), matches)
+    return matches[next(iter(matches)) if match is None else str(match)].load()
+
+
+def list_tracking(
+    sources: TrackingSources, provider: str | None = None, *, pitch: Pitch | None = None
+) -> list[TrackedMatch]:
+    """The matches in the sources, from the heads of providers' files and tables' `match` column.
+
+    A match whose companion file is missing is listed, and fails when it is loaded.
+    """
+    if isinstance(sources, Tracking):
+        return [TrackedMatch(sources.match, sources.source, partial(_itself, sources))]
+    if isinstance(sources, pd.DataFrame):
+        return [
+            TrackedMatch(match, DATAFRAME, partial(read_tracking_table, [sources], match, pitch))
+            for match in matches_in_table(sources)
+        ]
+    if hasattr(sources, "metadata"):
+        from bayesfoot.data.tracking.from_kloppy import from_kloppy  # a table doesn't need kloppy
+
+        if not hasattr(sources, "frames"):
+            raise InputError("This kloppy dataset isn't of tracking.")
+        dataset = cast("TrackingDataset", sources)
+        match = str(dataset.metadata.game_id or "match")
+        load = partial(from_kloppy, dataset, match, _DATASET, pitch)
+        return [TrackedMatch(match, _DATASET, load)]
+    return _in_files(sources, provider, pitch)
+
+
+def _in_files(sources: Sources, provider: str | None, pitch: Pitch | None) -> list[TrackedMatch]:
+    paths = as_paths(sources)
+    if not paths:
+        raise InputError("No tracking files were given.")
+    given = find(paths, "tracking", provider)
+    matches = [
+        TrackedMatch(
+            one.match, one.place, partial(cast(TrackingReader, one.reader).read, one, pitch)
+        )
+        for _, one in given.deliveries
+    ]
+    matches += _in_tables(given.tables, pitch)
+    first: dict[str, TrackedMatch] = {}
+    for found in matches:
+        if (earlier := first.setdefault(found.match, found)) is not found:
+            raise InputError(
+                f"{found.source}: match {printable(found.match)} is also in {earlier.source}. "
+                "Give only one of them."
+            )
+    return matches
+
+
+def _in_tables(files: list[SourceFile], pitch: Pitch | None) -> Iterator[TrackedMatch]:
+    parts = defaultdict(list)
+    for file in files:
+        for match in matches_in_table(file):
+            parts[match].append(file)
+    for match, sources in parts.items():
+        yield TrackedMatch(
+            match, sources[0].place, partial(read_tracking_table, sources, match, pitch)
+        )
+
+
+def _itself(tracking: Tracking) -> Tracking:
+    return tracking

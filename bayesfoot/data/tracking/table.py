@@ -1,0 +1,153 @@
+"""Our own tracking table: a row per object per frame."""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from bayesfoot.data import limits
+from bayesfoot.data.kicks.columns import POSITIONS
+from bayesfoot.data.sources import SourceFile
+from bayesfoot.data.tables.columns import Column
+from bayesfoot.data.tables.formats import read_header
+from bayesfoot.data.tables.reading import Table, read_table
+from bayesfoot.data.tracking.assembly import (
+    NOT_A_PLAYER,
+    SAME_PLACE,
+    USUAL_PITCH,
+    Pitch,
+    Sightings,
+    assemble,
+    in_two_places,
+)
+from bayesfoot.data.tracking.match import Tracking
+from bayesfoot.errors import InputError
+from bayesfoot.text import printable
+
+logger = logging.getLogger(__name__)
+
+COLUMNS = (
+    Column("match", "text", required=True),
+    Column("period", "number", required=True),
+    Column("time", "number", required=True),
+    Column("player", "text", required=True),
+    Column("team", "text", required=True),
+    Column("x", "number", required=True),
+    Column("y", "number", required=True),
+    Column("z", "number"),
+    Column("position", "choice", choices=POSITIONS),
+    Column("in_play", "flag"),
+    Column("name", "text"),
+    Column("shirt", "text"),
+)
+_BALL = "ball"
+_OFFICIALS = "(ref(eree)?|official)s?"
+_LAST_PERIOD = 5
+
+
+def is_tracking_table(file: SourceFile) -> bool:
+    """By its header. An event table may have the same columns, but no ball among its players."""
+    header = read_header(file, COLUMNS)
+    if not {"time", "player", "x", "y"} <= set(header) or "role" in header:
+        return False
+    if "type" not in header:
+        return True
+    players = read_table(file, [Column("player", "text")], keep_faults=True).rows["player"]
+    return bool(players.cat.categories.str.fullmatch(_BALL, case=False).any())
+
+
+def matches_in_table(source: SourceFile | pd.DataFrame) -> list[str]:
+    """The matches, in order of appearance. No other column is converted."""
+    rows = read_table(source, COLUMNS[:1], keep_faults=True).rows
+    # Where files were joined, the header is repeated.
+    return [match for match in rows["match"].dropna().unique() if match.lower() != "match"]
+
+
+def read_tracking_table(
+    sources: list[SourceFile] | list[pd.DataFrame], match: str, pitch: Pitch | None
+) -> Tracking:
+    """One match, from the tables that hold its parts."""
+    tables = [_rows_of(read_table(source, COLUMNS), match) for source in sources]
+    source = ", ".join(table.place for table in tables)
+    rows = tables[0].rows if len(tables) == 1 else _joined(tables)
+    frame, period, time = _frames(rows["period"].to_numpy(), rows["time"].to_numpy())
+    x, y, z = (rows[axis].to_numpy() for axis in "xyz")
+    objects, kind = _objects(rows, source)
+    is_ball = objects["id"].str.fullmatch(_BALL, case=False).to_numpy()
+
+    balls = np.flatnonzero(is_ball[kind])
+    ball = np.full((len(time), 3), np.nan)
+    ball[frame[balls]] = np.column_stack([x[balls], y[balls], z[balls]])
+    if len(clash := balls[np.abs(ball[frame[balls], 0] - x[balls]) > SAME_PLACE]):
+        raise in_two_places(source, "the ball", period[frame[clash[0]]], time[frame[clash[0]]])
+    in_play = np.ones(len(time), bool)
+    in_play[frame[~rows["in_play"].to_numpy(bool, na_value=True)]] = False
+
+    is_player = _are_players(objects, is_ball, source)
+    who = np.where(is_player, is_player.cumsum() - 1, NOT_A_PLAYER).astype(kind.dtype)[kind]
+    sightings = Sightings(objects[is_player].reset_index(drop=True), frame, who, x, y)
+    return assemble(match, source, period, time, ball, in_play, sightings, pitch or USUAL_PITCH)
+
+
+def _rows_of(table: Table, match: str) -> Table:
+    rows = table.rows
+    for name in ("match", "period", "time"):
+        if (empty := rows[name].isna()).any():
+            raise table.error(rows.index[empty][0], f"`{name}` has no value")
+    if len(rows["match"].cat.categories) > 1:
+        rows = rows[rows["match"] == match]
+    period = rows["period"].to_numpy()
+    for number in np.unique(np.append(period[1:][period[1:] != period[:-1]], period[:1])):
+        if number not in range(1, _LAST_PERIOD + 1):
+            line = rows.index[period == number][0]
+            raise table.error(line, f"`period` is {number:g}, and must be from 1 to {_LAST_PERIOD}")
+    return replace(table, rows=rows)
+
+
+def _joined(tables: list[Table]) -> pd.DataFrame:
+    labels = tables[0].rows.select_dtypes("category").columns
+    rows = pd.concat([table.rows for table in tables], ignore_index=True)
+    return rows.astype(dict.fromkeys(labels, "category"))
+
+
+def _frames(period: np.ndarray, time: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each row's frame, and each frame's period and time."""
+    # A frame's rows are usually together, so only the first of them needs sorting.
+    changes = (period[1:] != period[:-1]) | (time[1:] != time[:-1])
+    starts = np.flatnonzero(np.concatenate([[True], changes]))
+    # Complex numbers sort by their real part, then by their imaginary one.
+    stretch, moments = pd.factorize(period[starts] + 1j * time[starts].round(4), sort=True)
+    frame = np.repeat(stretch.astype(np.int32), np.diff(starts, append=len(time)))
+    return frame, moments.real.astype(int), moments.imag.copy()
+
+
+def _objects(rows: pd.DataFrame, source: str) -> tuple[pd.DataFrame, np.ndarray]:
+    """Each pair of `player` and `team`, as both teams may have a 7, and which pair each row is."""
+    ids, teams = rows["player"].cat, rows["team"].cat
+    # The code for an empty cell is −1. Small integers keep three million rows cheap.
+    width = len(teams.categories) + 1
+    pairs = (len(ids.categories) + 1) * width
+    limits.check_limit(source, pairs, limits.ROWS, "pairs of a player and a team")
+    small = np.min_scalar_type(-pairs - 1)
+    pair = (ids.codes.astype(small) + 1) * width + teams.codes + 1
+    first = np.flatnonzero(~pair.duplicated())
+    numbers = np.zeros(pairs, small)
+    numbers[pair.iloc[first]] = np.arange(len(first))
+    objects = rows.iloc[first][["player", "team", "name", "shirt", "position"]].astype("str")
+    shirts = pd.to_numeric(objects["shirt"].where(objects["shirt"].str.fullmatch(r"[0-9]{1,3}")))
+    return objects.rename(columns={"player": "id"}).assign(shirt=shirts), numbers[pair.to_numpy()]
+
+
+def _are_players(objects: pd.DataFrame, is_ball: np.ndarray, source: str) -> np.ndarray:
+    people = ~is_ball & ~objects["team"].str.fullmatch(_OFFICIALS, case=False)
+    if len(teamless := objects.loc[people & objects["team"].isna(), "id"].dropna()):
+        names = ", ".join(teamless[:5])
+        logger.warning(printable(f"{source}: left out the rows without a `team` ({names})."))
+    is_player = people & objects["team"].notna()
+    if len(teams := objects.loc[is_player, "team"].unique()) > 2:
+        raise InputError(
+            f"{source}: a match has two teams, and here there are more "
+            f"({printable(', '.join(teams[:6]))}). Give officials the team `referee`."
+        )
+    return is_player.to_numpy()
