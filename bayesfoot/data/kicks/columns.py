@@ -11,6 +11,7 @@ COLUMNS = (
     Column("pass", "text", required=True),
     Column("role", "choice", required=True, choices=ROLES),
     Column("player", "text", required=True),
+    Column("player_id", "text"),
     Column("team", "text"),
     Column("position", "choice", choices=POSITIONS),
     Column("x", "number", required=True),
@@ -26,6 +27,7 @@ COLUMNS = (
     Column("time", "number"),
     Column("type", "text"),
     Column("frame_age", "number"),
+    Column("visible", "flag"),
     Column("received", "flag"),
     Column("outcome", "choice", choices=OUTCOMES),
     Column("duration", "number"),
@@ -36,7 +38,7 @@ COLUMNS = (
 
 KEY = ["match", "pass"]
 MOTION = ["x", "y", "vx", "vy"]
-OF_PLAYERS = ["role", "player", "team", "position", *MOTION, "received"]
+OF_PLAYERS = ["role", "player", "player_id", "team", "position", *MOTION, "visible", "received"]
 OF_BALL = [
     column.name for column in COLUMNS if column.name in MOTION or column.name not in OF_PLAYERS
 ]
