@@ -16,6 +16,7 @@ from bayesfoot.data.events.columns import (
     OPEN_PLAY,
     REQUIRED_COLUMNS,
     RESTARTS,
+    SHEET,
     SHOOT_OUT_PERIOD,
     STOPPAGES,
     in_order_of_play,
@@ -193,7 +194,9 @@ def _play(events: pd.DataFrame, rule: Rule) -> pd.DataFrame:
     for column in ("period", "time"):
         if len(events) and not pd.api.types.is_numeric_dtype(events[column]):
             raise InputError(f"The event table's `{column}` must hold numbers.")
-    play = in_order_of_play(events[events["period"] != rule.shoot_out_period])
+    # A card or a change after the last action mustn't keep a possession's clock running.
+    idle = events["type"].isin(SHEET - rule.certain - rule.contests - rule.stoppages)
+    play = in_order_of_play(events[(events["period"] != rule.shoot_out_period) & ~idle])
     return _with_divided_balls(play, rule) if rule.divided and len(play) else play
 
 

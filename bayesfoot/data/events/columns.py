@@ -50,6 +50,7 @@ COLUMN_TYPES = {column.name: "str" for column in COLUMNS} | {
 
 OPEN_PLAY = frozenset({"pass", "cross", "clearance", "shot"})
 RESTARTS = frozenset({"throw_in", "free_kick", "corner", "goal_kick", "kick_off"})
+PASSES = (OPEN_PLAY | RESTARTS) - {"shot"}
 CONTESTS = frozenset({"dribble", "aerial"})  # actions only for the side that wins them
 STOPPAGES = frozenset({"foul", "offside", "out", "whistle", "own_goal", "goal_conceded"})
 INCIDENTS = frozenset(  # neither actions nor stoppages

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from bayesfoot.data.events.columns import as_event_table, in_order_of_play
+from bayesfoot.data.events.recipients import with_recipients
 from bayesfoot.errors import InputError
 from bayesfoot.text import printable
 
@@ -45,7 +46,7 @@ def join_matches(batches: Iterable[Batch]) -> pd.DataFrame:
             "and a match that two of them logged counts twice.",
             ", ".join(tables),
         )
-    return in_order_of_play(pd.concat(tables.values())).reset_index(drop=True)
+    return with_recipients(in_order_of_play(pd.concat(tables.values())).reset_index(drop=True))
 
 
 def _check_teams(batch: Batch) -> None:
@@ -94,16 +95,12 @@ def _play(events: pd.DataFrame) -> pd.DataFrame:
 def _with_one_name_each(events: pd.DataFrame, provider: str) -> pd.DataFrame:
     if provider in _KNOWN_BY_NAME:
         return events
-    return events.assign(
-        **{name: _named(events[f"{name}_id"], events[name]) for name in ("team", "player")}
-    )
-
-
-def _named(ids: pd.Series, names: pd.Series) -> pd.Series:
-    """The last name met for each id. Namesakes keep their ids, so as not to be taken for one."""
-    known = names.mask(names == "").groupby(ids).last()
-    keys = known.index.to_series()
-    known = known.fillna(keys)
-    return ids.map(known.mask(known.duplicated(keep=False), known + " (" + keys + ")")).astype(
-        "str"
-    )
+    for roles in (("team", "home"), ("player", "recipient")):
+        ids = pd.concat([events[f"{role}_id"] for role in roles], ignore_index=True)
+        names = pd.concat([events[role] for role in roles], ignore_index=True)
+        known = names.mask(names == "").groupby(ids).last()
+        keys = known.index.to_series()
+        known = known.fillna(keys)
+        known = known.mask(known.duplicated(keep=False), known + " (" + keys + ")")
+        events = events.assign(**{r: events[f"{r}_id"].map(known).astype("str") for r in roles})
+    return events
