@@ -1,5 +1,6 @@
 """From any source's sightings to a match's arrays: checked, and with only who is playing."""
 
+import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,11 +13,14 @@ from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError
 from bayesfoot.text import printable
 
+logger = logging.getLogger(__name__)
+
 type Pitch = tuple[float, float]
 
 USUAL_PITCH: Pitch = (BALL_DEFAULTS["pitch_length"], BALL_DEFAULTS["pitch_width"])
 PLAYER_TYPES = {"id": "str", "team": "str", "name": "str", "shirt": "Int64", "position": "str"}
 
+MEGABYTES = 2_000  # of a provider's frames, unpacked; PFF's are about 1,000 a match
 FRAMES = 1_000_000  # a match with extra time has 200,000 at 25 Hz
 PLAYERS_PER_FRAME = limits.PLAYERS_PER_PASS
 PLAYERS_PER_MATCH = 120
@@ -32,7 +36,8 @@ _ENOUGH_TO_JUDGE = 20  # sightings
 class Sightings:
     """Who was seen where. `who` is `NOT_A_PLAYER`, or a row of `players`.
 
-    A row without an `id` stands for any of its team's unnamed players.
+    A row without an `id` stands for any of its team's unnamed players. `visible` is false for
+    a place that is the provider's estimate, if the source says which those are.
     """
 
     players: pd.DataFrame
@@ -40,6 +45,7 @@ class Sightings:
     who: np.ndarray
     x: np.ndarray
     y: np.ndarray
+    visible: np.ndarray | None = None
 
 
 def assemble(
@@ -65,12 +71,22 @@ def assemble(
     if len(players) > PLAYERS_PER_FRAME:
         crowd = int(np.isfinite(xy[..., 0]).sum(axis=1).max())
         limits.check_limit(place, crowd, PLAYERS_PER_FRAME, "players in one frame")
+    visible = np.isfinite(xy[..., 0])
+    if sightings.visible is not None:
+        estimated = ~sightings.visible & (sightings.who >= 0)
+        visible[sightings.frame[estimated], sightings.who[estimated]] = False
     ball = ball.astype(np.float32)
-    tracking = Tracking(match, period, time, players, xy, ball, in_play, *pitch, source)
+    tracking = Tracking(match, period, time, players, xy, ball, in_play, *pitch, source, visible)
     # Providers park a lost ball under the ground, or far away.
     lost = (ball[:, 2] < BALL_RANGES["z"][0]) | ~(tracking.beyond_lines(ball) <= FAR_OFF_PITCH)
     ball[lost] = np.nan
     return _only_those_playing(tracking, place)
+
+
+def pitch_or_usual(source: str, pitch: Pitch | None) -> Pitch:
+    if pitch is None:
+        logger.warning(f"{source}: the pitch's size isn't stated, so it is taken as 105 by 68 m.")
+    return pitch or USUAL_PITCH
 
 
 def in_two_places(place: str, who: str, period: int, time: float) -> InputError:
@@ -176,8 +192,10 @@ def _only_those_playing(tracking: Tracking, place: str) -> Tracking:
                 f"{place}: {printable(team)} has {usual:.0f} players on the pitch in most frames."
             )
     xy[absent] = np.nan
+    tracking.visible[absent] = False
     played = ~absent.all(axis=0)
     if played.all():
         return tracking
     players = tracking.players[played].reset_index(drop=True)
-    return replace(tracking, players=players, xy=xy.compress(played, axis=1))
+    xy, visible = (array.compress(played, axis=1) for array in (xy, tracking.visible))
+    return replace(tracking, players=players, xy=xy, visible=visible)

@@ -1,40 +1,102 @@
 """From a kloppy dataset, in whatever coordinates, to a match's arrays."""
 
-import logging
+import warnings
 from array import array
+from collections.abc import Callable, Mapping, Sequence
+from io import BytesIO
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from kloppy.domain import (
-    BallState,
-    Frame,
-    Metadata,
-    Orientation,
-    Player,
-    PositionType,
-    Provider,
-    TrackingDataset,
-    Unit,
-    VerticalOrientation,
-)
-from kloppy.infra.serializers.tracking.metrica_epts.models import EPTSMetadata
+from defusedxml import ElementTree
 
-from bayesfoot.data.tracking.assembly import PLAYER_TYPES, USUAL_PITCH, Pitch, Sightings, assemble
+from bayesfoot.data.decoding import decoded
+from bayesfoot.data.providers.feeds import Delivery
+from bayesfoot.data.providers.markup import XML_ERRORS, parse_json, parse_xml, unparsed_xml
+from bayesfoot.data.sources import SourceFile
+from bayesfoot.data.tracking import assembly
+from bayesfoot.data.tracking.assembly import (
+    PLAYER_TYPES,
+    Pitch,
+    Sightings,
+    assemble,
+    pitch_or_usual,
+)
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError
+from bayesfoot.text import printable
 
-logger = logging.getLogger(__name__)
+if TYPE_CHECKING:  # kloppy is slow to import
+    from kloppy.domain import Frame, Metadata, Player, TrackingDataset
 
 _POSITIONS = {
-    PositionType.Goalkeeper: "goalkeeper",
-    PositionType.Defender: "defender",
-    PositionType.Midfielder: "midfielder",
-    PositionType.Attacker: "forward",
+    "Goalkeeper": "goalkeeper",
+    "Defender": "defender",
+    "Midfielder": "midfielder",
+    "Attacker": "forward",
 }
-_TURNING = (Orientation.BALL_OWNING_TEAM, Orientation.ACTION_EXECUTING_TEAM)
+_TURNING = ("BALL_OWNING_TEAM", "ACTION_EXECUTING_TEAM")
 
 
-def from_kloppy(dataset: TrackingDataset, match: str, source: str, pitch: Pitch | None) -> Tracking:
+def load_tracking(
+    load: Callable[..., "TrackingDataset"],
+    files: Sequence[SourceFile],
+    delivery: Delivery,
+    pitch: Pitch | None,
+    *,
+    positions: Mapping[str, str | None] | None = None,
+    mend: Callable[[SourceFile, bytes], bytes] | None = None,
+    **options: Any,
+) -> Tracking:
+    """Read `files` with kloppy's `load`, which takes them in this order, and then `options`.
+
+    `positions`, by player id, overrule kloppy's. `mend` is given each file and its content, and
+    returns what kloppy is to read, so that it can fill in what kloppy needs and we don't.
+    """
+    contents = {file: _content(file) for file in files}
+    # Streams, since kloppy would fetch a name that looks like a URL.
+    streams = [BytesIO(mend(file, contents[file]) if mend else contents[file]) for file in files]
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about orientation, which isn't used
+            dataset = load(*streams, **options)
+    except Exception as error:  # kloppy lets through whatever a damaged file causes
+        raise _unread(contents, delivery, error) from error
+    return from_kloppy(dataset, delivery.match, delivery.place, pitch, positions)
+
+
+def _content(file: SourceFile) -> bytes:
+    content = file.read(assembly.MEGABYTES).lstrip()
+    if not decoded(content[:64]).lstrip().startswith("<"):
+        return decoded(content).lstrip().encode()
+    try:  # entities are declared before the first element, and frames are too many to parse twice
+        next(ElementTree.iterparse(BytesIO(content), ("start",)))
+    except XML_ERRORS as error:
+        raise unparsed_xml(file.place, error) from error
+    return content
+
+
+def _unread(
+    contents: Mapping[SourceFile, bytes], delivery: Delivery, error: Exception
+) -> InputError:
+    for file, content in contents.items():  # a file that doesn't parse is the likeliest cause
+        if file.suffix == ".xml":
+            parse_xml(file.place, content)
+        elif file.suffix == ".json":
+            parse_json(file.place, content.decode())
+    cause = "a line is cut short or damaged, or the files are of different matches"
+    if isinstance(error, KeyError) and isinstance(key := next(iter(error.args), None), str):
+        cause = f"`{printable(key[:60])}` is missing or unknown"
+    places = ", ".join(file.place for file in contents)
+    return InputError(f"{places}: these can't be read as {delivery.reader.feed.title}: {cause}.")
+
+
+def from_kloppy(
+    dataset: "TrackingDataset",
+    match: str,
+    source: str,
+    pitch: Pitch | None,
+    positions: Mapping[str, str | None] | None = None,
+) -> Tracking:
     """`pitch` is used only if the dataset doesn't know its own."""
     metadata = dataset.metadata
     _check_true_to_scale(metadata, source)
@@ -49,22 +111,27 @@ def from_kloppy(dataset: TrackingDataset, match: str, source: str, pitch: Pitch 
     frames = [by_moment[moment] for moment in moments]
     period, time = map(np.array, zip(*moments, strict=True))
 
-    pitch = _pitch(metadata, source, pitch)
+    pitch = pitch_or_usual(source, _stated_pitch(metadata) or pitch)
     centre, scale = _to_metres(metadata, pitch)
     players, seen = _seen(frames)
     x, y = ((seen[:, 2:] - centre[:2]) * scale[:2]).T
     frame, who = seen[:, :2].astype(int).T
-    sightings = Sightings(_described(players, metadata), frame, who, x, y)
+    sightings = Sightings(_described(players, metadata, positions or {}), frame, who, x, y)
     points = (frame.ball_coordinates for frame in frames)
     ball = np.array([[getattr(point, axis, None) for axis in "xyz"] for point in points], float)
-    in_play = np.array([frame.ball_state != BallState.DEAD for frame in frames])
-    if metadata.provider == Provider.SKILLCORNER:
+    in_play = np.array([_name(frame.ball_state) != "DEAD" for frame in frames])
+    if _name(metadata.provider) == "SKILLCORNER":
         in_play[:] = True  # kloppy calls its ball dead whenever neither team has it
     return assemble(match, source, period, time, (ball - centre) * scale, in_play, sightings, pitch)
 
 
-def _check_true_to_scale(metadata: Metadata, source: str) -> None:
-    if metadata.orientation in _TURNING:
+def _name(member: object) -> str:
+    """Of a member of one of kloppy's enumerations, any of which may be unset."""
+    return getattr(member, "name", "")
+
+
+def _check_true_to_scale(metadata: "Metadata", source: str) -> None:
+    if _name(metadata.orientation) in _TURNING:
         raise InputError(
             f"{source}: its pitch turns round with the ball, which breaks every run. "
             "Transform it to the orientation STATIC_HOME_AWAY."
@@ -77,17 +144,18 @@ def _check_true_to_scale(metadata: Metadata, source: str) -> None:
         )
 
 
-def _pitch(metadata: Metadata, source: str, given: Pitch | None) -> Pitch:
+def _stated_pitch(metadata: "Metadata") -> Pitch | None:
     dimensions = metadata.pitch_dimensions
     if dimensions.pitch_length and dimensions.pitch_width and not dimensions.standardized:
         return float(dimensions.pitch_length), float(dimensions.pitch_width)
-    if given is None:
-        logger.warning(f"{source}: the pitch's size isn't stated, so it is taken as 105 by 68 m.")
-    return given or USUAL_PITCH
+    return None
 
 
-def _to_metres(metadata: Metadata, pitch: Pitch) -> tuple[np.ndarray, np.ndarray]:
+def _to_metres(metadata: "Metadata", pitch: Pitch) -> tuple[np.ndarray, np.ndarray]:
     """The centre spot in the dataset's coordinates, and the metres in a unit of x, y and z."""
+    from kloppy.domain import Unit
+    from kloppy.infra.serializers.tracking.metrica_epts.models import EPTSMetadata
+
     dimensions = metadata.pitch_dimensions
     low = np.array([dimensions.x_dim.min, dimensions.y_dim.min], float)
     high = np.array([dimensions.x_dim.max, dimensions.y_dim.max], float)
@@ -95,15 +163,15 @@ def _to_metres(metadata: Metadata, pitch: Pitch) -> tuple[np.ndarray, np.ndarray
     height = 1 if dimensions.unit == Unit.NORMED else dimensions.unit.convert(Unit.METERS, 1)
     scale = np.array([*(pitch / (high - low)), height])
     system = metadata.coordinate_system
-    downwards = system is None or system.vertical_orientation == VerticalOrientation.TOP_TO_BOTTOM
+    downwards = system is None or _name(system.vertical_orientation) == "TOP_TO_BOTTOM"
     # kloppy turns the y of Metrica's CSV upwards, and still declares that it runs downwards.
-    mirrored = metadata.provider == Provider.METRICA and not isinstance(metadata, EPTSMetadata)
+    mirrored = _name(metadata.provider) == "METRICA" and not isinstance(metadata, EPTSMetadata)
     if downwards != mirrored:
         scale[1] *= -1
     return np.array([*(low + high) / 2, 0]), scale
 
 
-def _seen(frames: list[Frame]) -> tuple[list[Player], np.ndarray]:
+def _seen(frames: list["Frame"]) -> tuple[list["Player"], np.ndarray]:
     """The players, and a row of `frame, player, x, y` for each time that one is seen."""
     numbers: dict[Player, int] = {}
     values = array("d")
@@ -115,19 +183,23 @@ def _seen(frames: list[Frame]) -> tuple[list[Player], np.ndarray]:
     return list(numbers), seen[np.isfinite(seen).all(axis=1)]
 
 
-def _described(players: list[Player], metadata: Metadata) -> pd.DataFrame:
+def _described(
+    players: list["Player"], metadata: "Metadata", positions: Mapping[str, str | None]
+) -> pd.DataFrame:
     namesakes = len({team.name for team in metadata.teams}) < 2
     rows = []
     for player in players:
-        named = "_anon_" not in str(player.player_id)  # SkillCorner's tracks of nobody known
-        position = player.starting_position or PositionType.Unknown
+        player_id = str(player.player_id)
+        # SkillCorner's tracks of nobody known, and Tracab's without a shirt.
+        named = "_anon_" not in player_id and player.jersey_no != -1
+        group = getattr(player.starting_position, "position_group", None)
         rows.append(
             {
-                "id": str(player.player_id) if named else None,
+                "id": player_id if named else None,
                 "team": str(player.team.team_id if namesakes else player.team.name),
                 "name": player.name or None,
                 "shirt": player.jersey_no,
-                "position": _POSITIONS.get(position.position_group),
+                "position": positions.get(player_id) or _POSITIONS.get(_name(group)),
             }
         )
     return pd.DataFrame(rows, columns=list(PLAYER_TYPES))

@@ -24,6 +24,7 @@ class Tracking:
     doesn't say. `players` has `id, team, name, shirt, position`, in the order of the second axis
     of `xy`, which is (frames, players, 2) and NaN for whoever isn't on the pitch or isn't seen.
     `ball` is (frames, 3): NaN where it is missing, and in its last column if only its height is.
+    `visible` is (frames, players): false for whoever is absent, or only the provider's estimate.
     """
 
     match: str
@@ -36,6 +37,7 @@ class Tracking:
     pitch_length: float
     pitch_width: float
     source: str
+    visible: np.ndarray
 
     def __len__(self) -> int:
         return len(self.time)

@@ -38,6 +38,7 @@ COLUMNS = (
     Column("z", "number"),
     Column("position", "choice", choices=POSITIONS),
     Column("in_play", "flag"),
+    Column("visible", "flag"),
     Column("name", "text"),
     Column("shirt", "text"),
 )
@@ -86,7 +87,8 @@ def read_tracking_table(
 
     is_player = _are_players(objects, is_ball, source)
     who = np.where(is_player, is_player.cumsum() - 1, NOT_A_PLAYER).astype(kind.dtype)[kind]
-    sightings = Sightings(objects[is_player].reset_index(drop=True), frame, who, x, y)
+    visible = rows["visible"].to_numpy(bool, na_value=True)
+    sightings = Sightings(objects[is_player].reset_index(drop=True), frame, who, x, y, visible)
     return assemble(match, source, period, time, ball, in_play, sightings, pitch or USUAL_PITCH)
 
 
