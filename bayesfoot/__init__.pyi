@@ -1,4 +1,5 @@
 from . import passes as passes
+from .data.decoding import encoding as encoding
 from .data.events.reading import read_events as read_events
 from .data.kicks.reading import read_kicks as read_kicks
 from .data.leagues import leagues as leagues

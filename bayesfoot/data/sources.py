@@ -2,18 +2,22 @@
 
 import bz2
 import gzip
+import logging
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
 from bayesfoot.data import limits
+from bayesfoot.data.decoding import named_encoding, whole_text
 from bayesfoot.errors import InputError
 from bayesfoot.files import note_input
+
+logger = logging.getLogger(__name__)
 
 type Sources = str | Path | Iterable[str | Path]
 
@@ -27,6 +31,7 @@ class SourceFile:
     """A file that any process can open. `path` is on disk, and is a zip if there is a `member`.
 
     `place` is what a message calls it, and `named` says that the user gave this very file.
+    `encoding` is the one named when the file was found, and so goes with it to a worker.
     """
 
     place: str
@@ -34,6 +39,8 @@ class SourceFile:
     member: str | None
     size: int
     named: bool = False
+    encoding: str | None = field(default_factory=named_encoding.get)
+    _has_warned: bool = field(default=False, init=False, repr=False, compare=False)
 
     @property
     def whole_path(self) -> PurePath:
@@ -53,6 +60,17 @@ class SourceFile:
         """The whole file, unpacked. From now on it is an input, which no result may replace."""
         note_input(self.path)
         return self.peek(megabytes)
+
+    def text(self, megabytes: int = limits.FILE_MEGABYTES) -> str:
+        """The whole file as text. If it isn't Unicode, that is said once."""
+        text, is_assumed = whole_text(self.place, self.read(megabytes), self.encoding)
+        if is_assumed and not self._has_warned:
+            object.__setattr__(self, "_has_warned", True)
+            logger.warning(
+                f"{self.place} isn't Unicode, so it was read as Windows-1252. If its names look "
+                "wrong, name the encoding that it has, such as cp1250."
+            )
+        return text
 
     def peek(self, megabytes: int = limits.FILE_MEGABYTES) -> bytes:
         """The whole file, only to learn what it is."""

@@ -7,7 +7,6 @@ import jiter
 from defusedxml import DefusedXmlException, ElementTree
 
 from bayesfoot.data import limits
-from bayesfoot.data.decoding import decoded
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.errors import InputError
 
@@ -16,7 +15,7 @@ XML_ERRORS = (ParseError, LookupError, ValueError)
 
 
 def read_json(file: SourceFile, megabytes: int = limits.MATCH_MEGABYTES) -> Any:
-    return parse_json(file.place, decoded(file.read(megabytes)))
+    return parse_json(file.place, file.text(megabytes))
 
 
 def read_xml(file: SourceFile, megabytes: int = limits.MATCH_MEGABYTES) -> Element:

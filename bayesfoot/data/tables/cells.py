@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -29,8 +29,9 @@ _MAYBE_THOUSANDS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 _THOUSANDS = {
     r"^[+-]?[1-9]\d{0,2}(,\d{3})+\.\d+$": ",",
     r"^[+-]?[1-9]\d{0,2}(\.\d{3})+,\d+$": r"\.",
-    "^[+-]?[1-9]\\d{0,2}([ '\u00a0\u202f]\\d{3})+([.,]\\d+)?$": "[ '\u00a0\u202f]",
+    r"^[+-]?[1-9]\d{0,2}([ ']\d{3})+([.,]\d+)?$": "[ ']",
 }
+_SIGNS = {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"}
 _WHOLE_WITH_DECIMALS = re.compile(r"(-?\d+)[.,]0+")
 
 
@@ -41,7 +42,8 @@ class _UnreadableError(ValueError):
 def decimal_mark(number_columns: Iterable[pa.ChunkedArray]) -> str:
     """The mark in most of the table's numbers, of those where it can't set off thousands."""
     texts = [cells.drop_null().cast(pa.string()) for cells in number_columns if _is_text(cells)]
-    cells = pa.chunked_array([chunk for text in texts for chunk in text.chunks], pa.string())
+    chunks = [chunk for text in texts for chunk in _in_ascii(text).chunks]
+    cells = pa.chunked_array(chunks, pa.string())
     if not _count(cells, ","):
         return "."
     cells = pc.utf8_trim_whitespace(cells)
@@ -56,7 +58,7 @@ def as_numbers(cells: pa.ChunkedArray, mark: str) -> tuple[np.ndarray, Complaint
     elif pa.types.is_duration(cells.type):
         values = cells.to_numpy() / np.timedelta64(1, "s")
     else:
-        values, complaints = _parsed(cells.cast(pa.string()), mark)
+        values, complaints = _parsed(_in_ascii(cells.cast(pa.string())), mark)
     if (endless := np.isinf(values)).any():
         values = np.where(endless, np.nan, values)
         complaints["isn't a finite number"] = np.flatnonzero(endless)
@@ -99,13 +101,34 @@ def _count(cells: pa.ChunkedArray, mark: str) -> int:
     return pc.sum(pc.match_substring(cells, mark), min_count=0).as_py()
 
 
+def _in_ascii(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Numbers with plain digits and signs, however they were typed."""
+    if pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+        return cells
+    distinct = pc.unique(cells).drop_null()
+    plain = ["".join(map(_plain_character, cell)) for cell in distinct.to_pylist()]
+    return pa.chunked_array([plain], pa.string()).take(pc.index_in(cells, distinct))
+
+
+@cache
+def _plain_character(character: str) -> str:
+    # Not NFKC on the whole, which would make 102 of 10².
+    if character.isdecimal():
+        return str(int(character))
+    if unicodedata.east_asian_width(character) == "F" or character.isspace():
+        return unicodedata.normalize("NFKC", character)
+    if unicodedata.category(character) == "Cf":  # marks that can't be seen
+        return ""
+    return _SIGNS.get(character, character)
+
+
 def _parsed(cells: pa.ChunkedArray, mark: str) -> tuple[np.ndarray, Complaints]:
     if mark == ".":
         try:
             return cells.cast(pa.float64()).to_numpy(), {}
         except pa.ArrowInvalid:
             pass  # not all are plain numbers, so each is looked at
-    text = cells.to_pandas().fillna("").str.strip().str.lower().str.replace("\N{MINUS SIGN}", "-")
+    text = cells.to_pandas().fillna("").str.strip().str.lower()
     other_mark = "," if mark == "." else "."
     ambiguous = text.str.match(_MAYBE_THOUSANDS) & text.str.contains(other_mark, regex=False)
     for pattern, separator in _THOUSANDS.items():
@@ -137,9 +160,10 @@ def _text(spelling: str) -> str | None:
 
 
 def _flag(spelling: str) -> bool | None:
-    if spelling.lower() not in (*_FLAGS, *_NO_VALUE):
+    word = _spelling("".join(map(_plain_character, spelling))).lower()
+    if word not in (*_FLAGS, *_NO_VALUE):
         raise _UnreadableError("isn't 1, 0, true or false")
-    return _FLAGS.get(spelling.lower())
+    return _FLAGS.get(word)
 
 
 def _choice(spelling: str, choices: tuple[str, ...]) -> str | None:

@@ -2,16 +2,13 @@
 
 import csv
 import io
-import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import PurePath
 from zipfile import ZipFile
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -20,6 +17,7 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from bayesfoot.data import limits
+from bayesfoot.data.decoding import decoded
 from bayesfoot.data.sources import READ_ERRORS, SourceFile
 from bayesfoot.data.tables.columns import Column, plain_name
 from bayesfoot.errors import InputError
@@ -29,8 +27,6 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".pq", ".xlsx")
 DATAFRAME = "the DataFrame"
 
 _DELIMITERS = ",;\t|"
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
-_CODE_PAGES = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1257"]
 _HEAD_CHARACTERS = 100_000
 _HEAD_ROWS = limits.LINES_ABOVE_HEADER + 1
 # Our CSV writer, like others, disarms text that starts like a formula with an apostrophe.
@@ -53,24 +49,25 @@ def read_grid(source: SourceFile | pd.DataFrame, columns: Sequence[Column]) -> G
     if isinstance(source, pd.DataFrame):
         return _from_frame(source, columns)
     readers = {".parquet": _from_parquet, ".pq": _from_parquet, ".xlsx": _from_workbook}
-    return readers.get(PurePath(source.name).suffix.lower(), _from_text)(source, columns)
+    return readers.get(source.suffix, _from_text)(source, columns)
 
 
 def read_header(source: SourceFile | pd.DataFrame, columns: Sequence[Column]) -> list[str]:
     """The headings of the row that names most of `columns`. Of text, only the top is read."""
     if isinstance(source, pd.DataFrame):
         return [plain_name(name) for name in source.columns]
-    match PurePath(source.name).suffix.lower():
+    match source.suffix:
         case ".parquet" | ".pq":
             with _parquet_errors(source):
-                names = pyarrow.parquet.read_schema(pa.py_buffer(source.read())).names
+                names = pyarrow.parquet.read_schema(pa.py_buffer(source.peek())).names
         case ".xlsx":
-            sheets = [rows for rows in _sheets(source, _HEAD_ROWS).values() if rows] or [[[]]]
+            tops = _sheets(source, source.peek(), _HEAD_ROWS)
+            sheets = [rows for rows in tops.values() if rows] or [[[]]]
             headers = (_likeliest_header(rows, columns) for rows in sheets)
             names = max(headers, key=lambda header: header.known).names
         case _:
-            # Headings are ASCII, which all the encodings spell alike but for UTF-16's zeros.
-            head = source.head(_HEAD_CHARACTERS).replace(b"\0", b"").decode("ascii", "ignore")
+            # Without its zeros, unmarked UTF-16 shows its header, and is then refused by name.
+            head = decoded(source.head(_HEAD_CHARACTERS), source.encoding).replace("\0", "")
             names = _text_header(_with_newlines(head + "\n"), columns)[1].names
     return [plain_name(name) for name in names]
 
@@ -117,7 +114,7 @@ def _parquet_errors(file: SourceFile) -> Iterator[None]:
 
 
 def _from_workbook(file: SourceFile, columns: Sequence[Column]) -> Grid:
-    sheets = {title: rows for title, rows in _sheets(file).items() if rows}
+    sheets = {title: rows for title, rows in _sheets(file, file.read()).items() if rows}
     if not sheets:
         raise InputError(f"{file.place}: the workbook is empty.")
     headers = {title: _likeliest_header(rows, columns) for title, rows in sheets.items()}
@@ -138,10 +135,10 @@ def _from_workbook(file: SourceFile, columns: Sequence[Column]) -> Grid:
     return Grid(file.place, _rearmed(pa.table(cells), columns), numbers)
 
 
-def _sheets(file: SourceFile, rows: int = limits.ROWS) -> dict[str, list[list[str]]]:
+def _sheets(file: SourceFile, saved: bytes, rows: int = limits.ROWS) -> dict[str, list[list[str]]]:
     import openpyxl  # slow to import, and seldom needed
 
-    content = io.BytesIO(file.read())
+    content = io.BytesIO(saved)
     sheets = {}
     try:
         unpacked = sum(part.file_size for part in ZipFile(content).infolist()) / limits.MEGABYTE
@@ -164,7 +161,7 @@ def _sheets(file: SourceFile, rows: int = limits.ROWS) -> dict[str, list[list[st
 
 
 def _from_text(file: SourceFile, columns: Sequence[Column]) -> Grid:
-    text = _decoded(file)
+    text = _with_newlines(file.text())
     delimiter, header = _text_header(text, columns)
     positions = _positions(file.place, header.names, columns)
     lines = text.count("\n") - header.line
@@ -208,32 +205,6 @@ def _from_text(file: SourceFile, columns: Sequence[Column]) -> Grid:
     numbers = numbers[~np.isin(numbers, [row.number for row in misfits])]
     cells = cells.rename_columns(list(positions))
     return Grid(file.place, _rearmed(cells, columns), numbers, "line")
-
-
-def _decoded(file: SourceFile) -> str:
-    """The file's text, with every line ending in a newline."""
-    decoded = charset_normalizer.from_bytes(file.read(), cp_isolation=_ENCODINGS).best()
-    if decoded is None:
-        raise InputError(f"{file.place}: this isn't text. Save it as CSV in UTF-8, or as xlsx.")
-    if decoded.encoding == "cp1252" and not str(decoded).isascii():
-        _refuse_other_code_pages(file.place, str(decoded))
-    return _with_newlines(str(decoded))
-
-
-def _refuse_other_code_pages(place: str, text: str) -> None:
-    """A few names are too little to choose a code page by, but enough to doubt Windows-1252."""
-    import chardet  # seldom needed
-
-    words = list(dict.fromkeys(re.findall(r"[a-zA-Z]*[^\x00-\x7f][^\x00-@]*", text)))
-    likeliest = chardet.detect(" ".join(words).encode("cp1252"), include_encodings=_CODE_PAGES)
-    for word in words:
-        other = word.encode("cp1252").decode(likeliest["encoding"] or "cp1252", "replace")
-        if other != word:
-            line = _with_newlines(text[: text.index(word) + 1]).count("\n")
-            raise InputError(
-                f"{place}, line {line}: '{printable(word[:40])}' may be '{printable(other[:40])}', "
-                "since the file doesn't state its code page. Save it as CSV UTF-8, or as xlsx."
-            )
 
 
 def _with_newlines(text: str) -> str:
