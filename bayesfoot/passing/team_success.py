@@ -10,7 +10,8 @@ from scipy import stats
 from bayesfoot.data.events.columns import PITCH_LENGTH, SHOOT_OUT_PERIOD
 from bayesfoot.data.sources import Sources
 from bayesfoot.data.tables.columns import Column
-from bayesfoot.data.tables.reading import read_table, table_files
+from bayesfoot.data.tables.folders import table_files
+from bayesfoot.data.tables.reading import read_table
 from bayesfoot.errors import InputError
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, tails
 from bayesfoot.text import printable
@@ -25,7 +26,7 @@ _COLUMNS = (Column("team", "text", required=True), *(Column(name, "number") for 
 
 def read_signs(source: Sources | pd.DataFrame) -> pd.DataFrame:
     """By team, those of `SIGNS` that a user's table has."""
-    files = [source] if isinstance(source, pd.DataFrame) else list(table_files(source))
+    files = [source] if isinstance(source, pd.DataFrame) else [*table_files(source, _COLUMNS)]
     if len(files) != 1:
         raise InputError("Give the teams' figures as one table.")
     table = read_table(files[0], _COLUMNS)

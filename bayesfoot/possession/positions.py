@@ -7,7 +7,8 @@ import xarray as xr
 
 from bayesfoot.data.leagues import find_league
 from bayesfoot.data.tables.columns import Column
-from bayesfoot.data.tables.reading import read_table, table_files
+from bayesfoot.data.tables.folders import table_files
+from bayesfoot.data.tables.reading import read_table
 from bayesfoot.errors import InputError, find_team
 from bayesfoot.possession.design import counts_of
 from bayesfoot.possession.published import is_of_table, table_of
@@ -53,7 +54,7 @@ def _read_positions(source: PositionSource, teams: list[str]) -> pd.Series:
     if isinstance(source, pd.DataFrame):
         table = read_table(source, COLUMNS)
     else:
-        file, *others = table_files(source)
+        file, *others = table_files(source, COLUMNS)
         if others:
             raise InputError(f"{source} holds several tables. Name the one with the positions.")
         table = read_table(file, COLUMNS)

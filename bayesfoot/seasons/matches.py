@@ -9,13 +9,16 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.kicks.columns import COLUMNS
+from bayesfoot.data.kicks.files import kick_files
+from bayesfoot.data.kicks.names import NAMED, Names, roster
 from bayesfoot.data.kicks.reading import Kicks, KickSources, kicks_in, read_kicks
 from bayesfoot.data.sources import SourceFile
-from bayesfoot.data.tables.reading import Table, read_table, table_files
+from bayesfoot.data.tables.reading import Table, read_table
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.data.tracking.reading import TrackedMatch
-from bayesfoot.data.tracking.table import matches_in_table
 from bayesfoot.errors import InputError, unknown
+
+_NAMES = [column for column in COLUMNS if column.name in NAMED]
 
 
 @dataclass(frozen=True)
@@ -43,9 +46,7 @@ def kick_matches(sources: KickSources, only: str | None = None) -> list[Match[Ki
             for name, rows in sources.passes.groupby("match", sort=False).indices.items()
         ]
     else:
-        matches = _in_files(
-            [sources] if isinstance(sources, pd.DataFrame) else table_files(sources)
-        )
+        matches = _in_files([sources] if isinstance(sources, pd.DataFrame) else kick_files(sources))
     if not matches:
         raise InputError("No kick tables were given.")
     if only is None:
@@ -68,20 +69,28 @@ def _in_files(given: Iterable[SourceFile | pd.DataFrame]) -> list[Match[Kicks]]:
         return read_table(files[number], COLUMNS, keep_faults=True)
 
     def pack(match: str, numbers: list[int]) -> Callable[[], Kicks]:
-        tables = [_rows_of(read(number), match) for number in numbers]
+        tables = [spelling.put_right(_rows_of(read(number), match)) for number in numbers]
         return partial(kicks_in, tables, [_name(files[number]) for number in numbers])
 
-    held_in, unreadable = defaultdict(list), []
+    held_in, unreadable, rosters = defaultdict(list), [], []
     for number, file in enumerate(files):
         place = file.place if isinstance(file, SourceFile) else _name(file)
         try:
-            if not (matches := matches_in_table(file)):
+            people = roster(read_table(file, _NAMES, keep_faults=True).rows)
+            # Where files were joined, the header is repeated.
+            people = people[~people["match"].str.lower().isin(["", "match"])]
+            if people.empty:
                 raise InputError(f"{place}: `match` has no usable value, and every row needs one.")
         except InputError as error:
             unreadable.append(Match(place, partial(_refuse, str(error))))
             continue
-        for match in matches:
+        rosters.append(people)
+        for match in people["match"].unique():
             held_in[match].append(number)
+    if not rosters:
+        return unreadable
+    # A worker sees one match, but a team or a player must have one name all season.
+    spelling = Names.among(rosters)
     return [Match(name, partial(pack, name, at)) for name, at in held_in.items()] + unreadable
 
 

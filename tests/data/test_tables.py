@@ -1,4 +1,7 @@
+import bz2
+import gzip
 import io
+import pickle
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
@@ -6,9 +9,13 @@ import openpyxl
 import pandas as pd
 import pytest
 
+import bayesfoot
 from bayesfoot.data import limits
+from bayesfoot.data.decoding import decoded
 from bayesfoot.data.tables.columns import Column
-from bayesfoot.data.tables.reading import read_table, table_files
+from bayesfoot.data.tables.folders import table_files
+from bayesfoot.data.tables.formats import read_header
+from bayesfoot.data.tables.reading import read_table
 from bayesfoot.errors import InputError
 from bayesfoot.reporting.tables import write_table
 
@@ -80,6 +87,8 @@ SAVED = {
     "european thousands": EUROPEAN.replace("1234", "1.234"),
     "spaced thousands": EUROPEAN.replace("1234", "1\N{NO-BREAK SPACE}234"),
     "true minus": CLEAN.replace("-", "\N{MINUS SIGN}"),
+    "full-width digits": CLEAN.replace("1234.5,1", "\uff11\uff1234\uff0e\uff15,\uff11"),
+    "arabic digits": CLEAN.replace("-0.25", "-\u0660.\u0662\u0665"),
     "header repeated": CLEAN.replace("29,", CLEAN.splitlines()[0] + "\n29,"),
     "extra column": CLEAN.replace("\n", ",note\n"),
 }
@@ -125,6 +134,10 @@ def test_our_own_csv_reads_back(tmp_path):
         (EUROPEAN.replace("1234,5", "1.234"), "line 2: `run_time` is '1.234', .* thousands"),
         (CLEAN.replace("-0.25", "-0,25"), "line 3: .* 6 cells, but the header has 5"),
         (CLEAN.replace("-0.25", "inf"), "line 3: .* isn't a finite number"),
+        (CLEAN.replace("-0.25", "10²"), "line 3: .* isn't a number"),
+        (CLEAN.encode("utf-16-le"), "isn't text.*utf-16-le"),
+        (CLEAN.encode("utf-16")[:-1], "marked as utf-16le, but is cut short"),
+        (CLEAN.replace("Défenseur", "Šťastný").encode("cp1250"), "in UTF-8 or Windows-1252"),
         (CLEAN.replace(",1,", ",2,"), "line 2: `won` is '2'"),
         (CLEAN.replace("pass", "shot"), "line 2: .* isn't one of pass, throw_in"),
         (CLEAN.replace("throw_in", '"throw_in'), "line 3: a quotation mark is left open"),
@@ -153,7 +166,7 @@ def test_faults_can_be_left_to_the_caller(read):
     assert table.rows["run_time"].isna().to_dict() == {2: False, 3: True, 4: False}
 
 
-@pytest.mark.parametrize("limit", ["ROWS", "COLUMNS", "FILE_MEGABYTES"])
+@pytest.mark.parametrize("limit", ["ROWS", "COLUMNS"])
 @pytest.mark.parametrize("name", ["table.csv", "table.parquet"])
 def test_limits(read, monkeypatch, limit, name):
     monkeypatch.setattr(limits, limit, 0)
@@ -165,21 +178,76 @@ def test_sizes_are_judged_unpacked(read, monkeypatch, tmp_path):
     monkeypatch.setattr(limits, "WORKBOOK_MEGABYTES", 0)
     with pytest.raises(InputError, match="megabytes unpacked"):
         read(workbook(), "table.xlsx")
-    monkeypatch.setattr(limits, "FILE_MEGABYTES", 1)
     with ZipFile(tmp_path / "all.zip", "w", ZIP_DEFLATED) as archive:
         archive.writestr("table.csv", CLEAN + "\n" * 2_000_000)
     with pytest.raises(InputError, match="2 megabytes"):
-        [read_table(file, COLUMNS) for file in table_files(tmp_path / "all.zip")]
+        next(table_files(tmp_path / "all.zip")).text(megabytes=1)
+
+
+@pytest.mark.parametrize(("ending", "pack"), [("gz", gzip.compress), ("bz2", bz2.compress)])
+def test_packed_tables_of_every_format(read, tmp_path, ending, pack):
+    saved = {
+        "csv": CLEAN.encode(),
+        "tsv": SAVED["tabs"].encode(),
+        "txt": SAVED["utf-16"],
+        "parquet": frame().to_parquet(),
+        "xlsx": workbook(data=[list(frame()), *EXPECTED]),
+    }
+    for kind, content in saved.items():
+        assert values(read(pack(content), f"table.{kind}.{ending}")) == EXPECTED
+    assert len(list(table_files(tmp_path, COLUMNS))) == len(saved)
+
+
+@pytest.mark.parametrize("name", ["Brøndby", "São Paulo", "Köln", "Sàbregat"])
+def test_windows_1252_is_read_and_said_once(tmp_path, caplog, name):
+    (tmp_path / "old.csv").write_bytes(CLEAN.replace("Défenseur", name).encode("cp1252"))
+    (tmp_path / "new.csv").write_bytes(CLEAN.replace("Défenseur", name).encode("utf-16"))
+    files = list(table_files(tmp_path, COLUMNS))
+    assert not caplog.text
+    assert {read_table(file, COLUMNS).rows["name"].iloc[0] for file in files * 2} == {name}
+    (said,) = caplog.messages
+    assert "old.csv isn't Unicode" in said
 
 
 @pytest.mark.parametrize(
-    ("name", "code_page"), [("Botić", "cp1250"), ("Зенит", "cp1251"), ("Beşiktaş", "cp1254")]
+    ("name", "encoding"),
+    [("Botić", "cp1250"), ("Зенит", "windows-1251"), ("Köln", "latin-1"), ("Botic", "UTF-16-LE")],
 )
-def test_a_name_in_another_code_page_is_refused_not_garbled(read, name, code_page):
-    with pytest.raises(InputError, match=r"table\.csv, line 2: .* may be .*UTF-8"):
-        read(CLEAN.replace("Défenseur", name).encode(code_page))
+def test_a_named_encoding_goes_with_the_file_and_spares_unicode(tmp_path, caplog, name, encoding):
+    text = CLEAN.replace("Défenseur", name)
+    for saved_as in (encoding, "utf-8", "utf-16"):
+        (tmp_path / f"in {saved_as}.csv").write_bytes(text.encode(saved_as))
+    with bayesfoot.encoding(encoding):
+        sent = pickle.dumps(list(table_files(tmp_path, COLUMNS)))
+    names = [read_table(file, COLUMNS).rows["name"].iloc[0] for file in pickle.loads(sent)]
+    assert (names, caplog.text) == ([name] * 3, "")
+    assert next(table_files(tmp_path)).encoding is None
 
 
-@pytest.mark.parametrize("name", ["Brøndby", "São Paulo", "Köln", "Atlético"])
-def test_western_names_are_not_doubted(read, name):
-    assert read(CLEAN.replace("Défenseur", name).encode("cp1252")).rows["name"].iloc[0] == name
+@pytest.mark.parametrize("name", ["klingon", "base64", ""])
+def test_an_unknown_encoding_is_refused(name):
+    with pytest.raises(InputError, match=f"no encoding called '{name}'"), bayesfoot.encoding(name):
+        pass
+
+
+@pytest.mark.parametrize("name", ["utf-8", "ascii"])
+def test_an_encoding_that_does_not_fit_is_refused(read, name):
+    with bayesfoot.encoding(name), pytest.raises(InputError, match=f"isn't text in .*{name}"):
+        read(CLEAN.encode("cp1252"))
+
+
+def test_a_head_may_end_inside_a_character(caplog):
+    assert decoded("id,Ádám,Á".encode()[:-1]).startswith("id,")
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet", "t.xlsx"])
+def test_only_reading_makes_a_file_an_input(tmp_path, monkeypatch, name):
+    noted = []
+    monkeypatch.setattr("bayesfoot.data.sources.note_input", noted.append)
+    getattr(frame(), f"to_{name[2:].replace('xlsx', 'excel')}")(tmp_path / name)
+    (file,) = table_files(tmp_path, COLUMNS)
+    assert "run_time" in read_header(file, COLUMNS)
+    assert not noted
+    read_table(file, COLUMNS)
+    assert noted == [tmp_path / name]

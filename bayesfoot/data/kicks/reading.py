@@ -9,10 +9,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from bayesfoot.data import limits
-from bayesfoot.data.kicks.columns import BALL_DEFAULTS, COLUMNS, KEY, OF_BALL, OF_PLAYERS
+from bayesfoot.data.kicks.columns import BALL_DEFAULTS, COLUMNS, KEY, MOTION, OF_BALL, OF_PLAYERS
 from bayesfoot.data.kicks.faults import result_faults, scene_faults, unreadable_results, wrong_units
+from bayesfoot.data.kicks.files import kick_files
+from bayesfoot.data.kicks.names import Names, roster
+from bayesfoot.data.kicks.sense import with_sense
 from bayesfoot.data.sources import SourceFile, Sources
-from bayesfoot.data.tables.reading import Table, read_table, table_files
+from bayesfoot.data.tables.reading import Table, read_table
 from bayesfoot.errors import InputError
 from bayesfoot.text import counted, printable
 
@@ -27,7 +30,8 @@ class Kicks:
     and `result_fault`, which is set where a cell known only afterwards couldn't be read.
 
     `players` has a row per player per pass, the passer too, sorted by `kick`, which is the row
-    number in `passes`: `kick, role, player, team, position, x, y, vx, vy, received`.
+    number in `passes`: `kick, role, player, player_id, team, position, x, y, vx, vy, visible,
+    received`. `visible` is missing where the table doesn't say.
 
     `unusable` has `match, pass, reason`. `source` names the files, without their folders.
     """
@@ -78,19 +82,20 @@ def read_kicks(sources: KickSources) -> Kicks:
     if isinstance(sources, Kicks):
         return sources
     files: Iterable[SourceFile | pd.DataFrame]
-    files = [sources] if isinstance(sources, pd.DataFrame) else table_files(sources)
+    files = [sources] if isinstance(sources, pd.DataFrame) else kick_files(sources)
     tables, names = [], []
     for file in files:
         tables.append(read_table(file, COLUMNS, keep_faults=True))
         names.append(file.name if isinstance(file, SourceFile) else "a DataFrame")
     if not tables:
         raise InputError("No kick tables were given.")
-    return kicks_in(tables, names)
+    spelling = Names.among(roster(table.rows) for table in tables)
+    return kicks_in([spelling.put_right(table) for table in tables], names)
 
 
 def kicks_in(tables: Sequence[Table], names: Sequence[str]) -> Kicks:
     """The passes in tables that were read with their faults, from files of these names."""
-    tables = [_numbered(table) for table in tables]
+    tables = [with_sense(_in_metres(_numbered(table))) for table in tables]
     listed = pd.concat(map(_list_passes, tables), keys=range(len(tables)), names=["file", "kick"])
     listed = listed[~_repeated(listed, tables)]
     faulty = listed["reason"].notna()
@@ -145,11 +150,38 @@ def _numbered(table: Table) -> Table:
         copied_whole = in_every_copy.groupby(doubled["kick"]).transform("all")
         rows = rows.drop(doubled.index[copied_whole & hashes.duplicated()])
 
+    rows = _without_renumbered_copies(table.place, rows)
     players = np.bincount(rows["kick"], rows["role"] != "ball")
     match, name = rows.loc[rows["kick"] == players.argmax(), KEY].iloc[0]
     place = _pass_place(table.place, match, name)
     limits.check_limit(place, players.max(), limits.PLAYERS_PER_PASS, "players")
     return replace(table, rows=rows, faults=table.faults[table.faults.index.isin(rows.index)])
+
+
+def _without_renumbered_copies(place: str, rows: pd.DataFrame) -> pd.DataFrame:
+    """Passes alike in all but their id are one, if they state the same moment of the match."""
+    balls = rows[(rows["role"] == "ball") & rows["time"].notna()]
+    alike = balls.loc[balls.duplicated(["match", "period", "time", *MOTION], keep=False), "kick"]
+    suspects = rows[rows["kick"].isin(alike)]
+    hashes = pd.util.hash_pandas_object(suspects.drop(columns=["pass", "kick"]), index=False)
+    is_copy = hashes.groupby(suspects["kick"]).sum().duplicated()
+    if not is_copy.any():
+        return rows
+    copies = counted(int(is_copy.sum()), "pass")
+    logger.warning(f"{place}: left out {copies} that only repeat others under another id.")
+    rows = rows[~rows["kick"].isin(is_copy.index[is_copy])]
+    return rows.assign(kick=pd.factorize(rows["kick"])[0])
+
+
+def _in_metres(table: Table) -> Table:
+    """Units belong to a match's export, so its passes that happen to look right are wrong too."""
+    units = wrong_units(table.rows)
+    listed = table.rows[["kick", *KEY]].drop_duplicates("kick").set_index("kick")
+    suspected = pd.Series(listed.index.isin(units.index), listed.index)
+    wrong = suspected & (suspected.groupby(listed["match"]).transform("mean") >= 0.5)
+    if wrong.any():
+        raise InputError(_lines(listed[wrong].head(1).assign(place=table.place, reason=units))[0])
+    return table
 
 
 def _list_passes(table: Table) -> pd.DataFrame:
@@ -159,11 +191,6 @@ def _list_passes(table: Table) -> pd.DataFrame:
     listed = listed.assign(
         place=table.place, reason=scene_faults(table, units), result_fault=unreadable_results(table)
     ).astype("str")
-    # Units belong to a match's export, so its passes that happen to look right are wrong too.
-    suspected = pd.Series(listed.index.isin(units.index), listed.index)
-    wrong = suspected & (suspected.groupby(listed["match"]).transform("mean") >= 0.5)
-    if wrong.any():
-        raise InputError(_lines(listed[wrong].assign(reason=units).head(1))[0])
     _refuse_if_half_faulty(listed, "can't be used")
     return listed
 

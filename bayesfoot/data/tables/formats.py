@@ -66,9 +66,12 @@ def read_header(source: SourceFile | pd.DataFrame, columns: Sequence[Column]) ->
             headers = (_likeliest_header(rows, columns) for rows in sheets)
             names = max(headers, key=lambda header: header.known).names
         case _:
+            head = decoded(source.head(_HEAD_CHARACTERS), source.encoding)
             # Without its zeros, unmarked UTF-16 shows its header, and is then refused by name.
-            head = decoded(source.head(_HEAD_CHARACTERS), source.encoding).replace("\0", "")
-            names = _text_header(_with_newlines(head + "\n"), columns)[1].names
+            header = _text_header(_with_newlines(head.replace("\0", "") + "\n"), columns)[1]
+            if "\0" in head and not header.known and source.suffix != ".txt":
+                raise InputError(f"{source.place}: this isn't text. Save it as CSV in UTF-8.")
+            names = header.names
     return [plain_name(name) for name in names]
 
 
@@ -118,7 +121,7 @@ def _from_workbook(file: SourceFile, columns: Sequence[Column]) -> Grid:
     if not sheets:
         raise InputError(f"{file.place}: the workbook is empty.")
     headers = {title: _likeliest_header(rows, columns) for title, rows in sheets.items()}
-    whole = [title for title, header in headers.items() if not _lacking(header.names, columns)]
+    whole = [title for title, header in headers.items() if not lacking(header.names, columns)]
     if len(whole) > 1:
         raise InputError(
             f"{file.place}: the sheets {printable(repr(whole))} each hold such a table. "
@@ -264,7 +267,7 @@ def _text_header(text: str, columns: Sequence[Column]) -> tuple[str, _Header]:
     return max(headers.items(), key=lambda item: item[1].known)
 
 
-def _lacking(header: Sequence[object], columns: Sequence[Column]) -> list[str]:
+def lacking(header: Sequence[object], columns: Sequence[Column]) -> list[str]:
     names = set(map(plain_name, header))
     return [column.name for column in columns if column.required and column.name not in names]
 
@@ -272,11 +275,11 @@ def _lacking(header: Sequence[object], columns: Sequence[Column]) -> list[str]:
 def _positions(place: str, header: Sequence[object], columns: Sequence[Column]) -> dict[str, int]:
     """Where each declared column is, if the table has it."""
     limits.check_limit(place, len(header), limits.COLUMNS, "columns")
-    if lacking := _lacking(header, columns):
+    if lacks := lacking(header, columns):
         found = printable(", ".join(map(str, header))[:200])
         raise InputError(
-            f"{place}: the table lacks the column{'s' * (len(lacking) > 1)} "
-            f"`{', '.join(lacking)}`. Its header reads '{found}'."
+            f"{place}: the table lacks the column{'s' * (len(lacks) > 1)} "
+            f"`{', '.join(lacks)}`. Its header reads '{found}'."
         )
     names = [plain_name(name) for name in header]
     if repeated := [column.name for column in columns if names.count(column.name) > 1]:

@@ -1,6 +1,6 @@
 """The one reader of kick, event and tracking tables, however they were saved."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +8,10 @@ import pandas as pd
 import pyarrow as pa
 from pandas.api.extensions import ExtensionArray
 
-from bayesfoot.data.sources import SourceFile, Sources, as_paths, walk
+from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tables.cells import as_labels, as_numbers, decimal_mark, labels_array
 from bayesfoot.data.tables.columns import Column, plain_name
-from bayesfoot.data.tables.formats import SUFFIXES, read_grid
+from bayesfoot.data.tables.formats import read_grid
 from bayesfoot.errors import InputError
 from bayesfoot.text import printable
 
@@ -32,18 +32,6 @@ class Table:
 
     def error(self, number: int, cause: str) -> InputError:
         return InputError(f"{self.place}, {self.rows.index.name} {number}: {cause}.")
-
-
-def table_files(sources: Sources) -> Iterator[SourceFile]:
-    """The files given, and the tables in the folders and zips given."""
-    for path in as_paths(sources):
-        files_seen = 0
-        for file in walk(path):
-            if file.named or file.suffix in SUFFIXES:
-                files_seen += 1
-                yield file
-        if not files_seen:
-            raise InputError(f"{path}: there are no tables ({', '.join(SUFFIXES)}) in it.")
 
 
 def read_table(

@@ -11,7 +11,8 @@ from bayesfoot.data.events.columns import COLUMNS, REQUIRED_COLUMNS, TYPES
 from bayesfoot.data.events.reading import read_events
 from bayesfoot.data.tables.cells import letters
 from bayesfoot.data.tables.columns import Column
-from bayesfoot.data.tables.reading import Table, read_table, table_files
+from bayesfoot.data.tables.folders import table_files
+from bayesfoot.data.tables.reading import Table, read_table
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.possession.automata.automaton import Automaton
 from bayesfoot.possession.automata.conditions import STANDARD_COLUMNS
@@ -61,7 +62,7 @@ def _tables(
         if provider not in (None, "table") or not (is_file or isinstance(source, pd.DataFrame)):
             raise InputError(refusal)
         try:
-            yield from table_files(source) if is_file else [source]
+            yield from table_files(source, COLUMNS) if is_file else [source]
         except InputError as error:
             raise InputError(f"{error} {refusal}" if source.exists() else str(error)) from error
 

@@ -1,0 +1,20 @@
+"""Finding kick tables among other files, such as results written beside them."""
+
+from collections.abc import Iterator
+
+from bayesfoot.data.kicks.columns import COLUMNS
+from bayesfoot.data.sources import SourceFile, Sources
+from bayesfoot.data.tables.folders import table_files
+from bayesfoot.data.tables.formats import lacking
+
+
+def kick_files(sources: Sources) -> Iterator[SourceFile]:
+    return table_files(sources, COLUMNS, _resembles_kicks)
+
+
+def _resembles_kicks(header: set[str]) -> bool:
+    """Results name passes, players and places too, but have a probability or an interval."""
+    if "p" in header or any(name.endswith("_low") for name in header):
+        return False
+    telling = len(header & {"pass", "role"})
+    return telling > 0 and len(lacking(list(header), COLUMNS)) <= 2 * telling
