@@ -1,5 +1,0 @@
-"""wyscout."""
-
-from bayesfoot.data.providers.feeds import Provider
-
-PROVIDER = Provider("wyscout")
