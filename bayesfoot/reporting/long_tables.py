@@ -1,16 +1,16 @@
 """A table too long to hold, written a part at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 import pyarrow as pa
 from pyarrow.parquet import ParquetWriter
 
 from bayesfoot.files import replacing
-from bayesfoot.reporting.tables import write_table
+from bayesfoot.reporting.tables import as_bytes
+from bayesfoot.reporting.workbooks import write_workbook
 
 
 def write_parts(parts: Iterable[pd.DataFrame], path: Path) -> None:
@@ -20,13 +20,16 @@ def write_parts(parts: Iterable[pd.DataFrame], path: Path) -> None:
     while first.empty and (following := next(parts, None)) is not None:
         first = following
     rest = (part[first.columns] for part in parts if len(part))
+    if (ending := path.suffix.lower()) == ".xlsx":
+        write_workbook(first, rest, path)
+        return
     with replacing(path) as scratch:
-        if path.suffix.lower() == ".parquet":
+        if ending == ".parquet":
             _write_parquet(first, rest, scratch)
             return
-        texts = _as_bytes(chain([first], rest), path.suffix)
+        texts = (as_bytes(part, ending) for part in chain([first], rest))
         with scratch.open("wb") as file:
-            if path.suffix.lower() == ".csv":
+            if ending == ".csv":
                 file.write(next(texts))
                 file.writelines(text.partition(b"\n")[2] for text in texts)
             else:
@@ -43,11 +46,3 @@ def _write_parquet(first: pd.DataFrame, rest: Iterable[pd.DataFrame], path: Path
     with ParquetWriter(path, schema) as writer:
         for part in chain([first], rest):
             writer.write_table(pa.Table.from_pandas(part, schema, preserve_index=False))
-
-
-def _as_bytes(parts: Iterable[pd.DataFrame], suffix: str) -> Iterator[bytes]:
-    with TemporaryDirectory() as folder:
-        path = Path(folder) / f"part{suffix}"
-        for part in parts:
-            write_table(part, path)
-            yield path.read_bytes()

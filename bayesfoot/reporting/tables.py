@@ -8,21 +8,32 @@ import pandas as pd
 from bayesfoot.errors import unknown
 from bayesfoot.files import replacing
 
+_ENDINGS = (".csv", ".parquet", ".json", ".xlsx")
 # What a spreadsheet would take for the start of a formula.
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
-    """Writes CSV, Parquet or JSON, by the file's ending."""
-    writers = {
-        ".csv": lambda to: _inert(table).to_csv(to, index=False),
-        ".parquet": lambda to: table.to_parquet(to, index=False),
-        ".json": lambda to: table.to_json(to, orient="records", force_ascii=False, indent=1),
-    }
-    if path.suffix.lower() not in writers:
-        raise unknown("ending for a table", path.suffix, writers)
+    """Writes CSV, Parquet, JSON or xlsx, by the file's ending."""
+    if (ending := path.suffix.lower()) not in _ENDINGS:
+        raise unknown("ending for a table", path.suffix, _ENDINGS)
+    if ending == ".xlsx":
+        from bayesfoot.reporting.workbooks import write_workbook  # openpyxl is slow to import
+
+        write_workbook(table, (), path)
+        return
     with replacing(path) as scratch:
-        writers[path.suffix.lower()](scratch)
+        if ending == ".parquet":
+            table.to_parquet(scratch, index=False)
+        else:
+            scratch.write_bytes(as_bytes(table, ending))
+
+
+def as_bytes(table: pd.DataFrame, ending: str) -> bytes:
+    """The table as a `.csv` or `.json` file holds it."""
+    if ending == ".csv":
+        return _inert(table).to_csv(index=False).encode()
+    return table.to_json(orient="records", force_ascii=False, indent=1, date_format="iso").encode()
 
 
 def _inert(table: pd.DataFrame) -> pd.DataFrame:
