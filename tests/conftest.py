@@ -33,4 +33,5 @@ def run(capsys, tmp_path, monkeypatch):
 def _scratch_apart_from_the_users(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BAYESFOOT_SCRATCH", str(tmp_path_factory.mktemp("scratch")))
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         yield

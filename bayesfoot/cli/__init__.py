@@ -7,19 +7,19 @@ import io
 import logging
 import os
 import sys
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Annotated
 
 from cyclopts import App, CycloptsError, Parameter
 
 from bayesfoot.cli import bundle, comparing, control, match, passes, possession, report
+from bayesfoot.cli.options import Encoding
 from bayesfoot.errors import InputError, UnsoundFitError
-from bayesfoot.files import check_distinct
+from bayesfoot.files import command
 from bayesfoot.text import printable
 
 BAD_INPUT, UNSOUND_FIT, INTERRUPTED = 2, 3, 130
-WRITING_OPTIONS = ("out", "table", "plot", "report", "pairs", "correlations")
-NAME_OR_FILE = ("fit", "model", "models", "constants")
 
 app = App(
     name="bayesfoot",
@@ -50,16 +50,18 @@ class _Progress(logging.Handler):
         print(printable(record.getMessage()), file=sys.stderr)
 
 
-def _protect_files(options: Mapping[str, object]) -> None:
-    """One check for every command, by the names of the options that write."""
-    outputs, inputs = [], []
-    for name, given in options.items():
-        for value in given if isinstance(given, list) else [given]:
-            if name in WRITING_OPTIONS and isinstance(value, Path):
-                outputs.append(value)
-            elif isinstance(value, Path) or (name in NAME_OR_FILE and isinstance(value, str)):
-                inputs.append(Path(value))
-    check_distinct(inputs, outputs)
+@app.meta.default
+def _run(
+    *tokens: Annotated[str, Parameter(show=False, allow_leading_hyphen=True)],
+    encoding: Encoding = None,
+) -> int | None:
+    with ExitStack() as context:
+        context.enter_context(command())
+        if encoding is not None:
+            from bayesfoot.data import decoding
+
+            context.enter_context(decoding.encoding(encoding))
+        return app(tokens)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -71,10 +73,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.addHandler(progress)
     log.propagate = False
     try:
-        _protect_files(
-            app.parse_args(arguments, print_error=False, exit_on_error=False)[1].arguments
-        )
-        status = app(arguments)
+        status = app.meta(arguments)
         sys.stdout.flush()
         return int(status)
     except BrokenPipeError:  # as in `bayesfoot possessions ... | head`

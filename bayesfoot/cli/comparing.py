@@ -17,7 +17,7 @@ from bayesfoot.cli.options import (
     TableFile,
 )
 from bayesfoot.errors import InputError
-from bayesfoot.files import check_writable
+from bayesfoot.files import plan_results
 
 log = logging.getLogger(__name__)
 
@@ -53,8 +53,8 @@ def compare(
     if report is None and ("/" in evidence.name or "\\" in evidence.name):
         raise InputError(f"The name '{evidence.name}' has a slash. Change it, or give --report.")
     page = report or Path("reports") / f"{evidence.name}-compare.html"
-    for path in filter(None, (page, out, plot)):
-        check_writable(path)
+    if report is None:
+        plan_results(page)
 
     from bayesfoot.cli.printing import draw, say, show
     from bayesfoot.possession.comparison import compare_laws

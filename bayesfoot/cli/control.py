@@ -5,12 +5,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from cyclopts import Parameter, validators
+from cyclopts import Parameter
 
-from bayesfoot.cli.options import FIGURE_ENDINGS, Interval, Paths, TableFile
+from bayesfoot.cli.options import FIGURE_ENDINGS, Interval, Paths, TableFile, result_file
 from bayesfoot.cli.seasons import SeasonOptions
 from bayesfoot.errors import InputError
-from bayesfoot.files import replacing
+from bayesfoot.files import plan_results, replacing
 from bayesfoot.text import counted
 
 if TYPE_CHECKING:
@@ -18,10 +18,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-MapFile = Annotated[Path | None, Parameter(validator=validators.Path(ext="nc", dir_okay=False))]
-PictureFile = Annotated[
-    Path | None, Parameter(validator=validators.Path(ext=(*FIGURE_ENDINGS, "gif"), dir_okay=False))
-]
+MapFile = Annotated[Path | None, Parameter(validator=result_file("nc"))]
+PictureFile = Annotated[Path | None, Parameter(validator=result_file(*FIGURE_ENDINGS, "gif"))]
 
 
 def control(
@@ -85,6 +83,10 @@ def control(
     from bayesfoot.passing.frames import Clip, Whose
     from bayesfoot.seasons.control_maps import control_of_match, read_maps, write_maps
 
+    if not (out or plot):
+        plan_results(out := Path("reports/control.nc"))
+    if out and holds_fit(out):
+        raise InputError(f"{out} holds a fit, which would be lost. Write to another path.")
     clip = Clip(period, start, end, every)
     request = ControlRequest(ControlModel.of(fit), Whose(team, player), clip, cells)
     matches = _matches(kicks, tracking, events, match, pass_id)
@@ -104,14 +106,11 @@ def control(
             log.info(f"Wrote {plot}")
         else:
             raise InputError("An animation needs --tracking, without --events.")
-        if out is None:
-            return
+    if out is None:
+        return
 
-    out = out or Path("reports/control.nc")
-    if holds_fit(out):
-        raise InputError(f"{out} holds a fit, which would be lost. Write to another path.")
     work = partial(control_of_match, request, len(matches) == 1)
-    with running.season(out) as season, season.files(matches, work, ".nc") as parts:
+    with running.season() as season, season.files(matches, work, ".nc") as parts:
         with replacing(out) as unfinished:
             if not (frames := write_maps(read_maps(parts.values()), unfinished)):
                 raise InputError(f"'{player or team}' plays in none of these matches.")
@@ -167,7 +166,7 @@ def goalmouth(
         events=read_events(events) if events and not moments else None,
     )
     matches = _matches(kicks, tracking, events if tracking else None)
-    with running.season(out) as season:
+    with running.season() as season:
         show(compare_groups(season.table(matches, work), interval), out)
 
 

@@ -10,6 +10,7 @@ from cyclopts import Parameter
 from bayesfoot.cli.options import TableFile
 from bayesfoot.cli.seasons import SeasonOptions, show_parts
 from bayesfoot.errors import InputError
+from bayesfoot.files import check_writable, plan_results
 
 log = logging.getLogger(__name__)
 
@@ -38,8 +39,8 @@ def extract(
     events
         Files, folders or zips of the same matches' events.
     provider
-        Whose tracking to read: table, tracab, secondspectrum, skillcorner, sportec, metrica, pff
-        or statsperform. By default it is recognised.
+        Whose tracking to read: table, tracab, secondspectrum, skillcorner, sportec, metrica, pff,
+        statsperform, hawkeye or signality. By default it is recognised.
     events_provider
         Whose events these are. By default it is recognised.
     pitch
@@ -53,21 +54,31 @@ def extract(
     """
     if out and folder:
         raise InputError("Give --out for one table, or --folder for one a match.")
+    if folder:
+        check_writable(_table_of("", folder))
 
     from bayesfoot.data.events.reading import read_events
     from bayesfoot.data.tracking.reading import list_tracking
     from bayesfoot.reporting.tables import write_table
     from bayesfoot.seasons.extraction import extractor, logged_matches
 
-    with running.season(out, folder and folder / "match.parquet") as season:
+    with running.season() as season:
         found = list_tracking(tracking, provider, pitch=pitch)
-        matches = logged_matches(found, read_events(events, events_provider))
+        logged = read_events(events, events_provider)
+        matches = logged_matches(found, logged)
+        if folder:
+            names = logged["match"].unique()  # a lone match takes the events' name
+            names = names if len(names) == 1 else {match.name for match in matches}
+            plan_results(*(_table_of(name, folder) for name in names))
         with season.tables(matches, extractor(by_shirt, shirts)) as tables:
             if folder is None:
                 show_parts(tables, out)
                 return
             for table in tables:
-                # A match's name is the user's text, and may hold a slash or start with a dot.
-                name = quote(table["match"].iloc[0], safe=" ")
-                write_table(table, folder / f"match-{name}.parquet")
+                write_table(table, _table_of(table["match"].iloc[0], folder))
             log.info(f"Wrote a table for each match in {folder}")
+
+
+def _table_of(match: str, folder: Path) -> Path:
+    # A match's name is the user's text, and may hold a slash or start with a dot.
+    return folder / f"match-{quote(match, safe=' ')}.parquet"

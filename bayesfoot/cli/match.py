@@ -5,16 +5,14 @@ import re
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter, validators
+from cyclopts import Parameter
 
-from bayesfoot.cli.options import Names, Paths, Provider, Seed, TableFile
-from bayesfoot.files import check_distinct, check_writable
+from bayesfoot.cli.options import Names, Paths, Provider, Seed, TableFile, result_file
+from bayesfoot.files import plan_results
 
 log = logging.getLogger(__name__)
 
-Page = Annotated[
-    Path | None, Parameter(validator=validators.Path(ext=("html", "htm"), dir_okay=False))
-]
+Page = Annotated[Path | None, Parameter(validator=result_file("html", "htm"))]
 Seconds = Annotated[list[float] | None, Parameter(consume_multiple=(1, None))]
 
 
@@ -62,17 +60,16 @@ def match(
     out
         Where to write the page; reports/match-ID-TEAM.html by default. The moments go beside it.
     table
-        Also write every question that was asked here, as CSV, Parquet or JSON.
+        Also write every question that was asked here, as CSV, Parquet, JSON or xlsx.
     """
-    for path in filter(None, (out, table)):
-        check_writable(path)
-
     import bayesfoot
     from bayesfoot.cli.printing import say, show
     from bayesfoot.reporting.match_report import match_files
     from bayesfoot.reporting.sportscode import check_kick_offs
 
     check_kick_offs(kick_offs or ())
+    if out:
+        plan_results(*match_files(out)[1:])
     review = bayesfoot.match(
         events,
         tracking=tracking,
@@ -87,8 +84,9 @@ def match(
         seed=seed or 0,
     )
     name = re.sub(r"\W+", "-", f"match {review.match[:60]} {review.team[:60]}").lower()
-    page, inputs = out or Path(f"reports/{name}.html"), [*(events or ()), *(kicks or ())]
-    check_distinct(inputs, filter(None, (*match_files(page), table)))
+    page = out or Path(f"reports/{name}.html")
+    if out is None:
+        plan_results(*match_files(page))
     for path in bayesfoot.write_match_report(review, page, kick_offs):
         log.info(f"Wrote {path}")
     if table:

@@ -9,6 +9,7 @@ from cyclopts import Parameter
 from bayesfoot.cli.options import FigureFile, FitFile, Force, Interval, Paths, Seed, TableFile
 from bayesfoot.cli.seasons import SeasonOptions, show_parts
 from bayesfoot.errors import InputError
+from bayesfoot.files import claiming, plan_results
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,7 +50,7 @@ def players(
     """
     from bayesfoot import passes
 
-    with running.season(out, plot) as season:
+    with running.season() as season:
         table = passes.players(
             kicks,
             fit,
@@ -98,7 +99,7 @@ def value(
     from bayesfoot import passes
     from bayesfoot.cli.printing import draw, say, show
 
-    with running.season(out, plot, correlations) as season:
+    with running.season() as season:
         table = passes.value(
             kicks,
             fit,
@@ -152,17 +153,16 @@ def fit_value(
     """
     from bayesfoot import passes, save_fit
     from bayesfoot.cli.printing import draw, show
-    from bayesfoot.files import check_writable
 
-    out = out or Path("fits/value.nc")
-    for path in filter(None, (out, table, plot)):
-        check_writable(path)
-    fit = passes.fit_value(events, model, provider=provider, seed=seed or 0)
-    log.info(fit.attrs["evidence"])
-    log.info(f"Wrote {save_fit(fit, out, force=force)}")
-    show(passes.constants_table(fit, interval), table)
-    if plot:
-        draw(passes.plot_constants(fit, interval), plot)
+    if out is None:
+        plan_results(out := Path("fits/value.nc"))
+    with claiming(filter(None, (out, table, plot)), str([path.resolve() for path in events])):
+        fit = passes.fit_value(events, model, provider=provider, seed=seed or 0)
+        log.info(fit.attrs["evidence"])
+        log.info(f"Wrote {save_fit(fit, out, force=force)}")
+        show(passes.constants_table(fit, interval), table)
+        if plot:
+            draw(passes.plot_constants(fit, interval), plot)
 
 
 def options(
@@ -201,7 +201,7 @@ def options(
     from bayesfoot.seasons.pass_measures import option_tables
 
     given = kicks or passes.example()
-    with running.season(out, plot) as season:
+    with running.season() as season:
         if not (plot or pass_id):
             with option_tables(given, fit, match, constants, interval, seed, season) as tables:
                 show_parts(tables, out)
@@ -237,7 +237,7 @@ def decisions(
     """
     from bayesfoot import passes
 
-    with running.season(out, plot) as season:
+    with running.season() as season:
         table = passes.decisions(
             kicks, fit, by=by, constants=constants, interval=interval, seed=seed, season=season
         )

@@ -1,13 +1,28 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter, validators
 
-TABLE_ENDINGS = ("csv", "parquet", "json")
+from bayesfoot.files import plan_results
+
+TABLE_ENDINGS = ("csv", "parquet", "json", "xlsx")
 FIGURE_ENDINGS = ("png", "svg", "pdf")
+
+
+def result_file(*endings: str) -> Callable[[Any, Path | None], None]:
+    """The validator of an option that names a result. It tells the guard before any work starts."""
+
+    def validate(hint: Any, path: Path | None) -> None:
+        if path is not None:
+            validators.Path(ext=endings or None, dir_okay=False)(hint, path)
+            plan_results(path)
+
+    return validate
+
 
 Paths = Annotated[list[Path] | None, Parameter(consume_multiple=(1, None))]
 Names = Annotated[list[str] | None, Parameter(consume_multiple=(1, None))]
@@ -18,26 +33,33 @@ Provider = Annotated[
         "impect, datafactory, metrica or table. By default each file's is recognised."
     ),
 ]
+Encoding = Annotated[
+    str | None,
+    Parameter(
+        help="The encoding of files that aren't Unicode, such as cp1250; Windows-1252 by default."
+    ),
+]
 TableFile = Annotated[
     Path | None,
     Parameter(
-        help="Write the table here, as CSV, Parquet or JSON by its ending, instead of printing it.",
-        validator=validators.Path(ext=TABLE_ENDINGS, dir_okay=False),
+        help="Write the table here, as CSV, Parquet, JSON or xlsx by its ending, instead of "
+        "printing it.",
+        validator=result_file(*TABLE_ENDINGS),
     ),
 ]
 FigureFile = Annotated[
     Path | None,
     Parameter(
         help="Draw the result here, as PNG, SVG or PDF by its ending.",
-        validator=validators.Path(ext=FIGURE_ENDINGS, dir_okay=False),
+        validator=result_file(*FIGURE_ENDINGS),
     ),
 ]
-FitFile = Annotated[Path | None, Parameter(validator=validators.Path(dir_okay=False))]
+FitFile = Annotated[Path | None, Parameter(validator=result_file())]
 PageFile = Annotated[
     Path | None,
     Parameter(
         help="Where to write the report. By default, in reports/ under the fit's name.",
-        validator=validators.Path(ext=("html", "htm"), dir_okay=False),
+        validator=result_file("html", "htm"),
     ),
 ]
 Interval = Annotated[

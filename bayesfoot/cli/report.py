@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from bayesfoot.cli.options import FigureFile, Interval, PageFile, Sampling, TableFile
 from bayesfoot.errors import InputError
-from bayesfoot.files import check_distinct, check_writable
+from bayesfoot.files import claiming, plan_results
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -56,7 +56,10 @@ def report(
     """
     from bayesfoot.passing.fits import find_fit
 
-    _present(find_fit(fit, allow_unsound=True), Path(fit), Outputs(out, table, plot, interval))
+    found, outputs = find_fit(fit, allow_unsound=True), Outputs(out, table, plot, interval)
+    if out is None:
+        plan_results(outputs.page_for(Path(fit)))
+    _present(found, Path(fit), outputs)
 
 
 def fit_and_report(
@@ -67,15 +70,17 @@ def fit_and_report(
     if out is None and ("/" in analysis.name or "\\" in analysis.name):
         raise InputError(f"The name '{analysis.name}' has a slash. Change it, or give --out.")
     path = out or Path("fits") / f"{analysis.name}.nc"
-    check_destination(path, analysis.data_hash, force=force)
-    others = list(filter(None, (outputs.page_for(path), outputs.table, outputs.plot)))
-    check_distinct((), [path, *others])
-    for later in others:
-        check_writable(later)
-    fit = analysis.sample(**vars(sampling))
-    path = save_fit(fit, path, force=force)
-    log.info(f"Wrote {path}")
-    _present(fit, path, outputs)
+    page = outputs.page_for(path)
+    if out is None:
+        plan_results(path)
+    if outputs.page is None:
+        plan_results(page)
+    with claiming(filter(None, (path, page, outputs.table, outputs.plot)), analysis.data_hash):
+        check_destination(path, analysis.data_hash, force=force)
+        fit = analysis.sample(**vars(sampling))
+        path = save_fit(fit, path, force=force)
+        log.info(f"Wrote {path}")
+        _present(fit, path, outputs)
 
 
 def _present(fit: xr.DataTree, path: Path, outputs: Outputs) -> None:

@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
 
-from bayesfoot.files import check_writable
-
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -30,12 +28,10 @@ class SeasonOptions:
     "Where finished matches wait until the run ends; your cache folder by default."
 
     @contextmanager
-    def season(self, *outputs: Path | None) -> Iterator["Season"]:
+    def season(self) -> Iterator["Season"]:
         """Lets the block write what finished, and only then fails for the matches that didn't."""
         from bayesfoot.seasons.runner import Season
 
-        for path in filter(None, outputs):
-            check_writable(path)
         season = Season(self.scheduler, self.workers, self.scratch, keep_going=True)
         yield season
         season.require_complete()

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
 from bayesfoot.data.counts import OUTCOMES, Counts
 from bayesfoot.errors import InputError, unknown
+from bayesfoot.files import note_input, replacing
 
 BUNDLED = Path(__file__).with_name("bundled")
 
@@ -59,14 +60,14 @@ def league_counts(name: str) -> Counts:
             "Give your own copy of them with --events."
         )
     sides = _read_sides(league)
-    cells = pd.read_csv(_file(BUNDLED, league, "cells"))
+    cells = read_bundled(_file(BUNDLED, league, "cells"))
     owners = sides.loc[cells.pop("side"), ["match", "team", "opponent"]]
     return Counts(owners.reset_index(drop=True).join(cells), sides)
 
 
 def published_table() -> pd.DataFrame:
     """Table 1 of López Peña (2014), by `team`: final `position`, `p_k`, `p_s` and `b`."""
-    return pd.read_csv(BUNDLED / "epl-2012-table.csv", index_col="team")
+    return read_bundled(BUNDLED / "epl-2012-table.csv", index_col="team")
 
 
 def write_league(league: League, counts: Counts, folder: Path) -> None:
@@ -75,12 +76,19 @@ def write_league(league: League, counts: Counts, folder: Path) -> None:
     side = counts.cells.groupby(["match", "team"], sort=False).ngroup()
     cells = counts.cells.assign(side=side)[["side", "length", *OUTCOMES]]
     for part, table in {"cells": cells, "sides": counts.sides}.items():
-        table.to_csv(
-            _file(folder, league, part),
-            index=False,
-            lineterminator="\n",
-            compression={"method": "gzip", "mtime": 0},
-        )
+        write_bundled(table, _file(folder, league, part))
+
+
+def read_bundled(path: Path, **options: Any) -> pd.DataFrame:
+    note_input(path)
+    return pd.read_csv(path, **options)
+
+
+def write_bundled(table: pd.DataFrame, path: Path) -> None:
+    # gzip stores a name and a time, which must be neither the scratch file's nor now.
+    packing = {"method": "gzip", "mtime": 0, "filename": path.name}
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        table.to_csv(file, index=False, lineterminator="\n", compression=packing)
 
 
 def _file(folder: Path, league: League, part: str) -> Path:
@@ -88,7 +96,7 @@ def _file(folder: Path, league: League, part: str) -> Path:
 
 
 def _read_sides(league: League) -> pd.DataFrame:
-    return pd.read_csv(_file(BUNDLED, league, "sides"), dtype={"match": str}, parse_dates=["date"])
+    return read_bundled(_file(BUNDLED, league, "sides"), dtype={"match": str}, parse_dates=["date"])
 
 
 def _size(league: League) -> tuple[int, int]:

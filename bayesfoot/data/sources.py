@@ -15,7 +15,7 @@ from zipfile import BadZipFile, ZipFile
 from bayesfoot.data import limits
 from bayesfoot.data.decoding import named_encoding, whole_text
 from bayesfoot.errors import InputError
-from bayesfoot.files import note_input
+from bayesfoot.files import note_beside, note_input
 
 logger = logging.getLogger(__name__)
 
@@ -116,6 +116,7 @@ def walk(path: Path, *, named: bool = True) -> Iterator[SourceFile]:
     if path.is_dir():
         for found in sorted(path.rglob("*")):
             if not (_is_hidden(found.relative_to(path)) or found.is_dir()):
+                note_beside(found)
                 yield from walk(found, named=False)
     elif _is_zip(path):
         yield from _walk_zip(path)

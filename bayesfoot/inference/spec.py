@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from bayesfoot.errors import InputError, unknown
+from bayesfoot.files import note_input
 from bayesfoot.inference.priors import Prior
 
 KEYS = ("family", "description", "priors", "constants")
@@ -48,6 +49,7 @@ def load_spec(model: str | Path | ModelSpec, families: Collection[str]) -> Model
     path = Path(model)
     if path.suffix.lower() != ".toml" and not path.is_file():
         raise unknown("model", str(model), families)
+    note_input(path)
     try:
         document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         return _override(document, path.stem, families)
@@ -58,8 +60,8 @@ def load_spec(model: str | Path | ModelSpec, families: Collection[str]) -> Model
 
 
 def _built_in(name: str) -> ModelSpec:
-    text = (files("bayesfoot.models") / f"{name}.toml").read_text(encoding="utf-8")
-    document = tomllib.loads(text)
+    note_input(path := Path(str(files("bayesfoot.models") / f"{name}.toml")))
+    document = tomllib.loads(path.read_text(encoding="utf-8"))
     structure = {key: document.pop(key) for key in STRUCTURE if key in document}
     return _from_document({"name": name, "constants": {}, "structure": structure, **document})
 

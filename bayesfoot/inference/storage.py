@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from bayesfoot.errors import InputError, UnsoundFitError
-from bayesfoot.files import check_writable, replacing
+from bayesfoot.files import check_writable, claiming, note_input, replacing
 from bayesfoot.inference.spec import ModelSpec
 
 FORMAT_VERSION = 1
@@ -48,7 +48,7 @@ def require_sound(fit: xr.DataTree, called: str | Path = "The fit") -> None:
 
 def check_destination(path: Path, data_hash: str, *, force: bool = False) -> None:
     """Refuses a path that holds anything but a fit of the same data, unless `force` is set."""
-    check_writable(path)
+    check_writable(path, may_be_input=holds_fit(path))
     if force or not path.exists():
         return
     advice = "Choose another path with --out, or replace it with --force."
@@ -67,11 +67,13 @@ def save_fit(fit: xr.DataTree, path: str | Path, *, force: bool = False) -> Path
     `NAME-failed.nc`.
     """
     path = Path(path)
-    check_destination(path, fit.attrs["data_hash"], force=force)
-    if fit.attrs["problems"] and holds_fit(path, sound=True):
-        return save_fit(fit, path.with_stem(f"{path.stem}-failed"), force=force)
-    with replacing(path) as scratch:
-        fit.to_netcdf(scratch, engine="h5netcdf")
+    with claiming([path], fit.attrs["data_hash"]):
+        check_destination(path, fit.attrs["data_hash"], force=force)
+        if fit.attrs["problems"] and holds_fit(path, sound=True):
+            return save_fit(fit, path.with_stem(f"{path.stem}-failed"), force=force)
+        # A refit may take the place of the fit that it started from.
+        with replacing(path, may_be_input=holds_fit(path)) as scratch:
+            fit.to_netcdf(scratch, engine="h5netcdf")
     return path
 
 
@@ -79,6 +81,7 @@ def load_fit(path: str | Path, *, allow_unsound: bool = False) -> xr.DataTree:
     """Reads a saved fit into memory. One that failed its diagnostics is refused by default."""
     path = Path(path)
     _attributes(path)
+    note_input(path)
     fit = xr.load_datatree(path, engine="h5netcdf")
     if not allow_unsound:
         require_sound(fit, path)

@@ -9,7 +9,7 @@ from scipy.special import logit
 
 from bayesfoot.data.leagues import BUNDLED, LEAGUES, find_league
 from bayesfoot.errors import InputError
-from bayesfoot.files import replacing
+from bayesfoot.files import note_input, replacing
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.inference.storage import load_fit, spec_of
@@ -150,7 +150,8 @@ def bundled_usual(league: str) -> tuple[UsualPlay, UsualZones]:
             f"{found.name} is a published table, which doesn't say how much matches differ. "
             f"Choose one of {', '.join(COUNTED_LEAGUES)}."
         )
-    tree = xr.load_datatree(_file(BUNDLED, found.name), engine="h5netcdf")
+    note_input(path := _file(BUNDLED, found.name))
+    tree = xr.load_datatree(path, engine="h5netcdf")
     return UsualPlay(tree["play"].to_dataset()), UsualZones(tree["zones"].to_dataset())
 
 

@@ -16,7 +16,7 @@ from matplotlib.ticker import PercentFormatter
 from bayesfoot.data.kicks.reading import Kicks, KickSources
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError
-from bayesfoot.files import replacing
+from bayesfoot.files import check_writable, replacing
 from bayesfoot.passing.control import EXTENT, ControlModel, as_source
 from bayesfoot.passing.fits import PUBLISHED_FIT, PassFit
 from bayesfoot.passing.frames import Clip, Frames, Whose
@@ -84,6 +84,7 @@ def animate_control(
     clip: Clip = Clip(),
 ) -> None:
     """Writes a clip as a GIF that plays in real time."""
+    check_writable(Path(path))
     rows = replace(clip, every=max(clip.every or 0, FRAME_SECONDS)).rows(tracking)
     if np.ptp(tracking.time[rows]) > LONGEST_CLIP or np.ptp(tracking.period[rows]):
         raise InputError(f"An animation is of at most {LONGEST_CLIP:g} s: give --start and --end.")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from bayesfoot.files import replacing
+from bayesfoot.files import check_writable, replacing
 from bayesfoot.matchday import choices
 from bayesfoot.matchday.build_up import phrase
 from bayesfoot.matchday.findings import CLEAR, LIKELY, Question, leading
@@ -28,6 +28,8 @@ def write_match_report(
 ) -> tuple[Path, Path, Path]:
     """Writes `match_files`. `kick_offs` are the seconds at which the periods start in the video."""
     page, table, codes = match_files(Path(path))
+    for result in (page, table, codes):
+        check_writable(result)
     html, starts = match_page(review), period_starts(review.period_lengths, kick_offs)
     moments = review.moments
     write_table(moments, table)

@@ -6,6 +6,7 @@ from pathlib import Path
 import xarray as xr
 
 from bayesfoot.errors import InputError
+from bayesfoot.files import check_writable
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL
 from bayesfoot.reporting.automaton_report import automaton_report
 from bayesfoot.reporting.page import Report
@@ -34,4 +35,5 @@ def build_report(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> Report
 
 def write_report(fit: xr.DataTree, path: str | Path, interval: float = DEFAULT_INTERVAL) -> Path:
     """Writes the fit's report as one HTML file, from the fit alone."""
+    check_writable(Path(path))
     return build_report(fit, interval).write(Path(path))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from bayesfoot.errors import InputError
-from bayesfoot.files import replacing
+from bayesfoot.files import atomically
 from bayesfoot.passing.posterior import THREADS
 
 type Message = tuple[int, str]
@@ -36,7 +36,7 @@ class Task:
         log.addHandler(listener)
         usual = THREADS.set(threads)
         try:
-            with replacing(self.path) as unfinished:
+            with atomically(self.path) as unfinished:
                 self.work(self.load(), unfinished)
         finally:
             THREADS.reset(usual)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from bayesfoot.data.events.reading import read_events
-from bayesfoot.data.leagues import BUNDLED, LEAGUES, League
+from bayesfoot.data.leagues import BUNDLED, LEAGUES, League, read_bundled, write_bundled
 from bayesfoot.errors import InputError
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.possession.automata.automaton import AUTOMATA, Automaton
@@ -31,7 +31,7 @@ def league_transitions(league: League, automaton: Automaton) -> Transitions:
         )
     states = list(automaton.states)
     links, lengths = (
-        pd.read_csv(_file(BUNDLED, league, twins[0], part), dtype={"match": str})
+        read_bundled(_file(BUNDLED, league, twins[0], part), dtype={"match": str})
         for part in ("links", "lengths")
     )
     counts = links.reindex(columns=_headings(states), fill_value=0).to_numpy(int)
@@ -52,14 +52,7 @@ def _write(data: Transitions, folder: Path, league: League, name: str) -> None:
     links = pd.DataFrame(data.counts.reshape(len(data.sides), -1), columns=_headings(data.states))
     tables = {"links": data.sides.join(links.loc[:, links.any()]), "lengths": data.lengths}
     for part, table in tables.items():
-        path = _file(folder, league, name, part)
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            table.to_csv(
-                path, index=False, lineterminator="\n", compression={"method": "gzip", "mtime": 0}
-            )
-        except OSError as error:
-            raise InputError(f"{folder}: the counts can't be written there ({error}).") from error
+        write_bundled(table, _file(folder, league, name, part))
 
 
 def _headings(states: list[str]) -> list[str]:
