@@ -116,6 +116,13 @@ def dataset_sheet(dataset: domain.EventDataset) -> Sheet:
     )
 
 
+def substitutions(dataset: domain.EventDataset) -> list[Row]:
+    """For providers that log them in the line-ups, so that they have no raw event."""
+    pitch = _Pitch(dataset.metadata, "")
+    changes = (event for event in dataset.events if event.event_type is EventType.SUBSTITUTION)
+    return [row for event in changes for row in _rows(event, pitch)]
+
+
 def _person(player: domain.Player) -> Person:
     name = player.name or " ".join(filter(None, [player.first_name, player.last_name]))
     shirt = int(player.jersey_no) if str(player.jersey_no).isdecimal() else None
@@ -159,7 +166,7 @@ class _Pitch:
 
 def _rows(event: Any, pitch: _Pitch) -> Iterator[Row]:
     marks = [qualifier.value for qualifier in event.qualifiers or ()]
-    event_type, success = _meaning(event, marks)
+    event_type, success = meaning(event)
     x, y = (nan, nan) if event_type in SHEET else pitch.metres(event.coordinates, event)
     row = Row(
         str(event.event_id),
@@ -192,7 +199,9 @@ def _rows(event: Any, pitch: _Pitch) -> Iterator[Row]:
         yield row.implied("offside", player_id=None, position=None, x=nan, y=nan)
 
 
-def _meaning(event: Any, marks: list[Any]) -> tuple[str | None, bool | None]:
+def meaning(event: Any) -> tuple[str | None, bool | None]:
+    """An event's type and success, as far as kloppy's own types tell."""
+    marks = [qualifier.value for qualifier in event.qualifiers or ()]
     success = None if event.result is None else event.result.is_success
     match event.event_type:
         case EventType.PASS:

@@ -1,5 +1,0 @@
-"""impect."""
-
-from bayesfoot.data.providers.feeds import Provider
-
-PROVIDER = Provider("impect")

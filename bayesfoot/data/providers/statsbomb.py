@@ -1,5 +1,0 @@
-"""statsbomb."""
-
-from bayesfoot.data.providers.feeds import Provider
-
-PROVIDER = Provider("statsbomb")
