@@ -1,5 +1,0 @@
-"""metrica."""
-
-from bayesfoot.data.providers.feeds import Provider
-
-PROVIDER = Provider("metrica")

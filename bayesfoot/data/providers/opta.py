@@ -1,5 +1,0 @@
-"""opta."""
-
-from bayesfoot.data.providers.feeds import Provider
-
-PROVIDER = Provider("opta")

@@ -1,5 +1,0 @@
-"""sportec."""
-
-from bayesfoot.data.providers.feeds import Provider
-
-PROVIDER = Provider("sportec")

@@ -1,0 +1,86 @@
+"""Sportec's match information: the teams, the squads and the pitch."""
+
+from contextlib import suppress
+from typing import NamedTuple
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from bayesfoot.data.events.rows import Person, Sheet
+from bayesfoot.data.providers.markup import read_xml
+from bayesfoot.data.providers.squads import STAND_IN_SHIRT, small_number, stated
+from bayesfoot.data.sources import SourceFile
+
+# German abbreviations, many with a last letter for left, centre or right. Wingers (LA, RA) are
+# midfielders, as they are for the other providers.
+_CODES = {
+    "goalkeeper": "TW",
+    "defender": "IV IVL IVZ IVR LV RV LIV RIV ZIV AV LAV RAV LIB",
+    "midfielder": "DM DML DMZ DMR DLM DRM ZD ZDM LM RM ZM MZ ML MR HL HR "
+    "OM OML OMZ OMR OLM ORM OHL OHR ZO ZOM LA RA",
+    "forward": "ST STL STZ STR HST MS",
+}
+POSITIONS = {code: position for position, codes in _CODES.items() for code in codes.split()}
+_SECTIONS = ("FirstHalf", "SecondHalf", "FirstHalfExtra", "SecondHalfExtra")
+
+
+class Information(NamedTuple):
+    sheet: Sheet
+    team_of: dict[str, str]
+    pitch: tuple[float, float] | None
+
+
+def read_information(file: SourceFile, match: str) -> Information:
+    root = read_xml(file)
+    general, ground = stated(root.find(".//General")), stated(root.find(".//Environment"))
+    teams = {
+        general[f"{role}TeamId"]: general[f"{role}TeamName"]
+        for role in ("Home", "Guest")
+        if general.keys() >= {f"{role}TeamId", f"{role}TeamName"}
+    }
+    home, players, team_of = general.get("HomeTeamId"), {}, {}
+    for element in root.iter("Team"):
+        team = stated(element)
+        role = team.get("Role", "").title()
+        if key := team.get("TeamId") or general.get(f"{role}TeamId"):
+            teams[key] = team.get("TeamName") or teams.get(key, key)
+            home = key if role == "Home" else home
+            for player in map(stated, element.iter("Player")):
+                if person := player.get("PersonId"):
+                    players[person], team_of[person] = _person(player), key
+    pitch = pitch_size(ground.get("PitchX"), ground.get("PitchY"))
+    return Information(Sheet(match, teams, players, home), team_of, pitch)
+
+
+def pitch_size(length: str | None, width: str | None) -> tuple[float, float] | None:
+    with suppress(ValueError):
+        if all(0 < side < 200 for side in (float(length or ""), float(width or ""))):
+            return float(length or ""), float(width or "")
+    return None
+
+
+def for_kloppy(information: Information, pitch: tuple[float, float]) -> bytes:
+    """The information with stand-ins for all that kloppy insists on and we don't use."""
+    sheet = information.sheet
+    root = Element("PutDataRequest")
+    match = SubElement(root, "MatchInformation")
+    SubElement(match, "General", MatchId="", MatchDay="", KickoffTime="2000-01-01", Result="0:0")
+    SubElement(match, "Environment", PitchX=str(pitch[0]), PitchY=str(pitch[1]))
+    SubElement(match, "OtherGameInformation", {f"TotalTime{s}": "3600000" for s in _SECTIONS})
+    teams = SubElement(match, "Teams")
+    unused = dict.fromkeys(("Shortname", "FirstName", "LastName", "Starting"), "")
+    for key in sheet.teams:
+        role = "home" if key == (sheet.home_id or next(iter(sheet.teams))) else "guest"
+        team = SubElement(teams, "Team", TeamId=key, TeamName=sheet.teams[key], Role=role)
+        SubElement(team, "TrainerStaff")
+        squad = SubElement(team, "Players")
+        for person in (person for person, side in information.team_of.items() if side == key):
+            SubElement(squad, "Player", unused, PersonId=person, ShirtNumber=str(STAND_IN_SHIRT))
+    return tostring(root)
+
+
+def _person(player: dict[str, str]) -> Person:
+    whole = " ".join(player[part] for part in ("FirstName", "LastName") if part in player)
+    return Person(
+        player.get("Shortname") or whole or None,
+        small_number(player.get("ShirtNumber")),
+        POSITIONS.get(player.get("PlayingPosition", "").upper()),
+    )
