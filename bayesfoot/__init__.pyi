@@ -1,6 +1,8 @@
 from . import passes as passes
 from .data.decoding import encoding as encoding
+from .data.events.reading import match_sheets as match_sheets
 from .data.events.reading import read_events as read_events
+from .data.events.score import score_at as score_at
 from .data.kicks.reading import read_kicks as read_kicks
 from .data.leagues import leagues as leagues
 from .data.tracking.reading import list_tracking as list_tracking

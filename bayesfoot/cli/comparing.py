@@ -8,6 +8,7 @@ from cyclopts import Parameter, validators
 
 from bayesfoot.cli.options import (
     FigureFile,
+    Fixtures,
     Interval,
     Names,
     PageFile,
@@ -27,6 +28,7 @@ def compare(
     league: str | None = None,
     events: Paths = None,
     provider: Provider = None,
+    fixtures: Fixtures = None,
     models: Names = None,
     out: TableFile = None,
     report: PageFile = None,
@@ -49,7 +51,7 @@ def compare(
     """
     from bayesfoot.possession.evidence import gather_evidence
 
-    evidence = gather_evidence(league, events, provider)
+    evidence = gather_evidence(league, events, provider, fixtures)
     if report is None and ("/" in evidence.name or "\\" in evidence.name):
         raise InputError(f"The name '{evidence.name}' has a slash. Change it, or give --report.")
     page = report or Path("reports") / f"{evidence.name}-compare.html"
@@ -180,7 +182,7 @@ def simulate(
     opponent
         Another.
     venue
-        Where TEAM plays. Only a bundled league knows what home is worth.
+        Where TEAM plays. The fit must know its matches' home sides.
     long
         The fewest actions in a long possession.
     seed

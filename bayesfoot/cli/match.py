@@ -7,7 +7,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from bayesfoot.cli.options import Names, Paths, Provider, Seed, TableFile, result_file
+from bayesfoot.cli.options import Fixtures, Names, Paths, Provider, Seed, TableFile, result_file
 from bayesfoot.files import plan_results
 
 log = logging.getLogger(__name__)
@@ -26,6 +26,7 @@ def match(
     league: str | None = None,
     fit: Names = None,
     provider: Provider = None,
+    fixtures: Fixtures = None,
     by_shirt: bool = False,
     shirts: Path | None = None,
     kick_offs: Seconds = None,
@@ -79,6 +80,7 @@ def match(
         league=league,
         fits=fit or (),
         provider=provider,
+        fixtures=fixtures,
         by_shirt=by_shirt,
         shirts=shirts,
         seed=seed or 0,

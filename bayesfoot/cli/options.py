@@ -39,6 +39,10 @@ Encoding = Annotated[
         help="The encoding of files that aren't Unicode, such as cp1250; Windows-1252 by default."
     ),
 ]
+Fixtures = Annotated[
+    Path | None,
+    Parameter(help="A table of `match, date, home`, for event files that don't state them."),
+]
 TableFile = Annotated[
     Path | None,
     Parameter(

@@ -5,6 +5,7 @@ from pathlib import Path
 from bayesfoot.cli.options import (
     FigureFile,
     FitFile,
+    Fixtures,
     Force,
     Interval,
     PageFile,
@@ -23,7 +24,14 @@ def leagues(*, out: TableFile = None) -> None:
     show(bayesfoot.leagues(), out)
 
 
-def possessions(events: list[Path], /, *, provider: Provider = None, out: TableFile = None) -> None:
+def possessions(
+    events: list[Path],
+    /,
+    *,
+    provider: Provider = None,
+    fixtures: Fixtures = None,
+    out: TableFile = None,
+) -> None:
     """Cut events into possessions.
 
     Parameters
@@ -34,7 +42,7 @@ def possessions(events: list[Path], /, *, provider: Provider = None, out: TableF
     import bayesfoot
     from bayesfoot.cli.printing import show
 
-    show(bayesfoot.possessions(events, provider), out)
+    show(bayesfoot.possessions(events, provider, fixtures=fixtures), out)
 
 
 def fit(
@@ -42,6 +50,7 @@ def fit(
     league: str | None = None,
     events: Paths = None,
     provider: Provider = None,
+    fixtures: Fixtures = None,
     model: str | None = None,
     team: str | None = None,
     out: FitFile = None,
@@ -70,7 +79,7 @@ def fit(
     """
     from bayesfoot.possession.choice import evidence_for
 
-    evidence = evidence_for(model, league, events, provider, team)
+    evidence = evidence_for(model, league, events, provider, team, fixtures)
 
     from bayesfoot.cli.report import Outputs, fit_and_report
     from bayesfoot.possession.fitting import analysis_of

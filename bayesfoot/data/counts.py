@@ -16,7 +16,7 @@ class Counts:
     length, and has no empty cells.
 
     `sides` has a row per match and team, in the same order: `match, team, opponent, seconds` (the
-    time in possession). A bundled league's also has `date, home, goals`.
+    time in possession). It also has `date, home, goals`, as far as the events tell them.
     """
 
     cells: pd.DataFrame

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.events.columns import SHOOT_OUT_PERIOD
+from bayesfoot.data.events.columns import SHEET, SHOOT_OUT_PERIOD
+from bayesfoot.data.events.fixtures import Fixtures
 from bayesfoot.data.events.reading import EventSources, read_events
 from bayesfoot.data.kicks.account import Account
 from bayesfoot.data.kicks.identities import ShirtTable
@@ -78,7 +79,7 @@ class MatchReview:
 
     @property
     def _timeline(self) -> pd.DataFrame:
-        tables = [self.play.events] if self.play else []
+        tables = [self.play.events[~self.play.events["type"].isin(SHEET)]] if self.play else []
         tables += [self.passing.kicks.passes] if self.passing else []
         timeline = pd.concat([table[["period", "time"]] for table in tables])
         return timeline[timeline["period"] != SHOOT_OUT_PERIOD].dropna()
@@ -117,6 +118,7 @@ def match(
     league: str | None = None,
     fits: Sequence[PassFit] = (),
     provider: str | None = None,
+    fixtures: Fixtures | None = None,
     by_shirt: bool = False,
     shirts: ShirtTable | None = None,
     seed: int = 0,
@@ -132,7 +134,7 @@ def match(
         raise InputError("Give --tracking or --kicks, and not both.")
     logged, passes, account = None, None, None
     if events is not None:
-        logged = read_events(events, provider)
+        logged = read_events(events, provider, fixtures=fixtures)
         match = one_match(logged["match"], match, "events")
         logged = logged[logged["match"] == match].reset_index(drop=True)
         if tracking is not None:
@@ -143,7 +145,9 @@ def match(
     if logged is not None and passes:
         logged = with_places(logged, passes)
 
-    tables = (logged, *((passes.passes, passes.players) if passes else ()))
+    # A card before the first pass doesn't make its team the first to appear.
+    play = None if logged is None else logged[~logged["type"].isin(SHEET)]
+    tables = (play, *((passes.passes, passes.players) if passes else ()))
     teams = _teams(pd.concat([table["team"] for table in tables if table is not None]), team)
     if passes and not passes.passes["team"].eq(teams[0]).any():
         raise InputError(f"{passes.source}: {teams[0]} make no pass in it.")

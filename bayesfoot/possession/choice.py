@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from bayesfoot.data.events.fixtures import Fixtures
 from bayesfoot.data.events.reading import EventSources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.spec import load_spec
@@ -17,10 +18,11 @@ def evidence_for(
     events: EventSources | None,
     provider: str | None,
     team: str | None,
+    fixtures: Fixtures | None = None,
 ) -> Evidence | AutomatonEvidence:
     spec = load_spec(model, (*FAMILIES, *AUTOMATA)) if model else None
     if team is not None and (spec is None or spec.family != "players"):
         raise InputError("--team is for --model players. The other models fit all teams at once.")
     if spec and spec.family in AUTOMATA:
-        return gather_transitions(spec, league, events, provider, team)
-    return gather_evidence(league, events, provider)
+        return gather_transitions(spec, league, events, provider, team, fixtures)
+    return gather_evidence(league, events, provider, fixtures)

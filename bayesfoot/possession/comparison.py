@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.counts import OUTCOMES, Counts
+from bayesfoot.data.events.fixtures import Fixtures
 from bayesfoot.data.events.reading import EventSources
 from bayesfoot.errors import InputError, UnsoundFitError
 from bayesfoot.inference.draws import flat_draws
@@ -114,6 +115,7 @@ def compare(
     *,
     events: EventSources | None = None,
     provider: str | None = None,
+    fixtures: Fixtures | None = None,
     models: Sequence[str | Path] | None = None,
     **settings: float | None,
 ) -> pd.DataFrame:
@@ -121,7 +123,9 @@ def compare(
 
     Raises `UnsoundFitError` if any of them fails its diagnostics.
     """
-    comparison = compare_laws(gather_evidence(league, events, provider), models, **settings)
+    comparison = compare_laws(
+        gather_evidence(league, events, provider, fixtures), models, **settings
+    )
     comparison.require_sound()
     return comparison.table
 

@@ -1,15 +1,19 @@
 """From possessions to the counts that the models are fitted to, and that the package bundles."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from bayesfoot.data.counts import OUTCOMES, Counts
-from bayesfoot.data.events.fixtures import add_results, read_results
+from bayesfoot.data.events.fixtures import read_fixtures, with_fixtures
 from bayesfoot.data.events.reading import read_events
+from bayesfoot.data.events.score import side_sheets
 from bayesfoot.data.leagues import LEAGUES, write_league
+from bayesfoot.data.tables.columns import Column
 from bayesfoot.errors import InputError
 from bayesfoot.possession.rule import cut_possessions
+from bayesfoot.text import printable
 
 _SIDE = ["match", "team", "opponent"]
 
@@ -22,14 +26,38 @@ def count_possessions(possessions: pd.DataFrame) -> Counts:
     return Counts(cells.reset_index(), seconds.reset_index(name="seconds"))
 
 
+def count_events(events: pd.DataFrame) -> Counts:
+    """The counts of an event table, whose sides also have what it knows of `date, home, goals`."""
+    counts, sheets = count_possessions(cut_possessions(events)), side_sheets(events)
+    is_known = {
+        "date": sheets["date"].notna().all(),
+        "home": sheets["home"].any(),
+        "goals": sheets["goals"].any(),
+    }
+    sheets = sheets.astype({"date": "datetime64[us]"})
+    sheets = sheets[["match", "team", *(name for name in is_known if is_known[name])]]
+    return replace(counts, sides=counts.sides.merge(sheets, on=["match", "team"], how="left"))
+
+
+def season_counts(events: pd.DataFrame, results: Path) -> Counts:
+    """The counts with the official scores, from fixtures that have `home_goals, away_goals`."""
+    scores = (Column(name, "number", required=True) for name in ("home_goals", "away_goals"))
+    fixtures = read_fixtures(results, *scores)
+    counts = count_events(with_fixtures(events, fixtures))
+    listed = fixtures.rows.set_index("match").reindex(counts.sides["match"])
+    if len(lacking := listed.index[listed.isna().any(axis="columns")]):
+        raise InputError(f"{results}: there is no result for match {printable(lacking[0])}.")
+    goals = listed["home_goals"].where(counts.sides["home"].to_numpy(), listed["away_goals"])
+    return replace(counts, sides=counts.sides.assign(goals=goals.to_numpy("int64")))
+
+
 def bundle_leagues(wyscout_folder: Path, out: Path) -> None:
     """Recompute the bundled counts from `LEAGUE.zip` and `results.csv`, and write them to `out`."""
-    results = read_results(wyscout_folder / "results.csv")
     counted = {}
     for league in LEAGUES:
         if league.evidence == "counts":
             events = read_events(wyscout_folder / f"{league.name}.zip")
-            counted[league] = add_results(count_possessions(cut_possessions(events)), results)
+            counted[league] = season_counts(events, wyscout_folder / "results.csv")
     try:
         out.mkdir(parents=True, exist_ok=True)
         for league, counts in counted.items():

@@ -7,11 +7,12 @@ from typing import Any
 import pandas as pd
 
 from bayesfoot.data.counts import OUTCOMES, Counts
+from bayesfoot.data.events.fixtures import Fixtures
 from bayesfoot.data.events.reading import EventSources, listed_sources, read_events
 from bayesfoot.data.leagues import League, find_league, league_counts, published_table
 from bayesfoot.errors import InputError
 from bayesfoot.inference.storage import table_hash
-from bayesfoot.possession.counting import count_possessions
+from bayesfoot.possession.counting import count_events
 from bayesfoot.possession.rule import cut_possessions
 from bayesfoot.text import counted
 
@@ -45,20 +46,27 @@ class Evidence:
 
 
 def gather_evidence(
-    league: str | None = None, events: EventSources | None = None, provider: str | None = None
+    league: str | None = None,
+    events: EventSources | None = None,
+    provider: str | None = None,
+    fixtures: Fixtures | None = None,
 ) -> Evidence:
     """A bundled league, or a user's events, for which `league` is only a name."""
     if events is not None:
-        return _own_evidence(league, events, provider)
-    found = bundled_league(league, provider)
+        return _own_evidence(league, events, provider, fixtures)
+    found = bundled_league(league, provider, fixtures)
     data = league_counts(found.name) if found.evidence == "counts" else published_table()
     return Evidence(found.name, found.title, found.source, data)
 
 
-def bundled_league(league: str | None, provider: str | None) -> League:
+def bundled_league(
+    league: str | None, provider: str | None, fixtures: Fixtures | None = None
+) -> League:
     """The league that is meant when no events are given."""
     if provider is not None:
         raise InputError("--provider says whose --events these are, so give some.")
+    if fixtures is not None:
+        raise InputError("Fixtures are for your own events, and a bundled league has its own.")
     if league is None:
         raise InputError("Name a bundled league with --league, or give your own --events.")
     return find_league(league)
@@ -73,14 +81,18 @@ def name_and_source(name: str | None, sources: list[Any]) -> tuple[str, str]:
     return name or (paths[0].stem if paths else "events"), source
 
 
-def possessions(events: EventSources, provider: str | None = None) -> pd.DataFrame:
+def possessions(
+    events: EventSources, provider: str | None = None, *, fixtures: Fixtures | None = None
+) -> pd.DataFrame:
     """Every possession in these files, folders, zips, DataFrames or kloppy datasets."""
-    return cut_possessions(read_events(events, provider))
+    return cut_possessions(read_events(events, provider, fixtures=fixtures))
 
 
-def _own_evidence(name: str | None, events: EventSources, provider: str | None) -> Evidence:
+def _own_evidence(
+    name: str | None, events: EventSources, provider: str | None, fixtures: Fixtures | None
+) -> Evidence:
     sources = listed_sources(events)
-    counts = count_possessions(possessions(sources, provider))
+    counts = count_events(read_events(sources, provider, fixtures=fixtures))
     name, source = name_and_source(name, sources)
     if counts.cells.empty:
         raise InputError(f"{source} hold no possession.")

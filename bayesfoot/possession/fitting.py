@@ -7,6 +7,7 @@ import pymc as pm
 import xarray as xr
 
 from bayesfoot.data.counts import Counts
+from bayesfoot.data.events.fixtures import Fixtures
 from bayesfoot.data.events.reading import EventSources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.sampling import Sampler, compile_model, sample
@@ -92,6 +93,7 @@ def fit(
     *,
     events: EventSources | None = None,
     provider: str | None = None,
+    fixtures: Fixtures | None = None,
     model: str | Path | None = None,
     team: str | None = None,
     seed: int | None = None,
@@ -104,7 +106,7 @@ def fit(
     `model` is a law of lengths or an automaton, and `team` says whose `players` to fit.
     Raises `UnsoundFitError` if the diagnostics still fail after two harder attempts.
     """
-    analysis = analysis_of(evidence_for(model, league, events, provider, team), model)
+    analysis = analysis_of(evidence_for(model, league, events, provider, team, fixtures), model)
     result = analysis.sample(seed=seed, draws=draws, tune=tune, chains=chains)
     require_sound(result)
     return result
@@ -115,8 +117,11 @@ def pymc_model(
     *,
     events: EventSources | None = None,
     provider: str | None = None,
+    fixtures: Fixtures | None = None,
     model: str | Path | None = None,
     team: str | None = None,
 ) -> pm.Model:
     """The model that `fit` would sample, for you to inspect, extend or sample yourself."""
-    return analysis_of(evidence_for(model, league, events, provider, team), model).pymc_model()
+    return analysis_of(
+        evidence_for(model, league, events, provider, team, fixtures), model
+    ).pymc_model()

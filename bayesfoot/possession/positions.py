@@ -27,15 +27,21 @@ def final_positions(fit: xr.DataTree, given: PositionSource | None) -> tuple[pd.
     if is_of_table(fit):
         return table_of(fit)["position"], "Positions are the published ones."
     sides = counts_of(fit).sides
-    if "goals" not in sides:
+    if "goals" not in sides or not _is_round_robin(sides):
         raise InputError(
-            f"{fit.attrs['title']} was fitted to events, which hold no league table. "
-            "Give one with --positions: a file with the columns team and position."
+            f"{fit.attrs['title']} was fitted to events, which aren't a whole league's results. "
+            "Give the table with --positions: a file with the columns team and position."
         )
     head_to_head = fit.attrs["title"] in [find_league(name).title for name in HEAD_TO_HEAD_FIRST]
     ties = "the matches between the tied teams, then " * head_to_head
     basis = f"Positions are by points, then {ties}goal difference, then goals scored."
     return positions_from_scores(sides, head_to_head=head_to_head), basis
+
+
+def _is_round_robin(sides: pd.DataFrame) -> bool:
+    """Points rank teams only if every two have met equally often."""
+    meetings, teams = sides.groupby(["team", "opponent"]).size(), sides["team"].nunique()
+    return len(meetings) == teams * (teams - 1) and meetings.nunique() == 1
 
 
 def positions_from_scores(sides: pd.DataFrame, *, head_to_head: bool) -> pd.Series:

@@ -93,7 +93,7 @@ class Simulator:
         if AT_HOME[venue] and "side_home" not in self._fit["constant_data"]:
             raise InputError(
                 f"{self._fit.attrs['title']} was fitted to events, which don't say who was at "
-                "home. Leave the venue neutral."
+                "home. Leave the venue neutral, or fit again with fixtures."
             )
         return AT_HOME[venue]
 

@@ -1,44 +1,83 @@
-"""Dates, home sides and scores, which event files don't hold."""
+"""Dates and home sides from a table of fixtures, for event files that don't state them."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from bayesfoot.data.counts import Counts
-from bayesfoot.errors import InputError
+from bayesfoot.data.events.dates import read_dates
+from bayesfoot.data.events.names import club_key, spelling_key
+from bayesfoot.data.events.notices import listed, matches_called, refusal, tell
+from bayesfoot.data.tables.columns import Column
+from bayesfoot.data.tables.folders import table_files
+from bayesfoot.data.tables.reading import Table, read_table
+from bayesfoot.text import printable
 
-_COLUMN_TYPES = {
-    "match": "str",
-    "date": "str",
-    "home": "str",
-    "away": "str",
-    "home_goals": "int64",
-    "away_goals": "int64",
-}
+type Fixtures = str | Path | pd.DataFrame
+
+COLUMNS = tuple(Column(name, "text", required=True) for name in ("match", "date", "home"))
 
 
-def read_results(path: Path) -> pd.DataFrame:
-    """Read a CSV of a row per match as a row per side: `match, team, date, home, goals`."""
-    try:
-        matches = pd.read_csv(path, usecols=list(_COLUMN_TYPES), dtype=_COLUMN_TYPES)
-        dates = pd.to_datetime(matches["date"], format="ISO8601")
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path}: the results can't be read ({error}).") from error
-    if (repeated := matches["match"][matches["match"].duplicated()]).size:
-        raise InputError(f"{path}: match {repeated.iloc[0]} is listed twice.")
-    return pd.concat(
-        matches[["match"]].assign(
-            team=matches[side], date=dates, home=side == "home", goals=matches[f"{side}_goals"]
+def read_fixtures(source: Fixtures, *others: Column) -> Table:
+    """A row per match: `match, date, home`, and any `others`. A date or a side may be empty."""
+    file, *more = [source] if isinstance(source, pd.DataFrame) else table_files(source)
+    if more:
+        raise refusal(str(source), "this holds several tables. Name the one with the fixtures")
+    table = read_table(file, (*COLUMNS, *others))
+    rows = table.rows.astype({"match": "str", "home": "str"}).assign(date=read_dates(table))
+    rows = rows.drop_duplicates()
+    if (blank := rows["match"].isna()).any():
+        raise table.error(blank.idxmax(), "`match` is empty")
+    if (again := rows["match"].duplicated()).any():
+        match = printable(rows["match"][again].iloc[0])
+        raise table.error(again.idxmax(), f"match {match} is listed twice, and differently")
+    return replace(table, rows=rows)
+
+
+def with_fixtures(events: pd.DataFrame, fixtures: Table) -> pd.DataFrame:
+    """The events, with the date and the home side wherever their files gave none."""
+    teams: dict[str, dict[str, str]] = {}
+    sides = events[["match", "team", "team_id"]].dropna(subset="team").drop_duplicates()
+    for match, team, team_id in sides.itertuples(index=False):
+        teams.setdefault(match, {})[team] = team_id
+    rows = fixtures.rows[fixtures.rows["match"].isin(list(teams))]
+    if rows.empty:
+        theirs = listed(fixtures.rows["match"], most=3)
+        cause = f"none of its matches ({theirs}) is among the events' ({listed(teams, most=3)})"
+        raise refusal(fixtures.place, cause)
+    homes, ids = {}, {}
+    for number, match, name in rows[["match", "home"]].dropna().itertuples():
+        if (home := team_called(name, teams[match])) is None:
+            cause = f"`home` is {name}, but match {match} is between {' and '.join(teams[match])}"
+            raise fixtures.error(number, printable(cause))
+        homes[match], ids[match] = home, teams[match][home]
+
+    matches = events["match"]
+    date = matches.map(rows.set_index("match")["date"]).astype(events["date"].dtype)
+    home = matches.map(homes).astype("str")
+    differs = (date - events["date"]).abs() > pd.Timedelta(days=1)
+    differs |= home.notna() & events["home"].notna() & (home != events["home"])
+    if differs.any():
+        tell(
+            f"{fixtures.place}: for {matches_called(matches[differs].unique())}, the event files "
+            "state another date or home side, and theirs is kept."
         )
-        for side in ("home", "away")
+    events = events.assign(
+        date=events["date"].fillna(date),
+        home=events["home"].fillna(home),
+        home_id=events["home_id"].mask(events["home"].isna(), matches.map(ids).astype("str")),
     )
+    if len(lacking := matches[events["date"].isna() | events["home"].isna()].unique()):
+        tell(f"{fixtures.place}: there is no date or no home side for {matches_called(lacking)}.")
+    return events
 
 
-def add_results(counts: Counts, results: pd.DataFrame) -> Counts:
-    """The counts, with `date`, `home` and `goals` for every side."""
-    sides = counts.sides.merge(results, on=["match", "team"], how="left")
-    if len(unlisted := sides[sides["goals"].isna()]):
-        match, team = unlisted[["match", "team"]].iloc[0]
-        raise InputError(f"The results have no row for {team} in match {match}.")
-    return replace(counts, sides=sides)
+def team_called(name: str, teams: Mapping[str, str]) -> str | None:
+    """Which of a match's teams, given with their ids, is meant, if just one is."""
+    for key in (str, spelling_key, club_key):
+        if len(found := [team for team in teams if key(team) == key(name)]) == 1:
+            return found[0]
+    # An id, or a namesake without the id that we put after its name.
+    found = [team for team, key in teams.items() if name == key or team == f"{name} ({key})"]
+    return found[0] if len(found) == 1 else None

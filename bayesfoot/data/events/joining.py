@@ -1,106 +1,104 @@
 """Join matches from many files: each match once, and each team and player under one name."""
 
-import logging
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from bayesfoot.data.events.columns import as_event_table, in_order_of_play
+from bayesfoot.data.events.columns import COLUMN_TYPES, as_event_table, in_order_of_play
+from bayesfoot.data.events.copies import each_match_once
+from bayesfoot.data.events.fixtures import team_called
+from bayesfoot.data.events.names import across_providers, named_as_written, named_by_id
+from bayesfoot.data.events.notices import listed, refusal, tell
+from bayesfoot.data.events.places import mixed_scales
 from bayesfoot.data.events.recipients import with_recipients
-from bayesfoot.errors import InputError
-from bayesfoot.text import printable
-
-logger = logging.getLogger(__name__)
 
 # Our table's names are the user's choice, and Metrica's ids are places in one match's metadata.
 _KNOWN_BY_NAME = ("table", "metrica")
-_PLAY = ["period", "time", "type"]
 
 
 class Batch(NamedTuple):
-    """The events of one or more matches, and where they came from."""
+    """The events of one or more matches, where they came from, and why if they are unplaced."""
 
     place: str
     provider: str
     events: pd.DataFrame
+    unplaced: str | None = None
 
 
 def join_matches(batches: Iterable[Batch]) -> pd.DataFrame:
-    by_provider: dict[str, list[pd.DataFrame]] = {}
-    seen: dict[tuple[str, int], Batch] = {}
-    first_events: dict[str, str] = {}
-    for given in batches:
-        batch = given._replace(events=as_event_table(given.events))
-        _check_teams(batch)
-        if not _is_renamed_copy(batch, first_events):
-            by_provider.setdefault(batch.provider, []).append(_unseen(batch, seen))
-    tables = {
-        provider: _with_one_name_each(events, provider)
-        for provider, parts in by_provider.items()
-        if len(events := pd.concat(parts, ignore_index=True))
-    }
-    if len(tables) > 1:
-        logger.warning(
-            "The events are from several providers (%s). Teams are matched by name, "
-            "and a match that two of them logged counts twice.",
-            ", ".join(tables),
+    events = _stacked(batches)
+    parts = [
+        named_as_written(own) if provider in _KNOWN_BY_NAME else named_by_id(own)
+        for provider, own in events.groupby("provider", sort=False)
+    ]
+    events = across_providers(pd.concat(parts)) if len(parts) > 1 else parts[0]
+    _check_teams(events, ["batch", "match"])
+    events = each_match_once(events)
+    _check_teams(events, ["match"])
+    _tell_of_unshared_teams(events)
+    events = _with_one_fixture_each(events)[list(COLUMN_TYPES)]
+    return with_recipients(in_order_of_play(events).reset_index(drop=True))
+
+
+def _stacked(batches: Iterable[Batch]) -> pd.DataFrame:
+    """One table, so that every later step is done once and not once a file."""
+    read = [batch._replace(events=as_event_table(batch.events)) for batch in batches]
+    if any(batch.provider == "table" and batch.events["x"].notna().any() for batch in read):
+        for batch in read:
+            if batch.unplaced:
+                raise mixed_scales(batch.place, batch.unplaced)
+    number = np.repeat(np.arange(len(read)), [len(batch.events) for batch in read])
+    return (
+        pd.concat([batch.events for batch in read], ignore_index=True)
+        .assign(
+            batch=number,
+            provider=pd.array([batch.provider for batch in read], dtype="str").take(number),
+            place=np.array([batch.place for batch in read], dtype=object)[number],
         )
-    return with_recipients(in_order_of_play(pd.concat(tables.values())).reset_index(drop=True))
+        .astype({"place": "category"})
+    )
 
 
-def _check_teams(batch: Batch) -> None:
-    column = "team" if batch.provider == "table" else "team_id"
-    sides = batch.events[["match", column]].dropna().drop_duplicates()
-    if (crowded := sides[sides.groupby("match").cumcount() > 1]["match"]).size:
-        teams = sides.loc[sides["match"] == crowded.iloc[0], column]
-        cause = f"match {crowded.iloc[0]} needs two teams, but has {', '.join(teams[:6])}"
-        raise InputError(f"{batch.place}: {printable(cause)}.")
+def _check_teams(events: pd.DataFrame, within: list[str]) -> None:
+    sides = events[[*within, "team", "place"]].dropna().drop_duplicates([*within, "team"])
+    for _, third in sides[sides.groupby(within).cumcount() > 1].iterrows():
+        teams = sides["team"][(sides[within] == third[within]).all(axis="columns")]
+        cause = f"match {third['match']} needs two teams, but has {listed(teams, most=6)}"
+        raise refusal(third["place"], cause)
 
 
-def _is_renamed_copy(batch: Batch, first_events: dict[str, str]) -> bool:
-    """StatsBomb's matches are known only by their files' names, but its event ids are unique."""
-    if batch.provider != "statsbomb":
-        return False
-    match, event = batch.events[["match", "event"]].iloc[0]
-    original = first_events.setdefault(event, match)
-    if original != match:
-        logger.warning(printable(f"{batch.place} is match {original} again, and counts once."))
-    return original != match
+def _tell_of_unshared_teams(events: pd.DataFrame) -> None:
+    sides = events[["provider", "team"]].dropna().drop_duplicates()
+    alone = sides.drop_duplicates("team", keep=False).groupby("provider")["team"]
+    if alone.ngroups > 1:
+        whose = "; ".join(
+            f"{provider} has {listed(sorted(teams), 30)}" for provider, teams in alone
+        )
+        tell(f"Several providers' teams are matched by name, and these are kept apart: {whose}.")
 
 
-def _unseen(batch: Batch, seen: dict[tuple[str, int], Batch]) -> pd.DataFrame:
-    """The periods that no earlier batch had. Those that one had must be the same."""
-    events = batch.events
-    for match, period in events[["match", "period"]].drop_duplicates().itertuples(index=False):
-        earlier = seen.setdefault((match, period), batch)
-        if earlier is not batch:
-            ours, theirs = (
-                table[(table["match"] == match) & (table["period"] == period)]
-                for table in (events, earlier.events)
-            )
-            if not _play(ours).equals(_play(theirs)):
-                raise InputError(
-                    f"{batch.place}: match {printable(match)} is also in {earlier.place}, "
-                    "and the copies differ. Give only one of them."
-                )
-            events = events.drop(ours.index)
-    return events
-
-
-def _play(events: pd.DataFrame) -> pd.DataFrame:
-    return events[_PLAY].round(3).sort_values(_PLAY, ignore_index=True)
-
-
-def _with_one_name_each(events: pd.DataFrame, provider: str) -> pd.DataFrame:
-    if provider in _KNOWN_BY_NAME:
-        return events
-    for roles in (("team", "home"), ("player", "recipient")):
-        ids = pd.concat([events[f"{role}_id"] for role in roles], ignore_index=True)
-        names = pd.concat([events[role] for role in roles], ignore_index=True)
-        known = names.mask(names == "").groupby(ids).last()
-        keys = known.index.to_series()
-        known = known.fillna(keys)
-        known = known.mask(known.duplicated(keep=False), known + " (" + keys + ")")
-        events = events.assign(**{r: events[f"{r}_id"].map(known).astype("str") for r in roles})
-    return events
+def _with_one_fixture_each(events: pd.DataFrame) -> pd.DataFrame:
+    """A date or a home side in any of a match's rows holds for all of them."""
+    sides = events[["match", "team", "team_id"]].dropna(subset="team").drop_duplicates()
+    teams: dict[str, dict[str, str]] = {}
+    for match, team, team_id in sides.itertuples(index=False):
+        teams.setdefault(match, {})[team] = team_id
+    homes: dict[str, str] = {}
+    said = events[["match", "home", "place", "provider"]].dropna().drop_duplicates()
+    for match, name, place, provider in said.itertuples(index=False):
+        playing = teams.get(match, {})
+        home = team_called(name, playing) or (name if len(playing) < 2 else None)
+        if home is None and provider == "table":
+            cause = f"`home` is {name}, but match {match} is between {' and '.join(playing)}"
+            raise refusal(place, cause)
+        if home and homes.setdefault(match, home) != home:
+            raise refusal(place, f"match {match} has both {homes[match]} and {home} at home")
+    ids = {match: teams.get(match, {}).get(home) for match, home in homes.items()}
+    matches = events.groupby("match")
+    return events.assign(
+        date=matches["date"].transform("min"),
+        home=events["match"].map(homes).astype("str"),
+        home_id=events["match"].map(ids).astype("str"),
+    )

@@ -1,6 +1,7 @@
 """The event table: a row per event, the same whichever provider logged the match."""
 
 import logging
+import zlib
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from os import PathLike
@@ -9,13 +10,20 @@ from typing import TYPE_CHECKING, Any, cast
 
 import pandas as pd
 
+from bayesfoot.data.events.fixtures import Fixtures, read_fixtures, with_fixtures
+from bayesfoot.data.events.flat.forms import HEADINGS, UNREAD, flat_form
+from bayesfoot.data.events.flat.kloppy import read_to_df
+from bayesfoot.data.events.flat.statsbombpy import read_statsbombpy
 from bayesfoot.data.events.joining import Batch, join_matches
-from bayesfoot.data.events.table import read_event_table
+from bayesfoot.data.events.score import sheet_table
+from bayesfoot.data.events.table import TABLE_COLUMNS, sensible_events
 from bayesfoot.data.providers.feeds import EventReader
 from bayesfoot.data.providers.finding import Found, find
+from bayesfoot.data.providers.pairing import match_named
 from bayesfoot.data.providers.registry import TABLE
-from bayesfoot.data.sources import as_paths
-from bayesfoot.data.tables.formats import DATAFRAME
+from bayesfoot.data.sources import SourceFile, as_paths
+from bayesfoot.data.tables.formats import DATAFRAME, read_header
+from bayesfoot.data.tables.reading import read_table
 from bayesfoot.errors import InputError
 
 if TYPE_CHECKING:
@@ -27,11 +35,14 @@ type EventSource = str | Path | pd.DataFrame | EventDataset
 type EventSources = EventSource | Iterable[EventSource]
 
 
-def read_events(sources: EventSources, provider: str | None = None) -> pd.DataFrame:
+def read_events(
+    sources: EventSources, provider: str | None = None, *, fixtures: Fixtures | None = None
+) -> pd.DataFrame:
     """Read files, folders, zips, DataFrames and kloppy datasets into one event table.
 
     A file's provider is recognised from its content, unless `provider` names it, and its line-ups
     are found among the sources or beside it. A match that is given twice counts once.
+    `fixtures`, a table of `match, date, home`, supplies those two where the files don't.
 
     Rows are in the order of play. `time` is in seconds from the start of the period. `x` and `y`
     are in metres from the centre spot, with the acting team attacking towards +x.
@@ -39,9 +50,22 @@ def read_events(sources: EventSources, provider: str | None = None) -> pd.DataFr
     listed = listed_sources(sources)
     if not listed:
         raise InputError("No event files were given.")
+    listed_fixtures = None if fixtures is None else read_fixtures(fixtures)
     paths = [source for source in listed if isinstance(source, Path)]
     in_memory = (_from_memory(source) for source in listed if not isinstance(source, Path))
-    return join_matches(chain(_from_files(find(paths, "events", provider)), in_memory))
+    events = join_matches(chain(_from_files(find(paths, "events", provider)), in_memory))
+    return events if listed_fixtures is None else with_fixtures(events, listed_fixtures)
+
+
+def match_sheets(
+    events: EventSources, provider: str | None = None, *, fixtures: Fixtures | None = None
+) -> pd.DataFrame:
+    """A row per match in whatever `read_events` takes, with its result and sendings-off.
+
+    The columns are `match, date, home, away, home_goals, away_goals, home_sent_off, away_sent_off`
+    and `home_known`. Where that is false, `home` is only the first team to appear.
+    """
+    return sheet_table(read_events(events, provider, fixtures=fixtures))
 
 
 def listed_sources(sources: EventSources) -> list[Any]:
@@ -56,16 +80,38 @@ def listed_sources(sources: EventSources) -> list[Any]:
 
 def _from_memory(source: object) -> Batch:
     if isinstance(source, pd.DataFrame):
-        return Batch(DATAFRAME, TABLE, read_event_table(source))
+        return _from_table(source, DATAFRAME)
     from bayesfoot.data.events.from_kloppy import read_dataset  # kloppy is slow to import
 
     place = "the kloppy dataset"
     return Batch(place, *read_dataset(source, place))
 
 
+def _from_table(source: SourceFile | pd.DataFrame, place: str) -> Batch:
+    header = read_header(source, HEADINGS)
+    if {"pass", "role", "vx"} <= set(header):
+        raise InputError(f"{place}: this is a kick table, not an event table.")
+    form = flat_form(header)
+    if form in UNREAD:
+        raise InputError(f"{place}: {UNREAD[form]}.")
+    if form == "statsbombpy":
+        return Batch(place, "statsbomb", read_statsbombpy(source, header, _name(source), place))
+    if form == "kloppy":
+        return Batch(place, TABLE, *sensible_events(read_to_df(source, header, _name(source))))
+    return Batch(place, TABLE, *sensible_events(read_table(source, TABLE_COLUMNS)))
+
+
+def _name(source: SourceFile | pd.DataFrame) -> str:
+    """For a match that states no id: its file's, or one that is the same for the same events."""
+    if isinstance(source, SourceFile):
+        return match_named(source)
+    telling = source.filter(regex="(?i)time|second|^(event_)?id$").astype("str")
+    return f"match-{zlib.crc32(telling.to_csv(index=False).encode()):08x}"
+
+
 def _from_files(found: Found) -> Iterator[Batch]:
     for file in found.tables:
-        yield Batch(file.place, TABLE, read_event_table(file))
+        yield _from_table(file, file.place)
     for number, (provider, delivery) in enumerate(found.deliveries, start=1):
         if number % 100 == 0:
             logger.info("Reading match %d of %d.", number, len(found.deliveries))

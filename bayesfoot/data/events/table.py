@@ -1,73 +1,65 @@
-"""Our own event table, from a file or a DataFrame."""
+"""Our own event table, from a file or a DataFrame, checked for sense match by match."""
 
-import logging
+from dataclasses import replace
 
 import pandas as pd
 
+from bayesfoot.data.events.clocks import with_period_clocks
 from bayesfoot.data.events.columns import (
+    COLUMN_TYPES,
     COLUMNS,
     CONTESTS,
     OPEN_PLAY,
-    PITCH_LENGTH,
-    PITCH_WIDTH,
     REQUIRED_COLUMNS,
     RESTARTS,
+    SHEET,
     SHOOT_OUT_PERIOD,
-    TYPES,
-    as_event_table,
 )
-from bayesfoot.data.sources import SourceFile
-from bayesfoot.data.tables.cells import letters
-from bayesfoot.data.tables.formats import read_header
-from bayesfoot.data.tables.reading import Table, read_table
-from bayesfoot.errors import InputError
-from bayesfoot.text import printable
+from bayesfoot.data.events.dates import read_dates
+from bayesfoot.data.events.names import spelling_key
+from bayesfoot.data.events.places import attacking_rightwards, in_metres
+from bayesfoot.data.events.repeats import check_logged_once, without_repeats
+from bayesfoot.data.events.vocabulary import in_our_words, meaning_of
+from bayesfoot.data.tables.columns import Column
+from bayesfoot.data.tables.reading import Table
 
-logger = logging.getLogger(__name__)
-
-OFF_THE_PITCH = 15.0  # metres
-_KICK_TABLE = {"pass", "role", "vx"}
-
-
-def read_event_table(source: SourceFile | pd.DataFrame) -> pd.DataFrame:
-    if set(read_header(source, COLUMNS)) >= _KICK_TABLE:
-        place = source.place if isinstance(source, SourceFile) else "the DataFrame"
-        raise InputError(f"{place}: this is a kick table, not an event table.")
-    table = read_table(source, COLUMNS)
-    rows = table.rows.assign(type=_types(table), goal=table.rows["goal"].fillna(False))
-    _check_cells(table, rows)
-    if not _is_in_metres(rows):
-        logger.warning(
-            "%s: `x` and `y` aren't metres from the centre spot, so they are left out.",
-            printable(table.place),
-        )
-        rows = rows.drop(columns=["x", "y"])
-    events = as_event_table(rows)
-    # Without ids, two rows that are alike may be two events in one second.
-    return events[~events.duplicated() | events["event"].isna()]
+# People have many words for kinds and cards, and `vocabulary` reads them.
+TABLE_COLUMNS = tuple(Column(c.name, "text") if c.name in ("kind", "card") else c for c in COLUMNS)
+_NEED_A_TEAM = OPEN_PLAY | RESTARTS | CONTESTS | SHEET | {"own_goal"}
+_AT_HOME, _AWAY = {"1", "true", "yes", "h", "home"}, {"0", "false", "no", "a", "away"}
 
 
-def _types(table: Table) -> pd.Series:
-    """Known types in our spelling, and others as they are."""
-    ours = {letters(known): known for known in TYPES}
-    spelt = {name: ours.get(letters(name), name) for name in table.rows["type"].cat.categories}
-    others = sorted(set(spelt.values()) - TYPES)
-    listed = printable(", ".join(others[:10]))
-    if others and not (OPEN_PLAY | RESTARTS) - {"shot"} & set(spelt.values()):
-        raise InputError(
-            f"{table.place}: `type` holds {listed}, and no pass. "
-            f"The known types are {', '.join(sorted(TYPES))}."
-        )
-    if others:
-        place = printable(table.place)
-        logger.warning("%s: these types aren't known, and count for nothing: %s.", place, listed)
-    return table.rows["type"].astype("str").map(spelt)
+def sensible_events(table: Table) -> tuple[pd.DataFrame, str | None]:
+    """The table's events, put right where they have one reading, and why if places were left out.
+
+    Any columns besides ours are kept.
+    """
+    _check_cells(table)
+    rows = table.rows.assign(goal=table.rows["goal"].fillna(False), date=read_dates(table))
+    rows = rows.astype(dict.fromkeys(rows.select_dtypes("category"), "str")).astype(COLUMN_TYPES)
+    rows = rows.assign(home=_home_teams(rows))
+    _check_one_each(replace(table, rows=rows))
+    events = without_repeats(rows.reset_index(drop=True), table.place)
+    events = with_period_clocks(in_our_words(events, table.place), table.place)
+    check_logged_once(events, table.place)
+    events, unplaced = in_metres(events, table.place)
+    sides = events["team"].map(
+        {team: spelling_key(team) for team in events["team"].dropna().unique()}
+    )
+    # Namesakes are two sides, and two spellings are one.
+    has_ids = (events["team_id"].notna() | sides.isna()).groupby(events["match"]).transform("all")
+    facing = events.assign(team=events["team_id"].where(has_ids, sides))
+    return attacking_rightwards(facing, table.place).assign(team=events["team"]), unplaced
 
 
-def _check_cells(table: Table, rows: pd.DataFrame) -> None:
+def _check_cells(table: Table) -> None:
+    rows = table.rows
     faults = {f"`{name}` is empty": rows[name].isna() for name in REQUIRED_COLUMNS}
     # The ball going out, say, need not be anyone's event.
-    faults["`team` is empty"] &= rows["type"].isin(OPEN_PLAY | RESTARTS | CONTESTS)
+    owned = [
+        word for word in rows["type"].dropna().unique() if meaning_of(word)["type"] in _NEED_A_TEAM
+    ]
+    faults["`team` is empty"] &= rows["type"].isin(owned) | rows["goal"].fillna(False).astype(bool)
     faults["`period` isn't 1, 2, 3, 4 or 5"] = ~rows["period"].isin(range(1, SHOOT_OUT_PERIOD + 1))
     faults["`shirt` isn't a shirt number"] = ~rows["shirt"].fillna(0).isin(range(1000))
     for cause, faulty in faults.items():
@@ -75,9 +67,19 @@ def _check_cells(table: Table, rows: pd.DataFrame) -> None:
             raise table.error(faulty.idxmax(), cause)
 
 
-def _is_in_metres(rows: pd.DataFrame) -> bool:
-    places = rows[["x", "y"]].dropna()
-    limit = [PITCH_LENGTH / 2 + OFF_THE_PITCH, PITCH_WIDTH / 2 + OFF_THE_PITCH]
-    far_off = (places.abs() > limit).any(axis="columns").mean() > 0.05
-    in_fractions = len(places) >= 20 and (places.abs() < 1.5).all(axis=None)
-    return not (far_off or in_fractions)
+def _home_teams(rows: pd.DataFrame) -> pd.Series:
+    """`home` names a team, or else says whether the row's own team is at home."""
+    said = set(rows["home"].dropna().unique())
+    is_flag = {word.lower() for word in said} <= _AT_HOME | _AWAY
+    if not said or not is_flag or said <= set(rows["team"].dropna().unique()):
+        return rows["home"]
+    return rows["team"].where(rows["home"].str.lower().isin(_AT_HOME))
+
+
+def _check_one_each(table: Table) -> None:
+    """Two days under one id are two matches. One that ends after midnight has the first."""
+    days = table.rows["date"]
+    later = days - days.groupby(table.rows["match"]).transform("min") > pd.Timedelta(days=1)
+    if later.any():
+        match = table.rows["match"][later].iloc[0]
+        raise table.error(later.idxmax(), f"match {match!r} has another `date` in other rows")

@@ -7,8 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from bayesfoot.data.events.columns import COLUMNS, REQUIRED_COLUMNS, TYPES
+from bayesfoot.data.events.columns import COLUMNS, REQUIRED_COLUMNS
+from bayesfoot.data.events.fixtures import Fixtures, read_fixtures, with_fixtures
+from bayesfoot.data.events.names import named_as_written
 from bayesfoot.data.events.reading import read_events
+from bayesfoot.data.events.table import TABLE_COLUMNS, sensible_events
 from bayesfoot.data.tables.cells import letters
 from bayesfoot.data.tables.columns import Column
 from bayesfoot.data.tables.folders import table_files
@@ -21,27 +24,34 @@ from bayesfoot.text import printable
 logger = logging.getLogger(__name__)
 
 
-def events_for(automaton: Automaton, sources: list[Any], provider: str | None) -> pd.DataFrame:
+def events_for(
+    automaton: Automaton, sources: list[Any], provider: str | None, fixtures: Fixtures | None = None
+) -> pd.DataFrame:
     own_columns = [c for name, c in automaton.columns.items() if name not in STANDARD_COLUMNS]
     if automaton.is_football and not own_columns:
-        return read_events(sources, provider)
+        return read_events(sources, provider, fixtures=fixtures)
     rule = automaton.rule
     types = rule.certain | rule.contests | rule.stoppages
-    types |= TYPES if automaton.is_football else frozenset()
     # Another sport has other positions.
     columns = [Column(c.name, "text") if c.kind == "choice" else c for c in COLUMNS]
-    columns = [*(COLUMNS if automaton.is_football else columns), *own_columns]
+    columns = [*(TABLE_COLUMNS if automaton.is_football else columns), *own_columns]
     places: dict[tuple, str] = {}
     parts = []
     for source in _tables(automaton, sources, provider, own_columns):
         table = read_table(source, columns)
-        parts.append(rows := _rows(table, automaton, types))
+        rows = (
+            sensible_events(table)[0] if automaton.is_football else _rows(table, automaton, types)
+        )
+        parts.append(rows)
         for period in rows[["match", "period"]].drop_duplicates().itertuples(index=False):
             if period in places:
                 cause = f"match {period[0]} is also in {places[period]}"
                 raise InputError(f"{table.place}: {printable(cause)}. Give only one of them.")
             places[period] = table.place
     events = pd.concat(parts, ignore_index=True)
+    if automaton.is_football:
+        events = named_as_written(events)
+        return events if fixtures is None else with_fixtures(events, read_fixtures(fixtures))
     if idle := sorted(set(events["type"]) - types):
         listed = printable(", ".join(idle[:10]))
         logger.warning("These types aren't in the rule, and count for nothing: %s.", listed)
@@ -65,6 +75,10 @@ def _tables(
             yield from table_files(source, COLUMNS) if is_file else [source]
         except InputError as error:
             raise InputError(f"{error} {refusal}" if source.exists() else str(error)) from error
+
+
+def _has_type(header: set[str]) -> bool:
+    return "type" in header and "pass" not in header
 
 
 def _rows(table: Table, automaton: Automaton, types: frozenset[str]) -> pd.DataFrame:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from bayesfoot.data.events.fixtures import Fixtures
 from bayesfoot.data.events.reading import EventSources, listed_sources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.spec import ModelSpec
@@ -59,17 +60,20 @@ def gather_transitions(
     events: EventSources | None = None,
     provider: str | None = None,
     team: str | None = None,
+    fixtures: Fixtures | None = None,
 ) -> AutomatonEvidence:
     automaton = Automaton.of(spec)
     if events is None:
-        found = bundled_league(league, provider)
+        found = bundled_league(league, provider, fixtures)
         name, title, source = found.name, found.title, found.source
         data = league_transitions(found, automaton)
     else:
         if automaton.state_for_each and team is None:
             raise InputError(f"The {spec.name} model is of one team. Name it with --team.")
         sources = listed_sources(events)
-        data = count_transitions(events_for(automaton, sources, provider), automaton, team)
+        data = count_transitions(
+            events_for(automaton, sources, provider, fixtures), automaton, team
+        )
         name, source = name_and_source(league, sources)
         title = name
     check_allowed(data, automaton)

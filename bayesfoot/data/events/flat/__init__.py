@@ -1,0 +1,1 @@
+"""Flat tables of events that other libraries and sites write."""

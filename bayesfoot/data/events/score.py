@@ -1,0 +1,102 @@
+"""The score and the players on the pitch, at any moment and at the end."""
+
+import numpy as np
+import pandas as pd
+
+from bayesfoot.data.events.columns import SHEET, SHOOT_OUT_PERIOD
+
+FULL_SIDE = 11
+_SIDE = ["match", "team"]
+_COUNTS = ["goals", "own_goals", "off_the_pitch"]
+_WHOLE_LOG = 200  # events with a player; in so many, everyone on the pitch has one
+
+
+def score_at(events: pd.DataFrame, moments: pd.DataFrame) -> pd.DataFrame:
+    """`goals, opponent_goals, players, opponent_players` just before each of the `moments`.
+
+    `events` is an event table, and `moments` has `match, period, time, team`, as possessions do.
+    The result has its index. Each side starts with eleven, and a shoot-out isn't counted.
+    """
+    incidents = _incidents(events).sort_values("clock", kind="stable")
+    asked = moments[_SIDE].astype("str").assign(clock=_clock(moments)).reset_index(drop=True)
+    asked = asked.sort_values("clock", kind="stable")
+
+    def so_far(by: list[str]) -> pd.DataFrame:
+        totals = incidents[[*by, "clock"]].join(incidents.groupby(by)[_COUNTS].cumsum())
+        found = pd.merge_asof(asked, totals, on="clock", by=by, allow_exact_matches=False)
+        return found[_COUNTS].fillna(0).astype(int).set_axis(asked.index).sort_index()
+
+    ours = so_far(_SIDE)
+    theirs = so_far(["match"]) - ours
+    state = {
+        "goals": ours["goals"] + theirs["own_goals"],
+        "opponent_goals": theirs["goals"] + ours["own_goals"],
+        "players": FULL_SIDE - ours["off_the_pitch"],
+        "opponent_players": FULL_SIDE - theirs["off_the_pitch"],
+    }
+    return pd.DataFrame(state).set_axis(moments.index)
+
+
+def side_sheets(events: pd.DataFrame) -> pd.DataFrame:
+    """A row per side, in order of appearance: `match, team, date, home, goals, sent_off`.
+
+    `home` is true for the home side, and false for both where it isn't known.
+    """
+    sides = events[[*_SIDE, "date", "home"]].dropna(subset="team").drop_duplicates(_SIDE)
+    counts = _incidents(events).groupby(_SIDE)[["goals", "own_goals", "sent_off"]].sum()
+    sides = sides.join(counts, on=_SIDE).fillna(dict.fromkeys(counts, 0))
+    gifts = sides.groupby("match")["own_goals"].transform("sum") - sides["own_goals"]
+    sides = sides.assign(home=sides["home"] == sides["team"], goals=sides["goals"] + gifts)
+    sides = sides.astype({"goals": int, "sent_off": int})
+    return sides.drop(columns="own_goals").reset_index(drop=True)
+
+
+def sheet_table(events: pd.DataFrame) -> pd.DataFrame:
+    """A row per match. Where `home_known` is false, `home` is only the first team to appear."""
+    sides = side_sheets(events).sort_values("home", ascending=False, kind="stable")
+    is_second = sides.duplicated("match")
+    home = sides[~is_second].set_index("match").sort_index()
+    away = sides[is_second].set_index("match").reindex(home.index)
+    columns = {"date": home["date"], "home": home["team"], "away": away["team"]}
+    for count in ("goals", "sent_off"):
+        columns |= {
+            f"home_{count}": home[count],
+            f"away_{count}": away[count].fillna(0).astype(int),
+        }
+    return pd.DataFrame(columns).assign(home_known=home["home"]).reset_index()
+
+
+def _clock(rows: pd.DataFrame) -> np.ndarray:
+    return 1e6 * rows["period"].to_numpy(float) + rows["time"].to_numpy(float)
+
+
+def _incidents(events: pd.DataFrame) -> pd.DataFrame:
+    """The goals and sendings-off."""
+    is_own_goal = events["type"] == "own_goal"
+    is_red = (events["type"] == "card") & (events["card"] == "red")
+    is_red &= ~events[is_red].dropna(subset="player").duplicated([*_SIDE, "player"]).reindex(
+        events.index, fill_value=False
+    )
+    counts = {"goals": events["goal"] & ~is_own_goal, "own_goals": is_own_goal, "sent_off": is_red}
+    incidents = events[_SIDE].assign(clock=_clock(events), **counts)
+    incidents["off_the_pitch"] = is_red & ~_is_on_the_bench(events, is_red)
+    is_counted = incidents[list(counts)].any(axis="columns") & events["team"].notna()
+    return incidents[is_counted & (events["period"] != SHOOT_OUT_PERIOD)].reset_index(drop=True)
+
+
+def _is_on_the_bench(events: pd.DataFrame, is_red: pd.Series) -> np.ndarray:
+    """A red card for a player who has been replaced, or hasn't come on, costs his side nobody."""
+    benched = np.zeros(len(events), bool)
+    cards = np.flatnonzero(is_red & events["player"].notna())
+    rows_of = events.groupby("match").indices if cards.size else {}
+    clock = _clock(events)
+    for card in cards:
+        match, team, player = events.iloc[card][[*_SIDE, "player"]]
+        own = events.iloc[rows_of[match]]
+        is_before = (own["team"] == team) & (clock[rows_of[match]] <= clock[card])
+        is_change, is_his = own["type"] == "substitution", own["player"] == player
+        has_played = is_his & ~own["type"].isin(SHEET) | is_change & (own["recipient"] == player)
+        is_telling = own["player"][is_before].count() >= _WHOLE_LOG / 2
+        was_replaced = (is_before & is_change & is_his).any()
+        benched[card] = was_replaced or (is_telling and not has_played.any())
+    return benched
