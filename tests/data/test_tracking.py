@@ -110,7 +110,7 @@ def crowd(table, count):
         (lambda t: crowd(t, 3), "red has 14 players on the pitch"),
         (lambda t: t.assign(time=t.time.round()), "two places"),
         (lambda t: pd.concat([t, t[:1].assign(x=3)]), "red 1 is in two places"),
-        (lambda t: t.assign(team=t.team.mask(t.player == "red 1", "Red")), "two teams"),
+        (lambda t: t.assign(team=t.team.mask(t.player == "red 1", "Rot")), "two teams"),
         (lambda t: t.assign(period=0), "row 0: `period` is 0"),
         (lambda t: t.assign(time=t.time.mask(t.index == 5)), "row 5: `time` has no value"),
         (lambda t: t[t.player == "ball"], "no players"),
@@ -123,7 +123,7 @@ def test_bad_tables_are_refused_with_the_cause(table, spoil, cause):
 
 def test_an_oversize_file_is_refused(table, tmp_path, monkeypatch):
     table.to_csv(tmp_path / "big.csv")
-    monkeypatch.setattr(limits, "FILE_MEGABYTES", 0)
+    monkeypatch.setattr(limits, "MEGABYTE", 1)
     with pytest.raises(InputError, match=r"big\.csv: there are .* megabytes"):
         read_tracking(tmp_path / "big.csv")
 
@@ -145,3 +145,95 @@ def test_matches_are_listed_as_small_handles_that_load_elsewhere(table, tmp_path
     assert len(pickled) < 2000
     assert (list(first.periods), list(second.periods)) == ([1, 2], [1])
     np.testing.assert_array_equal(first.xy[0] * [1, -1], second.xy[0])
+
+
+def running(period=1, start=0.0, rate=25, seconds=8):
+    """Two full teams, each before its own goalkeeper, who all run in circles at 3 m/s."""
+    time = np.arange(seconds * rate) / rate
+    depth = np.array([48, *np.linspace(25, -15, 10)])
+    x = np.concatenate([-depth, depth]) + 3 * np.cos(time[:, None] + np.arange(22))
+    y = np.tile(np.linspace(-25, 25, 11), 2) + 3 * np.sin(time[:, None] + np.arange(22))
+    players = pd.Series(PLAYERS * len(time))
+    columns = {"time": (start + time).repeat(22), "x": x.ravel(), "y": y.ravel()}
+    team = players.str.split().str[0]
+    return pd.DataFrame(
+        {"match": "m", "period": period, "player": players, "team": team, **columns}
+    )
+
+
+def halves(start=0.0):
+    return pd.concat([running(), running(2, start)], ignore_index=True)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda t: t.assign(time=(t.time * 1000).round()),
+        lambda t: t.assign(time=t.time / 60),
+        lambda t: halves(2700),
+        lambda t: halves(2700).eval("time = time * 1000"),
+        lambda t: pd.concat([t, t]),
+        lambda t: t.assign(team=t.team.mask((t.index % 7 == 6) & (t.team == "red"), "R ED")),
+    ],
+    ids=["milliseconds", "minutes", "runs on", "runs on in ms", "pasted twice", "two spellings"],
+)
+def test_what_has_one_reading_is_put_right(saved):
+    tracking, clean = read_tracking(saved(halves())), read_tracking(halves())
+    np.testing.assert_allclose(tracking.time, clean.time, atol=1e-4)
+    np.testing.assert_array_equal(tracking.xy, clean.xy)
+    assert tracking.teams == ["red", "blue"]
+
+
+def test_a_clock_that_never_stops_starts_again_at_half_time():
+    table = pd.concat([running(start=2800), running(2, 3700)])
+    assert read_tracking(table).time[[0, 200]] == pytest.approx([2800, 0])
+
+
+@pytest.mark.parametrize("clip", [{"rate": 1}, {"rate": 100}, {"period": 2, "start": 2750}])
+def test_sound_clocks_are_left_alone(clip):
+    table = running(**clip)
+    np.testing.assert_allclose(read_tracking(table).time, table["time"].unique(), atol=1e-4)
+
+
+def turned(table, where):
+    return table.assign(x=table.x.mask(where, -table.x), y=table.y.mask(where, -table.y))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda t: t.assign(time=(t.time * 25).round()), "frame numbers"),
+        (lambda t: t.assign(time=t.time * 1e6), "isn't in seconds"),
+        (lambda t: turned(t, t.team == "blue"), "defend the same goal in period 1"),
+        (lambda t: turned(t, t.time.between(3, 5)), "everyone changes ends at 3 s"),
+        (lambda t: t.assign(x=t.x / 1.05, y=t.y / 0.62), "−50 to 50"),
+    ],
+)
+def test_a_match_that_makes_no_sense_is_refused_by_name(spoil, cause):
+    both = pd.concat([running().assign(match="good"), spoil(running())])
+    assert len(read_tracking(both, match="good")) == 200
+    with pytest.raises(InputError, match=f"match m: .*{cause}"):
+        read_tracking(both, match="m")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_unnamed_players_are_followed_in_any_row_order_and_as_they_cross(seed):
+    times = np.arange(40) * 0.1
+    runs = pd.concat([runner(times, 5 * times - 10), runner(times, 10.2 - 4 * times)])
+    table = pd.concat([runs, runs]).assign(player=None).sample(frac=1, random_state=seed)
+    vx = read_tracking(table).velocities(range(40))[..., 0]
+    np.testing.assert_allclose(vx, [[5, -4]] * 40, atol=1e-3)
+
+
+def test_estimated_and_absent_players_are_not_visible():
+    table = runner([0, 0.1, 0.2, 0.3], [9, 9, 9, np.nan]).assign(visible=[1, 0, None, 1])
+    assert list(read_tracking(table).visible[:, 0]) == [True, False, True, False]
+
+
+def test_a_column_for_each_player_is_refused_with_what_to_give(tmp_path):
+    places = {f"{who}_{axis}": [0.5] for who in ("ball", "p1", "p2") for axis in "xy"}
+    wide = pd.DataFrame({"period_id": 1, "timestamp": 0.0, **places})
+    wide.to_csv(tmp_path / "wide.csv")
+    for source in (wide, tmp_path, tmp_path / "wide.csv"):
+        with pytest.raises(InputError, match=r"to_df.*the kloppy dataset itself"):
+            read_tracking(source)

@@ -42,6 +42,8 @@ def _pair(
 ) -> list[list[Recognised]]:
     """For each main file, the likeliest files of the feed."""
     offered = _of(feed, given)
+    if feed.scope == "part":
+        return _parts_by_match(mains, offered or _of(feed, beside()))
     in_parts = mains[0].feed.scope == "part"
     only_pair = len(offered) == 1 and (len(mains) == 1 or in_parts)
     named, rivals = Candidates(offered), Candidates(mains)
@@ -64,12 +66,24 @@ def _pair(
     ]
 
 
+def _parts_by_match(
+    mains: Sequence[Recognised], offered: Sequence[Recognised]
+) -> list[list[Recognised]]:
+    """A match's first part gets all its companion's parts, whose content says when each is."""
+    by_match = defaultdict(list)
+    for other in offered:
+        by_match[other.match].append(other)
+    return [by_match.pop(main.match, []) for main in mains]
+
+
 def _delivery(
     reader: Reader, main: Recognised, paired: dict[Feed, list[Recognised]], season: SeasonFiles
 ) -> Delivery:
     kept, doubts = {reader.feed: [main]}, {}
     for feed, (best, *rivals) in ((feed, files) for feed, files in paired.items() if files):
-        if rival := next((rival for rival in rivals if not _is_alike(best, rival)), None):
+        if feed.scope == "part":
+            kept[feed] = [best, *rivals]
+        elif rival := next((rival for rival in rivals if not _is_alike(best, rival)), None):
             doubts[feed] = (
                 f"{main.file.place}: its {feed.title} could be {best.file.place} or "
                 f"{rival.file.place}. Put the match's id in both files' names."
@@ -77,12 +91,13 @@ def _delivery(
         else:
             kept[feed] = [best]
     stated = (files[0].match for files in kept.values())
-    # A part's name says which part it is, so its companion's name is the one that tells the match.
-    telling = [*kept.values()][-1][0] if reader.feed.scope == "part" else main
-    files = {feed: (best.file,) for feed, (best,) in kept.items()}
-    return Delivery(
-        next(filter(None, stated), match_named(telling.file)), reader, files, season, doubts
-    )
+    named = match_named(main.file)
+    if reader.feed.scope == "part":
+        # A part's name says which part it is, so its companion or its folder tells the match.
+        wholes = (match_named(kept[feed][0].file) for feed in kept if feed.scope == "match")
+        named = next(wholes, main.file.whole_path.parent.name)
+    files = {feed: tuple(known.file for known in found) for feed, found in kept.items()}
+    return Delivery(next(filter(None, stated), named), reader, files, season, doubts)
 
 
 def _is_alike(first: Recognised, second: Recognised) -> bool:

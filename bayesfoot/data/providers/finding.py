@@ -194,7 +194,7 @@ def _beside(paths: Sequence[Path]) -> list[Recognised]:
                 nearby.update(folder.rglob("[!.]*"))
     found = []
     for entry in sorted(nearby):
-        if set(map(str.lower, entry.suffixes)) & set(MARKUP_SUFFIXES) and entry.is_file():
+        if set(map(str.lower, entry.suffixes)) & {*MARKUP_SUFFIXES, ".ball"} and entry.is_file():
             with suppress(InputError):  # nobody asked for this file
                 known = recognise(next(walk(entry, named=False)))
                 found += [known] if known and not known.lacks else []

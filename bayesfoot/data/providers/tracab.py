@@ -1,5 +1,178 @@
-"""tracab."""
+"""Tracab: frames as DAT or JSON, in centimetres, and metadata in three forms."""
 
-from bayesfoot.data.providers.feeds import Provider
+import html
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+from xml.etree.ElementTree import Element
 
-PROVIDER = Provider("tracab")
+from bayesfoot.data.decoding import decoded
+from bayesfoot.data.providers.feeds import Delivery, Feed, Provider, TrackingReader
+from bayesfoot.data.providers.markup import parse_json, read_json, read_xml
+from bayesfoot.data.providers.records import Record, record
+from bayesfoot.data.sources import SourceFile
+from bayesfoot.data.tracking.assembly import Pitch
+from bayesfoot.data.tracking.frames import Frames, Id, Squad, numbered_lines, squads, text_of
+from bayesfoot.data.tracking.match import Tracking
+from bayesfoot.errors import InputError
+
+FRAMES = Feed(
+    "Tracab frames",
+    marks=("FrameData.FrameCount", "FrameData.PlayerPositions"),
+    opening=r"\d+:(-?\d+,){5}",
+)
+# Second Spectrum delivers this too.
+METADATA = Feed(
+    "Tracab-style metadata",
+    marks=("fPitchXSizeMeters|PitchLongSide|iFrameRateFps|Phase1StartFrame",),
+    match="match.iId|GameID",
+)
+
+_CENTIMETRE = 0.01
+_TEAMS = {1: 0, 0: 1}  # home and away; the other numbers are officials and spare tracks
+
+
+class _Frame(NamedTuple):
+    number: int
+    people: list[tuple[int, Id | None, float | None, float | None]]  # team, shirt, x, y
+    ball: list[float | None]
+    alive: bool
+
+
+class _Target(Record):
+    Team: int = -1
+    JerseyNumber: Id | None = None
+    X: float | None = None
+    Y: float | None = None
+    Z: float | None = None
+    BallStatus: str | None = None
+
+
+class _JsonFrame(Record):
+    FrameCount: int
+    PlayerPositions: list[_Target] | None
+    BallPosition: list[_Target] | None = None
+
+
+class _JsonFrames(Record):
+    FrameData: list[_JsonFrame]
+
+
+class _Player(Record):
+    PlayerID: Id | None = None
+    FirstName: str | None = None
+    LastName: str | None = None
+    JerseyNo: Id | None = None
+    StartingPosition: str | None = None
+
+
+class _Team(Record):
+    ShortName: str | None = None
+    LongName: str | None = None
+    Players: list[_Player] | None = None
+
+
+class Metadata(Record):
+    """As the JSON has it. The two forms of XML are put in this shape."""
+
+    FrameRate: float | None = None
+    PitchLongSide: float | None = None
+    PitchShortSide: float | None = None
+    HomeTeam: _Team | None = None
+    AwayTeam: _Team | None = None
+    phases: dict[int, tuple[int, int]] = {}  # noqa: RUF012 (msgspec copies it)
+
+    @property
+    def pitch(self) -> Pitch | None:
+        if self.PitchLongSide and self.PitchShortSide:
+            return round(self.PitchLongSide / 100, 6), round(self.PitchShortSide / 100, 6)
+        return None
+
+
+def read_metadata(file: SourceFile) -> Metadata:
+    is_json = not decoded(file.head(4096)).lstrip().startswith("<")
+    fields = record(read_json(file), dict, file.place) if is_json else _fields(read_xml(file), file)
+    bounds = {
+        n: [fields.get(f"Phase{n}{end}Frame") for end in ("Start", "End")] for n in range(1, 6)
+    }
+    phases = {number: pair for number, pair in bounds.items() if pair != [None, None]}
+    return record(fields | {"phases": phases}, Metadata, file.place)
+
+
+def _fields(root: Element, file: SourceFile) -> dict[str, Any]:
+    def leaves(parent: Element) -> dict[str, Any]:
+        return {leaf.tag.replace("Id", "ID"): (leaf.text or "").strip() or None for leaf in parent}
+
+    fields = leaves(root)
+    for team in (*root.iter("HomeTeam"), *root.iter("AwayTeam")):
+        fields[team.tag] = leaves(team) | {"Players": list(map(leaves, team.findall("Players/*")))}
+    for match in root.iter("match"):
+        fields["FrameRate"] = match.get("iFrameRateFps")
+        for side, axis in (("Long", "X"), ("Short", "Y")):
+            name = f"fPitch{axis}SizeMeters"
+            metres = (match.get(name) or "0").replace(",", ".")
+            fields[f"Pitch{side}Side"] = 100 * record(metres, float, f"{file.place}, `{name}`")
+        for period in match.iter("period"):
+            for end in ("Start", "End"):
+                fields[f"Phase{period.get('iId')}{end}Frame"] = period.get(f"i{end}Frame")
+    return fields
+
+
+def read(delivery: Delivery, pitch: Pitch | None) -> Tracking:
+    sheet = delivery.need(METADATA)
+    metadata = read_metadata(sheet)
+    if not (rate := metadata.FrameRate):
+        raise InputError(f"{sheet.place}: the frame rate is missing.")
+    phases = [(period, *pair) for period, pair in metadata.phases.items() if any(pair)]
+    teams, frames = _squads(metadata), Frames()
+    for frame in _frames(delivery.file):
+        for period, first, last in phases:
+            if first <= frame.number <= last:
+                frames.begin(period, (frame.number - first) / rate, frame.ball, frame.alive)
+                for team, shirt, x, y in frame.people:
+                    if team in _TEAMS:
+                        frames.see(teams[_TEAMS[team]][shirt], (x, y))
+    return frames.tracking(delivery, metadata.pitch or pitch, _CENTIMETRE)
+
+
+def _squads(metadata: Metadata) -> tuple[Squad, Squad]:
+    teams = [metadata.HomeTeam or _Team(), metadata.AwayTeam or _Team()]
+    both = squads(*(html.unescape(team.ShortName or team.LongName or "") for team in teams))
+    for squad, team in zip(both, teams, strict=True):
+        for one in team.Players or ():
+            name = html.unescape(" ".join(filter(None, (one.FirstName, one.LastName))))
+            squad.add(one.PlayerID, name, one.JerseyNo, one.StartingPosition)
+    return both
+
+
+def _frames(file: SourceFile) -> Iterator[_Frame]:
+    text = text_of(file)
+    if text[:100].lstrip().startswith("{"):
+        for frame in record(parse_json(file.place, text), _JsonFrames, file.place).FrameData:
+            ball = (frame.BallPosition or [_Target()])[0]
+            people = [(p.Team, p.JerseyNumber, p.X, p.Y) for p in frame.PlayerPositions or ()]
+            yield _Frame(
+                frame.FrameCount, people, [ball.X, ball.Y, ball.Z], ball.BallStatus != "Dead"
+            )
+        return
+    for number, line in numbered_lines(text):
+        try:
+            yield _dat_frame(line)
+        except (ValueError, IndexError) as error:
+            raise InputError(
+                f"{file.place}, line {number}: this is cut short, or isn't a Tracab frame."
+            ) from error
+
+
+def _dat_frame(line: str) -> _Frame:
+    count, targets, ball = line.split(":")[:3]
+    people = (target.split(",") for target in targets.split(";") if target)
+    of_ball = ball.split(";")[0].split(",")
+    return _Frame(
+        int(count),
+        [(int(cells[0]), cells[2], float(cells[3]), float(cells[4])) for cells in people],
+        [float(cell) for cell in of_ball[:3] if ball],
+        not ball or of_ball[5] != "Dead",
+    )
+
+
+PROVIDER = Provider("tracab", tracking=(TrackingReader(FRAMES, read, (METADATA,)),))

@@ -10,6 +10,7 @@ from bayesfoot.data import limits
 from bayesfoot.data.kicks.columns import BALL_DEFAULTS
 from bayesfoot.data.kicks.faults import BALL_RANGES, FAR_OFF_PITCH
 from bayesfoot.data.tracking.match import Tracking
+from bayesfoot.data.tracking.unnamed import follow
 from bayesfoot.errors import InputError
 from bayesfoot.text import printable
 
@@ -64,7 +65,7 @@ def assemble(
     limits.check_limit(place, len(time), FRAMES, "frames")
     _check_pitch(place, pitch)
     _check_metres(place, sightings, ball, pitch)
-    sightings = _with_places_for_unnamed(sightings)
+    sightings = _with_unnamed_followed(sightings, time, place)
     players = sightings.players
     limits.check_limit(place, len(players), PLAYERS_PER_MATCH, "players")
     xy = _laid_out(sightings, place, period, time)
@@ -118,6 +119,7 @@ def _check_metres(place: str, sightings: Sightings, ball: np.ndarray, pitch: Pit
         "distances from a corner, or a scale of 0 to 100": min(x0, y0) > -5
         and (past_ends > 0.01 or y1 > pitch[1] / 2 + 5),
         "x and y exchanged": min(-y0, y1) > pitch[1] / 2 + 5 and max(-x0, x1) < pitch[1] / 2 + 3,
+        "a scale of −50 to 50": min(-y0, y1) > pitch[1] / 2 + 8 and largest < 53,
         f"another unit, or a larger pitch than {pitch[0]:g} by {pitch[1]:g} m": outside > 0.1,
     }
     for look, suspected in suspicions.items():
@@ -131,21 +133,29 @@ def _check_metres(place: str, sightings: Sightings, ball: np.ndarray, pitch: Pit
         raise InputError(f"{place}: the ball's height isn't in metres: it reaches {highest:g}.")
 
 
-def _with_places_for_unnamed(sightings: Sightings) -> Sightings:
+def _with_unnamed_followed(sightings: Sightings, time: np.ndarray, place: str) -> Sightings:
     """Each team gets as many unnamed players as one frame needs."""
-    players, who = sightings.players.astype(PLAYER_TYPES), sightings.who
+    players = sightings.players.astype(PLAYER_TYPES)
     is_unnamed = players["id"].isna().to_numpy()
     if not is_unnamed.any():
         return replace(sightings, players=players)
-    unnamed = is_unnamed[who] & (who >= 0)
-    teams = players["team"].to_numpy()[who[unnamed]]
-    numbers = pd.Series(teams).groupby([sightings.frame[unnamed], teams]).cumcount() + 1
-    slot, slots = pd.factorize(pd.MultiIndex.from_arrays([teams, numbers]))
-    added = pd.DataFrame([{"id": f"unnamed {number}", "team": team} for team, number in slots])
-    who = np.where(who >= 0, (np.cumsum(~is_unnamed) - 1)[who], NOT_A_PLAYER)
-    who[unnamed] = np.count_nonzero(~is_unnamed) + slot
-    players = pd.concat([players[~is_unnamed], added], ignore_index=True)
-    return replace(sightings, players=players.astype(PLAYER_TYPES), who=who)
+    rows = np.flatnonzero(is_unnamed[sightings.who] & (sightings.who >= 0))
+    columns = {name: getattr(sightings, name)[rows] for name in ("frame", "x", "y")}
+    team = players["team"].to_numpy()[sightings.who[rows]]
+    # Sorted, so that the order of the rows can't matter. Nor can a row that is repeated.
+    unnamed = pd.DataFrame({"team": team, **columns}, index=rows).dropna().drop_duplicates()
+    unnamed = unnamed.sort_values(["frame", "x", "y"])
+    who = np.where(sightings.who >= 0, (np.cumsum(~is_unnamed) - 1)[sightings.who], NOT_A_PLAYER)
+    who[rows] = NOT_A_PLAYER
+    players = players[~is_unnamed]
+    for name, seen in unnamed.groupby("team"):
+        crowd = seen["frame"].value_counts().max()
+        limits.check_limit(place, crowd, PLAYERS_PER_FRAME, "players in one frame")
+        tracks = follow(seen["frame"].to_numpy(), (seen["x"] + 1j * seen["y"]).to_numpy(), time)
+        who[seen.index] = len(players) + tracks
+        added = pd.DataFrame({"id": [f"unnamed {n + 1}" for n in range(crowd)], "team": name})
+        players = pd.concat([players, added], ignore_index=True)
+    return replace(sightings, players=players.reset_index(drop=True).astype(PLAYER_TYPES), who=who)
 
 
 def _laid_out(seen: Sightings, place: str, period: np.ndarray, time: np.ndarray) -> np.ndarray:
@@ -156,10 +166,11 @@ def _laid_out(seen: Sightings, place: str, period: np.ndarray, time: np.ndarray)
         batch = slice(start, start + _BATCH)
         x, y, who = seen.x[batch], seen.y[batch], seen.who[batch]
         kept = (who >= 0) & np.isfinite(x + y)
-        cells, x = (seen.frame[batch].astype(int) * width + who)[kept], x[kept]
-        earlier = all_x[cells]
-        all_x[cells], all_y[cells] = x, y[kept]
-        clash = np.fmax(np.abs(earlier - x), np.abs(all_x[cells] - x)) > SAME_PLACE
+        cells, x, y = (seen.frame[batch].astype(int) * width + who)[kept], x[kept], y[kept]
+        earlier, earlier_y = all_x[cells], all_y[cells]
+        all_x[cells], all_y[cells] = x, y
+        moved = [earlier - x, all_x[cells] - x, earlier_y - y, all_y[cells] - y]
+        clash = (np.abs(moved) > SAME_PLACE).any(axis=0)
         if clash.any():
             frame, player = divmod(cells[clash][0], width)
             raise in_two_places(place, seen.players["id"].iloc[player], period[frame], time[frame])

@@ -1,5 +1,6 @@
 """From a kloppy dataset, in whatever coordinates, to a match's arrays."""
 
+import logging
 import warnings
 from array import array
 from collections.abc import Callable, Mapping, Sequence
@@ -22,6 +23,7 @@ from bayesfoot.data.tracking.assembly import (
     assemble,
     pitch_or_usual,
 )
+from bayesfoot.data.tracking.frames import position_of, text_of
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError
 from bayesfoot.text import printable
@@ -29,12 +31,8 @@ from bayesfoot.text import printable
 if TYPE_CHECKING:  # kloppy is slow to import
     from kloppy.domain import Frame, Metadata, Player, TrackingDataset
 
-_POSITIONS = {
-    "Goalkeeper": "goalkeeper",
-    "Defender": "defender",
-    "Midfielder": "midfielder",
-    "Attacker": "forward",
-}
+logger = logging.getLogger(__name__)
+
 _TURNING = ("BALL_OWNING_TEAM", "ACTION_EXECUTING_TEAM")
 
 
@@ -65,9 +63,9 @@ def load_tracking(
 
 
 def _content(file: SourceFile) -> bytes:
+    if not decoded(file.head(4096)).lstrip().startswith("<"):
+        return text_of(file).lstrip().encode()
     content = file.read(assembly.MEGABYTES).lstrip()
-    if not decoded(content[:64]).lstrip().startswith("<"):
-        return decoded(content).lstrip().encode()
     try:  # entities are declared before the first element, and frames are too many to parse twice
         next(ElementTree.iterparse(BytesIO(content), ("start",)))
     except XML_ERRORS as error:
@@ -114,15 +112,34 @@ def from_kloppy(
     pitch = pitch_or_usual(source, _stated_pitch(metadata) or pitch)
     centre, scale = _to_metres(metadata, pitch)
     players, seen = _seen(frames)
-    x, y = ((seen[:, 2:] - centre[:2]) * scale[:2]).T
+    places = (seen[:, 2:] - centre[:2]) * scale[:2]
     frame, who = seen[:, :2].astype(int).T
-    sightings = Sightings(_described(players, metadata, positions or {}), frame, who, x, y)
     points = (frame.ball_coordinates for frame in frames)
     ball = np.array([[getattr(point, axis, None) for axis in "xyz"] for point in points], float)
+    ball = (ball - centre) * scale
+    if _name(metadata.provider) == "PFF":
+        _recentre_extra_time(places, period[frame] > 2, ball, period > 2, pitch)
+    if _name(metadata.provider) in ("PFF", "SKILLCORNER"):
+        logger.warning(
+            f"{source}: kloppy drops which players were only estimated, so all count as visible. "
+            "The provider's own files keep that."
+        )
+    sightings = Sightings(
+        _described(players, metadata, positions or {}), frame, who, places[:, 0], places[:, 1]
+    )
     in_play = np.array([_name(frame.ball_state) != "DEAD" for frame in frames])
     if _name(metadata.provider) == "SKILLCORNER":
         in_play[:] = True  # kloppy calls its ball dead whenever neither team has it
-    return assemble(match, source, period, time, (ball - centre) * scale, in_play, sightings, pitch)
+    return assemble(match, source, period, time, ball, in_play, sightings, pitch)
+
+
+def _recentre_extra_time(
+    places: np.ndarray, late: np.ndarray, ball: np.ndarray, late_ball: np.ndarray, pitch: Pitch
+) -> None:
+    """kloppy may turn PFF's extra time about the origin, which in its own system is a corner."""
+    if late.any() and (shift := np.round(np.median(places[late], axis=0) / pitch) * pitch).any():
+        places[late] -= shift
+        ball[late_ball, :2] -= shift
 
 
 def _name(member: object) -> str:
@@ -192,14 +209,15 @@ def _described(
         player_id = str(player.player_id)
         # SkillCorner's tracks of nobody known, and Tracab's without a shirt.
         named = "_anon_" not in player_id and player.jersey_no != -1
-        group = getattr(player.starting_position, "position_group", None)
+        role = player.starting_position  # Hawk-Eye's is plain text
+        group = role if isinstance(role, str) else _name(getattr(role, "position_group", None))
         rows.append(
             {
                 "id": player_id if named else None,
                 "team": str(player.team.team_id if namesakes else player.team.name),
                 "name": player.name or None,
                 "shirt": player.jersey_no,
-                "position": positions.get(player_id) or _POSITIONS.get(_name(group)),
+                "position": positions.get(player_id) or position_of(group),
             }
         )
     return pd.DataFrame(rows, columns=list(PLAYER_TYPES))

@@ -10,7 +10,7 @@ from bayesfoot.data import limits
 from bayesfoot.data.kicks.columns import POSITIONS
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tables.columns import Column
-from bayesfoot.data.tables.formats import read_header
+from bayesfoot.data.tables.formats import DATAFRAME, read_header
 from bayesfoot.data.tables.reading import Table, read_table
 from bayesfoot.data.tracking.assembly import (
     NOT_A_PLAYER,
@@ -22,6 +22,7 @@ from bayesfoot.data.tracking.assembly import (
     in_two_places,
 )
 from bayesfoot.data.tracking.match import Tracking
+from bayesfoot.data.tracking.sense import with_sense
 from bayesfoot.errors import InputError
 from bayesfoot.text import printable
 
@@ -50,6 +51,8 @@ _LAST_PERIOD = 5
 def is_tracking_table(file: SourceFile) -> bool:
     """By its header. An event table may have the same columns, but no ball among its players."""
     header = read_header(file, COLUMNS)
+    if _is_wide(header):
+        return True  # reading it says what to give instead
     if not {"time", "player", "x", "y"} <= set(header) or "role" in header:
         return False
     if "type" not in header:
@@ -58,8 +61,21 @@ def is_tracking_table(file: SourceFile) -> bool:
     return bool(players.cat.categories.str.fullmatch(_BALL, case=False).any())
 
 
+def _is_wide(header: list[str]) -> bool:
+    """As kloppy's `to_df` makes it, with a pair of columns for the ball and for each player."""
+    pairs = [name for name in header if name.endswith("_x") and f"{name[:-1]}y" in header]
+    return "ball_x" in pairs and len(pairs) > 2 and not {"x", "type", "event_type"} & set(header)
+
+
 def matches_in_table(source: SourceFile | pd.DataFrame) -> list[str]:
     """The matches, in order of appearance. No other column is converted."""
+    if _is_wide(read_header(source, COLUMNS)):
+        raise InputError(
+            f"{DATAFRAME if isinstance(source, pd.DataFrame) else source.place}: this has a column "
+            "for each player, like kloppy's `to_df()`, which doesn't state the teams or the scale. "
+            "Give the provider's own files, the kloppy dataset itself, or a table with a row for "
+            "each player in each frame: `match, period, time, player, team, x, y`."
+        )
     rows = read_table(source, COLUMNS[:1], keep_faults=True).rows
     # Where files were joined, the header is repeated.
     return [match for match in rows["match"].dropna().unique() if match.lower() != "match"]
@@ -72,6 +88,7 @@ def read_tracking_table(
     tables = [_rows_of(read_table(source, COLUMNS), match) for source in sources]
     source = ", ".join(table.place for table in tables)
     rows = tables[0].rows if len(tables) == 1 else _joined(tables)
+    rows = rows.assign(team=_spelt_one_way(rows["team"]))
     frame, period, time = _frames(rows["period"].to_numpy(), rows["time"].to_numpy())
     x, y, z = (rows[axis].to_numpy() for axis in "xyz")
     objects, kind = _objects(rows, source)
@@ -89,7 +106,8 @@ def read_tracking_table(
     who = np.where(is_player, is_player.cumsum() - 1, NOT_A_PLAYER).astype(kind.dtype)[kind]
     visible = rows["visible"].to_numpy(bool, na_value=True)
     sightings = Sightings(objects[is_player].reset_index(drop=True), frame, who, x, y, visible)
-    return assemble(match, source, period, time, ball, in_play, sightings, pitch or USUAL_PITCH)
+    tracking = assemble(match, source, period, time, ball, in_play, sightings, pitch or USUAL_PITCH)
+    return with_sense(tracking, printable(f"{source}, match {match}"))
 
 
 def _rows_of(table: Table, match: str) -> Table:
@@ -113,6 +131,16 @@ def _joined(tables: list[Table]) -> pd.DataFrame:
     return rows.astype(dict.fromkeys(labels, "category"))
 
 
+def _spelt_one_way(teams: pd.Series) -> pd.Series:
+    """Names that differ only in case or spacing take the commonest spelling."""
+    spellings: dict[str, str] = {}
+    usual = {
+        name: spellings.setdefault("".join(str(name).casefold().split()), str(name))
+        for name in teams.value_counts().index
+    }
+    return teams if len(spellings) == len(usual) else teams.map(usual).astype("category")
+
+
 def _frames(period: np.ndarray, time: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each row's frame, and each frame's period and time."""
     # A frame's rows are usually together, so only the first of them needs sorting.
@@ -121,7 +149,9 @@ def _frames(period: np.ndarray, time: np.ndarray) -> tuple[np.ndarray, np.ndarra
     # Complex numbers sort by their real part, then by their imaginary one.
     stretch, moments = pd.factorize(period[starts] + 1j * time[starts].round(4), sort=True)
     frame = np.repeat(stretch.astype(np.int32), np.diff(starts, append=len(time)))
-    return frame, moments.real.astype(int), moments.imag.copy()
+    exact = np.empty(len(moments))  # the times may yet prove to be minutes
+    exact[stretch] = time[starts]
+    return frame, moments.real.astype(int), exact
 
 
 def _objects(rows: pd.DataFrame, source: str) -> tuple[pd.DataFrame, np.ndarray]:
