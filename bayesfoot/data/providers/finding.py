@@ -169,7 +169,7 @@ def _refuse_lookalikes(strangers: Iterable[SourceFile], found: Found, subject: S
     """`events/101.json` beside `events/100.json` was meant to be a match, whatever it holds."""
 
     def shape(file: SourceFile) -> tuple[object, str]:
-        return file.whole_path.parent, re.sub(r"\d{3,}", "0", file.name)
+        return file.whole_path.parent, re.sub(r"\d{3,}|(?<![^\W_])\d+", "0", file.name)
 
     shapes = {shape(one.file) for _, one in found.deliveries}
     for file in strangers:

@@ -14,12 +14,12 @@ from bayesfoot.errors import InputError
 XML_ERRORS = (ParseError, LookupError, ValueError)
 
 
-def read_json(file: SourceFile, megabytes: int = limits.MATCH_MEGABYTES) -> Any:
-    return parse_json(file.place, file.text(megabytes))
+def read_json(file: SourceFile, megabytes: int | None = None) -> Any:
+    return parse_json(file.place, file.text(megabytes or limits.MATCH_MEGABYTES))
 
 
-def read_xml(file: SourceFile, megabytes: int = limits.MATCH_MEGABYTES) -> Element:
-    return parse_xml(file.place, file.read(megabytes))
+def read_xml(file: SourceFile, megabytes: int | None = None) -> Element:
+    return parse_xml(file.place, file.read(megabytes or limits.MATCH_MEGABYTES))
 
 
 def parse_json(place: str, text: str, *, partial: bool = False) -> Any:

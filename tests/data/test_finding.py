@@ -8,6 +8,8 @@ import pytest
 
 from bayesfoot.data import limits
 from bayesfoot.data.events.reading import read_events
+from bayesfoot.data.providers import pairing
+from bayesfoot.data.providers.outline import Outline
 from bayesfoot.errors import InputError
 from bayesfoot.possession.design import Design
 from bayesfoot.possession.evidence import gather_evidence, possessions
@@ -66,7 +68,7 @@ def statsbomb_events(match):
         } | details
 
     def eleven(team):
-        lineup = [{"player": {"id": 10 * team}, "position": {"id": 8}}]
+        lineup = [{"player": {"id": 10 * team}, "position": {"name": "Left Wing Back"}}]
         return event(team, team, 35, "Starting XI", tactics={"formation": 442, "lineup": lineup})
 
     clearance = event(4, 1, 9, "Clearance", player={"id": 10}, location=[60.0, 40.0])
@@ -83,8 +85,8 @@ def statsbomb_lineups(shirt):
 
 
 OPEN_DATA = {
-    "data/competitions.json": '[{"competition_name": "Cup"}]',
-    "data/matches/1/2.json": '[{"match_id": 7, "competition": {"competition_name": "Cup"}}]',
+    "data/competitions.json": '[{"competition_id": 1, "season_id": 2}]',
+    "data/matches/1/2.json": '[{"match_id": 7, "match_date": "2020-03-04"}]',
     "data/three-sixty/7.json": '[{"event_uuid": "7-4", "freeze_frame": []}]',
     **{f"data/events/{match}.json": statsbomb_events(match) for match in (7, 8)},
     **{f"data/lineups/{match}.json": statsbomb_lineups(match) for match in (7, 8)},
@@ -114,7 +116,8 @@ def test_statsbombs_tree(write, zipped, caplog):
         ["7", 7, "defender"],
         ["8", 8, "defender"],
     ]
-    assert not caplog.messages
+    assert str(events["date"][0]) == "2020-03-04 00:00:00"
+    assert {record.levelname for record in caplog.records} <= {"INFO"}
 
 
 @pytest.mark.parametrize(("part", "shirts"), [("events/8.json", [8]), ("events", [7, 8])])
@@ -130,8 +133,30 @@ def test_a_folder_for_each_match(write):
 
 def test_the_return_match_lends_no_line_ups(write):
     files = {name: text for name, text in OPEN_DATA.items() if name != "data/lineups/8.json"}
-    with pytest.raises(InputError, match=r"events.8\.json: .* need the StatsBomb line-ups"):
-        read_events(write(files))
+    assert read_events(write(files))["shirt"].fillna(0).tolist() == [7, 0]
+
+
+@pytest.mark.parametrize("cut", range(-3, 4))
+def test_no_id_is_cut_where_the_head_of_a_file_ends(cut):
+    text = json.dumps([{"team": {"id": 1234}}, {"team": {"id": 5678}}, {"team": {"id": 1234}}])
+    outline = Outline.of_json("a.json", text[: text.rindex("1234") + 2 + cut], whole=False)
+    assert outline.values("team.id") == ["1234", "5678"]
+
+
+def test_the_order_of_keys_and_the_encoding_do_not_matter(write):
+    clean = read_events(folder := write(OPEN_DATA))
+    for name, text in OPEN_DATA.items():
+        (folder / name).write_text(json.dumps(json.loads(text), sort_keys=True), encoding="utf-16")
+    pd.testing.assert_frame_equal(read_events(folder), clean)
+
+
+def test_pairing_a_season_compares_each_file_with_few_others(write, monkeypatch):
+    compared, may_belong = [], pairing._may_belong
+    monkeypatch.setattr(pairing, "_may_belong", lambda *a: compared.append(1) or may_belong(*a))
+    files = {f"events/2020-{match}.json": statsbomb_events(match) for match in range(100, 160)}
+    files |= {f"sheets/of {match}.json": statsbomb_lineups(match) for match in range(100, 160)}
+    assert read_events(write(files))["shirt"].tolist() == list(range(100, 160))
+    assert len(compared) <= 3 * 60
 
 
 def test_a_renamed_copy_counts_once(write):
@@ -181,7 +206,7 @@ def test_other_files_are_passed_over_and_strangers_named(write, caplog):
 
 
 def test_the_provider_picks_from_a_folder(write, run):
-    folder = write({"events.csv": TABLE, "f24.xml": f24(1), "f7.xml": f7(1)})
+    folder = write({"events.csv": TABLE.replace("Reds", "Greens"), "f24.xml": f24(1), "f7.xml": f7(1)})
     assert set(possessions(folder)["match"]) == {"1", "a"}
     assert run("possessions", folder, "--provider", "Opta", "--out", "p.json").status == 0
     assert len(pd.read_json(folder / "p.json")) == 1
@@ -194,12 +219,11 @@ def test_the_provider_picks_from_a_folder(write, run):
 BAD_FILES = {
     "cut short": ("f24.xml", f24(1)[:-30]),
     "is empty": ("f24.xml", ""),
-    "isn't JSON or XML": ("f7.xml", f7(1)[:-30]),
-    "'timestamp' is missing": ("f24.xml", f24(1).replace("timestamp", "stamp")),
+    "isn't XML": ("f7.xml", f7(1)[:-30]),
+    "`period_id` is missing": ("f24.xml", f24(1).replace('period_id="1" ', "", 1)),
     "declares an entity": ("f24.xml", '<!DOCTYPE Games [<!ENTITY a "b">]>' + f24(1)),
     "nesting is deeper": ("f24.xml", f24(1).replace("</Game>", "<a>" * 60 + "</a>" * 60)),
     "deeper than the limit": ("8.json", "[" * 1_000_000),
-    "holds no events": ("8.json", "[ ]\n"),
     "lacks the column `period`": ("events.csv", TABLE.replace("period", "half")),
 }
 
@@ -209,6 +233,12 @@ def test_a_bad_file_among_good_ones_is_named(write, cause):
     name, text = BAD_FILES[cause]
     with pytest.raises(InputError, match=f"{name}.*{cause}"):
         read_events(write({"f24.xml": f24(1), "f7.xml": f7(1), name: text}))
+
+
+@pytest.mark.parametrize("content", ["[ ]\n", '{"error": "not found"}'])
+def test_a_file_named_like_the_matches_must_be_one(write, content):
+    with pytest.raises(InputError, match=r"9\.json: this is named like the matches"):
+        read_events(write(OPEN_DATA | {"data/events/9.json": content}))
 
 
 def test_brackets_in_names_are_no_nesting(write):
@@ -249,7 +279,7 @@ BAD_TABLES = {
     "line 3: `time` is empty": TABLE.replace(",3,", ",,"),
     "line 4: `team` is empty": TABLE.replace("Blues", ""),
     "line 4: `period` isn't": TABLE.replace("1,7", "45,7"),
-    "match a needs two teams, but has Reds, Blues, REDS": TABLE + "a,1,9,REDS,pass,\n",
+    "match a needs two teams, but has Reds, Blues, Greens": TABLE + "a,1,9,Greens,pass,\n",
     "`type` holds Pase, and no pass": TABLE.replace("pass", "Pase").replace("kick_off", "Pase"),
 }
 
