@@ -68,7 +68,10 @@ class Event(Record):
 
 def match_table(raws: Sequence[Any], metadata: Metadata, place: str) -> pd.DataFrame:
     events, sheet = event_records(raws, Event, place, "index"), metadata.sheet
-    people = (party for event in events for party in (event.player, event.to) if party)
+    people = [party for event in events for party in (event.player, event.to) if party]
+    id_of = {party.name: party.id for party in people if party.name and party.id}
+    for party in people:
+        party.id = party.id or id_of.get(party.name or "")
     named = {party.key: Person(party.name or party.key) for party in people if party.key}
     teams = {str(event.team.id): event.team.name for event in events if event.team.name}
     ids = {str(event.team.id): str(event.team.id) for event in events}
@@ -119,7 +122,8 @@ def from_dataset(dataset: "EventDataset", place: str) -> pd.DataFrame:
 
 
 def _rows(events: list[Event], pitch: tuple[float, float], place: str) -> Iterator[Row]:
-    restart, cards = None, {}
+    restart = None
+    cards: dict[str | None, str] = {}
     for number, event in enumerate(events, start=1):
         name, details = event.type.name, event.details
         index = str(number if event.index is None else event.index)

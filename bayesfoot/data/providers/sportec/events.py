@@ -72,7 +72,8 @@ def from_dataset(dataset: "EventDataset", place: str) -> pd.DataFrame:
 
     size = dataset.metadata.pitch_dimensions
     pitch = (size.pitch_length or PITCH_LENGTH, size.pitch_width or PITCH_WIDTH)
-    information = Information(dataset_sheet(dataset), {}, pitch)
+    team_of = {p.player_id: team.team_id for team in dataset.metadata.teams for p in team.players}
+    information = Information(dataset_sheet(dataset), team_of, pitch)
     return match_table(log.from_kloppy(dataset, place), information, place)
 
 
