@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from bayesfoot.data.events.rows import Row, Sheet, event_table
+from bayesfoot.data.events.rows import Row, Sheet
 from bayesfoot.data.providers.feeds import Delivery, EventReader, Feed, Provider
 from bayesfoot.data.providers.markup import read_json
 from bayesfoot.data.providers.records import event_records, missing
@@ -16,6 +16,7 @@ from bayesfoot.data.providers.wyscout.cards import with_cards_settled
 from bayesfoot.data.providers.wyscout.files import MatchFile, read_match_file
 from bayesfoot.data.providers.wyscout.goals import with_every_goal
 from bayesfoot.data.providers.wyscout.sheets import Report
+from bayesfoot.data.providers.wyscout.table import match_table
 from bayesfoot.data.providers.wyscout.timeline import Timeline
 from bayesfoot.errors import InputError
 
@@ -25,7 +26,9 @@ if TYPE_CHECKING:
 V2 = Feed("Wyscout v2 events", ("eventSec", "matchPeriod", "tags"), match="matchId")
 V3 = Feed("Wyscout v3 events", ("matchTimestamp", "matchPeriod", "type.primary"), match="matchId")
 # A match whose events show neither version, as when there are none.
-EITHER = Feed("Wyscout events", ("$.events", "wyId"), match="matchId")
+EITHER = Feed(
+    "Wyscout events", ("$.events|$.players|$.match", "team.wyId|$.match.wyId"), match="matchId"
+)
 
 
 def _read(delivery: Delivery) -> pd.DataFrame:
@@ -40,7 +43,7 @@ def _read(delivery: Delivery) -> pd.DataFrame:
         _table(version, events, *sheets.of_match(match, content, delivery.season), delivery.place)
         for match, events in _by_match(content, delivery.match, delivery.place).items()
     ]
-    return pd.concat(tables, ignore_index=True)
+    return tables[0] if len(tables) == 1 else pd.concat(tables, ignore_index=True)
 
 
 def _from_dataset(dataset: "EventDataset", place: str) -> pd.DataFrame:
@@ -93,8 +96,7 @@ def _table(
     rows = with_every_goal(rows, report.score, place)
     timeline = Timeline(rows)
     rows = [*timeline.substitutions(report.changes), *with_cards_settled(rows, timeline, report)]
-    # v2's clock is finer than the table's milliseconds, and its order of play rests on that.
-    return event_table(rows, sheet, place).assign(time=[row.time for row in rows])
+    return match_table(rows, sheet, place)
 
 
 PROVIDER = Provider(

@@ -1,6 +1,7 @@
 """What Wyscout's files hold, as types. Fields that aren't named here are skipped."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from math import nan
 from typing import Any, Literal
 
@@ -24,7 +25,7 @@ class Entry(Record, rename="camel"):
     pass
 
 
-class Point(Entry):
+class Point(Entry, frozen=True):
     """Percentages of the pitch, from the acting team's own goal line and left touchline."""
 
     x: float | None = None
@@ -111,11 +112,13 @@ def listed[T](entries: Listed[T]) -> list[T]:
     return [entry for entry in entries if entry] if isinstance(entries, list) else []
 
 
+@lru_cache(maxsize=4096)
 def id_of(number: int | None) -> str | None:
     """Player 0 is nobody, and team 0 is neither."""
     return str(number) if number else None
 
 
+@lru_cache(maxsize=32_768)  # the percentages are whole
 def metres(point: Point | None, at_flag: bool = False) -> tuple[float, float]:
     """What has no recorded place, such as a goal kick or a blocked cross, is put at a flag."""
     if point is None or point.x is None or point.y is None:

@@ -68,7 +68,7 @@ def of_match(match: str, content: MatchFile[object], season: SeasonFiles) -> tup
     ]
     report = Report(
         _score(sides),
-        tuple(_changes(formations, content)),
+        _changes(formations, content),
         tuple(
             Change(team, str(entry.player_id), minute=minute)
             for team, entry in selected
@@ -112,21 +112,22 @@ def _score(sides: Mapping[str, TeamData]) -> dict[str, int]:
     }
 
 
-def _changes(formations: Mapping[str, Formation], content: MatchFile[object]) -> Iterator[Change]:
+def _changes(formations: Mapping[str, Formation], content: MatchFile[object]) -> tuple[Change, ...]:
     """The sheet says who replaced whom, and a file's `substitutions` give the second."""
     timed = list(_timed_changes(content))
-    moments = {change.off: change.moment for change in timed if change.off}
-    gone = set()
+    changes = []
     for team, formation in formations.items():
         for entry in listed(formation.substitutions):
-            off, on = id_of(entry.player_out), id_of(entry.player_in)
-            if (off or on) and (off, on) not in gone:
-                gone.add((off, on))
-                yield Change(team, off, on, _number(entry.minute), moments.get(off or ""))
-    known = {player for pair in gone for player in pair if player}
-    for change in timed:
-        if change.off not in {off for off, _ in gone} and not {change.off, change.on} <= known:
-            yield change
+            change = Change(team, id_of(entry.player_out), id_of(entry.player_in))
+            twin = next((other for other in timed if _share_a_player(change, other)), change)
+            off, on = change.off or twin.off, change.on or twin.on
+            changes.append(Change(team, off, on, _number(entry.minute), twin.moment))
+    changes += [one for one in timed if not any(_share_a_player(one, other) for other in changes)]
+    return tuple(change for change in dict.fromkeys(changes) if change.off or change.on)
+
+
+def _share_a_player(first: Change, second: Change) -> bool:
+    return bool((first.off and first.off == second.off) or (first.on and first.on == second.on))
 
 
 def _timed_changes(content: MatchFile[object]) -> Iterator[Change]:

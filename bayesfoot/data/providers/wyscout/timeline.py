@@ -1,7 +1,8 @@
 """Find the period and second of what a sheet dates only by its minute."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise
 from math import inf
 
@@ -16,15 +17,24 @@ _INSTANT = 0.001
 class Timeline:
     """When a match's events happened, and when each player was seen to play."""
 
-    def __init__(self, rows: Iterable[Row]) -> None:
-        times, touches = defaultdict(list), defaultdict(list)
-        for row in rows:
-            if row.period != SHOOT_OUT_PERIOD:
-                times[row.period].append(row.time)
-                if row.type != "foul" and row.type != "card":  # the bench is booked too
-                    touches[row.player_id].append((row.period, row.time))
-        self._times = {period: sorted(found) for period, found in times.items()}
-        self._touches = touches
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self._rows = rows
+
+    @cached_property
+    def _times(self) -> dict[int, list[float]]:
+        times = defaultdict(list)
+        for row in self._rows:
+            times[row.period].append(row.time)
+        return {period: sorted(times[period]) for period in times.keys() - {SHOOT_OUT_PERIOD}}
+
+    @cached_property
+    def _touches(self) -> dict[str | None, list[Moment]]:
+        touches = defaultdict(list)
+        for row in self._rows:
+            # A player on the bench may be booked too.
+            if row.type not in ("foul", "card") and row.period != SHOOT_OUT_PERIOD:
+                touches[row.player_id].append((row.period, row.time))
+        return touches
 
     def touches(self, player: str | None) -> list[Moment]:
         return self._touches.get(player, []) if player else []

@@ -138,18 +138,17 @@ def rows(events: Sequence[Event], place: str) -> list[Row]:
         end_x, end_y = metres(points[1]) if has_end and len(points) > 1 else NOWHERE
         period, time = PERIODS[event.match_period], event.event_sec
         team, player = id_of(event.team_id), id_of(event.player_id)
-        who = (str(event.id), period, time, event_type, team, player)
+        what = (str(event.id), period, time, event_type, team, player, success, goal)
         # Nobody does the same thing twice in one instant. Where Wyscout says so, the first entry
         # is a draft that goes nowhere, and the last has the true outcome.
-        row = found[period, time, team, player, code] = Row(
-            *who, success, goal, x, y, end_x, end_y, None, kind
-        )
+        row = Row._make((*what, x, y, end_x, end_y, None, kind, None, None))
+        found[period, time, team, player, code] = row
         if card and (player or code != _PROTEST):  # nobody's protest comes from the bench
             found[period, time, team, player, card] = row.implied("card", card=card)
     for (sub_event, taken_for), number in unknown.items():
-        what = f"the unknown sub-event {sub_event!r}" if sub_event else "no `subEventId`"
+        fault = f"the unknown sub-event {sub_event!r}" if sub_event else "no `subEventId`"
         fate = f"read as `{taken_for}`" if taken_for else "left out"
-        logger.warning(printable(f"{place}: {counted(number, 'event')} with {what}, {fate}."))
+        logger.warning(printable(f"{place}: {counted(number, 'event')} with {fault}, {fate}."))
     return list(found.values())
 
 
