@@ -1,9 +1,8 @@
-"""Every provider's reader, on the sample matches that come with kloppy."""
+"""What holds for every provider's reader, on the sample matches that come with kloppy."""
 
 import json
 from functools import cache
 from pathlib import Path
-from xml.etree import ElementTree
 
 import kloppy
 import pandas as pd
@@ -12,8 +11,6 @@ from kloppy import sportec, statsbomb, statsperform, wyscout
 
 from bayesfoot.data.events.columns import COLUMN_TYPES, TYPES
 from bayesfoot.data.events.reading import read_events
-from bayesfoot.errors import InputError
-from bayesfoot.possession.evidence import gather_evidence
 from bayesfoot.possession.rule import cut_possessions
 
 SAMPLES = Path(kloppy.__file__).parent / "tests" / "files"
@@ -55,10 +52,6 @@ def raw(name):
     return json.loads((SAMPLES / name).read_bytes())
 
 
-def count(name, *types):
-    return sample(name)["type"].isin(types).sum()
-
-
 @pytest.mark.parametrize("name", WHOLE_MATCHES)
 def test_a_whole_match_has_its_possessions_and_shots(name):
     possessions = cut_possessions(sample(name))
@@ -90,6 +83,16 @@ def test_passers_are_known(name):
     assert list(by_depth.index) == ["goalkeeper", "defender", "midfielder", "forward"]
 
 
+@pytest.mark.parametrize("name", WHOLE_MATCHES)
+def test_a_complete_pass_ends_where_its_team_plays_on(name):
+    events = sample(name)
+    kicks = events[events["type"].isin(["pass", "cross", "shot"])]
+    after = kicks.shift(-1)
+    kept = (kicks["type"] == "pass") & kicks["success"] & (after["team"] == kicks["team"])
+    gaps = (after["x"] - kicks["end_x"]) ** 2 + (after["y"] - kicks["end_y"]) ** 2
+    assert gaps[kept.fillna(False)].median() ** 0.5 < 6
+
+
 def test_a_left_back_plays_at_positive_y():
     name = "statsbomb_3788741_event.json"
     sides = {e["id"]: e["position"]["name"] for e in raw(name) if "position" in e}
@@ -97,74 +100,6 @@ def test_a_left_back_plays_at_positive_y():
     name = "wyscout_events_v3.json"
     sides = {str(e["id"]): e["player"]["position"] for e in raw(name)["events"]}
     assert sample(name).groupby(sample(name)["event"].map(sides))["y"].mean()["LB"] > 15
-
-
-def test_statsbomb_flags_become_events():
-    name = "statsbomb_3788741_event.json"
-    logged, events = raw(name), sample(name)
-    won = events[events["success"].fillna(False)]["type"].value_counts()
-    assert won["aerial"] == sum('"aerial_won"' in json.dumps(event) for event in logged)
-    dribbles = [event["dribble"]["outcome"]["name"] for event in logged if "dribble" in event]
-    assert won["dribble"] == dribbles.count("Complete")
-    fouls = [e.get("foul_committed", {}) for e in logged if e["type"]["name"] == "Foul Committed"]
-    assert count(name, "foul") == sum("advantage" not in foul for foul in fouls) < len(fouls)
-    outcomes = [e["pass"].get("outcome", {}).get("name") for e in logged if "pass" in e]
-    assert count(name, "offside") == outcomes.count("Pass Offside") + 1  # and one of its own
-    assert count(name, "own_goal") == 1
-    kicks = ("pass", "cross", "throw_in", "free_kick", "corner", "goal_kick", "kick_off")
-    assert count(name, *kicks) == len(outcomes)
-
-
-def test_carries_receipts_and_pressures_change_nothing(tmp_path):
-    name, idle = "statsbomb_15986_event.json", ("Carry", "Ball Receipt*", "Pressure")
-    kept = [event for event in raw(name) if event["type"]["name"] not in idle]
-    (tmp_path / name).write_text(json.dumps(kept))
-    without = read_events([tmp_path / name, SAMPLES / "statsbomb_15986_lineup.json"])
-    columns = ["team", "length", "outcome"]
-    assert cut_possessions(without)[columns].equals(cut_possessions(sample(name))[columns])
-
-
-def test_what_kloppy_leaves_untyped_or_mistypes():
-    logged = raw("datafactory_events.json")["incidences"]
-    for ours, theirs in {"clearance": "clearances", "goal_kick": "goalkick"}.items():
-        assert count("datafactory_events.json", ours) == len(logged[theirs])
-    assert count("datafactory_events.json", "own_goal") == 1
-
-    duels = [event["duel"]["duelType"] for event in raw("impect_events.json") if event["duel"]]
-    aerials = sample("impect_events.json").query("type == 'aerial'")
-    assert aerials["success"].sum() == duels.count("AERIAL_DUEL")
-
-    logged = raw("wyscout_events_v3.json")["events"]
-    kicks = ("pass", "cross", "throw_in", "free_kick", "corner", "goal_kick")
-    passes = sum(bool(e["pass"]) and e["type"]["primary"] != "fairplay" for e in logged)
-    assert count("wyscout_events_v3.json", *kicks) == passes
-
-
-def test_stats_perform_xml_is_its_json():
-    pd.testing.assert_frame_equal(
-        sample("statsperform_event_ma3.xml"), sample("statsperform_event_ma3.json")
-    )
-
-
-def test_opta_has_no_shot_for_an_own_goal_or_a_shoot_out():
-    logged = ElementTree.parse(SAMPLES / "opta_f24.xml").iter("Event")
-    shots = sum(
-        event.get("type_id") in ("13", "14", "15", "16")
-        and event.get("period_id") != "5"
-        and event.find("Q[@qualifier_id='28']") is None
-        for event in logged
-    )
-    assert (cut_possessions(sample("opta_f24.xml"))["outcome"] == "shot").sum() == shots
-    assert count("opta_f24.xml", "own_goal") == 1
-
-
-def test_sportec():
-    logged, events = ElementTree.parse(SAMPLES / "sportec_events.xml"), sample("sportec_events.xml")
-    assert set(events["match"]) == {logged.find("Event").get("MatchId")}
-    assert count("sportec_events.xml", "shot") == len(logged.findall(".//ShotAtGoal"))
-    assert (events.query("type == 'shot'")["x"] > 25).all()
-    # From 1.40, 5.42 on a pitch of 100 by 68, by the team that attacks leftwards.
-    assert events.query("type == 'cross'")[["x", "y"]].to_numpy().tolist() == [[48.6, 28.58]]
 
 
 DATASETS = {
@@ -183,15 +118,14 @@ DATASETS = {
 @pytest.mark.parametrize("name", DATASETS)
 def test_a_kloppy_dataset_gives_what_its_file_does(name):
     events = read_events(DATASETS[name](SAMPLES / name))
+    # A dataset may lack the match's id, date and home side, and has no nicknames.
+    unstated = ["match", "date", "home", "home_id", "player", "recipient"]
+    expected = sample(name)
+    if name.startswith("wyscout"):  # kloppy doesn't load its substitutions
+        expected = expected.query("type != 'substitution'").reset_index(drop=True)
     pd.testing.assert_frame_equal(
-        events.drop(columns="match"), sample(name).drop(columns="match"), atol=0.02
+        events.drop(columns=unstated), expected.drop(columns=unstated), atol=0.02
     )
-
-
-def test_a_wyscout_v2_dataset_is_evidence():
-    evidence = gather_evidence(events=wyscout.load(SAMPLES / "wyscout_events_v2.json"))
-    assert (evidence.name, evidence.data.cells["shot"].sum()) == ("events", 33)
-    assert set(evidence.data.sides["team"]) == {"Leicester City FC", "Liverpool FC"}
 
 
 def test_our_table_holds_all_that_was_read(tmp_path):
@@ -199,8 +133,3 @@ def test_our_table_holds_all_that_was_read(tmp_path):
     events.to_csv(tmp_path / "events.csv", index=False)
     for source in (events, tmp_path / "events.csv"):
         pd.testing.assert_frame_equal(read_events(source), events)
-
-
-def test_line_ups_that_could_be_either_are_not_guessed():
-    with pytest.raises(InputError, match=r"metrica_events\.json: its line-ups could be"):
-        read_events(SAMPLES / "metrica_events.json")

@@ -50,6 +50,7 @@ _YELLOW, _OWN_GOAL, _COMPLETE = 3, 10, 180
 _GOALS, _SAVED = (9, 11, 12, 13), (35, 43)
 _FOUL, _HANDBALL = 36, 37
 _POSITIONS: dict[int | None, str] = {1: "goalkeeper", 2: "defender", 3: "midfielder", 4: "forward"}
+_COACH = 5
 
 type Id = int | str
 type Keyed[T] = dict[str, T] | tuple[()] | None  # an empty one may be written as a list
@@ -140,7 +141,10 @@ def _read(delivery: Delivery) -> pd.DataFrame:
         f"{day[:4]}-{day[4:6]}-{day[6:]}" if day.isdecimal() else day,
     )
     sides = {key: _id(player.team_id) for key, player in players.items()}
-    return _table(list(_rows(_logged(file, place), sides, place)), sheet, place)
+    coaches = {key for key, player in players.items() if player.posn_id == _COACH}
+    rows = _rows(_logged(file, place), sides, place)
+    kept = [row for row in rows if row.type != "card" or row.player_id not in coaches]
+    return _table(kept, sheet, place)
 
 
 def _person(player: _Player) -> Person:
@@ -226,8 +230,6 @@ def _row(logged: _Logged, sides: dict[str, str | None], place: str) -> Row:
             return row._replace(success=goal or incident.type in _SAVED, goal=goal)
         case "dribble":
             return row._replace(success=True)
-        case "card" if sides and player not in sides:  # a coach's
-            return row._replace(type=None)
         case "card":
             card = "yellow" if incident.type == _YELLOW else "red"
             return row._replace(time=max(time, 0), card=card)
@@ -283,7 +285,8 @@ def _id(stated: Id | None) -> str | None:
 def _from_dataset(dataset: "EventDataset", place: str) -> pd.DataFrame:
     from bayesfoot.data.events.from_kloppy import dataset_sheet, meaning
 
-    logged, passes = [], {}
+    logged = []
+    passes: dict[str, dict[str, Any]] = {}
     for event in dataset.events:
         event_type, success = meaning(event)
         if event.raw_event and event_type != "out":  # kloppy makes those up from the restarts

@@ -55,7 +55,7 @@ def event_rows(raws: Sequence[Any], squads: Sequence[str], place: str) -> list[R
     for number, event in enumerate(event_records(raws, Event, place, "id"), start=1):
         label = str(number if event.id is None else event.id)
         where = f"{place}, event {label}"
-        player = event.player or Player()
+        player = event.player if isinstance(event.player, Player) else Player()
         x, y = _point(event.start)
         row = Row(
             label,
@@ -95,9 +95,9 @@ def _meant(event: Event, row: Row, place: str) -> Row:
     if name in ("SHOT", "PENALTY_KICK") or direct:
         goal = event.result == "SUCCESS"
         return row._replace(type="shot", success=goal or _on_target(event), goal=goal)
-    if name in _CARDS:  # one with no player is a coach's
+    if name in _CARDS:  # one whose player is null is a coach's
         card = row._replace(type="card", card=_CARDS[name], x=nan, y=nan)
-        return card if event.player else row
+        return row if event.player is None else card
     if name in _PASSES or name == "CLEARANCE":
         receiver = event.pass_.receiver if event.pass_ else None
         end_x, end_y = _point(event.end)

@@ -56,7 +56,7 @@ class Event(_Record):
     id: Id | None = None
     period_id: int | None = None
     squad_id: Id | UnsetType | None = UNSET
-    player: Player | None = None
+    player: Player | UnsetType | None = UNSET
     action: Any = None
     result: str | None = None
     body_part: str | None = None

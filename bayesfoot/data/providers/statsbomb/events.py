@@ -32,6 +32,11 @@ def logged_events(raws: Iterable[Any], place: str) -> list[Event]:
         (event.id or number, event.period, event.timestamp, event.name): event
         for number, event in enumerate(events)
     }
+    ids = set()
+    for number, event in enumerate(once.values(), start=1):
+        if event.id is not None and event.id in ids:  # two events under one id are both kept
+            event.id = f"{event.id}-{number}"
+        ids.add(event.id)
     return list(once.values())
 
 
@@ -95,8 +100,6 @@ class _Match:
         detail = event.detail
         event_type, success = meanings.meaning(event, self.names_recipients)
         card = meanings.CARDS.get(word(detail.card))
-        if event.name == "bad behaviour" and not event.player:  # a coach's
-            card = None
         out = meanings.goes_out(event)
         if not (event_type or card or out):
             return
@@ -173,7 +176,7 @@ def _cell(events: Sequence[Event], names: tuple[str, ...]) -> float:
 
 
 def _metres(location: Location | None, cell: float) -> tuple[float, float]:
-    x, y, *_ = *(location or ()), None, None
+    x, y, *_ = *(location or []), None, None
     if x is None or y is None:
         return nan, nan
     return _scaled(x - cell / 2 - 60, _ALONG), _scaled(40 + cell / 2 - y, _ACROSS)
