@@ -61,7 +61,8 @@ def test_the_commands_parse():
     commands = re.findall(r"\bbayesfoot (.*)", shell)
     assert len(commands) > 40
     for command in commands:
-        app.parse_args(shlex.split(command, comments=True), exit_on_error=False, print_error=False)
+        words = shlex.split(re.sub(r"--encoding \S+", "", command), comments=True)  # is global
+        app.parse_args(words, exit_on_error=False, print_error=False)
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -17,8 +17,10 @@ from bayesfoot.data.tables.reading import Table, read_table
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.data.tracking.reading import TrackedMatch
 from bayesfoot.errors import InputError, unknown
+from bayesfoot.files import note_input
 
-_NAMES = [column for column in COLUMNS if column.name in NAMED]
+# `x` shows the table's decimal mark, by which an id such as 1.250 is read.
+_NAMES = [column for column in COLUMNS if column.name in (*NAMED, "x")]
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,9 @@ def read_match(sources: KickSources, match: str | None) -> Kicks:
 
 def _in_files(given: Iterable[SourceFile | pd.DataFrame]) -> list[Match[Kicks]]:
     files = list(given)
+    for file in files:
+        if isinstance(file, SourceFile):
+            note_input(file.path)  # here, a result at its path stops the run and not one match
 
     @lru_cache(maxsize=1)  # a file of many matches is read once, not once for each
     def read(number: int) -> Table:

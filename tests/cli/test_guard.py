@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from made_up_match import play
-from scenes import random_table
 from simulated_matches import SimulatedMatches
 
 import bayesfoot
 from bayesfoot import files
 from bayesfoot.cli import main
+from bayesfoot.data.providers.registry import provider_names
 from bayesfoot.errors import InputError
 from bayesfoot.reporting.page import Report
 from bayesfoot.reporting.tables import write_table
@@ -62,10 +62,17 @@ def tracked(run):
     events.to_csv("day/events.csv", index=False)
 
 
+@pytest.fixture(scope="module")
+def kick_table():
+    tracking, events = play(passes=12)
+    table = bayesfoot.passes.extract_kicks(bayesfoot.read_tracking(tracking), events).kicks
+    return table[table["pass"].isin(table["pass"].unique()[:4])]
+
+
 @pytest.fixture
-def kicks(run):
+def kicks(run, kick_table):
     Path("kicks").mkdir()
-    random_table(4, seed=1).to_csv("kicks/a.csv", index=False)
+    kick_table.to_csv("kicks/a.csv", index=False)
 
 
 @pytest.fixture(scope="module")
@@ -115,6 +122,7 @@ def test_our_own_result_is_guarded_once_it_is_an_input(tracked, run, refused):
     assert run("passes", "extract", "--tracking", "day", "--events", "day", "--folder", "k")[0] == 0
     out = ("--out", "k/match-m1.parquet")
     refused("passes", "predict", "k", *out, "--plot", "p.png", cause="is also an input")
+    pd.read_parquet("k/match-m1.parquet").assign(match="m2").to_parquet("k/match-m2.parquet")
     result = refused("passes", "players", "k", *out, cause="is also an input")
     assert "failed" not in result.err
 
@@ -316,6 +324,12 @@ def test_a_match_report_beside_its_events(run, season_match, ending):
 
 def test_a_match_report_beside_its_kicks(kicks, run):
     again(run, "match", "--kicks", "kicks", "--out", "kicks/m.html", "--table", "kicks/asked.csv")
+
+
+def test_the_help_names_every_provider(run):
+    for subject, command in (("events", ["possessions"]), ("tracking", ["passes", "extract"])):
+        shown = run(*command, "--help").out
+        assert [name for name in provider_names(subject) if name not in shown] == []
 
 
 @pytest.mark.parametrize("before", [True, False])
