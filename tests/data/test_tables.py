@@ -89,6 +89,8 @@ SAVED = {
     "true minus": CLEAN.replace("-", "\N{MINUS SIGN}"),
     "full-width digits": CLEAN.replace("1234.5,1", "\uff11\uff1234\uff0e\uff15,\uff11"),
     "arabic digits": CLEAN.replace("-0.25", "-\u0660.\u0662\u0665"),
+    "totals": CLEAN + "Total,,1235.375,,\n\n",
+    "full-width choice": CLEAN.replace("pass", "\uff50\uff41ss."),
     "header repeated": CLEAN.replace("29,", CLEAN.splitlines()[0] + "\n29,"),
     "extra column": CLEAN.replace("\n", ",note\n"),
 }
@@ -104,6 +106,28 @@ def test_parquet_and_dataframes(read):
     assert values(read(numeric_ids.to_parquet(row_group_size=2), "table.parquet")) == EXPECTED
     assert values(read_table(numeric_ids, COLUMNS)) == EXPECTED
     assert values(read_table(frame().astype(object).set_index("id"), COLUMNS)) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("typed", "ids"),
+    [
+        (["1", "1,000", "1,886,347"], ["1", "1000", "1886347"]),
+        (["1", "1.000", "1.886.347"], ["1", "1000", "1886347"]),
+        (["1", "1 000", "cup"], ["1", "1000", "cup"]),
+        (["1", "1.000", "1.250"], None),
+        (["1,250", "1250", "7"], None),
+    ],
+)
+def test_ids_with_thousands_marks(read, typed, ids):
+    assert read(frame().assign(id=typed).to_csv()).rows["id"].tolist() == (ids or typed)
+
+
+def test_a_point_in_an_id_sets_off_thousands_beside_decimal_commas(read):
+    assert read(EUROPEAN.replace("28;", "1.028;")).rows["id"].tolist() == ["1028", "29", "30"]
+
+
+def test_a_name_that_is_no_total_stays(read):
+    assert read(CLEAN + "Total,,3,,\n").rows["id"].iloc[-1] == "Total"
 
 
 def test_durations_are_seconds():

@@ -1,13 +1,12 @@
 """One name for each team and each player, through all the kick tables given."""
 
 import logging
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from bayesfoot.data.tables.cells import letters
+from bayesfoot.data.events.names import spelling_key
 from bayesfoot.data.tables.reading import Table
 from bayesfoot.text import printable
 
@@ -58,7 +57,7 @@ def _usual_spellings(teams: pd.Series) -> dict[str, str]:
     usual: dict[str, str] = {}
     spellings = {}
     for team in teams.value_counts(sort=False).sort_values(ascending=False, kind="stable").index:
-        key = letters(unicodedata.normalize("NFKC", team).casefold()) or team
+        key = spelling_key(team)
         if usual.setdefault(key, team) != team:
             spellings[team] = usual[key]
     return spellings

@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 _A_FEW, _MANY = 3, 20  # passes that make a habit, of what is blatant and of what is not
 # In real matches the median pass leaves at 9 to 11 m/s. The median player runs at 2 m/s, and one in
 # twenty at 5.
-_SLOW_BALL, _FAST_BALL, _SLOW_PLAYER, _FAST_PLAYER = 2.0, 30.0, 0.7, 4.0
+_SLOW_BALL, _FAST_BALL, _SLOW_PLAYER, _FAST_PLAYER = 2.0, 30.0, 0.7, 3.5
 _OUTSIDE = 4.0  # m; further than a throw-in is taken from
 _KEEPER_DEPTH, _LAST_MAN_DEPTH = 5.0, 25.0  # m from the halfway line
 _FULL_SCENE = 18  # players
@@ -33,7 +33,8 @@ _TURNED = [*MOTION, "end_x", "end_y"]
 def with_sense(table: Table) -> Table:
     """The table with every pass played towards +x, and every period timed from its start."""
     rows = table.rows
-    backward, late = [], []
+    backward: list[int] = []
+    late: dict[int, float] = {}
     for match, own in rows.groupby("match", sort=False, observed=True):
         place = printable(f"{table.place}, match {match}")
         balls = own[own["role"] == "ball"].drop_duplicates("kick").set_index("kick")
@@ -42,12 +43,12 @@ def with_sense(table: Table) -> Table:
             if cause:
                 raise InputError(f"{place}: {printable(cause)}.")
         backward.extend(_played_backward(place, balls, players))
-        late.extend(_clock_ahead(place, balls).items())
+        late |= _clock_ahead(place, balls)
     if backward:
         turn = np.where(rows["kick"].isin(backward), -1, 1)
         rows = rows.assign(**{name: rows[name] * turn + 0.0 for name in _TURNED})
     if late:
-        rows = rows.assign(time=rows["time"] - rows["kick"].map(dict(late)).fillna(0))
+        rows = rows.assign(time=rows["time"] - rows["kick"].map(late).fillna(0))
     return replace(table, rows=rows)
 
 
@@ -74,7 +75,7 @@ def _wrong_speeds(balls: pd.DataFrame, players: pd.DataFrame) -> str | None:
     if len(player) >= _MANY and player.quantile(0.95) < _SLOW_PLAYER:
         return _not_per_second("players'", player, per_frame)
     with_a_racer = player.index[player > FASTEST_PLAYER].nunique()
-    if player.median() > _FAST_PLAYER and with_a_racer >= max(2, passes / 4):
+    if player.median() > _FAST_PLAYER and with_a_racer >= max(2, passes / 10):
         return _not_per_second("players'", player, per_hour)
     return None
 

@@ -32,7 +32,9 @@ _THOUSANDS = {
     r"^[+-]?[1-9]\d{0,2}([ ']\d{3})+([.,]\d+)?$": "[ ']",
 }
 _SIGNS = {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"}
-_WHOLE_WITH_DECIMALS = re.compile(r"(-?\d+)[.,]0+")
+_WHOLE_WITH_DECIMALS = re.compile(r"(?![1-9]\d{0,2}[.,]000$)(-?\d+)[.,]0+")
+_GROUPED_ID = re.compile(r"[1-9]\d{0,2}([,.\s])\d{3}(\1\d{3})*")
+_OTHER_LONG_ID = re.compile(r"[\d,.\s]{4,}|\d[,.]\d")
 
 
 class _UnreadableError(ValueError):
@@ -65,7 +67,9 @@ def as_numbers(cells: pa.ChunkedArray, mark: str) -> tuple[np.ndarray, Complaint
     return values, complaints
 
 
-def as_labels(cells: pa.ChunkedArray, column: Column) -> tuple[ExtensionArray, Complaints]:
+def as_labels(
+    cells: pa.ChunkedArray, column: Column, mark: str
+) -> tuple[ExtensionArray, Complaints]:
     """Text, flags or choices. Each distinct cell is read once."""
     readers: dict[str, Callable[[str], object]] = {
         "text": _text,
@@ -76,9 +80,13 @@ def as_labels(cells: pa.ChunkedArray, column: Column) -> tuple[ExtensionArray, C
     codes = encoded.indices.fill_null(-1).to_numpy()
     labels = []
     complained: dict[str, list[int]] = {}
-    for code, cell in enumerate(encoded.dictionary.to_pylist()):
+    spellings = [_spelling(cell) for cell in encoded.dictionary.to_pylist()]
+    if column.kind == "text":
+        # Matches are listed without reading any number, so their ids can't depend on the mark.
+        spellings = _ungrouped(spellings, "." if column.name == "match" else mark)
+    for code, spelling in enumerate(spellings):
         try:
-            labels.append(readers[column.kind](_spelling(cell)))
+            labels.append(readers[column.kind](spelling))
         except _UnreadableError as complaint:
             labels.append(None)
             complained.setdefault(str(complaint), []).append(code)
@@ -153,6 +161,19 @@ def _spelling(cell: object) -> str:
     return whole[1] if whole else text
 
 
+def _ungrouped(ids: list[str], mark: str) -> list[str]:
+    """Ids that a spreadsheet gave thousands marks, as it does to all of a column's or to none."""
+    grouped = {id_ for id_ in ids if _GROUPED_ID.fullmatch(id_)}
+    may_be_decimals = mark == "." and all(id_.count(".") == 1 for id_ in grouped)
+    if (
+        not grouped
+        or may_be_decimals
+        or any(_OTHER_LONG_ID.fullmatch(id_) for id_ in set(ids) - grouped)
+    ):
+        return ids
+    return [re.sub(r"\D", "", id_) if id_ in grouped else id_ for id_ in ids]
+
+
 def _text(spelling: str) -> str | None:
     if len(spelling) > limits.NAME_CHARACTERS:
         raise _UnreadableError(f"is longer than {limits.NAME_CHARACTERS} characters")
@@ -160,7 +181,7 @@ def _text(spelling: str) -> str | None:
 
 
 def _flag(spelling: str) -> bool | None:
-    word = _spelling("".join(map(_plain_character, spelling))).lower()
+    word = re.sub(r"[.,]0+$", "", "".join(map(_plain_character, spelling))).lower()
     if word not in (*_FLAGS, *_NO_VALUE):
         raise _UnreadableError("isn't 1, 0, true or false")
     return _FLAGS.get(word)
@@ -174,5 +195,5 @@ def _choice(spelling: str, choices: tuple[str, ...]) -> str | None:
 
 
 def letters(word: str) -> str:
-    """What is left of a word when its case and spacing are ignored."""
-    return re.sub(r"[\s_-]", "", word.lower())
+    """What is left of a word when its case, spacing, width and a full stop are ignored."""
+    return re.sub(r"[\s_-]|\.$", "", unicodedata.normalize("NFKC", word).lower())

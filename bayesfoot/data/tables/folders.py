@@ -27,13 +27,14 @@ def table_files(
             if file.named or not (cause := _why_not(file, columns, resembles)):
                 taken.append(file)
             else:
-                others.append(printable(f"{file.place}: {cause}."))
-        listed = "".join(f"\n  {line}" for line in others)
+                others.append(printable(f"{file.place} ({cause})"))
+        listed = "; ".join(others)
         if not taken:
             kinds = ", ".join(SUFFIXES)
-            raise InputError(f"{path}: there are no tables ({kinds}) of this kind in it.{listed}")
+            but = f", only {listed}" if others else ""
+            raise InputError(f"{path}: there are no tables ({kinds}) of this kind in it{but}.")
         if others:
-            logger.warning(f"Passed over {counted(len(others), 'file')}:{listed}")
+            logger.warning(f"Passed over {counted(len(others), 'file')}: {listed}.")
         yield from taken
 
 

@@ -15,6 +15,8 @@ from bayesfoot.data.tables.formats import read_grid
 from bayesfoot.errors import InputError
 from bayesfoot.text import printable
 
+_TOTALS = ("total", "totals", "grand_total", "sum")
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -52,7 +54,9 @@ def read_table(
         if (cells := given.get(column.name)) is None:
             values[column.name] = _absent(column, len(grid.numbers))
             continue
-        read = as_numbers(cells, mark) if column.kind == "number" else as_labels(cells, column)
+        read = (
+            as_numbers(cells, mark) if column.kind == "number" else as_labels(cells, column, mark)
+        )
         values[column.name], complaints = read
         for complaint, positions in complaints.items():
             faults.append(_faults(column, cells.take(positions), complaint, positions))
@@ -92,7 +96,7 @@ def _in_order(faults: list[pd.DataFrame], numbers: pd.Index) -> pd.DataFrame:
 
 
 def _without_padding(table: Table, columns: Sequence[Column]) -> Table:
-    """Drops blank rows, and the header where files that were joined repeat it."""
+    """Drops blank rows, a row of totals, and the header where files that were joined repeat it."""
     rows, faults = table.rows, table.faults
     padding = rows.index[np.logical_and.reduce([rows[name].isna().to_numpy() for name in rows])]
     padding = padding.difference(faults.index)
@@ -101,9 +105,21 @@ def _without_padding(table: Table, columns: Sequence[Column]) -> Table:
         suspects = rows.loc[faults.index.unique(), texts].astype(object).map(plain_name)
         repeats_header = (suspects == texts).all(axis="columns") & bool(texts)
         padding = padding.union(suspects.index[repeats_header])
+    padding = padding.union(_totals(rows, rows.index.difference(padding)[-1:]))
     if padding.empty:
         return table
     rows = rows.drop(padding)
     labels = rows.select_dtypes("category")
     rows = rows.assign(**{name: labels[name].cat.remove_unused_categories() for name in labels})
     return Table(table.place, rows, faults.drop(padding, errors="ignore"))
+
+
+def _totals(rows: pd.DataFrame, last: pd.Index) -> pd.Index:
+    """The last row, if it says only 'Total' and has the sum of a column above it."""
+    labels = rows.loc[last].select_dtypes("category").dropna(axis="columns")
+    if labels.shape != (1, 1) or plain_name(label := labels.iloc[0, 0]) not in _TOTALS:
+        return last[:0]
+    numbers = rows.select_dtypes(float)
+    stated = numbers.loc[last[0]].dropna()
+    adds_up = stated.empty or np.isclose(2 * stated, numbers[stated.index].sum(), rtol=1e-3).any()
+    return last if adds_up and (rows[labels.columns[0]] == label).sum() == 1 else last[:0]
