@@ -2,6 +2,7 @@
 
 import re
 from typing import Any
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -89,7 +90,7 @@ def in_our_words(events: pd.DataFrame, place: str) -> pd.DataFrame:
 
 
 def _plain(word: str) -> str:
-    return re.sub(r"[\W_]", "", word.lower().removeprefix("generic:"))
+    return re.sub(r"[\W_]", "", normalize("NFKC", word).lower().removeprefix("generic:"))
 
 
 def _report(meanings: dict[str, dict[str, Any]], place: str) -> None:
