@@ -6,11 +6,10 @@ import msgspec
 import pandas as pd
 import pytest
 
-from bayesfoot.data.events.fixtures import add_results, read_results
 from bayesfoot.data.events.reading import read_events
 from bayesfoot.data.leagues import LEAGUES, league_counts
 from bayesfoot.errors import InputError
-from bayesfoot.possession.counting import bundle_leagues, count_possessions
+from bayesfoot.possession.counting import bundle_leagues, count_possessions, season_counts
 from bayesfoot.possession.rule import cut_possessions
 
 COUNTED = [league.name for league in LEAGUES if league.evidence == "counts"]
@@ -80,9 +79,9 @@ def test_bundling_gives_the_same_bytes_on_another_day(small_seasons, monkeypatch
 @pytest.mark.parametrize(
     ("results", "message"),
     [
-        ("", r"results\.csv: the results can't be read"),
-        (RESULTS.replace("Blues", "Greens"), "no row for Blues in match 7"),
-        (RESULTS + RESULTS.splitlines()[1], "match 7 is listed twice"),
+        ("", r"results\.csv: the file is empty"),
+        (RESULTS.replace("Reds", "Greens"), "`home` is Greens, but match 7 is between"),
+        (RESULTS + RESULTS.splitlines()[1].replace("2020", "2021"), "match 7 is listed twice"),
     ],
 )
 def test_bad_results_stop_the_bundling(small_seasons, results, message):
@@ -117,10 +116,11 @@ def raw_shots(path):
 @pytest.mark.parametrize("name", [*COUNTED, "euro-2016"])
 def test_real_events_keep_every_shot_and_give_the_bundled_counts(shared_data, name):
     path = shared_data / "wyscout" / f"{name}.zip"
-    counts = count_possessions(cut_possessions(read_events(path)))
+    events = read_events(path)
+    counts = count_possessions(cut_possessions(events))
     assert counts.cells.groupby("match")["shot"].sum().to_dict() == raw_shots(path)
     if name in COUNTED:
-        counts = add_results(counts, read_results(path.with_name("results.csv")))
+        counts = season_counts(events, path.with_name("results.csv"))
         bundled = league_counts(name)
         pd.testing.assert_frame_equal(bundled.cells, counts.cells)
         pd.testing.assert_frame_equal(bundled.sides, counts.sides)

@@ -70,7 +70,7 @@ def _starts(
         first, last = own.min(), own.max()
         if number == SHOOT_OUT_PERIOD:
             starts[number] = first if first > _LONGEST_PERIOD[1] else 0
-        elif _runs_on(number, first, last, ended, has_run_on=starts.any()):
+        elif _runs_on(number, first, last, ended, has_run_on=bool(starts.any())):
             kick_off = time[kick_offs & (period == number)].min(initial=np.inf)
             starts[number] = _start(number, first, kick_off, ended)
         ended = last
@@ -97,7 +97,7 @@ def _start(period: int, first: float, kick_off: float, ended: float | None) -> f
         return nominal
     if kick_off - first <= 10:
         return kick_off
-    if period > 1 and 0 <= late <= 60 and (ended is None or ended <= nominal):
+    if period > 1 and 0 <= late <= (60 if ended is None or ended <= nominal else 15):
         return nominal
     raise _UnclearError(
         f"goes from {first:,.0f} in period {period}, so the clock seems to run on from before, "

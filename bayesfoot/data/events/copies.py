@@ -139,7 +139,9 @@ def _twins(logs: list[_Log]) -> Iterator[tuple[_Log, _Log]]:
         is_telling = len(log.rows) >= _FEWEST_EVENTS or log.provider == "statsbomb"
         keys: list[object] = [(log.match, log.play, log.teams)]
         if is_telling and log.provider in _FREELY_NAMED:
-            keys.append((log.play, log.event_ids, log.teams, str(log.date)))
+            # A renamed copy has lost its place in the list of matches, and so its date.
+            day = str(log.date) if log.provider == "table" else None
+            keys.append((log.play, log.event_ids, log.teams, day))
         if twin := next((originals[key] for key in keys if key in originals), None):
             yield twin, log
             continue

@@ -72,7 +72,7 @@ def _tables(
         if provider not in (None, "table") or not (is_file or isinstance(source, pd.DataFrame)):
             raise InputError(refusal)
         try:
-            yield from table_files(source, COLUMNS) if is_file else [source]
+            yield from table_files(source, COLUMNS, _has_type) if is_file else [source]
         except InputError as error:
             raise InputError(f"{error} {refusal}" if source.exists() else str(error)) from error
 
