@@ -60,7 +60,8 @@ class PassAnalysis:
 
     @cached_property
     def data_hash(self) -> str:
-        return table_hash(self.kicks.to_table())
+        # No model reads these, so a table is the same data with or without them.
+        return table_hash(self.kicks.to_table().drop(columns=["player_id", "visible"]))
 
     def pymc_model(self) -> pm.Model:
         return build_model(self.kicks, Formula(self.spec))

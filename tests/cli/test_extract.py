@@ -20,6 +20,8 @@ def test_the_table_is_written_and_the_account_goes_to_standard_error(run, events
     result = run(*EXTRACT, "--pitch", 106, 70, "--out", "kicks.csv")
     assert (result.status, result.out) == (0, "")
     assert "Match m2: kept 20 of 20 passes.\n  Period 1: offset -40.0 s" in result.err
+    assert "A kept pass has 22 players on average, all of them seen." in result.err
+    assert read_kicks("kicks.csv").players["visible"].all()
     passes = read_kicks("kicks.csv").passes
     assert passes.value_counts(["match", "pitch_length"]).to_dict() == {
         ("m1", 106): 20,

@@ -9,6 +9,7 @@ from bayesfoot.data.kicks.extraction import extract_kicks
 from bayesfoot.data.kicks.reading import read_kicks, with_outcomes
 from bayesfoot.data.tracking.reading import read_tracking
 from bayesfoot.errors import InputError
+from bayesfoot.passing.fitting import PassAnalysis
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +75,136 @@ def test_a_cut_in_the_video_is_followed(match):
     np.testing.assert_allclose(balls(extract_kicks(tracking, cut))["time"], truth["time"])
 
 
+@pytest.fixture(scope="module")
+def long_half():
+    table, truth = play(passes=120, seed=5)
+    late = np.random.default_rng(1).uniform(-0.8, 0.8, len(truth))
+    return table, read_tracking(table), truth.assign(true=truth["time"], time=truth["time"] + late)
+
+
+def found_and_wrong(tracking, events):
+    kept = extract_kicks(tracking, events).account.kept
+    error = np.abs(kept["time"].to_numpy() - events.set_index("event")["true"][kept["pass"]])
+    return (error < 0.1).sum(), (~(error < 0.1)).sum()
+
+
+@pytest.mark.parametrize(
+    ("jumps", "least"),
+    [
+        *[({60: size}, 116) for size in (4, 9, 46, 75, 3000, -4, -9)],
+        ({60: -50}, 108),
+        ({30: 70, 60: -25, 90: 400}, 106),
+        ({2: 90}, 114),
+        ({3: -90}, 114),
+        ({118: 12}, 114),
+        ({116: -100}, 112),
+    ],
+    ids=str,
+)
+def test_after_a_jump_of_the_clock_no_pass_is_put_on_another_kick(long_half, jumps, least):
+    _, tracking, events = long_half
+    shift = sum(size * (events.index >= first) for first, size in jumps.items())
+    found, wrong = found_and_wrong(tracking, events.assign(time=events["time"] + shift))
+    assert wrong == 0
+    assert found >= least
+
+
+@pytest.mark.parametrize("closed_up", [False, True])
+@pytest.mark.parametrize("lost", ["tracking", "events"])
+def test_a_lost_stretch_costs_only_its_own_passes(long_half, lost, closed_up):
+    table, tracking, events = long_half
+    outside = ~events["true"].between(150, 230)
+    if lost == "events":
+        events = events.assign(time=events["time"] - 80 * closed_up * (events["true"] > 230))
+        events = events[outside]
+    else:
+        table = table[~table["time"].between(150, 230, inclusive="left")]
+        moved = table["time"] - 80 * closed_up * (table["time"] >= 230)
+        tracking = read_tracking(table.assign(time=moved.round(2)))
+        true = events["true"] - 80 * closed_up * (events["true"] > 230)
+        events = events.assign(true=true.where(outside))
+    found, wrong = found_and_wrong(tracking, events)
+    assert wrong == 0
+    assert found >= outside.sum() - 5
+
+
+def test_a_selection_of_the_events_is_enough(long_half):
+    _, tracking, events = long_half
+    assert found_and_wrong(tracking, events[::4]) == (30, 0)
+
+
+def test_a_stretch_of_another_match_is_left_out_with_its_reason(long_half):
+    _, tracking, events = long_half
+    other = play(passes=120, seed=6)[1].query("160 < time < 280")
+    mixed = pd.concat(
+        [events.query("time < 155 or time > 285"), other.assign(event="x" + other.event)]
+    )
+    passes = extract_kicks(tracking, mixed).account.passes
+    assert passes["reason"][passes["pass"].str.startswith("x")].str.contains("clocks").all()
+    assert passes["reason"].isna().sum() >= len(mixed) - len(other) - 5
+
+
+def test_estimated_and_missing_players_are_told_apart():
+    table, truth = play()
+    unused = [name for name in PLAYERS if name not in {*truth["player"], *truth["to"]}]
+    gone, guessed = unused[:2], unused[2:5]
+    table = table[~(table["player"].isin(gone) & (table["time"] > truth["time"][29] + 0.5))]
+    extraction = extract_kicks(
+        read_tracking(table.assign(visible=~table["player"].isin(guessed))), truth
+    )
+    players = read_kicks(extraction.kicks).players
+    assert list(players["visible"]) == list(~players["player"].isin(guessed))
+    counts = extraction.account.kept[["players", "seen", "missing"]].to_numpy().tolist()
+    assert counts == [[22, 19, 0]] * 30 + [[20, 17, 2]] * 10
+    text = "\n".join(extraction.account.lines())
+    assert "21.5 players on average: 18.5 seen" in text
+    assert "missing from 10 of the 40 kept (2 on average)" in text
+
+
+@pytest.mark.parametrize(("booked", "missing"), [("playing", 0), ("reserve", 1), ("replaced", 1)])
+def test_a_player_who_was_sent_off_is_not_missing(booked, missing):
+    table, truth = play()
+    idle = next(name for name in PLAYERS if name not in {*truth["player"], *truth["to"]})
+    booked, when = booked.replace("playing", idle), truth["time"][19] + 0.5
+    tracking = read_tracking(table[(table["player"] != idle) | (table["time"] < when)])
+    sheet = [
+        {"type": "tackle", "player": idle, "time": 5},
+        {"type": "tackle", "player": "replaced", "time": 5},
+        {"type": "substitution", "player": "replaced", "time": 6},
+        {"type": "card", "card": "red", "player": booked, "time": when},
+    ]
+    sheet = pd.DataFrame(sheet).assign(match="m1", period=1, team=idle.split()[0])
+    account = extract_kicks(tracking, pd.concat([truth, sheet])).account
+    assert list(account.kept["missing"]) == [0] * 20 + [missing] * 20
+
+
+def test_cards_and_substitutions_change_nothing(match):
+    tracking, truth = match
+    truth = truth.drop(columns="event")
+    bench = truth.assign(player="reserve", time=truth["time"] + 0.1)
+    sheet = [bench.assign(type="card", card="yellow"), bench.assign(type="substitution")]
+    plain, full = (extract_kicks(tracking, e) for e in (truth, pd.concat([truth, *sheet])))
+    pd.testing.assert_frame_equal(plain.kicks, full.kicks)
+    assert plain.account.lines() == full.account.lines()
+
+
+def test_ids_and_visibility_do_not_make_a_fit_of_other_data(match):
+    table = extract_kicks(*match).kicks
+    without = read_kicks(table.drop(columns=["player_id", "visible"]))
+    hashes = [PassAnalysis.of(kicks).data_hash for kicks in (without, table, table[23:])]
+    assert hashes[0] == hashes[1] != hashes[2]
+
+
+def test_a_player_has_the_events_id_or_else_the_trackings(match):
+    tracking, truth = match
+    players = read_kicks(extract_kicks(tracking, truth).kicks).players
+    assert list(players["player_id"]) == list(players["player"])
+    own_ids = truth.assign(player_id="id " + truth["player"])
+    players = read_kicks(extract_kicks(tracking, own_ids).kicks).players
+    expected = ("id " + players["player"]).where(players["player"].isin(truth["player"]))
+    assert list(players["player_id"].fillna("")) == list(expected.fillna(""))
+
+
 def test_offside_comes_from_the_events(match):
     tracking, truth = match
     flag = truth.iloc[[5]].assign(type="offside", event="flag", time=truth["time"][5] + 1)
@@ -115,7 +246,7 @@ def test_a_half_from_another_match_is_left_out(match):
     ("spoil", "cause"),
     [
         (lambda e: play(seed=9)[1], "don't fit the tracking.*another match"),
-        (lambda e: e.assign(player="p" + e.player), "players differ.*--by-shirt"),
+        (lambda e: e.assign(player="p" + e.player), "players differ.*by shirt number"),
         (lambda e: e.drop(columns="player"), "name no players"),
         (lambda e: e.assign(period=4), "no kick in the periods"),
         (lambda e: e.assign(type="tackle"), "no passes"),
@@ -171,7 +302,7 @@ def test_real_passes_are_found_at_their_true_times(shared_data, shift, turn):
     passes = passes[passes["pass"].astype(int).isin(events.query("type == 'pass'")["event"])]
     error = passes["time"] - true_time[passes["pass"].astype(int)].to_numpy()
     assert (events["type"] == "pass").sum() == 50
-    assert (error.abs().round(3) <= 0.2).sum() >= 45
+    assert (error.abs().round(3) <= 0.2).sum() >= 47
     expected = extract_kicks(tracking, events).kicks
     pd.testing.assert_frame_equal(extraction.kicks, expected, atol=1e-3)
 
@@ -181,6 +312,7 @@ def test_real_outcomes_agree_with_the_provider_without_being_told(shared_data):
     extraction = extract_kicks(tracking, events.drop(columns="success"))
     kicks = with_outcomes(read_kicks(extraction.kicks))
     assert kicks.unusable.empty
+    assert len(kicks) == 274
     passers = kicks.players[kicks.players["role"] == "passer"]
     apart = np.hypot(*(passers[["x", "y"]].to_numpy() - kicks.passes[["x", "y"]].to_numpy()).T)
     assert (apart <= 1.5).sum() >= 0.95 * len(extraction.account.passes)

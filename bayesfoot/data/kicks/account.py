@@ -12,7 +12,9 @@ from bayesfoot.text import counted, printable
 class Account:
     """`passes` has a row per logged pass: `pass, period, logged_time`, the kick's `time` and
     `frame`, the clock's `offset`, the passer's `distance` from the ball, and the `reason` for
-    which it was left out, if it was.
+    which it was left out, if it was. A kept pass also has the number of `players` in the kick
+    table, how many of them were `seen` rather than estimated, and how many more were on the pitch
+    but are `missing`.
 
     `clocks` has a row per period: the `kicks` logged while the ball and the player were tracked,
     the share of them in `agreement` with a clear kick by that player, the median `offset` that
@@ -61,4 +63,23 @@ class Account:
                 f"  The passer is within {REACH:g} m of the ball in {self.at_the_ball:.0%} of the "
                 f"kept passes, which were moved a further {self.typical_correction:.1f} s (median)."
             )
+            lines += self._attendance()
         return [printable(line) for line in lines + [f"  {note}" for note in self.notes]]
+
+    def _attendance(self) -> list[str]:
+        players, seen, missing = (self.kept[name] for name in ("players", "seen", "missing"))
+        mean = f"{round(players.mean(), 1):g}"
+        if (seen == players).all():
+            lines = [f"  A kept pass has {mean} players on average, all of them seen."]
+        else:
+            lines = [
+                f"  A kept pass has {mean} players on average: {round(seen.mean(), 1):g} seen, "
+                "and the rest estimated by the provider."
+            ]
+        if len(short := missing[missing > 0]):
+            lines.append(
+                f"  Players are missing from {len(short):,} of the {len(missing):,} kept "
+                f"({round(short.mean(), 1):g} on average), beyond any sendings-off in the events. "
+                "The models take them to be off the pitch."
+            )
+        return lines

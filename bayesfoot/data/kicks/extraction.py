@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.events.columns import OPEN_PLAY, REQUIRED_COLUMNS, RESTARTS
+from bayesfoot.data.events.columns import OPEN_PLAY, REQUIRED_COLUMNS, RESTARTS, SHEET
 from bayesfoot.data.kicks.account import Account
+from bayesfoot.data.kicks.attendance import attendance
 from bayesfoot.data.kicks.faults import FASTEST_BALL
 from bayesfoot.data.kicks.identities import Link, ShirtTable, possible_links, read_shirts
 from bayesfoot.data.kicks.receptions import LONGEST_PASS, Receptions
@@ -50,7 +51,7 @@ def extract_kicks(
     given_shirts = {} if shirts is None else read_shirts(shirts)
     try:
         _check_usable(tracking)
-        events = _of_match(events, tracking.match)
+        events, sheet = _of_match(events, tracking.match)
         links = possible_links(tracking, events, by_shirt or shirts is not None, given_shirts)
     except InputError as error:
         raise InputError(f"{place}: {error}.") from None
@@ -73,13 +74,16 @@ def extract_kicks(
         offset=np.where(trusted, timing.offset, np.nan),
         covered=timing.covered,
         visible=timing.visible,
+        placed=timing.placed,
         offside=_before_offside(events)[is_kick],
     )
     passes = _followed(tracking, touches, kicks)
-    table = kick_table(tracking, passes[passes["reason"].isna()], _labels(tracking, events, link))
+    kept = passes[passes["reason"].isna()]
+    table = kick_table(tracking, kept, _labels(tracking, events, link))
     told = ["pass", "period", "logged_time", "time", "frame", "offset", "distance", "reason"]
+    passes = passes[told].join(attendance(tracking, kept, link.teams, events, sheet))
     notes = _notes(tracking, events, link)
-    return Extraction(table, Account(events["match"].iloc[0], passes[told], clocks, notes))
+    return Extraction(table, Account(events["match"].iloc[0], passes, clocks, notes))
 
 
 def _check_usable(tracking: Tracking) -> None:
@@ -94,11 +98,14 @@ def _check_usable(tracking: Tracking) -> None:
         raise InputError("only one team is tracked")
 
 
-def _of_match(events: pd.DataFrame, match: str) -> pd.DataFrame:
-    """Two providers may name a match differently, so a lone match is taken, and tested later."""
+def _of_match(events: pd.DataFrame, match: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The match's play, and apart from it the cards and substitutions.
+
+    Two providers may name a match differently, so a lone match is taken, and tested later.
+    """
     if lacking := [name for name in REQUIRED_COLUMNS if name not in events]:
         raise InputError(f"the events lack the column `{lacking[0]}`")
-    optional = ["event", "player", "player_id", "position", "shirt"]
+    optional = ["event", "player", "player_id", "position", "shirt", "card"]
     events = events.reindex(columns=[*REQUIRED_COLUMNS, *optional])
     matches = events["match"].astype("str")
     if (matches == match).any():
@@ -110,13 +117,15 @@ def _of_match(events: pd.DataFrame, match: str) -> pd.DataFrame:
         )
     events = events.astype(dict.fromkeys(["match", "team", "event", "player", "position"], "str"))
     events = events.sort_values(["period", "time"], kind="stable", ignore_index=True)
+    on_sheet = events["type"].isin(SHEET)
+    events, sheet = events[~on_sheet].reset_index(drop=True), events[on_sheet]
     ids = events["event"].fillna("#" + (events.index.to_series() + 1).astype("str"))
     is_pass = events["type"].isin(PASSES)
     if not is_pass.any():
         raise InputError("there are no passes among the events")
     if len(repeated := ids[is_pass][ids[is_pass].duplicated()]):
         raise InputError(f"two passes have the `event` id {printable(repeated.iloc[0])}")
-    return events.assign(**{"pass": ids})
+    return events.assign(**{"pass": ids}), sheet
 
 
 def _clocks(period: np.ndarray, timing: Synchronised) -> pd.DataFrame:
@@ -209,6 +218,7 @@ def _followed(tracking: Tracking, touches: Touches, kicks: pd.DataFrame) -> pd.D
         "its period couldn't be synchronised": passes["offset"].isna(),
         "it is outside the tracked time": ~passes["covered"],
         "the passer isn't among the tracked players": passes["who"] < 0,
+        "the clocks can't be matched then, as at a jump or a cut": ~passes["placed"],
         "the ball or the passer isn't tracked then": ~passes["visible"],
         "no kick by the passer was found": passes["visible"],
     }
@@ -227,16 +237,25 @@ def _first_true(
 def _labels(tracking: Tracking, events: pd.DataFrame, link: Link) -> pd.DataFrame:
     """Names where either file has them, since some providers' ids hold for one match only."""
     players = tracking.players
-    logged = events[["player", "position"]].groupby(link.who).first().reindex(players.index)
+    logged = events[["player", "player_id", "position"]].groupby(link.who).first()
+    logged = logged.reindex(players.index)
     names = players["name"].fillna(logged["player"]).fillna(players["id"])
     namesakes = pd.DataFrame({"name": names, "side": tracking.side}).duplicated(keep=False)
     return pd.DataFrame(
         {
             "player": names.mask(namesakes, names + " (" + players["id"] + ")"),
+            "player_id": _ids(players["id"], logged["player_id"].astype("str")),
             "team": [link.teams[side] for side in tracking.side],
             "position": players["position"].fillna(logged["position"]),
         }
     )
+
+
+def _ids(tracked: pd.Series, logged: pd.Series) -> pd.Series:
+    """The events' ids, so that the tables can be joined. Two providers' are never mixed."""
+    if (logged.notna() & (logged != tracked)).any():
+        return logged
+    return tracked.mask(tracked.str.fullmatch(r"unnamed \d+"))
 
 
 def _notes(tracking: Tracking, events: pd.DataFrame, link: Link) -> tuple[str, ...]:

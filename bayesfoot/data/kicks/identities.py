@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.tables.columns import Column
-from bayesfoot.data.tables.reading import read_table, table_files
+from bayesfoot.data.tables.folders import table_files
+from bayesfoot.data.tables.reading import read_table
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError
 from bayesfoot.text import printable
@@ -63,7 +64,7 @@ def possible_links(
         raise InputError(f"the shirt numbers differ: {examples}. They may be of different matches")
     raise InputError(
         f"the players differ: {examples}. If it is the same match from two providers, pair the "
-        "players by shirt number, with --by-shirt or --shirts"
+        "players by shirt number, from the files or from a table of shirts"
     )
 
 
@@ -87,14 +88,14 @@ def _shirts(rows: pd.DataFrame, names: list[str], given: dict[str, float], what:
         shirts = rows[name].astype("str").map(given).astype(float).fillna(shirts)
     if shirts.isna().all():
         raise InputError(
-            f"there are no shirt numbers for {what}. Give a table of `player, shirt` with "
-            f"--shirts, for players such as {_some([rows[name] for name in names])}"
+            f"there are no shirt numbers for {what}. Give a table of shirts, with the columns "
+            f"`player, shirt`, for players such as {_some([rows[name] for name in names])}"
         )
     return shirts.map("{:g}".format, na_action="ignore")
 
 
 def read_shirts(source: ShirtTable) -> dict[str, float]:
-    files = [source] if isinstance(source, pd.DataFrame) else list(table_files(source))
+    files = [source] if isinstance(source, pd.DataFrame) else [*table_files(source, SHIRT_COLUMNS)]
     shirts: dict[str, float] = {}
     for file in files:
         table = read_table(file, SHIRT_COLUMNS)

@@ -33,7 +33,7 @@ def kick_table(tracking: Tracking, passes: pd.DataFrame, players: pd.DataFrame) 
     """Each pass's ball, then its players, with the passer's team attacking towards +x.
 
     `passes` has `match, pass, type, who, frame, end, receiver, outcome, vx, vy, vz`, and `players`
-    the `player, team, position` by which each tracked player is to be known.
+    the `player, player_id, team, position` by which each tracked player is to be known.
     """
     frame, end, passer, receiver = (
         passes[name].to_numpy(int) for name in ("frame", "end", "who", "receiver")
@@ -77,10 +77,11 @@ def kick_table(tracking: Tracking, passes: pd.DataFrame, players: pd.DataFrame) 
         y=y,
         vx=vx,
         vy=vy,
+        visible=tracking.visible[frame[kick], who],
         received=who == receiver[kick],
     )
     flags = {"header": "Int8", "period": "Int8"}
-    table = pd.concat([balls.astype(flags), people.astype({"received": "Int8"})])
+    table = pd.concat([balls.astype(flags), people.astype({"visible": "Int8", "received": "Int8"})])
     order = np.concatenate([np.arange(len(balls)), kick]).argsort(kind="stable")
     table = table.iloc[order][[column.name for column in COLUMNS]]
     return table.round(4).reset_index(drop=True)

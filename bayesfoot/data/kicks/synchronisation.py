@@ -8,20 +8,24 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from bayesfoot.data.kicks.clocks import (
+    AGREEMENT,
+    CLEAR_KICK,
+    Moments,
+    Offsets,
+    clear_kicks,
+    clock_offsets,
+)
 from bayesfoot.data.kicks.touches import Touches
 from bayesfoot.data.tracking.match import Tracking
 
-CLEAR_KICK = 0.6  # of `Touches.kick`
-AGREEMENT = 1.5  # s between an event, on the corrected clock, and a clear kick by its player
 NO_TOUCH = -1
 
-_BIN = 0.5  # s of offset
-_BLOCK = 60.0  # s of the events' clock, within which the offset is one number
-_WANDER = 45.0  # s that the offset may stray from the period's commonest
-_DRIFT_COST, _JUMP_COST = 1.0, 8.0  # in events that agree: for a second of drift, and at most
 _SEARCH = 6.0  # s on either side of an event's corrected time
 _LATENESS_COST = 0.07  # of `Touches.kick`, a second
 _WEAKEST_KICK = 0.15
+_NEIGHBOURS = 5  # events, with the one in question
+_WATCHED = 0.6  # of the frames
 _OVERTAKING = 0.2  # s by which a touch must follow the one before it
 
 
@@ -31,6 +35,7 @@ class Synchronised:
 
     `touch` is its place in `Touches`, or `NO_TOUCH`. `visible` says that the ball and the player
     are tracked at the corrected time, and `agrees` that he clearly kicks it about then.
+    `placed` is false where the offset is in doubt, as beside a jump; such an event gets no touch.
     """
 
     offset: np.ndarray
@@ -38,6 +43,7 @@ class Synchronised:
     covered: np.ndarray
     visible: np.ndarray
     agrees: np.ndarray
+    placed: np.ndarray
 
 
 class _Chain(NamedTuple):
@@ -56,82 +62,49 @@ _END, _WORTH = attrgetter("end"), attrgetter("worth")
 def synchronise(tracking: Tracking, touches: Touches, events: pd.DataFrame) -> Synchronised:
     """`events` are kicks in the order of play: `period, time`, and `who` as a tracked player."""
     offset, touch = np.full(len(events), np.nan), np.full(len(events), NO_TOUCH)
-    covered, visible, agrees = np.zeros((3, len(events)), bool)
+    covered, visible, agrees, placed = np.zeros((4, len(events)), bool)
     for period, frames in tracking.periods.items():
         in_period = np.flatnonzero(events["period"].to_numpy() == period)
         logged, who = (events[name].to_numpy()[in_period] for name in ("time", "who"))
-        own = touches.within(frames)
+        own, clock = touches.within(frames), tracking.time[frames]
         times, kick = touches.time[own], touches.kick[own]
-        event, lag = _lags(logged, who, times, kick)
-        if not len(lag):
+        offsets = clock_offsets(Moments(logged, who), clear_kicks(times, kick), clock)
+        if offsets is None:
             continue
-        offset[in_period] = _clock_offsets(logged, event, lag)
-        agrees[in_period[event[np.abs(lag - offset[in_period][event]) <= AGREEMENT]]] = True
-        expected = logged + offset[in_period]
-        chosen = _aligned(expected, who, times, kick)
-        touch[in_period] = np.where(chosen == NO_TOUCH, NO_TOUCH, chosen + own.start)
+        offset[in_period], placed[in_period], agrees[in_period] = offsets
+        expected = logged + offsets.seconds
 
-        clock = tracking.time[frames]
         frame = frames.start + np.searchsorted(clock, expected).clip(max=len(clock) - 1)
         covered[in_period] = np.abs(tracking.time[frame] - expected) <= AGREEMENT
         seen = np.isfinite(tracking.ball[frame, 0] + tracking.xy[frame, who, 0]) & (who >= 0)
         visible[in_period] = covered[in_period] & seen
-    return Synchronised(offset, touch, covered, visible, agrees)
+
+        # A clock that was set back has shuffled the events.
+        order = np.flatnonzero(offsets.sure)[np.argsort(expected[offsets.sure], kind="stable")]
+        chosen = _aligned(expected[order], who[order], times, kick)
+        order, chosen = order[chosen != NO_TOUCH], chosen[chosen != NO_TOUCH]
+        # Beside a jump or a gap the kick may not be there, and a nearby touch is no stand-in.
+        is_plain = np.abs(times[chosen] - expected[order]) <= AGREEMENT
+        is_plain &= kick[chosen, who[order]] >= CLEAR_KICK
+        kept = is_plain | (_steady(offsets) & _watched(tracking, frames, expected))[order]
+        touch[in_period[order[kept]]] = chosen[kept] + own.start
+    return Synchronised(offset, touch, covered, visible, agrees, placed)
 
 
-def _lags(
-    logged: np.ndarray, who: np.ndarray, times: np.ndarray, kick: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Every pair of an event and a clear kick by its player: the event, and the time between."""
-    events, lags = [np.empty(0, int)], [np.empty(0)]
-    for player in np.unique(who[who >= 0]):
-        his = np.flatnonzero(who == player)
-        kicked = times[kick[:, player] >= CLEAR_KICK]
-        kicked = kicked[np.diff(kicked, prepend=-np.inf) > 2 * _BIN]  # one kick, one vote
-        events.append(his.repeat(len(kicked)))
-        lags.append((kicked - logged[his, None]).ravel())
-    return np.concatenate(events), np.concatenate(lags)
+def _steady(offsets: Offsets) -> np.ndarray:
+    """Whether the offset holds, without doubt or jump, for a few events on either side of each."""
+    jumps = np.abs(np.diff(offsets.seconds, prepend=offsets.seconds[0])) > AGREEMENT
+    trouble = pd.Series(jumps | ~offsets.sure).rolling(_NEIGHBOURS, 1, center=True).sum()
+    return trouble.to_numpy() == 0
 
 
-def _clock_offsets(logged: np.ndarray, event: np.ndarray, lag: np.ndarray) -> np.ndarray:
-    """Each pair votes for its lag. The offset follows the most votes, and pays to move."""
-    bins = np.rint(lag / _BIN).astype(int)
-    ordered = np.sort(bins)
-    support = sum(
-        np.searchsorted(ordered, ordered + width, "right")
-        - np.searchsorted(ordered, ordered - width)
-        for width in (1, 3)
+def _watched(tracking: Tracking, frames: slice, times: np.ndarray) -> np.ndarray:
+    """Whether the ball is tracked, or known to be dead, for most of the moments around each."""
+    known = np.isfinite(tracking.ball[frames, 0]) | ~tracking.in_play[frames]
+    first, last = np.searchsorted(
+        tracking.time[frames][known], [times - AGREEMENT, times + AGREEMENT]
     )
-    reach = round(_WANDER / _BIN)
-    offsets = (ordered[np.argmax(support)] + np.arange(-reach, reach + 1)) * _BIN
-
-    blocks, block = np.unique(logged // _BLOCK, return_inverse=True)
-    near = np.abs(lag - offsets[reach]) <= _WANDER
-    votes = np.zeros((len(blocks), len(offsets)))
-    np.add.at(votes, (block[event[near]], np.rint((lag[near] - offsets[0]) / _BIN).astype(int)), 1)
-    apart = np.abs(offsets[:, None] - offsets)
-    votes = votes @ np.exp(-0.5 * apart.clip(max=6) ** 2)  # loggers are about a second out
-    cost = np.minimum(_DRIFT_COST * apart, _JUMP_COST)
-
-    best, came_from = votes[0], []
-    for block_votes in votes[1:]:
-        options = best - cost
-        came_from.append(options.argmax(axis=1))
-        best = options.max(axis=1) + block_votes
-    path = [best.argmax()]
-    for previous in reversed(came_from):
-        path.append(previous[path[-1]])
-    by_block = offsets[path[::-1]]
-
-    # A jump, such as a cut in the video, seldom falls between two blocks.
-    found = by_block[block]
-    for step in np.flatnonzero(np.abs(np.diff(by_block)) > 2 * AGREEMENT):
-        around = np.flatnonzero((block == step) | (block == step + 1))
-        before, after = by_block[step : step + 2]
-        fits = [np.isin(around, event[np.abs(lag - at) <= AGREEMENT]) for at in (before, after)]
-        cut = np.argmax(np.concatenate([[0], np.cumsum(fits[0].astype(int) - fits[1])]))
-        found[around[:cut]], found[around[cut:]] = before, after
-    return found
+    return (last - first) * tracking.frame_step >= _WATCHED * 2 * AGREEMENT
 
 
 def _aligned(
