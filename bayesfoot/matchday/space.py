@@ -30,7 +30,6 @@ class Space:
     def of(cls, kicks: Kicks, model: ControlModel, rng: np.random.Generator) -> "Space | None":
         """From one side's passes. None if too few were in open play, in the other's half."""
         kicks = kicks.take((kicks.passes["x"] > 0) & ~kicks.passes["type"].isin(RESTARTS))
-        spells = np.arange(len(kicks)) // SPELL
         if len(kicks) < SPELL * FEWEST_MOMENTS:
             return None
         maps = model.map(Frames.of_kicks(kicks, Whose()), CELLS)["control"]
@@ -42,9 +41,14 @@ class Space:
             "right flank": (x > THIRD) & (y >= HALF_BOX),
         }
         held = np.column_stack([maps.where(inside).mean(["x", "y"]) for inside in areas.values()])
+        is_tracked = np.isfinite(held).all(axis=1)
+        maps, held = maps[is_tracked], held[is_tracked]
+        if len(held) < SPELL * FEWEST_MOMENTS:
+            return None
+        spells = np.arange(len(held)) // SPELL
         weights = rng.exponential(size=(RESAMPLES, spells[-1] + 1))[:, spells]
         draws = weights @ held / weights.sum(axis=1, keepdims=True)
         table = pd.DataFrame(estimate("control", draws, DEFAULT_INTERVAL), list(areas))
         for axis in (x, y):
             table[axis.name] = [float(axis.where(inside).mean()) for inside in areas.values()]
-        return cls(len(kicks), maps.mean("frame"), table)
+        return cls(len(held), maps.mean("frame"), table)

@@ -49,15 +49,16 @@ class ControlModel:
         return cls(posterior.formula.legs, sigma, lam)
 
     def at(self, frames: Frames, spots: np.ndarray) -> np.ndarray:
-        """Control by (frame, set, spot), for rows (x, y); missing where the team or player is."""
+        """Control by (frame, set, spot), for rows (x, y); missing where `frames` can't tell."""
         padded = np.pad(spots, ((0, -len(spots) % WIDTH), (0, 0)), "edge")
         blocks = np.ascontiguousarray(padded.reshape(-1, WIDTH, 2).transpose(0, 2, 1), np.float32)
 
         def controlled(batch: np.ndarray) -> np.ndarray:
             players, counted = frames.players[batch], frames.counted[batch]
             shares = pitch_control(players, counted, blocks, self.legs, self.sigma, self.lam)
-            shares[~(counted & np.isfinite(players[..., 0])).any(axis=1)] = np.nan
-            return shares[..., : len(spots)]
+            shares = shares[..., : len(spots)]
+            np.copyto(shares, np.nan, where=frames.unknown(batch, spots)[:, None])
+            return shares
 
         size = max(1, BATCH_CELLS // len(spots))
         return np.concatenate(list(in_batches(controlled, len(frames), size)))
@@ -99,7 +100,7 @@ class ControlRequest:
             for first in range(0, len(rows), size):
                 yield Frames.of_tracking(source, rows[first : first + size], self.whose)
         elif self.clip != Clip():
-            raise InputError("A period and times choose from tracking. For passes, use --pass.")
+            raise InputError("A period and times choose from tracking. A pass is chosen by its id.")
         else:
             every = Frames.of_kicks(source, self.whose)
             for first in range(0, len(every), size):

@@ -1,6 +1,7 @@
 """Moments of play from kick tables or tracking, and whose control is wanted in them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,10 @@ import pandas as pd
 from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError, unknown
+
+FEWEST_A_SIDE = 9  # that a whole map needs
+IN_VIEW = 10.0  # m from a tracked player, within which a partly tracked frame still has a value
+_FULL_PITCH, _FULL_MATCH = 90.0, 10  # the metres and players from which it is eleven a side
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,7 @@ class Whose:
         if not is_him.any():
             raise unknown("player", self.player, players.loc[in_team, "player"].unique())
         if teams[is_him].nunique() > 1:
-            raise InputError(f"More than one team has a player '{self.player}'. Add --team.")
+            raise InputError(f"More than one team has a player '{self.player}'. Name his team too.")
         return next(iter(teams[is_him].dropna()), None), is_him.to_numpy()
 
     def plays_in(self, source: Kicks | Tracking) -> bool:
@@ -53,7 +58,7 @@ class Clip:
         """The frames. With a start and no end, that is the one nearest to it."""
         is_timed = self.start is not None or self.end is not None
         if is_timed and self.period is None and len(tracking.periods) > 1:
-            raise InputError("A time counts from the start of its period, so give --period too.")
+            raise InputError("A time counts from the start of its period, so give the period too.")
         rows = np.flatnonzero((tracking.period == self.period) | (self.period is None))
         time = tracking.time[rows]
         if self.start is not None and self.end is None:
@@ -73,7 +78,9 @@ class Clip:
 @dataclass(frozen=True)
 class Frames:
     """`labels` has `match, pass, period, time, team, direction`, where the team in question attacks
-    towards +x if `direction` is 1. The arrays are by frame and player, with NaN for the absent.
+    towards +x if `direction` is 1. It also counts that team's `players` and their `opponents`, and
+    how many of them all are the provider's `estimated` places. The arrays are by frame and player,
+    with NaN for the absent.
     """
 
     labels: pd.DataFrame
@@ -83,13 +90,40 @@ class Frames:
     counted: np.ndarray  # the team, or its one player
     ball: np.ndarray  # (frames, 2)
     pitch: np.ndarray  # (frames, 2)
+    full_sides: np.ndarray  # a match of eleven a side, rather than a drill or a sketch
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def take(self, rows: slice) -> "Frames":
         arrays = (self.players, self.names, self.in_team, self.counted, self.ball, self.pitch)
-        return Frames(self.labels[rows].reset_index(drop=True), *(array[rows] for array in arrays))
+        labels = self.labels[rows].reset_index(drop=True)
+        return Frames(labels, *(array[rows] for array in arrays), self.full_sides[rows])
+
+    @cached_property
+    def lacks_a_side(self) -> np.ndarray:
+        """Where one side is absent, or has lost more players than a camera's framing explains."""
+        fewer, more = np.sort(self.labels[["players", "opponents"]].to_numpy(), axis=1).T
+        return (fewer == 0) | (self.full_sides & (2 * fewer < more))
+
+    @cached_property
+    def is_partial(self) -> np.ndarray:
+        """Where a side has lost more players than sendings-off explain."""
+        fewer = self.labels[["players", "opponents"]].to_numpy().min(axis=1)
+        return self.full_sides & (fewer < FEWEST_A_SIDE)
+
+    def unknown(self, rows: np.ndarray, spots: np.ndarray) -> np.ndarray:
+        """By (frame, spot), where control may rest on somebody who isn't tracked."""
+        places = self.players[rows, :, :2]
+        is_absent = ~(self.counted[rows] & np.isfinite(places[..., 0])).any(axis=1)
+        is_blank = self.lacks_a_side[rows] | is_absent
+        blank = np.repeat(is_blank[:, None], len(spots), axis=1)
+        if (partial := self.is_partial[rows] & ~is_blank).any():
+            near = np.zeros((partial.sum(), len(spots)), bool)
+            for x, y in places[partial].transpose(1, 2, 0)[..., None]:
+                near |= (x - spots[:, 0]) ** 2 + (y - spots[:, 1]) ** 2 <= IN_VIEW**2
+            blank[partial] = ~near
+        return blank
 
     @classmethod
     def of_kicks(cls, kicks: Kicks, whose: Whose) -> "Frames":
@@ -114,14 +148,18 @@ class Frames:
         labels = passes[["match", "pass", "period", "time"]].assign(
             team=team or passes["team"], direction=np.where(defending, -1, 1)
         )
+        motion = spread(players[["x", "y", "vx", "vy"]].to_numpy(np.float32), np.nan)
+        seen = spread(players["visible"].to_numpy(bool, na_value=True), False)
+        most = pd.Series(np.bincount(kick)).groupby(passes["match"]).transform("max")
         return cls(
-            labels,
-            spread(players[["x", "y", "vx", "vy"]].to_numpy(np.float32), np.nan),
+            labels.assign(**_numbers(motion, spread(in_team, False), seen)),
+            motion,
             spread(players["player"].to_numpy(object), ""),
             spread(in_team, False),
             spread(in_team if is_him is None else is_him, False),
             passes[["x", "y"]].to_numpy(float),
             passes[["pitch_length", "pitch_width"]].to_numpy(float),
+            ((most >= _FULL_MATCH) & (passes["pitch_length"] >= _FULL_PITCH)).to_numpy(),
         )
 
     @classmethod
@@ -137,16 +175,23 @@ class Frames:
         in_team = squad["team"].eq(team).to_numpy()
         shirts = tracking.players["shirt"].astype("Int64").astype("str")
         names = shirts.fillna(squad["player"]).to_numpy(object)
-        motion = [tracking.xy[rows], tracking.velocities(rows)]
+        motion = np.concatenate([tracking.xy[rows], tracking.velocities(rows)], 2, dtype=np.float32)
         return cls(
-            pd.DataFrame(labels),
-            np.concatenate(motion, axis=2, dtype=np.float32),
+            pd.DataFrame(labels | _numbers(motion, in_team, tracking.visible[rows])),
+            motion,
             np.tile(names, (len(rows), 1)),
             np.tile(in_team, (len(rows), 1)),
             np.tile(in_team if is_him is None else is_him, (len(rows), 1)),
             tracking.ball[rows, :2],
             np.tile([tracking.pitch_length, tracking.pitch_width], (len(rows), 1)),
+            np.full(len(rows), len(squad) >= _FULL_MATCH and tracking.pitch_length >= _FULL_PITCH),
         )
+
+
+def _numbers(motion: np.ndarray, in_team: np.ndarray, seen: np.ndarray) -> dict[str, np.ndarray]:
+    present = np.isfinite(motion[..., 0])
+    kinds = {"players": in_team, "opponents": ~in_team, "estimated": ~seen}
+    return {name: (present & kind).sum(axis=1) for name, kind in kinds.items()}
 
 
 def _squad(tracking: Tracking) -> pd.DataFrame:

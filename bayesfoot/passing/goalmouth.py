@@ -1,5 +1,6 @@
 """The defenders' control near their goal, compared between groups of moments (Table 3)."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,13 +11,17 @@ import pandas as pd
 from bayesfoot.data.events.reading import EventSources, read_events
 from bayesfoot.data.kicks.reading import Kicks, KickSources, outcomes
 from bayesfoot.data.tables.columns import Column
-from bayesfoot.data.tables.reading import read_table, table_files
+from bayesfoot.data.tables.folders import table_files
+from bayesfoot.data.tables.reading import read_table
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.passing.control import ControlModel, as_source
 from bayesfoot.passing.fits import PUBLISHED_FIT, PassFit
 from bayesfoot.passing.frames import Clip, Frames, Whose
+from bayesfoot.text import counted
+
+logger = logging.getLogger(__name__)
 
 RADII = (5.0, 10.0, 15.0, 20.0, 25.0)
 CORNER_REACH = 2.5  # m from the flag, for a table that doesn't give the type of its passes
@@ -34,7 +39,7 @@ COLUMNS = (
 
 def read_moments(source: str | Path | pd.DataFrame) -> pd.DataFrame:
     """`match, group`, and `pass` for kick tables or `period, time, team` for tracking."""
-    files = [source] if isinstance(source, pd.DataFrame) else list(table_files(source))
+    files = [source] if isinstance(source, pd.DataFrame) else [*table_files(source, COLUMNS)]
     tables = [read_table(file, COLUMNS) for file in files]
     for table in tables:
         rows = table.rows
@@ -95,7 +100,10 @@ def near_goal(
     moments: pd.DataFrame | None = None,
     events: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
-    """`group, radius, moment, set, control`: the defenders' mean control in each half disc."""
+    """`group, radius, moment, set, control`: the defenders' mean control in each half disc.
+
+    It is missing if any of the disc has no value, since the rest would be no fair sample.
+    """
     if not radii or not all(0 < radius <= 60 for radius in radii):
         raise InputError("Each radius must be above 0 and at most 60 m.")
     rows = []
@@ -148,24 +156,39 @@ def compare_groups(controls: pd.DataFrame, interval: float = DEFAULT_INTERVAL) -
     They hold the doubt about σ and λ, and a Bayesian bootstrap of the moments. A group with fewer
     than `FEWEST_MOMENTS` has none, since the bootstrap of so few would look far too sure.
     """
-    controls = controls.dropna(subset="control")
     if controls.empty:
-        raise InputError("No corner, or none of the moments, was found. List some with --moments.")
+        raise InputError("No corner, or none of the moments, was found. Give a table of moments.")
+    controls = _measured(controls)
     rng, rows = np.random.default_rng(0), []
     groups = controls["group"].value_counts().index
     for radius, within in controls.groupby("radius"):
         sets = rng.integers(within["set"].max() + 1, size=RESAMPLES)
         found = {}
         for group in groups:
-            own = within[within["group"] == group]
+            if (own := within[within["group"] == group]).empty:
+                continue
             values = own.pivot_table("control", "set", "moment").to_numpy()
             count = values.shape[1]
             draws = (rng.dirichlet(np.ones(count), RESAMPLES) * values[sets]).sum(axis=1)
             found[group] = values.mean(), draws if count >= FEWEST_MOMENTS else draws * np.nan
             row = {"radius": radius, "group": group, "moments": count}
             row |= estimate("control", found[group][1], interval) | {"control": values.mean()}
-            if group != groups[0]:
+            if group != groups[0] and groups[0] in found:
                 mean, gaps = (a - b for a, b in zip(found[group], found[groups[0]], strict=True))
                 row |= estimate("difference", gaps, interval) | {"difference": mean}
             rows.append(row)
     return pd.DataFrame(rows)
+
+
+def _measured(controls: pd.DataFrame) -> pd.DataFrame:
+    lacking = controls[controls["control"].isna()]
+    total = counted(controls["moment"].nunique(), "moment")
+    if len(lacking) == len(controls):
+        raise InputError(
+            f"Of {total}, none has enough of both sides tracked to tell who controls the goalmouth."
+        )
+    if len(lacking):
+        counts = lacking.groupby("radius")["moment"].nunique()
+        listed = ", ".join(f"{count:,} at {radius:g} m" for radius, count in counts.items())
+        logger.warning(f"Of {total}, left out {listed}: too few players are tracked.")
+    return controls.dropna(subset="control")

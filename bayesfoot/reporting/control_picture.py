@@ -35,6 +35,7 @@ from bayesfoot.reporting.style import (
 
 CELLS = (105, 68)
 FRAME_SECONDS, LONGEST_CLIP = 0.12, 60.0
+NO_VALUE = "#d9d9d9"
 TWO_SIDES = LinearSegmentedColormap.from_list("sides", ["#eea06a", "white", "#6fa3dc"])
 ONE_PLAYER = LinearSegmentedColormap.from_list("player", ["white", "#4f8bd0"])
 DOUBT = LinearSegmentedColormap.from_list("doubt", ["white", PURPLE])
@@ -56,7 +57,7 @@ def plot_control(
     elif len(rows := clip.rows(source)) == 1:
         frame = Frames.of_tracking(source, rows, whose)
     else:
-        raise InputError("A picture is of one frame: give --start alone, or plot a clip to a .gif.")
+        raise InputError("A picture is of one frame: give a start and no end. A clip can be a GIF.")
     maps = ControlModel.of(fit).map(frame, CELLS).isel(frame=0)
 
     figure = Figure(figsize=(12, 6.7))
@@ -87,7 +88,7 @@ def animate_control(
     check_writable(Path(path))
     rows = replace(clip, every=max(clip.every or 0, FRAME_SECONDS)).rows(tracking)
     if np.ptp(tracking.time[rows]) > LONGEST_CLIP or np.ptp(tracking.period[rows]):
-        raise InputError(f"An animation is of at most {LONGEST_CLIP:g} s: give --start and --end.")
+        raise InputError(f"An animation is of at most {LONGEST_CLIP:g} s: give a start and an end.")
     frames = Frames.of_tracking(tracking, rows, Whose(team, player))
     maps = ControlModel.of(fit).map(frames, CELLS)["control"].to_numpy()
     fps: Any = 1 / np.median(np.diff(tracking.time[rows])) if len(rows) > 1 else 1  # not whole
@@ -106,6 +107,7 @@ def _shade(ax: Axes, frame: Frames, values: np.ndarray, **colours: object) -> Ax
     x, y = np.array(EXTENT) / 2
     pitch.whole_pitch(ax, length, width)
     style: dict = {"origin": "lower", "interpolation": "bicubic", "zorder": 0, **colours}
+    style["cmap"] = style["cmap"].with_extremes(bad=NO_VALUE)  # white would read as an even chance
     image = ax.imshow(values, extent=(-x, x, -y, y), **style)
     ax.set_facecolor("white")
     return image
@@ -121,8 +123,10 @@ def _scene(ax: Axes, frame: Frames, control: np.ndarray, player: str | None) -> 
     label = frame.labels.iloc[0]
     if len(players):
         pitch.draw_players(ax, players)
-    if np.isnan(control).all():
-        ax.text(0, 12, "Not tracked in this frame", ha="center", color=GREY)
+    if caveat := _caveat(frame, np.isnan(control).all(), player):
+        box = {"facecolor": "white", "edgecolor": GREY, "boxstyle": "round,pad=0.4"}
+        below = -frame.pitch[0, 1] / 2 - 0.5
+        ax.text(0, below, caveat, ha="center", va="center", color=INK, bbox=box, zorder=9)
     ax.plot(*frame.ball[0], "o", color="white", mec=INK, mew=1.4, markersize=6, zorder=8)
 
     who = player or (label["team"] if pd.notna(label["team"]) else "the passing side")
@@ -132,3 +136,20 @@ def _scene(ax: Axes, frame: Frames, control: np.ndarray, player: str | None) -> 
     way = "right" if label["direction"] > 0 else "left"
     ax.set_title(f"Space held by {short_name(who)}, attacking to the {way} ({short_name(when)})")
     return image
+
+
+def _caveat(frame: Frames, is_blank: bool, player: str | None) -> str:
+    ours, theirs, estimated = frame.labels.iloc[0][["players", "opponents", "estimated"]]
+    tracked = f"{ours} against {theirs} are tracked"
+    if is_blank and player and not frame.counted[0][np.isfinite(frame.players[0, :, 0])].any():
+        return f"No value: {short_name(player)} isn't tracked in this frame"
+    if is_blank:
+        return f"No value: {tracked} in this frame, and control needs both sides"
+    notes = []
+    if frame.is_partial[0]:
+        notes.append(f"Only {tracked}, so the grey has no value")
+    elif frame.full_sides[0] and min(ours, theirs) < 11:
+        notes.append(tracked)
+    if estimated:
+        notes.append(f"The provider estimated {estimated} of the {ours + theirs} places")
+    return ". ".join(notes)

@@ -109,8 +109,73 @@ def test_what_cannot_be_mapped_is_refused():
         bayesfoot.control(KICKS, team="Red")
     with pytest.raises(InputError, match="`paper` model"):
         bayesfoot.control(KICKS, "aleague-2024")
-    with pytest.raises(InputError, match="use --pass"):
+    with pytest.raises(InputError, match="chosen by its id"):
         bayesfoot.control(KICKS, clip=Clip(start=3))
+
+
+def line_ups(*sizes):
+    """A frame for each pair of sizes: the Reds in a column at x = −5, and the Blues at x = 5."""
+    rows = []
+    for step, (reds, blues) in enumerate(sizes):
+        key = {"match": "m", "period": 1, "time": step / 10}
+        rows.append(key | {"player": "ball", "x": 0, "y": 0})
+        for team, x, size in (("Reds", -5, reds), ("Blues", 5, blues)):
+            rows += [
+                key | {"player": f"{team} {i}", "team": team, "x": x, "y": 2 * i - 10}
+                for i in range(size)
+            ]
+    return pd.DataFrame(rows)
+
+
+def as_kicks(frames):
+    role = frames["team"].map({"Reds": "teammate", "Blues": "opponent"}).fillna("ball")
+    role = role.mask(frames["player"] == "Reds 0", "passer")
+    return frames.assign(role=role, vx=5.0 * (role == "ball"), vy=0, **{"pass": frames["time"]})
+
+
+@pytest.mark.parametrize("whose", [{}, {"team": "Blues"}, {"player": "Reds 1"}])
+@pytest.mark.parametrize("read", [bayesfoot.read_tracking, as_kicks])
+def test_control_has_no_value_where_an_untracked_player_may_be(read, whose):
+    maps = bayesfoot.control(read(line_ups((11, 11), (11, 9), (11, 0), (11, 3), (7, 6))), **whose)
+    known = maps["control"].notnull()
+    assert known[:2].all()
+    assert not known[2:4].any()
+    assert known[4].sel(x=[-12, 0, 12], y=-5, method="nearest").all()
+    assert not known[4].sel(x=[-18, 18, 50], method="nearest").any()
+    assert not known[4].sel(y=15, method="nearest").any()
+    assert (maps["control_sd"].notnull() == known).all()
+    assert list(maps["players"] + maps["opponents"]) == [22, 20, 11, 14, 13]
+
+
+def test_a_small_game_is_taken_as_it_stands_if_both_sides_are_there():
+    maps = bayesfoot.control(bayesfoot.read_tracking(line_ups((4, 1), (4, 0), (0, 1))))
+    assert list(maps["control"].notnull().mean(["x", "y"])) == [1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("start", "words"),
+    [
+        (0.0, "estimated 1 of the 22"),
+        (0.1, "No value: 11 against 0"),
+        (0.2, "Only 7 against 6"),
+    ],
+)
+def test_a_picture_says_who_is_not_tracked(start, words):
+    table = line_ups((11, 11), (11, 0), (7, 6))
+    tracking = bayesfoot.read_tracking(table.assign(visible=table["player"] != "Blues 10"))
+    figure = bayesfoot.plot_control(tracking, clip=Clip(start=start))
+    assert any(words in text.get_text() for text in figure.axes[0].texts)
+
+
+def test_table_3_leaves_out_moments_without_a_side(caplog):
+    tracking = bayesfoot.read_tracking(line_ups((11, 11), (0, 11), (11, 0), (7, 6)))
+    moments = pd.DataFrame({"time": [0, 0.1, 0.2, 0.3], "group": ["a", "a", "b", "b"]})
+    moments = moments.assign(match="m", period=1, team="Reds")
+    table = bayesfoot.goalmouth(tracking, moments=moments, radii=[10])
+    assert table[["group", "moments"]].to_numpy().tolist() == [["a", 1]]
+    assert "Of 4 moments, left out 3 at 10 m" in caplog.text
+    with pytest.raises(InputError, match="none has enough of both sides"):
+        bayesfoot.goalmouth(tracking, moments=moments[1:])
 
 
 def corner_table(defenders_deep):
