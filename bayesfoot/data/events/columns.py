@@ -67,6 +67,8 @@ PITCH_LENGTH, PITCH_WIDTH = 105.0, 68.0  # where a provider doesn't measure the 
 
 def as_event_table(events: pd.DataFrame) -> pd.DataFrame:
     """Every column, in its order and of its type. One that is lacking is empty."""
+    if list(zip(events, map(str, events.dtypes), strict=True)) == list(COLUMN_TYPES.items()):
+        return events  # converting costs 4 ms a match even so
     return events.reindex(columns=list(COLUMN_TYPES)).astype(COLUMN_TYPES)
 
 

@@ -1,11 +1,14 @@
 """Wyscout: v2 and v3 events, and the lists of matches, teams and players that go with them."""
 
+import gc
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+from msgspec.structs import replace
 
 from bayesfoot.data.events.rows import Row, Sheet
 from bayesfoot.data.providers.feeds import Delivery, EventReader, Feed, Provider
@@ -31,6 +34,19 @@ EITHER = Feed(
 )
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Rows hold no cycles and are soon freed, yet looking them over takes a fifth of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def _read(delivery: Delivery) -> pd.DataFrame:
     feed = delivery.reader.feed
     if feed is EITHER:
@@ -39,10 +55,10 @@ def _read(delivery: Delivery) -> pd.DataFrame:
     else:
         version = v2 if feed is V2 else v3
     content = read_match_file(delivery.file, version.Event)
-    tables = [
-        _table(version, events, *sheets.of_match(match, content, delivery.season), delivery.place)
-        for match, events in _by_match(content, delivery.match, delivery.place).items()
-    ]
+    tables = []
+    for match, events in _by_match(content, delivery.match, delivery.place).items():
+        sheet, report = sheets.of_match(match, replace(content, events=events), delivery.season)
+        tables.append(_table(version, events, sheet, report, delivery.place))
     return tables[0] if len(tables) == 1 else pd.concat(tables, ignore_index=True)
 
 

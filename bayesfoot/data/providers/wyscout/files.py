@@ -25,7 +25,7 @@ class Entry(Record, rename="camel"):
     pass
 
 
-class Point(Entry, frozen=True):
+class Point(msgspec.Struct, frozen=True, gc=False):
     """Percentages of the pitch, from the acting team's own goal line and left touchline."""
 
     x: float | None = None
@@ -130,7 +130,8 @@ def metres(point: Point | None, at_flag: bool = False) -> tuple[float, float]:
 
 def read_match_file(file: SourceFile, event: Any) -> MatchFile[Any]:
     """A match with its names, or a bare array of events."""
-    text, shape = file.text(), MatchFile[event] | list[event]
+    shape: Any = MatchFile[event] | list[event]
+    text = file.text()
     try:
         # Straight into types, which is what makes a season quick. Some exports quote numbers.
         content = msgspec.json.decode(text, type=shape, strict=False)

@@ -86,7 +86,7 @@ def of_match(match: str, content: MatchFile[object], season: SeasonFiles) -> tup
     if everyone := season.lookup(PLAYERS, _players):
         # Only this match's are taken, as a season's list has thousands.
         needed = {str(entry.player_id) for _, entry in selected}
-        needed |= {str(getattr(event, "player_id", "")) for event in content.events}
+        needed |= set(map(str, {getattr(event, "player_id", None) for event in content.events}))
         players = {key: everyone[key] for key in needed if key in everyone} | players
     for _, entry in selected:
         if shirt := _number(entry.shirt_number):

@@ -11,7 +11,13 @@ from bayesfoot.data.events.columns import COLUMN_TYPES
 from bayesfoot.data.events.rows import Row, Sheet
 from bayesfoot.errors import InputError
 
-_TEXT = pd.StringDtype(na_value=np.nan)
+_TEXT = pa.large_string()
+_WITH_BLANKS: dict[str, tuple[Any, pa.DataType]] = {
+    "str": (pd.StringDtype(na_value=np.nan), _TEXT),
+    "boolean": (pd.BooleanDtype(), pa.bool_()),
+    "Int64": (pd.Int64Dtype(), pa.int64()),
+}
+_KEYS = ("team_id", "player_id", "recipient_id", "position")
 
 
 def match_table(rows: Sequence[Row], sheet: Sheet, place: str) -> pd.DataFrame:
@@ -19,37 +25,38 @@ def match_table(rows: Sequence[Row], sheet: Sheet, place: str) -> pd.DataFrame:
     if not rows:
         raise InputError(f"{place}: the file holds no events.")
     given: dict[str, Any] = dict(zip(Row._fields, zip(*rows, strict=True), strict=True))
-    players, positions = given["player_id"], given["position"]
+    given |= {name: pa.array(given[name], _TEXT) for name in _KEYS}
     names, shirts, roles = (
         {key: getattr(person, field) for key, person in sheet.players.items()}
         for field in ("name", "shirt", "position")
     )
+    players = given["player_id"]
     day = pd.to_datetime((sheet.date or "")[:10], format="ISO8601", errors="coerce")
     given |= {
-        "match": [sheet.match] * len(rows),
-        "team": _looked_up(given["team_id"], sheet.teams),
-        "player": _looked_up(players, names),
-        "shirt": _looked_up(players, shirts),
-        "position": [now or roles.get(key) for now, key in zip(positions, players, strict=True)],
-        "recipient": _looked_up(given["recipient_id"], names),
-        "home_id": [sheet.home_id] * len(rows),
+        "match": pa.repeat(pa.scalar(sheet.match, _TEXT), len(rows)),
+        "home_id": pa.repeat(pa.scalar(sheet.home_id, _TEXT), len(rows)),
+        "home": pa.nulls(len(rows), _TEXT),
         "date": np.full(len(rows), day.to_datetime64()),
+        "team": _looked_up(given["team_id"], sheet.teams, _TEXT),
+        "player": _looked_up(players, names, _TEXT),
+        "shirt": _looked_up(players, shirts, pa.int64()),
+        "position": given["position"].fill_null(_looked_up(players, roles, _TEXT)),
+        "recipient": _looked_up(given["recipient_id"], names, _TEXT),
     }
     for name in ("x", "y", "end_x", "end_y"):
-        given[name] = np.array(given[name]).round(2)
-    empty = [None] * len(rows)
-    columns = {name: _column(given.get(name, empty), kind) for name, kind in COLUMN_TYPES.items()}
+        given[name] = np.array(given[name], float).round(2)
+    columns = {name: _column(given[name], dtype) for name, dtype in COLUMN_TYPES.items()}
     return pd.DataFrame(columns, copy=False)
 
 
-def _looked_up(keys: Sequence[Any], values: Mapping[Any, Any]) -> list[Any]:
-    return list(map(values.get, keys))
+def _looked_up(ids: pa.Array, values: Mapping[str, Any], kind: pa.DataType) -> pa.Array:
+    coded = ids.dictionary_encode()
+    found = [values.get(key) for key in coded.dictionary.to_pylist()]
+    return pa.array(found, kind).take(coded.indices)
 
 
 def _column(values: Any, dtype: str) -> Any:
-    if dtype == "str":
-        return _TEXT.__from_arrow__(pa.array(values, pa.large_string()))
-    if dtype in ("boolean", "Int64"):
-        numbers = pa.array(values, pa.bool_() if dtype == "boolean" else pa.int64())
-        return pd.api.types.pandas_dtype(dtype).__from_arrow__(numbers)
-    return np.asarray(values, dtype)
+    if dtype not in _WITH_BLANKS:
+        return np.asarray(values, dtype)
+    ours, arrows = _WITH_BLANKS[dtype]
+    return ours.__from_arrow__(values if isinstance(values, pa.Array) else pa.array(values, arrows))

@@ -87,7 +87,7 @@ _MISSED_BALL, _INTERCEPTION, _ACCURATE, _INACCURATE, _BLOCKED = 1302, 1401, 1801
 _CARDS = {1701: "red", 1703: "red", 1702: "yellow"}  # the first that applies
 
 
-class Tag(Entry, frozen=True):
+class Tag(msgspec.Struct, frozen=True, gc=False):
     id: int
 
 
