@@ -1,6 +1,6 @@
 """Moments of play from kick tables or tracking, and whose control is wanted in them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
@@ -96,9 +96,8 @@ class Frames:
         return len(self.labels)
 
     def take(self, rows: slice) -> "Frames":
-        arrays = (self.players, self.names, self.in_team, self.counted, self.ball, self.pitch)
-        labels = self.labels[rows].reset_index(drop=True)
-        return Frames(labels, *(array[rows] for array in arrays), self.full_sides[rows])
+        arrays = (getattr(self, field.name) for field in fields(self)[1:])
+        return Frames(self.labels[rows].reset_index(drop=True), *(array[rows] for array in arrays))
 
     @cached_property
     def lacks_a_side(self) -> np.ndarray:

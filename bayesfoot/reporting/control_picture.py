@@ -123,7 +123,7 @@ def _scene(ax: Axes, frame: Frames, control: np.ndarray, player: str | None) -> 
     label = frame.labels.iloc[0]
     if len(players):
         pitch.draw_players(ax, players)
-    if caveat := _caveat(frame, np.isnan(control).all(), player):
+    if caveat := _caveat(frame, bool(np.isnan(control).all()), player):
         box = {"facecolor": "white", "edgecolor": GREY, "boxstyle": "round,pad=0.4"}
         below = -frame.pitch[0, 1] / 2 - 0.5
         ax.text(0, below, caveat, ha="center", va="center", color=INK, bbox=box, zorder=9)
