@@ -47,7 +47,8 @@ app.command(bundle.app)
 
 class _Progress(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(printable(record.getMessage()), file=sys.stderr)
+        lines = record.getMessage().split("\n  ")  # a message may go on as an indented list
+        print(*map(printable, lines), sep="\n  ", file=sys.stderr)
 
 
 @app.meta.default
