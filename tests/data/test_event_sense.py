@@ -56,7 +56,7 @@ ONE_READING = {
     "pasted twice": (pd.concat([A, A]), "count once"),
     "pasted thrice and sorted": (pd.concat([A, A, A]).sort_index(), "count once"),
     "overlapping pastes": (pd.concat([A[:300], A[280:]]), "count once"),
-    "a copy under another id": (pd.concat([A, A.assign(match="a2")]), "counts once"),
+    "another provider's log": (pd.concat([A, A.assign(match="z", time=A["time"] + 1)]), "once"),
     "capitals": (A.assign(team=A["team"].mask((A.index > 9) & (SIDE > 0), "RÉDS.")), "spelt"),
 }
 
@@ -115,6 +115,13 @@ def test_clips_and_typed_tables_are_left_alone(clip, caplog):
     expected = clip.sort_values(["period", "time"], kind="stable", ignore_index=True)
     assert_frame_equal(read_events(clip)[list(clip)], expected, check_dtype=False)
     assert not caplog.text
+
+
+def test_a_clone_is_a_match_unless_its_event_ids_are_the_same(caplog):
+    clones = pd.concat([A, A.assign(match="a2")])
+    assert set(read_events(clones)["match"]) == {"a", "a2"}
+    assert "match a2 is another's too" in caplog.text
+    assert set(read_events(clones.assign(event=clones.index))["match"]) == {"a"}
 
 
 def test_other_words_for_goals_and_cards():

@@ -37,7 +37,7 @@ class _Log:
     periods: frozenset[int]
     passes: dict[str, np.ndarray]
     play: int  # a hash
-    event_ids: int  # a hash
+    event_ids: int  # a hash, or 0 for none
 
     @property
     def teams(self) -> frozenset[str]:
@@ -106,7 +106,8 @@ def _logs(events: pd.DataFrame) -> list[_Log]:
     names, period = list(teams), events["period"].to_numpy()
     clock = 1e6 * period + events["time"].to_numpy()
     is_pass = events["type"].isin(PASSES).to_numpy()
-    play, ids = _play(events).to_numpy(), _hashes(events, "event").to_numpy()
+    play = _play(events).to_numpy()
+    ids = _hashes(events, "event").to_numpy() * events["event"].notna().to_numpy()
     matches = events.groupby(["provider", "match"], sort=False)
     dates = matches["date"].transform("min").to_numpy()
     return [
@@ -134,6 +135,8 @@ def _twins(logs: list[_Log]) -> Iterator[tuple[_Log, _Log]]:
     originals: dict[object, _Log] = {}
     by_teams: dict[frozenset[str], dict[str, list[_Log]]] = defaultdict(lambda: defaultdict(list))
     by_provider = defaultdict(list)
+    # A user who gives the very same rows another `match` may be resampling.
+    clones = []
     for log in logs:
         # StatsBomb's event ids are unique in the world.
         is_telling = len(log.rows) >= _FEWEST_EVENTS or log.provider == "statsbomb"
@@ -143,7 +146,10 @@ def _twins(logs: list[_Log]) -> Iterator[tuple[_Log, _Log]]:
             day = str(log.date) if log.provider == "table" else None
             keys.append((log.play, log.event_ids, log.teams, day))
         if twin := next((originals[key] for key in keys if key in originals), None):
-            yield twin, log
+            if log.event_ids or log.match == twin.match:
+                yield twin, log
+            else:
+                clones.append(log.match)
             continue
         originals |= dict.fromkeys(keys, log)
         by_teams[log.teams][log.provider].append(log)
@@ -154,7 +160,13 @@ def _twins(logs: list[_Log]) -> Iterator[tuple[_Log, _Log]]:
                 if _days_apart(one, other) <= 1 or _agreement(one, other) >= 0.8:
                     yield one, other
         if len(typed := meetings.get("table", [])) > 1:  # a table may mix providers
-            yield from _flowing_alike(typed, typed)
+            for one, other in _flowing_alike(typed, typed):
+                if one.event_ids or _agreement(one, other, within=1e-4) < 0.99:
+                    yield one, other
+                else:
+                    clones.append(other.match)
+    if clones:
+        tell(f"The play of {matches_called(clones)} is another's too. Each id counts as a match.")
     for ours, theirs in combinations(by_provider.values(), 2):
         yield from _flowing_alike(ours, theirs)
 
@@ -164,15 +176,15 @@ def _days_apart(one: _Log, other: _Log) -> float:
     return float(abs((one.date - other.date) / np.timedelta64(1, "D")))
 
 
-def _agreement(one: _Log, other: _Log) -> float:
+def _agreement(one: _Log, other: _Log, within: float = _SAME_MOMENT) -> float:
     """The share of the shorter log's passes that the other has too."""
     short, long = sorted((one, other), key=lambda log: sum(map(len, log.passes.values())))
-    found = [_is_near(times, long.passes[team]) for team, times in short.passes.items()]
+    found = [_is_near(times, long.passes[team], within) for team, times in short.passes.items()]
     return float(np.concatenate(found).mean()) if sum(map(len, found)) else 0.0
 
 
-def _is_near(times: np.ndarray, others: np.ndarray) -> np.ndarray:
-    before, after = (np.searchsorted(others, times + way * _SAME_MOMENT) for way in (-1, 1))
+def _is_near(times: np.ndarray, others: np.ndarray, within: float) -> np.ndarray:
+    before, after = (np.searchsorted(others, times + way * within) for way in (-1, 1))
     return after > before
 
 
