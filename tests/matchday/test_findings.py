@@ -100,7 +100,7 @@ def test_space_is_named_from_the_defenders_side(fits):
     # They attack towards +x, so their right, at −y, is the defenders' left.
     scene = [("ball", None, 5, 0), ("passer", "a", 5, 0), ("teammate", "b", 35, -28)]
     scene += [("opponent", "c", 35, 28), ("opponent", "d", 40, 0)]
-    table = pd.DataFrame(scene, columns=["role", "player", "x", "y"]).assign(match="m", vx=1, vy=0)
+    table = pd.DataFrame(scene, columns=["role", "player", "x", "y"]).assign(match="m", vx=3, vy=0)
     kicks = bayesfoot.read_kicks(table.merge(pd.Series(range(30), name="pass"), "cross"))
     held = Space.of(kicks, fits.control, np.random.default_rng(0)).areas["control"]
     assert held["left flank"] > 0.8 > 0.2 > held["right flank"]
