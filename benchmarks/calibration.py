@@ -35,12 +35,12 @@ from bayesfoot.inference.sampling import Sampler, compile_model, sample
 from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.passing import model as pass_model
 from bayesfoot.passing.fitting import default_sampler
-from bayesfoot.passing.formula import Formula
-from bayesfoot.passing.posterior import PassPosterior
+from bayesfoot.passing.models.struck.pass_model import Formula
+from bayesfoot.passing.models.struck.posterior import PassPosterior
 from bayesfoot.possession import model as possession_model
 from bayesfoot.possession.counting import count_possessions
-from bayesfoot.possession.design import Design
-from bayesfoot.reporting.style import BLUE, FAINT, ORANGE, save_figure, styled
+from bayesfoot.possession.lengths.design import Design
+from bayesfoot.reporting.figures.style import BLUE, FAINT, ORANGE, save_figure, styled
 
 TEAMS, POSSESSIONS = 4, 100  # a double round robin, and each side's possessions in a match
 PASSES, MATCHES = 200, 4

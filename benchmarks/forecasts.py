@@ -17,9 +17,9 @@ import xarray as xr
 from bayesfoot.data.counts import OUTCOMES, Counts
 from bayesfoot.data.leagues import league_counts
 from bayesfoot.inference.storage import load_fit, save_fit
-from bayesfoot.possession.evidence import Evidence, gather_evidence
+from bayesfoot.possession.data import Evidence, gather_evidence
 from bayesfoot.possession.fitting import PossessionAnalysis
-from bayesfoot.possession.simulation import LONG_ENOUGH, Simulator, match_table
+from bayesfoot.possession.simulation.matches import LONG_ENOUGH, Simulator, match_table
 
 
 def halves(season: Counts) -> list[Counts]:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import bayesfoot
 from bayesfoot.inference.diagnostics import convergence
-from bayesfoot.matchday.usual import COUNTED_LEAGUES
+from bayesfoot.matchday.baseline import COUNTED_LEAGUES
 
 
 def row(name: str, model: str | None = None, **options) -> str:

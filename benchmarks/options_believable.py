@@ -11,12 +11,12 @@ import numpy as np
 
 from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.passing.fits import DEFAULT_FIT, pass_posterior
-from bayesfoot.passing.options import pass_options
-from bayesfoot.passing.search import is_screened
+from bayesfoot.passing.measures.options import pass_options
+from bayesfoot.passing.measures.search import is_screened
+from bayesfoot.passing.measures.value import PUBLISHED_VALUE
 from bayesfoot.passing.situations import Situations, contenders
-from bayesfoot.passing.value import PUBLISHED_VALUE
-from bayesfoot.reporting.options_picture import plot_options
-from bayesfoot.reporting.style import save_figure
+from bayesfoot.reporting.figures.options import plot_options
+from bayesfoot.reporting.figures.style import save_figure
 
 KEY, MARKED, FREE, FAR, SAFE = ["match", "pass"], 2.0, 8.0, 30.0, 0.7
 RECEIVERS = "received and role == 'teammate'"

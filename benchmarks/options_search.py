@@ -15,8 +15,8 @@ from scipy.optimize import dual_annealing
 
 from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.passing.fits import DEFAULT_FIT, pass_posterior
-from bayesfoot.passing.options import for_options, trials_of
-from bayesfoot.passing.search import Trials, best_kicks
+from bayesfoot.passing.measures.options import for_options, trials_of
+from bayesfoot.passing.measures.search import Trials, best_kicks
 
 TRIALS = 1500
 

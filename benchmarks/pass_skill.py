@@ -13,8 +13,8 @@ import pandas as pd
 from scipy.stats import mannwhitneyu
 
 from bayesfoot.inference.spec import load_spec
-from bayesfoot.passing.formula import FAMILIES, Formula
-from bayesfoot.passing.held_out import held_out_predictions
+from bayesfoot.passing.models.struck.pass_model import FAMILIES, Formula
+from bayesfoot.passing.scoring.held_out import held_out_predictions
 from bayesfoot.passing.selection import judged_passes
 from bayesfoot.passing.situations import contenders
 

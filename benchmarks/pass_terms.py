@@ -13,11 +13,11 @@ import numpy as np
 
 from bayesfoot.inference.priors import Prior
 from bayesfoot.inference.spec import load_spec
-from bayesfoot.passing.formula import FAMILIES, STRAYS, Formula
-from bayesfoot.passing.held_out import held_out_predictions
+from bayesfoot.passing.models.struck.pass_model import FAMILIES, STRAYS, Formula
+from bayesfoot.passing.models.struck.terms import BOTH, TERMS, Term
+from bayesfoot.passing.scoring.held_out import held_out_predictions
 from bayesfoot.passing.selection import judged_passes
 from bayesfoot.passing.situations import OPPONENT, contenders
-from bayesfoot.passing.terms import BOTH, TERMS, Term
 from bayesfoot.physics.reception import LEAD, LOG_RATE
 
 SPEC = load_spec("extended", FAMILIES)

@@ -16,9 +16,9 @@ from bayesfoot.data.counts import OUTCOMES
 from bayesfoot.data.leagues import league_counts
 from bayesfoot.inference.sampling import compile_model, tuned_centring
 from bayesfoot.inference.spec import load_spec
-from bayesfoot.possession.design import Design
-from bayesfoot.possession.law import TEAM_QUANTITIES
-from bayesfoot.possession.model import build_model, hierarchy
+from bayesfoot.possession.lengths.design import Design
+from bayesfoot.possession.lengths.distribution import TEAM_QUANTITIES
+from bayesfoot.possession.lengths.model import build_model, hierarchy
 
 SETTINGS = {"chains": 2, "tune": 200, "draws": 300, "seed": 1, "progress_bar": False}
 

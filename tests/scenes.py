@@ -7,8 +7,8 @@ import pandas as pd
 
 from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.inference.spec import load_spec
-from bayesfoot.passing.formula import FAMILIES, Formula
-from bayesfoot.passing.posterior import PassPosterior
+from bayesfoot.passing.models.struck.pass_model import FAMILIES, Formula
+from bayesfoot.passing.models.struck.posterior import PassPosterior
 from bayesfoot.passing.situations import Situations
 
 TRUE_VALUES = {

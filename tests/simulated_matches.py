@@ -8,7 +8,7 @@ from simulated import play
 from simulated_chains import EXAMPLES
 
 from bayesfoot.data.leagues import find_league
-from bayesfoot.matchday.usual import bundled_usual
+from bayesfoot.matchday.baseline import bundled_usual
 from bayesfoot.possession.automata.bundled import built_in, league_transitions
 
 POSSESSIONS = 165  # a side

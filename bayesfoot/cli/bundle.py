@@ -68,6 +68,6 @@ def usual(fits: Path, /, *, out: Path) -> None:
     out
         The folder to write to.
     """
-    from bayesfoot.matchday.usual import bundle_usual
+    from bayesfoot.matchday.baseline import bundle_usual
 
     bundle_usual(fits, out)

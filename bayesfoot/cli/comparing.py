@@ -49,7 +49,7 @@ def compare(
     report
         Where to write the report. By default, reports/NAME-compare.html.
     """
-    from bayesfoot.possession.evidence import gather_evidence
+    from bayesfoot.possession.data import gather_evidence
 
     evidence = gather_evidence(league, events, provider, fixtures)
     if report is None and ("/" in evidence.name or "\\" in evidence.name):
@@ -59,8 +59,8 @@ def compare(
         plan_results(page)
 
     from bayesfoot.cli.printing import draw, say, show
-    from bayesfoot.possession.comparison import compare_laws
-    from bayesfoot.reporting.comparison_report import comparison_report
+    from bayesfoot.possession.lengths.comparison import compare_laws
+    from bayesfoot.reporting.pages.comparison import comparison_report
 
     comparison = compare_laws(evidence, models, **vars(sampling))
     built = comparison_report(comparison)
@@ -99,7 +99,7 @@ def contrast(
         Write the differences between every two here, instead of printing their probabilities.
     """
     from bayesfoot.cli.printing import draw, say, show
-    from bayesfoot.possession.contrasts import Contrast
+    from bayesfoot.possession.answers.contrasts import Contrast
     from bayesfoot.reporting.tables import with_intervals
 
     found = Contrast.of(fits, teams)
@@ -116,7 +116,7 @@ def contrast(
         chances = differences.pivot_table("p_higher", ["first", "second"], "quantity", sort=False)
         show(chances.reset_index())
     if plot:
-        from bayesfoot.reporting.league_figures import plot_contrast
+        from bayesfoot.reporting.figures.leagues import plot_contrast
 
         draw(plot_contrast(found, interval), plot)
 
@@ -140,7 +140,7 @@ def standings(
         A table with the columns team and position. A bundled league has its own.
     """
     from bayesfoot.cli.printing import draw, say, show
-    from bayesfoot.possession.final_table import Standings
+    from bayesfoot.possession.answers.standings import Standings
     from bayesfoot.reporting.tables import with_intervals
 
     found = Standings.of(fit, positions)
@@ -153,7 +153,7 @@ def standings(
     say("Rank correlation with the table (+1: the higher the rate, the better the finish)", "bold")
     show(with_intervals(found.correlations(interval)))
     if plot:
-        from bayesfoot.reporting.league_figures import plot_standings
+        from bayesfoot.reporting.figures.leagues import plot_standings
 
         draw(plot_standings(found, interval), plot)
 
@@ -189,7 +189,7 @@ def simulate(
         Changes the simulated matches. Without it, every run is the same.
     """
     from bayesfoot.cli.printing import draw, say, show
-    from bayesfoot.possession.simulation import match_table, simulate_matches
+    from bayesfoot.possession.simulation.matches import match_table, simulate_matches
     from bayesfoot.reporting.tables import with_intervals
 
     matches = simulate_matches(fit, team, opponent, venue=venue, long=long, seed=seed)
@@ -203,6 +203,6 @@ def simulate(
         say()
     show(table if out else with_intervals(table), out)
     if plot:
-        from bayesfoot.reporting.simulation_figure import plot_matches
+        from bayesfoot.reporting.figures.simulation import plot_matches
 
         draw(plot_matches(matches, interval), plot)

@@ -79,8 +79,8 @@ def control(
     """
     from bayesfoot.data.tracking.match import Tracking
     from bayesfoot.inference.storage import holds_fit
-    from bayesfoot.passing.control import ControlModel, ControlRequest
-    from bayesfoot.passing.frames import Clip, Whose
+    from bayesfoot.passing.control.frames import Clip, Whose
+    from bayesfoot.passing.control.maps import ControlModel, ControlRequest
     from bayesfoot.seasons.control_maps import control_of_match, read_maps, write_maps
 
     if not (out or plot):
@@ -92,7 +92,7 @@ def control(
     matches = _matches(kicks, tracking, events, match, pass_id)
     if plot:
         from bayesfoot.cli.printing import draw
-        from bayesfoot.reporting.control_picture import animate_control, plot_control
+        from bayesfoot.reporting.figures.control import animate_control, plot_control
 
         if len(matches) > 1:
             raise InputError(
@@ -155,8 +155,8 @@ def goalmouth(
     """
     from bayesfoot.cli.printing import show
     from bayesfoot.data.events.reading import read_events
-    from bayesfoot.passing.control import ControlModel
-    from bayesfoot.passing.goalmouth import compare_groups, near_goal, read_moments
+    from bayesfoot.passing.control.goalmouth import compare_groups, near_goal, read_moments
+    from bayesfoot.passing.control.maps import ControlModel
 
     work = partial(
         near_goal,

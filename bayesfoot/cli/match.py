@@ -65,7 +65,7 @@ def match(
     """
     import bayesfoot
     from bayesfoot.cli.printing import say, show
-    from bayesfoot.reporting.match_report import match_files
+    from bayesfoot.reporting.pages.match import match_files
     from bayesfoot.reporting.sportscode import check_kick_offs
 
     check_kick_offs(kick_offs or ())

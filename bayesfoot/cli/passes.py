@@ -142,7 +142,7 @@ def score(
     """
     from bayesfoot import passes
     from bayesfoot.cli.printing import draw, show
-    from bayesfoot.passing.scoring import IN_SAMPLE, MIXED
+    from bayesfoot.passing.scoring.scorecard import IN_SAMPLE, MIXED
 
     card = passes.evaluate(
         kicks, fit, held_out=held_out, model=model, paper_filter=paper_filter, seed=seed

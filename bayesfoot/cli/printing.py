@@ -47,7 +47,9 @@ def show(table: pd.DataFrame, out: Path | None = None) -> None:
 
 
 def draw(figure: "Figure", plot: Path) -> None:
-    from bayesfoot.reporting.style import save_figure  # a table alone doesn't need Matplotlib
+    from bayesfoot.reporting.figures.style import (
+        save_figure,  # a table alone doesn't need Matplotlib
+    )
 
     save_figure(figure, plot)
     log.info(f"Wrote {plot}")

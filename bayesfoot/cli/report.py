@@ -86,7 +86,7 @@ def fit_and_report(
 def _present(fit: xr.DataTree, path: Path, outputs: Outputs) -> None:
     from bayesfoot.cli.printing import draw, say, show
     from bayesfoot.inference.storage import require_sound
-    from bayesfoot.reporting.report import build_report
+    from bayesfoot.reporting.pages.fit_report import build_report
     from bayesfoot.reporting.tables import with_intervals
 
     built = build_report(fit, outputs.interval)

@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.special import expit
 from scipy.stats import binom
 
+from bayesfoot.matchday.baseline import Days, UsualZones
 from bayesfoot.matchday.findings import Expected, Question, weigh
-from bayesfoot.matchday.usual import Days, UsualZones
 from bayesfoot.possession.automata.automaton import Automaton
 from bayesfoot.possession.automata.conditions import first_match
 from bayesfoot.possession.automata.transitions import MOST_SKIPPED

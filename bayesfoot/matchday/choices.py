@@ -7,10 +7,10 @@ import pandas as pd
 
 from bayesfoot.data.events.columns import RESTARTS
 from bayesfoot.data.kicks.reading import Kicks, outcomes
-from bayesfoot.passing.decisions import JUDGEMENTS, pass_decisions
-from bayesfoot.passing.posterior import PassPosterior
+from bayesfoot.passing.measures.decisions import JUDGEMENTS, pass_decisions
+from bayesfoot.passing.measures.value import StateValue, pass_values
+from bayesfoot.passing.models.struck.posterior import PassPosterior
 from bayesfoot.passing.prediction import predictions
-from bayesfoot.passing.value import StateValue, pass_values
 from bayesfoot.text import counted
 
 log = logging.getLogger(__name__)

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import poisson
 
+from bayesfoot.matchday.baseline import Days
 from bayesfoot.matchday.findings import THEIR_QUESTIONS, Expected, Question, weigh
-from bayesfoot.matchday.usual import Days
-from bayesfoot.possession.replicates import total_actions
+from bayesfoot.possession.lengths.replicates import total_actions
 from bayesfoot.text import counted
 
 

@@ -11,14 +11,14 @@ from bayesfoot.matchday.choices import pass_ledger
 from bayesfoot.matchday.findings import Question
 from bayesfoot.matchday.sources import Fits
 from bayesfoot.matchday.space import Space
-from bayesfoot.passing.efficiency import tally_receptions
-from bayesfoot.passing.posterior import PassPosterior
+from bayesfoot.passing.measures.efficiency import tally_receptions
+from bayesfoot.passing.measures.squads import by_player
+from bayesfoot.passing.models.struck.posterior import PassPosterior
 from bayesfoot.passing.prediction import predictions
-from bayesfoot.passing.record import seen_matches
-from bayesfoot.passing.scoring import Scorecard, scorecard
+from bayesfoot.passing.scoring.record import seen_matches
+from bayesfoot.passing.scoring.scorecard import Scorecard, scorecard
 from bayesfoot.passing.selection import judged_passes
 from bayesfoot.passing.situations import contenders
-from bayesfoot.passing.squads import by_player
 
 
 @dataclass(frozen=True)

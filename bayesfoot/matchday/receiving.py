@@ -9,11 +9,11 @@ from scipy.stats import norm
 from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate, tails
 from bayesfoot.matchday.findings import THEIR_QUESTIONS, Expected, Question, Verdict, weigh
-from bayesfoot.passing.efficiency import KINDS, pooled_ratios
-from bayesfoot.passing.posterior import PassPosterior, in_batches
-from bayesfoot.passing.scoring import completed
+from bayesfoot.passing.measures.efficiency import KINDS, pooled_ratios
+from bayesfoot.passing.measures.squads import groups
+from bayesfoot.passing.models.struck.posterior import PassPosterior, in_batches
+from bayesfoot.passing.scoring.scorecard import completed
 from bayesfoot.passing.situations import Situations
-from bayesfoot.passing.squads import groups
 from bayesfoot.text import counted
 
 WORTH_NOTING = 1.2  # times as many as others in his position, for the same chances

@@ -15,8 +15,8 @@ from bayesfoot.data.kicks.reading import KickSources
 from bayesfoot.data.tracking.reading import TrackingSources
 from bayesfoot.errors import InputError, find_team
 from bayesfoot.matchday.build_up import BuildUp
+from bayesfoot.matchday.clips import moment_table
 from bayesfoot.matchday.findings import DAYS, Question, leading, question_table
-from bayesfoot.matchday.moments import moment_table
 from bayesfoot.matchday.on_the_ball import keeping, shooting
 from bayesfoot.matchday.passing import Passing
 from bayesfoot.matchday.sources import Fits, extracted, kicks_of, one_match, with_places

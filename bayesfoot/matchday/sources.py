@@ -15,12 +15,12 @@ from bayesfoot.data.leagues import find_league
 from bayesfoot.data.tracking.reading import TrackingSources, list_tracking
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.inference.storage import spec_of
-from bayesfoot.matchday.usual import UsualPlay, UsualZones, bundled_usual, nearest_usual
-from bayesfoot.passing.control import ControlModel
+from bayesfoot.matchday.baseline import UsualPlay, UsualZones, bundled_usual, nearest_usual
+from bayesfoot.passing.control.maps import ControlModel
 from bayesfoot.passing.fits import DEFAULT_FIT, PUBLISHED_FIT, PassFit, find_fit, pass_posterior
-from bayesfoot.passing.posterior import PassPosterior
-from bayesfoot.passing.value import StateValue
-from bayesfoot.passing.value_constants import DEFAULT_CONSTANTS, state_value
+from bayesfoot.passing.measures.value import StateValue
+from bayesfoot.passing.measures.value_constants import DEFAULT_CONSTANTS, state_value
+from bayesfoot.passing.models.struck.posterior import PassPosterior
 from bayesfoot.text import counted, printable
 
 

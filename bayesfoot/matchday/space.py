@@ -9,9 +9,9 @@ import xarray as xr
 from bayesfoot.data.events.columns import RESTARTS
 from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
-from bayesfoot.passing.control import ControlModel
-from bayesfoot.passing.frames import Frames, Whose
-from bayesfoot.passing.goalmouth import FEWEST_MOMENTS, RESAMPLES
+from bayesfoot.passing.control.frames import Frames, Whose
+from bayesfoot.passing.control.goalmouth import FEWEST_MOMENTS, RESAMPLES
+from bayesfoot.passing.control.maps import ControlModel
 
 CELLS = (70, 44)
 SPELL = 5  # passes in a row, which are resampled together because they look alike

@@ -10,8 +10,8 @@ from bayesfoot.errors import InputError, unknown
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.inference.storage import describe, load_fit, require_sound, spec_of
-from bayesfoot.passing.formula import FAMILIES, Formula
-from bayesfoot.passing.posterior import DRAWS, PassPosterior
+from bayesfoot.passing.models.struck.pass_model import FAMILIES, Formula
+from bayesfoot.passing.models.struck.posterior import DRAWS, PassPosterior
 
 DEFAULT_FIT, PUBLISHED_FIT = "aleague-2024", "spearman-2017"
 BUNDLED_FITS = (DEFAULT_FIT, PUBLISHED_FIT)

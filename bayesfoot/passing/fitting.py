@@ -15,13 +15,13 @@ from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.sampling import Sampler, compile_model, sample
 from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.inference.storage import describe, require_sound, table_hash
-from bayesfoot.passing.formula import FAMILIES, Formula
-from bayesfoot.passing.held_out import folds_of, held_out_predictions
-from bayesfoot.passing.model import build_model
-from bayesfoot.passing.posterior import DRAWS, PassPosterior
+from bayesfoot.passing.models.struck.hierarchy import build_model
+from bayesfoot.passing.models.struck.pass_model import FAMILIES, Formula
+from bayesfoot.passing.models.struck.posterior import DRAWS, PassPosterior
 from bayesfoot.passing.prediction import predictions
-from bayesfoot.passing.record import add_record
-from bayesfoot.passing.scoring import Scorecard, scorecard
+from bayesfoot.passing.scoring.held_out import folds_of, held_out_predictions
+from bayesfoot.passing.scoring.record import add_record
+from bayesfoot.passing.scoring.scorecard import Scorecard, scorecard
 from bayesfoot.passing.selection import judged_passes
 from bayesfoot.text import counted
 

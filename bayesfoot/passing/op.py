@@ -11,8 +11,8 @@ from pytensor.graph import Apply, Op
 from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_default_op_cache_key
 
 from bayesfoot.physics.compiling import SOURCE_DIGEST
-from bayesfoot.physics.courses import Courses
 from bayesfoot.physics.likelihood import log_likelihood
+from bayesfoot.physics.quadrature import Courses
 from bayesfoot.physics.reception import GROUP, Contest
 
 PARAMETERS = 6  # sigma, lam, lead, weights, clean, floor

@@ -9,7 +9,7 @@ from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.errors import unknown
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.passing.fits import DEFAULT_FIT, PassFit, pass_posterior
-from bayesfoot.passing.posterior import PassPosterior, in_batches
+from bayesfoot.passing.models.struck.posterior import PassPosterior, in_batches
 from bayesfoot.passing.situations import Situations, contenders
 
 

@@ -8,11 +8,11 @@ nearly a polynomial in w on (0, 1), which a few Gauss nodes integrate.
 
 import numpy as np
 
-from bayesfoot.physics import lanes
+from bayesfoot.physics import simd as lanes
 from bayesfoot.physics.compiling import inlined, kernel
-from bayesfoot.physics.lanes import WIDTH, Lanes, load, minimum, store
 from bayesfoot.physics.player import EXACT, FIELDS, TIME, VX, VY, Legs, X, Y, solve_runs
 from bayesfoot.physics.reception import LOGISTIC_SCALE
+from bayesfoot.physics.simd import WIDTH, Lanes, load, minimum, store
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)
 NODES, WEIGHTS = (_NODES + 1) / 2, _WEIGHTS / 2

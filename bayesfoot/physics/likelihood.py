@@ -9,10 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from bayesfoot.physics import lanes
+from bayesfoot.physics import simd as lanes
 from bayesfoot.physics.compiling import inlined, kernel
-from bayesfoot.physics.courses import Courses
-from bayesfoot.physics.lanes import WIDTH
+from bayesfoot.physics.quadrature import Courses
 from bayesfoot.physics.reception import (
     CHANNELS,
     DEPTH,
@@ -30,6 +29,7 @@ from bayesfoot.physics.reception import (
     skills_of,
     sweep,
 )
+from bayesfoot.physics.simd import WIDTH
 
 # What `sweep` leaves out is small beside 1, but not beside the chance of a freak outcome. Those
 # passes are integrated again, further, so that the log-likelihood has no steps to trip NUTS.

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesfoot.physics import lanes
+from bayesfoot.physics import simd as lanes
 from bayesfoot.physics.ball import Ball, ball_at, time_to_cover
 from bayesfoot.physics.compiling import inlined, kernel
-from bayesfoot.physics.lanes import WIDTH
 from bayesfoot.physics.player import FIELDS, ROUGH, TIME, VX, VY, Legs, X, Y, solve_runs
+from bayesfoot.physics.simd import WIDTH
 
 MOST_NODES = 1024
 GAUSS = 0.5 - 0.5 / sqrt(3)

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesfoot.physics.compiling import inlined, kernel
-from bayesfoot.physics.lanes import (
+from bayesfoot.physics.simd import (
     WIDTH,
     Lanes,
     Mask,

@@ -16,10 +16,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesfoot.physics import lanes
+from bayesfoot.physics import simd as lanes
 from bayesfoot.physics.compiling import inlined, kernel
-from bayesfoot.physics.courses import Courses
-from bayesfoot.physics.lanes import WIDTH, Lanes
+from bayesfoot.physics.quadrature import Courses
+from bayesfoot.physics.simd import WIDTH, Lanes
 
 LOG_RATE, LEAD, LOG_SIGMA = range(3)  # what a term acts on
 CHANNELS = 3

@@ -12,8 +12,8 @@ from bayesfoot.inference.checks import CHECK_DRAWS, discrepancy_check, statistic
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.automata.replicates import replicate_automaton
-from bayesfoot.possession.published import is_of_table, table_error, table_of
-from bayesfoot.possession.replicates import Histograms, Replicates, replicate
+from bayesfoot.possession.lengths.published import is_of_table, table_error, table_of
+from bayesfoot.possession.lengths.replicates import Histograms, Replicates, replicate
 
 LONG = 20  # actions
 FEWEST_MATCHES = 3

@@ -7,9 +7,9 @@ from bayesfoot.data.events.reading import EventSources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.possession.automata.automaton import AUTOMATA
-from bayesfoot.possession.automata.evidence import AutomatonEvidence, gather_transitions
-from bayesfoot.possession.effects import FAMILIES
-from bayesfoot.possession.evidence import Evidence, gather_evidence
+from bayesfoot.possession.automata.data import AutomatonEvidence, gather_transitions
+from bayesfoot.possession.data import Evidence, gather_evidence
+from bayesfoot.possession.lengths.effects import FAMILIES
 
 
 def evidence_for(

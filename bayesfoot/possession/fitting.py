@@ -13,14 +13,14 @@ from bayesfoot.errors import InputError
 from bayesfoot.inference.sampling import Sampler, compile_model, sample
 from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.inference.storage import describe, require_sound
-from bayesfoot.possession.automata.evidence import AutomatonEvidence
+from bayesfoot.possession.automata.data import AutomatonEvidence
 from bayesfoot.possession.automata.fitting import AutomatonAnalysis
 from bayesfoot.possession.choice import evidence_for
-from bayesfoot.possession.design import Design, counts_to_groups
-from bayesfoot.possession.effects import FAMILIES
-from bayesfoot.possession.evidence import Evidence
-from bayesfoot.possession.model import build_model, reported_variables
-from bayesfoot.possession.table_model import sample_table, table_model
+from bayesfoot.possession.data import Evidence
+from bayesfoot.possession.lengths.design import Design, counts_to_groups
+from bayesfoot.possession.lengths.effects import FAMILIES
+from bayesfoot.possession.lengths.model import build_model, reported_variables
+from bayesfoot.possession.lengths.table_model import sample_table, table_model
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from bayesfoot.data.sources import Sources
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.data.tracking.reading import list_tracking
 from bayesfoot.errors import unknown
-from bayesfoot.passing.control import PART_CELLS, ControlRequest
+from bayesfoot.passing.control.maps import PART_CELLS, ControlRequest
 from bayesfoot.passing.lookup import named_passes
 from bayesfoot.seasons.extraction import Logged, extractor, logged_matches
 from bayesfoot.seasons.matches import Match, kick_matches, tracked_matches

@@ -13,17 +13,17 @@ from bayesfoot.data.sources import Sources
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, tails
 from bayesfoot.inference.spec import ModelSpec, load_spec
-from bayesfoot.passing import squads
-from bayesfoot.passing.decisions import pass_decisions
-from bayesfoot.passing.efficiency import Grouping, efficiency_table, reception_tallies
 from bayesfoot.passing.fits import DEFAULT_FIT, PassFit, pass_posterior
-from bayesfoot.passing.formula import FAMILIES
-from bayesfoot.passing.options import pass_options
-from bayesfoot.passing.posterior import PassPosterior
+from bayesfoot.passing.measures import squads
+from bayesfoot.passing.measures.decisions import pass_decisions
+from bayesfoot.passing.measures.efficiency import Grouping, efficiency_table, reception_tallies
+from bayesfoot.passing.measures.options import pass_options
+from bayesfoot.passing.measures.team_success import read_signs, signs_in_events, with_signs
+from bayesfoot.passing.measures.value import StateValue, pass_values
+from bayesfoot.passing.measures.value_constants import DEFAULT_CONSTANTS, Constants, state_value
+from bayesfoot.passing.models.struck.pass_model import FAMILIES
+from bayesfoot.passing.models.struck.posterior import PassPosterior
 from bayesfoot.passing.selection import judged_passes
-from bayesfoot.passing.team_success import read_signs, signs_in_events, with_signs
-from bayesfoot.passing.value import StateValue, pass_values
-from bayesfoot.passing.value_constants import DEFAULT_CONSTANTS, Constants, state_value
 from bayesfoot.seasons.matches import kick_matches
 from bayesfoot.seasons.runner import Season
 

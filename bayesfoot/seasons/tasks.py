@@ -11,7 +11,7 @@ from typing import Any
 
 from bayesfoot.errors import InputError
 from bayesfoot.files import atomically
-from bayesfoot.passing.posterior import THREADS
+from bayesfoot.passing.models.struck.posterior import THREADS
 
 type Message = tuple[int, str]
 

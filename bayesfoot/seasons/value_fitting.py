@@ -8,7 +8,11 @@ from bayesfoot.data.events.reading import EventSources, listed_sources, read_eve
 from bayesfoot.data.leagues import find_league
 from bayesfoot.files import check_writable
 from bayesfoot.inference.storage import require_sound, save_fit
-from bayesfoot.passing.value_constants import BUNDLED_FILE, DEFAULT_CONSTANTS, fit_constants
+from bayesfoot.passing.measures.value_constants import (
+    BUNDLED_FILE,
+    DEFAULT_CONSTANTS,
+    fit_constants,
+)
 from bayesfoot.possession.rule import label_actions
 
 

@@ -14,7 +14,7 @@ from simulated import simulated_league
 
 import bayesfoot
 from bayesfoot.data.leagues import published_table
-from bayesfoot.possession.summary import noise_table
+from bayesfoot.possession.answers.teams import noise_table
 
 COMMAND = [sys.executable, "-m", "bayesfoot"]
 AWKWARD_NAMES = ["<script>alert(1)</script>", r"=$\frac{$ [red]"]

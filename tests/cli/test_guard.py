@@ -18,7 +18,7 @@ from bayesfoot import files
 from bayesfoot.cli import main
 from bayesfoot.data.providers.registry import provider_names
 from bayesfoot.errors import InputError
-from bayesfoot.reporting.page import Report
+from bayesfoot.reporting.pages.page import Report
 from bayesfoot.reporting.tables import write_table
 
 SAVED = Path(__file__).parents[1] / "saved_fits" / "format-1"

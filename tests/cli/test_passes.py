@@ -14,9 +14,9 @@ from bayesfoot.data.leagues import BUNDLED
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.passing.bundling import slimmed
 from bayesfoot.passing.fitting import PassAnalysis
-from bayesfoot.passing.formula import FAMILIES
-from bayesfoot.passing.record import add_record, recorded
-from bayesfoot.passing.summary import GLOSSARY
+from bayesfoot.passing.models.struck.parameters import GLOSSARY
+from bayesfoot.passing.models.struck.pass_model import FAMILIES
+from bayesfoot.passing.scoring.record import add_record, recorded
 
 AWKWARD = r"<b>$\frac{$"
 

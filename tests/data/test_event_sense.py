@@ -8,7 +8,7 @@ from pandas.testing import assert_frame_equal
 import bayesfoot
 from bayesfoot import InputError, read_events
 from bayesfoot.possession.counting import count_events
-from bayesfoot.possession.design import counts_to_groups
+from bayesfoot.possession.lengths.design import counts_to_groups
 from bayesfoot.possession.rule import cut_possessions
 
 

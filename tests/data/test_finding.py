@@ -11,8 +11,8 @@ from bayesfoot.data.events.reading import read_events
 from bayesfoot.data.providers import pairing
 from bayesfoot.data.providers.outline import Outline
 from bayesfoot.errors import InputError
-from bayesfoot.possession.design import Design
-from bayesfoot.possession.evidence import gather_evidence, possessions
+from bayesfoot.possession.data import gather_evidence, possessions
+from bayesfoot.possession.lengths.design import Design
 
 TABLE = """\
 match,period,time,team,type,success
@@ -206,7 +206,9 @@ def test_other_files_are_passed_over_and_strangers_named(write, caplog):
 
 
 def test_the_provider_picks_from_a_folder(write, run):
-    folder = write({"events.csv": TABLE.replace("Reds", "Greens"), "f24.xml": f24(1), "f7.xml": f7(1)})
+    folder = write(
+        {"events.csv": TABLE.replace("Reds", "Greens"), "f24.xml": f24(1), "f7.xml": f7(1)}
+    )
     assert set(possessions(folder)["match"]) == {"1", "a"}
     assert run("possessions", folder, "--provider", "Opta", "--out", "p.json").status == 0
     assert len(pd.read_json(folder / "p.json")) == 1

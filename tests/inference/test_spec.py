@@ -4,7 +4,7 @@ import pytest
 from bayesfoot.errors import InputError
 from bayesfoot.inference.priors import DISTRIBUTIONS, Prior
 from bayesfoot.inference.spec import ModelSpec, load_spec
-from bayesfoot.possession.effects import FAMILIES
+from bayesfoot.possession.lengths.effects import FAMILIES
 
 EXAMPLES = {
     "Normal": {"mu": 1, "sigma": 2},

@@ -7,8 +7,8 @@ from simulated_matches import SimulatedMatches
 
 import bayesfoot
 from bayesfoot.matchday.choices import causes
+from bayesfoot.matchday.clips import clock
 from bayesfoot.matchday.findings import leading, weigh
-from bayesfoot.matchday.moments import clock
 from bayesfoot.matchday.passing import Outcomes
 from bayesfoot.matchday.review import Play
 from bayesfoot.matchday.sources import Fits

@@ -136,7 +136,8 @@ def test_your_own_fits_say_what_is_usual_and_events_need_no_places(run, events):
 )
 def test_bad_input_is_refused_with_its_cause(run, events, arguments, message):
     events.to_csv("one.csv", index=False)
-    pd.concat([events, events.assign(match="again", time=events["time"] * 0.7)]).to_csv("two.csv", index=False)
+    another = events.assign(match="again", time=events["time"] * 0.7)
+    pd.concat([events, another]).to_csv("two.csv", index=False)
     random_table(2, seed=1).to_csv("kicks.csv", index=False)
     done = run("match", *arguments)
     assert done.status == 2

@@ -10,9 +10,9 @@ from scenes import posterior_at, random_table
 
 import bayesfoot
 from bayesfoot import Clip, InputError
-from bayesfoot.passing.control import ControlModel
+from bayesfoot.passing.control.frames import Frames, Whose
+from bayesfoot.passing.control.maps import ControlModel
 from bayesfoot.passing.fits import pass_posterior
-from bayesfoot.passing.frames import Frames, Whose
 from bayesfoot.passing.situations import Situations
 
 TABLE = random_table(6, seed=4, matches=2, a_side=10)

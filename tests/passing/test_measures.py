@@ -6,10 +6,10 @@ import pytest
 from scipy import stats
 
 from bayesfoot import InputError
-from bayesfoot.passing import squads
-from bayesfoot.passing.efficiency import efficiency_table, tally_receptions
-from bayesfoot.passing.team_success import correlations, signs_in_events
-from bayesfoot.passing.value_constants import constants_table, fit_constants, state_value
+from bayesfoot.passing.measures import squads
+from bayesfoot.passing.measures.efficiency import efficiency_table, tally_receptions
+from bayesfoot.passing.measures.team_success import correlations, signs_in_events
+from bayesfoot.passing.measures.value_constants import constants_table, fit_constants, state_value
 
 # Receiving and interception: roles differ, as they do in the paper.
 ROLES = {"defender": (1.0, 1.1), "forward": (1.3, 0.3)}

@@ -10,10 +10,10 @@ from bayesfoot.inference.sampling import compile_model, sample
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.passing.fits import PUBLISHED_FIT
 from bayesfoot.passing.fitting import default_sampler
-from bayesfoot.passing.formula import FAMILIES, Formula
-from bayesfoot.passing.held_out import held_out_predictions
-from bayesfoot.passing.model import build_model
+from bayesfoot.passing.models.struck.hierarchy import build_model
+from bayesfoot.passing.models.struck.pass_model import FAMILIES, Formula
 from bayesfoot.passing.prediction import predict, predictions
+from bayesfoot.passing.scoring.held_out import held_out_predictions
 from bayesfoot.passing.selection import judged_passes
 from bayesfoot.passing.situations import contenders
 

@@ -7,14 +7,14 @@ from numpy.testing import assert_allclose
 from scenes import posterior_at, random_kicks
 
 from bayesfoot.data.kicks.reading import read_kicks
-from bayesfoot.passing.decisions import pass_decisions
 from bayesfoot.passing.fits import pass_posterior
-from bayesfoot.passing.options import for_options, pass_options, trials_of
+from bayesfoot.passing.measures.decisions import pass_decisions
+from bayesfoot.passing.measures.options import for_options, pass_options, trials_of
+from bayesfoot.passing.measures.search import best_kicks
+from bayesfoot.passing.measures.value import PUBLISHED_VALUE, value_draws
 from bayesfoot.passing.prediction import predictions
-from bayesfoot.passing.search import best_kicks
 from bayesfoot.passing.situations import Situations, contenders
-from bayesfoot.passing.value import PUBLISHED_VALUE, value_draws
-from bayesfoot.reporting.options_picture import plot_options
+from bayesfoot.reporting.figures.options import plot_options
 
 POSTERIOR = posterior_at("extended")
 TEAMMATES = {"free": (25, 18), "back": (-5, 0), "marked": (38, -24), "offside": (47, 6)}

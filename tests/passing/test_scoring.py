@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 
 from bayesfoot import passes, read_kicks
-from bayesfoot.passing import metrics
-from bayesfoot.passing.anatomy import anatomy
-from bayesfoot.passing.checks import check, completions
 from bayesfoot.passing.fits import pass_posterior, published_fit
+from bayesfoot.passing.models.struck.reception_profile import anatomy
 from bayesfoot.passing.prediction import Predictions
-from bayesfoot.passing.scoring import scorecard
+from bayesfoot.passing.scoring import metrics
+from bayesfoot.passing.scoring.checks import check, completions
+from bayesfoot.passing.scoring.scorecard import scorecard
 from bayesfoot.passing.selection import judged_passes
 
 RNG = np.random.default_rng(0)

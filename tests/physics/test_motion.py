@@ -4,7 +4,7 @@ import pytest
 import slow_physics as slow
 from numpy.testing import assert_allclose
 
-from bayesfoot.physics import lanes
+from bayesfoot.physics import simd as lanes
 from bayesfoot.physics.ball import Ball, fly, time_to_cover, trajectory
 from bayesfoot.physics.player import Legs, intercept_times
 

@@ -10,10 +10,10 @@ from scipy import stats
 import bayesfoot
 from bayesfoot.data.leagues import league_counts
 from bayesfoot.inference.priors import Prior
-from bayesfoot.possession.match_model import Played
-from bayesfoot.possession.positions import positions_from_scores
-from bayesfoot.possession.regression import regress
-from bayesfoot.possession.simulation import Simulator
+from bayesfoot.possession.answers.positions import positions_from_scores
+from bayesfoot.possession.simulation.match_model import Played
+from bayesfoot.possession.simulation.matches import Simulator
+from bayesfoot.possession.simulation.regression import regress
 
 SAVED = Path(__file__).parents[1] / "saved_fits" / "format-1"
 FIT, TABLE = SAVED / "possession.nc", SAVED / "table.nc"

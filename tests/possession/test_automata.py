@@ -15,7 +15,7 @@ from bayesfoot.data.leagues import BUNDLED, LEAGUES, find_league, league_counts
 from bayesfoot.errors import InputError
 from bayesfoot.possession.automata.bundled import COUNTED, built_in, league_transitions
 from bayesfoot.possession.automata.chain import SHOT, Chain, nodes_of
-from bayesfoot.possession.automata.forks import Forks
+from bayesfoot.possession.automata.choice_tree import Forks
 from bayesfoot.possession.automata.likelihood import log_terms
 from bayesfoot.possession.automata.model import contrasts
 from bayesfoot.possession.automata.transitions import count_transitions

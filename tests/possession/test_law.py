@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from bayesfoot.possession.law import Law
+from bayesfoot.possession.lengths.distribution import Law
 
 X = np.arange(1, 600)
 

@@ -12,18 +12,18 @@ from short_chains import SHORT, lenient
 from simulated import simulated_league
 
 from bayesfoot.inference.spec import load_spec
-from bayesfoot.possession import classical
-from bayesfoot.possession.comparison import Comparison, ScoredLaw
 from bayesfoot.possession.counting import count_possessions
-from bayesfoot.possession.effects import effects_of, parameters_of, without_shots
-from bayesfoot.possession.evidence import Evidence
-from bayesfoot.possession.lengths import (
+from bayesfoot.possession.data import Evidence
+from bayesfoot.possession.lengths import classical
+from bayesfoot.possession.lengths.comparison import Comparison, ScoredLaw
+from bayesfoot.possession.lengths.effects import effects_of, parameters_of, without_shots
+from bayesfoot.possession.lengths.length_only import (
     LENGTH_FAMILIES,
     finished_lengths,
     length_model,
     log_probability,
 )
-from bayesfoot.possession.loo import leave_one_out
+from bayesfoot.possession.lengths.loo import leave_one_out
 
 X = np.arange(1, 101)
 

@@ -7,9 +7,9 @@ from simulated import LEAGUE, SHOT_STEPS, side_parameters, simulated_league
 
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.possession.counting import count_possessions
-from bayesfoot.possession.design import Design
-from bayesfoot.possession.effects import FAMILIES, effects_of
-from bayesfoot.possession.model import build_model
+from bayesfoot.possession.lengths.design import Design
+from bayesfoot.possession.lengths.effects import FAMILIES, effects_of
+from bayesfoot.possession.lengths.model import build_model
 
 
 @pytest.mark.parametrize("family", FAMILIES)

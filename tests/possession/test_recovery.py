@@ -10,10 +10,10 @@ from simulated import LEAGUE, SHOT_STEPS, SPREADS, simulated_league
 
 import bayesfoot
 from bayesfoot.possession.counting import count_possessions
-from bayesfoot.possession.design import counts_to_groups
-from bayesfoot.possession.effects import FAMILIES
-from bayesfoot.possession.evidence import Evidence
+from bayesfoot.possession.data import Evidence
 from bayesfoot.possession.fitting import PossessionAnalysis
+from bayesfoot.possession.lengths.design import counts_to_groups
+from bayesfoot.possession.lengths.effects import FAMILIES
 
 MODELS = [
     "mixture",

@@ -9,8 +9,8 @@ import xarray as xr
 from bayesfoot.inference.sampling import Sampler, compile_model, sample
 from bayesfoot.inference.storage import describe
 from bayesfoot.possession.automata.automaton import Automaton
-from bayesfoot.possession.automata.evidence import AutomatonEvidence
-from bayesfoot.possession.automata.forks import Forks
+from bayesfoot.possession.automata.choice_tree import Forks
+from bayesfoot.possession.automata.data import AutomatonEvidence
 from bayesfoot.possession.automata.model import build_model
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
-from bayesfoot.possession.automata.forks import Forks
+from bayesfoot.possession.automata.choice_tree import Forks
 from bayesfoot.possession.automata.transitions import Transitions
 
 

@@ -13,7 +13,7 @@ from bayesfoot.inference.hierarchy import Pool, add_pools
 from bayesfoot.inference.sampling import top_level
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.possession.automata.chain import nodes_of
-from bayesfoot.possession.automata.forks import KINDS, Forks
+from bayesfoot.possession.automata.choice_tree import KINDS, Forks
 from bayesfoot.possession.automata.likelihood import log_likelihood
 from bayesfoot.possession.automata.transitions import Transitions
 

@@ -8,10 +8,10 @@ from bayesfoot.inference.checks import CHECK_DRAWS
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.possession.automata.answers import allowed_links
 from bayesfoot.possession.automata.chain import SHOT, STATES, Chain
-from bayesfoot.possession.automata.forks import Forks
+from bayesfoot.possession.automata.choice_tree import Forks
 from bayesfoot.possession.automata.transitions import Transitions
-from bayesfoot.possession.design import Design
-from bayesfoot.possession.replicates import LAST_BIN, Histograms, Replicates
+from bayesfoot.possession.lengths.design import Design
+from bayesfoot.possession.lengths.replicates import LAST_BIN, Histograms, Replicates
 
 
 def replicate_automaton(fit: xr.DataTree) -> Replicates:

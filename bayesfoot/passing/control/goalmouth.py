@@ -1,0 +1,194 @@
+"""The defenders' control near their goal, compared between groups of moments (Table 3)."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from bayesfoot.data.events.reading import EventSources, read_events
+from bayesfoot.data.kicks.reading import Kicks, KickSources, outcomes
+from bayesfoot.data.tables.columns import Column
+from bayesfoot.data.tables.folders import table_files
+from bayesfoot.data.tables.reading import read_table
+from bayesfoot.data.tracking.match import Tracking
+from bayesfoot.errors import InputError
+from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
+from bayesfoot.passing.control.frames import Clip, Frames, Whose
+from bayesfoot.passing.control.maps import ControlModel, as_source
+from bayesfoot.passing.fits import PUBLISHED_FIT, PassFit
+from bayesfoot.text import counted
+
+logger = logging.getLogger(__name__)
+
+RADII = (5.0, 10.0, 15.0, 20.0, 25.0)
+CORNER_REACH = 2.5  # m from the flag, for a table that doesn't give the type of its passes
+AFTER_CORNER = 10.0  # s in which a shot is put down to the corner
+RESAMPLES, FEWEST_MOMENTS = 2000, 5
+COLUMNS = (
+    Column("match", "text", required=True),
+    Column("group", "text", required=True),
+    Column("pass", "text"),
+    Column("period", "number"),
+    Column("time", "number"),
+    Column("team", "text"),
+)
+
+
+def read_moments(source: str | Path | pd.DataFrame) -> pd.DataFrame:
+    """`match, group`, and `pass` for kick tables or `period, time, team` for tracking."""
+    files = [source] if isinstance(source, pd.DataFrame) else [*table_files(source, COLUMNS)]
+    tables = [read_table(file, COLUMNS) for file in files]
+    for table in tables:
+        rows = table.rows
+        is_placed = rows["pass"].notna() | rows[["period", "time", "team"]].notna().all(axis=1)
+        if len(vague := rows.index[~is_placed | rows[["match", "group"]].isna().any(axis=1)]):
+            needs = "a moment needs a match, a group, and a pass or else a period, time and team"
+            raise table.error(vague[0], needs)
+    moments = pd.concat([table.rows for table in tables], ignore_index=True)
+    return moments.astype({c.name: "str" for c in COLUMNS if c.kind == "text"}).drop_duplicates()
+
+
+def corners(kicks: Kicks, events: pd.DataFrame | None = None) -> pd.DataFrame:
+    """The corners, grouped by the shots that followed in `events`, or else by their outcome."""
+    passes = kicks.passes
+    from_flag = np.hypot(
+        passes["pitch_length"] / 2 - passes["x"], passes["pitch_width"] / 2 - passes["y"].abs()
+    )
+    found = passes[
+        passes["type"].eq("corner") | (passes["type"].isna() & (from_flag < CORNER_REACH))
+    ]
+    groups = outcomes(kicks)[found.index].fillna("all")
+    if events is not None:
+        groups = pd.Series([_sequel(events, *key) for key in found[["match", "pass"]].to_numpy()])
+    return found[["match", "pass"]].assign(group=groups.to_numpy())
+
+
+def _sequel(events: pd.DataFrame, match: str, corner_id: str) -> str:
+    own = events[events["match"] == match]
+    corner = own[own["event"] == corner_id]
+    if corner.empty:
+        raise InputError(f"The events of match {match} have no corner with the id {corner_id}.")
+    period, time, team = corner.iloc[0][["period", "time", "team"]]
+    soon = own[(own["period"] == period) & own["time"].between(time, time + AFTER_CORNER)]
+    shots = soon[(soon["type"] == "shot") & (soon["team"] == team)]
+    return "goal" if shots["goal"].any() else "shot, no goal" if len(shots) else "no shot"
+
+
+def goalmouth(
+    source: KickSources | Tracking,
+    fit: PassFit = PUBLISHED_FIT,
+    *,
+    moments: str | Path | pd.DataFrame | None = None,
+    events: EventSources | None = None,
+    radii: Sequence[float] = RADII,
+    interval: float = DEFAULT_INTERVAL,
+) -> pd.DataFrame:
+    """The paper's Table 3, for the corners in some kick tables or for any `moments`."""
+    listed = None if moments is None else read_moments(moments)
+    logged = None if events is None else read_events(events)
+    controls = near_goal(as_source(source), ControlModel.of(fit), radii, listed, logged)
+    return compare_groups(controls, interval)
+
+
+def near_goal(
+    source: Kicks | Tracking,
+    model: ControlModel,
+    radii: Sequence[float] = RADII,
+    moments: pd.DataFrame | None = None,
+    events: pd.DataFrame | None = None,
+) -> pd.DataFrame:
+    """`group, radius, moment, set, control`: the defenders' mean control in each half disc.
+
+    It is missing if any of the disc has no value, since the rest would be no fair sample.
+    """
+    if not radii or not all(0 < radius <= 60 for radius in radii):
+        raise InputError("Each radius must be above 0 and at most 60 m.")
+    rows = []
+    for number, (group, frame) in enumerate(_frames(source, moments, events)):
+        length, width = frame.pitch[0]
+        direction = frame.labels["direction"].iloc[0]
+        for radius in radii:
+            spots = _half_disc(radius)
+            spots = (spots[abs(spots[:, 1]) <= width / 2] + np.array([length / 2, 0])) * direction
+            defenders = replace(frame, counted=~frame.in_team)
+            for i, control in enumerate(model.at(defenders, spots)[0].mean(axis=1)):
+                rows.append((group, radius, f"{frame.labels['match'][0]}/{number}", i, control))
+    return pd.DataFrame(rows, columns=["group", "radius", "moment", "set", "control"])
+
+
+def _frames(
+    source: Kicks | Tracking, moments: pd.DataFrame | None, events: pd.DataFrame | None
+) -> list[tuple[str, Frames]]:
+    """Each moment's group and frame, with the attacking side as the team."""
+    if isinstance(source, Tracking):
+        if moments is None or moments[["period", "time", "team"]].isna().any(axis=None):
+            raise InputError("Tracking needs moments with a `period`, `time` and attacking `team`.")
+        own = moments.loc[moments["match"] == source.match, ["group", "period", "time", "team"]]
+        return [
+            (group, Frames.of_tracking(source, Clip(period, time).rows(source), Whose(team)))
+            for group, period, time, team in own.to_numpy()
+        ]
+    passes = source.passes[["match", "pass"]].reset_index(names="row")
+    moments = corners(source, events) if moments is None else moments
+    own = moments[moments["match"].isin(passes["match"])].merge(passes, how="left")
+    if len(missing := own[own["row"].isna()]):
+        match, name = missing.iloc[0][["match", "pass"]]
+        raise InputError(f"{source.source}: match {match} has no usable pass {name}.")
+    return [
+        (group, Frames.of_kicks(source.take([row]), Whose()))
+        for group, row in zip(own["group"], own["row"], strict=True)
+    ]
+
+
+def _half_disc(radius: float, count: int = 256) -> np.ndarray:
+    """Points of equal area, in a sunflower's pattern, in front of a goal at the origin."""
+    turn = np.arange(count) + 0.5
+    angle = np.pi * (0.5 + (turn * (np.sqrt(5) - 1) / 2) % 1)
+    return radius * np.sqrt(turn / count)[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])
+
+
+def compare_groups(controls: pd.DataFrame, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
+    """`radius, group, moments, control`, and `difference` from the largest group, with intervals.
+
+    They hold the doubt about σ and λ, and a Bayesian bootstrap of the moments. A group with fewer
+    than `FEWEST_MOMENTS` has none, since the bootstrap of so few would look far too sure.
+    """
+    if controls.empty:
+        raise InputError("No corner, or none of the moments, was found. Give a table of moments.")
+    controls = _measured(controls)
+    rng, rows = np.random.default_rng(0), []
+    groups = controls["group"].value_counts().index
+    for radius, within in controls.groupby("radius"):
+        sets = rng.integers(within["set"].max() + 1, size=RESAMPLES)
+        found = {}
+        for group in groups:
+            if (own := within[within["group"] == group]).empty:
+                continue
+            values = own.pivot_table("control", "set", "moment").to_numpy()
+            count = values.shape[1]
+            draws = (rng.dirichlet(np.ones(count), RESAMPLES) * values[sets]).sum(axis=1)
+            found[group] = values.mean(), draws if count >= FEWEST_MOMENTS else draws * np.nan
+            row = {"radius": radius, "group": group, "moments": count}
+            row |= estimate("control", found[group][1], interval) | {"control": values.mean()}
+            if group != groups[0] and groups[0] in found:
+                mean, gaps = (a - b for a, b in zip(found[group], found[groups[0]], strict=True))
+                row |= estimate("difference", gaps, interval) | {"difference": mean}
+            rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def _measured(controls: pd.DataFrame) -> pd.DataFrame:
+    lacking = controls[controls["control"].isna()]
+    total = counted(controls["moment"].nunique(), "moment")
+    if len(lacking) == len(controls):
+        raise InputError(
+            f"Of {total}, none has enough of both sides tracked to tell who controls the goalmouth."
+        )
+    if len(lacking):
+        counts = lacking.groupby("radius")["moment"].nunique()
+        listed = ", ".join(f"{count:,} at {radius:g} m" for radius, count in counts.items())
+        logger.warning(f"Of {total}, left out {listed}: too few players are tracked.")
+    return controls.dropna(subset="control")

@@ -1,0 +1,132 @@
+"""Pitch control, with its posterior spread."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import xarray as xr
+
+from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
+from bayesfoot.data.tracking.match import Tracking
+from bayesfoot.errors import InputError
+from bayesfoot.passing.control.frames import Clip, Frames, Whose
+from bayesfoot.passing.fits import PUBLISHED_FIT, PassFit, pass_posterior
+from bayesfoot.passing.models.struck.posterior import in_batches
+from bayesfoot.physics.control import pitch_control
+from bayesfoot.physics.player import Legs
+from bayesfoot.physics.simd import WIDTH
+
+CELLS, MOST_CELLS = (50, 32), 250_000
+EXTENT = (105.0, 68.0)  # m; one grid for all pitches, so that matches can be compared
+BLOCK = 4  # cells a side that share their lanes, and so their nearby players
+BATCH_CELLS = 400_000
+PART_CELLS = 8 * BATCH_CELLS
+
+
+@dataclass(frozen=True)
+class ControlModel:
+    """Four sets of σ and λ with the mean and covariance of a new match's, on the log scale.
+
+    Control is smooth in both, so these give its mean and spread as hundreds of draws would.
+    """
+
+    legs: Legs
+    sigma: np.ndarray
+    lam: np.ndarray
+
+    @classmethod
+    def of(cls, fit: PassFit = PUBLISHED_FIT) -> "ControlModel":
+        posterior = pass_posterior(fit)
+        if not posterior.formula.is_paper:
+            raise InputError(
+                "Pitch control needs a fit of the `paper` model, such as spearman-2017: "
+                "`extended` favours the side that a pass is meant for."
+            )
+        logs = np.log([skill[:, 0] for skill in posterior.skills()[:2]])
+        variances, axes = np.linalg.eigh(np.cov(logs, bias=True))
+        steps = axes * np.sqrt(2 * variances.clip(0))
+        sigma, lam = np.exp(logs.mean(axis=1, keepdims=True) + np.hstack([steps, -steps]))
+        return cls(posterior.formula.legs, sigma, lam)
+
+    def at(self, frames: Frames, spots: np.ndarray) -> np.ndarray:
+        """Control by (frame, set, spot), for rows (x, y); missing where `frames` can't tell."""
+        padded = np.pad(spots, ((0, -len(spots) % WIDTH), (0, 0)), "edge")
+        blocks = np.ascontiguousarray(padded.reshape(-1, WIDTH, 2).transpose(0, 2, 1), np.float32)
+
+        def controlled(batch: np.ndarray) -> np.ndarray:
+            players, counted = frames.players[batch], frames.counted[batch]
+            shares = pitch_control(players, counted, blocks, self.legs, self.sigma, self.lam)
+            shares = shares[..., : len(spots)]
+            np.copyto(shares, np.nan, where=frames.unknown(batch, spots)[:, None])
+            return shares
+
+        size = max(1, BATCH_CELLS // len(spots))
+        return np.concatenate(list(in_batches(controlled, len(frames), size)))
+
+    def map(self, frames: Frames, cells: tuple[int, int] = CELLS) -> xr.Dataset:
+        """`control` and `control_sd` over (frame, y, x), at the cells' centres."""
+        x, y = (
+            ((np.arange(n) + 0.5) / n - 0.5) * size for n, size in zip(cells, EXTENT, strict=True)
+        )
+        row, column = np.divmod(np.arange(len(x) * len(y)), len(x))
+        order = np.lexsort([row // BLOCK, column // BLOCK])
+        shares = self.at(frames, np.column_stack([x[column], y[row]])[order])
+        summaries = {"control": shares.mean(axis=1), "control_sd": shares.std(axis=1)}
+        grids = {
+            name: (("frame", "y", "x"), values[:, order.argsort()].reshape(-1, len(y), len(x)))
+            for name, values in summaries.items()
+        }
+        labels = frames.labels.fillna({"team": ""})
+        labelled = {name: ("frame", values.to_numpy()) for name, values in labels.items()}
+        return xr.Dataset(grids, {"x": x, "y": y} | labelled)
+
+
+@dataclass(frozen=True)
+class ControlRequest:
+    model: ControlModel
+    whose: Whose
+    clip: Clip
+    cells: tuple[int, int] = CELLS
+
+    def __post_init__(self) -> None:
+        if min(self.cells) < 1 or self.cells[0] * self.cells[1] > MOST_CELLS:
+            raise InputError(f"The grid must have from 1 to {MOST_CELLS:,} cells.")
+
+    def frames(self, source: Kicks | Tracking) -> Iterator[Frames]:
+        """In parts, so that a whole match's maps are never in memory at once."""
+        size = max(1, PART_CELLS // (self.cells[0] * self.cells[1]))
+        if isinstance(source, Tracking):
+            rows = self.clip.rows(source)
+            for first in range(0, len(rows), size):
+                yield Frames.of_tracking(source, rows[first : first + size], self.whose)
+        elif self.clip != Clip():
+            raise InputError("A period and times choose from tracking. A pass is chosen by its id.")
+        else:
+            every = Frames.of_kicks(source, self.whose)
+            for first in range(0, len(every), size):
+                yield every.take(slice(first, first + size))
+
+    def maps(self, source: Kicks | Tracking) -> Iterator[xr.Dataset]:
+        return (self.model.map(frames, self.cells) for frames in self.frames(source))
+
+
+def as_source(source: KickSources | Tracking) -> Kicks | Tracking:
+    return source if isinstance(source, Tracking) else read_kicks(source)
+
+
+def control(
+    source: KickSources | Tracking,
+    fit: PassFit = PUBLISHED_FIT,
+    *,
+    team: str | None = None,
+    player: str | None = None,
+    clip: Clip = Clip(),
+    cells: tuple[int, int] = CELLS,
+) -> xr.Dataset:
+    """Pitch control at each pass of some kick tables, or at each frame of a `Tracking`.
+
+    It is the passer's side's, or `team`'s, or one `player`'s. The result is held in memory, at
+    13 kB a frame; the command writes a whole match to a file instead.
+    """
+    request = ControlRequest(ControlModel.of(fit), Whose(team, player), clip, cells)
+    return xr.concat(list(request.maps(as_source(source))), "frame")

@@ -1,0 +1,1 @@
+"""What follows from a pass model: efficiency, value, options and decisions."""

@@ -1,0 +1,89 @@
+"""Passes received against those expected (the paper's equation 10 and Table 1).
+
+The expected counts know where a player was and how he moved, but not his name or position.
+"""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from bayesfoot.data.kicks.reading import Kicks
+from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
+from bayesfoot.inference.pooling import DRAWS, pool_ratios
+from bayesfoot.passing.measures.squads import WHO, by_player, groups, ranked, require_named, tallied
+from bayesfoot.passing.models.struck.posterior import PassPosterior
+from bayesfoot.passing.prediction import predictions
+from bayesfoot.passing.situations import contenders
+
+type Grouping = Literal["player", "position", "team"]
+
+# For each kind of efficiency, the player's role in the pass and the name of his count.
+KINDS = {"receiving": ("teammate", "received"), "interception": ("opponent", "intercepted")}
+BORROWED_CHANCES = 5
+
+
+def reception_tallies(kicks: Kicks, posterior: PassPosterior) -> pd.DataFrame:
+    """Each player's counts, with their means and variances, over passes of known outcome."""
+    return tally_receptions(contenders(kicks).assign(p=predictions(kicks, posterior).players["p"]))
+
+
+def tally_receptions(chances: pd.DataFrame) -> pd.DataFrame:
+    """The same from a row per player per pass, with his `role`, `p` and `received`."""
+    rows = chances[WHO].assign(passes=1)
+    for role, count in KINDS.values():
+        p = chances["p"] * (is_his := chances["role"] == role)
+        rows[count] = (chances["received"] & is_his).astype(int)
+        rows[f"{count}_expected"], rows[f"{count}_variance"] = p, p * (1 - p)
+    return tallied(rows)
+
+
+def pooled_ratios(players: pd.DataFrame, count: str, rng: np.random.Generator) -> np.ndarray:
+    """By (draw, player), his `count` over that expected, pooled within his position."""
+    own = players[[count, f"{count}_expected", f"{count}_variance"]].to_numpy(float)
+    ratios = np.empty((DRAWS, len(players)))
+    for rows in groups(players["position"]):
+        seen, mean, variance = own[rows].T
+        ratios[:, rows] = pool_ratios(seen, mean, variance, rng)
+    return ratios
+
+
+def efficiency_table(
+    tallies: pd.DataFrame, by: Grouping = "player", interval: float = DEFAULT_INTERVAL
+) -> pd.DataFrame:
+    """Total, receiving and interception efficiency, pooled and raw, best total first.
+
+    Players are pooled within their position. A team's or a position's pooled efficiency is that of
+    its players, each weighted by the passes that he was expected to get.
+    """
+    players = by_player(tallies)
+    if by == "player":
+        table, member_of = players, np.arange(len(players))
+    else:
+        require_named(players, by)
+        table = tallied(players.assign(players=1), [by])
+        member_of = players.groupby(by, dropna=False).ngroup().to_numpy()
+
+    membership = 1.0 * (member_of[:, None] == np.arange(len(table)))
+
+    rng, names = np.random.default_rng(0), [count for _, count in KINDS.values()]
+    counts = players[names].to_numpy(float).T
+    expected = players[[f"{count}_expected" for count in names]]
+    ratios = np.array([pooled_ratios(players, count, rng) for count in names])
+    # The total weighs his two ratios by his chances, but a handful say little of their mix.
+    usual = expected.groupby(players["position"], dropna=False).transform("sum") + 1e-9
+    mix = (expected + BORROWED_CHANCES * usual.div(usual.sum(axis=1), axis=0)).to_numpy().T
+    chances = expected.to_numpy().T
+    total = (ratios * mix[:, None]).sum(axis=0) / mix.sum(axis=0)
+    kinds = {"total": (counts.sum(axis=0), chances.sum(axis=0), total)}
+    kinds |= zip(KINDS, zip(counts, chances, ratios, strict=True), strict=True)
+
+    columns: dict[str, np.ndarray] = {}
+    for kind, (seen, mean, ratio) in kinds.items():
+        divisor = np.where(mean @ membership > 0, mean @ membership, np.nan)
+        columns |= estimate(kind, (ratio * mean) @ membership / divisor, interval)
+        columns[f"{kind}_raw"] = seen @ membership / divisor
+    for count in names:
+        columns |= {name: table[name].to_numpy() for name in (count, f"{count}_expected")}
+        columns[f"{count}_sd"] = np.sqrt(table[f"{count}_variance"].to_numpy())
+    return ranked(table[WHO if by == "player" else [by, "players"]].assign(**columns), "total")

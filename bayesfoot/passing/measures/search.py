@@ -1,0 +1,148 @@
+"""The search for the kick that is likeliest to reach each team-mate (the paper's section 6.2).
+
+A kick is (direction, speed, vz). Every trial gives all the players' chances at once, so one spread
+of first guesses serves all of a pass's targets. The best ground and lofted guesses for each target
+are then improved by compass search, with a whole batch's trials in each call of the integrator.
+"""
+
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+
+from bayesfoot.passing.models.struck.pass_model import RESOLUTIONS
+from bayesfoot.passing.models.struck.posterior import PassPosterior
+from bayesfoot.passing.situations import OPPONENT, Situations
+
+DIRECTION, SPEED, VZ = range(3)
+FIRST_STEP = np.array([0.08, 2.5, 1.6])
+HALVINGS, MOST_ROUNDS = 4, 24
+STARTS = 2  # for each target, on the ground and again in the air
+TOLERANCE = 4e-3  # of the mesh, in trials
+LAST_RESORT = 0.01
+BLOCKER_HEIGHT, SETTING_OFF = 1.9, 0.8  # m, s
+
+
+def is_screened(s: Situations, radius: float, gravity: float) -> np.ndarray:
+    """Which players the kick reaches only after setting off within `radius` of an opponent.
+
+    Tracking places the ball only to a metre or two, so a fitted model hardly tells a kick through a
+    player from one past him. A search would exploit that.
+    """
+    launch = s.launch[s.kick]
+    ahead, closing = s.players[:, :2] - launch[:, :2], launch[:, 3:5] - s.players[:, 2:]
+    abreast = np.vecdot(ahead, closing) / np.maximum(np.vecdot(closing, closing), 1e-9)
+    time = abreast.clip(0, SETTING_OFF)
+    gap = np.hypot(*(ahead - closing * time[:, None]).T)
+    height = launch[:, 2] + launch[:, 5] * time - gravity * time**2 / 2
+    blocks = (s.side == OPPONENT) & (abreast > 0) & (gap < radius) & (height < BLOCKER_HEIGHT)
+    first_block = np.minimum.reduceat(np.where(blocks, time, np.inf), s.first_player[:-1])
+    return first_block[s.kick] < np.where(abreast > 0, abreast, np.inf)
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Kicks to try in some situations, under one set of parameters."""
+
+    posterior: PassPosterior
+    situations: Situations
+    by_foot: np.ndarray  # (passes,)
+
+    def kicked(self, passes: np.ndarray, kicks: np.ndarray) -> Situations:
+        """These passes, with the ball sent as `kicks` say."""
+        taken = self.situations.take(passes)
+        direction, speed, vz = kicks.T
+        velocity = np.column_stack([speed * np.cos(direction), speed * np.sin(direction), vz])
+        return replace(taken, launch=np.hstack([taken.launch[:, :3], velocity]))
+
+    def place_of(self, targets: np.ndarray, tried: Situations) -> np.ndarray:
+        """Each target's row in `tried`, which holds one copy of his pass for each."""
+        s = self.situations
+        return tried.first_player[:-1] + targets - s.first_player[s.kick[targets]]
+
+    def everyones_chances(self, tried: Situations) -> np.ndarray:
+        """What the search maximises, in which a screened player counts for next to nothing."""
+        formula = self.posterior.formula
+        coarse = RESOLUTIONS[formula.spec.family]._replace(tolerance=TOLERANCE)
+        chances = self.posterior.chances(tried, formula.prepare(tried, coarse)).received[0]
+        screened = is_screened(tried, formula.spec.constants["block_radius"], formula.ball.gravity)
+        return chances * np.where(screened, LAST_RESORT, 1)
+
+    def chances(self, targets: np.ndarray, kicks: np.ndarray) -> np.ndarray:
+        tried = self.kicked(self.situations.kick[targets], kicks)
+        return self.everyones_chances(tried)[self.place_of(targets, tried)]
+
+    def within_limits(self, passes: np.ndarray, kicks: np.ndarray) -> np.ndarray:
+        """The nearest kicks like those that the model was fitted on. A ground pass stays one."""
+        limits, lofted = self.posterior.formula.spec.constants, kicks[:, VZ] > 0
+        least, most = np.where(lofted[:, None], limits["lofted_speed"], limits["ground_speed"]).T
+        most = np.where(self.by_foot[passes], most, np.minimum(most, limits["fastest_header"]))
+        vz = np.where(lofted, kicks[:, VZ].clip(*limits["lofted_vz"]), 0)
+        return np.column_stack([kicks[:, DIRECTION], kicks[:, SPEED].clip(least, most), vz])
+
+
+def best_kicks(trials: Trials, targets: np.ndarray) -> np.ndarray:
+    """A kick for each target, who is a row of the situations' players."""
+    owner, kicks, chance = _starts(trials, targets)
+    step = np.ones(len(kicks))
+    moves = np.vstack([np.eye(3), -np.eye(3)]) * FIRST_STEP
+    for _ in range(MOST_ROUNDS):
+        leader = np.zeros(len(targets))
+        np.maximum.at(leader, owner, chance)
+        # A start that trails by more than its steps could still win is given up.
+        live = np.flatnonzero((step > 0.5**HALVINGS) & (chance > leader[owner] - 0.2 * step))
+        if not len(live):
+            break
+        start = np.repeat(live, len(moves))
+        nearby = kicks[start] + np.tile(moves, (len(live), 1)) * step[start, None]
+        nearby[:, VZ] *= kicks[start, VZ] > 0
+        nearby = trials.within_limits(trials.situations.kick[targets[owner[start]]], nearby)
+        found, is_new = np.zeros(len(start)), (nearby != kicks[start]).any(axis=1)
+        found[is_new] = trials.chances(targets[owner[start[is_new]]], nearby[is_new])
+        best = found.reshape(len(live), -1).argmax(axis=1) + len(moves) * np.arange(len(live))
+        gain = found[best] - chance[live]
+        kicks[live[gain > 0]], chance[live[gain > 0]] = (
+            nearby[best[gain > 0]],
+            found[best[gain > 0]],
+        )
+        step[live[gain < 1e-3]] /= 2
+    order = np.lexsort([-chance, owner])
+    return kicks[order[np.searchsorted(owner[order], np.arange(len(targets)))]]
+
+
+def _starts(trials: Trials, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The best first guesses: whose each is, as a place in `targets`, the kick, and its chance."""
+    s = trials.situations
+    guesses = _guesses(s, targets)
+    passes = np.repeat(s.kick[targets], guesses.shape[1])
+    guesses = trials.within_limits(passes, guesses.reshape(-1, 3))
+    tried = trials.kicked(passes, guesses)
+    everyone = trials.everyones_chances(tried)
+    starts = []
+    for number, target in enumerate(targets):
+        own = np.flatnonzero(passes == s.kick[target])
+        chances = everyone[tried.first_player[own] + target - s.first_player[s.kick[target]]]
+        for is_kind in (guesses[own, VZ] == 0, guesses[own, VZ] > 0):
+            for _ in range(STARTS):
+                best = np.argmax(chances * is_kind)
+                starts.append((number, guesses[own[best]], chances[best]))
+                # The next start should be another idea, and not this one's neighbour.
+                apart = abs(guesses[own] - guesses[own[best]]) / FIRST_STEP
+                is_kind = is_kind & (apart.max(axis=1) > 2)
+    owner, kicks, chance = (np.array(column) for column in zip(*starts, strict=True))
+    return owner, kicks, chance
+
+
+def _guesses(s: Situations, targets: np.ndarray) -> np.ndarray:
+    """(targets, guesses, 3): to his feet, into his run, and to either side, in several ways."""
+    offset = s.players[targets, :2] - s.launch[s.kick[targets], :2]
+    guesses = []
+    for lead, aside in ((0.4, 0), (1.5, 0), (1, 3.5), (1, -3.5), (1, 8), (1, -8)):
+        aim = offset + lead * s.players[targets, 2:]
+        distance = np.hypot(*aim.T)
+        direction = np.arctan2(aim[:, 1], aim[:, 0]) + np.arctan2(aside, distance)
+        ways = [(speed + 0 * distance, 0.0) for speed in (5, 9, 13, 18)]
+        for vz, beyond in product((3.5, 7.0, 10.5), (0, 6)):
+            ways.append((1.15 * (distance + beyond) / (0.8 + 0.15 * vz), vz))
+        guesses += [np.column_stack([direction, speed, vz + 0 * speed]) for speed, vz in ways]
+    return np.stack(guesses, axis=1)

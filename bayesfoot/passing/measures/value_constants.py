@@ -1,0 +1,162 @@
+"""A posterior for a, b and c of equation 12: the chance of a goal, by where a pass is played.
+
+The passes of one possession share its outcome, so their likelihoods can't simply be multiplied.
+Each draw is instead the mode under random weights on whole possessions and a randomly moved prior:
+the Bayesian bootstrap, which gives back the prior where the data say nothing.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from scipy import sparse
+from scipy.optimize import least_squares
+from scipy.special import ndtr, rel_entr
+
+from bayesfoot.data.events.columns import PITCH_LENGTH
+from bayesfoot.data.leagues import BUNDLED
+from bayesfoot.errors import InputError, unknown
+from bayesfoot.inference.draws import flat_draws
+from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
+from bayesfoot.inference.spec import ModelSpec, load_spec
+from bayesfoot.inference.storage import describe, load_fit, require_sound, table_hash
+from bayesfoot.passing.measures.value import PUBLISHED_VALUE, StateValue
+from bayesfoot.text import counted
+
+DEFAULT_CONSTANTS, PUBLISHED_CONSTANTS = "epl-2017", "published"
+BUNDLED_FILE = f"{DEFAULT_CONSTANTS}-value.nc"
+NAMES = ("a", "b", "c")
+DRAWS = 1_000
+FEWEST_GOALS = 20  # a bootstrap of fewer understates how little is known
+
+type Constants = str | Path | xr.DataTree | StateValue
+
+_SCORES = np.linspace(-7, 7, 2_801)  # of a standard normal, each standing for a prior's quantile
+
+
+def state_value(constants: Constants = DEFAULT_CONSTANTS) -> StateValue:
+    """The bundled or the published constants by name, a saved fit by its path, or a fit."""
+    if isinstance(constants, StateValue):
+        return constants
+    if isinstance(constants, xr.DataTree):
+        fit, called = constants, "That"
+        require_sound(fit)
+    elif constants == PUBLISHED_CONSTANTS:
+        return PUBLISHED_VALUE
+    elif constants == DEFAULT_CONSTANTS:
+        fit, called = load_fit(Path(str(BUNDLED / BUNDLED_FILE))), DEFAULT_CONSTANTS
+    elif Path(constants).suffix or Path(constants).exists():
+        fit, called = load_fit(constants), str(constants)
+    else:
+        raise unknown("constants", str(constants), (DEFAULT_CONSTANTS, PUBLISHED_CONSTANTS))
+    if fit.attrs["kind"] != "value":
+        raise InputError(
+            f"{called} is a fit of {fit.attrs['kind']}, and this needs one by `passes fit-value`."
+        )
+    return StateValue(**flat_draws(fit, variables=NAMES))
+
+
+def fit_constants(
+    actions: pd.DataFrame,
+    model: str | Path | ModelSpec = "value",
+    *,
+    source: str = "",
+    draws: int = DRAWS,
+    seed: int = 0,
+) -> xr.DataTree:
+    """Fits the constants to actions: `possession, type, x, y, goal`, as `label_actions` gives."""
+    spec = load_spec(model, ("value",))
+    passes = _passes(actions)
+    possession, scored = pd.factorize(passes["possession"])[0], passes["scored"].to_numpy()
+    scorers = np.bincount(possession, scored) > 0
+    if scorers.sum() < FEWEST_GOALS:
+        raise InputError(
+            f"{source or 'The events'}: {counted(int(scorers.sum()), 'possession')} with a placed "
+            f"pass ended in a goal, and a fit needs {FEWEST_GOALS}, or about 15 matches. Check "
+            "that there are `x`, `y` and `goal`, or use the bundled constants."
+        )
+    ring = np.unique(passes["distance"] // spec.constants["ring_width"], return_inverse=True)[1]
+    in_ring = sparse.csr_array((np.ones(len(ring)), (ring, possession)))
+    distance = np.bincount(ring, passes["distance"]) / np.bincount(ring)
+
+    constants_at, rng, found = _prior_transform(spec), np.random.default_rng(seed), []
+    start = np.zeros(len(NAMES))
+    for _ in range(draws):
+        weights = rng.exponential(size=len(scorers))
+        data = (distance, in_ring @ weights, in_ring @ (weights * scorers))
+        moved = rng.normal(size=len(NAMES))
+        mode = least_squares(_misfit, start, method="lm", args=(constants_at, moved, *data))
+        found.append([*constants_at(mode.x), mode.success])
+        start = mode.x
+    *constants, converged = np.transpose(found)
+
+    rings = pd.DataFrame({"passes": np.bincount(ring), "scored": in_ring @ scorers.astype(float)})
+    rings = rings.astype(int).set_axis(pd.Index(distance, name="distance"))
+    posterior = {name: (("chain", "draw"), [x]) for name, x in zip(NAMES, constants, strict=True)}
+    fit = xr.DataTree.from_dict(
+        {"posterior": xr.Dataset(posterior), "observed_data": rings.to_xarray()}
+    )
+    problems = "" if converged.all() else "the search for a mode didn't converge"
+    fit.attrs = {"problems": problems, "model": spec.name, "specification": spec.to_json()}
+    fit.attrs["seed"] = seed
+    return describe(
+        fit,
+        kind="value",
+        title=source,
+        evidence=(
+            f"The evidence is {counted(len(passes), 'pass')} in "
+            f"{counted(len(scorers), 'possession')}, of which {scorers.sum():,} ended in a goal."
+        ),
+        source=source,
+        data_hash=table_hash(rings.reset_index()),
+    )
+
+
+def constants_table(
+    constants: Constants = DEFAULT_CONSTANTS, interval: float = DEFAULT_INTERVAL
+) -> pd.DataFrame:
+    """`constant, value, value_low, value_high, published`."""
+    own, published = (
+        np.column_stack([f.a, f.b, f.c]) for f in (state_value(constants), PUBLISHED_VALUE)
+    )
+    return pd.DataFrame(
+        {"constant": NAMES, **estimate("value", own, interval), "published": published[0]}
+    )
+
+
+def _passes(actions: pd.DataFrame) -> pd.DataFrame:
+    """Each pass in open play: its `possession`, `distance` from goal, and whether that `scored`."""
+    goal = actions["goal"].fillna(False).astype(bool)
+    passes = pd.DataFrame(
+        {
+            "possession": actions["possession"],
+            "distance": np.hypot(PITCH_LENGTH / 2 - actions["x"], actions["y"]),
+            "scored": goal.groupby(actions["possession"]).transform("any"),
+        }
+    )
+    return passes[actions["type"].isin(("pass", "cross"))].dropna()
+
+
+def _prior_transform(spec: ModelSpec) -> Callable[[np.ndarray], list[float]]:
+    """From three standard normal scores to the constants at those quantiles of their priors."""
+    quantiles = [spec.priors[name].distribution.ppf(ndtr(_SCORES)) for name in NAMES]
+    return lambda scores: [np.interp(z, _SCORES, q) for z, q in zip(scores, quantiles, strict=True)]
+
+
+def _misfit(
+    scores: np.ndarray,
+    constants_at: Callable[[np.ndarray], list[float]],
+    prior_centre: np.ndarray,
+    distance: np.ndarray,
+    passes: np.ndarray,
+    scored: np.ndarray,
+) -> np.ndarray:
+    """Residuals whose squares add up to −2 log posterior: the binomial deviance, and the prior."""
+    a, b, c = constants_at(scores)
+    expected = passes * np.clip(a * np.exp(-b * distance) + c, 1e-9, 1 - 1e-9)
+    deviance = rel_entr(scored, expected) + rel_entr((passes - scored).clip(0), passes - expected)
+    return np.append(
+        np.sign(scored - expected) * np.sqrt(2 * deviance.clip(0)), scores - prior_centre
+    )

@@ -1,0 +1,1 @@
+"""`paper` and `extended`, which judge a ball that has been struck."""

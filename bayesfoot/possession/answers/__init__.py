@@ -1,0 +1,1 @@
+"""What a fit of lengths says about teams and leagues."""

@@ -1,0 +1,71 @@
+"""What a possession fit says about each team."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from bayesfoot.inference.diagnostics import reported
+from bayesfoot.inference.draws import flat_draws
+from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate, tails
+from bayesfoot.possession.lengths.distribution import TEAM_QUANTITIES
+from bayesfoot.possession.lengths.published import OTHER_NOISE_SCALES
+
+
+def team_names(fit: xr.DataTree) -> list[str]:
+    return [str(team) for team in fit["posterior"]["team"].to_numpy()]
+
+
+def team_table(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
+    """The paper's Table 1 with intervals, against an average opponent in a typical match.
+
+    Teams are ranked by `keep_rate`, the average over all actions: `rank` is the median rank,
+    and `p_first` the probability of being first.
+    """
+    draws = flat_draws(fit, variables=TEAM_QUANTITIES)
+    columns: dict[str, object] = {"team": team_names(fit)}
+    for name in TEAM_QUANTITIES:
+        if name in reported(fit):
+            columns |= estimate(name, draws[name], interval)
+    ranks = ranks_of(draws["keep_rate"])
+    columns |= rank_estimate("rank", ranks, interval)
+    table = pd.DataFrame(columns | {"p_first": (ranks == 1).mean(axis=0)})
+    return table.sort_values("keep_rate", ascending=False, ignore_index=True)
+
+
+def rank_probabilities(fit: xr.DataTree, quantity: str = "keep_rate") -> pd.DataFrame:
+    """The probability that each team (a row) has each rank (a column; 1 is the highest value)."""
+    ranks = ranks_of(flat_draws(fit, variables=[quantity])[quantity])
+    places = np.arange(1, ranks.shape[1] + 1)
+    table = pd.DataFrame(
+        {place: (ranks == place).mean(axis=0) for place in places},
+        index=pd.Index(team_names(fit), name="team"),
+    )
+    return table.iloc[np.argsort(ranks.mean(axis=0))].rename_axis(columns="rank")
+
+
+def noise_table(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
+    """For a fit to a published table: p_k, p_s and b at half, once and twice the assumed noise."""
+    names = ("p_k", "p_s", "b")
+    others = flat_draws(fit, group="other_noise")
+    by_scale = {1.0: flat_draws(fit, variables=names)} | {
+        scale: {name: others[name][:, i] for name in names}
+        for i, scale in enumerate(OTHER_NOISE_SCALES)
+    }
+    tables = []
+    for scale, draws in sorted(by_scale.items()):
+        columns: dict[str, object] = {"noise_scale": scale, "team": team_names(fit)}
+        for name in names:
+            columns |= estimate(name, draws[name], interval)
+        tables.append(pd.DataFrame(columns))
+    return pd.concat(tables, ignore_index=True)
+
+
+def ranks_of(draws: np.ndarray) -> np.ndarray:
+    """Of values by (draw, team); 1 is the highest."""
+    return (-draws).argsort(axis=1).argsort(axis=1) + 1
+
+
+def rank_estimate(name: str, ranks: np.ndarray, interval: float) -> dict[str, np.ndarray]:
+    """The columns `name` (the median), `name_low` and `name_high`, as whole ranks."""
+    middle, low, high = np.quantile(ranks, [0.5, *tails(interval)], axis=0, method="nearest")
+    return {name: middle, f"{name}_low": low, f"{name}_high": high}

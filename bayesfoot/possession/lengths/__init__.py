@@ -1,0 +1,1 @@
+"""Distributions of a possession's length and ending: `simple`, `adjusted`, `mixture` and others."""

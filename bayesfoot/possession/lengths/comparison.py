@@ -1,0 +1,179 @@
+"""Which law describes the lengths of possessions best? The paper's Figures 1 and 5, scored."""
+
+import gc
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from bayesfoot.data.counts import OUTCOMES, Counts
+from bayesfoot.data.events.fixtures import Fixtures
+from bayesfoot.data.events.reading import EventSources
+from bayesfoot.errors import InputError, UnsoundFitError
+from bayesfoot.inference.draws import flat_draws
+from bayesfoot.inference.sampling import Sampler, compile_model, sample
+from bayesfoot.inference.spec import ModelSpec, load_spec
+from bayesfoot.possession.data import Evidence, gather_evidence
+from bayesfoot.possession.lengths.classical import CUT_OFF
+from bayesfoot.possession.lengths.design import Design
+from bayesfoot.possession.lengths.effects import effects_of, parameters_of, without_shots
+from bayesfoot.possession.lengths.length_only import (
+    LENGTH_FAMILIES,
+    finished_lengths,
+    length_model,
+    log_probability,
+)
+from bayesfoot.possession.lengths.loo import CellScores, leave_one_out, total_and_error
+from bayesfoot.text import counted
+
+log = logging.getLogger(__name__)
+
+LENGTHS = np.arange(1, CUT_OFF + 1)
+CURVE_DRAWS = 200
+COLUMNS = ["model", "elpd", "elpd_diff", "dse", "pareto_k", "high_k"]
+
+
+@dataclass(frozen=True)
+class ScoredLaw:
+    """`shares` is the expected share of possessions at each of `LENGTHS`.
+
+    A law with sampling `problems` has neither those nor scores.
+    """
+
+    spec: ModelSpec
+    problems: str = ""
+    scores: CellScores | None = None
+    shares: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Laws that were all fitted to, and scored on, the possessions of one `design`."""
+
+    evidence: Evidence
+    design: Design
+    laws: list[ScoredLaw]
+    seed: int
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """`model, elpd, elpd_diff, dse, pareto_k, high_k`, best first.
+
+        `pareto_k` is the largest, and `high_k` counts the possessions for which it is too large.
+        A model that failed its diagnostics comes last, without numbers.
+        """
+        counts = self.design.loss
+        scored = {law.spec.name: law.scores for law in self.laws if law.scores is not None}
+        order = sorted(scored, key=lambda name: -(counts @ scored[name].elpd))
+        rows: list[tuple] = []
+        for name in order:
+            scores = scored[name]
+            gap = total_and_error(scores.elpd - scored[order[0]].elpd, counts)
+            doubtful = counts[scores.pareto_k > scores.good_k].sum()
+            rows.append((name, counts @ scores.elpd, *gap, scores.pareto_k.max(), doubtful))
+        rows += [(name, *[np.nan] * (len(COLUMNS) - 1)) for name in self.problems]
+        return pd.DataFrame(rows, columns=COLUMNS).astype({"high_k": "Int64"})
+
+    @property
+    def shares(self) -> pd.DataFrame:
+        """The share of possessions with each `length`: `observed`, and by each sound model."""
+        seen = np.bincount(self.design.length - 1, self.design.loss, CUT_OFF)
+        expected = {law.spec.name: law.shares for law in self.laws if law.shares is not None}
+        columns = {"observed": seen / seen.sum(), **expected}
+        return pd.DataFrame(columns, index=pd.Index(LENGTHS, name="length"))
+
+    @property
+    def problems(self) -> dict[str, str]:
+        return {law.spec.name: law.problems for law in self.laws if law.problems}
+
+    @property
+    def sentence(self) -> str:
+        """What was scored, and what was left out."""
+        cells, scored = _counts(self.evidence).cells, self.design.loss.sum()
+        censored = cells["censored"].sum()
+        too_long = cells[list(OUTCOMES)].to_numpy().sum() - censored - scored
+        return (
+            f"Every model is fitted to the lengths of the same {counted(scored, 'possession')}. "
+            f"Left out of all: {censored:,} cut short by the end of a period, "
+            f"and {too_long:,} of more than {CUT_OFF} actions."
+        )
+
+    def require_sound(self) -> None:
+        if self.problems:
+            failures = ", ".join(f"{name} ({found})" for name, found in self.problems.items())
+            raise UnsoundFitError(
+                f"These models failed their diagnostics, and aren't ranked: {failures}. "
+                "Compare again with more --draws and --tune, or firmer priors."
+            )
+
+
+def compare(
+    league: str | None = None,
+    *,
+    events: EventSources | None = None,
+    provider: str | None = None,
+    fixtures: Fixtures | None = None,
+    models: Sequence[str | Path] | None = None,
+    **settings: float | None,
+) -> pd.DataFrame:
+    """Ranks length laws on a bundled league or on events: the `table` of `compare_laws`.
+
+    Raises `UnsoundFitError` if any of them fails its diagnostics.
+    """
+    comparison = compare_laws(
+        gather_evidence(league, events, provider, fixtures), models, **settings
+    )
+    comparison.require_sound()
+    return comparison.table
+
+
+def compare_laws(
+    evidence: Evidence, models: Sequence[str | Path] | None = None, **settings: float | None
+) -> Comparison:
+    """Fits and scores all seven laws, or `models`: built-in names or edited TOML files.
+
+    `settings` are those of `Sampler`, like `seed` and `draws`.
+    """
+    design, sampler = finished_lengths(_counts(evidence)), Sampler().given(**settings)
+    if not design.loss.sum():
+        raise InputError(f"{evidence.name} has no finished possession to compare the models on.")
+    specs = [without_shots(load_spec(one, LENGTH_FAMILIES)) for one in models or LENGTH_FAMILIES]
+    names = [spec.name for spec in specs]
+    if len(names) < 2 or len({*names, "observed"}) <= len(names):
+        raise InputError(
+            "A comparison needs two models or more, each with a name of its own "
+            f"(not 'observed'), and these are {', '.join(names)}."
+        )
+    laws = []
+    for number, spec in enumerate(specs, start=1):
+        log.info(f"Model {number} of {len(specs)}: {spec.name}")
+        laws.append(score_law(spec, design, sampler))
+        gc.collect()  # a DataTree is a cycle, and would keep its draws through the next fit
+    return Comparison(evidence, design, laws, sampler.seed)
+
+
+def score_law(spec: ModelSpec, design: Design, sampler: Sampler) -> ScoredLaw:
+    if not parameters_of(spec):
+        logs = log_probability(spec, {}, {}, LENGTHS)
+        return ScoredLaw(spec, "", CellScores.exact(logs[design.length - 1]), np.exp(logs))
+    model = length_model(design, spec)
+    judged = [name for name in spec.priors if name in model.named_vars]
+    judged += [f"team_effect_{name}" for level, name in effects_of(spec) if level == "team"]
+    fit = sample(compile_model(model), spec, judged, sampler)
+    if fit.attrs["problems"]:
+        return ScoredLaw(spec, fit.attrs["problems"])
+    draws, weights = flat_draws(fit, CURVE_DRAWS), design.by_side(design.loss) / design.loss.sum()
+    shares = [np.exp(log_probability(spec, draws, design.levels(), x)) @ weights for x in LENGTHS]
+    return ScoredLaw(spec, "", leave_one_out(fit, design), np.mean(shares, axis=1))
+
+
+def _counts(evidence: Evidence) -> Counts:
+    if not isinstance(evidence.data, Counts):
+        raise InputError(
+            f"{evidence.name} is a published table of estimates, and comparing models needs "
+            "events: give them with --events."
+        )
+    return evidence.data

@@ -1,0 +1,1 @@
+"""New matches between two teams."""

@@ -1,0 +1,132 @@
+"""The pitches of a match report. On every one, we attack from left to right."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+
+from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH
+from bayesfoot.data.kicks.columns import MOTION
+from bayesfoot.data.kicks.reading import Kicks
+from bayesfoot.matchday.build_up import BuildUp
+from bayesfoot.matchday.choices import CAUSES
+from bayesfoot.matchday.space import Space
+from bayesfoot.passing.control.maps import EXTENT
+from bayesfoot.possession.automata.conditions import first_match
+from bayesfoot.reporting.figures import pitch
+from bayesfoot.reporting.figures.control import TWO_SIDES
+from bayesfoot.reporting.figures.options import COLOURS, end_of_option
+from bayesfoot.reporting.figures.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, styled
+
+SIZE = (5.0, 3.55)  # inches; small, so that the lettering is still legible on a phone
+CAUSE_COLOURS = dict(zip(CAUSES, (ORANGE, PURPLE, GREY), strict=True))
+EXCESS = LinearSegmentedColormap.from_list("excess", ["#8fb8e4", pitch.GRASS, "#f0a06c"])
+FULL_COLOUR = 12  # losses more or fewer than usual
+
+
+@styled
+def plot_build_up(build_up: BuildUp) -> Figure:
+    figure, ax = _pitch()
+    x, y = (np.arange(0.125 - size / 2, size / 2, 0.25) for size in (PITCH_LENGTH, PITCH_WIDTH))
+    x, y = np.meshgrid(x, y)
+    spots = pd.DataFrame({"x": x.ravel(), "y": y.ravel(), "type": "pass"})
+    zone = first_match(build_up.automaton.states.values(), spots).reshape(x.shape)
+    excess = np.append(build_up.zones["lost"] - build_up.zones["usual"], np.nan)[zone]
+    shade: dict = {"cmap": EXCESS, "vmin": -FULL_COLOUR, "vmax": FULL_COLOUR, "zorder": 0}
+    ax.imshow(excess, extent=(x.min(), x.max(), y.min(), y.max()), origin="lower", **shade)
+    ax.scatter("x", "y", data=build_up.losses, s=7, color=INK, alpha=0.35, linewidth=0)
+    for number, (_, lost, usual) in enumerate(build_up.zones.to_numpy()):
+        if (inside := zone == number).any():
+            ax.contour(x, y, inside, [0.5], colors="white", linewidths=1.5, zorder=0.5)
+            row = int(np.median(np.nonzero(inside)[0]))  # a zone may wrap around another
+            row = row if inside[row].any() else np.nonzero(inside)[0][0]
+            middle = np.array([np.median(x[row, inside[row]]), y[row, 0]])
+            pitch.write(ax, middle + np.array([0, 1.8]), f"{lost:.0f}", size=13, weight="bold")
+            pitch.write(ax, middle - np.array([0, 2.6]), f"usual {usual:.0f}", size=8)
+    return figure
+
+
+@styled
+def plot_listed_passes(passes: pd.DataFrame) -> Figure:
+    """Numbered as in their table; blue if they arrived."""
+    figure, ax = _pitch(passes)
+    for number, (_, one) in enumerate(passes.iterrows(), start=1):
+        colour = ORANGE if pd.notna(one["cause"]) else BLUE
+        _arrow(ax, one, _end(one), colour)
+        ax.scatter(one["x"], one["y"], s=150, color=colour, ec="white", zorder=5)
+        font: dict = {"color": "white", "size": 8, "weight": "bold", "zorder": 6}
+        ax.text(one["x"], one["y"], str(number), ha="center", va="center_baseline", **font)
+    return figure
+
+
+@styled
+def plot_losses(ledger: pd.DataFrame) -> Figure:
+    figure, ax = _pitch(ledger)
+    for _, one in ledger.dropna(subset="cause").iterrows():
+        _arrow(ax, one, _end(one), CAUSE_COLOURS[one["cause"]], width=0.9)
+        ax.scatter(one["x"], one["y"], s=12, color=CAUSE_COLOURS[one["cause"]], zorder=4)
+    return figure
+
+
+@styled
+def plot_freeze_frame(kick: Kicks, one: pd.Series) -> Figure:
+    """`one` is the pass's row of the ledger."""
+    figure, players = Figure(figsize=SIZE), kick.players
+    ax, ours = figure.subplots(), players[players["role"] != "opponent"]
+    target = ours.loc[ours["player"] == one["best_target"], MOTION].to_numpy()[0]
+    ball, end = one[["x", "y"]].to_numpy(float), _end(one)
+    best = end_of_option(ball, one[["best_vx", "best_vy"]].to_numpy(float), target)
+    shown = np.vstack([ball, end, best, target[:2]])
+    pitch.draw_pitch(ax, one["pitch_length"], one["pitch_width"], shown, SIZE[0] / SIZE[1])
+    _arrow(ax, one, end, INK)
+    dashes = (0, (2.5, 1.5)) if one["best_vz"] else "-"
+    _arrow(ax, one, best, GREEN, width=2.4, shrinkB=5, ls=dashes, capstyle="butt")
+    ax.plot(*np.c_[best, target[:2]], ":", color=BLUE, linewidth=1)
+    pitch.draw_players(ax, players.assign(colour=players["role"].map(COLOURS)))
+    named = ours[ours["player"].isin([one["passer"], one["target"], one["best_target"]])]
+    lines = [np.linspace(ball, to, 20) for to in (end, best)]
+    pitch.name_players(ax, named, [players[["x", "y"]].to_numpy(), *lines], letters_across=62)
+    return figure
+
+
+@styled
+def plot_space(conceded: Space) -> Figure:
+    figure, ax = _pitch()
+    x, y = np.array(EXTENT) / 2
+    ours = 1 - conceded.control.to_numpy()[::-1, ::-1]  # they attacked towards +x
+    shade: dict = {"cmap": TWO_SIDES, "vmin": 0, "vmax": 1, "interpolation": "bicubic", "zorder": 0}
+    ax.imshow(ours, extent=(-x, x, -y, y), origin="lower", **shade)
+    for area in conceded.areas.itertuples():
+        place = -np.array([area.x, area.y])
+        pitch.write(ax, place, f"{area.control:.0%}", size=12, weight="bold")
+    return figure
+
+
+def _pitch(passes: pd.DataFrame | None = None) -> tuple[Figure, Axes]:
+    length, width = PITCH_LENGTH, PITCH_WIDTH
+    if passes is not None and len(passes):
+        length, width = passes[["pitch_length", "pitch_width"]].iloc[0]
+    figure = Figure(figsize=SIZE)
+    pitch.whole_pitch(ax := figure.subplots(), length, width)
+    ax.set_ylim(-width / 2 - 5, width / 2 + 2)
+    ax.set_autoscale_on(False)
+    ax.text(0, -width / 2 - 2.7, "We attack  →", color=GREY, size=8.5, ha="center", va="center")
+    return figure, ax
+
+
+def _end(one: pd.Series) -> np.ndarray:
+    """Where the pass ended or, if the table doesn't say, where it was a second later."""
+    end = one[["end_x", "end_y"]].to_numpy(float)
+    if np.isnan(end).any():
+        end = one[["x", "y"]].to_numpy(float) + one[["vx", "vy"]].to_numpy(float)
+    edge = one[["pitch_length", "pitch_width"]].to_numpy(float) / 2 + 1.5
+    return end.clip(-edge, edge)
+
+
+def _arrow(
+    ax: Axes, one: pd.Series, end: np.ndarray, colour: str, width: float = 1.6, **style: object
+) -> None:
+    arrow = {"arrowstyle": "-|>", "color": colour, "linewidth": width, "shrinkB": 0, **style}
+    arrow["mutation_scale"] = 5 + 4 * width
+    ax.annotate("", tuple(end), (one["x"], one["y"]), arrowprops=arrow, zorder=3)

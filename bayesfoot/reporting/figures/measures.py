@@ -1,0 +1,120 @@
+"""The figures of efficiency, value and decisions."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from bayesfoot.inference.intervals import DEFAULT_INTERVAL
+from bayesfoot.passing.measures.team_success import MEASURES, correlations
+from bayesfoot.passing.measures.value import PUBLISHED_VALUE
+from bayesfoot.passing.measures.value_constants import state_value
+from bayesfoot.reporting.figures.style import BLUE, GREY, INK, ORANGE, band, short_name, styled
+from bayesfoot.text import counted, printable
+
+TITLES = {
+    "total": "Total efficiency",
+    "receiving": "Receiving efficiency",
+    "interception": "Interception efficiency",
+    "value": "Value of a pass, in goals",
+    "gain": "Gain over the place of the kick",
+    "efficiency": "Total efficiency",
+    "regret": "Regret, in goals a pass",
+    "execution": "Execution, in goals a pass",
+}
+SIGN_LABELS = {
+    "shots": "Shots",
+    "attacking_third_passes": "Passes in the attacking third",
+    "standing": "Standing",
+}
+AT_EACH_END = 15
+
+
+@styled
+def plot_ranking(table: pd.DataFrame) -> Figure:
+    """A forest plot of a table from `players`, `value` or `decisions`; if long, of its two ends."""
+    names = [name for name in TITLES if f"{name}_low" in table]
+    if is_by_pass := "pass" in table:
+        table = table.dropna(subset=names[0]).sort_values(names[0], ascending=False)
+    hidden = max(len(table) - 2 * AT_EACH_END, 0)
+    shown = pd.concat([table.head(AT_EACH_END), table.tail(AT_EACH_END)]) if hidden else table
+    rows = np.arange(len(shown))
+    rows += bool(hidden) & (rows >= AT_EACH_END)
+
+    figure = Figure(figsize=(4.2 + 2.5 * len(names), 1.3 + 0.23 * (len(shown) + 1)))
+    for ax, name in zip(
+        figure.subplots(1, len(names), sharey=True, squeeze=False)[0], names, strict=True
+    ):
+        _intervals(ax, rows, shown, name)
+        ax.set_yticks(rows, _labels(shown))
+        ax.set_ylim(rows.max(initial=0) + 0.7, -0.7)
+        if hidden:
+            ax.axhline(AT_EACH_END, color=GREY, linewidth=0.6, linestyle=":")
+    key = "Means and intervals." if is_by_pass else "Pooled means and intervals; crosses are raw."
+    key += f" The dotted line stands for {counted(hidden, 'more row')}." * bool(hidden)
+    figure.supxlabel(key, fontsize=9, color=GREY)
+    return figure
+
+
+@styled
+def plot_correlations(teams: pd.DataFrame, interval: float = DEFAULT_INTERVAL) -> Figure:
+    """The paper's Table 2: each team's raw measures against its shots, passes and standing."""
+    found = correlations(teams, interval)
+    measures, signs = list(found["measure"].unique()), list(found["against"].unique())
+    figure = Figure(figsize=(1.5 + 3.2 * len(signs), 0.6 + 2.8 * len(measures)))
+    axes = figure.subplots(len(measures), len(signs), sharex="col", sharey="row", squeeze=False)
+    for row in found.to_dict("records"):
+        ax = axes[measures.index(row["measure"]), signs.index(row["against"])]
+        ax.plot(teams[row["against"]], teams[MEASURES[row["measure"]]], "o", markersize=5)
+        ax.set_title("r = {r:.2f} [{r_low:.2f}, {r_high:.2f}]".format_map(row))
+        ax.set(xlabel=SIGN_LABELS[row["against"]], ylabel=TITLES[row["measure"]])
+        ax.label_outer()
+    key = f"A dot for each team. Pearson's correlations, with {interval * 100:g}% intervals."
+    figure.supxlabel(key, fontsize=9, color=GREY)
+    return figure
+
+
+@styled
+def plot_constants(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> Figure:
+    """A fit of the value constants, with the events behind it and the published curve."""
+    rings = fit["observed_data"].to_dataset().to_dataframe().reset_index()
+    wide = rings.assign(metres=rings["distance"] * rings["passes"])
+    wide = wide.groupby(rings["distance"] // 4).sum().query("scored > 0")
+    distance = np.linspace(3, 105, 200)
+    figure = Figure(figsize=(7, 4.2))
+    ax = figure.subplots()
+    band(ax, distance, state_value(fit).at(distance), interval, BLUE, "Fitted")
+    ax.plot(distance, PUBLISHED_VALUE.at(distance)[0], "--", color=ORANGE, label="Published")
+    shares = wide[["metres", "scored"]].div(wide["passes"], axis="index")
+    ax.plot(shares["metres"], shares["scored"], "o", color=INK, markersize=3.5, label="Seen")
+    ax.set(yscale="log", title=printable(fit.attrs["title"]))
+    ax.set(xlabel="From the pass to the goal (m)", ylabel="Chance that the possession scores")
+    ax.yaxis.set_major_formatter("{x:g}")
+    ax.yaxis.set_minor_formatter("")
+    ax.legend()
+    return figure
+
+
+def _intervals(ax: Axes, rows: np.ndarray, table: pd.DataFrame, name: str) -> None:
+    is_ratio = "efficiency" in TITLES[name]
+    ax.axvline(int(is_ratio), color=GREY, linewidth=0.6, linestyle="--")
+    ax.hlines(rows, table[f"{name}_low"], table[f"{name}_high"], BLUE, linewidth=2)
+    ax.plot(table[name], rows, "o", color="white", mec=BLUE, markersize=4.5)
+    if f"{name}_raw" in table:
+        ax.plot(table[f"{name}_raw"], rows, "x", color=ORANGE, markersize=4.5)
+    ax.set_title(TITLES[name])
+    ax.xaxis.set_major_locator(MaxNLocator(4))
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+    ax.grid(axis="y")
+
+
+def _labels(table: pd.DataFrame) -> list[str]:
+    named = ["match", "pass"] if "pass" in table else ["player", "team", "position"]
+    cells = table[[name for name in named if name in table]].to_numpy()
+    return [
+        ", ".join(short_name(cell) for cell in row if pd.notna(cell)) or "not given"
+        for row in cells
+    ]

@@ -1,0 +1,96 @@
+"""A pitch with a kick's players on it."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.patheffects import withStroke
+from mplsoccer import Pitch
+
+from bayesfoot.reporting.figures.style import INK, short_name
+from bayesfoot.text import printable
+
+GRASS, LINES = "#f1f5f0", "#bcc8bd"
+ARROW_SECONDS = 1.0
+MARGIN = 5.0  # m around what must be seen
+LEAST_VIEW = 36.0  # m
+NEAR_GOAL = 25.0  # m; a goal this near is shown too
+_AROUND = np.array([(0, 1), (0, -1), (-1, 0), (1, 0), (-1, 1), (-1, -1), (1, 1), (1, -1)])
+
+
+def whole_pitch(ax: Axes, length: float, width: float) -> None:
+    # mplsoccer's "skillcorner" pitch is in metres from the centre spot, like our tables.
+    pitch = Pitch(
+        pitch_type="skillcorner",
+        pitch_length=length,
+        pitch_width=width,
+        pitch_color=GRASS,
+        line_color=LINES,
+        linewidth=1,
+        goal_type="box",
+    )
+    pitch.draw(ax=ax)
+    ax.set(xlim=(-length / 2 - 3, length / 2 + 3), ylim=(-width / 2 - 3, width / 2 + 3))
+
+
+def draw_pitch(ax: Axes, length: float, width: float, shown: np.ndarray, aspect: float) -> None:
+    """The part of the pitch that holds the points `shown`, `aspect` times as wide as it is high."""
+    whole_pitch(ax, length, width)
+    goals = np.array([(-length / 2, 0), (length / 2, 0)])
+    is_near = np.linalg.norm(shown - goals[:, None], axis=-1).min(axis=1) < NEAR_GOAL
+    shown = np.vstack([shown, goals[is_near]])
+    low, high = shown.min(axis=0) - MARGIN, shown.max(axis=0) + MARGIN
+    height = max(high[1] - low[1], (high[0] - low[0]) / aspect, LEAST_VIEW)
+    half = np.array([aspect, 1]) * height / 2
+    # Slide the view onto the pitch, as far as the points allow.
+    slack = (np.array([length, width]) / 2 + 3 - half).clip(0)
+    centre = ((low + high) / 2).clip(-slack, slack).clip(high - half - 2, low + half + 2)
+    ax.set_xlim(centre[0] - half[0], centre[0] + half[0])
+    ax.set_ylim(centre[1] - half[1], centre[1] + half[1])
+
+
+def draw_players(ax: Axes, players: pd.DataFrame) -> None:
+    """A disc in each player's `colour`, an arrow for his velocity, and his name if it fits."""
+    x, y, vx, vy = (players[column].to_numpy() for column in ("x", "y", "vx", "vy"))
+    arrows: dict = {"angles": "xy", "scale_units": "xy", "scale": 1 / ARROW_SECONDS, "minlength": 0}
+    ax.quiver(x, y, vx, vy, color=list(players["colour"]), width=0.0035, zorder=4, **arrows)
+    ax.scatter(x, y, s=190, c=list(players["colour"]), ec="white", linewidth=1, zorder=5)
+    font: dict = {"color": "white", "size": 7.5, "weight": "bold", "clip_on": True, "zorder": 6}
+    for _, name, x, y in players.loc[
+        _fits_in_disc(players["player"]), ["player", "x", "y"]
+    ].itertuples():
+        ax.text(x, y, printable(name), ha="center", va="center_baseline", **font)
+
+
+def name_players(
+    ax: Axes, players: pd.DataFrame, avoid: Iterable[np.ndarray], letters_across: int = 95
+) -> None:
+    """Writes each name on the side of its disc that is furthest from the points in `avoid`."""
+    taken = np.vstack(list(avoid))
+    corners = np.array([ax.get_xlim(), ax.get_ylim()]).T
+    letter = np.ptp(corners[:, 0]) / letters_across  # about a letter's width, in metres
+    for player in players[~_fits_in_disc(players["player"])].to_dict("records"):
+        name, place = short_name(player["player"]), np.array([player["x"], player["y"]])
+        if ((place < corners[0]) | (place > corners[1])).any():
+            continue
+        half = letter * np.array([len(name) / 2, 1])
+        gaps = 2 * letter / np.linalg.norm(_AROUND, axis=1, keepdims=True)
+        centres = place + _AROUND * (half + gaps)
+        outside = (np.abs(taken - centres[:, None]) - half).clip(0)
+        room = np.linalg.norm(outside, axis=-1).min(axis=1).clip(max=1.8 * letter)
+        room[((centres - half < corners[0]) | (centres + half > corners[1])).any(axis=1)] = -1
+        best = centres[room.round(3).argmax()]
+        write(ax, best, name, size=8.5, color=INK, zorder=7)
+        taken = np.vstack([taken, np.linspace(best - half * (1, 0), best + half * (1, 0), 8)])
+
+
+def write(ax: Axes, place: np.ndarray, text: str, **font: Any) -> None:
+    """Text that stays legible over the lines."""
+    halo = [withStroke(linewidth=2.5, foreground=GRASS)]
+    ax.text(place[0], place[1], text, ha="center", va="center", path_effects=halo, **font)
+
+
+def _fits_in_disc(names: pd.Series) -> pd.Series:
+    return names.str.len() <= 2

@@ -1,0 +1,150 @@
+"""The figures of a possession fit."""
+
+from math import ceil
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, NullFormatter
+
+from bayesfoot.inference.intervals import DEFAULT_INTERVAL
+from bayesfoot.possession.answers.teams import rank_probabilities, team_table
+from bayesfoot.possession.lengths.published import is_of_table, table_of
+from bayesfoot.reporting.figures.style import BLUE, GREEN, GREY, INK, ORANGE, styled
+from bayesfoot.text import printable
+
+TITLES = {
+    "keep_rate": "Average keep rate",
+    "p_k": "Late keep rate, p_k",
+    "p_s": "Shots per action, p_s",
+    "b": "Short-run keep rate, b",
+}
+CURVE_LABELS = {"length": "Share of possessions", "shot": "Chance of a shot within x"}
+TEAMS_ACROSS = 5
+
+
+@styled
+def plot_teams(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> Figure:
+    """A forest plot of every team's keep rates and shot rate."""
+    wide, narrow = team_table(fit, interval), team_table(fit, interval * 5 / 9)
+    quantities = [name for name in TITLES if name in wide]
+    figure = Figure(figsize=(10, 1.3 + 0.235 * len(wide)))
+    axes = figure.subplots(1, len(quantities), sharey=True)
+    for ax, name in zip(axes, quantities, strict=True):
+        ax.axvline(wide[name].mean(), color=GREY, linewidth=0.6, linestyle="--")
+        for table, width in ((wide, 1.2), (narrow, 3.6)):
+            ax.hlines(table.index, table[f"{name}_low"], table[f"{name}_high"], BLUE, lw=width)
+        ax.plot(wide[name], wide.index, "o", color="white", mec=BLUE, markersize=4.5)
+        if is_of_table(fit) and name in table_of(fit):
+            published = table_of(fit).loc[wide["team"], name]
+            ax.plot(published, wide.index, "x", color=ORANGE, markersize=5)
+        ax.set_title(TITLES[name])
+        ax.xaxis.set_major_locator(MaxNLocator(4))
+        team_rows(ax, wide["team"])
+    key = f"Means with {interval * 500 / 9:.0f}% and {interval * 100:g}% intervals"
+    key += "; crosses are the published values" * is_of_table(fit)
+    figure.supxlabel(f"{printable(fit.attrs['title'])}. {key}.", fontsize=9, color=GREY)
+    return figure
+
+
+@styled
+def plot_ranks(fit: xr.DataTree) -> Figure:
+    """The probability of each rank, for the two rates of the paper."""
+    tables = {name: rank_probabilities(fit, name) for name in ("p_k", "p_s")}
+    teams = len(tables["p_k"])
+    figure = Figure(figsize=(10, 1.2 + 0.2 * teams))
+    axes = figure.subplots(1, 2)
+    shades = LinearSegmentedColormap.from_list("ranks", [(0, "white"), (0.35, BLUE), (1, INK)])
+    for ax, (name, table) in zip(axes, tables.items(), strict=True):
+        mesh = ax.pcolormesh(table.columns, range(teams), table, cmap=shades, vmin=0, vmax=1)
+        ax.set(title=TITLES[name], xlabel="Rank")
+        ax.set_xticks([1, *range(5, teams + 1, 5)] if teams > 8 else table.columns)
+        team_rows(ax, table.index)
+        ax.grid(False)
+    figure.colorbar(mesh, ax=axes, label="Probability", shrink=0.7, aspect=30)
+    return figure
+
+
+@styled
+def plot_league_curves(curves: pd.DataFrame) -> Figure:
+    """The paper's Figures 5 and 6, for the whole league."""
+    figure = Figure(figsize=(10, 3.7))
+    league = curves[curves["team"].isna()]
+    titles = {"length": "How long possessions last", "shot": "How soon they bring a shot"}
+    for ax, (curve, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
+        _curve(ax, league[league["curve"] == curve], dot=3.5)
+        ax.set(title=title, xlabel="Actions, x", ylabel=CURVE_LABELS[curve])
+    figure.axes[0].legend()
+    return figure
+
+
+@styled
+def plot_team_curves(curves: pd.DataFrame, curve: str, teams: list[str]) -> Figure:
+    """Figure 5 (`length`) or 6 (`shot`), with a panel for each team."""
+    across = min(TEAMS_ACROSS, len(teams))
+    down = ceil(len(teams) / across)
+    figure = Figure(figsize=(10, 0.8 + (1.5 if down > 1 else 2.4) * down))
+    axes = figure.subplots(down, across, squeeze=False).ravel()
+    rows = curves[(curves["curve"] == curve) & curves["team"].notna()]
+    # Shared axes cost Matplotlib time in the square of their number, so limits are set by hand.
+    for i, (ax, team) in enumerate(zip(axes, teams, strict=False)):
+        _curve(ax, rows[rows["team"] == team], dot=2, limits_from=rows)
+        ax.set_title(printable(team), fontsize=8.5)
+        ax.tick_params(labelleft=i % across == 0, labelbottom=i >= len(teams) - across)
+    for ax in axes[len(teams) :]:
+        ax.remove()
+    figure.supxlabel("Actions, x", fontsize=9.5)
+    figure.supylabel(CURVE_LABELS[curve], fontsize=9.5)
+    return figure
+
+
+@styled
+def plot_noise(noise: pd.DataFrame, teams: list[str]) -> Figure:
+    """A fit to a published table, at each assumed size of the table's errors."""
+    figure = Figure(figsize=(10, 1.3 + 0.33 * len(teams)))
+    axes = figure.subplots(1, 2, sharey=True)
+    scales = {0.5: ("half", GREEN), 1.0: ("as assumed", BLUE), 2.0: ("twice", ORANGE)}
+    for ax, name in zip(axes, ("p_k", "p_s"), strict=True):
+        for shift, (scale, (label, colour)) in zip((-0.24, 0, 0.24), scales.items(), strict=True):
+            table = noise[noise["noise_scale"] == scale].set_index("team").loc[teams]
+            y = np.arange(len(teams)) + shift
+            ax.hlines(y, table[f"{name}_low"], table[f"{name}_high"], colour, linewidth=1.2)
+            ax.plot(table[name], y, "o", color=colour, markersize=3, label=f"errors {label}")
+        ax.set_title(TITLES[name])
+        team_rows(ax, teams)
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    return figure
+
+
+def team_rows(ax: Axes, teams: pd.Series | pd.Index | list[str]) -> None:
+    ax.set_yticks(range(len(teams)), [printable(team) for team in teams])
+    ax.set_ylim(len(teams) - 0.5, -0.5)
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+    ax.grid(axis="y")
+
+
+def _curve(
+    ax: Axes, rows: pd.DataFrame, dot: float, limits_from: pd.DataFrame | None = None
+) -> None:
+    extent = rows if limits_from is None else limits_from
+    ax.fill_between(rows["x"], rows["p_low"], rows["p_high"], color=BLUE, alpha=0.25, linewidth=0)
+    ax.plot(rows["x"], rows["p"], color=BLUE, linewidth=1.1, label="model")
+    if rows["observed"].notna().any():
+        seen = rows[rows["observed"] > 0]
+        ax.plot(seen["x"], seen["observed"], "o", color=ORANGE, markersize=dot, label="observed")
+    ax.set_xlim(0, rows["x"].max() + 1)
+    if rows["curve"].iloc[0] == "length":
+        shares = extent["observed"] if extent["observed"].notna().any() else extent["p"]
+        ax.set(yscale="log", ylim=(shares[shares > 0].min() / 2, 1))
+        # The default labels of a log axis are formulas, which the house style doesn't parse.
+        ax.yaxis.set_major_formatter(lambda share, _: f"{share * 100:g}%")
+        ax.yaxis.set_minor_formatter(NullFormatter())
+        ax.minorticks_off()
+    else:
+        ax.set_ylim(0, 1.08 * extent[["p_high", "observed"]].max(axis=None))
+        ax.yaxis.set_major_formatter(lambda share, _: f"{share * 100:g}%")
+    ax.grid(axis="y")

@@ -1,0 +1,101 @@
+"""The report of an automaton's fit: the answer, then the checks, then the diagnostics."""
+
+from typing import Any
+
+import pandas as pd
+import xarray as xr
+
+from bayesfoot.inference.checks import DOUBT_BELOW, REJECT_BELOW
+from bayesfoot.inference.storage import spec_of
+from bayesfoot.possession.answers.curves import curves
+from bayesfoot.possession.automata import answers
+from bayesfoot.possession.automata.chain import SHOT, nodes_of
+from bayesfoot.possession.automata.replicates import replicate_automaton
+from bayesfoot.possession.automata.transitions import Transitions
+from bayesfoot.possession.checks import LONG, check
+from bayesfoot.reporting.figures import automata as figures
+from bayesfoot.reporting.figures.automaton_diagram import plot_automaton
+from bayesfoot.reporting.figures.possession import plot_league_curves, plot_team_curves
+from bayesfoot.reporting.pages.page import Report, render
+from bayesfoot.reporting.pages.possession import check_summary
+from bayesfoot.reporting.pages.sampler_section import sampler_section
+
+LINKS_SHOWN, LINKS_A_TEAM = 12, 5
+STEPS = (1, 2, 3, 5, 10)
+
+
+def automaton_report(fit: xr.DataTree, interval: float) -> Report:
+    data, replicates = Transitions.of(fit), replicate_automaton(fit)
+    table, states = answers.chain_table(fit, interval), answers.state_table(fit, interval)
+    links, diagram = answers.link_table(fit, interval), plot_automaton(fit)
+    checks, shapes = check(fit, replicates), curves(fit, interval, replicates)
+    of_players, teams = bool(data.groups), list(table["team"])
+
+    def overall(rows: pd.DataFrame) -> pd.DataFrame:
+        """The league's rows, or those of the one team whose players are the states."""
+        return (rows if of_players else rows[rows["team"].isna()]).drop(columns="team")
+
+    differences = answers.largest_differences(links, LINKS_SHOWN if of_players else LINKS_A_TEAM)
+    remarks = check_summary(checks)
+    if of_players:
+        remarks = [remarks[0].replace("the league", "the team")]
+    html = render(
+        "automaton.html",
+        fit=fit.attrs,
+        spec=spec_of(fit),
+        interval=interval,
+        of_players=of_players,
+        table=table,
+        states=overall(states),
+        diagram=diagram,
+        matrix=figures.plot_matrix(_matrix(links, data, "p" if of_players else "pooled")),
+        prospects=figures.plot_prospects(overall(states)) if of_players else None,
+        after=_after(fit, interval, overall),
+        differences=differences.head(LINKS_SHOWN),
+        by_team=None if of_players else _by_team(teams, states, links, differences),
+        league_curves=plot_league_curves(shapes),
+        team_lengths=None if of_players else plot_team_curves(shapes, "length", teams),
+        remarks=remarks,
+        league_checks=checks[checks["team"].isna()],
+        team_checks={team: checks[checks["team"] == team] for team in teams},
+        thresholds={"reject": REJECT_BELOW, "doubt": DOUBT_BELOW, "long": LONG},
+        sampler=sampler_section(fit),
+    )
+    headline = overall(states) if of_players else table
+    headline = headline[
+        [name for name in headline if name not in ("shot", "shot_low", "shot_high")]
+    ]
+    return Report(html, links, headline, diagram, remarks)
+
+
+def _matrix(links: pd.DataFrame, data: Transitions, column: str) -> pd.DataFrame:
+    nodes = nodes_of(data.states)
+    matrix = links.pivot_table(column, "source", "target")
+    return matrix.reindex(index=nodes[:SHOT], columns=nodes[1:])
+
+
+def _after(fit: xr.DataTree, interval: float, overall: Any) -> pd.DataFrame:
+    """A row for each state, and a column with its interval for each number of steps."""
+    columns: dict[str, pd.Series] = {}
+    for steps in STEPS:
+        rows = overall(answers.states_after(fit, steps, interval=interval)).set_index("state")
+        columns |= {f"r = {steps}{name[1:]}": rows[name] for name in rows}
+    return pd.DataFrame(columns).reset_index()
+
+
+def _by_team(
+    teams: list[str], states: pd.DataFrame, links: pd.DataFrame, differences: pd.DataFrame
+) -> dict[str, Any]:
+    order = list(states["state"].unique())
+    losses = links[links["target"] == "loss"].assign(
+        is_sure=lambda rows: rows["difference_low"] * rows["difference_high"] > 0
+    )
+    wide = losses.set_index(["team", "source"])[["difference", "is_sure"]].unstack()
+    order = [state for state in order if state in set(losses["source"])]
+    return {
+        "figure": figures.plot_losses(
+            wide["difference"].loc[teams, order], wide["is_sure"].loc[teams, order]
+        ),
+        "states": {team: states[states["team"] == team].drop(columns="team") for team in teams},
+        "links": {team: differences[differences["team"] == team] for team in teams},
+    }

@@ -1,0 +1,89 @@
+"""The report of a pass fit: the answer, then scores and checks, then the diagnostics."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from bayesfoot.inference.checks import DOUBT_BELOW, REJECT_BELOW
+from bayesfoot.inference.draws import flat_draws
+from bayesfoot.inference.storage import spec_of
+from bayesfoot.passing.fits import PUBLISHED
+from bayesfoot.passing.models.struck.parameters import parameter_table
+from bayesfoot.passing.models.struck.pass_model import Formula
+from bayesfoot.passing.models.struck.posterior import DRAWS, PassPosterior
+from bayesfoot.passing.scoring.checks import check
+from bayesfoot.passing.scoring.record import recorded, scorecard_of
+from bayesfoot.passing.scoring.scorecard import HELD_OUT, Scorecard
+from bayesfoot.reporting.figures import pass_fit as figures
+from bayesfoot.reporting.pages.page import Report, render
+from bayesfoot.reporting.pages.sampler_section import sampler_section
+from bayesfoot.reporting.tables import with_intervals
+
+
+def pass_report(fit: xr.DataTree, interval: float) -> Report:
+    spec, card, checks = spec_of(fit), scorecard_of(fit), check(fit)
+    rng = np.random.default_rng(fit.attrs["seed"])
+    posterior = PassPosterior.for_new_match(Formula(spec), flat_draws(fit, DRAWS), rng)
+    table, joint = parameter_table(fit, interval), figures.plot_joint(posterior)
+    # Row by row, since each parameter has its own scale.
+    headline = pd.concat(with_intervals(table.iloc[[row]]) for row in range(len(table)))
+    is_biased = checks["verdict"].iloc[0] == "rejected"
+    findings = {"scores": _scores(card), "bias": _bias(card), "checks": _check_summary(checks)}
+    html = render(
+        "passes.html",
+        fit=fit.attrs,
+        spec=spec,
+        interval=interval,
+        parameters=table.set_index("parameter").to_dict("index"),
+        headline=headline,
+        published=PUBLISHED,
+        findings=findings,
+        is_biased=is_biased,
+        is_held_out=card.overall["basis"] == HELD_OUT,
+        card=card,
+        left_out=recorded(fit, "left_out").query("passes > 0"),
+        joint=joint,
+        components=figures.plot_components(posterior, interval),
+        curves=figures.plot_scores(card, interval),
+        confusion=figures.plot_confusion(card.confusion) if len(card.confusion) else None,
+        completions=figures.plot_checks(checks),
+        checks=checks.assign(check=_check_names(checks)),
+        thresholds={"reject": REJECT_BELOW, "doubt": DOUBT_BELOW},
+        sampler=sampler_section(fit),
+    )
+    return Report(html, table, headline.drop(columns="meaning"), joint, list(findings.values()))
+
+
+def _scores(card: Scorecard) -> str:
+    model, base = card.overall, card.base_rate
+    basis = "With matches held out in turn" if model["basis"] == HELD_OUT else "In sample"
+    return (
+        f"{basis}, the log loss is {model['log_loss']:.3f} against the base rate's "
+        f"{base['log_loss']:.3f}, and the likeliest receiver is the right one for "
+        f"{model['receiver_accuracy']:.0%} of received passes."
+    )
+
+
+def _bias(card: Scorecard) -> str:
+    predicted, observed = card.overall["mean_p"], card.overall["completion_rate"]
+    direction = "few" if predicted < observed else "many"
+    return (
+        f"The model expects {predicted:.1%} of passes to be completed, and {observed:.1%} "
+        f"were: {abs(predicted - observed) * 100:.1f} points too {direction}."
+    )
+
+
+def _check_names(checks: pd.DataFrame) -> pd.Series:
+    return checks["check"].where(
+        checks["measure"] == "all", checks["measure"] + ": " + checks["check"]
+    )
+
+
+def _check_summary(checks: pd.DataFrame) -> str:
+    verdicts = checks["verdict"].value_counts()
+    sentence = f"Checks of completions: {verdicts.get('passes', 0)} of {len(checks)} pass"
+    for verdict in ("doubtful", "rejected"):
+        if names := list(_check_names(checks)[checks["verdict"] == verdict]):
+            listed = f" ({'; '.join(names)})" if len(names) <= 3 else ""
+            sentence += f", {len(names)} {verdict}{listed}"
+    return f"{sentence}."

@@ -1,0 +1,73 @@
+"""The report of a possession fit: the answer, then the checks, then the diagnostics."""
+
+import pandas as pd
+import xarray as xr
+
+from bayesfoot.inference.checks import DOUBT_BELOW, REJECT_BELOW
+from bayesfoot.inference.storage import spec_of
+from bayesfoot.possession.answers.curves import curves
+from bayesfoot.possession.answers.teams import noise_table, team_table
+from bayesfoot.possession.checks import LONG, check
+from bayesfoot.possession.lengths.published import is_of_table, table_error
+from bayesfoot.possession.lengths.replicates import replicate
+from bayesfoot.reporting.figures import possession as figures
+from bayesfoot.reporting.pages.page import Report, render
+from bayesfoot.reporting.pages.sampler_section import sampler_section
+
+
+def possession_report(fit: xr.DataTree, interval: float) -> Report:
+    spec, published = spec_of(fit), is_of_table(fit)
+    replicates = None if published else replicate(fit)
+    table, checks = team_table(fit, interval), check(fit, replicates)
+    shapes, teams = curves(fit, interval, replicates), list(table["team"])
+    forest, remarks = figures.plot_teams(fit, interval), check_summary(checks)
+    team_checks = checks[checks["team"].notna()]
+    noise = None
+    if published:
+        noise = {
+            "figure": figures.plot_noise(noise_table(fit, interval), teams),
+            "errors": {name: table_error(spec, name) for name in ("p_k", "p_s")},
+        }
+    html = render(
+        "possession.html",
+        fit=fit.attrs,
+        spec=spec,
+        interval=interval,
+        table=table,
+        best=table.iloc[0],
+        worst=table.iloc[-1],
+        sharpest=table.loc[table["p_s"].idxmax()],
+        forest=forest,
+        ranks=figures.plot_ranks(fit),
+        league_curves=figures.plot_league_curves(shapes),
+        team_lengths=figures.plot_team_curves(shapes, "length", teams),
+        team_shots=figures.plot_team_curves(shapes, "shot", teams),
+        noise=noise,
+        remarks=remarks,
+        league_checks=checks[checks["team"].isna()],
+        team_checks={team: team_checks[team_checks["team"] == team] for team in teams},
+        thresholds={"reject": REJECT_BELOW, "doubt": DOUBT_BELOW, "long": LONG},
+        sampler=sampler_section(fit),
+    )
+    shown = ("team", "p_k", "keep_rate", "p_s", "b")
+    headline = table[[c for c in table if c.removesuffix("_low").removesuffix("_high") in shown]]
+    return Report(html, table, headline, forest, remarks)
+
+
+def check_summary(checks: pd.DataFrame) -> list[str]:
+    """The checks' outcome, in a sentence for the league and one for the teams."""
+    tested = checks[checks["verdict"] != "untested"]
+    league, teams = tested[tested["team"].isna()], tested[tested["team"].notna()]
+    sentence = (
+        f"Checks of the league: {(league['verdict'] == 'passes').sum()} of {len(league)} pass"
+    )
+    for verdict in ("doubtful", "rejected"):
+        if names := list(league.loc[league["verdict"] == verdict, "check"]):
+            sentence += f"; {verdict}: {', '.join(names)}"
+    rejected = teams.loc[teams["verdict"] == "rejected", "check"].value_counts(sort=False)
+    detail = ", ".join(f"{name} for {count}" for name, count in rejected.items())
+    return [
+        f"{sentence}.",
+        f"Checks of single teams: {rejected.sum()} of {len(teams)} reject the model"
+        + (f" ({detail})." if detail else "."),
+    ]
