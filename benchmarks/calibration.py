@@ -33,12 +33,12 @@ from bayesfoot.data.kicks.reading import Kicks, read_kicks
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.sampling import Sampler, compile_model, sample
 from bayesfoot.inference.spec import ModelSpec, load_spec
-from bayesfoot.passing import model as pass_model
 from bayesfoot.passing.fitting import default_sampler
+from bayesfoot.passing.models.struck import hierarchy as pass_model
 from bayesfoot.passing.models.struck.pass_model import Formula
 from bayesfoot.passing.models.struck.posterior import PassPosterior
-from bayesfoot.possession import model as possession_model
 from bayesfoot.possession.counting import count_possessions
+from bayesfoot.possession.lengths import model as possession_model
 from bayesfoot.possession.lengths.design import Design
 from bayesfoot.reporting.figures.style import BLUE, FAINT, ORANGE, save_figure, styled
 

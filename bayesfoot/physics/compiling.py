@@ -1,6 +1,7 @@
 """How the kernels are compiled and cached."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -15,7 +16,10 @@ SOURCE_DIGEST = crc32(b"".join(p.read_bytes() for p in sorted(Path(__file__).par
 def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compiles a function that releases the GIL, so that plain threads can share the cores."""
     function.__qualname__ += f"_{SOURCE_DIGEST:x}"
-    return njit(function, cache=True, nogil=True, error_model="numpy")
+    compiled = njit(function, nogil=True, error_model="numpy")
+    with suppress(RuntimeError):  # with nowhere to write, as in a container, it compiles each time
+        compiled.enable_caching()
+    return compiled
 
 
 def inlined[F: Callable[..., Any]](function: F) -> F:

@@ -8,7 +8,7 @@ nearly a polynomial in w on (0, 1), which a few Gauss nodes integrate.
 
 import numpy as np
 
-from bayesfoot.physics import simd as lanes
+from bayesfoot.physics import simd
 from bayesfoot.physics.compiling import inlined, kernel
 from bayesfoot.physics.player import EXACT, FIELDS, TIME, VX, VY, Legs, X, Y, solve_runs
 from bayesfoot.physics.reception import LOGISTIC_SCALE
@@ -25,7 +25,7 @@ def _contenders(
     is_ours: np.ndarray,
     x: Lanes,
     y: Lanes,
-    legs: Legs,
+    limits: Legs,
     too_late: float,
     guesses: np.ndarray,
     runs: np.ndarray,
@@ -33,26 +33,26 @@ def _contenders(
     """Sets up the runs of those who matter at these spots, ours first. Returns how many are ours,
     and how many there are.
     """
-    soonest = lanes.full(np.inf)
+    soonest = simd.full(np.inf)
     for j in range(len(players)):
         dx, dy, vx, vy = x - players[j, X], y - players[j, Y], players[j, VX], players[j, VY]
         distance, top = (
-            lanes.sqrt(dx * dx + dy * dy + 1e-6),
-            max(np.sqrt(vx**2 + vy**2), legs.v_max),
+            simd.sqrt(dx * dx + dy * dy + 1e-6),
+            max(np.sqrt(vx**2 + vy**2), limits.v_max),
         )
         lacking = top - (dx * vx + dy * vy) / distance
-        guess = (distance + lacking * lacking * (0.5 / legs.a_max)) * (1 / top)
+        guess = (distance + lacking * lacking * (0.5 / limits.a_max)) * (1 / top)
         store(guesses, j, guess)
         soonest = minimum(guess, soonest)  # in this order, an absent player's NaN is passed over
     ours = count = 0
     for side in (True, False):
         ours = count
         for j in range(len(players)):
-            if is_ours[j] == side and lanes.any_lane(load(guesses, j) <= soonest + too_late):
+            if is_ours[j] == side and simd.any_lane(load(guesses, j) <= soonest + too_late):
                 store(runs, count * FIELDS + X, x - players[j, X])
                 store(runs, count * FIELDS + Y, y - players[j, Y])
-                store(runs, count * FIELDS + VX, lanes.full(players[j, VX]))
-                store(runs, count * FIELDS + VY, lanes.full(players[j, VY]))
+                store(runs, count * FIELDS + VX, simd.full(players[j, VX]))
+                store(runs, count * FIELDS + VY, simd.full(players[j, VY]))
                 count += 1
     return ours, count
 
@@ -60,7 +60,7 @@ def _contenders(
 @inlined
 def _product(nearness: np.ndarray, first: int, end: int, x: Lanes) -> tuple[Lanes, Lanes]:
     """Π (1 + a x) over some players, and the sum of their a x / (1 + a x), with one division."""
-    product, slope = lanes.full(1), lanes.full(0)
+    product, slope = simd.full(1), simd.full(0)
     for k in range(first, end):
         odds = load(nearness, k) * x
         more = odds * product
@@ -79,20 +79,20 @@ def _our_share(
     powers: np.ndarray,
     nearness: np.ndarray,
 ) -> Lanes:
-    soonest, crowd = lanes.full(np.inf), lanes.full(0)
+    soonest, crowd = simd.full(np.inf), simd.full(0)
     for k in range(count):
         soonest = minimum(soonest, load(runs, k * FIELDS + TIME))
     for k in range(count):
-        store(nearness, k, lanes.exp((soonest - load(runs, k * FIELDS + TIME)) * (1 / s)))
+        store(nearness, k, simd.exp((soonest - load(runs, k * FIELDS + TIME)) * (1 / s)))
         crowd += load(nearness, k)
-    first_y = 1 / (1 + crowd * lanes.exp(soonest * (-1 / s)))
-    won, total = lanes.full(0), lanes.full(0)
+    first_y = 1 / (1 + crowd * simd.exp(soonest * (-1 / s)))
+    won, total = simd.full(0), simd.full(0)
     for node in range(len(NODES)):
         y = first_y * powers[node]
         x = (1 - y) / (y * crowd)
         our_product, our_hazard = _product(nearness, 0, ours, x)
         their_product, their_hazard = _product(nearness, ours, count, x)
-        survival = lanes.exp(lanes.log(our_product * their_product) * (-lam * s))
+        survival = simd.exp(simd.log(our_product * their_product) * (-lam * s))
         weight = survival * (WEIGHTS[node] / NODES[node]) / (1 - y)
         won += weight * our_hazard
         total += weight * (our_hazard + their_hazard)
@@ -104,7 +104,7 @@ def pitch_control(
     players: np.ndarray,
     is_ours: np.ndarray,
     spots: np.ndarray,
-    legs: Legs,
+    limits: Legs,
     sigma: np.ndarray,
     lam: np.ndarray,
 ) -> np.ndarray:
@@ -128,11 +128,11 @@ def pitch_control(
         for block in range(blocks):
             x, y = load(spots, 2 * block), load(spots, 2 * block + 1)
             ours, count = _contenders(
-                players[frame], is_ours[frame], x, y, legs, too_late, by_player, runs
+                players[frame], is_ours[frame], x, y, limits, too_late, by_player, runs
             )
             if count == 0:
                 break
-            solve_runs(runs, count, legs, EXACT)
+            solve_runs(runs, count, limits, EXACT)
             for i in range(len(sigma)):
                 share = _our_share(runs, ours, count, s[i], lam[i], powers[i], by_player)
                 store(control, (frame * len(sigma) + i) * blocks + block, share)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesfoot.physics import simd as lanes
+from bayesfoot.physics import simd
 from bayesfoot.physics.compiling import inlined, kernel
 from bayesfoot.physics.quadrature import Courses
 from bayesfoot.physics.reception import (
@@ -38,7 +38,7 @@ RARE, RARE_DEPTH = 0.01, 20.0
 
 @inlined
 def _sweep_back(
-    courses: Courses,
+    grid: Courses,
     contest: Contest,
     skills: Skills,
     work: Sweep,
@@ -55,25 +55,25 @@ def _sweep_back(
     for c in range(chunks):
         # Hazard at a node wins the ball there, and takes it from all that comes later. These
         # surpluses add up to 0 over a pass, so what comes later is minus what came before.
-        survival = lanes.load(work.survival, c) * scale
-        surplus = survival * (lanes.load(work.targets, c) - chance * lanes.load(work.everyone, c))
-        taken = earlier + lanes.running_sum(surplus) - 0.5 * surplus
-        by_hazard = taken - lanes.swap_pairs(partner_part(surplus)) - chance * survival
-        earlier += lanes.total(surplus)
+        survival = simd.load(work.survival, c) * scale
+        surplus = survival * (simd.load(work.targets, c) - chance * simd.load(work.everyone, c))
+        taken = earlier + simd.running_sum(surplus) - 0.5 * surplus
+        by_hazard = taken - simd.swap_pairs(partner_part(surplus)) - chance * survival
+        earlier += simd.total(surplus)
         if has_terms:
             for slot in range(2 * CHANNELS):
-                lanes.store(by_slot, slot, lanes.full(0))
+                simd.store(by_slot, slot, simd.full(0))
 
-        first_tile = courses.first_tile[first + c]
+        first_tile = grid.first_tile[first + c]
         for tile in range(first_tile, first_tile + work.used[c]):
-            player = courses.tile_player[tile]
+            player = grid.tile_player[tile]
             group, side = contest.players[player, GROUP], CHANNELS * contest.players[player, SIDE]
             pull = by_hazard + survival * contest.players[player, TARGET]
-            by_logit = pull * lanes.load(work.slope, row)
-            sharpness = lanes.load(work.factors, c * 2 * CHANNELS + side + LOG_SIGMA)
-            by_log_rate = pull * lanes.load(work.hazard, row)
+            by_logit = pull * simd.load(work.slope, row)
+            sharpness = simd.load(work.factors, c * 2 * CHANNELS + side + LOG_SIGMA)
+            by_log_rate = pull * simd.load(work.hazard, row)
             by_lead = by_logit * (sharpness * skills.groups[group, LOG_SIGMA])
-            by_log_sigma = 0 - by_logit * lanes.load(work.logit, row)
+            by_log_sigma = 0 - by_logit * simd.load(work.logit, row)
             _add(by_group, group * CHANNELS, by_log_rate, by_lead, by_log_sigma)
             if has_terms:
                 _add(by_slot, side, by_log_rate, by_lead, by_log_sigma)
@@ -81,17 +81,17 @@ def _sweep_back(
 
         for t in range(len(contest.terms)):
             feature = (first + c) * contest.features.shape[1] + contest.terms[t, 1]
-            slot = lanes.load(by_slot, contest.terms[t, 0])
-            lanes.add_to(by_term, t, slot * lanes.load(contest.features, feature))
+            slot = simd.load(by_slot, contest.terms[t, 0])
+            simd.add_to(by_term, t, slot * simd.load(contest.features, feature))
 
 
 @inlined
 def _add(
-    totals: np.ndarray, at: int, log_rate: lanes.Lanes, lead: lanes.Lanes, log_sigma: lanes.Lanes
+    totals: np.ndarray, at: int, log_rate: simd.Lanes, lead: simd.Lanes, log_sigma: simd.Lanes
 ) -> None:
-    lanes.add_to(totals, at + LOG_RATE, log_rate)
-    lanes.add_to(totals, at + LEAD, lead)
-    lanes.add_to(totals, at + LOG_SIGMA, log_sigma)
+    simd.add_to(totals, at + LOG_RATE, log_rate)
+    simd.add_to(totals, at + LEAD, lead)
+    simd.add_to(totals, at + LOG_SIGMA, log_sigma)
 
 
 @kernel
@@ -109,10 +109,10 @@ def log_likelihood(
 
     `data` is the arrays of a `Courses` and then of a `Contest`, since an Op's inputs are arrays.
     """
-    plain = np.ascontiguousarray  # PyTensor doesn't promise it, and `lanes.load` needs it
-    courses = Courses(data[0], data[1], data[2], plain(data[3]), data[4], plain(data[5]))
+    plain = np.ascontiguousarray  # PyTensor doesn't promise it, and `simd.load` needs it
+    grid = Courses(data[0], data[1], data[2], plain(data[3]), data[4], plain(data[5]))
     contest = Contest(data[6], data[7], plain(data[8]))
-    skills, work = skills_of(sigma, lam, lead, weights), new_sweep(courses)
+    skills, work = skills_of(sigma, lam, lead, weights), new_sweep(grid)
     by_group = np.zeros((len(sigma) * CHANNELS, WIDTH), np.float32)
     by_term = np.zeros((len(weights), WIDTH), np.float32)
     by_slot = np.empty((2 * CHANNELS, WIDTH), np.float32)
@@ -120,7 +120,7 @@ def log_likelihood(
     total = 0.0
     for i in range(len(clean)):
         for depth in (DEPTH, RARE_DEPTH):
-            chunks, targets, anyone, gone = sweep(courses, contest, skills, i, depth, work)
+            chunks, targets, anyone, gone = sweep(grid, contest, skills, i, depth, work)
             chance = (targets + gone * went_out[i]) / (anyone + gone)
             likelihood = clean[i] * chance + floor[i]
             if likelihood > RARE:
@@ -128,17 +128,17 @@ def log_likelihood(
         total += np.log(likelihood)
         by_clean[i], by_floor[i] = chance / likelihood, 1 / likelihood
         scale = clean[i] / (likelihood * (anyone + gone))
-        first = courses.first_chunk[i]
+        first = grid.first_chunk[i]
         _sweep_back(
-            courses, contest, skills, work, first, chunks, chance, scale, by_group, by_term, by_slot
+            grid, contest, skills, work, first, chunks, chance, scale, by_group, by_term, by_slot
         )
 
     by_sigma, by_lam, by_lead = np.empty(len(sigma)), np.empty(len(sigma)), np.empty(len(sigma))
     for g in range(len(sigma)):
-        by_sigma[g] = lanes.total(lanes.load(by_group, g * CHANNELS + LOG_SIGMA)) / sigma[g]
-        by_lam[g] = lanes.total(lanes.load(by_group, g * CHANNELS + LOG_RATE)) / lam[g]
-        by_lead[g] = lanes.total(lanes.load(by_group, g * CHANNELS + LEAD))
+        by_sigma[g] = simd.total(simd.load(by_group, g * CHANNELS + LOG_SIGMA)) / sigma[g]
+        by_lam[g] = simd.total(simd.load(by_group, g * CHANNELS + LOG_RATE)) / lam[g]
+        by_lead[g] = simd.total(simd.load(by_group, g * CHANNELS + LEAD))
     by_weights = np.empty(len(weights))
     for t in range(len(weights)):
-        by_weights[t] = lanes.total(lanes.load(by_term, t))
+        by_weights[t] = simd.total(simd.load(by_term, t))
     return np.asarray(total), by_sigma, by_lam, by_lead, by_weights, by_clean, by_floor

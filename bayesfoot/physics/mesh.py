@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesfoot.physics import simd as lanes
+from bayesfoot.physics import simd
 from bayesfoot.physics.ball import Ball, ball_at, time_to_cover
 from bayesfoot.physics.compiling import inlined, kernel
 from bayesfoot.physics.player import FIELDS, ROUGH, TIME, VX, VY, Legs, X, Y, solve_runs
@@ -44,7 +44,7 @@ class Scene(NamedTuple):
     flight: np.ndarray
     players: np.ndarray  # (players, 5)
     ball: Ball
-    legs: Legs
+    limits: Legs
 
 
 class Probes(NamedTuple):
@@ -65,12 +65,12 @@ def _add_probe(
 
 
 @inlined
-def _run_probes(probes: Probes, count: int, legs: Legs, scale: float) -> None:
+def _run_probes(probes: Probes, count: int, limits: Legs, scale: float) -> None:
     rows = -(-count // WIDTH)
-    solve_runs(probes.runs, rows, legs, ROUGH)
+    solve_runs(probes.runs, rows, limits, ROUGH)
     for row in range(rows):
-        margin = lanes.load(probes.chances, row) - lanes.load(probes.runs, row * FIELDS + TIME)
-        lanes.store(probes.chances, row, lanes.logistic(margin * (1 / scale)))
+        margin = simd.load(probes.chances, row) - simd.load(probes.runs, row * FIELDS + TIME)
+        simd.store(probes.chances, row, simd.logistic(margin * (1 / scale)))
 
 
 @inlined
@@ -83,7 +83,7 @@ def _crossings(scene: Scene) -> np.ndarray:
         place = players[j, X] + players[j, VX] * run
         if (
             place > 0
-            and 0 < run < 1.2 * np.hypot(players[j, VX], players[j, VY]) / scene.legs.a_max
+            and 0 < run < 1.2 * np.hypot(players[j, VX], players[j, VY]) / scene.limits.a_max
         ):
             times[j] = time_to_cover(scene.flight, place, scene.ball)
     return times
@@ -102,7 +102,7 @@ def _find_jump(
             _add_probe(
                 probes, i, scene.players, j, time, ball_at(scene.flight, time, scene.ball)[0]
             )
-        _run_probes(probes, WIDTH, scene.legs, scale)
+        _run_probes(probes, WIDTH, scene.limits, scale)
         at, most, every = 0, 0.0, 0.0
         for i in range(WIDTH - 1):
             change = abs(probes.chances[i + 1] - probes.chances[i])
@@ -153,7 +153,7 @@ def lay_nodes(
                     _add_probe(probes, probed * samples + i, players, j, times[i], distances[i])
                 near[probed] = j
                 probed += 1
-        _run_probes(probes, probed * samples, scene.legs, resolution.scale)
+        _run_probes(probes, probed * samples, scene.limits, resolution.scale)
         present, error, worst = 0.0, 0.0, 0  # `present` is how many players are at the ball
         for k in range(probed):
             at = k * samples

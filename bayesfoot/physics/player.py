@@ -67,7 +67,7 @@ def _shortfall(runs: np.ndarray, at: int, c: Lanes, a_max: float) -> tuple[Lanes
 
 
 @inlined
-def _bracket(runs: np.ndarray, at: int, legs: Legs) -> None:
+def _bracket(runs: np.ndarray, at: int, limits: Legs) -> None:
     """Bounds c so that only the least solution lies between the bounds.
 
     A spot just ahead of a runner can be reached in passing, then not at all, and then again after
@@ -77,13 +77,13 @@ def _bracket(runs: np.ndarray, at: int, legs: Legs) -> None:
     x, y, vx, vy = load(runs, at + X), load(runs, at + Y), load(runs, at + VX), load(runs, at + VY)
     speed2, distance2, closing = vx * vx + vy * vy, x * x + y * y, x * vx + y * vy
     speed = sqrt(speed2)
-    top = maximum(speed, legs.v_max)
+    top = maximum(speed, limits.v_max)
     store(runs, at + _PACE, 1 / top)
     ahead = 9 * closing * closing - 8 * speed2 * distance2
     passing = 2 * distance2 / (3 * closing + sqrt(maximum(ahead, 0)))
-    in_passing = (ahead > 0) & (closing > 0) & _will_do(runs, at, passing, legs.a_max)
-    fastest = minimum(top, sqrt(speed2 + 2 * legs.a_max * sqrt(distance2)))
-    enough = (speed + fastest) * (0.50005 / legs.a_max)  # even for a spot right behind him
+    in_passing = (ahead > 0) & (closing > 0) & _will_do(runs, at, passing, limits.a_max)
+    fastest = minimum(top, sqrt(speed2 + 2 * limits.a_max * sqrt(distance2)))
+    enough = (speed + fastest) * (0.50005 / limits.a_max)  # even for a spot right behind him
     high = where(in_passing, passing, where(distance2 > 0, enough, 0))
     store(runs, at + _LOW, full(0))
     store(runs, at + _HIGH, high)
@@ -101,44 +101,44 @@ def _saved_by_curving(runs: np.ndarray, at: int, c: Lanes, time: Lanes, a_max: f
 
 
 @kernel
-def solve_runs(runs: np.ndarray, count: int, legs: Legs, halvings: int) -> None:
+def solve_runs(runs: np.ndarray, count: int, limits: Legs, halvings: int) -> None:
     """Fills in the TIME of the first `count` rows of runs.
 
     The rows take each step in turn, because one row alone would wait on its own square roots.
     """
     rows = range(0, count * FIELDS, FIELDS)
     for at in rows:
-        _bracket(runs, at, legs)
+        _bracket(runs, at, limits)
     for _ in range(halvings):
         for at in rows:
             low, high = load(runs, at + _LOW), load(runs, at + _HIGH)
             middle = 0.5 * (low + high)
-            will_do = _will_do(runs, at, middle, legs.a_max)
+            will_do = _will_do(runs, at, middle, limits.a_max)
             store(runs, at + _LOW, where(will_do, low, middle))
             store(runs, at + _HIGH, where(will_do, middle, high))
     for at in rows:
         for end, field in ((_LOW, _SHORT_LOW), (_HIGH, _SHORT_HIGH)):
-            store(runs, at + field, _shortfall(runs, at, load(runs, at + end), legs.a_max)[1])
+            store(runs, at + field, _shortfall(runs, at, load(runs, at + end), limits.a_max)[1])
     for step in range(SECANTS):
         for at in rows:
             low, short_low = load(runs, at + _LOW), load(runs, at + _SHORT_LOW)
             high, short_high = load(runs, at + _HIGH), load(runs, at + _SHORT_HIGH)
             share = minimum(maximum(short_low / (short_low - short_high + 1e-20), 0), 1)
             c = low + share * (high - low)
-            time, short = _shortfall(runs, at, c, legs.a_max)
+            time, short = _shortfall(runs, at, c, limits.a_max)
             too_soon = short > 0
             store(runs, at + _LOW, where(too_soon, c, low))
             store(runs, at + _HIGH, where(too_soon, high, c))
             store(runs, at + _SHORT_LOW, where(too_soon, short, short_low))
             store(runs, at + _SHORT_HIGH, where(too_soon, short_high, short))
             if step == SECANTS - 1:
-                store(runs, at + TIME, time - _saved_by_curving(runs, at, c, time, legs.a_max))
+                store(runs, at + TIME, time - _saved_by_curving(runs, at, c, time, limits.a_max))
 
 
-def intercept_times(offsets: np.ndarray, velocities: np.ndarray, legs: Legs) -> np.ndarray:
+def intercept_times(offsets: np.ndarray, velocities: np.ndarray, limits: Legs) -> np.ndarray:
     """The least times, for arrays with a row (x, y) for each spot and player."""
     cases = np.pad(np.hstack([offsets, velocities]), ((0, -len(offsets) % WIDTH), (0, 0)))
     runs = np.empty((len(cases) // WIDTH, FIELDS, WIDTH), np.float32)
     runs[:, :TIME] = cases.reshape(-1, WIDTH, 4).transpose(0, 2, 1)
-    solve_runs(runs, len(runs), legs, EXACT)
+    solve_runs(runs, len(runs), limits, EXACT)
     return runs[:, TIME].ravel()[: len(offsets)]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesfoot.physics import simd as lanes
+from bayesfoot.physics import simd
 from bayesfoot.physics.ball import Ball, ball_at, fly, time_to_cover
 from bayesfoot.physics.compiling import inlined, kernel
 from bayesfoot.physics.mesh import MOST_NODES, TOP_SPEED, Resolution, Scene, lay_nodes
@@ -39,7 +39,7 @@ def _with_room(array: np.ndarray, rows: int) -> np.ndarray:
 
 
 @kernel
-def _scene(kick: np.ndarray, players: np.ndarray, ball: Ball, legs: Legs) -> Scene:
+def _scene(kick: np.ndarray, players: np.ndarray, ball: Ball, limits: Legs) -> Scene:
     x, y, z, vx, vy, vz = kick
     speed = np.hypot(vx, vy)
     cos, sin = (vx / speed, vy / speed) if speed > 0 else (1.0, 0.0)
@@ -48,8 +48,8 @@ def _scene(kick: np.ndarray, players: np.ndarray, ball: Ball, legs: Legs) -> Sce
         dx, dy, ux, uy = players[j, 0] - x, players[j, 1] - y, players[j, 2], players[j, 3]
         turned[j, X], turned[j, Y] = dx * cos + dy * sin, dy * cos - dx * sin
         turned[j, VX], turned[j, VY] = ux * cos + uy * sin, uy * cos - ux * sin
-        turned[j, TOP_SPEED] = max(np.sqrt(ux * ux + uy * uy), legs.v_max)
-    return Scene(fly(z, speed, vz, ball), turned, ball, legs)
+        turned[j, TOP_SPEED] = max(np.sqrt(ux * ux + uy * uy), limits.v_max)
+    return Scene(fly(z, speed, vz, ball), turned, ball, limits)
 
 
 @inlined
@@ -69,25 +69,25 @@ def _lay_tiles(
 ) -> int:
     """Fills one chunk's tiles, the likeliest player's first, and returns their number."""
     players, count = scene.players, 0
-    times, distances = lanes.load(states, WHEN), lanes.load(states, DISTANCE)
+    times, distances = simd.load(states, WHEN), simd.load(states, DISTANCE)
     chosen, best = np.empty(len(players), np.int32), np.empty(len(players), np.float32)
     for j in range(len(players)):
         ahead, reach = distances - players[j, X], (times - HOPELESS) * players[j, TOP_SPEED]
-        if lanes.any_lane(ahead * ahead + players[j, Y] ** 2 <= reach * reach):
-            lanes.store(runs, count * FIELDS + X, ahead)
-            lanes.store(runs, count * FIELDS + Y, lanes.full(-players[j, Y]))
-            lanes.store(runs, count * FIELDS + VX, lanes.full(players[j, VX]))
-            lanes.store(runs, count * FIELDS + VY, lanes.full(players[j, VY]))
+        if simd.any_lane(ahead * ahead + players[j, Y] ** 2 <= reach * reach):
+            simd.store(runs, count * FIELDS + X, ahead)
+            simd.store(runs, count * FIELDS + Y, simd.full(-players[j, Y]))
+            simd.store(runs, count * FIELDS + VX, simd.full(players[j, VX]))
+            simd.store(runs, count * FIELDS + VY, simd.full(players[j, VY]))
             chosen[count] = j
             count += 1
-    solve_runs(runs, count, scene.legs, EXACT)
+    solve_runs(runs, count, scene.limits, EXACT)
     for k in range(count):
-        best[k] = lanes.largest(times - lanes.load(runs, k * FIELDS + TIME))
+        best[k] = simd.largest(times - simd.load(runs, k * FIELDS + TIME))
     for k in range(count):
         rank = 0
         for other in range(count):
             rank += (best[other] > best[k]) | ((best[other] == best[k]) & (other < k))
-        lanes.store(margins, rank, times - lanes.load(runs, k * FIELDS + TIME))
+        simd.store(margins, rank, times - simd.load(runs, k * FIELDS + TIME))
         owners[rank] = chosen[k]
     return count
 
@@ -99,10 +99,10 @@ def plan_courses(
     players: np.ndarray,
     first_player: np.ndarray,
     ball: Ball,
-    legs: Legs,
+    limits: Legs,
     resolution: Resolution,
 ) -> tuple[Courses, np.ndarray]:
-    """The courses, and the ball's WHEN, DISTANCE, HEIGHT and SPEED by (chunk, 4, WIDTH).
+    """The grid, and the ball's WHEN, DISTANCE, HEIGHT and SPEED by (chunk, 4, WIDTH).
 
     `kicks` has rows (x, y, z, vx, vy, vz), and `to_line` is how far each ball may go before it is
     out. `players` has rows (x, y, vx, vy), and pass i's start at `first_player[i]`.
@@ -119,7 +119,7 @@ def plan_courses(
     runs = np.empty((most_players, FIELDS, WIDTH), np.float32)
     chunk = tile = 0
     for i in range(passes):
-        scene = _scene(kicks[i], players[first_player[i] : first_player[i + 1]], ball, legs)
+        scene = _scene(kicks[i], players[first_player[i] : first_player[i + 1]], ball, limits)
         last = time_to_cover(scene.flight, to_line[i], ball)
         count, goes_out[i] = lay_nodes(scene, last, resolution, nodes)
         chunks = chunk + -(-count // WIDTH)
@@ -134,7 +134,7 @@ def plan_courses(
             chunk, tile = chunk + 1, tile + laid
             first_tile[chunk] = tile
         first_chunk[i + 1] = chunk
-    courses = Courses(
+    grid = Courses(
         first_chunk,
         goes_out,
         first_tile[: chunk + 1],
@@ -142,4 +142,4 @@ def plan_courses(
         tile_player[:tile],
         margins[:tile],
     )
-    return courses, states[:chunk]
+    return grid, states[:chunk]

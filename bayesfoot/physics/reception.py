@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesfoot.physics import simd as lanes
+from bayesfoot.physics import simd
 from bayesfoot.physics.compiling import inlined, kernel
 from bayesfoot.physics.quadrature import Courses
 from bayesfoot.physics.simd import WIDTH, Lanes
@@ -73,13 +73,13 @@ def skills_of(sigma: np.ndarray, lam: np.ndarray, lead: np.ndarray, weights: np.
 
 
 @kernel
-def new_sweep(courses: Courses) -> Sweep:
-    """Room for the longest of the courses."""
+def new_sweep(grid: Courses) -> Sweep:
+    """Room for the longest of the grid."""
     chunks = tiles = 1
-    for i in range(len(courses.goes_out)):
-        first, end = courses.first_chunk[i], courses.first_chunk[i + 1]
+    for i in range(len(grid.goes_out)):
+        first, end = grid.first_chunk[i], grid.first_chunk[i + 1]
         chunks = max(chunks, end - first)
-        tiles = max(tiles, courses.first_tile[end] - courses.first_tile[first])
+        tiles = max(tiles, grid.first_tile[end] - grid.first_tile[first])
     by_tile = np.empty((3, tiles, WIDTH), np.float32)
     by_chunk = np.empty((3, chunks, WIDTH), np.float32)
     factors = np.empty((chunks * 2 * CHANNELS, WIDTH), np.float32)
@@ -91,95 +91,95 @@ def new_sweep(courses: Courses) -> Sweep:
 
 @inlined
 def _set_factors(
-    courses: Courses, contest: Contest, skills: Skills, chunk: int, out: np.ndarray, at: int
+    grid: Courses, contest: Contest, skills: Skills, chunk: int, out: np.ndarray, at: int
 ) -> tuple[float, float]:
     """Applies the terms to one chunk. Returns the most that they add to a lead, and scale a σ."""
-    weight = lanes.load(courses.weights, chunk)
+    weight = simd.load(grid.weights, chunk)
     if len(contest.terms) == 0:
         for side in (at, at + CHANNELS):
-            lanes.store(out, side + LOG_RATE, weight)
-            lanes.store(out, side + LEAD, lanes.full(0))
-            lanes.store(out, side + LOG_SIGMA, lanes.full(1))
+            simd.store(out, side + LOG_RATE, weight)
+            simd.store(out, side + LEAD, simd.full(0))
+            simd.store(out, side + LOG_SIGMA, simd.full(1))
         return 0.0, 1.0
     for slot in range(2 * CHANNELS):
-        lanes.store(out, at + slot, lanes.full(0))
+        simd.store(out, at + slot, simd.full(0))
     for t in range(len(contest.terms)):
-        feature = lanes.load(
+        feature = simd.load(
             contest.features, chunk * contest.features.shape[1] + contest.terms[t, 1]
         )
-        lanes.add_to(out, at + contest.terms[t, 0], feature * skills.weights[t])
-    lead, sharpness = lanes.full(-np.inf), lanes.full(np.inf)
+        simd.add_to(out, at + contest.terms[t, 0], feature * skills.weights[t])
+    lead, sharpness = simd.full(-np.inf), simd.full(np.inf)
     for side in (at, at + CHANNELS):
-        lanes.store(out, side + LOG_RATE, weight * lanes.exp(lanes.load(out, side + LOG_RATE)))
-        sharper = lanes.exp(0 - lanes.load(out, side + LOG_SIGMA))
-        lanes.store(out, side + LOG_SIGMA, sharper)
-        lead = lanes.maximum(lead, lanes.load(out, side + LEAD))
-        sharpness = lanes.minimum(sharpness, sharper)
-    return lanes.largest(lead), lanes.largest(1 / sharpness)
+        simd.store(out, side + LOG_RATE, weight * simd.exp(simd.load(out, side + LOG_RATE)))
+        sharper = simd.exp(0 - simd.load(out, side + LOG_SIGMA))
+        simd.store(out, side + LOG_SIGMA, sharper)
+        lead = simd.maximum(lead, simd.load(out, side + LEAD))
+        sharpness = simd.minimum(sharpness, sharper)
+    return simd.largest(lead), simd.largest(1 / sharpness)
 
 
 @inlined
 def partner_part(x: Lanes) -> Lanes:
-    return lanes.load(_PARTNER, 0) * x
+    return simd.load(_PARTNER, 0) * x
 
 
 @inlined
 def sweep(
-    courses: Courses, contest: Contest, skills: Skills, i: int, depth: float, out: Sweep
+    grid: Courses, contest: Contest, skills: Skills, i: int, depth: float, out: Sweep
 ) -> tuple[int, float, float, float]:
     """Integrates pass i. Returns how many chunks that took, and three unscaled probabilities:
     that a target receives it, that anyone does, and that it goes out.
     """
-    first, end = courses.first_chunk[i], courses.first_chunk[i + 1]
-    to_targets, to_anyone, so_far, row = lanes.full(0), lanes.full(0), 0.0, 0
+    first, end = grid.first_chunk[i], grid.first_chunk[i + 1]
+    to_targets, to_anyone, so_far, row = simd.full(0), simd.full(0), 0.0, 0
     for chunk in range(first, end):
         c, at = chunk - first, (chunk - first) * 2 * CHANNELS
         # A season doesn't fit in the cache, and skipped tiles hide the pattern from the processor.
-        coming = courses.first_tile[min(chunk + AHEAD, len(courses.first_tile) - 1)]
+        coming = grid.first_tile[min(chunk + AHEAD, len(grid.first_tile) - 1)]
         for tile in range(coming, coming + 10):
-            lanes.prefetch(courses.margins, tile)
-        more_lead, more_scale = _set_factors(courses, contest, skills, chunk, out.factors, at)
+            simd.prefetch(grid.margins, tile)
+        more_lead, more_scale = _set_factors(grid, contest, skills, chunk, out.factors, at)
         too_late = (so_far - depth) * skills.most_scale[0] * more_scale
         too_late -= skills.most_lead[0] + more_lead
-        everyone, targets, first_row = lanes.full(0), lanes.full(0), row
-        for tile in range(courses.first_tile[chunk], courses.first_tile[chunk + 1]):
-            margin = lanes.load(courses.margins, tile)
-            if not lanes.any_lane(margin > too_late):
+        everyone, targets, first_row = simd.full(0), simd.full(0), row
+        for tile in range(grid.first_tile[chunk], grid.first_tile[chunk + 1]):
+            margin = simd.load(grid.margins, tile)
+            if not simd.any_lane(margin > too_late):
                 break
-            player = courses.tile_player[tile]
+            player = grid.tile_player[tile]
             group = contest.players[player, GROUP]
             side = at + CHANNELS * contest.players[player, SIDE]
-            margin += skills.groups[group, LEAD] + lanes.load(out.factors, side + LEAD)
-            sharpness = skills.groups[group, LOG_SIGMA] * lanes.load(out.factors, side + LOG_SIGMA)
+            margin += skills.groups[group, LEAD] + simd.load(out.factors, side + LEAD)
+            sharpness = skills.groups[group, LOG_SIGMA] * simd.load(out.factors, side + LOG_SIGMA)
             logit = margin * sharpness
-            there = lanes.logistic(logit)
-            hazard = there * (skills.groups[group, LOG_RATE] * lanes.load(out.factors, side))
-            lanes.store(out.hazard, row, hazard)
-            lanes.store(out.logit, row, logit)
-            lanes.store(out.slope, row, hazard - hazard * there)
+            there = simd.logistic(logit)
+            hazard = there * (skills.groups[group, LOG_RATE] * simd.load(out.factors, side))
+            simd.store(out.hazard, row, hazard)
+            simd.store(out.logit, row, logit)
+            simd.store(out.slope, row, hazard - hazard * there)
             everyone += hazard
             targets += hazard * contest.players[player, TARGET]
             row += 1
         behind = (
-            lanes.running_sum(everyone) - 0.5 * everyone + partner_part(lanes.swap_pairs(everyone))
+            simd.running_sum(everyone) - 0.5 * everyone + partner_part(simd.swap_pairs(everyone))
         )
-        survival = lanes.exp(-so_far - behind)
+        survival = simd.exp(-so_far - behind)
         out.used[c] = row - first_row
-        lanes.store(out.survival, c, survival)
-        lanes.store(out.everyone, c, everyone)
-        lanes.store(out.targets, c, targets)
+        simd.store(out.survival, c, survival)
+        simd.store(out.everyone, c, everyone)
+        simd.store(out.targets, c, targets)
         to_targets += targets * survival
         to_anyone += everyone * survival
-        so_far += lanes.total(everyone)
+        so_far += simd.total(everyone)
         if so_far > depth:
-            return c + 1, lanes.total(to_targets), lanes.total(to_anyone), 0.0
-    goes_out = np.exp(-so_far) if courses.goes_out[i] else 0.0
-    return end - first, lanes.total(to_targets), lanes.total(to_anyone), goes_out
+            return c + 1, simd.total(to_targets), simd.total(to_anyone), 0.0
+    goes_out = np.exp(-so_far) if grid.goes_out[i] else 0.0
+    return end - first, simd.total(to_targets), simd.total(to_anyone), goes_out
 
 
 @kernel
 def shares(
-    courses: Courses,
+    grid: Courses,
     contest: Contest,
     sigma: np.ndarray,
     lam: np.ndarray,
@@ -189,52 +189,52 @@ def shares(
     """Each player's chance of receiving (draws, players), and the ball's of going out (draws,
     passes). The parameters have a row for each draw.
     """
-    passes, work = len(courses.goes_out), new_sweep(courses)
+    passes, work = len(grid.goes_out), new_sweep(grid)
     received = np.zeros((len(sigma), len(contest.players)), np.float32)
     out = np.empty((len(sigma), passes), np.float32)
     for draw in range(len(sigma)):
         skills = skills_of(sigma[draw], lam[draw], lead[draw], weights[draw])
         for i in range(passes):
-            chunks, _, anyone, gone = sweep(courses, contest, skills, i, DEPTH, work)
+            chunks, _, anyone, gone = sweep(grid, contest, skills, i, DEPTH, work)
             out[draw, i], scale, row = gone / (anyone + gone), 1 / (anyone + gone), 0
             for c in range(chunks):
-                survival = lanes.load(work.survival, c) * scale
-                first = courses.first_tile[courses.first_chunk[i] + c]
+                survival = simd.load(work.survival, c) * scale
+                first = grid.first_tile[grid.first_chunk[i] + c]
                 for tile in range(first, first + work.used[c]):
-                    share = lanes.total(lanes.load(work.hazard, row) * survival)
-                    received[draw, courses.tile_player[tile]] += share
+                    share = simd.total(simd.load(work.hazard, row) * survival)
+                    received[draw, grid.tile_player[tile]] += share
                     row += 1
     return received, out
 
 
 @kernel
 def shares_by_node(
-    courses: Courses,
+    grid: Courses,
     contest: Contest,
     sigma: np.ndarray,
     lam: np.ndarray,
     lead: np.ndarray,
     weights: np.ndarray,
 ) -> np.ndarray:
-    """For the courses of a single pass, `shares` as (draws, players, nodes)."""
-    work = new_sweep(courses)
-    received = np.zeros((len(sigma), len(contest.players), courses.weights.size), np.float32)
+    """For the grid of a single pass, `shares` as (draws, players, nodes)."""
+    work = new_sweep(grid)
+    received = np.zeros((len(sigma), len(contest.players), grid.weights.size), np.float32)
     for draw in range(len(sigma)):
         skills = skills_of(sigma[draw], lam[draw], lead[draw], weights[draw])
-        chunks, _, anyone, gone = sweep(courses, contest, skills, 0, DEPTH, work)
+        chunks, _, anyone, gone = sweep(grid, contest, skills, 0, DEPTH, work)
         row = 0
         for c in range(chunks):
-            survival = lanes.load(work.survival, c) * (1 / (anyone + gone))
-            for tile in range(courses.first_tile[c], courses.first_tile[c] + work.used[c]):
-                share = lanes.load(work.hazard, row) * survival
-                lanes.store(received[draw, courses.tile_player[tile]], c, share)
+            survival = simd.load(work.survival, c) * (1 / (anyone + gone))
+            for tile in range(grid.first_tile[c], grid.first_tile[c] + work.used[c]):
+                share = simd.load(work.hazard, row) * survival
+                simd.store(received[draw, grid.tile_player[tile]], c, share)
                 row += 1
     return received
 
 
 @kernel
 def closeness(
-    courses: Courses,
+    grid: Courses,
     contest: Contest,
     sigma: np.ndarray,
     lam: np.ndarray,
@@ -245,18 +245,18 @@ def closeness(
 ) -> tuple[np.ndarray, np.ndarray]:
     """By (draw, pass): the targets' share ∫ dP, and ∫ exp(−decay × distance) dP.
 
-    `distances` has a value for each node, like `courses.weights`, and `decay` one for each draw.
+    `distances` has a value for each node, like `grid.weights`, and `decay` one for each draw.
     """
-    passes, work = len(courses.goes_out), new_sweep(courses)
+    passes, work = len(grid.goes_out), new_sweep(grid)
     share, close = np.empty((len(sigma), passes)), np.empty((len(sigma), passes))
     for draw in range(len(sigma)):
         skills = skills_of(sigma[draw], lam[draw], lead[draw], weights[draw])
         for i in range(passes):
-            chunks, targets, anyone, gone = sweep(courses, contest, skills, i, DEPTH, work)
-            total = lanes.full(0)
+            chunks, targets, anyone, gone = sweep(grid, contest, skills, i, DEPTH, work)
+            total = simd.full(0)
             for c in range(chunks):
-                near = lanes.exp(lanes.load(distances, courses.first_chunk[i] + c) * -decay[draw])
-                total += near * lanes.load(work.targets, c) * lanes.load(work.survival, c)
+                near = simd.exp(simd.load(distances, grid.first_chunk[i] + c) * -decay[draw])
+                total += near * simd.load(work.targets, c) * simd.load(work.survival, c)
             share[draw, i] = targets / (anyone + gone)
-            close[draw, i] = lanes.total(total) / (anyone + gone)
+            close[draw, i] = simd.total(total) / (anyone + gone)
     return share, close

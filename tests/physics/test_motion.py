@@ -4,7 +4,7 @@ import pytest
 import slow_physics as slow
 from numpy.testing import assert_allclose
 
-from bayesfoot.physics import simd as lanes
+from bayesfoot.physics import simd
 from bayesfoot.physics.ball import Ball, fly, time_to_cover, trajectory
 from bayesfoot.physics.player import Legs, intercept_times
 
@@ -15,10 +15,10 @@ def test_exp_in_lanes_is_exp():
     @numba.njit
     def in_place(rows):
         for i in range(len(rows)):
-            lanes.store(rows, i, lanes.exp(lanes.load(rows, i)))
+            simd.store(rows, i, simd.exp(simd.load(rows, i)))
         return rows
 
-    x = np.linspace(-20, 20, 1600, dtype=np.float32).reshape(-1, lanes.WIDTH)
+    x = np.linspace(-20, 20, 1600, dtype=np.float32).reshape(-1, simd.WIDTH)
     assert_allclose(in_place(x.copy()), np.exp(x.astype(float)), rtol=2e-6)
 
 

@@ -36,7 +36,12 @@ class Row(NamedTuple):
 
     def implied(self, event_type: str, **changes: Any) -> "Row":
         """Another event at the same moment and place, which is logged as a detail of this one."""
-        same = {"x": self.x, "y": self.y, "position": self.position, "player_id": self.player_id}
+        same: dict[str, Any] = {
+            "x": self.x,
+            "y": self.y,
+            "position": self.position,
+            "player_id": self.player_id,
+        }
         event = f"{event_type}-{self.event}"
         return Row(event, self.period, self.time, event_type, self.team_id)._replace(
             **same | changes

@@ -10,7 +10,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from bayesfoot.data.providers.deliveries import deliveries
-from bayesfoot.data.providers.feeds import Delivery, Feed, Reader, Recognised, Subject, feeds_of
+from bayesfoot.data.providers.feeds import Delivery, Reader, Recognised, Subject, feeds_of
 from bayesfoot.data.providers.own_tables import EVENT_TABLE, TRACKING_TABLE
 from bayesfoot.data.providers.recognition import MARKUP_SUFFIXES, recognise
 from bayesfoot.data.providers.registry import PROVIDERS, TABLE, provider_called, provider_names
@@ -159,9 +159,7 @@ def _lack(known: Recognised) -> str:
 def _files_of(found: Found) -> set[SourceFile]:
     matches = [one for _, one in found.deliveries]
     seasons = {id(one.season): one.season for one in matches}.values()
-    holders: list[dict[Feed, tuple[SourceFile, ...]]] = [
-        dict(one.files) for one in (*matches, *seasons)
-    ]
+    holders = [*(one.files for one in matches), *(season.files for season in seasons)]
     return {*found.tables, *(file for held in holders for files in held.values() for file in files)}
 
 
