@@ -9,7 +9,7 @@ from .data.tracking.reading import list_tracking as list_tracking
 from .data.tracking.reading import read_tracking as read_tracking
 from .errors import InputError as InputError
 from .errors import UnsoundFitError as UnsoundFitError
-from .inference.storage import load_fit as load_fit
+from .inference.fits import load_fit as load_fit
 from .inference.storage import save_fit as save_fit
 from .matchday.review import match as match
 from .passing.control.frames import Clip as Clip

@@ -1,5 +1,4 @@
 from .data.kicks.extraction import extract_kicks as extract_kicks
-from .passing.fits import find_fit as find_fit
 from .passing.fitting import fit as fit
 from .passing.fitting import pymc_model as pymc_model
 from .passing.lookup import example as example

@@ -16,7 +16,8 @@ import xarray as xr
 
 from bayesfoot.data.counts import OUTCOMES, Counts
 from bayesfoot.data.leagues import league_counts
-from bayesfoot.inference.storage import load_fit, save_fit
+from bayesfoot.inference.fits import load_fit
+from bayesfoot.inference.storage import save_fit
 from bayesfoot.possession.data import Evidence, gather_evidence
 from bayesfoot.possession.fitting import PossessionAnalysis
 from bayesfoot.possession.simulation.matches import LONG_ENOUGH, Simulator, match_table

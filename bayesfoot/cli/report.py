@@ -54,9 +54,9 @@ def report(
     fit
         The netCDF file of a fit, or the bundled `aleague-2024`.
     """
-    from bayesfoot.passing.fits import find_fit
+    from bayesfoot.inference.fits import load_fit
 
-    found, outputs = find_fit(fit, allow_unsound=True), Outputs(out, table, plot, interval)
+    found, outputs = load_fit(fit, allow_unsound=True), Outputs(out, table, plot, interval)
     if out is None:
         plan_results(outputs.page_for(Path(fit)))
     _present(found, Path(fit), outputs)

@@ -2,6 +2,7 @@
 
 import hashlib
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pandas as pd
 import xarray as xr
@@ -10,7 +11,10 @@ from bayesfoot.errors import InputError, UnsoundFitError
 from bayesfoot.files import check_writable, claiming, note_input, replacing
 from bayesfoot.inference.spec import ModelSpec
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# By format and kind, the "module:function" that takes such a fit and returns it in the next format.
+# They are named and not imported, since they live with their models.
+MIGRATIONS: dict[tuple[int, str], str] = {}
 
 
 def table_hash(table: pd.DataFrame) -> str:
@@ -77,14 +81,20 @@ def save_fit(fit: xr.DataTree, path: str | Path, *, force: bool = False) -> Path
     return path
 
 
-def load_fit(path: str | Path, *, allow_unsound: bool = False) -> xr.DataTree:
-    """Reads a saved fit into memory. One that failed its diagnostics is refused by default."""
-    path = Path(path)
+def read_fit(path: Path) -> xr.DataTree:
+    """The file as it was saved. `load_fit` is the way in for everybody else."""
     _attributes(path)
     note_input(path)
-    fit = xr.load_datatree(path, engine="h5netcdf")
-    if not allow_unsound:
-        require_sound(fit, path)
+    return xr.load_datatree(path, engine="h5netcdf")
+
+
+def upgraded(fit: xr.DataTree) -> xr.DataTree:
+    """The fit in the current format. The one given is left as it is."""
+    for version in range(fit.attrs["format_version"], FORMAT_VERSION):
+        fit = fit.copy()
+        if migration := MIGRATIONS.get((version, fit.attrs["kind"])):
+            fit = resolve_name(migration)(fit)
+        fit.attrs = {"first_format_version": version, **fit.attrs, "format_version": version + 1}
     return fit
 
 

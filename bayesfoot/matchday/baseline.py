@@ -11,8 +11,9 @@ from bayesfoot.data.leagues import BUNDLED, LEAGUES, find_league
 from bayesfoot.errors import InputError
 from bayesfoot.files import note_input, replacing
 from bayesfoot.inference.draws import flat_draws
+from bayesfoot.inference.fits import load_fit
 from bayesfoot.inference.spec import ModelSpec
-from bayesfoot.inference.storage import load_fit, spec_of
+from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.answers.teams import team_names
 from bayesfoot.possession.automata.automaton import Automaton
 from bayesfoot.possession.automata.chain import LOSS, STATES

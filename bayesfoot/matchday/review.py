@@ -14,13 +14,13 @@ from bayesfoot.data.kicks.identities import ShirtTable
 from bayesfoot.data.kicks.reading import KickSources
 from bayesfoot.data.tracking.reading import TrackingSources
 from bayesfoot.errors import InputError, find_team
+from bayesfoot.inference.fits import FitSource
 from bayesfoot.matchday.build_up import BuildUp
 from bayesfoot.matchday.clips import moment_table
 from bayesfoot.matchday.findings import DAYS, Question, leading, question_table
 from bayesfoot.matchday.on_the_ball import keeping, shooting
 from bayesfoot.matchday.passing import Passing
 from bayesfoot.matchday.sources import Fits, extracted, kicks_of, one_match, with_places
-from bayesfoot.passing.fits import PassFit
 from bayesfoot.possession.rule import cut_possessions
 
 
@@ -116,7 +116,7 @@ def match(
     team: str | None = None,
     match: str | None = None,
     league: str | None = None,
-    fits: Sequence[PassFit] = (),
+    fits: Sequence[FitSource] = (),
     provider: str | None = None,
     fixtures: Fixtures | None = None,
     by_shirt: bool = False,

@@ -14,10 +14,11 @@ from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.data.leagues import find_league
 from bayesfoot.data.tracking.reading import TrackingSources, list_tracking
 from bayesfoot.errors import InputError, unknown
+from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.matchday.baseline import UsualPlay, UsualZones, bundled_usual, nearest_usual
 from bayesfoot.passing.control.maps import ControlModel
-from bayesfoot.passing.fits import DEFAULT_FIT, PUBLISHED_FIT, PassFit, find_fit, pass_posterior
+from bayesfoot.passing.fits import DEFAULT_FIT, PUBLISHED_FIT, pass_posterior
 from bayesfoot.passing.measures.value import StateValue
 from bayesfoot.passing.measures.value_constants import DEFAULT_CONSTANTS, state_value
 from bayesfoot.passing.models.struck.posterior import PassPosterior
@@ -35,15 +36,15 @@ class Fits:
     titles: dict[str, str]  # of the fits behind the last two
 
     @classmethod
-    def of(cls, given: Sequence[PassFit], league: str | None, teams: list[str]) -> "Fits":
+    def of(cls, given: Sequence[FitSource], league: str | None, teams: list[str]) -> "Fits":
         """Each of the `given` fits takes the place of the bundled one of its kind."""
         by_kind: dict[str, xr.DataTree] = {}
-        for fit in map(find_fit, given):
+        for fit in map(load_fit, given):
             if by_kind.setdefault(fit.attrs["kind"], fit) is not fit:
                 raise InputError(f"Two fits are of the kind '{fit.attrs['kind']}'. Give one.")
         play, zones = bundled_usual(league) if league else nearest_usual(teams)
-        passes = find_fit(by_kind.get("passes", DEFAULT_FIT))
-        space = passes if spec_of(passes).family == "paper" else find_fit(PUBLISHED_FIT)
+        passes = load_fit(by_kind.get("passes", DEFAULT_FIT))
+        space = passes if spec_of(passes).family == "paper" else load_fit(PUBLISHED_FIT)
         value = by_kind.get("value")
         return cls(
             UsualPlay.of(by_kind["possession"]) if "possession" in by_kind else play,

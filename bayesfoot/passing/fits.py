@@ -1,52 +1,25 @@
 """Where a pass fit comes from: a file, or one of the two posteriors that ship with the package."""
 
-from importlib.resources import as_file, files
-from pathlib import Path
-
 import numpy as np
 import xarray as xr
 
-from bayesfoot.errors import InputError, unknown
 from bayesfoot.inference.draws import flat_draws
+from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.spec import load_spec
-from bayesfoot.inference.storage import describe, load_fit, require_sound, spec_of
+from bayesfoot.inference.storage import describe, spec_of
 from bayesfoot.passing.models.struck.pass_model import FAMILIES, Formula
 from bayesfoot.passing.models.struck.posterior import DRAWS, PassPosterior
 
 DEFAULT_FIT, PUBLISHED_FIT = "aleague-2024", "spearman-2017"
-BUNDLED_FITS = (DEFAULT_FIT, PUBLISHED_FIT)
 # Spearman et al. (2017), section 4: the value, its statistical error, and its spread over matches.
 PUBLISHED = {"sigma": (0.45, 0.01, 0.04), "lam": (4.30, 0.28, 1.1)}
 
-type PassFit = str | Path | xr.DataTree
 
-
-def find_fit(fit: PassFit, *, allow_unsound: bool = False) -> xr.DataTree:
-    """A bundled posterior by its name, a saved fit by its path, or a fit as it is."""
-    if isinstance(fit, xr.DataTree):
-        if not allow_unsound:
-            require_sound(fit)
-        return fit
-    if fit == PUBLISHED_FIT:
-        return published_fit()
-    if fit in BUNDLED_FITS:
-        with as_file(files("bayesfoot.data") / "bundled" / f"{fit}.nc") as path:
-            return load_fit(path)
-    if not Path(fit).suffix and not Path(fit).exists():
-        raise unknown("fit", str(fit), BUNDLED_FITS)
-    return load_fit(fit, allow_unsound=allow_unsound)
-
-
-def pass_posterior(fit: PassFit | PassPosterior, seed: int | None = None) -> PassPosterior:
+def pass_posterior(fit: FitSource | PassPosterior, seed: int | None = None) -> PassPosterior:
     """A fit's draws for a new match. Without a seed, they are the same each time."""
     if isinstance(fit, PassPosterior):
         return fit
-    found = find_fit(fit)
-    if found.attrs["kind"] != "passes":
-        called = "That" if isinstance(fit, xr.DataTree) else fit
-        raise InputError(
-            f"{called} is a fit of {found.attrs['kind']}, and this needs one of passes."
-        )
+    found = load_fit(fit, kind="passes")
     rng = np.random.default_rng(found.attrs["seed"] if seed is None else seed)
     return PassPosterior.for_new_match(Formula(spec_of(found)), flat_draws(found, DRAWS), rng)
 

@@ -7,8 +7,9 @@ import pandas as pd
 
 from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.errors import unknown
+from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
-from bayesfoot.passing.fits import DEFAULT_FIT, PassFit, pass_posterior
+from bayesfoot.passing.fits import DEFAULT_FIT, pass_posterior
 from bayesfoot.passing.models.struck.posterior import PassPosterior, in_batches
 from bayesfoot.passing.situations import Situations, contenders
 
@@ -22,7 +23,7 @@ class Predictions(NamedTuple):
 
 def predict(
     kicks: KickSources,
-    fit: PassFit = DEFAULT_FIT,
+    fit: FitSource = DEFAULT_FIT,
     *,
     by: Literal["pass", "player"] = "pass",
     interval: float = DEFAULT_INTERVAL,

@@ -11,9 +11,10 @@ from bayesfoot.data.events.reading import EventSources, read_events
 from bayesfoot.data.kicks.reading import Kicks, KickSources
 from bayesfoot.data.sources import Sources
 from bayesfoot.errors import InputError, unknown
+from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, tails
 from bayesfoot.inference.spec import ModelSpec, load_spec
-from bayesfoot.passing.fits import DEFAULT_FIT, PassFit, pass_posterior
+from bayesfoot.passing.fits import DEFAULT_FIT, pass_posterior
 from bayesfoot.passing.measures import squads
 from bayesfoot.passing.measures.decisions import pass_decisions
 from bayesfoot.passing.measures.efficiency import Grouping, efficiency_table, reception_tallies
@@ -35,7 +36,7 @@ VALUES, JUDGEMENTS = ("value", "gain"), ("regret", "execution")
 
 def players(
     kicks: KickSources,
-    fit: PassFit = DEFAULT_FIT,
+    fit: FitSource = DEFAULT_FIT,
     *,
     by: Grouping = "player",
     paper_filter: bool = False,
@@ -56,7 +57,7 @@ def players(
 
 def value(
     kicks: KickSources,
-    fit: PassFit = DEFAULT_FIT,
+    fit: FitSource = DEFAULT_FIT,
     *,
     by: Literal["pass", "player", "team"] = "pass",
     constants: Constants = DEFAULT_CONSTANTS,
@@ -93,7 +94,7 @@ def value(
 
 def options(
     kicks: KickSources,
-    fit: PassFit = DEFAULT_FIT,
+    fit: FitSource = DEFAULT_FIT,
     *,
     match: str | None = None,
     constants: Constants = DEFAULT_CONSTANTS,
@@ -108,7 +109,7 @@ def options(
 
 def option_tables(
     kicks: KickSources,
-    fit: PassFit,
+    fit: FitSource,
     match: str | None,
     constants: Constants,
     interval: float,
@@ -122,7 +123,7 @@ def option_tables(
 
 def decisions(
     kicks: KickSources,
-    fit: PassFit = DEFAULT_FIT,
+    fit: FitSource = DEFAULT_FIT,
     *,
     by: Literal["pass", "player"] = "pass",
     constants: Constants = DEFAULT_CONSTANTS,
@@ -155,7 +156,7 @@ def _check(by: str, known: tuple[str, ...], interval: float) -> None:
 
 
 def _bound(
-    measure: Measure, fit: PassFit, constants: Constants, interval: float, seed: int | None
+    measure: Measure, fit: FitSource, constants: Constants, interval: float, seed: int | None
 ) -> Work:
     tails(interval)
     return partial(_measure, measure, pass_posterior(fit, seed), state_value(constants), interval)

@@ -154,7 +154,7 @@ def test_fit_report_and_score_on_the_first_halves_of_two_real_matches(run, match
 
 
 def test_one_match_is_reported_in_sample(matches, tmp_path):
-    fit, analysis = passes.find_fit("aleague-2024"), PassAnalysis.of(matches[0])
+    fit, analysis = bayesfoot.load_fit("aleague-2024"), PassAnalysis.of(matches[0])
     add_record(fit, analysis.given, analysis.kicks, analysis.scorecard(fit))
     page = bayesfoot.write_report(fit, tmp_path / "page.html").read_text()
     assert "Scores, in sample" in page

@@ -15,10 +15,11 @@ from bayesfoot.data.tables.folders import table_files
 from bayesfoot.data.tables.reading import read_table
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError
+from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.passing.control.frames import Clip, Frames, Whose
 from bayesfoot.passing.control.maps import ControlModel, as_source
-from bayesfoot.passing.fits import PUBLISHED_FIT, PassFit
+from bayesfoot.passing.fits import PUBLISHED_FIT
 from bayesfoot.text import counted
 
 logger = logging.getLogger(__name__)
@@ -79,7 +80,7 @@ def _sequel(events: pd.DataFrame, match: str, corner_id: str) -> str:
 
 def goalmouth(
     source: KickSources | Tracking,
-    fit: PassFit = PUBLISHED_FIT,
+    fit: FitSource = PUBLISHED_FIT,
     *,
     moments: str | Path | pd.DataFrame | None = None,
     events: EventSources | None = None,

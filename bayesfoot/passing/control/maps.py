@@ -9,8 +9,9 @@ import xarray as xr
 from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError
+from bayesfoot.inference.fits import FitSource
 from bayesfoot.passing.control.frames import Clip, Frames, Whose
-from bayesfoot.passing.fits import PUBLISHED_FIT, PassFit, pass_posterior
+from bayesfoot.passing.fits import PUBLISHED_FIT, pass_posterior
 from bayesfoot.passing.models.struck.posterior import in_batches
 from bayesfoot.physics.control import pitch_control
 from bayesfoot.physics.player import Legs
@@ -35,7 +36,7 @@ class ControlModel:
     lam: np.ndarray
 
     @classmethod
-    def of(cls, fit: PassFit = PUBLISHED_FIT) -> "ControlModel":
+    def of(cls, fit: FitSource = PUBLISHED_FIT) -> "ControlModel":
         posterior = pass_posterior(fit)
         if not posterior.formula.is_paper:
             raise InputError(
@@ -116,7 +117,7 @@ def as_source(source: KickSources | Tracking) -> Kicks | Tracking:
 
 def control(
     source: KickSources | Tracking,
-    fit: PassFit = PUBLISHED_FIT,
+    fit: FitSource = PUBLISHED_FIT,
     *,
     team: str | None = None,
     player: str | None = None,

@@ -16,12 +16,12 @@ from scipy.optimize import least_squares
 from scipy.special import ndtr, rel_entr
 
 from bayesfoot.data.events.columns import PITCH_LENGTH
-from bayesfoot.data.leagues import BUNDLED
-from bayesfoot.errors import InputError, unknown
+from bayesfoot.errors import InputError
 from bayesfoot.inference.draws import flat_draws
+from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.spec import ModelSpec, load_spec
-from bayesfoot.inference.storage import describe, load_fit, require_sound, table_hash
+from bayesfoot.inference.storage import describe, table_hash
 from bayesfoot.passing.measures.value import PUBLISHED_VALUE, StateValue
 from bayesfoot.text import counted
 
@@ -31,31 +31,31 @@ NAMES = ("a", "b", "c")
 DRAWS = 1_000
 FEWEST_GOALS = 20  # a bootstrap of fewer understates how little is known
 
-type Constants = str | Path | xr.DataTree | StateValue
+type Constants = FitSource | StateValue
 
 _SCORES = np.linspace(-7, 7, 2_801)  # of a standard normal, each standing for a prior's quantile
 
 
 def state_value(constants: Constants = DEFAULT_CONSTANTS) -> StateValue:
-    """The bundled or the published constants by name, a saved fit by its path, or a fit."""
+    """The draws of a fit of value."""
     if isinstance(constants, StateValue):
         return constants
-    if isinstance(constants, xr.DataTree):
-        fit, called = constants, "That"
-        require_sound(fit)
-    elif constants == PUBLISHED_CONSTANTS:
-        return PUBLISHED_VALUE
-    elif constants == DEFAULT_CONSTANTS:
-        fit, called = load_fit(Path(str(BUNDLED / BUNDLED_FILE))), DEFAULT_CONSTANTS
-    elif Path(constants).suffix or Path(constants).exists():
-        fit, called = load_fit(constants), str(constants)
-    else:
-        raise unknown("constants", str(constants), (DEFAULT_CONSTANTS, PUBLISHED_CONSTANTS))
-    if fit.attrs["kind"] != "value":
-        raise InputError(
-            f"{called} is a fit of {fit.attrs['kind']}, and this needs one by `passes fit-value`."
-        )
-    return StateValue(**flat_draws(fit, variables=NAMES))
+    return StateValue(**flat_draws(load_fit(constants, kind="value"), variables=NAMES))
+
+
+def published_fit() -> xr.DataTree:
+    """The published constants, as a fit with one draw."""
+    posterior = {name: (("chain", "draw"), [getattr(PUBLISHED_VALUE, name)]) for name in NAMES}
+    fit = xr.DataTree.from_dict({"posterior": xr.Dataset(posterior)})
+    fit.attrs = {"problems": "", "model": "value"}
+    return describe(
+        fit,
+        kind="value",
+        title="Spearman et al. (2017)",
+        evidence="The evidence is the published constants, which have no errors.",
+        source="Spearman, Basye, Dick, Hotovy and Pop (2017)",
+        data_hash="",
+    )
 
 
 def fit_constants(

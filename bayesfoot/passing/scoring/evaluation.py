@@ -8,8 +8,9 @@ import pandas as pd
 from bayesfoot.data.kicks.columns import KEY
 from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.errors import InputError
+from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.spec import load_spec
-from bayesfoot.passing.fits import DEFAULT_FIT, PassFit, find_fit, pass_posterior
+from bayesfoot.passing.fits import DEFAULT_FIT, pass_posterior
 from bayesfoot.passing.models.struck.pass_model import FAMILIES, Formula
 from bayesfoot.passing.prediction import Predictions, predictions
 from bayesfoot.passing.scoring.record import seen_matches
@@ -20,7 +21,7 @@ from bayesfoot.passing.situations import contenders
 
 def score(
     kicks: KickSources,
-    fit: PassFit | None = None,
+    fit: FitSource | None = None,
     *,
     held_out: bool = False,
     model: str | Path | None = None,
@@ -40,7 +41,7 @@ def score(
 
 def evaluate(
     kicks: KickSources,
-    fit: PassFit | None = None,
+    fit: FitSource | None = None,
     *,
     held_out: bool = False,
     model: str | Path | None = None,
@@ -54,7 +55,7 @@ def evaluate(
         raise InputError("--model is for --held-out. To score a saved fit, give it with --fit.")
     if held_out:
         return _held_out(read_kicks(kicks), model, paper_filter, seed or 0)
-    found = find_fit(DEFAULT_FIT if fit is None else fit)
+    found = load_fit(DEFAULT_FIT if fit is None else fit, kind="passes")
     posterior, given = pass_posterior(found, seed), read_kicks(kicks)
     limits = posterior.formula.spec if posterior.formula.is_paper else load_spec("paper", FAMILIES)
     judged = judged_passes(given, limits if paper_filter else None)

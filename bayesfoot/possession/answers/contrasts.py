@@ -12,11 +12,11 @@ import xarray as xr
 
 from bayesfoot.errors import InputError, find_team
 from bayesfoot.inference.draws import flat_draws
+from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.answers.teams import team_names
 from bayesfoot.possession.lengths.published import is_of_table
-from bayesfoot.possession.saved import FitSource, possession_fit
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ class Contrast:
     @classmethod
     def of(cls, fits: Sequence[FitSource], teams: Sequence[str] | None = None) -> "Contrast":
         """The fits' leagues, or `teams` from each fit that has them. Logs any `warning`."""
-        loaded = [possession_fit(fit) for fit in fits]
+        loaded = [load_fit(fit, kind="possession") for fit in fits]
         leagues = _leagues(loaded)
         known = list(dict.fromkeys(team for fit in loaded for team in team_names(fit)))
         chosen = [

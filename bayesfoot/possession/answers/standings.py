@@ -9,10 +9,10 @@ from scipy.stats import pearsonr
 
 from bayesfoot.errors import InputError
 from bayesfoot.inference.draws import flat_draws
+from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.possession.answers.positions import PositionSource, final_positions
 from bayesfoot.possession.answers.teams import rank_estimate, ranks_of, team_names
-from bayesfoot.possession.saved import FitSource, possession_fit
 
 RATES = ("p_k", "p_s")
 FEWEST_TEAMS = 3
@@ -30,7 +30,7 @@ class Standings:
 
     @classmethod
     def of(cls, fit: FitSource, positions: PositionSource | None = None) -> "Standings":
-        fit = possession_fit(fit)
+        fit = load_fit(fit, kind="possession")
         teams, title = team_names(fit), fit.attrs["title"]
         if len(teams) < FEWEST_TEAMS:
             raise InputError(f"{title} has {len(teams)} teams, too few for a rank correlation.")

@@ -10,13 +10,13 @@ import xarray as xr
 
 from bayesfoot.errors import InputError, find_team, unknown
 from bayesfoot.inference.draws import flat_draws
+from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.answers.teams import team_names
 from bayesfoot.possession.lengths.distribution import Law
 from bayesfoot.possession.lengths.effects import law_from_effects
 from bayesfoot.possession.lengths.published import is_of_table
-from bayesfoot.possession.saved import FitSource, possession_fit
 from bayesfoot.possession.simulation.match_model import MATCHES, Clock, MatchModel, varying_by_match
 
 type Venue = Literal["home", "away", "neutral"]
@@ -31,7 +31,7 @@ class Simulator:
     """Plays any number of fixtures from one fit, whose `MatchModel` it estimates once."""
 
     def __init__(self, fit: FitSource, seed: int | None = None) -> None:
-        self._fit = possession_fit(fit)
+        self._fit = load_fit(fit, kind="possession")
         if is_of_table(self._fit):
             raise InputError(
                 f"{self._fit.attrs['title']} was fitted to a published table, and simulating a "

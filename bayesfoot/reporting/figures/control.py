@@ -17,9 +17,10 @@ from bayesfoot.data.kicks.reading import Kicks, KickSources
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError
 from bayesfoot.files import check_writable, replacing
+from bayesfoot.inference.fits import FitSource
 from bayesfoot.passing.control.frames import Clip, Frames, Whose
 from bayesfoot.passing.control.maps import EXTENT, ControlModel, as_source
-from bayesfoot.passing.fits import PUBLISHED_FIT, PassFit
+from bayesfoot.passing.fits import PUBLISHED_FIT
 from bayesfoot.passing.lookup import one_pass
 from bayesfoot.reporting.figures import pitch
 from bayesfoot.reporting.figures.style import (
@@ -44,7 +45,7 @@ DOUBT = LinearSegmentedColormap.from_list("doubt", ["white", PURPLE])
 @styled
 def plot_control(
     source: KickSources | Tracking,
-    fit: PassFit = PUBLISHED_FIT,
+    fit: FitSource = PUBLISHED_FIT,
     *,
     team: str | None = None,
     player: str | None = None,
@@ -78,7 +79,7 @@ def plot_control(
 def animate_control(
     tracking: Tracking,
     path: str | Path,
-    fit: PassFit = PUBLISHED_FIT,
+    fit: FitSource = PUBLISHED_FIT,
     *,
     team: str | None = None,
     player: str | None = None,

@@ -9,8 +9,9 @@ from matplotlib.ticker import PercentFormatter
 from scipy.spatial.distance import cdist
 
 from bayesfoot.data.kicks.reading import KickSources, read_kicks
+from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL
-from bayesfoot.passing.fits import DEFAULT_FIT, PassFit, find_fit, pass_posterior
+from bayesfoot.passing.fits import DEFAULT_FIT, pass_posterior
 from bayesfoot.passing.lookup import one_pass
 from bayesfoot.passing.models.struck.reception_profile import Anatomy, anatomy
 from bayesfoot.reporting.figures import pitch
@@ -31,7 +32,7 @@ OTHERS = {"teammate": "#8aabd6", "opponent": "#ecb08a", "passer": "#14365e"}
 @styled
 def plot_pass(
     kicks: KickSources,
-    fit: PassFit = DEFAULT_FIT,
+    fit: FitSource = DEFAULT_FIT,
     *,
     match: str | None = None,
     pass_id: str | None = None,
@@ -56,7 +57,7 @@ def plot_pass(
     _along_the_path(axes["density"], axes["total"], detail, likely, interval)
     if is_lofted:
         _height(axes["height"], detail)
-    _words(figure, detail, find_fit(fit).attrs, interval)
+    _words(figure, detail, load_fit(fit).attrs, interval)
     return figure
 
 
