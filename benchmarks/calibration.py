@@ -35,7 +35,7 @@ from bayesfoot.inference.sampling import Sampler, compile_model, sample
 from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.passing.fitting import default_sampler
 from bayesfoot.passing.models.struck import hierarchy as pass_model
-from bayesfoot.passing.models.struck.pass_model import Formula
+from bayesfoot.passing.models.struck.pass_model import PassModel
 from bayesfoot.passing.models.struck.posterior import PassPosterior
 from bayesfoot.possession.counting import count_possessions
 from bayesfoot.possession.lengths import model as possession_model
@@ -94,7 +94,7 @@ def league(spec: ModelSpec, rng: np.random.Generator) -> Simulated:
 
 def passes(spec: ModelSpec, kicks: Kicks, rng: np.random.Generator) -> Simulated:
     """The same made-up kicks in every run, with new receivers."""
-    true, formula, matches = from_priors(spec, rng), Formula(spec), []
+    true, formula, matches = from_priors(spec, rng), PassModel(spec), []
     for rows in kicks.passes.groupby("match").indices.values():
         today = PassPosterior.for_new_match(
             formula, {k: np.array([v]) for k, v in true.items()}, rng

@@ -18,7 +18,7 @@ from bayesfoot.data.counts import OUTCOMES, Counts
 from bayesfoot.data.leagues import league_counts
 from bayesfoot.inference.fits import load_fit
 from bayesfoot.inference.storage import save_fit
-from bayesfoot.possession.data import Evidence, gather_evidence
+from bayesfoot.possession.data import PossessionData, gather_data
 from bayesfoot.possession.fitting import PossessionAnalysis
 from bayesfoot.possession.simulation.matches import LONG_ENOUGH, Simulator, match_table
 
@@ -35,7 +35,7 @@ def halves(season: Counts) -> list[Counts]:
     ]
 
 
-def fitted(evidence: Evidence, path: Path) -> xr.DataTree:
+def fitted(evidence: PossessionData, path: Path) -> xr.DataTree:
     if not path.exists():
         save_fit(PossessionAnalysis.of(evidence).sample(seed=1), path)
     return load_fit(path)
@@ -73,7 +73,7 @@ def row(name: str, earlier: pd.DataFrame, later: pd.DataFrame, *made: pd.DataFra
 
 
 def main(league: str, folder: str = "fits") -> None:
-    evidence = gather_evidence(league)
+    evidence = gather_data(league)
     first, second = halves(league_counts(league))
     fit = fitted(replace(evidence, data=first), Path(folder) / f"{league}-first-half.nc")
     earlier, later = totals(first), totals(second)

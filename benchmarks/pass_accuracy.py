@@ -15,7 +15,7 @@ from scenes import posterior_at
 from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.passing.situations import Situations
 from bayesfoot.physics.mesh import Resolution
-from bayesfoot.physics.player import Legs, intercept_times
+from bayesfoot.physics.player import MotionLimits, intercept_times
 
 
 def summary(what: str, errors: np.ndarray) -> None:
@@ -52,7 +52,7 @@ def main(source: str, passes: str = "100", runs: str = "300") -> None:
 
     spots, velocities = slow.real_runs(situations, int(runs))
     best = [slow.optimal_time(*case) for case in zip(spots, velocities, strict=True)]
-    times = intercept_times(spots, velocities, Legs(5.0, 7.0))
+    times = intercept_times(spots, velocities, MotionLimits(5.0, 7.0))
     summary("time to intercept in seconds, against optimal control", abs(times - best))
 
 

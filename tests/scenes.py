@@ -7,7 +7,7 @@ import pandas as pd
 
 from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.inference.spec import load_spec
-from bayesfoot.passing.models.struck.pass_model import FAMILIES, Formula
+from bayesfoot.passing.models.struck.pass_model import FAMILIES, PassModel
 from bayesfoot.passing.models.struck.posterior import PassPosterior
 from bayesfoot.passing.situations import Situations
 
@@ -35,7 +35,7 @@ TRUE_VALUES = {
 
 def posterior_at(family, **changes):
     """A single set of parameters, in a typical match."""
-    formula = Formula(load_spec(family, FAMILIES))
+    formula = PassModel(load_spec(family, FAMILIES))
     values = TRUE_VALUES[family] | {"sd_match_sigma": 0.0, "sd_match_lam": 0.0} | changes
     draws = {name: np.array([value]) for name, value in values.items()}
     return PassPosterior.for_new_match(formula, draws, np.random.default_rng(0))

@@ -7,7 +7,7 @@ from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.inference.storage import describe, spec_of
-from bayesfoot.passing.models.struck.pass_model import FAMILIES, Formula
+from bayesfoot.passing.models.struck.pass_model import FAMILIES, PassModel
 from bayesfoot.passing.models.struck.posterior import DRAWS, PassPosterior
 
 DEFAULT_FIT, PUBLISHED_FIT = "aleague-2024", "spearman-2017"
@@ -21,7 +21,7 @@ def pass_posterior(fit: FitSource | PassPosterior, seed: int | None = None) -> P
         return fit
     found = load_fit(fit, kind="passes")
     rng = np.random.default_rng(found.attrs["seed"] if seed is None else seed)
-    return PassPosterior.for_new_match(Formula(spec_of(found)), flat_draws(found, DRAWS), rng)
+    return PassPosterior.for_new_match(PassModel(spec_of(found)), flat_draws(found, DRAWS), rng)
 
 
 def published_fit() -> xr.DataTree:

@@ -16,7 +16,7 @@ from bayesfoot.inference.sampling import Sampler, compile_model, sample
 from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.inference.storage import describe, require_sound, table_hash
 from bayesfoot.passing.models.struck.hierarchy import build_model
-from bayesfoot.passing.models.struck.pass_model import FAMILIES, Formula
+from bayesfoot.passing.models.struck.pass_model import FAMILIES, PassModel
 from bayesfoot.passing.models.struck.posterior import DRAWS, PassPosterior
 from bayesfoot.passing.prediction import predictions
 from bayesfoot.passing.scoring.held_out import folds_of, held_out_predictions
@@ -64,7 +64,7 @@ class PassAnalysis:
         return table_hash(self.kicks.to_table().drop(columns=["player_id", "visible"]))
 
     def pymc_model(self) -> pm.Model:
-        return build_model(self.kicks, Formula(self.spec))
+        return build_model(self.kicks, PassModel(self.spec))
 
     def sample(self, **settings: float | None) -> xr.DataTree:
         """The fit, sound or not. `settings` are those of `Sampler`."""
@@ -85,7 +85,7 @@ class PassAnalysis:
 
     def scorecard(self, fit: xr.DataTree) -> Scorecard:
         """With each match held out in turn where that can be done, and otherwise in sample."""
-        kicks, formula, seed = self.kicks, Formula(self.spec), fit.attrs["seed"]
+        kicks, formula, seed = self.kicks, PassModel(self.spec), fit.attrs["seed"]
         if (folds := folds_of(kicks)).any():
             try:
                 predicted = held_out_predictions(kicks, formula, seed)

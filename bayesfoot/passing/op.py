@@ -12,7 +12,7 @@ from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_defa
 
 from bayesfoot.physics.compiling import SOURCE_DIGEST
 from bayesfoot.physics.likelihood import log_likelihood
-from bayesfoot.physics.quadrature import Courses
+from bayesfoot.physics.quadrature import QuadratureGrid
 from bayesfoot.physics.reception import GROUP, Contest
 
 PARAMETERS = 6  # sigma, lam, lead, weights, clean, floor
@@ -58,7 +58,7 @@ def _in_numba(op: ReceptionLogLikelihood, **_: Any) -> tuple[Any, int]:
 
 
 def reception_log_likelihood(
-    courses: Courses,
+    courses: QuadratureGrid,
     contest: Contest,
     went_out: np.ndarray | None = None,
     *,

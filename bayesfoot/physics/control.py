@@ -10,9 +10,9 @@ import numpy as np
 
 from bayesfoot.physics import simd
 from bayesfoot.physics.compiling import inlined, kernel
-from bayesfoot.physics.player import EXACT, FIELDS, TIME, VX, VY, Legs, X, Y, solve_runs
+from bayesfoot.physics.player import EXACT, FIELDS, TIME, VX, VY, MotionLimits, X, Y, solve_runs
 from bayesfoot.physics.reception import LOGISTIC_SCALE
-from bayesfoot.physics.simd import WIDTH, Lanes, load, minimum, store
+from bayesfoot.physics.simd import WIDTH, Simd, load, minimum, store
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)
 NODES, WEIGHTS = (_NODES + 1) / 2, _WEIGHTS / 2
@@ -23,9 +23,9 @@ HUGE = 1e18  # two such products still fit a float32, and the survival is long g
 def _contenders(
     players: np.ndarray,
     is_ours: np.ndarray,
-    x: Lanes,
-    y: Lanes,
-    limits: Legs,
+    x: Simd,
+    y: Simd,
+    limits: MotionLimits,
     too_late: float,
     guesses: np.ndarray,
     runs: np.ndarray,
@@ -58,7 +58,7 @@ def _contenders(
 
 
 @inlined
-def _product(nearness: np.ndarray, first: int, end: int, x: Lanes) -> tuple[Lanes, Lanes]:
+def _product(nearness: np.ndarray, first: int, end: int, x: Simd) -> tuple[Simd, Simd]:
     """Π (1 + a x) over some players, and the sum of their a x / (1 + a x), with one division."""
     product, slope = simd.full(1), simd.full(0)
     for k in range(first, end):
@@ -78,7 +78,7 @@ def _our_share(
     lam: float,
     powers: np.ndarray,
     nearness: np.ndarray,
-) -> Lanes:
+) -> Simd:
     soonest, crowd = simd.full(np.inf), simd.full(0)
     for k in range(count):
         soonest = minimum(soonest, load(runs, k * FIELDS + TIME))
@@ -104,7 +104,7 @@ def pitch_control(
     players: np.ndarray,
     is_ours: np.ndarray,
     spots: np.ndarray,
-    limits: Legs,
+    limits: MotionLimits,
     sigma: np.ndarray,
     lam: np.ndarray,
 ) -> np.ndarray:

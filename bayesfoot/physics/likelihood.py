@@ -11,7 +11,7 @@ import numpy as np
 
 from bayesfoot.physics import simd
 from bayesfoot.physics.compiling import inlined, kernel
-from bayesfoot.physics.quadrature import Courses
+from bayesfoot.physics.quadrature import QuadratureGrid
 from bayesfoot.physics.reception import (
     CHANNELS,
     DEPTH,
@@ -38,7 +38,7 @@ RARE, RARE_DEPTH = 0.01, 20.0
 
 @inlined
 def _sweep_back(
-    grid: Courses,
+    grid: QuadratureGrid,
     contest: Contest,
     skills: Skills,
     work: Sweep,
@@ -87,7 +87,7 @@ def _sweep_back(
 
 @inlined
 def _add(
-    totals: np.ndarray, at: int, log_rate: simd.Lanes, lead: simd.Lanes, log_sigma: simd.Lanes
+    totals: np.ndarray, at: int, log_rate: simd.Simd, lead: simd.Simd, log_sigma: simd.Simd
 ) -> None:
     simd.add_to(totals, at + LOG_RATE, log_rate)
     simd.add_to(totals, at + LEAD, lead)
@@ -107,10 +107,10 @@ def log_likelihood(
 ) -> tuple:
     """The total, and then its derivatives by each of the first six arguments.
 
-    `data` is the arrays of a `Courses` and then of a `Contest`, since an Op's inputs are arrays.
+    `data` is the arrays of a `QuadratureGrid` and then of a `Contest`, since an Op's inputs are arrays.
     """
     plain = np.ascontiguousarray  # PyTensor doesn't promise it, and `simd.load` needs it
-    grid = Courses(data[0], data[1], data[2], plain(data[3]), data[4], plain(data[5]))
+    grid = QuadratureGrid(data[0], data[1], data[2], plain(data[3]), data[4], plain(data[5]))
     contest = Contest(data[6], data[7], plain(data[8]))
     skills, work = skills_of(sigma, lam, lead, weights), new_sweep(grid)
     by_group = np.zeros((len(sigma) * CHANNELS, WIDTH), np.float32)

@@ -13,7 +13,7 @@ import numpy as np
 from bayesfoot.physics import simd
 from bayesfoot.physics.ball import Ball, ball_at, time_to_cover
 from bayesfoot.physics.compiling import inlined, kernel
-from bayesfoot.physics.player import FIELDS, ROUGH, TIME, VX, VY, Legs, X, Y, solve_runs
+from bayesfoot.physics.player import FIELDS, ROUGH, TIME, VX, VY, MotionLimits, X, Y, solve_runs
 from bayesfoot.physics.simd import WIDTH
 
 MOST_NODES = 1024
@@ -44,7 +44,7 @@ class Scene(NamedTuple):
     flight: np.ndarray
     players: np.ndarray  # (players, 5)
     ball: Ball
-    limits: Legs
+    limits: MotionLimits
 
 
 class Probes(NamedTuple):
@@ -65,7 +65,7 @@ def _add_probe(
 
 
 @inlined
-def _run_probes(probes: Probes, count: int, limits: Legs, scale: float) -> None:
+def _run_probes(probes: Probes, count: int, limits: MotionLimits, scale: float) -> None:
     rows = -(-count // WIDTH)
     solve_runs(probes.runs, rows, limits, ROUGH)
     for row in range(rows):

@@ -18,8 +18,8 @@ import numpy as np
 from bayesfoot.physics.compiling import inlined, kernel
 from bayesfoot.physics.simd import (
     WIDTH,
-    Lanes,
     Mask,
+    Simd,
     full,
     load,
     maximum,
@@ -38,13 +38,13 @@ X, Y, VX, VY, TIME, _PACE, _LOW, _HIGH, _SHORT_LOW, _SHORT_HIGH = range(10)
 FIELDS = 10
 
 
-class Legs(NamedTuple):
+class MotionLimits(NamedTuple):
     v_max: float  # m/s; a player who is already faster keeps his own speed as his limit
     a_max: float  # m/s²
 
 
 @inlined
-def _attempt(runs: np.ndarray, at: int, c: Lanes, a_max: float) -> tuple[Lanes, Lanes, Lanes]:
+def _attempt(runs: np.ndarray, at: int, c: Simd, a_max: float) -> tuple[Simd, Simd, Simd]:
     """For this c: m, the square of the change of course that is needed, and what he can manage."""
     vx, vy = load(runs, at + VX), load(runs, at + VY)
     left_x, left_y = load(runs, at + X) - vx * c, load(runs, at + Y) - vy * c
@@ -54,20 +54,20 @@ def _attempt(runs: np.ndarray, at: int, c: Lanes, a_max: float) -> tuple[Lanes, 
 
 
 @inlined
-def _will_do(runs: np.ndarray, at: int, c: Lanes, a_max: float) -> Mask:
+def _will_do(runs: np.ndarray, at: int, c: Simd, a_max: float) -> Mask:
     _, needed2, managed = _attempt(runs, at, c, a_max)
     return needed2 <= managed * managed
 
 
 @inlined
-def _shortfall(runs: np.ndarray, at: int, c: Lanes, a_max: float) -> tuple[Lanes, Lanes]:
+def _shortfall(runs: np.ndarray, at: int, c: Simd, a_max: float) -> tuple[Simd, Simd]:
     """The time for this c, and how far the acceleration falls short of it."""
     m, needed2, managed = _attempt(runs, at, c, a_max)
     return c + m, sqrt(needed2) - managed
 
 
 @inlined
-def _bracket(runs: np.ndarray, at: int, limits: Legs) -> None:
+def _bracket(runs: np.ndarray, at: int, limits: MotionLimits) -> None:
     """Bounds c so that only the least solution lies between the bounds.
 
     A spot just ahead of a runner can be reached in passing, then not at all, and then again after
@@ -90,7 +90,7 @@ def _bracket(runs: np.ndarray, at: int, limits: Legs) -> None:
 
 
 @inlined
-def _saved_by_curving(runs: np.ndarray, at: int, c: Lanes, time: Lanes, a_max: float) -> Lanes:
+def _saved_by_curving(runs: np.ndarray, at: int, c: Simd, time: Simd, a_max: float) -> Simd:
     """In seconds. The form is that of small turns, and its two constants are fitted to numerical
     optimal control. It is 0 unless the run both turns and reaches top speed.
     """
@@ -101,7 +101,7 @@ def _saved_by_curving(runs: np.ndarray, at: int, c: Lanes, time: Lanes, a_max: f
 
 
 @kernel
-def solve_runs(runs: np.ndarray, count: int, limits: Legs, halvings: int) -> None:
+def solve_runs(runs: np.ndarray, count: int, limits: MotionLimits, halvings: int) -> None:
     """Fills in the TIME of the first `count` rows of runs.
 
     The rows take each step in turn, because one row alone would wait on its own square roots.
@@ -135,7 +135,9 @@ def solve_runs(runs: np.ndarray, count: int, limits: Legs, halvings: int) -> Non
                 store(runs, at + TIME, time - _saved_by_curving(runs, at, c, time, limits.a_max))
 
 
-def intercept_times(offsets: np.ndarray, velocities: np.ndarray, limits: Legs) -> np.ndarray:
+def intercept_times(
+    offsets: np.ndarray, velocities: np.ndarray, limits: MotionLimits
+) -> np.ndarray:
     """The least times, for arrays with a row (x, y) for each spot and player."""
     cases = np.pad(np.hstack([offsets, velocities]), ((0, -len(offsets) % WIDTH), (0, 0)))
     runs = np.empty((len(cases) // WIDTH, FIELDS, WIDTH), np.float32)

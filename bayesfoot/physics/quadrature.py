@@ -13,14 +13,14 @@ from bayesfoot.physics import simd
 from bayesfoot.physics.ball import Ball, ball_at, fly, time_to_cover
 from bayesfoot.physics.compiling import inlined, kernel
 from bayesfoot.physics.mesh import MOST_NODES, TOP_SPEED, Resolution, Scene, lay_nodes
-from bayesfoot.physics.player import EXACT, FIELDS, TIME, VX, VY, Legs, X, Y, solve_runs
+from bayesfoot.physics.player import EXACT, FIELDS, TIME, VX, VY, MotionLimits, X, Y, solve_runs
 from bayesfoot.physics.simd import WIDTH
 
 HOPELESS = -5.0  # s; a player who is later than this all through a chunk gets no tile
 WHEN, DISTANCE, HEIGHT, SPEED = range(4)
 
 
-class Courses(NamedTuple):
+class QuadratureGrid(NamedTuple):
     first_chunk: np.ndarray  # (passes + 1,)
     goes_out: np.ndarray  # (passes,): 1 if the last node is where the ball leaves the pitch
     first_tile: np.ndarray  # (chunks + 1,)
@@ -39,7 +39,7 @@ def _with_room(array: np.ndarray, rows: int) -> np.ndarray:
 
 
 @kernel
-def _scene(kick: np.ndarray, players: np.ndarray, ball: Ball, limits: Legs) -> Scene:
+def _scene(kick: np.ndarray, players: np.ndarray, ball: Ball, limits: MotionLimits) -> Scene:
     x, y, z, vx, vy, vz = kick
     speed = np.hypot(vx, vy)
     cos, sin = (vx / speed, vy / speed) if speed > 0 else (1.0, 0.0)
@@ -93,15 +93,15 @@ def _lay_tiles(
 
 
 @kernel
-def plan_courses(
+def plan_quadrature(
     kicks: np.ndarray,
     to_line: np.ndarray,
     players: np.ndarray,
     first_player: np.ndarray,
     ball: Ball,
-    limits: Legs,
+    limits: MotionLimits,
     resolution: Resolution,
-) -> tuple[Courses, np.ndarray]:
+) -> tuple[QuadratureGrid, np.ndarray]:
     """The grid, and the ball's WHEN, DISTANCE, HEIGHT and SPEED by (chunk, 4, WIDTH).
 
     `kicks` has rows (x, y, z, vx, vy, vz), and `to_line` is how far each ball may go before it is
@@ -134,7 +134,7 @@ def plan_courses(
             chunk, tile = chunk + 1, tile + laid
             first_tile[chunk] = tile
         first_chunk[i + 1] = chunk
-    grid = Courses(
+    grid = QuadratureGrid(
         first_chunk,
         goes_out,
         first_tile[: chunk + 1],

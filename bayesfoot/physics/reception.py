@@ -5,7 +5,7 @@ Player j's hazard of controlling the ball at time T is
     h_j = λ_j · logistic((T − τ_j + lead_j) / s_j),   with s = √3 σ / π,
 
 and he receives the pass with probability ∫ h_j S dT, where S = exp(−∫ Σ h). Both integrals use the
-two-stage Gauss method, of fourth order, on the nodes of `Courses`. The shares are divided by their
+two-stage Gauss method, of fourth order, on the nodes of `QuadratureGrid`. The shares are divided by their
 sum, so they add up to 1 on any mesh.
 
 Terms let the ball's state at each node act on one side's λ, lead or σ. Each is a weight times a
@@ -18,8 +18,8 @@ import numpy as np
 
 from bayesfoot.physics import simd
 from bayesfoot.physics.compiling import inlined, kernel
-from bayesfoot.physics.quadrature import Courses
-from bayesfoot.physics.simd import WIDTH, Lanes
+from bayesfoot.physics.quadrature import QuadratureGrid
+from bayesfoot.physics.simd import WIDTH, Simd
 
 LOG_RATE, LEAD, LOG_SIGMA = range(3)  # what a term acts on
 CHANNELS = 3
@@ -73,7 +73,7 @@ def skills_of(sigma: np.ndarray, lam: np.ndarray, lead: np.ndarray, weights: np.
 
 
 @kernel
-def new_sweep(grid: Courses) -> Sweep:
+def new_sweep(grid: QuadratureGrid) -> Sweep:
     """Room for the longest of the grid."""
     chunks = tiles = 1
     for i in range(len(grid.goes_out)):
@@ -91,7 +91,7 @@ def new_sweep(grid: Courses) -> Sweep:
 
 @inlined
 def _set_factors(
-    grid: Courses, contest: Contest, skills: Skills, chunk: int, out: np.ndarray, at: int
+    grid: QuadratureGrid, contest: Contest, skills: Skills, chunk: int, out: np.ndarray, at: int
 ) -> tuple[float, float]:
     """Applies the terms to one chunk. Returns the most that they add to a lead, and scale a σ."""
     weight = simd.load(grid.weights, chunk)
@@ -119,13 +119,13 @@ def _set_factors(
 
 
 @inlined
-def partner_part(x: Lanes) -> Lanes:
+def partner_part(x: Simd) -> Simd:
     return simd.load(_PARTNER, 0) * x
 
 
 @inlined
 def sweep(
-    grid: Courses, contest: Contest, skills: Skills, i: int, depth: float, out: Sweep
+    grid: QuadratureGrid, contest: Contest, skills: Skills, i: int, depth: float, out: Sweep
 ) -> tuple[int, float, float, float]:
     """Integrates pass i. Returns how many chunks that took, and three unscaled probabilities:
     that a target receives it, that anyone does, and that it goes out.
@@ -179,7 +179,7 @@ def sweep(
 
 @kernel
 def shares(
-    grid: Courses,
+    grid: QuadratureGrid,
     contest: Contest,
     sigma: np.ndarray,
     lam: np.ndarray,
@@ -209,7 +209,7 @@ def shares(
 
 @kernel
 def shares_by_node(
-    grid: Courses,
+    grid: QuadratureGrid,
     contest: Contest,
     sigma: np.ndarray,
     lam: np.ndarray,
@@ -234,7 +234,7 @@ def shares_by_node(
 
 @kernel
 def closeness(
-    grid: Courses,
+    grid: QuadratureGrid,
     contest: Contest,
     sigma: np.ndarray,
     lam: np.ndarray,

@@ -1,6 +1,6 @@
 """Sixteen float32 values that numba treats as one number.
 
-Arithmetic and comparisons on `Lanes` compile to vector instructions, whatever their width on the
+Arithmetic and comparisons on `Simd` compile to vector instructions, whatever their width on the
 machine. LLVM's own vectoriser gives up on loops as short and as branchy as the kernels' are.
 These functions work only inside a kernel.
 """
@@ -18,7 +18,7 @@ from bayesfoot.physics.compiling import inlined
 
 WIDTH = 16
 
-type Lanes = Any
+type Simd = Any
 type Mask = Any
 
 _FLOATS, _INTS, _BITS = (
@@ -31,7 +31,7 @@ class _Vector(types.Type):
     pass
 
 
-_lanes, _mask = _Vector("Lanes"), _Vector("Mask")
+_lanes, _mask = _Vector("Simd"), _Vector("Mask")
 
 
 @register_model(_Vector)
@@ -184,12 +184,12 @@ def prefetch(_: Any, array: Any, row: Any) -> Any:
 
 
 @inlined
-def add_to(array: Any, row: int, value: Lanes) -> None:
+def add_to(array: Any, row: int, value: Simd) -> None:
     store(array, row, load(array, row) + value)
 
 
 @inlined
-def exp(x: Lanes) -> Lanes:
+def exp(x: Simd) -> Simd:
     """Within 4e-7 of exp(x), relatively, but for x's own rounding. x is held within ±35."""
     power = minimum(maximum(x, -35.0), 35.0) * 1.4426950408889634
     whole = _rounded(power)
@@ -201,7 +201,7 @@ def exp(x: Lanes) -> Lanes:
 
 
 @inlined
-def log(x: Lanes) -> Lanes:
+def log(x: Simd) -> Simd:
     """Within 2e-6 of log(x), but for the result's own rounding, for positive finite x."""
     whole = _exponent(x)
     near_one = _scaled(x, 0 - whole)
@@ -210,5 +210,5 @@ def log(x: Lanes) -> Lanes:
 
 
 @inlined
-def logistic(x: Lanes) -> Lanes:
+def logistic(x: Simd) -> Simd:
     return 1 / (1 + exp(0 - x))

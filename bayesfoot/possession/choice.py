@@ -7,8 +7,8 @@ from bayesfoot.data.events.reading import EventSources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.possession.automata.automaton import AUTOMATA
-from bayesfoot.possession.automata.data import AutomatonEvidence, gather_transitions
-from bayesfoot.possession.data import Evidence, gather_evidence
+from bayesfoot.possession.automata.data import AutomatonData, gather_transitions
+from bayesfoot.possession.data import PossessionData, gather_data
 from bayesfoot.possession.lengths.effects import FAMILIES
 
 
@@ -19,10 +19,10 @@ def evidence_for(
     provider: str | None,
     team: str | None,
     fixtures: Fixtures | None = None,
-) -> Evidence | AutomatonEvidence:
+) -> PossessionData | AutomatonData:
     spec = load_spec(model, (*FAMILIES, *AUTOMATA)) if model else None
     if team is not None and (spec is None or spec.family != "players"):
         raise InputError("--team is for --model players. The other models fit all teams at once.")
     if spec and spec.family in AUTOMATA:
         return gather_transitions(spec, league, events, provider, team, fixtures)
-    return gather_evidence(league, events, provider, fixtures)
+    return gather_data(league, events, provider, fixtures)

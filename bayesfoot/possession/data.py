@@ -18,7 +18,7 @@ from bayesfoot.text import counted
 
 
 @dataclass(frozen=True)
-class Evidence:
+class PossessionData:
     """`data` is counts of possessions, or a published table of estimates."""
 
     name: str
@@ -45,18 +45,18 @@ class Evidence:
         return f"The evidence is {total} in {counted(self.data.sides['match'].nunique(), 'match')}."
 
 
-def gather_evidence(
+def gather_data(
     league: str | None = None,
     events: EventSources | None = None,
     provider: str | None = None,
     fixtures: Fixtures | None = None,
-) -> Evidence:
+) -> PossessionData:
     """A bundled league, or a user's events, for which `league` is only a name."""
     if events is not None:
         return _own_evidence(league, events, provider, fixtures)
     found = bundled_league(league, provider, fixtures)
     data = league_counts(found.name) if found.evidence == "counts" else published_table()
-    return Evidence(found.name, found.title, found.source, data)
+    return PossessionData(found.name, found.title, found.source, data)
 
 
 def bundled_league(
@@ -90,10 +90,10 @@ def possessions(
 
 def _own_evidence(
     name: str | None, events: EventSources, provider: str | None, fixtures: Fixtures | None
-) -> Evidence:
+) -> PossessionData:
     sources = listed_sources(events)
     counts = count_events(read_events(sources, provider, fixtures=fixtures))
     name, source = name_and_source(name, sources)
     if counts.cells.empty:
         raise InputError(f"{source} hold no possession.")
-    return Evidence(name, name, source, counts)
+    return PossessionData(name, name, source, counts)

@@ -13,10 +13,10 @@ from bayesfoot.errors import InputError
 from bayesfoot.inference.sampling import Sampler, compile_model, sample
 from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.inference.storage import describe, require_sound
-from bayesfoot.possession.automata.data import AutomatonEvidence
+from bayesfoot.possession.automata.data import AutomatonData
 from bayesfoot.possession.automata.fitting import AutomatonAnalysis
 from bayesfoot.possession.choice import evidence_for
-from bayesfoot.possession.data import Evidence
+from bayesfoot.possession.data import PossessionData
 from bayesfoot.possession.lengths.design import Design, counts_to_groups
 from bayesfoot.possession.lengths.effects import FAMILIES
 from bayesfoot.possession.lengths.model import build_model, reported_variables
@@ -25,13 +25,13 @@ from bayesfoot.possession.lengths.table_model import sample_table, table_model
 
 @dataclass(frozen=True)
 class PossessionAnalysis:
-    """Evidence and a model, checked against each other and not yet sampled."""
+    """PossessionData and a model, checked against each other and not yet sampled."""
 
-    evidence: Evidence
+    evidence: PossessionData
     spec: ModelSpec
 
     @classmethod
-    def of(cls, evidence: Evidence, model: str | Path | None = None) -> "PossessionAnalysis":
+    def of(cls, evidence: PossessionData, model: str | Path | None = None) -> "PossessionAnalysis":
         spec = load_spec(model or evidence.default_model, FAMILIES)
         if not isinstance(evidence.data, Counts) and spec.family != "adjusted":
             raise InputError(
@@ -81,9 +81,9 @@ class PossessionAnalysis:
 
 
 def analysis_of(
-    evidence: Evidence | AutomatonEvidence, model: str | Path | None
+    evidence: PossessionData | AutomatonData, model: str | Path | None
 ) -> PossessionAnalysis | AutomatonAnalysis:
-    if isinstance(evidence, AutomatonEvidence):
+    if isinstance(evidence, AutomatonData):
         return AutomatonAnalysis(evidence)
     return PossessionAnalysis.of(evidence, model)
 

@@ -11,7 +11,7 @@ from bayesfoot.inference.spec import load_spec
 from bayesfoot.passing.fits import PUBLISHED_FIT
 from bayesfoot.passing.fitting import default_sampler
 from bayesfoot.passing.models.struck.hierarchy import build_model
-from bayesfoot.passing.models.struck.pass_model import FAMILIES, Formula
+from bayesfoot.passing.models.struck.pass_model import FAMILIES, PassModel
 from bayesfoot.passing.prediction import predict, predictions
 from bayesfoot.passing.scoring.held_out import held_out_predictions
 from bayesfoot.passing.selection import judged_passes
@@ -26,7 +26,7 @@ def simulated_kicks(family, passes, matches):
 @pytest.mark.parametrize("family", ["extended", pytest.param("paper", marks=pytest.mark.slow)])
 def test_nuts_recovers_the_parameters_of_simulated_passes(family):
     spec, kicks = load_spec(family, FAMILIES), simulated_kicks(family, passes=700, matches=4)
-    compiled = compile_model(build_model(kicks, Formula(spec)))
+    compiled = compile_model(build_model(kicks, PassModel(spec)))
     with lenient():
         sampler = default_sampler().given(chains=2, tune=200, draws=300, seed=1)
         fit = sample(compiled, spec, ["sigma"], sampler, pilot=False)

@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose
 
 from bayesfoot.physics import simd
 from bayesfoot.physics.ball import Ball, fly, time_to_cover, trajectory
-from bayesfoot.physics.player import Legs, intercept_times
+from bayesfoot.physics.player import MotionLimits, intercept_times
 
-BALL, LEGS = Ball(slow.GRAVITY, slow.DRAG), Legs(5.0, 7.0)
+BALL, LEGS = Ball(slow.GRAVITY, slow.DRAG), MotionLimits(5.0, 7.0)
 
 
 def test_exp_in_lanes_is_exp():

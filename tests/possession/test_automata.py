@@ -15,7 +15,7 @@ from bayesfoot.data.leagues import BUNDLED, LEAGUES, find_league, league_counts
 from bayesfoot.errors import InputError
 from bayesfoot.possession.automata.bundled import COUNTED, built_in, league_transitions
 from bayesfoot.possession.automata.chain import SHOT, Chain, nodes_of
-from bayesfoot.possession.automata.choice_tree import Forks
+from bayesfoot.possession.automata.choice_tree import ChoiceTree
 from bayesfoot.possession.automata.likelihood import log_terms
 from bayesfoot.possession.automata.model import contrasts
 from bayesfoot.possession.automata.transitions import count_transitions
@@ -76,7 +76,7 @@ def test_the_closed_forms_agree_with_simulation(name):
 @pytest.mark.parametrize("name", COUNTED)
 def test_the_likelihood_is_scipys_dirichlet_multinomial(name):
     rng, automaton = np.random.default_rng(2), built_in(name)
-    forks = Forks.of(automaton.allowed(list(EXAMPLES[name])))
+    forks = ChoiceTree.of(automaton.allowed(list(EXAMPLES[name])))
     matrices = random_matrices(forks.allowed, 3, rng)
     data = count_transitions(simulated_events(matrices, EXAMPLES[name], rng), automaton)
     shares = forks.shares(forks.to_branches(matrices[:, forks.allowed]))
@@ -97,7 +97,7 @@ def test_the_likelihood_is_scipys_dirichlet_multinomial(name):
 
 def test_the_basis_follows_the_data_but_the_prior_does_not():
     data = league_transitions(find_league("epl-2017"), built_in("zones"))
-    forks = Forks.of(built_in("zones").allowed(data.states))
+    forks = ChoiceTree.of(built_in("zones").allowed(data.states))
     basis, _, _ = contrasts(data, forks)
     same_fork = forks.fork == forks.fork[:, None]
     exchangeable = (np.eye(len(basis)) - same_fork / same_fork.sum(axis=1)) / 2

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from bayesfoot.possession.lengths.distribution import Law
+from bayesfoot.possession.lengths.distribution import LengthDistribution
 
 X = np.arange(1, 600)
 
 
 def test_simple_is_equations_1_and_3():
     p_k, p_s = 0.794, 0.017
-    law = Law.simple(p_k, p_s / (1 - p_k))
+    law = LengthDistribution.simple(p_k, p_s / (1 - p_k))
     assert_allclose(law.length_probability(X), (1 - p_k) * p_k ** (X - 1))
     assert_allclose(law.shot_within(X), p_s * (1 - p_k**X) / (1 - p_k))
     assert_allclose([law.p_s, law.keep_rate], [p_s, p_k])
@@ -18,7 +18,8 @@ def test_simple_is_equations_1_and_3():
 def test_adjusted_is_equation_2():
     unscaled = 0.794**X + 0.685**X
     assert_allclose(
-        Law.adjusted(0.794, 0.685, 0.1).length_probability(X), unscaled / unscaled.sum()
+        LengthDistribution.adjusted(0.794, 0.685, 0.1).length_probability(X),
+        unscaled / unscaled.sum(),
     )
 
 
@@ -26,7 +27,7 @@ def test_adjusted_is_equation_2():
 def test_closed_forms_are_their_sums(seed):
     rng = np.random.default_rng(seed)
     p_k, ratio, w, *shares = rng.uniform(0.05, 0.93, 6)
-    law = Law(p_k, p_k * ratio, w, shares, (1, 3, 5))
+    law = LengthDistribution(p_k, p_k * ratio, w, shares, (1, 3, 5))
     hazard = (1 - p_k) * np.select([X >= 5, X >= 3], shares[:0:-1], shares[0])
     shots = hazard * law.survival(X)
     assert_allclose(law.length_probability(X).sum(), 1)

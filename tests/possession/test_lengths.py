@@ -13,9 +13,9 @@ from simulated import simulated_league
 
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.possession.counting import count_possessions
-from bayesfoot.possession.data import Evidence
+from bayesfoot.possession.data import PossessionData
 from bayesfoot.possession.lengths import classical
-from bayesfoot.possession.lengths.comparison import Comparison, ScoredLaw
+from bayesfoot.possession.lengths.comparison import Comparison, ScoredDistribution
 from bayesfoot.possession.lengths.effects import effects_of, parameters_of, without_shots
 from bayesfoot.possession.lengths.length_only import (
     LENGTH_FAMILIES,
@@ -82,13 +82,13 @@ def test_weighted_chunks_give_arvizs_comparison_of_every_possession(counts):
         draws = made_up_draws(spec, design, (2, 200))
         fit = az.from_dict({"posterior": draws})
         fit.attrs = {"specification": spec.to_json(), "reported": json.dumps(list(draws))}
-        laws.append(ScoredLaw(spec, "", leave_one_out(fit, design, chunk=400 * 30)))
+        laws.append(ScoredDistribution(spec, "", leave_one_out(fit, design, chunk=400 * 30)))
         each = log_probability(spec, draws, design.levels(side), length)
         fit["log_likelihood"] = xr.Dataset({"length": (("chain", "draw", "possession"), each)})
         expanded[family] = az.loo(fit, pointwise=True)
     assert len(design.side) > 60  # several chunks
 
-    ours = Comparison(Evidence("", "", "", counts), design, laws, 0).table.set_index("model")
+    ours = Comparison(PossessionData("", "", "", counts), design, laws, 0).table.set_index("model")
     theirs = az.compare(expanded, round_to="none")
     assert list(ours.index) == list(theirs.index)
     for column in ("elpd", "elpd_diff", "dse"):
@@ -99,8 +99,8 @@ def test_weighted_chunks_give_arvizs_comparison_of_every_possession(counts):
 
 
 def test_what_is_left_out_is_told_and_a_failed_model_has_no_numbers(counts):
-    failed = [ScoredLaw(spec_for("poisson"), "3 divergent transitions")]
-    comparison = Comparison(Evidence("", "", "", counts), finished_lengths(counts), failed, 0)
+    failed = [ScoredDistribution(spec_for("poisson"), "3 divergent transitions")]
+    comparison = Comparison(PossessionData("", "", "", counts), finished_lengths(counts), failed, 0)
     assert "same 296 possessions" in comparison.sentence
     assert "3 cut short by the end of a period, and 1 of more than 100" in comparison.sentence
     assert pd.isna(comparison.table.set_index("model").loc["poisson"]).all()

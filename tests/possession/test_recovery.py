@@ -10,7 +10,7 @@ from simulated import LEAGUE, SHOT_STEPS, SPREADS, simulated_league
 
 import bayesfoot
 from bayesfoot.possession.counting import count_possessions
-from bayesfoot.possession.data import Evidence
+from bayesfoot.possession.data import PossessionData
 from bayesfoot.possession.fitting import PossessionAnalysis
 from bayesfoot.possession.lengths.design import counts_to_groups
 from bayesfoot.possession.lengths.effects import FAMILIES
@@ -24,7 +24,7 @@ MODELS = [
 @cache
 def fitted(family):
     possessions, truth = simulated_league(family, seed=FAMILIES.index(family))
-    evidence = Evidence("simulated", "Simulated", "Simulated", count_possessions(possessions))
+    evidence = PossessionData("simulated", "Simulated", "Simulated", count_possessions(possessions))
     with lenient():
         return PossessionAnalysis.of(evidence, family).sample(**SHORT), possessions, truth
 

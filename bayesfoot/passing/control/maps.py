@@ -14,7 +14,7 @@ from bayesfoot.passing.control.frames import Clip, Frames, Whose
 from bayesfoot.passing.fits import PUBLISHED_FIT, pass_posterior
 from bayesfoot.passing.models.struck.posterior import in_batches
 from bayesfoot.physics.control import pitch_control
-from bayesfoot.physics.player import Legs
+from bayesfoot.physics.player import MotionLimits
 from bayesfoot.physics.simd import WIDTH
 
 CELLS, MOST_CELLS = (50, 32), 250_000
@@ -31,7 +31,7 @@ class ControlModel:
     Control is smooth in both, so these give its mean and spread as hundreds of draws would.
     """
 
-    legs: Legs
+    legs: MotionLimits
     sigma: np.ndarray
     lam: np.ndarray
 

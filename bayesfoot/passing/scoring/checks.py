@@ -10,7 +10,7 @@ from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.inference.checks import CHECK_DRAWS, statistic_check
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.storage import spec_of
-from bayesfoot.passing.models.struck.pass_model import Formula
+from bayesfoot.passing.models.struck.pass_model import PassModel
 from bayesfoot.passing.models.struck.posterior import PassPosterior, in_batches
 from bayesfoot.passing.models.struck.terms import loft
 from bayesfoot.passing.scoring.scorecard import completed
@@ -76,7 +76,7 @@ def _replicate(
 
     Each match gets new effects, since its fitted ones were drawn towards the outcomes on trial.
     """
-    formula, draws = Formula(spec_of(fit)), flat_draws(fit, CHECK_DRAWS)
+    formula, draws = PassModel(spec_of(fit)), flat_draws(fit, CHECK_DRAWS)
     rng = np.random.default_rng(fit.attrs["seed"])
     replicated = np.empty((len(situations), len(draws["sigma"])), bool)
     chances = np.empty(len(situations.side))

@@ -11,7 +11,7 @@ from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.passing.fits import DEFAULT_FIT, pass_posterior
-from bayesfoot.passing.models.struck.pass_model import FAMILIES, Formula
+from bayesfoot.passing.models.struck.pass_model import FAMILIES, PassModel
 from bayesfoot.passing.prediction import Predictions, predictions
 from bayesfoot.passing.scoring.record import seen_matches
 from bayesfoot.passing.scoring.scorecard import Scorecard, scorecard
@@ -70,7 +70,7 @@ def _held_out(
     from bayesfoot.passing.fitting import DEFAULT_MODEL
     from bayesfoot.passing.scoring.held_out import folds_of, held_out_predictions
 
-    formula = Formula(load_spec(model or DEFAULT_MODEL, FAMILIES))
+    formula = PassModel(load_spec(model or DEFAULT_MODEL, FAMILIES))
     is_filtered = formula.is_paper and paper_filter is not False
     fitted = judged_passes(kicks, formula.spec if is_filtered else None)
     predicted, folds = held_out_predictions(fitted, formula, seed), folds_of(fitted)

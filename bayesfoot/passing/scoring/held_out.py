@@ -9,7 +9,7 @@ from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.errors import InputError
 from bayesfoot.inference.laplace import Laplace
 from bayesfoot.passing.models.struck.hierarchy import build_model
-from bayesfoot.passing.models.struck.pass_model import Formula
+from bayesfoot.passing.models.struck.pass_model import PassModel
 from bayesfoot.passing.models.struck.posterior import PassPosterior
 from bayesfoot.passing.prediction import Predictions, predictions
 from bayesfoot.passing.situations import contenders
@@ -26,7 +26,7 @@ def folds_of(kicks: Kicks) -> np.ndarray:
     return pd.factorize(kicks.passes["match"])[0] % MOST_FOLDS
 
 
-def held_out_predictions(kicks: Kicks, formula: Formula, seed: int = 0) -> Predictions:
+def held_out_predictions(kicks: Kicks, formula: PassModel, seed: int = 0) -> Predictions:
     """Refits by Laplace's approximation without each fold, and predicts that fold.
 
     The refits take all matches to be alike, because a hierarchy's joint mode overstates its

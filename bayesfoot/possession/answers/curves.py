@@ -9,7 +9,7 @@ from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.possession.answers.teams import team_names
 from bayesfoot.possession.checks import replicates_of
-from bayesfoot.possession.lengths.distribution import Law
+from bayesfoot.possession.lengths.distribution import LengthDistribution
 from bayesfoot.possession.lengths.published import is_of_table
 from bayesfoot.possession.lengths.replicates import LAST_BIN, Replicates
 
@@ -56,8 +56,10 @@ def _implied(fit: xr.DataTree) -> list[tuple]:
     p_k, p_s, b = (draws[name][..., None] for name in ("p_k", "p_s", "b"))
     shot_share = p_s / (1 - p_k)
     implied = {
-        "length": Law.adjusted(p_k, b, shot_share).length_probability(X),
-        "shot": Law.simple(p_k, shot_share).shot_within(X),  # equation 3, as in the paper
+        "length": LengthDistribution.adjusted(p_k, b, shot_share).length_probability(X),
+        "shot": LengthDistribution.simple(p_k, shot_share).shot_within(
+            X
+        ),  # equation 3, as in the paper
     }
     parts: list[tuple] = [(None, c, np.nan, values.mean(axis=1)) for c, values in implied.items()]
     for i, team in enumerate(team_names(fit)):

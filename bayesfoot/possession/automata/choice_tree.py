@@ -14,7 +14,7 @@ KINDS = ("keep", "shot", "route")
 
 
 @dataclass(frozen=True)
-class Forks:
+class ChoiceTree:
     """A fork has two branches or more. The first of a `keep` or `shot` fork is the one so named."""
 
     allowed: np.ndarray
@@ -25,7 +25,7 @@ class Forks:
     path: np.ndarray  # by link, its two branches; one past the last stands for "no choice"
 
     @classmethod
-    def of(cls, allowed: np.ndarray) -> "Forks":
+    def of(cls, allowed: np.ndarray) -> "ChoiceTree":
         sources, targets = np.nonzero(allowed)
         ends = targets >= len(allowed) + SHOT
         kinds, leaves, fork, target = [], [], [], []  # type: ignore[var-annotated]

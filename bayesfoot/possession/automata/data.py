@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class AutomatonEvidence:
+class AutomatonData:
     """Counts, with the model whose states they were counted by."""
 
     name: str
@@ -61,7 +61,7 @@ def gather_transitions(
     provider: str | None = None,
     team: str | None = None,
     fixtures: Fixtures | None = None,
-) -> AutomatonEvidence:
+) -> AutomatonData:
     automaton = Automaton.of(spec)
     if events is None:
         found = bundled_league(league, provider, fixtures)
@@ -85,4 +85,4 @@ def gather_transitions(
         name, title = f"{name}-{printable(slug)}", f"{data.teams[0]}, {title}"
     elif len(data.teams) < 2:
         raise InputError(f"{source} hold possessions of only one team, and pooling needs two.")
-    return AutomatonEvidence(name, title, source, data, spec)
+    return AutomatonData(name, title, source, data, spec)

@@ -9,8 +9,8 @@ import xarray as xr
 from bayesfoot.inference.sampling import Sampler, compile_model, sample
 from bayesfoot.inference.storage import describe
 from bayesfoot.possession.automata.automaton import Automaton
-from bayesfoot.possession.automata.choice_tree import Forks
-from bayesfoot.possession.automata.data import AutomatonEvidence
+from bayesfoot.possession.automata.choice_tree import ChoiceTree
+from bayesfoot.possession.automata.data import AutomatonData
 from bayesfoot.possession.automata.model import build_model
 
 
@@ -18,7 +18,7 @@ from bayesfoot.possession.automata.model import build_model
 class AutomatonAnalysis:
     """An automaton and its counts, not yet sampled."""
 
-    evidence: AutomatonEvidence
+    evidence: AutomatonData
 
     @property
     def name(self) -> str:
@@ -30,7 +30,7 @@ class AutomatonAnalysis:
 
     def pymc_model(self) -> pm.Model:
         data, spec = self.evidence.data, self.evidence.spec
-        return build_model(data, Forks.of(Automaton.of(spec).allowed(data.states)), spec)
+        return build_model(data, ChoiceTree.of(Automaton.of(spec).allowed(data.states)), spec)
 
     def sample(self, **settings: float | None) -> xr.DataTree:
         """The fit, sound or not. `settings` are those of `Sampler`."""

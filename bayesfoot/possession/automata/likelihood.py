@@ -6,11 +6,11 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
-from bayesfoot.possession.automata.choice_tree import Forks
+from bayesfoot.possession.automata.choice_tree import ChoiceTree
 from bayesfoot.possession.automata.transitions import Transitions
 
 
-def log_terms(data: Transitions, forks: Forks) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def log_terms(data: Transitions, forks: ChoiceTree) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """`parameter, j, weight`, for a log-likelihood of Σ weight × ln(θ[parameter] + j).
 
     θ is the Dirichlet weights by branch and team, and then the forks' concentrations. As
@@ -28,7 +28,7 @@ def log_terms(data: Transitions, forks: Forks) -> tuple[np.ndarray, np.ndarray, 
     return parameter, j.astype(float), beyond[parameter, j]
 
 
-def log_likelihood(shares: Any, concentration: Any, data: Transitions, forks: Forks) -> Any:
+def log_likelihood(shares: Any, concentration: Any, data: Transitions, forks: ChoiceTree) -> Any:
     """Of the transitions in their order, given `shares` by branch and team."""
     names = ("term_parameter", "term_j", "term_weight")
     parameter, j, weight = map(pm.Data, names, log_terms(data, forks))

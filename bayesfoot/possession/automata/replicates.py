@@ -8,7 +8,7 @@ from bayesfoot.inference.checks import CHECK_DRAWS
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.possession.automata.answers import allowed_links
 from bayesfoot.possession.automata.chain import SHOT, STATES, Chain
-from bayesfoot.possession.automata.choice_tree import Forks
+from bayesfoot.possession.automata.choice_tree import ChoiceTree
 from bayesfoot.possession.automata.transitions import Transitions
 from bayesfoot.possession.lengths.design import Design
 from bayesfoot.possession.lengths.replicates import LAST_BIN, Histograms, Replicates
@@ -48,15 +48,15 @@ def replicate_automaton(fit: xr.DataTree) -> Replicates:
         )
 
 
-def match_weights(fit: xr.DataTree) -> tuple[Forks, np.ndarray]:
+def match_weights(fit: xr.DataTree) -> tuple[ChoiceTree, np.ndarray]:
     """The Dirichlet weights of a match's choices, by (draw, team, branch)."""
-    forks = Forks.of(allowed_links(fit))
+    forks = ChoiceTree.of(allowed_links(fit))
     draws = flat_draws(fit, CHECK_DRAWS, variables=["p", "fork_concentration"])
     concentration = draws["fork_concentration"][:, None, forks.fork]
     return forks, forks.shares(forks.to_branches(draws["p"])) * concentration
 
 
-def new_match(forks: Forks, weights: np.ndarray, rng: np.random.Generator) -> Chain:
+def new_match(forks: ChoiceTree, weights: np.ndarray, rng: np.random.Generator) -> Chain:
     # A small Dirichlet weight can underflow, and leave a fork with no branch.
     shares = forks.shares(rng.standard_gamma(weights).clip(1e-12))
     return Chain.of(forks.allowed, forks.to_links(shares))

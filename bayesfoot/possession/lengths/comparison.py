@@ -16,7 +16,7 @@ from bayesfoot.errors import InputError, UnsoundFitError
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.sampling import Sampler, compile_model, sample
 from bayesfoot.inference.spec import ModelSpec, load_spec
-from bayesfoot.possession.data import Evidence, gather_evidence
+from bayesfoot.possession.data import PossessionData, gather_data
 from bayesfoot.possession.lengths.classical import CUT_OFF
 from bayesfoot.possession.lengths.design import Design
 from bayesfoot.possession.lengths.effects import effects_of, parameters_of, without_shots
@@ -37,7 +37,7 @@ COLUMNS = ["model", "elpd", "elpd_diff", "dse", "pareto_k", "high_k"]
 
 
 @dataclass(frozen=True)
-class ScoredLaw:
+class ScoredDistribution:
     """`shares` is the expected share of possessions at each of `LENGTHS`.
 
     A law with sampling `problems` has neither those nor scores.
@@ -53,9 +53,9 @@ class ScoredLaw:
 class Comparison:
     """Laws that were all fitted to, and scored on, the possessions of one `design`."""
 
-    evidence: Evidence
+    evidence: PossessionData
     design: Design
-    laws: list[ScoredLaw]
+    laws: list[ScoredDistribution]
     seed: int
 
     @property
@@ -123,15 +123,13 @@ def compare(
 
     Raises `UnsoundFitError` if any of them fails its diagnostics.
     """
-    comparison = compare_laws(
-        gather_evidence(league, events, provider, fixtures), models, **settings
-    )
+    comparison = compare_laws(gather_data(league, events, provider, fixtures), models, **settings)
     comparison.require_sound()
     return comparison.table
 
 
 def compare_laws(
-    evidence: Evidence, models: Sequence[str | Path] | None = None, **settings: float | None
+    evidence: PossessionData, models: Sequence[str | Path] | None = None, **settings: float | None
 ) -> Comparison:
     """Fits and scores all seven laws, or `models`: built-in names or edited TOML files.
 
@@ -155,22 +153,22 @@ def compare_laws(
     return Comparison(evidence, design, laws, sampler.seed)
 
 
-def score_law(spec: ModelSpec, design: Design, sampler: Sampler) -> ScoredLaw:
+def score_law(spec: ModelSpec, design: Design, sampler: Sampler) -> ScoredDistribution:
     if not parameters_of(spec):
         logs = log_probability(spec, {}, {}, LENGTHS)
-        return ScoredLaw(spec, "", CellScores.exact(logs[design.length - 1]), np.exp(logs))
+        return ScoredDistribution(spec, "", CellScores.exact(logs[design.length - 1]), np.exp(logs))
     model = length_model(design, spec)
     judged = [name for name in spec.priors if name in model.named_vars]
     judged += [f"team_effect_{name}" for level, name in effects_of(spec) if level == "team"]
     fit = sample(compile_model(model), spec, judged, sampler)
     if fit.attrs["problems"]:
-        return ScoredLaw(spec, fit.attrs["problems"])
+        return ScoredDistribution(spec, fit.attrs["problems"])
     draws, weights = flat_draws(fit, CURVE_DRAWS), design.by_side(design.loss) / design.loss.sum()
     shares = [np.exp(log_probability(spec, draws, design.levels(), x)) @ weights for x in LENGTHS]
-    return ScoredLaw(spec, "", leave_one_out(fit, design), np.mean(shares, axis=1))
+    return ScoredDistribution(spec, "", leave_one_out(fit, design), np.mean(shares, axis=1))
 
 
-def _counts(evidence: Evidence) -> Counts:
+def _counts(evidence: PossessionData) -> Counts:
     if not isinstance(evidence.data, Counts):
         raise InputError(
             f"{evidence.name} is a published table of estimates, and comparing models needs "

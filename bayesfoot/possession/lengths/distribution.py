@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-# What a fit holds for each team; each is an attribute of `Law`.
+# What a fit holds for each team; each is an attribute of `LengthDistribution`.
 TEAM_QUANTITIES = ("p_k", "keep_rate", "mean_length", "p_s", "b", "w")
 
 
 @dataclass(frozen=True)
-class Law:
+class LengthDistribution:
     """A share `w` of possessions keeps the ball with chance `p_k` an action; the rest, with `b`.
 
     López Peña's equation 1 is w = 1, and his equation 2 ties w to p_k and b. From action
@@ -26,11 +26,11 @@ class Law:
     steps: Sequence[int] = (1,)
 
     @classmethod
-    def simple(cls, p_k: Any, shot_share: Any) -> "Law":
+    def simple(cls, p_k: Any, shot_share: Any) -> "LengthDistribution":
         return cls(p_k, 0 * p_k, 0 * p_k + 1, [shot_share])
 
     @classmethod
-    def adjusted(cls, p_k: Any, b: Any, shot_share: Any) -> "Law":
+    def adjusted(cls, p_k: Any, b: Any, shot_share: Any) -> "LengthDistribution":
         settled, scrappy = p_k / (1 - p_k), b / (1 - b)
         return cls(p_k, b, settled / (settled + scrappy), [shot_share])
 

@@ -1,6 +1,6 @@
-"""From a league's level and its team, opponent and match effects to a `Law`.
+"""From a league's level and its team, opponent and match effects to a `LengthDistribution`.
 
-The PyMC model, the checks and the simulations all go through `law_from_effects`.
+The PyMC model, the checks and the simulations all go through `distribution_from_effects`.
 """
 
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ from typing import Any
 
 from bayesfoot.errors import InputError
 from bayesfoot.inference.spec import ModelSpec
-from bayesfoot.possession.lengths.distribution import Law
+from bayesfoot.possession.lengths.distribution import LengthDistribution
 
 FAMILIES = ("simple", "adjusted", "mixture")
 LEVELS = ("team", "opponent", "match")
@@ -44,12 +44,14 @@ def total_effect(spec: ModelSpec, values: Mapping[str, Any], parameter: str, **i
 
 
 def without_shots(spec: ModelSpec) -> ModelSpec:
-    """The model of length alone, in whose `Law` no action is a shot."""
+    """The model of length alone, in whose `LengthDistribution` no action is a shot."""
     priors = {name: prior for name, prior in spec.priors.items() if "shot" not in name}
     return replace(spec, priors=priors, constants={})
 
 
-def law_from_effects(spec: ModelSpec, values: Mapping[str, Any], xp: Any, **index: Any) -> Law:
+def distribution_from_effects(
+    spec: ModelSpec, values: Mapping[str, Any], xp: Any, **index: Any
+) -> LengthDistribution:
     """The law of the teams, opponents and matches that `index` picks out, by level.
 
     A level that isn't given is average: `team=[0, 1]` alone gives two teams against an average
@@ -70,8 +72,8 @@ def law_from_effects(spec: ModelSpec, values: Mapping[str, Any], xp: Any, **inde
         later = [shot + values["shot_step"][..., j, None] for j in range(len(steps) - 1)]
         shares = [logistic(share) for share in (shot, *later)]
     if spec.family == "simple":
-        return Law.simple(p_k, shares[0])
+        return LengthDistribution.simple(p_k, shares[0])
     b = p_k * logistic(logit("b_ratio"))
     if spec.family == "adjusted":
-        return Law.adjusted(p_k, b, shares[0])
-    return Law(p_k, b, logistic(logit("w")), shares, steps)
+        return LengthDistribution.adjusted(p_k, b, shares[0])
+    return LengthDistribution(p_k, b, logistic(logit("w")), shares, steps)

@@ -14,7 +14,7 @@ from bayesfoot.possession.lengths.classical import CLASSICAL, CUT_OFF
 from bayesfoot.possession.lengths.design import Design
 from bayesfoot.possession.lengths.effects import (
     FAMILIES,
-    law_from_effects,
+    distribution_from_effects,
     parameters_of,
     total_effect,
 )
@@ -40,7 +40,7 @@ def length_model(design: Design, spec: ModelSpec) -> pm.Model:
         if spec.family in CLASSICAL:
             total = _classical(spec, model.named_vars, pt, design.levels()).log_likelihood(design)
         else:
-            law = law_from_effects(spec, model.named_vars, pt, **design.levels())
+            law = distribution_from_effects(spec, model.named_vars, pt, **design.levels())
             total = length_log_likelihood(law, design, scrappy=spec.family != "simple")
         pm.Potential("lengths", total)
     return model
@@ -53,7 +53,7 @@ def log_probability(
     with np.errstate(divide="ignore"):  # far enough into a tail, a probability rounds to 0
         if spec.family in CLASSICAL:
             return _classical(spec, draws, np, levels).log_probability(x)
-        return np.log(law_from_effects(spec, draws, np, **levels).length_probability(x))
+        return np.log(distribution_from_effects(spec, draws, np, **levels).length_probability(x))
 
 
 def _classical(

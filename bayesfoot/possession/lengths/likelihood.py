@@ -16,10 +16,10 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from bayesfoot.possession.lengths.design import Design
-from bayesfoot.possession.lengths.distribution import Law
+from bayesfoot.possession.lengths.distribution import LengthDistribution
 
 
-def log_likelihood(law: Law, design: Design, *, scrappy: bool) -> Any:
+def log_likelihood(law: LengthDistribution, design: Design, *, scrappy: bool) -> Any:
     """Of all the cells, given each side's law. Without `scrappy`, w must be 1."""
     step = np.searchsorted(law.steps, design.length, side="right") - 1
     shares = pt.stack(law.shot_shares, axis=1)  # by side and step
@@ -27,13 +27,13 @@ def log_likelihood(law: Law, design: Design, *, scrappy: bool) -> Any:
     return total + _scrappy_part(law, shares, design, step) if scrappy else total
 
 
-def length_log_likelihood(law: Law, design: Design, *, scrappy: bool) -> Any:
+def length_log_likelihood(law: LengthDistribution, design: Design, *, scrappy: bool) -> Any:
     """Of the lengths alone, for a law without shots and a design whose endings are all losses."""
     total, no_shots = _settled_lengths(law, design), np.zeros((len(design.team), 1))
     return total + _scrappy_part(law, no_shots, design, 0 * design.length) if scrappy else total
 
 
-def _if_settled(law: Law, shares: Any, design: Design, step: np.ndarray) -> Any:
+def _if_settled(law: LengthDistribution, shares: Any, design: Design, step: np.ndarray) -> Any:
     def by_side_and_step(counts: np.ndarray) -> np.ndarray:
         return np.stack([design.by_side(counts * (step == j)) for j in range(len(law.steps))], 1)
 
@@ -43,7 +43,7 @@ def _if_settled(law: Law, shares: Any, design: Design, step: np.ndarray) -> Any:
     return _settled_lengths(law, design) + endings
 
 
-def _settled_lengths(law: Law, design: Design) -> Any:
+def _settled_lengths(law: LengthDistribution, design: Design) -> Any:
     ended = design.shot + design.loss
     begun = ended + design.censored
     lengths = (
@@ -54,7 +54,7 @@ def _settled_lengths(law: Law, design: Design) -> Any:
     return lengths.sum()
 
 
-def _scrappy_part(law: Law, shares: Any, design: Design, step: np.ndarray) -> Any:
+def _scrappy_part(law: LengthDistribution, shares: Any, design: Design, step: np.ndarray) -> Any:
     odds = (1 - law.w) / law.w
     # The odds fall by b / p_k with each action. That ratio is the same in all of a team's matches.
     _, a_side_of_team, team = np.unique(design.team, return_index=True, return_inverse=True)

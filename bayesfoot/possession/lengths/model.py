@@ -11,11 +11,11 @@ from bayesfoot.inference.hierarchy import Pool, add_pools
 from bayesfoot.inference.sampling import top_level
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.possession.lengths.design import Design
-from bayesfoot.possession.lengths.distribution import TEAM_QUANTITIES, Law
+from bayesfoot.possession.lengths.distribution import TEAM_QUANTITIES, LengthDistribution
 from bayesfoot.possession.lengths.effects import (
     FAMILIES,
+    distribution_from_effects,
     effects_of,
-    law_from_effects,
     parameters_of,
     shot_steps,
     total_effect,
@@ -30,14 +30,14 @@ def build_model(design: Design, spec: ModelSpec) -> pm.Model:
     return model
 
 
-def hierarchy(design: Design, spec: ModelSpec) -> tuple[pm.Model, Law]:
+def hierarchy(design: Design, spec: ModelSpec) -> tuple[pm.Model, LengthDistribution]:
     """The model without its likelihood, and the law of each team in each match."""
     with pooled_model(design, spec) as model:
-        add_team_quantities(law_from_effects(spec, model.named_vars, pt, team=slice(None)))
+        add_team_quantities(distribution_from_effects(spec, model.named_vars, pt, team=slice(None)))
         sides = {
             name: pm.Data(f"side_{name}", getattr(design, name)) for name in ("team", "opponent")
         }
-    return model, law_from_effects(spec, model.named_vars, pt, **design.levels() | sides)
+    return model, distribution_from_effects(spec, model.named_vars, pt, **design.levels() | sides)
 
 
 def pooled_model(design: Design, spec: ModelSpec) -> pm.Model:
@@ -77,7 +77,7 @@ def pool(spec: ModelSpec, level: str, parameter: str) -> Pool:
     )
 
 
-def add_team_quantities(teams: Law) -> None:
+def add_team_quantities(teams: LengthDistribution) -> None:
     for name in TEAM_QUANTITIES:
         pm.Deterministic(name, getattr(teams, name), dims="team")
 

@@ -9,8 +9,8 @@ from bayesfoot.inference.checks import CHECK_DRAWS
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.lengths.design import Design, counts_of
-from bayesfoot.possession.lengths.distribution import Law
-from bayesfoot.possession.lengths.effects import effects_of, law_from_effects
+from bayesfoot.possession.lengths.distribution import LengthDistribution
+from bayesfoot.possession.lengths.effects import distribution_from_effects, effects_of
 
 LAST_BIN = 40  # histograms have the lengths 1 to 39, and 40 on
 
@@ -52,14 +52,14 @@ def replicate(fit: xr.DataTree) -> Replicates:
     ended = design.shot + design.loss
     possessions = design.by_side(ended).astype(int)
     sides = design.levels()
-    lengths, shots = _histograms(law_from_effects(spec, draws, np, **sides), design, rng)
+    lengths, shots = _histograms(distribution_from_effects(spec, draws, np, **sides), design, rng)
 
     # The fitted match effects follow each match's keep rate, so they could never miss its spread.
     for level, parameter in effects_of(spec):
         if level == "match":
             name = f"match_effect_{parameter}"
             draws[name] = rng.normal(0, draws[f"sd_match_{parameter}"][:, None], draws[name].shape)
-    new_matches = law_from_effects(spec, draws, np, **sides)
+    new_matches = distribution_from_effects(spec, draws, np, **sides)
     with np.errstate(invalid="ignore"):  # a side that finished no possession has no keep rate
         observed = 1 - possessions / design.by_side(ended * design.length)
         replicated = 1 - possessions / total_actions(new_matches, possessions, rng)
@@ -67,7 +67,7 @@ def replicate(fit: xr.DataTree) -> Replicates:
 
 
 def _histograms(
-    law: Law, design: Design, rng: np.random.Generator
+    law: LengthDistribution, design: Design, rng: np.random.Generator
 ) -> tuple[Histograms, Histograms]:
     """Plays all the possessions of all the sides forward together, an action at a time."""
     plays_for = np.eye(len(design.teams))[design.team]
@@ -103,7 +103,9 @@ def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
     return np.clip(part / np.maximum(whole, np.finfo(float).tiny), 0, 1)
 
 
-def total_actions(law: Law, possessions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def total_actions(
+    law: LengthDistribution, possessions: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
     """A sum of geometric lengths is negative binomial: here a Poisson with a gamma mean."""
     settled = rng.binomial(possessions, law.w)
     mean_kept = rng.gamma(settled, law.p_k / (1 - law.p_k))

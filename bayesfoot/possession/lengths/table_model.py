@@ -8,7 +8,7 @@ import xarray as xr
 from bayesfoot.inference.hierarchy import add_pools
 from bayesfoot.inference.sampling import Sampler, compile_model, sample, top_level
 from bayesfoot.inference.spec import ModelSpec
-from bayesfoot.possession.lengths.distribution import Law
+from bayesfoot.possession.lengths.distribution import LengthDistribution
 from bayesfoot.possession.lengths.model import add_team_quantities, pool
 from bayesfoot.possession.lengths.published import OTHER_NOISE_SCALES, table_error
 
@@ -30,7 +30,7 @@ def table_model(table: pd.DataFrame, spec: ModelSpec) -> pm.Model:
         # team keeps its residual from that line, and moves along it with its true p_k.
         slope = top_level(spec, "line_slope")
         line = top_level(spec, "line_height") + slope * (seen["p_k"] - seen["p_k"].mean())
-        law = Law.adjusted(p_k, seen["b"] + slope * (p_k - seen["p_k"]), shot_share)
+        law = LengthDistribution.adjusted(p_k, seen["b"] + slope * (p_k - seen["p_k"]), shot_share)
         add_team_quantities(law)
 
         measurements = {

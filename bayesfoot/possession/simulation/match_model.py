@@ -15,7 +15,7 @@ from bayesfoot.inference.priors import Prior
 from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.lengths.design import Design, counts_of
-from bayesfoot.possession.lengths.effects import effects_of, law_from_effects
+from bayesfoot.possession.lengths.effects import distribution_from_effects, effects_of
 from bayesfoot.possession.simulation.match_effects import ROOT_2, JointEffects, sum_and_difference
 from bayesfoot.possession.simulation.regression import regress
 
@@ -114,9 +114,9 @@ class ShotFactor:
     ) -> "ShotFactor":
         levels = Design.of(counts_of(fit)).levels(played.sides.ravel())
         draws, priors, parts = flat_draws(fit, SHOT_DRAWS), spec.priors, []
-        on_the_day = law_from_effects(spec_of(fit), draws, np, **levels)
+        on_the_day = distribution_from_effects(spec_of(fit), draws, np, **levels)
         del levels["match"]
-        usual = law_from_effects(spec_of(fit), draws, np, **levels)
+        usual = distribution_from_effects(spec_of(fit), draws, np, **levels)
         shape = (-1, *played.sides.shape)
         days = np.log(on_the_day.mean_length / usual.mean_length).reshape(shape)
         count = -(-MATCHES // len(days))
@@ -171,7 +171,7 @@ def shot_spread(fit: xr.DataTree, count: int, rng: np.random.Generator) -> np.nd
     played, priors = Played.of(fit), load_spec("simulation", ["simulation"]).priors
     levels = Design.of(counts_of(fit)).levels(played.sides.ravel())
     del levels["match"]
-    usual = law_from_effects(spec_of(fit), flat_draws(fit, SHOT_DRAWS), np, **levels)
+    usual = distribution_from_effects(spec_of(fit), flat_draws(fit, SHOT_DRAWS), np, **levels)
     expected = played.actions.ravel() * usual.p_s.mean(axis=0)
     terms = [(np.ones(len(expected)), ANY_LEVEL)]
     excess = played.shots.ravel() / expected - 1

@@ -14,8 +14,8 @@ from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.answers.teams import team_names
-from bayesfoot.possession.lengths.distribution import Law
-from bayesfoot.possession.lengths.effects import law_from_effects
+from bayesfoot.possession.lengths.distribution import LengthDistribution
+from bayesfoot.possession.lengths.effects import distribution_from_effects
 from bayesfoot.possession.lengths.published import is_of_table
 from bayesfoot.possession.simulation.match_model import MATCHES, Clock, MatchModel, varying_by_match
 
@@ -64,8 +64,10 @@ class Simulator:
             varying_by_match(spec), model.effects.draw(MATCHES, at_home, rng), strict=True
         )
         values = self._draws | {f"match_effect_{name}": drawn for name, drawn in effects}
-        usual = law_from_effects(spec, values, np, team=pair, opponent=pair[::-1])
-        law = law_from_effects(spec, values, np, team=pair, opponent=pair[::-1], match=[0, 1])
+        usual = distribution_from_effects(spec, values, np, team=pair, opponent=pair[::-1])
+        law = distribution_from_effects(
+            spec, values, np, team=pair, opponent=pair[::-1], match=[0, 1]
+        )
 
         lengths = _possessions(
             law, model.split.draw(law.mean_length, at_home, rng), model.clock, rng
@@ -139,7 +141,7 @@ def match_table(matches: xr.Dataset, interval: float = DEFAULT_INTERVAL) -> pd.D
 
 
 def _possessions(
-    law: Law, first_share: np.ndarray, clock: Clock, rng: np.random.Generator
+    law: LengthDistribution, first_share: np.ndarray, clock: Clock, rng: np.random.Generator
 ) -> np.ndarray:
     """Lengths by (match, side, turn); 0 where the turn is the other side's, or time is up."""
     turns = np.arange(1, ROOM * np.exp(np.median(clock.level)) + 1)

@@ -13,7 +13,7 @@ from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL
 from bayesfoot.passing.fits import DEFAULT_FIT, pass_posterior
 from bayesfoot.passing.lookup import one_pass
-from bayesfoot.passing.models.struck.reception_profile import Anatomy, anatomy
+from bayesfoot.passing.models.struck.reception_profile import ReceptionProfile, anatomy
 from bayesfoot.reporting.figures import pitch
 from bayesfoot.reporting.figures.style import BLUE, GREY, INK, ORANGE, band, short_name, styled
 from bayesfoot.text import printable
@@ -68,7 +68,7 @@ def _likely_receivers(players: pd.DataFrame) -> pd.DataFrame:
     return likely.assign(colour=[SHADES[role][turn] for role, turn in turns])
 
 
-def _words(figure: Figure, detail: Anatomy, fit: dict, interval: float) -> None:
+def _words(figure: Figure, detail: ReceptionProfile, fit: dict, interval: float) -> None:
     whole, level = detail.whole, f"{interval * 100:g}%"
     headline = (
         f"This pass arrives with probability {_percent(whole['p'])}"
@@ -89,7 +89,7 @@ def _words(figure: Figure, detail: Anatomy, fit: dict, interval: float) -> None:
     figure.text(0.012, 0.014, key, fontsize=8.5, color=GREY)
 
 
-def _scene(ax: Axes, detail: Anatomy, likely: pd.DataFrame) -> None:
+def _scene(ax: Axes, detail: ReceptionProfile, likely: pd.DataFrame) -> None:
     kick, course = detail.kick, detail.path[["x", "y"]].to_numpy()
     passer = kick.players[kick.players["role"] == "passer"]
     others = pd.concat([detail.players.drop(likely.index), passer])
@@ -113,7 +113,7 @@ def _scene(ax: Axes, detail: Anatomy, likely: pd.DataFrame) -> None:
     pitch.name_players(ax, named, drawn)
 
 
-def _ball(ax: Axes, detail: Anatomy, avoid: np.ndarray) -> list[np.ndarray]:
+def _ball(ax: Axes, detail: ReceptionProfile, avoid: np.ndarray) -> list[np.ndarray]:
     """The path, thinning as the ball is likelier to have been taken. Returns where it wrote."""
     path, course = detail.path, detail.path[["x", "y"]].to_numpy()
     loose = 1 - detail.cumulative.sum(axis=1).mean(axis=0)
@@ -139,7 +139,7 @@ def _ball(ax: Axes, detail: Anatomy, avoid: np.ndarray) -> list[np.ndarray]:
     return written
 
 
-def _chances(ax: Axes, detail: Anatomy, likely: pd.DataFrame) -> None:
+def _chances(ax: Axes, detail: ReceptionProfile, likely: pd.DataFrame) -> None:
     whole = detail.whole
     rows: list[tuple] = [
         (short_name(name), *rest)
@@ -162,7 +162,7 @@ def _chances(ax: Axes, detail: Anatomy, likely: pd.DataFrame) -> None:
 
 
 def _along_the_path(
-    density: Axes, total: Axes, detail: Anatomy, likely: pd.DataFrame, interval: float
+    density: Axes, total: Axes, detail: ReceptionProfile, likely: pd.DataFrame, interval: float
 ) -> None:
     steps = detail.path[detail.along]
     for ax, draws in ((density, detail.density), (total, detail.cumulative)):
@@ -181,7 +181,7 @@ def _along_the_path(
     total.legend(loc="upper left", fontsize=8.5)
 
 
-def _height(ax: Axes, detail: Anatomy) -> None:
+def _height(ax: Axes, detail: ReceptionProfile) -> None:
     steps, height = detail.path[detail.along], detail.path["height"]
     ax.plot(steps, height, color=INK, linewidth=1.3)
     ax.set(xlim=(0, steps.iloc[-1] or 1), ylim=(0, 1.15 * height.max()))

@@ -9,7 +9,7 @@ from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.passing.fits import PUBLISHED
 from bayesfoot.passing.models.struck.parameters import parameter_table
-from bayesfoot.passing.models.struck.pass_model import Formula
+from bayesfoot.passing.models.struck.pass_model import PassModel
 from bayesfoot.passing.models.struck.posterior import DRAWS, PassPosterior
 from bayesfoot.passing.scoring.checks import check
 from bayesfoot.passing.scoring.record import recorded, scorecard_of
@@ -23,7 +23,7 @@ from bayesfoot.reporting.tables import with_intervals
 def pass_report(fit: xr.DataTree, interval: float) -> Report:
     spec, card, checks = spec_of(fit), scorecard_of(fit), check(fit)
     rng = np.random.default_rng(fit.attrs["seed"])
-    posterior = PassPosterior.for_new_match(Formula(spec), flat_draws(fit, DRAWS), rng)
+    posterior = PassPosterior.for_new_match(PassModel(spec), flat_draws(fit, DRAWS), rng)
     table, joint = parameter_table(fit, interval), figures.plot_joint(posterior)
     # Row by row, since each parameter has its own scale.
     headline = pd.concat(with_intervals(table.iloc[[row]]) for row in range(len(table)))

@@ -8,7 +8,7 @@ import pytensor.tensor as pt
 from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.inference.hierarchy import Pool, add_pools
 from bayesfoot.inference.sampling import top_level
-from bayesfoot.passing.models.struck.pass_model import Formula
+from bayesfoot.passing.models.struck.pass_model import PassModel
 from bayesfoot.passing.op import reception_log_likelihood
 from bayesfoot.passing.situations import OPPONENT, OUT, TEAMMATE, Situations, contenders
 from bayesfoot.physics.reception import GROUP, TARGET
@@ -17,7 +17,7 @@ ENDS_WITH = {"complete": TEAMMATE, "intercepted": OPPONENT, "out": OUT}
 IMPOSSIBLE = 1e-9  # the least probability of an outcome, which keeps its logarithm finite
 
 
-def build_model(kicks: Kicks, formula: Formula, *, matches_differ: bool = True) -> pm.Model:
+def build_model(kicks: Kicks, formula: PassModel, *, matches_differ: bool = True) -> pm.Model:
     """The model's data `fitted` has a 1 for each match; a 0 there holds that match out."""
     situations, spec = Situations.of(kicks), formula.spec
     match, matches = pd.factorize(kicks.passes["match"])

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from bayesfoot.data.kicks.reading import KickSources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.spec import load_spec
-from bayesfoot.passing.models.struck.pass_model import Formula, Prepared
+from bayesfoot.passing.models.struck.pass_model import PassModel, Prepared
 from bayesfoot.passing.op import reception_log_likelihood
 from bayesfoot.passing.selection import judged_passes
 from bayesfoot.passing.situations import Situations, contenders
@@ -33,7 +33,7 @@ class Receptions:
         if not len(judged):
             raise InputError(f"{judged.source}: every pass went out, so nobody received one.")
         players = contenders(judged).join(judged.passes[["match", "pass"]], on="kick")
-        return cls(players, Formula(load_spec(model, ["paper"])).prepare(Situations.of(judged)))
+        return cls(players, PassModel(load_spec(model, ["paper"])).prepare(Situations.of(judged)))
 
     def log_likelihood(self, *, sigma: Any, lam: Any, lead: Any = 0.0, group: ArrayLike = 0) -> Any:
         """Of who received, as a differentiable scalar.

@@ -14,8 +14,8 @@ from bayesfoot.passing.models.struck.terms import TERMS, Moments, Term, loft
 from bayesfoot.passing.situations import OUT, Situations
 from bayesfoot.physics.ball import Ball
 from bayesfoot.physics.mesh import Resolution
-from bayesfoot.physics.player import Legs
-from bayesfoot.physics.quadrature import Courses, plan_courses
+from bayesfoot.physics.player import MotionLimits
+from bayesfoot.physics.quadrature import QuadratureGrid, plan_quadrature
 from bayesfoot.physics.reception import CHANNELS, GROUP, SIDE, Contest
 from bayesfoot.physics.simd import WIDTH
 
@@ -31,13 +31,13 @@ RESOLUTIONS = {
 class Prepared(NamedTuple):
     """Situations made ready for the integrator. Each player's group is his side."""
 
-    courses: Courses
+    courses: QuadratureGrid
     contest: Contest
     moments: Moments
 
 
 @dataclass(frozen=True)
-class Formula:
+class PassModel:
     spec: ModelSpec
     known_terms: Mapping[str, Term] = field(default_factory=lambda: TERMS)
 
@@ -61,12 +61,12 @@ class Formula:
         return Ball(c["gravity"], drag)
 
     @property
-    def legs(self) -> Legs:
-        return Legs(self.spec.constants["v_max"], self.spec.constants["a_max"])
+    def legs(self) -> MotionLimits:
+        return MotionLimits(self.spec.constants["v_max"], self.spec.constants["a_max"])
 
     def prepare(self, situations: Situations, resolution: Resolution | None = None) -> Prepared:
         s = situations
-        courses, states = plan_courses(
+        courses, states = plan_quadrature(
             s.launch,
             s.to_line(self.spec.constants.get("line_margin", np.inf)),
             s.players,

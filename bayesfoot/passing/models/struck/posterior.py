@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesfoot.passing.models.struck.pass_model import Formula, Prepared
+from bayesfoot.passing.models.struck.pass_model import PassModel, Prepared
 from bayesfoot.passing.situations import OUT, TEAMMATE, Situations
 from bayesfoot.physics.reception import shares, shares_by_node
 
@@ -31,12 +31,12 @@ class Chances(NamedTuple):
 class PassPosterior:
     """`values` have a first axis of draws, and their match effects are those of a single match."""
 
-    formula: Formula
+    formula: PassModel
     values: Mapping[str, np.ndarray]
 
     @classmethod
     def for_new_match(
-        cls, formula: Formula, draws: Mapping[str, np.ndarray], rng: np.random.Generator
+        cls, formula: PassModel, draws: Mapping[str, np.ndarray], rng: np.random.Generator
     ) -> "PassPosterior":
         """Draws new match effects, so that intervals include the variation between matches."""
         values = {name: draws[name] for name in formula.spec.priors}

@@ -18,7 +18,7 @@ FOLLOWED = 0.995  # the path ends when the ball is this likely to have been take
 SLOWEST = 0.5  # m/s; a slower ball has no path to speak of, so its shares are by time
 
 
-class Anatomy(NamedTuple):
+class ReceptionProfile(NamedTuple):
     """`whole` has the row of `predict`, and `out` and `stray` with their intervals.
 
     `players` are the `contenders`, with `p` and its interval. `path` has `time, distance, height,
@@ -35,7 +35,9 @@ class Anatomy(NamedTuple):
     cumulative: np.ndarray
 
 
-def anatomy(kick: Kicks, posterior: PassPosterior, interval: float = DEFAULT_INTERVAL) -> Anatomy:
+def anatomy(
+    kick: Kicks, posterior: PassPosterior, interval: float = DEFAULT_INTERVAL
+) -> ReceptionProfile:
     situation, predicted = Situations.of(kick), predictions(kick, posterior, interval)
     whole = predicted.passes.assign(
         **estimate("out", posterior.chances(situation).out, interval),
@@ -57,7 +59,7 @@ def anatomy(kick: Kicks, posterior: PassPosterior, interval: float = DEFAULT_INT
     weights = prepared.courses.weights.ravel().astype(float)
     if not weights.any():  # the ball is already over a line
         nothing = np.zeros((*shares.shape[:2], 1))
-        return Anatomy(kick, whole, players, ball_at(np.zeros(1)), along, nothing, nothing)
+        return ReceptionProfile(kick, whole, players, ball_at(np.zeros(1)), along, nothing, nothing)
 
     # Nodes are uneven. Each stands for `weights` seconds, so its share over that is a density.
     is_node = weights > 0
@@ -70,7 +72,7 @@ def anatomy(kick: Kicks, posterior: PassPosterior, interval: float = DEFAULT_INT
     anyone = cumulative.sum(axis=1).mean(axis=0)
     last = np.searchsorted(anyone, FOLLOWED * (1 - whole["stray"])).clip(1, len(anyone) - 1)
     steps = np.linspace(0, edges[along].iloc[last], POINTS)
-    return Anatomy(
+    return ReceptionProfile(
         kick,
         whole,
         players,
