@@ -13,6 +13,7 @@ from bayesfoot.text import counted
 
 MAX_R_HAT = 1.01
 MIN_ESS = 400
+MIXING_R_HAT = 1.05  # chains below this roam the same ground, and more draws will bring it down
 TOTAL_LOG_LIKELIHOOD = "total_log_likelihood"
 
 
@@ -48,6 +49,12 @@ def problems(fit: xr.DataTree) -> list[str]:
         if ess.min() < MIN_ESS:
             found.append(f"{kind} ESS {int(ess.min())} for {ess.idxmin()} (under {MIN_ESS})")
     return found
+
+
+def only_too_short(fit: xr.DataTree) -> bool:
+    """Whether more draws of the same kind would mend the fit's `problems`."""
+    diverged = fit["sample_stats"]["diverging"].any()
+    return not diverged and bool((convergence(fit)["r_hat"] < MIXING_R_HAT).all())
 
 
 def prior_sensitivity(fit: xr.DataTree, variables: Sequence[str] | None = None) -> pd.DataFrame:

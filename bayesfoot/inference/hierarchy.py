@@ -6,7 +6,13 @@ from typing import Any
 
 import numpy as np
 import pymc as pm
+import pytensor.tensor as pt
 import xarray as xr
+from pymc.distributions.distribution import SymbolicRandomVariable, _support_point
+from pymc.distributions.transforms import Transform, ZeroSumTransform
+from pymc.logprob.abstract import _logprob
+from pymc.pytensorf import normalize_rng_param
+from pytensor.tensor.random.utils import normalize_size_param
 
 POOLS = "pool"
 
@@ -25,30 +31,84 @@ class Pool:
     spread: Any
     dims: str | tuple[str, ...]
     zero_sum: bool = False
-    informed: Any = None
+    informed: np.ndarray | float = 1.0
     added_to: Callable[[], Any] | None = None
 
 
 def add_pools(pools: Sequence[Pool]) -> None:
-    """Adds all of a model's pooled effects to the open PyMC model, each under its name.
+    """Adds all of a model's pooled effects to the open PyMC model, as free variables.
 
     The model's data `centring` changes only the space that NUTS explores: 0 (non-centred) suits
     effects that the data barely inform, and 1 those that they pin down. `sample` sets it from a
     pilot run, so that one match and a whole season are both easy to sample.
     """
-    pm.modelcontext(None).add_coord(POOLS, [pool.name for pool in pools])
+    model = pm.modelcontext(None)
+    model.add_coord(POOLS, [pool.name for pool in pools])
     centring = pm.Data("centring", np.zeros(len(pools)), dims=POOLS)
     for i, pool in enumerate(pools):
-        centred = centring[i] if pool.informed is None else centring[i] * pool.informed
-        name, scale = f"{pool.name}_raw", pool.spread**centred
-        if pool.zero_sum:
-            raw = pm.ZeroSumNormal(name, sigma=scale, dims=pool.dims)
-        elif pool.added_to:
-            shift = centred * pool.added_to()
-            raw = pm.Normal(name, shift, scale, dims=pool.dims) - shift
-        else:
-            raw = pm.Normal(name, sigma=scale, dims=pool.dims)
-        pm.Deterministic(pool.name, raw * pool.spread ** (1 - centred), dims=pool.dims)
+        dims = (pool.dims,) if isinstance(pool.dims, str) else pool.dims
+        effects = (_ZeroSumEffects if pool.zero_sum else _Effects).rv_op(
+            pool.spread,
+            centring[i] * pool.informed,
+            pool.added_to() if pool.added_to else 0.0,
+            size=[model.dim_lengths[dim] for dim in dims],
+        )
+        model.register_rv(effects, pool.name, dims=dims, default_transform=_Centring(pool.zero_sum))
+
+
+class _Effects(SymbolicRandomVariable):
+    """Normal(0, spread). Its other two parameters are for its transform, which sees no more."""
+
+    name, zero_sum = "effects", False
+    extended_signature = "[rng],[size],(),(),()->[rng],()"
+    _print_name = ("PooledNormal", "\\operatorname{PooledNormal}")
+
+    @classmethod
+    def rv_op(cls, *parameters: Any, size: Any, rng: Any = None) -> Any:
+        inputs = [normalize_rng_param(rng), normalize_size_param(size)]
+        inputs += map(pt.as_tensor, parameters)
+        rng, size, spread, *_ = inner = [one.type() for one in inputs]
+        rng, drawn = pt.random.normal(0, spread, size=size, rng=rng, return_next_rng=True)
+        drawn = drawn - drawn.mean(axis=-1, keepdims=True) if cls.zero_sum else drawn
+        return cls(inputs=inner, outputs=[rng, drawn])(*inputs)
+
+
+class _ZeroSumEffects(_Effects):
+    zero_sum = True
+    _print_name = ("PooledZeroSumNormal", "\\operatorname{PooledZeroSumNormal}")
+
+
+@_logprob.register(_Effects)
+def _log_density(op: _Effects, values: Sequence[Any], *inputs: Any, **_: Any) -> Any:
+    (value,), spread = values, inputs[2]
+    free = 1 - 1 / value.shape[-1] if op.zero_sum else 1
+    return -0.5 * (value / spread) ** 2 - free * pt.log(np.sqrt(2 * np.pi) * spread)
+
+
+@_support_point.register(_Effects)
+def _no_effect(op: _Effects, effects: Any, *inputs: Any) -> Any:
+    return pt.zeros_like(effects)
+
+
+class _Centring(Transform):
+    """NUTS sees effect / spread^(1 − centred) + centred × level, and the fit holds the effect."""
+
+    name = "centred"
+
+    def __init__(self, zero_sum: bool) -> None:
+        self.to_sum = ZeroSumTransform([-1] if zero_sum else [])
+
+    def forward(self, value: Any, *inputs: Any) -> Any:
+        spread, centred, level = inputs[2:]
+        return self.to_sum.forward(value) / spread ** (1 - centred) + centred * level
+
+    def backward(self, value: Any, *inputs: Any) -> Any:
+        spread, centred, level = inputs[2:]
+        return self.to_sum.backward((value - centred * level) * spread ** (1 - centred))
+
+    def log_jac_det(self, value: Any, *inputs: Any) -> Any:
+        spread, centred, _ = inputs[2:]
+        return (pt.zeros_like(value) + (1 - centred) * pt.log(spread)).sum(axis=-1)
 
 
 def best_centring(effects: xr.DataArray) -> float:

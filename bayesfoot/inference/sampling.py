@@ -7,6 +7,7 @@ import sys
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -25,11 +26,12 @@ log = logging.getLogger(__name__)
 
 LIBRARIES = ("bayesfoot", "pymc", "pytensor", "nutpie", "arviz", "numba", "numpy", "xarray")
 SAMPLE_STATS = ("diverging", "energy", "logp", "depth", "n_steps", "step_size", "mean_tree_accept")
+MOST_DRAWN, MOST_KEPT = 16, 3  # times the draws that were asked for
 
 
 @dataclass(frozen=True)
 class Sampler:
-    """The settings of a first attempt. A fit that fails its diagnostics gets two harder ones."""
+    """The settings of a first attempt, which `sample` lengthens or hardens if it must."""
 
     draws: int = 1000
     tune: int = 400
@@ -90,22 +92,36 @@ def sample(
 ) -> xr.DataTree:
     """Samples until the diagnostics pass or the attempts run out; `attrs["problems"]` tells which.
 
-    Variables whose names end in `_raw` exist only to help the sampler, and are left out. Without a
-    `pilot` run, the first attempt is non-centred.
+    Chains that are only too short are made longer, and any other fault starts a harder attempt.
+    Without a `pilot` run, the first attempt is non-centred.
     """
-    centring = (
-        tuned_centring(compiled, sampler.seed) if pilot else np.zeros(len(compiled.coords[POOLS]))
-    )
-    for attempt in sampler.attempts():
+    if pilot and POOLS in compiled.coords:
+        compiled = compiled.with_data(centring=tuned_centring(compiled, sampler.seed))
+    attempt, *harder = sampler.attempts()
+    runs: list[xr.DataTree] = []
+    while True:
         log.info(f"Sampling {attempt.chains} chains of {attempt.tune} + {attempt.draws} draws")
-        fit = _run(compiled.with_data(centring=centring), attempt)
+        runs.append(_run(compiled, attempt))
+        fit = _joined(runs, most=MOST_KEPT * sampler.draws)
         fit.attrs["reported"] = json.dumps(list(reported))
-        found = "; ".join(diagnostics.problems(fit))
-        if not found:
+        if not (found := "; ".join(diagnostics.problems(fit))):
             break
         log.info(f"The diagnostics failed: {found}")
-        centring = _centring_from(fit, compiled)
+        drawn = sum(run["posterior"].sizes["draw"] for run in runs)
+        if diagnostics.only_too_short(fit) and drawn < MOST_DRAWN * sampler.draws:
+            accept = max(attempt.target_accept, 0.95)  # one divergence would waste all the runs
+            attempt = replace(attempt, draws=drawn, target_accept=accept, seed=attempt.seed + 1)
+        elif harder:
+            attempt, runs = harder.pop(0), []
+        else:
+            break
+        if POOLS in compiled.coords:
+            compiled = compiled.with_data(centring=_centring_from(fit, compiled))
     _add_priors(fit, spec, np.random.default_rng(sampler.seed))
+    if POOLS in compiled.coords:  # as the model has it, or PyMC warns that its data have changed
+        pools = list(compiled.coords[POOLS])
+        centring = xr.DataArray(np.zeros(len(pools)), {POOLS: pools})
+        fit["constant_data"] = xr.Dataset({"centring": centring})
     fit.attrs |= {
         "problems": found,
         "model": spec.name,
@@ -145,8 +161,20 @@ def _run(compiled: Any, sampler: Sampler) -> xr.DataTree:
     posterior = trace["posterior"].to_dataset()
     total = diagnostics.TOTAL_LOG_LIKELIHOOD
     stats = trace["sample_stats"].to_dataset()[list(SAMPLE_STATS)].assign({total: posterior[total]})
-    kept = [name for name in posterior.data_vars if name != total and not name.endswith("_raw")]
-    return xr.DataTree.from_dict({"posterior": posterior[kept], "sample_stats": stats})
+    return xr.DataTree.from_dict({"posterior": posterior.drop_vars(total), "sample_stats": stats})
+
+
+def _joined(runs: list[xr.DataTree], most: int) -> xr.DataTree:
+    """Each chain's runs end to end, thinned to `most` draws unless that might hide a divergence."""
+    if len(runs) == 1:
+        return runs[0]
+    drawn = sum(run["posterior"].sizes["draw"] for run in runs)
+    step = 1 if runs[-1]["sample_stats"]["diverging"].any() else ceil(drawn / most)
+    groups = {}
+    for name in runs[0].children:
+        group = xr.concat([run[name].to_dataset().thin(draw=step) for run in runs], "draw")
+        groups[name] = group.assign_coords(draw=np.arange(group.sizes["draw"]))
+    return xr.DataTree.from_dict(groups)
 
 
 def _add_priors(fit: xr.DataTree, spec: ModelSpec, rng: np.random.Generator) -> None:

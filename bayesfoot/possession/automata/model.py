@@ -13,7 +13,7 @@ from bayesfoot.inference.hierarchy import Pool, add_pools
 from bayesfoot.inference.sampling import top_level
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.possession.automata.chain import nodes_of
-from bayesfoot.possession.automata.choice_tree import KINDS, Forks
+from bayesfoot.possession.automata.choice_tree import KINDS, ChoiceTree
 from bayesfoot.possession.automata.likelihood import log_likelihood
 from bayesfoot.possession.automata.transitions import Transitions
 
@@ -24,7 +24,7 @@ TYPICAL_SPREAD, TYPICAL_CONCENTRATION = 0.3, 100
 type Logits = Callable[[pm.Model], tuple[Any, Any]]
 
 
-def build_model(data: Transitions, forks: Forks, spec: ModelSpec) -> pm.Model:
+def build_model(data: Transitions, forks: ChoiceTree, spec: ModelSpec) -> pm.Model:
     """`p` is each link's probability for each team, and `pooled_p` without a team's own effects."""
     nodes = nodes_of(data.states)
     links = [f"{nodes[source]} → {nodes[target]}" for source, target in np.argwhere(forks.allowed)]
@@ -37,7 +37,7 @@ def build_model(data: Transitions, forks: Forks, spec: ModelSpec) -> pm.Model:
         add_pools(pools)
         # Centred on its level: the data pin down some of these, and say nothing of others.
         level, spread = (top_level(spec, name) for name in ("concentration", "sd_concentration"))
-        logs = pm.Normal("log_concentration_raw", pt.log(level), spread, dims="variation")
+        logs = pm.Normal("log_concentration", pt.log(level), spread, dims="variation")
         concentration = pt.exp(logs)[pm.Data("variation_of_fork", variation)]
 
         fork, path = pm.Data("fork_of_branch", forks.fork), pm.Data("path", forks.path)
@@ -61,7 +61,7 @@ def build_model(data: Transitions, forks: Forks, spec: ModelSpec) -> pm.Model:
     return model
 
 
-def _teams(data: Transitions, forks: Forks, spec: ModelSpec) -> tuple[list[Pool], Logits]:
+def _teams(data: Transitions, forks: ChoiceTree, spec: ModelSpec) -> tuple[list[Pool], Logits]:
     """The league's log-odds, and each team's departure from them."""
     model = pm.modelcontext(None)
     basis, kind_of, information = contrasts(data, forks)
@@ -71,7 +71,7 @@ def _teams(data: Transitions, forks: Forks, spec: ModelSpec) -> tuple[list[Pool]
     pools = [Pool("league_effect", top_level(spec, "sd_league"), "contrast")]
     for kind in kinds:
         model.add_coord(f"{kind}_contrast", np.flatnonzero(kind_of == kind))
-        informed = pm.Data(f"{kind}_informed", (resolved / (1 + resolved))[kind_of == kind])
+        informed = (resolved / (1 + resolved))[kind_of == kind]
         spread, dims = top_level(spec, f"sd_team_{kind}"), (f"{kind}_contrast", "team")
         pools.append(Pool(f"team_effect_{kind}", spread, dims, True, informed[:, None]))
 
@@ -83,7 +83,7 @@ def _teams(data: Transitions, forks: Forks, spec: ModelSpec) -> tuple[list[Pool]
     return pools, logits
 
 
-def contrasts(data: Transitions, forks: Forks) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def contrasts(data: Transitions, forks: ChoiceTree) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A basis for the branches' logits, each column's kind, and a team's information about it.
 
     Within a fork the columns are orthogonal and add up to zero, and a unit effect moves the
@@ -106,7 +106,7 @@ def contrasts(data: Transitions, forks: Forks) -> tuple[np.ndarray, np.ndarray, 
     return np.hstack(columns), np.array(kinds), np.array(information)
 
 
-def _players(data: Transitions, forks: Forks, spec: ModelSpec) -> tuple[list[Pool], Logits]:
+def _players(data: Transitions, forks: ChoiceTree, spec: ModelSpec) -> tuple[list[Pool], Logits]:
     """Each position's log-odds, and each player's and each pair's departure from them."""
     model = pm.modelcontext(None)
     position, positions = pd.factorize(np.array(data.groups))
