@@ -4,11 +4,14 @@ Readers say which files they read, and `replacing` refuses those. A command reme
 runs, and a Python program for as long as it lives.
 """
 
+import errno
 import hashlib
 import logging
 import os
 import secrets
+import signal
 import sys
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
@@ -131,17 +134,49 @@ def replacing(path: Path, *, may_be_input: bool = False) -> Iterator[Path]:
 
 @contextmanager
 def atomically(path: Path) -> Iterator[Path]:
-    """`replacing` without the guard, for files in a folder of our own."""
+    """`replacing` without the guard, for files in a folder of our own.
+
+    The scratch file has a lock, which ends with its process. By that, the next write in the folder
+    knows what a killed run left behind.
+    """
+    from filelock import FileLock  # slow to import, for `--help`
+
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"{path}: its folder can't be made ({error.strerror}).") from error
+    for lock in path.parent.glob(f".bayesfoot-{'[0-9a-f]' * 12}*.lock"):
+        with suppress(OSError), FileLock(lock, timeout=0):  # its writer is alive, or another user
+            lock.with_suffix("").unlink(missing_ok=True)
+            lock.unlink()
     scratch = path.with_name(f".bayesfoot-{secrets.token_hex(6)}{path.suffix}")
-    try:
-        yield scratch
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
+    lock = Path(f"{scratch}.lock")
+    with _unwinding_on_sigterm():
+        try:
+            with FileLock(lock):
+                yield scratch
+                scratch.replace(path)
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
+            raise InputError(
+                f"{path}: there is no room to write it ({os.strerror(error.errno)}). "
+                "Any earlier file is as it was."
+            ) from error
+        finally:
+            scratch.unlink(missing_ok=True)
+            lock.unlink(missing_ok=True)
+
+
+@contextmanager
+def _unwinding_on_sigterm() -> Iterator[None]:
+    """Where SIGTERM would end the process on the spot, `finally` blocks run first."""
+    is_main = threading.current_thread() is threading.main_thread()
+    with ExitStack() as restore:
+        if is_main and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
+            restore.callback(signal.signal, signal.SIGTERM, signal.SIG_DFL)
+            signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        yield
 
 
 @contextmanager

@@ -6,16 +6,10 @@ Each member's own effect is conjugate, so only the group's level and spread need
 import numpy as np
 from scipy.special import gammaln, softmax
 
-DRAWS = 4_000
-# Half-normal priors on the spread between members: as a share of the group's ratio, and as a share
-# of the spread between one member's observations.
-RATIO_SPREAD, MEAN_SPREAD = 0.3, 0.3
-LOG_RATIO_SD = 1.0  # of the normal prior on the log of the group's ratio
+from bayesfoot.inference.priors import Prior
+from bayesfoot.inference.spec import load_spec
 
-# Spreads in units of their prior's scale, closer together near zero, and each one's prior mass.
-_EDGES = 5 * np.linspace(0, 1, 101) ** 2
-_SPREADS = (_EDGES[1:] + _EDGES[:-1]) / 2
-_LOG_MASS = np.log(np.diff(_EDGES)) - _SPREADS**2 / 2
+DRAWS = 4_000
 _LEVELS = np.linspace(-8, 8, 161)  # in standard errors
 
 
@@ -33,17 +27,19 @@ def pool_ratios(
     dispersion = np.clip(1 - min(overall, 1) * typical_chance, 0.1, 1)
     count, expected = count / dispersion, expected / dispersion
 
-    shapes = (RATIO_SPREAD * _SPREADS) ** -2
+    priors = load_spec("pooling", ["pooling"]).priors
+    (spreads, log_mass), level_prior = _grid(priors["sd_ratio"]), priors["log_ratio"].distribution
+    shapes, prior_precision = spreads**-2, 1 / level_prior.var()
     log_levels, log_posterior = np.empty((2, len(shapes), len(_LEVELS)))
     for row, shape in enumerate(shapes):
         weight = 1 / (1 + overall * expected / shape)
         centre = np.log((weight @ count + 0.5) / (weight @ expected + 0.5))
-        error = (weight @ count + LOG_RATIO_SD**-2) ** -0.5
+        error = (weight @ count + prior_precision) ** -0.5
         log_levels[row] = centre + error * _LEVELS
         rate = shape / np.exp(log_levels[row])[:, None]
         negative_binomial = gammaln(shape + count) - gammaln(shape) - count * np.log(rate)
         negative_binomial -= (shape + count) * np.log1p(expected / rate)
-        log_prior = _LOG_MASS[row] - (log_levels[row] / LOG_RATIO_SD) ** 2 / 2
+        log_prior = log_mass[row] + level_prior.logpdf(log_levels[row])
         log_posterior[row] = negative_binomial.sum(axis=1) + log_prior + np.log(error)
 
     cells = rng.choice(log_posterior.size, DRAWS, p=softmax(log_posterior).ravel())
@@ -58,14 +54,22 @@ def pool_means(
 
     `mean` is of `count` observations, which vary about his long-run mean by `sd`.
     """
-    noise, spreads = sd**2 / count, (MEAN_SPREAD * sd * _SPREADS[:, None]) ** 2
+    shares, log_mass = _grid(load_spec("pooling", ["pooling"]).priors["sd_mean"])
+    noise, spreads = sd**2 / count, (sd * shares[:, None]) ** 2
     weights = 1 / (noise + spreads)
     precision = weights.sum(axis=1)
     centre = weights @ mean / precision
     misfit = (weights * (mean - centre[:, None]) ** 2 - np.log(weights)).sum(axis=1)
-    log_posterior = _LOG_MASS - (misfit + np.log(precision)) / 2
+    log_posterior = log_mass - (misfit + np.log(precision)) / 2
 
     rows = rng.choice(len(spreads), DRAWS, p=softmax(log_posterior))
     level = rng.normal(centre[rows], precision[rows] ** -0.5)
     own = spreads[rows] * weights[rows]  # the share of his own mean in his estimate
     return rng.normal(own * mean + (1 - own) * level[:, None], np.sqrt(own * noise))
+
+
+def _grid(prior: Prior) -> tuple[np.ndarray, np.ndarray]:
+    """Values of a spread, closer together near zero, and the log of each one's prior mass."""
+    edges = 5 * prior.distribution.moment(2) ** 0.5 * np.linspace(0, 1, 101) ** 2
+    spreads = (edges[1:] + edges[:-1]) / 2
+    return spreads, np.log(np.diff(edges)) + prior.distribution.logpdf(spreads)

@@ -13,6 +13,7 @@ from bayesfoot.errors import InputError, unknown
 from bayesfoot.files import note_input
 from bayesfoot.inference.priors import Prior
 
+DEEPEST = 20  # levels of tables and lists
 KEYS = ("family", "description", "priors", "constants")
 STRUCTURE = ("states", "transitions", "rule", "unmatched", "places", "state_for_each", "pooled_by")
 
@@ -52,11 +53,23 @@ def load_spec(model: str | Path | ModelSpec, families: Collection[str]) -> Model
     note_input(path)
     try:
         document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        _check_depth(document)
         return _override(document, path.stem, families)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from error
-    except ValueError as error:
+    except RecursionError as error:
+        raise InputError(f"{path}: its tables or lists are nested too deeply.") from error
+    except (ValueError, OverflowError) as error:
         raise InputError(f"{path}: {error}") from error
+
+
+def _check_depth(entry: object, room: int = DEEPEST) -> None:
+    """Dotted keys nest without limit, and would overflow the stack of whatever reads them next."""
+    if not room:
+        raise RecursionError
+    if isinstance(entry, dict | list):
+        for inner in entry.values() if isinstance(entry, dict) else entry:
+            _check_depth(inner, room - 1)
 
 
 def _built_in(name: str) -> ModelSpec:

@@ -9,18 +9,21 @@ import xarray as xr
 
 from bayesfoot.errors import InputError, UnsoundFitError
 from bayesfoot.files import check_writable, claiming, note_input, replacing
+from bayesfoot.inference.netcdf import check_intact, damaged, netcdf_bytes
 from bayesfoot.inference.spec import ModelSpec
 
 FORMAT_VERSION = 2
 # By format and kind, the "module:function" that takes such a fit and returns it in the next format.
 # They are named and not imported, since they live with their models.
 MIGRATIONS: dict[tuple[int, str], str] = {}
+_HDF5_ERRORS = (OSError, ValueError, KeyError, RuntimeError, TypeError, AttributeError)
+_ZEROED_DRAWS = 8
 
 
 def table_hash(table: pd.DataFrame) -> str:
     """A fingerprint of the data behind a fit, the same in any order of rows and on any machine."""
     rows = table.to_csv(index=False, header=False, lineterminator="\n", float_format="%.6g")
-    return hashlib.sha256("\n".join(sorted(rows.splitlines())).encode()).hexdigest()
+    return hashlib.sha256("\n".join(sorted(rows.splitlines())).encode(errors="surrogatepass")).hexdigest()
 
 
 def describe(
@@ -46,7 +49,7 @@ def require_sound(fit: xr.DataTree, called: str | Path = "The fit") -> None:
     if fit.attrs["problems"]:
         raise UnsoundFitError(
             f"{called} failed its diagnostics, so its numbers can't be trusted: "
-            f"{fit.attrs['problems']}. Fit again with more --draws and --tune, or firmer priors."
+            f"{fit.attrs['problems']}. Fit again with more draws and tuning, or firmer priors."
         )
 
 
@@ -55,9 +58,9 @@ def check_destination(path: Path, data_hash: str, *, force: bool = False) -> Non
     check_writable(path, may_be_input=holds_fit(path))
     if force or not path.exists():
         return
-    advice = "Choose another path with --out, or replace it with --force."
+    advice = "Choose another path, or force its replacement."
     try:
-        earlier = _attributes(path)
+        earlier, _ = _inspect(path)
     except InputError as error:
         raise InputError(f"{error} {advice}") from error
     if earlier["data_hash"] != data_hash:
@@ -77,15 +80,21 @@ def save_fit(fit: xr.DataTree, path: str | Path, *, force: bool = False) -> Path
             return save_fit(fit, path.with_stem(f"{path.stem}-failed"), force=force)
         # A refit may take the place of the fit that it started from.
         with replacing(path, may_be_input=holds_fit(path)) as scratch:
-            fit.to_netcdf(scratch, engine="h5netcdf")
+            scratch.write_bytes(netcdf_bytes(fit))
     return path
 
 
 def read_fit(path: Path) -> xr.DataTree:
     """The file as it was saved. `load_fit` is the way in for everybody else."""
-    _attributes(path)
+    _, has_checksum = _inspect(path)
     note_input(path)
-    return xr.load_datatree(path, engine="h5netcdf")
+    try:
+        fit = xr.load_datatree(path, engine="h5netcdf")
+    except _HDF5_ERRORS as error:
+        raise damaged(path) from error
+    if not has_checksum and _has_zeroed_draws(fit):
+        raise damaged(path)
+    return fit
 
 
 def upgraded(fit: xr.DataTree) -> xr.DataTree:
@@ -98,14 +107,29 @@ def upgraded(fit: xr.DataTree) -> xr.DataTree:
     return fit
 
 
-def _attributes(path: Path) -> dict:
+def _has_zeroed_draws(fit: xr.DataTree) -> bool:
+    """Whether a continuous variable is all zeros in some draws but not in others, as stored."""
+    groups = fit.children.keys() & {"posterior", "prior", "log_prior"}
+    for values in (values for group in groups for values in fit[group].data_vars.values()):
+        if values.dtype.kind == "f" and values.dims[:2] == ("chain", "draw"):
+            is_zero = values.to_numpy() == values.encoding.get("add_offset", 0)
+            draws = is_zero.all(axis=tuple(range(2, values.ndim))).ravel()
+            # Packed into integers, a draw is zero by chance, but not many in a row.
+            if not draws.all() and b"\1" * _ZEROED_DRAWS in draws.tobytes():
+                return True
+    return False
+
+
+def _inspect(path: Path) -> tuple[dict, bool]:
+    """A saved fit's attributes, and whether it has a checksum."""
     if not path.is_file():
         raise InputError(f"{path}: there is no such file.")
+    has_checksum = check_intact(path)
     try:
         with xr.open_dataset(path, engine="h5netcdf") as root:
             attributes = dict(root.attrs)
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path} is not a saved fit: it is cut short, or not netCDF.") from error
+    except _HDF5_ERRORS as error:
+        raise InputError(f"{path} is not a saved fit: it is cut short, or damaged.") from error
     if not {"format_version", "data_hash"} <= attributes.keys():
         raise InputError(f"{path} is a netCDF file, but not a fit that bayesfoot saved.")
     if attributes["format_version"] > FORMAT_VERSION:
@@ -113,11 +137,11 @@ def _attributes(path: Path) -> dict:
             f"{path} has format version {attributes['format_version']}, and this bayesfoot reads "
             f"up to {FORMAT_VERSION}. Upgrade bayesfoot to open it."
         )
-    return attributes
+    return attributes, has_checksum
 
 
 def holds_fit(path: Path, *, sound: bool = False) -> bool:
     try:
-        return not (_attributes(path)["problems"] and sound)
+        return not (_inspect(path)[0]["problems"] and sound)
     except InputError:
         return False

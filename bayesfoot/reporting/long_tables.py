@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyarrow.parquet import ParquetWriter
 
 from bayesfoot.files import replacing
-from bayesfoot.reporting.tables import as_bytes
+from bayesfoot.reporting.tables import as_bytes, storable_table
 from bayesfoot.reporting.workbooks import write_workbook
 
 
@@ -25,7 +25,7 @@ def write_parts(parts: Iterable[pd.DataFrame], path: Path) -> None:
         return
     with replacing(path) as scratch:
         if ending == ".parquet":
-            _write_parquet(first, rest, scratch)
+            _write_parquet(storable_table(first), map(storable_table, rest), scratch)
             return
         texts = (as_bytes(part, ending) for part in chain([first], rest))
         with scratch.open("wb") as file:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from bayesfoot.errors import unknown
 from bayesfoot.files import replacing
+from bayesfoot.text import storable
 
 _ENDINGS = (".csv", ".parquet", ".json", ".xlsx")
 # What a spreadsheet would take for the start of a formula.
@@ -24,16 +25,27 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
         return
     with replacing(path) as scratch:
         if ending == ".parquet":
-            table.to_parquet(scratch, index=False)
+            storable_table(table).to_parquet(scratch, index=False)
         else:
             scratch.write_bytes(as_bytes(table, ending))
 
 
 def as_bytes(table: pd.DataFrame, ending: str) -> bytes:
     """The table as a `.csv` or `.json` file holds it."""
+    table = storable_table(table)
     if ending == ".csv":
         return _inert(table).to_csv(index=False).encode()
     return table.to_json(orient="records", force_ascii=False, indent=1, date_format="iso").encode()
+
+
+def storable_table(table: pd.DataFrame) -> pd.DataFrame:
+    """Without lone surrogates, which only columns of Python's own strings can hold."""
+
+    def clean(cell: object) -> object:
+        return storable(cell) if isinstance(cell, str) else cell
+
+    loose = table.select_dtypes(include=["object", "category"], exclude="str")
+    return table.assign(**{name: cells.map(clean) for name, cells in loose.items()})
 
 
 def _inert(table: pd.DataFrame) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,9 @@ from matplotlib.figure import Figure
 from bayesfoot.files import replacing
 from bayesfoot.reporting.figures.style import house_style
 from bayesfoot.reporting.tables import as_text, with_intervals
-from bayesfoot.text import counted
+from bayesfoot.text import counted, storable
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -26,10 +29,11 @@ class Report:
     figure: Figure
     remarks: list[str]
 
-    def write(self, path: Path) -> Path:
-        with replacing(path) as scratch:
-            scratch.write_text(self.html, encoding="utf-8")
-        return path
+
+def write_page(html: str, path: Path) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(html, encoding="utf-8")
+    log.info(f"Wrote {path}")
 
 
 def render(template: str, **context: Any) -> str:
@@ -46,7 +50,7 @@ def render(template: str, **context: Any) -> str:
         "percent": lambda share: f"{share * 100:g}%",
         "counted": counted,
     }
-    return environment.get_template(template).render(context)
+    return storable(environment.get_template(template).render(context))
 
 
 def _data_uri(figure: Figure) -> str:
