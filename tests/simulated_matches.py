@@ -8,7 +8,7 @@ from simulated import play
 from simulated_chains import EXAMPLES
 
 from bayesfoot.data.leagues import find_league
-from bayesfoot.matchday.baseline import bundled_usual
+from bayesfoot.matchday.baseline import bundled_baselines
 from bayesfoot.possession.automata.bundled import built_in, league_transitions
 
 POSSESSIONS = 165  # a side
@@ -18,8 +18,8 @@ class SimulatedMatches:
     """Each has the league's own variation between matches, in keeping, shooting and by zone."""
 
     def __init__(self, league):
-        self.usual = bundled_usual(league)[0].data
-        self.teams = list(self.usual["team"].to_numpy())
+        self.baseline = bundled_baselines(league)[0].data
+        self.teams = list(self.baseline["team"].to_numpy())
         data = league_transitions(find_league(league), built_in("zones"))
         from_zones = data.counts[:, 1:-2]
         self._places = pd.DataFrame(EXAMPLES["zones"]).T.loc[data.states].to_numpy(float)
@@ -27,7 +27,7 @@ class SimulatedMatches:
         self._lost, self._shot = (data.by_team(from_zones[..., end]) for end in (-1, -2))
 
     def events(self, rng, fall=0.0):
-        """Of a random fixture. The first team's keep rate is `fall` under what the day gave it."""
+        """Of a random fixture. The first team's keep rate is `fall` under the one drawn."""
         pair = rng.choice(len(self.teams), 2, replace=False)
         sides = [self._side(*pair, fall, rng), self._side(*pair[::-1], 0.0, rng)]
         events = pd.concat(sides).sort_values("turn", kind="stable").drop(columns="turn")
@@ -37,28 +37,28 @@ class SimulatedMatches:
         )
 
     def _side(self, team, opponent, fall, rng):
-        draw = {k: v.to_numpy() for k, v in self.usual.isel(draw=rng.integers(200)).items()}
+        draw = {k: v.to_numpy() for k, v in self.baseline.isel(draw=rng.integers(200)).items()}
         odds = {}
         for name in ("p_k", "w", "b_ratio", "shot_share"):
             odds[name] = logit(draw[f"league_{name}"]) + draw[f"team_effect_{name}"][team]
             odds[name] += draw.get(f"opponent_effect_{name}", np.zeros(99))[opponent]
             odds[name] += rng.normal(0, draw.get(f"sd_match_{name}", 0))
 
-        def law(shift):
+        def lengths(shift):
             p_k = expit(odds["p_k"] - shift)
             return p_k, p_k * expit(odds["b_ratio"]), expit(odds["w"] - shift)
 
         def keep_rate(p_k, b, w):
             return 1 - 1 / (w / (1 - p_k) + (1 - w) / (1 - b))
 
-        shift = brentq(lambda s: keep_rate(*law(s)) - keep_rate(*law(0)) + fall, -1, 5)
+        shift = brentq(lambda s: keep_rate(*lengths(s)) - keep_rate(*lengths(0)) + fall, -1, 5)
         sharpness = np.exp(rng.normal(0, draw["sd_shots"]))
 
         def hazard(x):
             step = np.select([x >= 5, x >= 3], draw["shot_step"][::-1], 0)
-            return (1 - law(0)[0]) * expit(odds["shot_share"] + step) * sharpness
+            return (1 - lengths(0)[0]) * expit(odds["shot_share"] + step) * sharpness
 
-        length, outcome = play(*law(shift), hazard, POSSESSIONS, rng)
+        length, outcome = play(*lengths(shift), hazard, POSSESSIONS, rng)
         fate = np.full(length.sum(), "kept")
         fate[length.cumsum() - 1] = outcome
         zone = np.zeros(len(fate), int)

@@ -28,7 +28,7 @@ app = App(
     exit_on_error=False,
     print_error=False,
     suppress_keyboard_interrupt=False,
-    result_action="return_int_as_exit_code_else_zero",
+    result_action="return_value",
 )
 app.command(possession.leagues)
 app.command(possession.possessions)
@@ -76,7 +76,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         status = app.meta(arguments)
         sys.stdout.flush()
-        return int(status)
+        return status or 0
     except BrokenPipeError:  # as in `bayesfoot possessions ... | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0

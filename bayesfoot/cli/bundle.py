@@ -52,7 +52,7 @@ def value(folder: Path, /, *, out: Path) -> None:
     out
         The folder to write to.
     """
-    from bayesfoot.seasons.value_fitting import bundle_value
+    from bayesfoot.passing.measures.value_constants import bundle_value
 
     bundle_value(folder, out)
 
@@ -68,6 +68,6 @@ def usual(fits: Path, /, *, out: Path) -> None:
     out
         The folder to write to.
     """
-    from bayesfoot.matchday.baseline import bundle_usual
+    from bayesfoot.matchday.baseline import bundle_baselines
 
-    bundle_usual(fits, out)
+    bundle_baselines(fits, out)

@@ -1,6 +1,5 @@
 """The commands that set models, leagues or teams against each other."""
 
-import logging
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -15,12 +14,9 @@ from bayesfoot.cli.options import (
     Paths,
     Provider,
     Sampling,
+    Seed,
     TableFile,
 )
-from bayesfoot.errors import InputError
-from bayesfoot.files import plan_results
-
-log = logging.getLogger(__name__)
 
 
 def compare(
@@ -35,7 +31,7 @@ def compare(
     plot: FigureFile = None,
     sampling: Sampling = Sampling(),
 ) -> None:
-    """Rank Markov and classical laws of possession length, by leave-one-out prediction.
+    """Rank Markov and classical distributions of possession length, by leave-one-out prediction.
 
     Parameters
     ----------
@@ -49,31 +45,23 @@ def compare(
     report
         Where to write the report. By default, reports/NAME-compare.html.
     """
-    from bayesfoot.possession.data import gather_evidence
+    from bayesfoot.possession.data import gather_data
 
-    evidence = gather_evidence(league, events, provider, fixtures)
-    if report is None and ("/" in evidence.name or "\\" in evidence.name):
-        raise InputError(f"The name '{evidence.name}' has a slash. Change it, or give --report.")
-    page = report or Path("reports") / f"{evidence.name}-compare.html"
-    if report is None:
-        plan_results(page)
+    evidence = gather_data(league, events, provider, fixtures)
 
-    from bayesfoot.cli.printing import draw, say, show
-    from bayesfoot.possession.lengths.comparison import compare_laws
-    from bayesfoot.reporting.pages.comparison import comparison_report
+    from bayesfoot.cli.printing import say, show
+    from bayesfoot.reporting.outputs import Outputs, compare_and_report
 
-    comparison = compare_laws(evidence, models, **vars(sampling))
-    built = comparison_report(comparison)
-    log.info(f"Wrote {built.write(page)}")
-    say(f"{evidence.title}: laws of possession length, best first", style="bold")
+    outputs = Outputs(report, out, plot)
+    comparison, built = compare_and_report(evidence, models, outputs, **vars(sampling))
+    say(f"{evidence.title}: distributions of possession length, best first", style="bold")
     say(comparison.sentence)
     say()
-    show(built.table, out)
-    say()
+    if not out:
+        show(built.table)
+        say()
     for line in built.remarks:
         say(line)
-    if plot:
-        draw(built.figure, plot)
     comparison.require_sound()
 
 
@@ -169,7 +157,7 @@ def simulate(
     out: TableFile = None,
     plot: FigureFile = None,
     interval: Interval = 0.9,
-    seed: Annotated[int | None, Parameter(validator=validators.Number(gte=0))] = None,
+    seed: Seed = None,
 ) -> None:
     """Simulate a match: each side's possessions, actions, long possessions and shots.
 
@@ -185,8 +173,6 @@ def simulate(
         Where TEAM plays. The fit must know its matches' home sides.
     long
         The fewest actions in a long possession.
-    seed
-        Changes the simulated matches. Without it, every run is the same.
     """
     from bayesfoot.cli.printing import draw, say, show
     from bayesfoot.possession.simulation.matches import match_table, simulate_matches

@@ -1,18 +1,16 @@
 """The command that writes one match's report."""
 
 import logging
-import re
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from bayesfoot.cli.options import Fixtures, Names, Paths, Provider, Seed, TableFile, result_file
+from bayesfoot.cli.options import Fixtures, Names, PageFile, Paths, Provider, Seed, TableFile
 from bayesfoot.files import plan_results
 
 log = logging.getLogger(__name__)
 
-Page = Annotated[Path | None, Parameter(validator=result_file("html", "htm"))]
 Seconds = Annotated[list[float] | None, Parameter(consume_multiple=(1, None))]
 
 
@@ -31,10 +29,10 @@ def match(
     shirts: Path | None = None,
     kick_offs: Seconds = None,
     seed: Seed = None,
-    out: Page = None,
+    out: PageFile = None,
     table: TableFile = None,
 ) -> None:
-    """Write one match's report for a coach, and its moments for the video room.
+    """Write one match's report for a coach, and its clips for the video room.
 
     Parameters
     ----------
@@ -59,7 +57,7 @@ def match(
     kick_offs
         The second of the video at which each period starts. By default they run end to end.
     out
-        Where to write the page; reports/match-ID-TEAM.html by default. The moments go beside it.
+        Where to write the page; reports/match-ID-TEAM.html by default. The clips go beside it.
     table
         Also write every question that was asked here, as CSV, Parquet, JSON or xlsx.
     """
@@ -85,12 +83,7 @@ def match(
         shirts=shirts,
         seed=seed or 0,
     )
-    name = re.sub(r"\W+", "-", f"match {review.match[:60]} {review.team[:60]}").lower()
-    page = out or Path(f"reports/{name}.html")
-    if out is None:
-        plan_results(*match_files(page))
-    for path in bayesfoot.write_match_report(review, page, kick_offs):
-        log.info(f"Wrote {path}")
+    bayesfoot.write_match_report(review, out, kick_offs)
     if table:
         show(review.questions, table)
     if team is None:

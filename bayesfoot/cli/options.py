@@ -59,13 +59,7 @@ FigureFile = Annotated[
     ),
 ]
 FitFile = Annotated[Path | None, Parameter(validator=result_file())]
-PageFile = Annotated[
-    Path | None,
-    Parameter(
-        help="Where to write the report. By default, in reports/ under the fit's name.",
-        validator=result_file("html", "htm"),
-    ),
-]
+PageFile = Annotated[Path | None, Parameter(validator=result_file("html", "htm"))]
 Interval = Annotated[
     float,
     Parameter(
@@ -75,7 +69,7 @@ Interval = Annotated[
 Seed = Annotated[
     int | None,
     Parameter(
-        help="Changes the simulated variation between matches. Without it, every run is the same.",
+        help="Changes what is simulated. Without it, every run is the same.",
         validator=validators.Number(gte=0),
     ),
 ]

@@ -18,6 +18,7 @@ from bayesfoot.cli.options import (
     Seed,
     TableFile,
 )
+from bayesfoot.cli.report import print_answer
 from bayesfoot.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -55,16 +56,19 @@ def fit(
         `extended` (the default), `paper`, or your edited TOML file.
     out
         Where to save the fit. By default, fits/passes.nc.
+    report
+        Where to write the report. By default, in reports/ under the fit's name.
     """
     from bayesfoot.data.kicks.reading import read_kicks
 
     given = read_kicks(kicks)  # so that a bad file needn't wait for PyMC to load
 
-    from bayesfoot.cli.report import Outputs, fit_and_report
     from bayesfoot.passing.fitting import PassAnalysis
+    from bayesfoot.reporting.outputs import Outputs, fit_and_report
 
     analysis = PassAnalysis.of(given, model)
-    fit_and_report(analysis, sampling, out, force, Outputs(report, table, plot, interval))
+    outputs = Outputs(report, table, plot, interval)
+    print_answer(*fit_and_report(analysis, out, outputs, force=force, **vars(sampling)), interval)
 
 
 @app.command

@@ -14,6 +14,7 @@ from bayesfoot.cli.options import (
     Sampling,
     TableFile,
 )
+from bayesfoot.cli.report import print_answer
 
 
 def leagues(*, out: TableFile = None) -> None:
@@ -76,13 +77,16 @@ def fit(
         The team whose players are the states, for --model players.
     out
         Where to save the fit. By default, fits/NAME.nc.
+    report
+        Where to write the report. By default, in reports/ under the fit's name.
     """
     from bayesfoot.possession.choice import evidence_for
 
     evidence = evidence_for(model, league, events, provider, team, fixtures)
 
-    from bayesfoot.cli.report import Outputs, fit_and_report
     from bayesfoot.possession.fitting import analysis_of
+    from bayesfoot.reporting.outputs import Outputs, fit_and_report
 
     analysis = analysis_of(evidence, model)
-    fit_and_report(analysis, sampling, out, force, Outputs(report, table, plot, interval))
+    outputs = Outputs(report, table, plot, interval)
+    print_answer(*fit_and_report(analysis, out, outputs, force=force, **vars(sampling)), interval)

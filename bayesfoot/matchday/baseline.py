@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import h5netcdf
 import numpy as np
 import xarray as xr
 from scipy.special import logit
@@ -13,13 +14,14 @@ from bayesfoot.files import note_input, replacing
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.fits import load_fit
 from bayesfoot.inference.spec import ModelSpec
+from bayesfoot.inference.netcdf import netcdf_bytes
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.answers.teams import team_names
 from bayesfoot.possession.automata.automaton import Automaton
 from bayesfoot.possession.automata.chain import LOSS, STATES
 from bayesfoot.possession.automata.replicates import match_weights, new_match
-from bayesfoot.possession.lengths.distribution import Law
-from bayesfoot.possession.lengths.effects import effects_of, law_from_effects
+from bayesfoot.possession.lengths.distribution import LengthDistribution
+from bayesfoot.possession.lengths.effects import distribution_from_effects, effects_of
 from bayesfoot.possession.lengths.published import is_of_table
 from bayesfoot.possession.simulation.match_model import shot_spread
 
@@ -28,7 +30,7 @@ COUNTED_LEAGUES = [league.name for league in LEAGUES if league.evidence == "coun
 
 
 @dataclass(frozen=True)
-class Usual:
+class Baseline:
     """`data` has the coordinate `team`, and the attributes that describe its fit."""
 
     data: xr.Dataset
@@ -50,11 +52,11 @@ class Usual:
         return "usual" if self.place_of(team) is not None else "the league's teams do"
 
 
-class UsualPlay(Usual):
+class PlayBaseline(Baseline):
     """Draws of the league's levels, the lasting effects, and every spread."""
 
     @classmethod
-    def of(cls, fit: xr.DataTree) -> "UsualPlay":
+    def of(cls, fit: xr.DataTree) -> "PlayBaseline":
         if is_of_table(fit):
             raise InputError(
                 f"{fit.attrs['title']} was fitted to a published table, which doesn't say how "
@@ -77,8 +79,10 @@ class UsualPlay(Usual):
     def has_seen(self, match: str) -> bool:
         return match in self.data["match"].to_numpy()
 
-    def days(self, team: str, opponent: str, count: int, rng: np.random.Generator) -> "Days":
-        """Ordinary days of one team against another. A stranger is any team of this league."""
+    def predictive(
+        self, team: str, opponent: str, count: int, rng: np.random.Generator
+    ) -> "PredictiveDraws":
+        """Ordinary matches of one team against another. A stranger is any team of this league."""
         spec, chosen = self.spec, rng.integers(self.data.sizes["draw"], size=count)
         values = {str(name): draws.to_numpy()[chosen] for name, draws in self.data.items()}
         places = {"team": self.place_of(team), "opponent": self.place_of(opponent), "match": None}
@@ -87,41 +91,44 @@ class UsualPlay(Usual):
             new = rng.normal(0, values[f"sd_{level}_{parameter}"])
             values[name] = (new if place is None else values[name][:, place])[:, None]
 
-        def law(*levels: str) -> Law:
-            return law_from_effects(spec, values, np, **dict.fromkeys(levels, slice(None)))
+        def lengths(*levels: str) -> LengthDistribution:
+            return distribution_from_effects(spec, values, np, **dict.fromkeys(levels, slice(None)))
 
-        usual, spread = law("team", "opponent"), values["sd_shots"]
+        usual, spread = lengths("team", "opponent"), values["sd_shots"]
         # Less half its variance, so that the scatter adds no shots on average.
         shots = usual.p_s[:, 0] * np.exp(rng.normal(-(spread**2) / 2, spread))
-        pressure = logit(law("team").keep_rate) - logit(usual.keep_rate)
-        return Days(law("team", "opponent", "match"), shots, pressure[:, 0], self.yardstick(team))
+        pressure = logit(lengths("team").keep_rate) - logit(usual.keep_rate)
+        return PredictiveDraws(
+            lengths("team", "opponent", "match"), shots, pressure[:, 0], self.yardstick(team)
+        )
 
 
 @dataclass(frozen=True)
-class Days:
-    """The `law`'s arrays are (day, 1). `pressure` is what this opponent adds to the log-odds of
-    losing the ball.
+class PredictiveDraws:
+    """One side's true rates in ordinary matches. The arrays of `lengths` are (draw, 1).
+
+    `pressure` is what this opponent adds to the log-odds of losing the ball.
     """
 
-    law: Law
+    lengths: LengthDistribution
     shots_per_action: np.ndarray
     pressure: np.ndarray
     yardstick: str
 
 
-class UsualZones(Usual):
-    """The `mean` and `sd` of a day's log-odds that an action is lost, by team and zone."""
+class ZoneBaseline(Baseline):
+    """The `mean` and `sd` of a match's log-odds that an action is lost, by team and zone."""
 
     @classmethod
-    def of(cls, fit: xr.DataTree) -> "UsualZones":
+    def of(cls, fit: xr.DataTree) -> "ZoneBaseline":
         automaton = Automaton.of(spec_of(fit))
         if not (automaton.is_football and {"x"} <= set(automaton.columns) <= {"x", "y", "type"}):
             raise InputError(
                 f"The states of {automaton.name} aren't areas of the pitch. A match needs a fit "
                 "of `zones`, or of your own areas by `x` and `y`."
             )
-        rng, (forks, weights) = np.random.default_rng(fit.attrs["seed"]), match_weights(fit)
-        lost = new_match(forks, weights, rng).matrix[..., STATES, LOSS]
+        rng, (tree, weights) = np.random.default_rng(fit.attrs["seed"]), match_weights(fit)
+        lost = new_match(tree, weights, rng).matrix[..., STATES, LOSS]
         odds, dims = logit(lost.clip(1e-3, 1 - 1e-3)), ("team", "zone")
         return cls(
             xr.Dataset(
@@ -135,8 +142,8 @@ class UsualZones(Usual):
     def automaton(self) -> Automaton:
         return Automaton.of(self.spec)
 
-    def days(self, team: str, count: int, rng: np.random.Generator) -> np.ndarray:
-        """Log-odds by (day, zone). A stranger is any team of this league."""
+    def predictive(self, team: str, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Log-odds by (draw, zone). A stranger is any team of this league."""
         place = self.place_of(team)
         teams = (
             rng.integers(self.data.sizes["team"], size=count) if place is None else [place] * count
@@ -144,7 +151,7 @@ class UsualZones(Usual):
         return rng.normal(*(self.data[name].to_numpy()[teams] for name in ("mean", "sd")))
 
 
-def bundled_usual(league: str) -> tuple[UsualPlay, UsualZones]:
+def bundled_baselines(league: str) -> tuple[PlayBaseline, ZoneBaseline]:
     found = find_league(league)
     if found.name not in COUNTED_LEAGUES:
         raise InputError(
@@ -153,24 +160,31 @@ def bundled_usual(league: str) -> tuple[UsualPlay, UsualZones]:
         )
     note_input(path := _file(BUNDLED, found.name))
     tree = xr.load_datatree(path, engine="h5netcdf")
-    return UsualPlay(tree["play"].to_dataset()), UsualZones(tree["zones"].to_dataset())
+    return PlayBaseline(tree["play"].to_dataset()), ZoneBaseline(tree["zones"].to_dataset())
 
 
-def nearest_usual(teams: list[str]) -> tuple[UsualPlay, UsualZones]:
+def nearest_league(teams: list[str]) -> str:
     """The bundled league that knows the first team, or else the second; failing that, the first."""
-    leagues = map(bundled_usual, COUNTED_LEAGUES)
-    return max(leagues, key=lambda one: [one[0].place_of(team) is not None for team in teams])
+    knowing = (
+        one for team in teams for one in COUNTED_LEAGUES if team.casefold() in _teams_of(one)
+    )
+    return next(knowing, COUNTED_LEAGUES[0])
 
 
-def bundle_usual(fits: Path, out: Path) -> None:
+def _teams_of(league: str) -> set[str]:
+    with h5netcdf.File(_file(BUNDLED, league)) as file:  # the names alone, without the draws
+        return {name.decode().casefold() for name in file["play/team"][:]}
+
+
+def bundle_baselines(fits: Path, out: Path) -> None:
     """From `LEAGUE.nc` and `LEAGUE-zones.nc` in `fits`, as `bayesfoot fit` names them."""
     for league in COUNTED_LEAGUES:
         groups = {
-            "play": UsualPlay.of(load_fit(fits / f"{league}.nc")).data,
-            "zones": UsualZones.of(load_fit(fits / f"{league}-zones.nc")).data,
+            "play": PlayBaseline.of(load_fit(fits / f"{league}.nc", kind="possession")).data,
+            "zones": ZoneBaseline.of(load_fit(fits / f"{league}-zones.nc", kind="automaton")).data,
         }
         with replacing(_file(out, league)) as scratch:
-            xr.DataTree.from_dict(groups).to_netcdf(scratch, engine="h5netcdf")
+            scratch.write_bytes(netcdf_bytes(xr.DataTree.from_dict(groups)))
 
 
 def _file(folder: Path, league: str) -> Path:

@@ -7,12 +7,12 @@ import pandas as pd
 from scipy.special import expit
 from scipy.stats import binom
 
-from bayesfoot.matchday.baseline import Days, UsualZones
+from bayesfoot.data.events.possessions import cut_possessions, label_actions
+from bayesfoot.matchday.baseline import PredictiveDraws, ZoneBaseline
 from bayesfoot.matchday.findings import Expected, Question, weigh
 from bayesfoot.possession.automata.automaton import Automaton
 from bayesfoot.possession.automata.conditions import first_match
 from bayesfoot.possession.automata.transitions import MOST_SKIPPED
-from bayesfoot.possession.rule import cut_possessions, label_actions
 
 MOST_CLIPS = 8
 PHRASES = {
@@ -42,24 +42,26 @@ class BuildUp:
         cls,
         events: pd.DataFrame,
         team: str,
-        usual: UsualZones,
-        days: Days,
+        baseline: ZoneBaseline,
+        draws: PredictiveDraws,
         rng: np.random.Generator,
     ) -> "BuildUp | None":
         """None if the events don't say where the actions were."""
-        automaton = usual.automaton
+        automaton = baseline.automaton
         actions = _placed_actions(events, team, automaton)
         if not actions["zone"].isna().mean() <= MOST_SKIPPED:
             return None
         zones = actions.groupby("zone")["lost"].agg(actions="size", lost="sum")
         zones = zones.reindex(list(automaton.states), fill_value=0)
-        by_day = expit(usual.days(team, len(days.pressure), rng) + days.pressure[:, None])
-        rates = dict(zip(zones.index, by_day.T, strict=True))
+        by_draw = expit(
+            baseline.predictive(team, len(draws.pressure), rng) + draws.pressure[:, None]
+        )
+        rates = dict(zip(zones.index, by_draw.T, strict=True))
         questions = [
-            _question(zone, played, lost, rates[zone], len(zones), usual.yardstick(team), rng)
+            _question(zone, played, lost, rates[zone], len(zones), baseline.yardstick(team), rng)
             for zone, played, lost in zones[zones["actions"] > 0].itertuples()
         ]
-        zones["usual"] = zones["actions"] * by_day.mean(axis=0)
+        zones["usual"] = zones["actions"] * by_draw.mean(axis=0)
         return cls(automaton, zones, actions[actions["lost"]].dropna(subset="zone"), questions)
 
     @property

@@ -1,4 +1,4 @@
-"""The moments that a match report lists, as one table for the video room."""
+"""The clips that a match report lists, as one table for the video room."""
 
 from collections.abc import Iterator
 
@@ -22,7 +22,7 @@ def clock(period: float, time: float) -> str:
     return f"{start + minutes}:{seconds:02}"
 
 
-def moment_table(build_up: BuildUp | None, ledger: pd.DataFrame | None) -> pd.DataFrame:
+def clip_table(build_up: BuildUp | None, ledger: pd.DataFrame | None) -> pd.DataFrame:
     """`moment, clock, period, time, player, note, event`, in the order of play."""
     rows = [*_breaks(build_up), *_passes(ledger)]
     table = pd.DataFrame(rows, columns=[name for name in COLUMNS if name != "clock"])
@@ -51,6 +51,6 @@ def _passes(ledger: pd.DataFrame | None) -> Iterator[tuple]:
         choices.better_pass_on(ledger),
     ]
     listed += [ledger[ledger["cause"] == cause] for cause in choices.CAUSES]
-    for (moment, note), passes in zip(notes.items(), listed, strict=True):
+    for (label, note), passes in zip(notes.items(), listed, strict=True):
         for _, one in passes.iterrows():
-            yield moment, *one[["period", "time", "passer"]], note.format_map(one), one["pass"]
+            yield label, *one[["period", "time", "passer"]], note.format_map(one), one["pass"]

@@ -1,8 +1,8 @@
-"""Was this an unusual day, and how sure is that?
+"""Was this an unusual match, and how sure is that?
 
-A rate varies from day to day, and one match measures that day's rate only roughly. So we draw many
-ordinary days, weigh each by how well it explains the match, and ask how much of the weight lies in
-their tail. A rate that the match barely measures stays near its prior, however odd it looks.
+A team's true rate varies between matches, and one match measures its own only roughly. So we draw
+the rates of many ordinary matches, weigh each by how well it explains this one, and ask how much of
+the weight lies in their tail. A rate that is barely measured stays near its prior, however odd.
 """
 
 from collections.abc import Iterable
@@ -15,8 +15,8 @@ from scipy.special import softmax
 
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, tails
 
-DAYS = 10_000
-UNUSUAL = 1 / 8  # the share of days in each tail; a group of questions divides it between them
+PREDICTIVE_DRAWS = 10_000
+UNUSUAL = 1 / 8  # the share of matches in each tail; a group of questions divides it between them
 THEIR_QUESTIONS = 3  # the opponent's keeping, shots and passes are one such group
 CLEAR, LIKELY = 0.9, 2 / 3
 SHOWN = 3
@@ -24,7 +24,7 @@ SHOWN = 3
 
 class Verdict(NamedTuple):
     is_higher: bool
-    probability: float  # that the day was unusual, in that direction
+    probability: float  # that the match was unusual, in that direction
 
 
 class Expected(NamedTuple):
@@ -70,12 +70,12 @@ class Question:
         return f"{self.claim[0].upper()}{self.claim[1:]}."
 
 
-def weigh(days: np.ndarray, log_likelihood: np.ndarray, questions: int = 1) -> Verdict:
-    """From ordinary days' rates, each with the match's likelihood, in a group of `questions`."""
+def weigh(rates: np.ndarray, log_likelihood: np.ndarray, questions: int = 1) -> Verdict:
+    """From ordinary matches' rates, each with the match's likelihood, in a group of `questions`."""
     weights, tail = softmax(log_likelihood), UNUSUAL / questions
-    low, middle, high = np.quantile(days, [tail, 0.5, 1 - tail])
-    is_higher = bool(weights[days > middle].sum() > 0.5)
-    return Verdict(is_higher, float(weights[days > high if is_higher else days < low].sum()))
+    low, middle, high = np.quantile(rates, [tail, 0.5, 1 - tail])
+    is_higher = bool(weights[rates > middle].sum() > 0.5)
+    return Verdict(is_higher, float(weights[rates > high if is_higher else rates < low].sum()))
 
 
 def leading(questions: Iterable[Question]) -> list[Question]:

@@ -4,23 +4,25 @@ import numpy as np
 import pandas as pd
 from scipy.stats import poisson
 
-from bayesfoot.matchday.baseline import Days
+from bayesfoot.matchday.baseline import PredictiveDraws
 from bayesfoot.matchday.findings import THEIR_QUESTIONS, Expected, Question, weigh
 from bayesfoot.possession.lengths.replicates import total_actions
 from bayesfoot.text import counted
 
 
 def keeping(
-    possessions: pd.DataFrame, days: Days, is_ours: bool, rng: np.random.Generator
+    possessions: pd.DataFrame, draws: PredictiveDraws, is_ours: bool, rng: np.random.Generator
 ) -> Question:
     """Of one side's finished possessions."""
     lengths = possessions["length"]
     x, count = np.unique(lengths, return_counts=True)
     with np.errstate(divide="ignore"):
-        likelihood = np.log(days.law.length_probability(x)).clip(-700) @ count
-    verdict = weigh(days.law.keep_rate[:, 0], likelihood, 1 if is_ours else THEIR_QUESTIONS)
+        likelihood = np.log(draws.lengths.length_probability(x)).clip(-700) @ count
+    verdict = weigh(draws.lengths.keep_rate[:, 0], likelihood, 1 if is_ours else THEIR_QUESTIONS)
     observed = 1 - len(lengths) / lengths.sum()
-    usual = Expected.of(1 - len(lengths) / total_actions(days.law, np.array(len(lengths)), rng))
+    usual = Expected.of(
+        1 - len(lengths) / total_actions(draws.lengths, np.array(len(lengths)), rng)
+    )
     who, whose = ("we", "our") if is_ours else ("they", "their")
     return Question(
         topic=f"{whose} keeping",
@@ -30,7 +32,7 @@ def keeping(
         verdict=verdict,
         higher_is_better=is_ours,
         claim=f"{who} kept the ball {'better' if verdict.is_higher else 'worse'} "
-        f"than {days.yardstick}",
+        f"than {draws.yardstick}",
         evidence=(
             f"{who.title()} still had it after {observed:.0%} of {whose} "
             f"{counted(lengths.sum(), 'action')}. Anything from {usual.low:.0%} to "
@@ -40,11 +42,11 @@ def keeping(
 
 
 def shooting(
-    possessions: pd.DataFrame, days: Days, is_ours: bool, rng: np.random.Generator
+    possessions: pd.DataFrame, draws: PredictiveDraws, is_ours: bool, rng: np.random.Generator
 ) -> Question:
     """For the actions that the side really had, so that this doesn't repeat `keeping`."""
     shots, actions = int((possessions["outcome"] == "shot").sum()), possessions["length"].sum()
-    expected = actions * days.shots_per_action
+    expected = actions * draws.shots_per_action
     verdict = weigh(expected, poisson.logpmf(shots, expected), 1 if is_ours else THEIR_QUESTIONS)
     usual = Expected.of(rng.poisson(expected))
     who, whose = ("we", "our") if is_ours else ("they", "their")
@@ -56,7 +58,7 @@ def shooting(
         verdict=verdict,
         higher_is_better=is_ours,
         claim=f"{who} turned {whose} play into {'more' if verdict.is_higher else 'fewer'} shots "
-        f"than {days.yardstick}",
+        f"than {draws.yardstick}",
         evidence=(
             f"{who.title()} had {counted(shots, 'shot')} from {counted(actions, 'action')}. With "
             f"that much of the ball, {usual.low:.0f} to {usual.high:.0f} is usual."

@@ -22,7 +22,7 @@ WORTH_NOTING = 1.2  # times as many as others in his position, for the same chan
 def completion(
     kicks: Kicks, posterior: PassPosterior, is_ours: bool, rng: np.random.Generator
 ) -> Question:
-    """Of one side's passes. Each of the posterior's draws is an ordinary day."""
+    """Of one side's passes. Each of the posterior's draws is an ordinary match."""
     situations = Situations.of(kicks)
 
     def chances(batch: np.ndarray) -> np.ndarray:

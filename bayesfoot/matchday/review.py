@@ -8,20 +8,21 @@ import pandas as pd
 
 from bayesfoot.data.events.columns import SHEET, SHOOT_OUT_PERIOD
 from bayesfoot.data.events.fixtures import Fixtures
+from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.data.events.reading import EventSources, read_events
-from bayesfoot.data.kicks.account import Account
-from bayesfoot.data.kicks.identities import ShirtTable
+from bayesfoot.data.kicks.extraction.account import Account
+from bayesfoot.data.kicks.extraction.identities import ShirtTable
 from bayesfoot.data.kicks.reading import KickSources
 from bayesfoot.data.tracking.reading import TrackingSources
 from bayesfoot.errors import InputError, find_team
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.matchday.build_up import BuildUp
-from bayesfoot.matchday.clips import moment_table
-from bayesfoot.matchday.findings import DAYS, Question, leading, question_table
+from bayesfoot.matchday.clips import clip_table
+from bayesfoot.matchday.findings import PREDICTIVE_DRAWS, Question, leading, question_table
 from bayesfoot.matchday.on_the_ball import keeping, shooting
 from bayesfoot.matchday.passing import Passing
-from bayesfoot.matchday.sources import Fits, extracted, kicks_of, one_match, with_places
-from bayesfoot.possession.rule import cut_possessions
+from bayesfoot.matchday.sources import Fits, kicks_of, one_match, with_places
+from bayesfoot.passing.extraction import extract_match
 
 
 @dataclass(frozen=True)
@@ -38,21 +39,35 @@ class Play:
         cls, events: pd.DataFrame, teams: list[str], fits: Fits, rng: np.random.Generator
     ) -> "Play":
         possessions, questions = cut_possessions(events), []
-        days = [fits.play.days(team, other, DAYS, rng) for team, other in (teams, teams[::-1])]
-        for team, its_days in zip(teams, days, strict=True):
+        draws = [
+            fits.play.predictive(team, other, PREDICTIVE_DRAWS, rng)
+            for team, other in (teams, teams[::-1])
+        ]
+        for team, its_draws in zip(teams, draws, strict=True):
             own = possessions[
                 (possessions["team"] == team) & (possessions["outcome"] != "censored")
             ]
             if own.empty:
                 raise InputError(f"{team} finish no possession in these events.")
-            questions += [ask(own, its_days, team == teams[0], rng) for ask in (keeping, shooting)]
-        build_up = BuildUp.of(events, teams[0], fits.zones, days[0], rng)
+            questions += [ask(own, its_draws, team == teams[0], rng) for ask in (keeping, shooting)]
+        build_up = BuildUp.of(events, teams[0], fits.zones, draws[0], rng)
         return cls(events, possessions, questions, build_up)
 
 
 @dataclass(frozen=True)
 class MatchReview:
-    """`play` needs events, `passing` a kick table, and `account` that it came from tracking."""
+    """One match from one team's side, as `match` returns it and `write_match_report` takes it.
+
+    Parameters
+    ----------
+    match, team, opponent
+        The match's id, whose review it is, and whom they played.
+    fits
+        What the match is set against.
+    play, passing, account
+        What the events say, what the kick table says, and how that was extracted from tracking.
+        Each is None without its data.
+    """
 
     match: str
     team: str
@@ -105,7 +120,8 @@ class MatchReview:
 
     @property
     def moments(self) -> pd.DataFrame:
-        return moment_table(self.build_up, self.passing.ledger if self.passing else None)
+        """The clips for the video room: `moment, clock, period, time, player, note, event`."""
+        return clip_table(self.build_up, self.passing.ledger if self.passing else None)
 
 
 def match(
@@ -123,22 +139,55 @@ def match(
     shirts: ShirtTable | None = None,
     seed: int = 0,
 ) -> MatchReview:
-    """Reviews one match for `team`, which by default is the first to appear. Nothing is sampled.
+    """Review one match: what was unusual about it, and how sure that is. Nothing is sampled.
 
-    Give `events`, with `tracking` or `kicks` if you have them; or `kicks` alone. The match is set
-    against a bundled `league`, or your own `fits`: of possession, zones, passes or value.
+    Parameters
+    ----------
+    events
+        The match's events, as `read_events` takes them.
+    tracking
+        Its tracking, to judge single passes, space and players. It needs `events`.
+    kicks
+        A kick table, in place of `tracking`. It may also stand alone.
+    team
+        Whose review it is. By default, the first team to appear.
+    match
+        Which match, where the files hold several.
+    league
+        The bundled league that says what is usual. By default, one that knows the teams.
+    fits
+        Your own fits, or their names or paths: of possession, zones, passes or value. Each takes
+        the place of the bundled one of its kind.
+    provider, fixtures
+        As for `read_events`.
+    by_shirt
+        Pair the events' and the tracking's players by shirt number, where their ids differ.
+    shirts
+        A table of `player, shirt` for a file that has no shirt numbers. Implies `by_shirt`.
+    seed
+        Changes the ordinary matches that are drawn to set this one against.
+
+    Returns
+    -------
+    MatchReview
+        With the tables `findings`, `questions` and `moments`.
+
+    Examples
+    --------
+    >>> review = bayesfoot.match("events.csv", team="Arsenal")
+    >>> review.findings[["mark", "finding"]]
     """
     if events is None and (kicks is None or tracking is not None):
-        raise InputError("Give --events, with or without --tracking; or a kick table with --kicks.")
+        raise InputError("Give `events`, with or without `tracking`; or a kick table as `kicks`.")
     if tracking is not None and kicks is not None:
-        raise InputError("Give --tracking or --kicks, and not both.")
+        raise InputError("Give `tracking` or `kicks`, and not both.")
     logged, passes, account = None, None, None
     if events is not None:
         logged = read_events(events, provider, fixtures=fixtures)
         match = one_match(logged["match"], match, "events")
         logged = logged[logged["match"] == match].reset_index(drop=True)
         if tracking is not None:
-            passes, account = extracted(tracking, logged, by_shirt, shirts)
+            passes, account = extract_match(tracking, logged, by_shirt, shirts)
     if kicks is not None:
         passes = kicks_of(kicks, match, logged)
         match = match or passes.passes["match"].iloc[0]

@@ -7,16 +7,17 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from bayesfoot.data.kicks.account import Account
-from bayesfoot.data.kicks.extraction import extract_kicks
-from bayesfoot.data.kicks.identities import ShirtTable
 from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.data.leagues import find_league
-from bayesfoot.data.tracking.reading import TrackingSources, list_tracking
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.storage import spec_of
-from bayesfoot.matchday.baseline import UsualPlay, UsualZones, bundled_usual, nearest_usual
+from bayesfoot.matchday.baseline import (
+    PlayBaseline,
+    ZoneBaseline,
+    bundled_baselines,
+    nearest_league,
+)
 from bayesfoot.passing.control.maps import ControlModel
 from bayesfoot.passing.fits import DEFAULT_FIT, PUBLISHED_FIT, pass_posterior
 from bayesfoot.passing.measures.value import StateValue
@@ -27,8 +28,8 @@ from bayesfoot.text import counted, printable
 
 @dataclass(frozen=True)
 class Fits:
-    play: UsualPlay
-    zones: UsualZones
+    play: PlayBaseline
+    zones: ZoneBaseline
     passes: xr.DataTree
     posterior: PassPosterior
     control: ControlModel
@@ -42,13 +43,14 @@ class Fits:
         for fit in map(load_fit, given):
             if by_kind.setdefault(fit.attrs["kind"], fit) is not fit:
                 raise InputError(f"Two fits are of the kind '{fit.attrs['kind']}'. Give one.")
-        play, zones = bundled_usual(league) if league else nearest_usual(teams)
+        if league or not {"possession", "automaton"} <= by_kind.keys():
+            play, zones = bundled_baselines(league or nearest_league(teams))
         passes = load_fit(by_kind.get("passes", DEFAULT_FIT))
         space = passes if spec_of(passes).family == "paper" else load_fit(PUBLISHED_FIT)
         value = by_kind.get("value")
         return cls(
-            UsualPlay.of(by_kind["possession"]) if "possession" in by_kind else play,
-            UsualZones.of(by_kind["automaton"]) if "automaton" in by_kind else zones,
+            PlayBaseline.of(by_kind["possession"]) if "possession" in by_kind else play,
+            ZoneBaseline.of(by_kind["automaton"]) if "automaton" in by_kind else zones,
             passes,
             pass_posterior(passes),
             ControlModel.of(space),
@@ -67,27 +69,11 @@ def one_match(names: pd.Series, match: str | None, what: str) -> str:
     if match is None and len(known) > 1:
         raise InputError(
             f"The {what} hold {counted(len(known), 'match')}, and a report is of one. "
-            f"Choose it, as in --match {printable(known[0])}."
+            f"Choose it with `match`, such as {printable(known[0])}."
         )
     if match is not None and str(match) not in known:
         raise unknown(f"match in the {what}", str(match), known)
     return known[0] if match is None else str(match)
-
-
-def extracted(
-    tracking: TrackingSources,
-    events: pd.DataFrame,
-    by_shirt: bool,
-    shirts: ShirtTable | None,
-) -> tuple[Kicks, Account]:
-    found, match = list_tracking(tracking), events["match"].iloc[0]
-    named = [one for one in found if one.match == match] or found
-    if len(named) > 1:
-        raise unknown("match in the tracking", match, [one.match for one in found])
-    extraction = extract_kicks(named[0].load(), events, by_shirt=by_shirt, shirts=shirts)
-    if extraction.kicks.empty:
-        raise InputError(f"No pass could be extracted. {' '.join(extraction.account.lines())}")
-    return read_kicks(extraction.kicks), extraction.account
 
 
 def kicks_of(source: KickSources, match: str | None, events: pd.DataFrame | None) -> Kicks:

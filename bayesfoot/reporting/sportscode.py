@@ -1,4 +1,4 @@
-"""Moments as Sportscode XML, which most video tools import."""
+"""Clips as Sportscode XML, which most video tools import."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -19,7 +19,7 @@ LONGEST_VIDEO = 86_400  # s
 
 def check_kick_offs(kick_offs: Sequence[float]) -> None:
     if not (np.diff([-1e-9, *kick_offs, LONGEST_VIDEO]) > 0).all():
-        raise InputError("--kick-offs are seconds into the video, each later than the last.")
+        raise InputError("The kick-offs are seconds into the video, each later than the last.")
 
 
 def period_starts(lengths: pd.Series, kick_offs: Sequence[float] | None) -> pd.Series:
@@ -33,15 +33,13 @@ def period_starts(lengths: pd.Series, kick_offs: Sequence[float] | None) -> pd.S
     if len(kick_offs) >= lengths.index.max():
         return pd.Series(kick_offs, range(1, len(kick_offs) + 1), float)
     if len(kick_offs) != len(lengths):
-        raise InputError(f"--kick-offs needs a time for each of {counted(len(lengths), 'period')}.")
+        raise InputError(f"Give a kick-off for each of {counted(len(lengths), 'period')}.")
     return pd.Series(kick_offs, lengths.index, float)
 
 
-def write_sportscode(moments: pd.DataFrame, starts: pd.Series, path: Path) -> None:
-    """A moment with no time has no place in the video, and is left out."""
-    timed = moments.assign(time=moments["time"] + moments["period"].map(starts)).dropna(
-        subset="time"
-    )
+def write_sportscode(clips: pd.DataFrame, starts: pd.Series, path: Path) -> None:
+    """A clip with no time has no place in the video, and is left out."""
+    timed = clips.assign(time=clips["time"] + clips["period"].map(starts)).dropna(subset="time")
     video = Period(
         id=1, start_timestamp=timedelta(0), end_timestamp=timedelta(seconds=LONGEST_VIDEO)
     )
@@ -49,19 +47,19 @@ def write_sportscode(moments: pd.DataFrame, starts: pd.Series, path: Path) -> No
         Code(
             period=video,
             code_id=str(number),
-            code=moment["moment"].capitalize(),
-            timestamp=timedelta(seconds=max(moment["time"] - BEFORE, 0)),
-            end_timestamp=timedelta(seconds=max(moment["time"], 0) + AFTER),
+            code=clip["moment"].capitalize(),
+            timestamp=timedelta(seconds=max(clip["time"] - BEFORE, 0)),
+            end_timestamp=timedelta(seconds=max(clip["time"], 0) + AFTER),
             labels={
-                name.title(): printable(moment[name])
+                name.title(): printable(clip[name])
                 for name in ("player", "clock", "note")
-                if pd.notna(moment[name])
+                if pd.notna(clip[name])
             },
             ball_state=None,
             ball_owning_team=None,
             statistics=[],
         )
-        for number, moment in enumerate(timed.to_dict("records"), start=1)
+        for number, clip in enumerate(timed.to_dict("records"), start=1)
     ]
     metadata = Metadata(
         [video], [], None, None, Orientation.NOT_SET, DatasetFlag(0), Provider.OTHER

@@ -203,14 +203,14 @@ def slow_fits(monkeypatch, kicks):
         table = pd.DataFrame({"a": [1]})
         return Report(fit.attrs["title"], table, table, None, [])
 
-    for module in ("possession.fitting", "passing.fitting", "reporting.report"):
+    for module in ("possession.fitting", "passing.fitting", "reporting.outputs"):
         import_module(f"bayesfoot.{module}")  # now, or it would keep a copy of a fake
     for target, fake in {
         "possession.choice.evidence_for": lambda _, __, events, *___, **____: events[0].name,
         "possession.fitting.analysis_of": lambda name, _: analysis("possession", name),
         "passing.fitting.PassAnalysis.of": lambda _, name: analysis("passes", name),
         "passes.fit_value": lambda events, *_, **__: sample("value", events[0].name),
-        "reporting.report.build_report": report,
+        "reporting.outputs.build_report": report,
     }.items():
         monkeypatch.setattr(f"bayesfoot.{target}", fake)
     with ThreadPoolExecutor(2) as pool:

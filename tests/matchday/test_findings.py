@@ -6,6 +6,7 @@ from scipy.stats import norm
 from simulated_matches import SimulatedMatches
 
 import bayesfoot
+from bayesfoot.matchday.baseline import nearest_league
 from bayesfoot.matchday.choices import causes
 from bayesfoot.matchday.clips import clock
 from bayesfoot.matchday.findings import leading, weigh
@@ -33,8 +34,8 @@ def top_three(events, fits, rng):
 
 @pytest.mark.parametrize(("seen", "questions"), [(2.5, 1), (-2.5, 1), (2.5, 7), (0.4, 1)])
 def test_the_probability_is_that_of_the_normal_model(seen, questions):
-    days = norm.ppf((np.arange(20_000) + 0.5) / 20_000)
-    verdict = weigh(days, norm.logpdf(seen, days, 0.5), questions)
+    rates = norm.ppf((np.arange(20_000) + 0.5) / 20_000)
+    verdict = weigh(rates, norm.logpdf(seen, rates, 0.5), questions)
     expected = norm.sf(norm.isf(0.125 / questions), 0.8 * abs(seen), np.sqrt(0.2))
     assert verdict == (seen > 0, pytest.approx(expected, abs=0.002))
 
@@ -61,6 +62,18 @@ def test_a_stranger_is_set_against_the_whole_league(league):
     assert (known.strangers, strange.strangers) == ([], ["Rovers"])
     narrow, wide = (r.questions.eval("usual_high - usual_low")[0] for r in (known, strange))
     assert wide > 1.2 * narrow
+
+
+@pytest.mark.parametrize(
+    ("teams", "expected"),
+    [
+        (["JUVENTUS", "Arsenal"], "seriea-2017"),
+        (["Rovers", "Bayern München"], "bundesliga-2017"),
+        (["Rovers", "United"], "epl-2017"),
+    ],
+)
+def test_the_league_is_ours_or_else_the_opponents(teams, expected):
+    assert nearest_league(teams) == expected
 
 
 def test_a_planted_weak_zone_is_where_the_build_up_broke(league):

@@ -121,7 +121,7 @@ def test_your_own_fits_say_what_is_usual_and_events_need_no_places(run, events):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ([], "Give --events"),
+        ([], "Give `events`"),
         (["--events", "two.csv"], "hold 2 matches"),
         (["--events", "two.csv", "--match", "third"], "Unknown match"),
         (["--events", "one.csv", "--team", "Nobody"], "Unknown team"),

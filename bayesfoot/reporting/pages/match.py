@@ -1,10 +1,12 @@
-"""A match's page for the coach, and its moments for the video room."""
+"""A match's page for the coach, and its clips for the video room."""
 
+import logging
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from bayesfoot.files import check_writable, replacing
+from bayesfoot.files import check_writable, plan_results
 from bayesfoot.matchday import choices
 from bayesfoot.matchday.build_up import phrase
 from bayesfoot.matchday.clips import clock
@@ -12,31 +14,50 @@ from bayesfoot.matchday.findings import CLEAR, LIKELY, Question, leading
 from bayesfoot.matchday.passing import Passing
 from bayesfoot.matchday.review import MatchReview
 from bayesfoot.reporting.figures import match as figures
-from bayesfoot.reporting.pages.page import render
+from bayesfoot.reporting.pages.page import render, write_page
 from bayesfoot.reporting.sportscode import period_starts, write_sportscode
 from bayesfoot.reporting.tables import write_table
 
+log = logging.getLogger(__name__)
+
 
 def match_files(page: Path) -> tuple[Path, Path, Path]:
-    """The page, and beside it the moments as CSV and as Sportscode XML."""
-    moments = page.with_stem(f"{page.stem}-moments")
-    return page, moments.with_suffix(".csv"), moments.with_suffix(".xml")
+    """The page, and beside it the clips as CSV and as Sportscode XML."""
+    clips = page.with_stem(f"{page.stem}-moments")
+    return page, clips.with_suffix(".csv"), clips.with_suffix(".xml")
 
 
 def write_match_report(
-    review: MatchReview, path: str | Path, kick_offs: Sequence[float] | None = None
+    review: MatchReview, path: str | Path | None = None, kick_offs: Sequence[float] | None = None
 ) -> tuple[Path, Path, Path]:
-    """Writes `match_files`. `kick_offs` are the seconds at which the periods start in the video."""
-    page, table, codes = match_files(Path(path))
-    for result in (page, table, codes):
+    """Write a match's page for the coach, and beside it the clips for the video room.
+
+    Parameters
+    ----------
+    review
+        What `match` returns.
+    path
+        Where to write the page. By default, reports/match-ID-TEAM.html.
+    kick_offs
+        The second of the video at which each period starts. By default they run end to end.
+
+    Returns
+    -------
+    tuple of Path
+        `NAME.html`, `NAME-moments.csv`, and `NAME-moments.xml` for Sportscode.
+    """
+    name = re.sub(r"\W+", "-", f"match {review.match[:60]} {review.team[:60]}").lower()
+    page, table, codes = files = match_files(Path(path or f"reports/{name}.html"))
+    if path is None:  # a command has already planned any that it was given
+        plan_results(*files)
+    for result in files:
         check_writable(result)
     html, starts = match_page(review), period_starts(review.period_lengths, kick_offs)
-    moments = review.moments
-    write_table(moments, table)
-    write_sportscode(moments, starts, codes)
-    with replacing(page) as scratch:
-        scratch.write_text(html, encoding="utf-8")
-    return page, table, codes
+    write_table(clips := review.moments, table)
+    write_sportscode(clips, starts, codes)
+    write_page(html, page)
+    log.info(f"Wrote {table} and {codes}")
+    return files
 
 
 def match_page(review: MatchReview) -> str:
