@@ -10,7 +10,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from bayesfoot import InputError, match_sheets, possessions, read_events
-from bayesfoot.data.events.joining import Batch, join_matches
+from bayesfoot.data.events.joining.batches import Batch, join_matches
 
 SAMPLES = Path(kloppy.__file__).parent / "tests" / "files"
 

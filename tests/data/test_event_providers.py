@@ -10,8 +10,8 @@ import pytest
 from kloppy import sportec, statsbomb, statsperform, wyscout
 
 from bayesfoot.data.events.columns import COLUMN_TYPES, TYPES
+from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.data.events.reading import read_events
-from bayesfoot.possession.rule import cut_possessions
 
 SAMPLES = Path(kloppy.__file__).parent / "tests" / "files"
 

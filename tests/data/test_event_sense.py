@@ -7,9 +7,9 @@ from pandas.testing import assert_frame_equal
 
 import bayesfoot
 from bayesfoot import InputError, read_events
+from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.possession.counting import count_events
 from bayesfoot.possession.lengths.design import counts_to_groups
-from bayesfoot.possession.rule import cut_possessions
 
 
 def played(match="a", teams=("Reds", "Blues"), seed=0, periods=(1, 2)):

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from bayesfoot.data.events.columns import COLUMN_TYPES
+from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.data.events.reading import read_events
 from bayesfoot.errors import InputError
-from bayesfoot.possession.rule import cut_possessions
 
 REDS, BLUES = 1, 2
 TEAMS = [{"wyId": REDS, "name": "Reds"}, {"wyId": BLUES, "name": "Blues"}]

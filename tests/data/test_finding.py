@@ -8,10 +8,10 @@ import pytest
 
 from bayesfoot.data import limits
 from bayesfoot.data.events.reading import read_events
-from bayesfoot.data.providers import pairing
-from bayesfoot.data.providers.outline import Outline
+from bayesfoot.data.finding import pairing
+from bayesfoot.data.finding.outline import Outline
 from bayesfoot.errors import InputError
-from bayesfoot.possession.data import gather_evidence, possessions
+from bayesfoot.possession.data import gather_data, possessions
 from bayesfoot.possession.lengths.design import Design
 
 TABLE = """\
@@ -185,7 +185,7 @@ def test_an_opta_event_added_afterwards_keeps_its_place(write):
 
 
 def test_a_side_with_no_possession_is_still_an_opponent(write):
-    design = Design.of(gather_evidence(events=write({"f24.xml": f24(1), "f7.xml": f7(1)})).data)
+    design = Design.of(gather_data(events=write({"f24.xml": f24(1), "f7.xml": f7(1)})).data)
     assert design.teams == ["Blues", "Reds"]
     assert (design.team.tolist(), design.opponent.tolist()) == ([1], [0])
 

@@ -8,7 +8,7 @@ from scenes import random_table
 
 from bayesfoot.data.kicks.reading import read_kicks, with_outcomes
 from bayesfoot.errors import InputError
-from bayesfoot.seasons.matches import kick_matches
+from bayesfoot.passing.matches import kick_matches
 
 SCENE = pd.DataFrame(
     [

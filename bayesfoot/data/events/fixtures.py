@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from bayesfoot.data.events.dates import read_dates
 from bayesfoot.data.events.names import club_key, spelling_key
-from bayesfoot.data.events.notices import listed, matches_called, refusal, tell
+from bayesfoot.data.notices import listed, matches_called, refusal, tell
 from bayesfoot.data.tables.columns import Column
+from bayesfoot.data.tables.dates import read_dates
 from bayesfoot.data.tables.folders import table_files
 from bayesfoot.data.tables.reading import Table, read_table
 from bayesfoot.text import printable

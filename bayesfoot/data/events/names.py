@@ -5,7 +5,7 @@ import unicodedata
 
 import pandas as pd
 
-from bayesfoot.data.events.notices import listed, tell
+from bayesfoot.data.notices import listed, tell
 
 # Each subject, and the other column that names one.
 _ROLES = (("team", "home"), ("player", "recipient"))

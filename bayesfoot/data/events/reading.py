@@ -14,12 +14,12 @@ from bayesfoot.data.events.fixtures import Fixtures, read_fixtures, with_fixture
 from bayesfoot.data.events.flat.forms import HEADINGS, UNREAD, flat_form
 from bayesfoot.data.events.flat.kloppy import read_to_df
 from bayesfoot.data.events.flat.statsbombpy import read_statsbombpy
-from bayesfoot.data.events.joining import Batch, join_matches
+from bayesfoot.data.events.joining.batches import Batch, join_matches
 from bayesfoot.data.events.score import sheet_table
 from bayesfoot.data.events.table import TABLE_COLUMNS, sensible_events
-from bayesfoot.data.providers.feeds import EventReader
-from bayesfoot.data.providers.finding import Found, find
-from bayesfoot.data.providers.pairing import match_named
+from bayesfoot.data.finding.pairing import match_named
+from bayesfoot.data.finding.search import Found, find
+from bayesfoot.data.providers.common.feeds import EventReader
 from bayesfoot.data.providers.registry import TABLE
 from bayesfoot.data.sources import SourceFile, as_paths
 from bayesfoot.data.tables.formats import DATAFRAME, read_header
@@ -81,7 +81,9 @@ def listed_sources(sources: EventSources) -> list[Any]:
 def _from_memory(source: object) -> Batch:
     if isinstance(source, pd.DataFrame):
         return _from_table(source, DATAFRAME)
-    from bayesfoot.data.events.from_kloppy import read_dataset  # kloppy is slow to import
+    from bayesfoot.data.providers.common.kloppy_events import (
+        read_dataset,  # kloppy is slow to import
+    )
 
     place = "the kloppy dataset"
     return Batch(place, *read_dataset(source, place))

@@ -61,6 +61,17 @@ class Kicks:
             players=players.assign(kick=np.repeat(np.arange(len(kicks)), sizes)),
         )
 
+    def with_context(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Appends `period, time, team, player, x, y` to a table indexed by pass number.
+
+        They say when, by whom and from where each pass was played, so that it needs no join.
+        """
+        context = self.passes.rename(columns={"passer": "player"})
+        names = [
+            name for name in ("period", "time", "team", "player", "x", "y") if name not in table
+        ]
+        return table.join(context[names]).reset_index(drop=True)
+
     def to_table(self) -> pd.DataFrame:
         """The kick table: each pass's ball, then its players."""
         balls = self.passes[OF_BALL].assign(role="ball", kick=self.passes.index)

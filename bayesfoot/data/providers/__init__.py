@@ -1,1 +1,1 @@
-"""A module for each provider, and the one way to find and pair their files."""
+"""A module for each provider, with its events, match sheets and tracking."""

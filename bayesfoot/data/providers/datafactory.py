@@ -9,10 +9,17 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.events.columns import KICK_OFF_MINUTES, PITCH_LENGTH, PITCH_WIDTH, SHEET
-from bayesfoot.data.events.rows import Person, Row, Sheet, attacking_direction, event_table, turned
-from bayesfoot.data.providers.feeds import Delivery, EventReader, Feed, Provider
-from bayesfoot.data.providers.markup import read_json
-from bayesfoot.data.providers.records import Record, missing, record
+from bayesfoot.data.providers.common.feeds import Delivery, EventReader, Feed, Provider
+from bayesfoot.data.providers.common.markup import read_json
+from bayesfoot.data.providers.common.records import Record, missing, record
+from bayesfoot.data.providers.common.rows import (
+    Person,
+    Row,
+    Sheet,
+    attacking_direction,
+    event_table,
+    turned,
+)
 from bayesfoot.errors import InputError
 from bayesfoot.text import counted
 
@@ -283,7 +290,7 @@ def _id(stated: Id | None) -> str | None:
 
 
 def _from_dataset(dataset: "EventDataset", place: str) -> pd.DataFrame:
-    from bayesfoot.data.events.from_kloppy import dataset_sheet, meaning
+    from bayesfoot.data.providers.common.kloppy_events import dataset_sheet, meaning
 
     logged = []
     passes: dict[str, dict[str, Any]] = {}

@@ -8,12 +8,8 @@ from datetime import datetime
 
 import msgspec
 
-from bayesfoot.data.providers.feeds import Delivery, Feed, Provider, TrackingReader
-from bayesfoot.data.providers.markup import parse_json, read_json, read_xml
-from bayesfoot.data.providers.records import Record, record
-from bayesfoot.data.sources import SourceFile
-from bayesfoot.data.tracking.assembly import Pitch
-from bayesfoot.data.tracking.frames import (
+from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, TrackingReader
+from bayesfoot.data.providers.common.frames import (
     Frames,
     Id,
     Person,
@@ -22,6 +18,10 @@ from bayesfoot.data.tracking.frames import (
     shirt_number,
     text_of,
 )
+from bayesfoot.data.providers.common.markup import parse_json, read_json, read_xml
+from bayesfoot.data.providers.common.records import Record, record
+from bayesfoot.data.sources import SourceFile
+from bayesfoot.data.tracking.assembly import Pitch
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.data.tracking.sense import KICK_OFFS
 from bayesfoot.errors import InputError

@@ -16,7 +16,7 @@ from bayesfoot.data.providers import (
     tracab,
     wyscout,
 )
-from bayesfoot.data.providers.feeds import Provider, Subject
+from bayesfoot.data.providers.common.feeds import Provider, Subject
 from bayesfoot.data.tables.cells import letters
 from bayesfoot.errors import unknown
 

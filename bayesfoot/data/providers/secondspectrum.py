@@ -3,12 +3,8 @@
 import re
 
 from bayesfoot.data.providers import tracab
-from bayesfoot.data.providers.feeds import Delivery, Feed, Provider, TrackingReader
-from bayesfoot.data.providers.markup import read_json
-from bayesfoot.data.providers.records import Record, record
-from bayesfoot.data.sources import SourceFile
-from bayesfoot.data.tracking.assembly import Pitch
-from bayesfoot.data.tracking.frames import (
+from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, TrackingReader
+from bayesfoot.data.providers.common.frames import (
     Frames,
     Id,
     Person,
@@ -18,6 +14,10 @@ from bayesfoot.data.tracking.frames import (
     shirt_number,
     squads,
 )
+from bayesfoot.data.providers.common.markup import read_json
+from bayesfoot.data.providers.common.records import Record, record
+from bayesfoot.data.sources import SourceFile
+from bayesfoot.data.tracking.assembly import Pitch
 from bayesfoot.data.tracking.match import Tracking
 
 FRAMES = Feed("Second Spectrum frames", marks=("$.frameIdx", "$.gameClock", "$.homePlayers"))

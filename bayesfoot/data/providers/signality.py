@@ -1,11 +1,11 @@
 """Signality: a file of frames for each period, with the match's metadata and its venue."""
 
-from bayesfoot.data.providers.feeds import Delivery, Feed, Provider, TrackingReader
-from bayesfoot.data.providers.markup import read_json
-from bayesfoot.data.providers.records import Record, record
+from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, TrackingReader
+from bayesfoot.data.providers.common.frames import Frames, Id, Point, json_frames, squads
+from bayesfoot.data.providers.common.markup import read_json
+from bayesfoot.data.providers.common.records import Record, record
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tracking.assembly import Pitch
-from bayesfoot.data.tracking.frames import Frames, Id, Point, json_frames, squads
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError
 

@@ -3,11 +3,8 @@
 import logging
 from collections import Counter
 
-from bayesfoot.data.providers.feeds import Delivery, Feed, Provider, TrackingReader
-from bayesfoot.data.providers.markup import read_json
-from bayesfoot.data.providers.records import Record, record
-from bayesfoot.data.tracking.assembly import Pitch
-from bayesfoot.data.tracking.frames import (
+from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, TrackingReader
+from bayesfoot.data.providers.common.frames import (
     Frames,
     Id,
     Person,
@@ -15,6 +12,9 @@ from bayesfoot.data.tracking.frames import (
     position_of,
     shirt_number,
 )
+from bayesfoot.data.providers.common.markup import read_json
+from bayesfoot.data.providers.common.records import Record, record
+from bayesfoot.data.tracking.assembly import Pitch
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.data.tracking.sense import KICK_OFFS
 from bayesfoot.errors import InputError

@@ -9,14 +9,20 @@ from xml.etree.ElementTree import Element
 import pandas as pd
 
 from bayesfoot.data.events.columns import KICK_OFF_MINUTES
-from bayesfoot.data.events.rows import Person, Sheet
-from bayesfoot.data.providers.feeds import Delivery, EventReader, Feed, Provider, TrackingReader
-from bayesfoot.data.providers.markup import read_json, read_xml
+from bayesfoot.data.providers.common.feeds import (
+    Delivery,
+    EventReader,
+    Feed,
+    Provider,
+    TrackingReader,
+)
+from bayesfoot.data.providers.common.markup import read_json, read_xml
+from bayesfoot.data.providers.common.records import Record, event_records, record
+from bayesfoot.data.providers.common.rows import Person, Sheet
+from bayesfoot.data.providers.common.squads import small_number, stated, with_squads
 from bayesfoot.data.providers.opta import log
 from bayesfoot.data.providers.opta.events import from_dataset, match_table
 from bayesfoot.data.providers.opta.lineups import position_of
-from bayesfoot.data.providers.records import Record, event_records, record
-from bayesfoot.data.providers.squads import small_number, stated, with_squads
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.errors import InputError
 
@@ -119,7 +125,7 @@ def read_events(delivery: Delivery) -> pd.DataFrame:
 def read_frames(delivery: Delivery, pitch: "Pitch | None") -> "Tracking":
     from kloppy import statsperform
 
-    from bayesfoot.data.tracking.from_kloppy import load_tracking
+    from bayesfoot.data.providers.common.kloppy_tracking import load_tracking
 
     sheet = _listed_sheet(delivery) or next(iter(_sheets(delivery.need(MA1)).values()))
     if len(sheet.teams) != 2 or sheet.home_id not in sheet.teams:

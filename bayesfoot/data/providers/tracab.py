@@ -6,12 +6,19 @@ from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
 from bayesfoot.data.decoding import decoded
-from bayesfoot.data.providers.feeds import Delivery, Feed, Provider, TrackingReader
-from bayesfoot.data.providers.markup import parse_json, read_json, read_xml
-from bayesfoot.data.providers.records import Record, record
+from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, TrackingReader
+from bayesfoot.data.providers.common.frames import (
+    Frames,
+    Id,
+    Squad,
+    numbered_lines,
+    squads,
+    text_of,
+)
+from bayesfoot.data.providers.common.markup import parse_json, read_json, read_xml
+from bayesfoot.data.providers.common.records import Record, record
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tracking.assembly import Pitch
-from bayesfoot.data.tracking.frames import Frames, Id, Squad, numbered_lines, squads, text_of
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, cast
 
 import pandas as pd
 
-from bayesfoot.data.providers.feeds import TrackingReader
-from bayesfoot.data.providers.finding import find
+from bayesfoot.data.finding.search import find
+from bayesfoot.data.providers.common.feeds import TrackingReader
 from bayesfoot.data.sources import SourceFile, Sources, as_paths
 from bayesfoot.data.tables.formats import DATAFRAME
 from bayesfoot.data.tracking.assembly import Pitch
@@ -71,7 +71,9 @@ def list_tracking(
             for match in matches_in_table(sources)
         ]
     if hasattr(sources, "metadata"):
-        from bayesfoot.data.tracking.from_kloppy import from_kloppy  # a table doesn't need kloppy
+        from bayesfoot.data.providers.common.kloppy_tracking import (
+            from_kloppy,  # a table doesn't need kloppy
+        )
 
         if not hasattr(sources, "frames"):
             raise InputError("This kloppy dataset isn't of tracking.")

@@ -11,10 +11,10 @@ import pytest
 from field_deletion import check_deletions
 from kloppy import metrica
 
+from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.data.events.reading import read_events
 from bayesfoot.data.tracking.reading import read_tracking
 from bayesfoot.errors import InputError
-from bayesfoot.possession.rule import cut_possessions
 
 SAMPLES = Path(kloppy.__file__).parent / "tests" / "files"
 FILES = [SAMPLES / "metrica_events.json", SAMPLES / "epts_metrica_metadata.xml"]

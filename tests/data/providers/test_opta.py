@@ -11,9 +11,9 @@ import pytest
 from field_deletion import check_deletions
 from kloppy import opta
 
+from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.data.events.reading import read_events
 from bayesfoot.errors import InputError
-from bayesfoot.possession.rule import cut_possessions
 
 SAMPLES = Path(kloppy.__file__).parent / "tests" / "files"
 MINUTES = {1: 0, 2: 45, 3: 90, 4: 105, 5: 120}

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from field_deletion import check_deletions
 
+from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.data.events.reading import read_events
 from bayesfoot.data.providers.statsbomb import raw_events_table
 from bayesfoot.errors import InputError
-from bayesfoot.possession.rule import cut_possessions
 
 SAMPLES = Path(kloppy.__file__).parent / "tests" / "files"
 EURO = "statsbomb_3788741_event.json"

@@ -12,13 +12,13 @@ from field_deletion import check_deletions
 from kloppy import wyscout
 
 from bayesfoot.data.events.columns import COLUMN_TYPES
+from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.data.events.reading import read_events
-from bayesfoot.data.events.rows import Person, Row, Sheet, event_table
 from bayesfoot.data.leagues import league_counts
+from bayesfoot.data.providers.common.rows import Person, Row, Sheet, event_table
 from bayesfoot.data.providers.wyscout.table import match_table
 from bayesfoot.errors import InputError
 from bayesfoot.possession.counting import count_possessions
-from bayesfoot.possession.rule import cut_possessions
 
 SAMPLES = Path(kloppy.__file__).parent / "tests" / "files"
 REDS, BLUES = 1, 2

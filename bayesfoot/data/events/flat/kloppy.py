@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.events.columns import PASSES, PITCH_LENGTH, PITCH_WIDTH, TYPES
-from bayesfoot.data.events.notices import refusal
+from bayesfoot.data.events.sense.vocabulary import meaning_of
 from bayesfoot.data.events.table import TABLE_COLUMNS
-from bayesfoot.data.events.vocabulary import meaning_of
+from bayesfoot.data.notices import refusal
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tables.columns import Column
 from bayesfoot.data.tables.reading import Table, read_table

@@ -15,7 +15,7 @@ import pyarrow.parquet
 
 from bayesfoot.data import limits
 from bayesfoot.data.events.columns import KICK_OFF_MINUTES
-from bayesfoot.data.events.notices import refusal, tell
+from bayesfoot.data.notices import refusal, tell
 from bayesfoot.data.providers import statsbomb
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tables.columns import Column, plain_name

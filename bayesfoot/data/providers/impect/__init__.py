@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from bayesfoot.data.events.rows import Person, Row, Sheet, event_table
-from bayesfoot.data.providers.feeds import Delivery, EventReader, Feed, Provider
+from bayesfoot.data.providers.common.feeds import Delivery, EventReader, Feed, Provider
+from bayesfoot.data.providers.common.markup import read_json
+from bayesfoot.data.providers.common.records import record
+from bayesfoot.data.providers.common.rows import Person, Row, Sheet, event_table
 from bayesfoot.data.providers.impect.events import event_rows, position_group, substitution_rows
 from bayesfoot.data.providers.impect.records import Lineups, Listed
-from bayesfoot.data.providers.markup import read_json
-from bayesfoot.data.providers.records import record
 from bayesfoot.data.sources import SourceFile
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ def _names(file: SourceFile) -> dict[str, str]:
 
 
 def _from_dataset(dataset: "EventDataset", place: str) -> pd.DataFrame:
-    from bayesfoot.data.events.from_kloppy import dataset_sheet, substitutions
+    from bayesfoot.data.providers.common.kloppy_events import dataset_sheet, substitutions
 
     sheet = dataset_sheet(dataset)
     logged = [event for event in dataset.events if event.raw_event]

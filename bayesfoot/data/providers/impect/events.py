@@ -8,9 +8,9 @@ from typing import Any
 from msgspec import UNSET
 
 from bayesfoot.data.events.columns import KICK_OFF_MINUTES, OPEN_PLAY, RESTARTS
-from bayesfoot.data.events.rows import Row
+from bayesfoot.data.providers.common.records import event_records, missing
+from bayesfoot.data.providers.common.rows import Row
 from bayesfoot.data.providers.impect.records import Clock, Event, Id, Place, Player, Shot, Squad
-from bayesfoot.data.providers.records import event_records, missing
 from bayesfoot.errors import InputError
 from bayesfoot.text import printable
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import UNSET, UnsetType, field
 
-from bayesfoot.data.providers.records import Record
+from bayesfoot.data.providers.common.records import Record
 
 type Id = int | str
 

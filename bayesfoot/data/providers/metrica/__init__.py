@@ -5,12 +5,18 @@ from xml.etree.ElementTree import Element
 
 import pandas as pd
 
-from bayesfoot.data.providers.feeds import Delivery, EventReader, Feed, Provider, TrackingReader
-from bayesfoot.data.providers.markup import read_json, read_xml
+from bayesfoot.data.providers.common.feeds import (
+    Delivery,
+    EventReader,
+    Feed,
+    Provider,
+    TrackingReader,
+)
+from bayesfoot.data.providers.common.markup import read_json, read_xml
+from bayesfoot.data.providers.common.records import Record, record
+from bayesfoot.data.providers.common.squads import with_squads
 from bayesfoot.data.providers.metrica.events import from_dataset, match_table
 from bayesfoot.data.providers.metrica.metadata import for_kloppy, parse_metadata
-from bayesfoot.data.providers.records import Record, record
-from bayesfoot.data.providers.squads import with_squads
 
 if TYPE_CHECKING:
     from bayesfoot.data.tracking.assembly import Pitch
@@ -38,7 +44,7 @@ def read_events(delivery: Delivery) -> pd.DataFrame:
 def read_csv_frames(delivery: Delivery, pitch: "Pitch | None") -> "Tracking":
     from kloppy import metrica
 
-    from bayesfoot.data.tracking.from_kloppy import load_tracking
+    from bayesfoot.data.providers.common.kloppy_tracking import load_tracking
 
     files = [delivery.file, delivery.need(AWAY_FRAMES)]
     return load_tracking(metrica.load_tracking_csv, files, delivery, pitch, coordinates="metrica")
@@ -47,7 +53,7 @@ def read_csv_frames(delivery: Delivery, pitch: "Pitch | None") -> "Tracking":
 def read_epts_frames(delivery: Delivery, pitch: "Pitch | None") -> "Tracking":
     from kloppy import metrica
 
-    from bayesfoot.data.tracking.from_kloppy import load_tracking
+    from bayesfoot.data.providers.common.kloppy_tracking import load_tracking
 
     file = delivery.need(METADATA)
     root = read_xml(file)

@@ -8,10 +8,10 @@ import pandas as pd
 from msgspec import Meta, field
 
 from bayesfoot.data.events.columns import KICK_OFF_MINUTES, PITCH_LENGTH, PITCH_WIDTH, RESTARTS
-from bayesfoot.data.events.rows import Person, Row, event_table
+from bayesfoot.data.providers.common.records import Record, event_records, missing
+from bayesfoot.data.providers.common.rows import Person, Row, event_table
+from bayesfoot.data.providers.common.squads import facing_forward, merged
 from bayesfoot.data.providers.metrica.metadata import Metadata, position_of
-from bayesfoot.data.providers.records import Record, event_records, missing
-from bayesfoot.data.providers.squads import facing_forward, merged
 
 if TYPE_CHECKING:
     from kloppy.domain import EventDataset
@@ -91,7 +91,9 @@ def match_table(raws: Sequence[Any], metadata: Metadata, place: str) -> pd.DataF
 
 
 def from_dataset(dataset: "EventDataset", place: str) -> pd.DataFrame:
-    from bayesfoot.data.events.from_kloppy import dataset_sheet  # kloppy is slow to import
+    from bayesfoot.data.providers.common.kloppy_events import (
+        dataset_sheet,  # kloppy is slow to import
+    )
 
     raws: dict[object, Any] = {}  # kloppy repeats a kick's for the ball's going out
     for event in dataset.events:

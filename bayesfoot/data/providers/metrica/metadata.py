@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH
-from bayesfoot.data.events.rows import Person, Sheet
-from bayesfoot.data.providers.squads import STAND_IN_SHIRT, small_number, stated, text_at
+from bayesfoot.data.providers.common.rows import Person, Sheet
+from bayesfoot.data.providers.common.squads import STAND_IN_SHIRT, small_number, stated, text_at
 
 _PERIODS = ("first_half", "second_half", "first_extra_half", "second_extra_half")
 _POSITIONS = {  # by the first that is found in a name such as "Left Wing Back"

@@ -5,14 +5,14 @@ from xml.etree.ElementTree import Element
 
 import pandas as pd
 
-from bayesfoot.data.events.rows import Person, Sheet
-from bayesfoot.data.providers.feeds import Delivery, EventReader, Feed, Provider
-from bayesfoot.data.providers.markup import read_xml
+from bayesfoot.data.providers.common.feeds import Delivery, EventReader, Feed, Provider
+from bayesfoot.data.providers.common.markup import read_xml
+from bayesfoot.data.providers.common.records import event_records
+from bayesfoot.data.providers.common.rows import Person, Sheet
+from bayesfoot.data.providers.common.squads import small_number, stated, text_at
 from bayesfoot.data.providers.opta.events import from_dataset, match_table
 from bayesfoot.data.providers.opta.lineups import position_of
 from bayesfoot.data.providers.opta.log import Event
-from bayesfoot.data.providers.records import event_records
-from bayesfoot.data.providers.squads import small_number, stated, text_at
 from bayesfoot.errors import InputError
 
 logger = logging.getLogger(__name__)

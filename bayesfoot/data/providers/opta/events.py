@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH, RESTARTS
-from bayesfoot.data.events.rows import Person, Row, Sheet, event_table
+from bayesfoot.data.providers.common.records import missing
+from bayesfoot.data.providers.common.rows import Person, Row, Sheet, event_table
+from bayesfoot.data.providers.common.squads import merged
 from bayesfoot.data.providers.opta import log
 from bayesfoot.data.providers.opta.lineups import ROLES, lined_up, position_of
 from bayesfoot.data.providers.opta.log import Event, Qualifier
-from bayesfoot.data.providers.records import missing
-from bayesfoot.data.providers.squads import merged
 
 if TYPE_CHECKING:
     from kloppy.domain import EventDataset
@@ -79,7 +79,9 @@ def match_table(events: Sequence[Event], sheet: Sheet, place: str) -> pd.DataFra
 
 
 def from_dataset(dataset: "EventDataset", place: str) -> pd.DataFrame:
-    from bayesfoot.data.events.from_kloppy import dataset_sheet  # kloppy is slow to import
+    from bayesfoot.data.providers.common.kloppy_events import (
+        dataset_sheet,  # kloppy is slow to import
+    )
 
     # kloppy keeps no events for the periods' starts, nor for the players who come on.
     events = [

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from bayesfoot.data.events.rows import Person
+from bayesfoot.data.providers.common.rows import Person
+from bayesfoot.data.providers.common.squads import small_number
 from bayesfoot.data.providers.opta.log import Event
-from bayesfoot.data.providers.squads import small_number
 
 # Each formation's id, its name, and the line of each of its eleven places.
 _FORMATIONS = (

@@ -10,7 +10,7 @@ from statistics import median_low
 from typing import Any
 
 from bayesfoot.data.events.columns import KICK_OFF_MINUTES
-from bayesfoot.data.providers.records import Record, missing
+from bayesfoot.data.providers.common.records import Record, missing
 
 PLAYER_OFF, PLAYER_ON, CARD, GOAL, START, SET_UP, NEW_FORMATION = 18, 19, 17, 16, 32, 34, 40
 _AFTER_INTERVAL = {10: 2, 11: 3, 12: 4, 13: 5}

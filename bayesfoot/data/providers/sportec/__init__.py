@@ -5,13 +5,19 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH
-from bayesfoot.data.providers.feeds import Delivery, EventReader, Feed, Provider, TrackingReader
-from bayesfoot.data.providers.markup import read_xml
-from bayesfoot.data.providers.outline import Outline
+from bayesfoot.data.finding.outline import Outline
+from bayesfoot.data.providers.common.feeds import (
+    Delivery,
+    EventReader,
+    Feed,
+    Provider,
+    TrackingReader,
+)
+from bayesfoot.data.providers.common.markup import read_xml
+from bayesfoot.data.providers.common.squads import with_squads
 from bayesfoot.data.providers.sportec.events import from_dataset, match_table
 from bayesfoot.data.providers.sportec.information import for_kloppy, pitch_size, read_information
 from bayesfoot.data.providers.sportec.log import from_xml
-from bayesfoot.data.providers.squads import with_squads
 from bayesfoot.errors import InputError
 
 if TYPE_CHECKING:
@@ -38,7 +44,7 @@ def read_events(delivery: Delivery) -> pd.DataFrame:
 def read_frames(delivery: Delivery, pitch: "Pitch | None") -> "Tracking":
     from kloppy import sportec
 
-    from bayesfoot.data.tracking.from_kloppy import load_tracking
+    from bayesfoot.data.providers.common.kloppy_tracking import load_tracking
 
     file = delivery.need(INFORMATION)
     information = read_information(file, delivery.match)

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH, RESTARTS
-from bayesfoot.data.events.rows import Person, Row, event_table, turned
-from bayesfoot.data.providers.records import missing
+from bayesfoot.data.providers.common.records import missing
+from bayesfoot.data.providers.common.rows import Person, Row, event_table, turned
+from bayesfoot.data.providers.common.squads import facing_forward, merged
 from bayesfoot.data.providers.sportec import log
 from bayesfoot.data.providers.sportec.information import POSITIONS, Information
 from bayesfoot.data.providers.sportec.log import Event, Timed
-from bayesfoot.data.providers.squads import facing_forward, merged
 
 if TYPE_CHECKING:
     from kloppy.domain import EventDataset
@@ -68,7 +68,9 @@ def match_table(events: Sequence[Event], information: Information, place: str) -
 
 
 def from_dataset(dataset: "EventDataset", place: str) -> pd.DataFrame:
-    from bayesfoot.data.events.from_kloppy import dataset_sheet  # kloppy is slow to import
+    from bayesfoot.data.providers.common.kloppy_events import (
+        dataset_sheet,  # kloppy is slow to import
+    )
 
     size = dataset.metadata.pitch_dimensions
     pitch = (size.pitch_length or PITCH_LENGTH, size.pitch_width or PITCH_WIDTH)

@@ -4,9 +4,9 @@ from contextlib import suppress
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from bayesfoot.data.events.rows import Person, Sheet
-from bayesfoot.data.providers.markup import read_xml
-from bayesfoot.data.providers.squads import STAND_IN_SHIRT, small_number, stated
+from bayesfoot.data.providers.common.markup import read_xml
+from bayesfoot.data.providers.common.rows import Person, Sheet
+from bayesfoot.data.providers.common.squads import STAND_IN_SHIRT, small_number, stated
 from bayesfoot.data.sources import SourceFile
 
 # German abbreviations, many with a last letter for left, centre or right. Wingers (LA, RA) are

@@ -9,8 +9,8 @@ from xml.etree.ElementTree import Element
 from msgspec import field
 
 from bayesfoot.data.events.columns import SHOOT_OUT_PERIOD
-from bayesfoot.data.providers.records import Record, event_records
-from bayesfoot.data.providers.squads import stated
+from bayesfoot.data.providers.common.records import Record, event_records
+from bayesfoot.data.providers.common.squads import stated
 from bayesfoot.errors import InputError
 from bayesfoot.text import counted, printable
 

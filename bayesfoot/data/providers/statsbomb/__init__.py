@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from bayesfoot.data.events.rows import Person, Sheet
-from bayesfoot.data.providers.feeds import Delivery, EventReader, Feed, Provider
-from bayesfoot.data.providers.markup import read_json
-from bayesfoot.data.providers.records import missing, record
+from bayesfoot.data.providers.common.feeds import Delivery, EventReader, Feed, Provider
+from bayesfoot.data.providers.common.markup import read_json
+from bayesfoot.data.providers.common.records import missing, record
+from bayesfoot.data.providers.common.rows import Person, Sheet
 from bayesfoot.data.providers.statsbomb.events import logged_events, match_table, shirt
 from bayesfoot.data.providers.statsbomb.records import Fixture, HomeTeam, Squad
 from bayesfoot.data.sources import SourceFile
@@ -89,7 +89,7 @@ def _with_fixture(table: pd.DataFrame, fixture: Fixture) -> pd.DataFrame:
 
 
 def _from_dataset(dataset: "EventDataset", place: str) -> pd.DataFrame:
-    from bayesfoot.data.events.from_kloppy import dataset_sheet
+    from bayesfoot.data.providers.common.kloppy_events import dataset_sheet
 
     raws = [event.raw_event for event in dataset.events if event.raw_event]
     # kloppy takes the first team in the file for the home side, which the file doesn't say.

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.events.rows import Person, Row, Sheet, event_table
-from bayesfoot.data.providers.records import event_records, missing
+from bayesfoot.data.providers.common.records import event_records, missing
+from bayesfoot.data.providers.common.rows import Person, Row, Sheet, event_table
 from bayesfoot.data.providers.statsbomb import meanings
 from bayesfoot.data.providers.statsbomb.records import Entity, Event, Id, Location, word
 from bayesfoot.errors import InputError

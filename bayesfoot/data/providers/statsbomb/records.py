@@ -2,7 +2,7 @@
 
 from msgspec import field
 
-from bayesfoot.data.providers.records import Record
+from bayesfoot.data.providers.common.records import Record
 
 type Id = int | str
 type Location = list[float | None]

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from msgspec.structs import replace
 
-from bayesfoot.data.events.rows import Row, Sheet
-from bayesfoot.data.providers.feeds import Delivery, EventReader, Feed, Provider
-from bayesfoot.data.providers.markup import read_json
-from bayesfoot.data.providers.records import event_records, missing
+from bayesfoot.data.providers.common.feeds import Delivery, EventReader, Feed, Provider
+from bayesfoot.data.providers.common.markup import read_json
+from bayesfoot.data.providers.common.records import event_records, missing
+from bayesfoot.data.providers.common.rows import Row, Sheet
 from bayesfoot.data.providers.wyscout import sheets, v2, v3
 from bayesfoot.data.providers.wyscout.cards import with_cards_settled
 from bayesfoot.data.providers.wyscout.files import MatchFile, read_match_file
@@ -63,7 +63,9 @@ def _read(delivery: Delivery) -> pd.DataFrame:
 
 
 def _from_dataset(dataset: "EventDataset", place: str) -> pd.DataFrame:
-    from bayesfoot.data.events.from_kloppy import dataset_sheet  # kloppy is slow to import
+    from bayesfoot.data.providers.common.kloppy_events import (
+        dataset_sheet,  # kloppy is slow to import
+    )
 
     # kloppy makes two events of some.
     raws = list({raw["id"]: raw for event in dataset.events if (raw := event.raw_event)}.values())

@@ -1,7 +1,7 @@
 """One row for each card. Wyscout logs a few twice, and a few in the wrong colour."""
 
 from bayesfoot.data.events.columns import KICK_OFF_MINUTES
-from bayesfoot.data.events.rows import Row
+from bayesfoot.data.providers.common.rows import Row
 from bayesfoot.data.providers.wyscout.sheets import Change, Report
 from bayesfoot.data.providers.wyscout.timeline import Timeline
 

@@ -8,8 +8,8 @@ from typing import Any, Literal
 import msgspec
 
 from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH
-from bayesfoot.data.providers.markup import parse_json
-from bayesfoot.data.providers.records import Record, event_records, record
+from bayesfoot.data.providers.common.markup import parse_json
+from bayesfoot.data.providers.common.records import Record, event_records, record
 from bayesfoot.data.sources import SourceFile
 
 type MatchPeriod = Literal["1H", "2H", "E1", "E2", "1E", "2E", "P"]

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from math import hypot, nan
 
 from bayesfoot.data.events.columns import RESTARTS, SHOOT_OUT_PERIOD
-from bayesfoot.data.events.rows import Row
+from bayesfoot.data.providers.common.rows import Row
 from bayesfoot.text import printable
 
 logger = logging.getLogger(__name__)

@@ -6,10 +6,10 @@ from itertools import zip_longest
 from types import MappingProxyType
 from typing import NamedTuple
 
-from bayesfoot.data.events.rows import Person, Sheet
-from bayesfoot.data.providers.feeds import Feed, SeasonFiles
-from bayesfoot.data.providers.markup import read_json
-from bayesfoot.data.providers.records import record
+from bayesfoot.data.providers.common.feeds import Feed, SeasonFiles
+from bayesfoot.data.providers.common.markup import read_json
+from bayesfoot.data.providers.common.records import record
+from bayesfoot.data.providers.common.rows import Person, Sheet
 from bayesfoot.data.providers.wyscout.files import (
     PERIODS,
     Formation,

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from bayesfoot.data.events.columns import COLUMN_TYPES
-from bayesfoot.data.events.rows import Row, Sheet
+from bayesfoot.data.providers.common.rows import Row, Sheet
 from bayesfoot.errors import InputError
 
 _TEXT = pa.large_string()

@@ -7,7 +7,7 @@ from itertools import pairwise
 from math import inf
 
 from bayesfoot.data.events.columns import KICK_OFF_MINUTES, SHOOT_OUT_PERIOD
-from bayesfoot.data.events.rows import Row
+from bayesfoot.data.providers.common.rows import Row
 from bayesfoot.data.providers.wyscout.sheets import Change, Moment
 
 _LEEWAY = 45.0  # seconds either side of a minute's middle, as the sheet's clock isn't the events'

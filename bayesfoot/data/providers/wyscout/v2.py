@@ -9,8 +9,8 @@ from typing import Annotated, NamedTuple
 import msgspec
 
 from bayesfoot.data.events.columns import RESTARTS
-from bayesfoot.data.events.rows import Row
-from bayesfoot.data.providers.records import missing
+from bayesfoot.data.providers.common.records import missing
+from bayesfoot.data.providers.common.rows import Row
 from bayesfoot.data.providers.wyscout.files import (
     NOWHERE,
     PERIODS,

@@ -8,8 +8,8 @@ from typing import Annotated
 import msgspec
 
 from bayesfoot.data.events.columns import CONTESTS, KICK_OFF_MINUTES, OPEN_PLAY, RESTARTS
-from bayesfoot.data.events.rows import Person, Row, Sheet
-from bayesfoot.data.providers.records import missing
+from bayesfoot.data.providers.common.records import missing
+from bayesfoot.data.providers.common.rows import Person, Row, Sheet
 from bayesfoot.data.providers.wyscout.files import (
     PERIODS,
     Entry,

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.events.notices import matches_called, refusal, tell
+from bayesfoot.data.notices import matches_called, refusal, tell
 
 # Without ids, two rows that are alike may be two events in one second. These many can't be.
 _FEWEST_DOUBLED, _SHORTEST_STRETCH = 4, 5

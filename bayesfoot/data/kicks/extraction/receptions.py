@@ -4,7 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesfoot.data.kicks.touches import HIGHEST_TOUCH, REACH, Touches, distances, frames_in
+from bayesfoot.data.kicks.extraction.touches import (
+    HIGHEST_TOUCH,
+    REACH,
+    Touches,
+    distances,
+    frames_in,
+)
 from bayesfoot.data.tracking.match import Tracking
 
 LONGEST_PASS = 10.0  # s

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from bayesfoot.data.kicks.touches import REACH
+from bayesfoot.data.kicks.extraction.touches import REACH
 from bayesfoot.text import counted, printable
 
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.providers.feeds import Delivery
-from bayesfoot.data.providers.markup import parse_json
-from bayesfoot.data.providers.records import record
+from bayesfoot.data.providers.common.feeds import Delivery
+from bayesfoot.data.providers.common.markup import parse_json
+from bayesfoot.data.providers.common.records import record
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tracking import assembly
 from bayesfoot.data.tracking.assembly import (

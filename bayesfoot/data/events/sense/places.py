@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH, SHOOT_OUT_PERIOD
-from bayesfoot.data.events.notices import matches_called, refusal, tell
-from bayesfoot.data.events.rows import turned
+from bayesfoot.data.notices import matches_called, refusal, tell
+from bayesfoot.data.providers.common.rows import turned
 
 PLACES = ["x", "y", "end_x", "end_y"]
 OFF_THE_PITCH = 15.0  # metres

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from bayesfoot.data.decoding import decoded
-from bayesfoot.data.providers.feeds import Feed, Recognised
-from bayesfoot.data.providers.markup import parse_json, parse_xml
-from bayesfoot.data.providers.outline import Outline
-from bayesfoot.data.providers.own_tables import recognise_table
+from bayesfoot.data.finding.outline import Outline
+from bayesfoot.data.finding.own_tables import recognise_table
+from bayesfoot.data.providers.common.feeds import Feed, Recognised
+from bayesfoot.data.providers.common.markup import parse_json, parse_xml
 from bayesfoot.data.providers.registry import FEEDS
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tables.formats import SUFFIXES

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.events.rows import Person, attacking_direction, turned
+from bayesfoot.data.providers.common.rows import Person, attacking_direction, turned
 
 if TYPE_CHECKING:
     from bayesfoot.data.tracking.match import Tracking

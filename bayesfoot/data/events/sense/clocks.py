@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.events.columns import KICK_OFF_MINUTES, PASSES, SHEET, SHOOT_OUT_PERIOD
-from bayesfoot.data.events.notices import matches_called, refusal, tell
+from bayesfoot.data.notices import matches_called, refusal, tell
 
 _LONGEST_PERIOD = {1: 4200, 2: 4200, 3: 2400, 4: 2400}  # seconds, with any stoppages
 _LONGEST_CLOCK = 3 * 3600  # a whole match's video

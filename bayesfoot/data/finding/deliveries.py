@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 
-from bayesfoot.data.providers.feeds import Delivery, Feed, Reader, Recognised, SeasonFiles
-from bayesfoot.data.providers.pairing import Candidates, match_named
+from bayesfoot.data.finding.pairing import Candidates, match_named
+from bayesfoot.data.providers.common.feeds import Delivery, Feed, Reader, Recognised, SeasonFiles
 
 type Beside = Callable[[], list[Recognised]]
 

@@ -2,7 +2,7 @@
 
 from bayesfoot.data.events.columns import REQUIRED_COLUMNS
 from bayesfoot.data.events.flat.forms import HEADINGS, flat_form
-from bayesfoot.data.providers.feeds import Feed, Recognised
+from bayesfoot.data.providers.common.feeds import Feed, Recognised
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tables.formats import read_header
 from bayesfoot.data.tracking import table as tracking

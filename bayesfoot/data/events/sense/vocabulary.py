@@ -7,7 +7,7 @@ from unicodedata import normalize
 import pandas as pd
 
 from bayesfoot.data.events.columns import PASSES, TYPES, in_order_of_play
-from bayesfoot.data.events.notices import listed, refusal, tell
+from bayesfoot.data.notices import listed, refusal, tell
 
 # A word that providers use for different things, such as `duel` or `header`, isn't here.
 _SYNONYMS = {

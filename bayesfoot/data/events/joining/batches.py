@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.events.columns import COLUMN_TYPES, as_event_table, in_order_of_play
-from bayesfoot.data.events.copies import each_match_once
 from bayesfoot.data.events.fixtures import team_called
+from bayesfoot.data.events.joining.copies import each_match_once
+from bayesfoot.data.events.joining.recipients import with_recipients
 from bayesfoot.data.events.names import across_providers, named_as_written, named_by_id
-from bayesfoot.data.events.notices import listed, refusal, tell
-from bayesfoot.data.events.places import mixed_scales
-from bayesfoot.data.events.recipients import with_recipients
+from bayesfoot.data.events.sense.places import mixed_scales
+from bayesfoot.data.notices import listed, refusal, tell
 
 # Our table's names are the user's choice, and Metrica's ids are places in one match's metadata.
 _KNOWN_BY_NAME = ("table", "metrica")

@@ -12,8 +12,9 @@ import pandas as pd
 from defusedxml import ElementTree
 
 from bayesfoot.data.decoding import decoded
-from bayesfoot.data.providers.feeds import Delivery
-from bayesfoot.data.providers.markup import XML_ERRORS, parse_json, parse_xml, unparsed_xml
+from bayesfoot.data.providers.common.feeds import Delivery
+from bayesfoot.data.providers.common.frames import position_of, text_of
+from bayesfoot.data.providers.common.markup import XML_ERRORS, parse_json, parse_xml, unparsed_xml
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tracking import assembly
 from bayesfoot.data.tracking.assembly import (
@@ -23,7 +24,6 @@ from bayesfoot.data.tracking.assembly import (
     assemble,
     pitch_or_usual,
 )
-from bayesfoot.data.tracking.frames import position_of, text_of
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError
 from bayesfoot.text import printable

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.kicks.clocks import (
+from bayesfoot.data.kicks.extraction.clocks import (
     AGREEMENT,
     CLEAR_KICK,
     Moments,
@@ -16,7 +16,7 @@ from bayesfoot.data.kicks.clocks import (
     clear_kicks,
     clock_offsets,
 )
-from bayesfoot.data.kicks.touches import Touches
+from bayesfoot.data.kicks.extraction.touches import Touches
 from bayesfoot.data.tracking.match import Tracking
 
 NO_TOUCH = -1

@@ -8,7 +8,7 @@ from typing import Any
 from defusedxml import DefusedXmlException, ElementTree
 
 from bayesfoot.data import limits
-from bayesfoot.data.providers.markup import XML_ERRORS, parse_json, too_deep, unparsed_xml
+from bayesfoot.data.providers.common.markup import XML_ERRORS, parse_json, too_deep, unparsed_xml
 
 type Keys = tuple[str, ...]
 

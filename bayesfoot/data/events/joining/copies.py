@@ -13,7 +13,7 @@ import pandas as pd
 
 from bayesfoot.data.events.columns import PASSES, SHEET
 from bayesfoot.data.events.names import renamed
-from bayesfoot.data.events.notices import listed, matches_called, refusal, tell
+from bayesfoot.data.notices import listed, matches_called, refusal, tell
 
 # Their matches are known only by a file's name, or by what a user typed.
 _FREELY_NAMED = ("statsbomb", "metrica", "impect", "table")

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.events.columns import OPEN_PLAY, REQUIRED_COLUMNS, RESTARTS, SHEET
-from bayesfoot.data.kicks.account import Account
-from bayesfoot.data.kicks.attendance import attendance
+from bayesfoot.data.kicks.extraction.account import Account
+from bayesfoot.data.kicks.extraction.attendance import attendance
+from bayesfoot.data.kicks.extraction.identities import Link, ShirtTable, possible_links, read_shirts
+from bayesfoot.data.kicks.extraction.receptions import LONGEST_PASS, Receptions
+from bayesfoot.data.kicks.extraction.scenes import LAUNCH_WINDOW, kick_table, launch_velocities
+from bayesfoot.data.kicks.extraction.synchronisation import NO_TOUCH, Synchronised, synchronise
+from bayesfoot.data.kicks.extraction.touches import Touches, find_touches
 from bayesfoot.data.kicks.faults import FASTEST_BALL
-from bayesfoot.data.kicks.identities import Link, ShirtTable, possible_links, read_shirts
-from bayesfoot.data.kicks.receptions import LONGEST_PASS, Receptions
-from bayesfoot.data.kicks.scenes import LAUNCH_WINDOW, kick_table, launch_velocities
-from bayesfoot.data.kicks.synchronisation import NO_TOUCH, Synchronised, synchronise
-from bayesfoot.data.kicks.touches import Touches, find_touches
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError
 from bayesfoot.text import counted, printable

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from os.path import normpath
 from pathlib import PurePath
 
-from bayesfoot.data.providers.feeds import Recognised
+from bayesfoot.data.providers.common.feeds import Recognised
 from bayesfoot.data.providers.registry import PROVIDERS
 from bayesfoot.data.sources import SourceFile
 

@@ -11,7 +11,14 @@ from kloppy import domain
 from kloppy.domain import EventType, Orientation, PassType, SetPieceType, ShotResult
 
 from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH, SHEET
-from bayesfoot.data.events.rows import Person, Row, Sheet, attacking_direction, event_table, turned
+from bayesfoot.data.providers.common.rows import (
+    Person,
+    Row,
+    Sheet,
+    attacking_direction,
+    event_table,
+    turned,
+)
 from bayesfoot.data.providers.registry import PROVIDERS
 from bayesfoot.errors import InputError
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
-from bayesfoot.data.providers.deliveries import deliveries
-from bayesfoot.data.providers.feeds import Delivery, Reader, Recognised, Subject, feeds_of
-from bayesfoot.data.providers.own_tables import EVENT_TABLE, TRACKING_TABLE
-from bayesfoot.data.providers.recognition import MARKUP_SUFFIXES, recognise
+from bayesfoot.data.finding.deliveries import deliveries
+from bayesfoot.data.finding.own_tables import EVENT_TABLE, TRACKING_TABLE
+from bayesfoot.data.finding.recognition import MARKUP_SUFFIXES, recognise
+from bayesfoot.data.providers.common.feeds import Delivery, Reader, Recognised, Subject, feeds_of
 from bayesfoot.data.providers.registry import PROVIDERS, TABLE, provider_called, provider_names
 from bayesfoot.data.sources import SourceFile, walk
 from bayesfoot.errors import InputError

@@ -1,0 +1,1 @@
+"""From many files' matches to one event table."""
