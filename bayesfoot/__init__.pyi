@@ -10,11 +10,12 @@ from .data.tracking.reading import read_tracking as read_tracking
 from .errors import InputError as InputError
 from .errors import UnsoundFitError as UnsoundFitError
 from .inference.fits import load_fit as load_fit
-from .inference.storage import save_fit as save_fit
+from .inference.fits import save_fit as save_fit
 from .matchday.review import match as match
 from .passing.control.frames import Clip as Clip
 from .passing.control.goalmouth import goalmouth as goalmouth
 from .passing.control.maps import control as control
+from .passing.control.netcdf import write_control as write_control
 from .possession.answers.contrasts import Contrast as Contrast
 from .possession.answers.contrasts import contrast as contrast
 from .possession.answers.curves import curves as curves

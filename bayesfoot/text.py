@@ -2,7 +2,7 @@
 
 import re
 
-# Control characters, the marks that reverse the direction of what follows, and what is no character.
+# Control characters, the marks that reverse the direction of what follows, and non-characters.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 # Half a surrogate pair has no UTF-8. Python makes one of a file name's undecodable byte.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")

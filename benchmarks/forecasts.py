@@ -16,8 +16,7 @@ import xarray as xr
 
 from bayesfoot.data.counts import OUTCOMES, Counts
 from bayesfoot.data.leagues import league_counts
-from bayesfoot.inference.fits import load_fit
-from bayesfoot.inference.storage import save_fit
+from bayesfoot.inference.fits import load_fit, save_fit
 from bayesfoot.possession.data import PossessionData, gather_data
 from bayesfoot.possession.fitting import PossessionAnalysis
 from bayesfoot.possession.simulation.matches import LONG_ENOUGH, Simulator, match_table

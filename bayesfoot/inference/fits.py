@@ -7,7 +7,7 @@ import xarray as xr
 
 from bayesfoot.data.leagues import BUNDLED, LEAGUES
 from bayesfoot.errors import InputError, unknown
-from bayesfoot.inference.storage import read_fit, require_sound, upgraded
+from bayesfoot.inference.storage import read_fit, require_sound, upgraded, write_fit
 
 type FitSource = xr.DataTree | str | Path
 
@@ -77,6 +77,31 @@ def load_fit(
     if not allow_unsound:
         require_sound(found, called)
     return upgraded(found)
+
+
+def save_fit(fit: FitSource, path: str | Path, *, force: bool = False) -> Path:
+    """Saves a fit as one compressed netCDF file with a checksum, whole or not at all.
+
+    Parameters
+    ----------
+    fit
+        A fit, its path or its name.
+    path
+        The file to write. An earlier fit of the same data is replaced.
+    force
+        Also replace a fit of other data, or a file that is no fit.
+
+    Returns
+    -------
+    Path
+        Where it went. A fit that failed its diagnostics never displaces a sound one: it goes
+        beside it, as `NAME-failed.nc`.
+
+    Examples
+    --------
+    >>> path = bayesfoot.save_fit("aleague-2024", "fits/copy.nc")
+    """
+    return write_fit(load_fit(fit, allow_unsound=True), Path(path), force=force)
 
 
 def _find(fit: str | Path, kinds: tuple[str, ...]) -> xr.DataTree:

@@ -36,9 +36,7 @@ def netcdf_bytes(tree: xr.DataTree) -> bytes:
 
 @contextmanager
 def appending(path: Path, most_bytes: int) -> Iterator[h5netcdf.File]:
-    """Opens a file that is too large for memory, or starts it, with room for so much more."""
-    if not path.exists():
-        path.write_bytes(xr.Dataset().to_netcdf(engine="h5netcdf"))
+    """Opens a file that grows too large for memory, with room for so much more."""
     with path.open("ab") as file:  # HDF5 writes over these zeros, and cuts off what is left
         file.write(bytes(most_bytes + _METADATA_ROOM))
     with h5netcdf.File(path, "a") as opened:
@@ -95,7 +93,7 @@ def _stated_size(content: mmap.mmap) -> int:
 
 
 def _heaps_end(content: mmap.mmap) -> bool:
-    """Whether HDF5 can walk each of its heaps of strings. On a zeroed one it would loop for ever."""
+    """Whether HDF5 can walk its heaps of strings. On a zeroed one it would loop for ever."""
     for heap in re.finditer(b"GCOL\x01\0\0\0", content):
         at, end = heap.start() + 16, heap.start() + _number(content, heap.end())
         while at + 16 <= min(end, len(content)):

@@ -23,7 +23,9 @@ _ZEROED_DRAWS = 8
 def table_hash(table: pd.DataFrame) -> str:
     """A fingerprint of the data behind a fit, the same in any order of rows and on any machine."""
     rows = table.to_csv(index=False, header=False, lineterminator="\n", float_format="%.6g")
-    return hashlib.sha256("\n".join(sorted(rows.splitlines())).encode(errors="surrogatepass")).hexdigest()
+    return hashlib.sha256(
+        "\n".join(sorted(rows.splitlines())).encode(errors="surrogatepass")
+    ).hexdigest()
 
 
 def describe(
@@ -67,17 +69,12 @@ def check_destination(path: Path, data_hash: str, *, force: bool = False) -> Non
         raise InputError(f"{path} holds a fit of other data ({earlier['title']}). {advice}")
 
 
-def save_fit(fit: xr.DataTree, path: str | Path, *, force: bool = False) -> Path:
-    """Writes the fit atomically, and returns where.
-
-    A fit that failed its diagnostics never displaces a sound one: it goes beside it, as
-    `NAME-failed.nc`.
-    """
-    path = Path(path)
+def write_fit(fit: xr.DataTree, path: Path, *, force: bool = False) -> Path:
+    """Writes the fit atomically, and returns where: a failed fit goes beside a sound one."""
     with claiming([path], fit.attrs["data_hash"]):
         check_destination(path, fit.attrs["data_hash"], force=force)
         if fit.attrs["problems"] and holds_fit(path, sound=True):
-            return save_fit(fit, path.with_stem(f"{path.stem}-failed"), force=force)
+            return write_fit(fit, path.with_stem(f"{path.stem}-failed"), force=force)
         # A refit may take the place of the fit that it started from.
         with replacing(path, may_be_input=holds_fit(path)) as scratch:
             scratch.write_bytes(netcdf_bytes(fit))

@@ -7,7 +7,8 @@ import numpy as np
 import xarray as xr
 
 from bayesfoot.files import check_writable
-from bayesfoot.inference.storage import require_sound, save_fit
+from bayesfoot.inference.fits import save_fit
+from bayesfoot.inference.storage import require_sound
 from bayesfoot.passing.fits import DEFAULT_FIT
 from bayesfoot.passing.fitting import PassAnalysis
 
@@ -32,9 +33,8 @@ def bundle_passes(folder: Path, out: Path) -> Path:
 
 
 def slimmed(fit: xr.DataTree) -> xr.DataTree:
-    """A copy that saves small: no effects of single matches, and draws in 16 bits."""
+    """A copy that saves small: fewer draws of the prior, and all draws in 16 bits."""
     slim = fit.copy()
-    slim["posterior"] = fit["posterior"].to_dataset().drop_dims(["match", "side"], errors="ignore")
     slim["prior"] = fit["prior"].to_dataset().isel(draw=slice(PRIOR_DRAWS))
     for group in ("posterior", "prior", "log_prior", "sample_stats"):
         for values in slim[group].data_vars.values():

@@ -7,17 +7,20 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
+import pandas as pd
 import xarray as xr
 
 from bayesfoot.errors import InputError
 from bayesfoot.files import claiming, plan_results
-from bayesfoot.inference.fits import load_fit
+from bayesfoot.inference.fits import load_fit, save_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL
-from bayesfoot.inference.storage import check_destination, require_sound, save_fit
+from bayesfoot.inference.storage import check_destination, require_sound
+from bayesfoot.passing.measures.value_constants import constants_table, fit_value
 from bayesfoot.possession.data import PossessionData
 from bayesfoot.possession.lengths.comparison import Comparison, compare_laws
+from bayesfoot.reporting.figures.measures import plot_constants
 from bayesfoot.reporting.figures.style import save_figure
 from bayesfoot.reporting.pages.comparison import comparison_report
 from bayesfoot.reporting.pages.fit_report import build_report
@@ -97,6 +100,20 @@ def compare_and_report(
     write_page(report.html, page)
     outputs.write_answer(report)
     return comparison, report
+
+
+def fit_value_and_save(
+    events: list[Path], path: Path | None, outputs: Outputs, *, force: bool, **options: Any
+) -> pd.DataFrame:
+    """`fit_value`, saved at `path` (by default fits/value.nc). Returns its `constants_table`."""
+    path, data = path or _default("fits", "value", "nc"), str([one.resolve() for one in events])
+    with claiming(filter(None, (path, outputs.table, outputs.plot)), data):
+        fit = fit_value(events, **options)
+        log.info(fit.attrs["evidence"])
+        log.info(f"Wrote {save_fit(fit, path, force=force)}")
+        table = constants_table(fit, outputs.interval)
+        outputs.write_answer(Report("", table, table, plot_constants(fit, outputs.interval), []))
+    return table
 
 
 def _report(

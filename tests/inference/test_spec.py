@@ -55,3 +55,19 @@ def test_a_fault_in_a_users_file_is_named(tmp_path, line, message):
     path.write_text(f'family = "mixture"\n{line}\n')
     with pytest.raises(InputError, match=message):
         load_spec(path, FAMILIES)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (f"description = {'[' * 5_000}{']' * 5_000}", "nested too deeply"),
+        (f"description = {'{a = ' * 5_000}1{'}' * 5_000}", "nested too deeply"),
+        (f"description{'.a' * 900} = 1", "nested too deeply"),
+        (f'priors.sd_team_p_k = {{dist = "HalfNormal", sigma = 1{"0" * 400}}}', "too large"),
+    ],
+    ids=["lists", "tables", "dotted keys", "a huge number"],
+)
+def test_an_absurd_file_is_named(tmp_path, text, cause):
+    (path := tmp_path / "absurd.toml").write_text(f'family = "mixture"\n{text}')
+    with pytest.raises(InputError, match=rf"absurd\.toml: .*{cause}"):
+        load_spec(path, ["mixture"])
