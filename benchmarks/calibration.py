@@ -33,10 +33,7 @@ from bayesfoot.data.kicks.reading import Kicks, read_kicks
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.sampling import Sampler, compile_model, sample
 from bayesfoot.inference.spec import ModelSpec, load_spec
-from bayesfoot.passing.fitting import default_sampler
-from bayesfoot.passing.models.struck import hierarchy as pass_model
-from bayesfoot.passing.models.struck.pass_model import PassModel
-from bayesfoot.passing.models.struck.posterior import PassPosterior
+from bayesfoot.passing.models.struck.model import StruckModel
 from bayesfoot.possession.counting import count_possessions
 from bayesfoot.possession.lengths import model as possession_model
 from bayesfoot.possession.lengths.design import Design
@@ -94,18 +91,16 @@ def league(spec: ModelSpec, rng: np.random.Generator) -> Simulated:
 
 def passes(spec: ModelSpec, kicks: Kicks, rng: np.random.Generator) -> Simulated:
     """The same made-up kicks in every run, with new receivers."""
-    true, formula, matches = from_priors(spec, rng), PassModel(spec), []
+    true, model, matches = from_priors(spec, rng), StruckModel(spec), []
     for rows in kicks.passes.groupby("match").indices.values():
-        today = PassPosterior.for_new_match(
-            formula, {k: np.array([v]) for k, v in true.items()}, rng
-        )
+        today = model.posterior({k: np.array([v]) for k, v in true.items()}, rng)
         matches.append(with_simulated_results(kicks.take(rows), today, rng).to_table())
-    return pass_model.build_model(read_kicks(pd.concat(matches)), formula), true
+    return model.pymc_model(read_kicks(pd.concat(matches))), true
 
 
 def data_of(model: pm.Model) -> dict[str, np.ndarray]:
     """What the compiled model must be given to become this one."""
-    inputs = graph_inputs(model.potentials)
+    inputs = graph_inputs([model.datalogp])
     shared = (one for one in inputs if isinstance(one, SharedVariable) and one.name)
     return {one.name: one.get_value() for one in shared if one.name not in model.coords}
 
@@ -116,7 +111,7 @@ def runs_of(name: str, runs: int) -> pd.DataFrame:
     sampler = Sampler(chains=2, tune=250, draws=400)
     if name != "mixture":
         simulate = partial(passes, spec, random_kicks(PASSES, seed=0, matches=MATCHES))
-        sampler = default_sampler().given(chains=2, tune=200, draws=200)
+        sampler = Sampler(**StruckModel.sampler).given(chains=2, tune=200, draws=200)
     for run in range(runs):
         model, true = simulate(rng)
         compiled = compiled or compile_model(model, changing=data_of(model))

@@ -12,8 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import mannwhitneyu
 
-from bayesfoot.inference.spec import load_spec
-from bayesfoot.passing.models.struck.pass_model import FAMILIES, PassModel
+from bayesfoot.passing.models.families import pass_model
 from bayesfoot.passing.scoring.held_out import held_out_predictions
 from bayesfoot.passing.selection import judged_passes
 from bayesfoot.passing.situations import contenders
@@ -21,7 +20,7 @@ from bayesfoot.passing.situations import contenders
 
 def main(source: str, rival: str) -> None:
     kicks = judged_passes(source)
-    passes, players = held_out_predictions(kicks, PassModel(load_spec("extended", FAMILIES)))
+    passes, players = held_out_predictions(kicks, pass_model("extended"))
     theirs = pd.read_csv(rival, dtype={"match": str, "pass": str})
     likeliest = players["p"].groupby(contenders(kicks)["kick"]).idxmax()
     table = passes.merge(theirs, "left", ["match", "pass"], suffixes=("", "_rival")).assign(

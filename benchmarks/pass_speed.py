@@ -18,7 +18,7 @@ import numba
 import numpy as np
 
 from bayesfoot.data.kicks.reading import read_kicks
-from bayesfoot.passing.fits import PUBLISHED_FIT, pass_posterior
+from bayesfoot.passing.fits import PUBLISHED_FIT, struck_posterior
 from bayesfoot.passing.selection import judged_passes
 from bayesfoot.passing.situations import Situations
 from bayesfoot.physics.ball import fly, trajectory
@@ -27,7 +27,7 @@ from bayesfoot.physics.player import intercept_times
 from bayesfoot.physics.reception import TARGET
 
 SIGMA, LAM, STEPS, STEP = 0.45, 4.3, 128, 0.04
-PAPER = pass_posterior(PUBLISHED_FIT).mean()
+PAPER = struck_posterior(PUBLISHED_FIT).mean()
 
 
 def best(work, repeat: int = 7) -> float:
@@ -72,28 +72,26 @@ def plain_loop(tau, first_player, is_target, sigma, lam):
 
 def even_times(situations: Situations) -> np.ndarray:
     """τ by player and step."""
-    formula, times = PAPER.formula, (np.arange(STEPS) + 0.5) * STEP
-    flights = [
-        fly(z, np.hypot(vx, vy), vz, formula.ball) for *_, z, vx, vy, vz in situations.launch
-    ]
-    gone = np.array([trajectory(flight, times, formula.ball)[:, 0] for flight in flights])
+    model, times = PAPER.model, (np.arange(STEPS) + 0.5) * STEP
+    flights = [fly(z, np.hypot(vx, vy), vz, model.ball) for *_, z, vx, vy, vz in situations.launch]
+    gone = np.array([trajectory(flight, times, model.ball)[:, 0] for flight in flights])
     ball = situations.launch[:, None, :2] + gone[..., None] * situations.heading[:, None]
     spots = ball[situations.kick] - situations.players[:, None, :2]
     velocities = np.repeat(situations.players[:, 2:], STEPS, axis=0)
-    tau = intercept_times(spots.reshape(-1, 2), velocities, formula.legs)
+    tau = intercept_times(spots.reshape(-1, 2), velocities, model.limits)
     return tau.reshape(-1, STEPS).astype(float)
 
 
 def our_arguments(situations: Situations, ending: np.ndarray) -> tuple:
-    courses, contest, _ = PAPER.formula.prepare(situations)
+    grid, contest, _ = PAPER.model.prepare(situations)
     contest.players[:, TARGET] = situations.side == ending[situations.kick]
     n = len(situations)
     skills = (np.full(2, SIGMA), np.full(2, LAM), np.zeros(2), np.zeros(0))
-    return *skills, np.ones(n), np.full(n, 1e-9), np.zeros(n, np.int64), *courses, *contest
+    return *skills, np.ones(n), np.full(n, 1e-9), np.zeros(n, np.int64), *grid, *contest
 
 
 def gradient(source: str) -> None:
-    kicks = judged_passes(source, PAPER.formula.spec)
+    kicks = judged_passes(source, PAPER.model.spec)
     situations = Situations.of(kicks)
     ending = (kicks.passes["outcome"] != "complete").to_numpy(int)
     ours = our_arguments(situations, ending)

@@ -13,7 +13,8 @@ import numpy as np
 
 from bayesfoot.inference.priors import Prior
 from bayesfoot.inference.spec import load_spec
-from bayesfoot.passing.models.struck.pass_model import FAMILIES, STRAYS, PassModel
+from bayesfoot.passing.models.families import FAMILIES
+from bayesfoot.passing.models.struck.model import STRAYS, StruckModel
 from bayesfoot.passing.models.struck.terms import BOTH, TERMS, Term
 from bayesfoot.passing.scoring.held_out import held_out_predictions
 from bayesfoot.passing.selection import judged_passes
@@ -31,19 +32,19 @@ CANDIDATES = {
 REQUIRED = ("sigma", "lam", *STRAYS)
 
 
-def variants() -> dict[str, PassModel]:
+def variants() -> dict[str, StruckModel]:
     found = {}
-    for name in PassModel(SPEC).parameters:
+    for name in StruckModel(SPEC).parameters:
         if name not in REQUIRED:
             priors = {key: prior for key, prior in SPEC.priors.items() if key != name}
-            found[f"without `{name}`"] = PassModel(replace(SPEC, priors=priors))
+            found[f"without `{name}`"] = StruckModel(replace(SPEC, priors=priors))
     added = dict.fromkeys(CANDIDATES, Prior("Normal", {"mu": 0, "sigma": 1}))
     for name, prior in (added | {"sigma_opponent": SPEC.priors["sigma"]}).items():
         spec = replace(SPEC, priors={**SPEC.priors, name: prior})
-        found[f"with `{name}`"] = PassModel(spec, {**TERMS, **CANDIDATES})
+        found[f"with `{name}`"] = StruckModel(spec, {**TERMS, **CANDIDATES})
     for name, value in (("v_max", 5.0), ("v_max", 8.0), ("a_max", 5.0), ("line_margin", 0.5)):
         spec = replace(SPEC, constants={**SPEC.constants, name: value})
-        found[f"`{name}` = {value:g}"] = PassModel(spec)
+        found[f"`{name}` = {value:g}"] = StruckModel(spec)
     return found
 
 
@@ -52,16 +53,16 @@ def main(source: str) -> None:
     kicks = kicks.take(kicks.passes["match"].isin(sorted(set(kicks.passes["match"]))[:5]))
     complete, received = kicks.passes["outcome"] == "complete", contenders(kicks)["received"]
 
-    def losses(formula: PassModel) -> np.ndarray:
-        passes, players = held_out_predictions(kicks, formula)
+    def losses(model: StruckModel) -> np.ndarray:
+        passes, players = held_out_predictions(kicks, model)
         completion = np.where(complete, passes["p"], 1 - passes["p"])
         return -np.array([np.log(completion).mean(), np.log(players["p"][received]).mean()])
 
-    chosen = losses(PassModel(SPEC))
+    chosen = losses(StruckModel(SPEC))
     print("| model | completion | receiver |\n|---|---|---|")
     print("| `extended` | {:.4f} | {:.4f} |".format(*chosen), flush=True)
-    for name, formula in variants().items():
-        print("| {} | {:+.4f} | {:+.4f} |".format(name, *losses(formula) - chosen), flush=True)
+    for name, model in variants().items():
+        print("| {} | {:+.4f} | {:+.4f} |".format(name, *losses(model) - chosen), flush=True)
 
 
 if __name__ == "__main__":

@@ -6,9 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.kicks.reading import read_kicks
-from bayesfoot.inference.spec import load_spec
-from bayesfoot.passing.models.struck.pass_model import FAMILIES, PassModel
-from bayesfoot.passing.models.struck.posterior import PassPosterior
+from bayesfoot.passing.models.families import pass_model
 from bayesfoot.passing.situations import Situations
 
 TRUE_VALUES = {
@@ -35,10 +33,10 @@ TRUE_VALUES = {
 
 def posterior_at(family, **changes):
     """A single set of parameters, in a typical match."""
-    formula = PassModel(load_spec(family, FAMILIES))
-    values = TRUE_VALUES[family] | {"sd_match_sigma": 0.0, "sd_match_lam": 0.0} | changes
+    model = pass_model(family)
+    values = TRUE_VALUES[family] | changes
     draws = {name: np.array([value]) for name, value in values.items()}
-    return PassPosterior.for_new_match(formula, draws, np.random.default_rng(0))
+    return model.posterior(draws, np.random.default_rng(0))
 
 
 def random_table(passes, seed, matches=1, a_side=7):

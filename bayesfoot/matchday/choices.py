@@ -9,7 +9,7 @@ from bayesfoot.data.events.columns import RESTARTS
 from bayesfoot.data.kicks.reading import Kicks, outcomes
 from bayesfoot.passing.measures.decisions import JUDGEMENTS, pass_decisions
 from bayesfoot.passing.measures.value import StateValue, pass_values
-from bayesfoot.passing.models.struck.posterior import PassPosterior
+from bayesfoot.passing.models.struck.posterior import StruckPosterior
 from bayesfoot.passing.prediction import predictions
 from bayesfoot.text import counted
 
@@ -23,7 +23,7 @@ AT_HIS_FEET = 3.0  # m; with the ball further from the passer, the frame isn't t
 RISKY_CHOICE, POOR_EXECUTION, NEITHER = CAUSES = ("risky choice", "poor execution", "neither")
 
 
-def pass_ledger(kicks: Kicks, posterior: PassPosterior, state_value: StateValue) -> pd.DataFrame:
+def pass_ledger(kicks: Kicks, posterior: StruckPosterior, state_value: StateValue) -> pd.DataFrame:
     """`Kicks.passes` with the columns of `passes predict`, `value` and `decisions`, and more.
 
     `risk` is the second term of the paper's equation 11. `cause` is set for a pass that was lost.

@@ -13,7 +13,7 @@ from bayesfoot.matchday.sources import Fits
 from bayesfoot.matchday.space import Space
 from bayesfoot.passing.measures.efficiency import tally_receptions
 from bayesfoot.passing.measures.squads import by_player
-from bayesfoot.passing.models.struck.posterior import PassPosterior
+from bayesfoot.passing.models.protocol import PassPosterior
 from bayesfoot.passing.prediction import predictions
 from bayesfoot.passing.scoring.record import seen_matches
 from bayesfoot.passing.scoring.scorecard import Scorecard, scorecard
@@ -49,7 +49,7 @@ class Outcomes:
         ratios = receiving.against_peers(players, rng)
         questions += receiving.player_questions(players, ratios, team)
         table = receiving.player_table(players, ratios)
-        scores = scorecard(judged, predicted, posterior.formula.spec.name, seen=seen)
+        scores = scorecard(judged, predicted, posterior.model.spec.name, seen=seen)
         return cls(questions, table[table["team"] == team], scores)
 
 

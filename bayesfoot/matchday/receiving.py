@@ -11,9 +11,8 @@ from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate, tails
 from bayesfoot.matchday.findings import THEIR_QUESTIONS, Expected, Question, Verdict, weigh
 from bayesfoot.passing.measures.efficiency import KINDS, pooled_ratios
 from bayesfoot.passing.measures.squads import groups
-from bayesfoot.passing.models.struck.posterior import PassPosterior, in_batches
+from bayesfoot.passing.models.protocol import PassPosterior, in_batches
 from bayesfoot.passing.scoring.scorecard import completed
-from bayesfoot.passing.situations import Situations
 from bayesfoot.text import counted
 
 WORTH_NOTING = 1.2  # times as many as others in his position, for the same chances
@@ -23,10 +22,9 @@ def completion(
     kicks: Kicks, posterior: PassPosterior, is_ours: bool, rng: np.random.Generator
 ) -> Question:
     """Of one side's passes. Each of the posterior's draws is an ordinary match."""
-    situations = Situations.of(kicks)
 
     def chances(batch: np.ndarray) -> np.ndarray:
-        return posterior.chances(situations.take(batch)).complete
+        return posterior.chances(kicks.take(batch)).complete
 
     p, arrived = np.hstack(list(in_batches(chances, len(kicks)))), int(completed(kicks).sum())
     expected, spread = p.sum(axis=1), np.sqrt((p * (1 - p)).sum(axis=1) + 1 / 12)

@@ -11,7 +11,6 @@ from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.data.leagues import find_league
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.inference.fits import FitSource, load_fit
-from bayesfoot.inference.storage import spec_of
 from bayesfoot.matchday.baseline import (
     PlayBaseline,
     ZoneBaseline,
@@ -19,10 +18,10 @@ from bayesfoot.matchday.baseline import (
     nearest_league,
 )
 from bayesfoot.passing.control.maps import ControlModel
-from bayesfoot.passing.fits import DEFAULT_FIT, PUBLISHED_FIT, pass_posterior
+from bayesfoot.passing.fits import DEFAULT_FIT, PUBLISHED_FIT, struck_posterior
 from bayesfoot.passing.measures.value import StateValue
 from bayesfoot.passing.measures.value_constants import DEFAULT_CONSTANTS, state_value
-from bayesfoot.passing.models.struck.posterior import PassPosterior
+from bayesfoot.passing.models.struck.posterior import StruckPosterior
 from bayesfoot.text import counted, printable
 
 
@@ -31,7 +30,7 @@ class Fits:
     play: PlayBaseline
     zones: ZoneBaseline
     passes: xr.DataTree
-    posterior: PassPosterior
+    posterior: StruckPosterior
     control: ControlModel
     state_value: StateValue
     titles: dict[str, str]  # of the fits behind the last two
@@ -46,13 +45,14 @@ class Fits:
         if league or not {"possession", "automaton"} <= by_kind.keys():
             play, zones = bundled_baselines(league or nearest_league(teams))
         passes = load_fit(by_kind.get("passes", DEFAULT_FIT))
-        space = passes if spec_of(passes).family == "paper" else load_fit(PUBLISHED_FIT)
+        posterior = struck_posterior(passes)
+        space = load_fit(PUBLISHED_FIT) if posterior.model.variant.sides_differ else passes
         value = by_kind.get("value")
         return cls(
             PlayBaseline.of(by_kind["possession"]) if "possession" in by_kind else play,
             ZoneBaseline.of(by_kind["automaton"]) if "automaton" in by_kind else zones,
             passes,
-            pass_posterior(passes),
+            posterior,
             ControlModel.of(space),
             state_value(DEFAULT_CONSTANTS if value is None else value),
             {

@@ -1,27 +1,66 @@
-"""Where a pass fit comes from: a file, or one of the two posteriors that ship with the package."""
+"""What a pass fit gives, and the fit that is made of the paper's published values."""
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
+from bayesfoot.errors import InputError
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.fits import FitSource, load_fit
-from bayesfoot.inference.spec import load_spec
+from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.storage import describe, spec_of
-from bayesfoot.passing.models.struck.pass_model import FAMILIES, PassModel
-from bayesfoot.passing.models.struck.posterior import DRAWS, PassPosterior
+from bayesfoot.passing.models.families import pass_model
+from bayesfoot.passing.models.protocol import DRAWS, PassPosterior
+from bayesfoot.passing.models.struck.posterior import StruckPosterior
 
 DEFAULT_FIT, PUBLISHED_FIT = "aleague-2024", "spearman-2017"
 # Spearman et al. (2017), section 4: the value, its statistical error, and its spread over matches.
 PUBLISHED = {"sigma": (0.45, 0.01, 0.04), "lam": (4.30, 0.28, 1.1)}
 
 
-def pass_posterior(fit: FitSource | PassPosterior, seed: int | None = None) -> PassPosterior:
+def pass_posterior(fit: FitSource, seed: int | None = None) -> PassPosterior:
     """A fit's draws for a new match. Without a seed, they are the same each time."""
-    if isinstance(fit, PassPosterior):
-        return fit
     found = load_fit(fit, kind="passes")
-    rng = np.random.default_rng(found.attrs["seed"] if seed is None else seed)
-    return PassPosterior.for_new_match(PassModel(spec_of(found)), flat_draws(found, DRAWS), rng)
+    return pass_model(spec_of(found)).posterior_of(found, seed)
+
+
+def struck_posterior(fit: FitSource | StruckPosterior, seed: int | None = None) -> StruckPosterior:
+    """The same, for what follows a ball along its path."""
+    posterior = fit if isinstance(fit, StruckPosterior) else pass_posterior(fit, seed)
+    if not isinstance(posterior, StruckPosterior):
+        raise InputError(
+            f"This follows a ball that has been struck, so it needs a fit of `extended` or "
+            f"`paper`, and not of `{posterior.model.spec.family}`."
+        )
+    return posterior
+
+
+def parameter_table(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
+    """A pass fit's parameters in a typical match, and what they mean.
+
+    Parameters
+    ----------
+    fit
+        A pass fit, its path, or the name of a bundled one.
+    interval
+        The probability that each interval holds.
+
+    Returns
+    -------
+    pandas.DataFrame
+        `parameter, value, value_low, value_high, unit, meaning`.
+
+    Examples
+    --------
+    >>> passes.parameter_table("spearman-2017")["value"][0].round(2)
+    np.float64(0.45)
+    """
+    fit = load_fit(fit, kind="passes", allow_unsound=isinstance(fit, xr.DataTree))
+    model = pass_model(spec_of(fit))
+    draws = flat_draws(fit, variables=(names := list(model.spec.priors)))
+    values = estimate("value", np.column_stack([draws[name] for name in names]), interval)
+    units, meanings = zip(*(model.glossary.get(name, ("", "")) for name in names), strict=True)
+    return pd.DataFrame({"parameter": names, **values, "unit": units, "meaning": meanings})
 
 
 def published_fit() -> xr.DataTree:
@@ -33,7 +72,7 @@ def published_fit() -> xr.DataTree:
         draws[f"sd_match_{name}"] = np.full(DRAWS, between_matches / value)
     posterior = xr.Dataset({name: (("chain", "draw"), [x]) for name, x in draws.items()})
     fit = xr.DataTree.from_dict({"posterior": posterior})
-    spec = load_spec("paper", FAMILIES)
+    spec = pass_model("paper").spec
     fit.attrs = {"problems": "", "model": spec.name, "specification": spec.to_json(), "seed": 2017}
     return describe(
         fit,

@@ -5,34 +5,26 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
 import pymc as pm
 import xarray as xr
 
 from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.errors import UnsoundFitError
-from bayesfoot.inference.draws import flat_draws
+from bayesfoot.inference.checks import CHECK_DRAWS
 from bayesfoot.inference.sampling import Sampler, compile_model, sample
-from bayesfoot.inference.spec import ModelSpec, load_spec
+from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.inference.storage import describe, require_sound, table_hash
-from bayesfoot.passing.models.struck.hierarchy import build_model
-from bayesfoot.passing.models.struck.pass_model import FAMILIES, PassModel
-from bayesfoot.passing.models.struck.posterior import DRAWS, PassPosterior
+from bayesfoot.passing.models.families import pass_model
+from bayesfoot.passing.models.observed import block_groups, blocks_of, simulated_completions
+from bayesfoot.passing.models.protocol import PassModel
 from bayesfoot.passing.prediction import predictions
+from bayesfoot.passing.scoring.checks import completions
 from bayesfoot.passing.scoring.held_out import folds_of, held_out_predictions
 from bayesfoot.passing.scoring.record import add_record
 from bayesfoot.passing.scoring.scorecard import Scorecard, scorecard
-from bayesfoot.passing.selection import judged_passes
 from bayesfoot.text import counted
 
 log = logging.getLogger(__name__)
-
-DEFAULT_MODEL = "extended"
-
-
-def default_sampler() -> Sampler:
-    # Rates and reaction times trade off, and a gradient is dear: learn that, and keep trees short.
-    return Sampler(draws=500, tune=250, adaptation="low_rank", maxdepth=5)
 
 
 @dataclass(frozen=True)
@@ -43,20 +35,22 @@ class PassAnalysis:
     """
 
     kicks: Kicks
-    spec: ModelSpec
+    model: PassModel
     given: Kicks | None = None
 
     @classmethod
     def of(cls, kicks: KickSources, model: str | Path | None = None) -> "PassAnalysis":
-        spec = load_spec(model or DEFAULT_MODEL, FAMILIES)
-        given = read_kicks(kicks)
-        return cls(judged_passes(given, spec if spec.family == "paper" else None), spec, given)
+        chosen, given = pass_model(model), read_kicks(kicks)
+        return cls(chosen.select(given), chosen, given)
+
+    @property
+    def spec(self) -> ModelSpec:
+        return self.model.spec
 
     @property
     def name(self) -> str:
         """The default name of the fit and its report."""
-        is_default = self.spec == load_spec(DEFAULT_MODEL, FAMILIES)
-        return "passes" if is_default else f"passes-{self.spec.name}"
+        return "passes" if self.spec == pass_model().spec else f"passes-{self.spec.name}"
 
     @cached_property
     def data_hash(self) -> str:
@@ -64,16 +58,16 @@ class PassAnalysis:
         return table_hash(self.kicks.to_table().drop(columns=["player_id", "visible"]))
 
     def pymc_model(self) -> pm.Model:
-        return build_model(self.kicks, PassModel(self.spec))
+        return self.model.pymc_model(self.kicks)
 
     def sample(self, **settings: float | None) -> xr.DataTree:
         """The fit, sound or not. `settings` are those of `Sampler`."""
-        compiled, sampler = compile_model(self.pymc_model()), default_sampler().given(**settings)
-        fit = sample(compiled, self.spec, list(self.spec.priors), sampler, pilot=False)
-        add_record(fit, self.given or self.kicks, self.kicks, self.scorecard(fit))
+        sampler, model = Sampler(**self.model.sampler).given(**settings), self.pymc_model()
+        fit = sample(compile_model(model), self.spec, list(self.spec.priors), sampler, pilot=False)
+        self.add_groups(fit, model)
         passes = counted(len(self.kicks), "pass")
         matches = counted(self.kicks.passes["match"].nunique(), "match")
-        filtered = " that meet the paper's filter" * (self.spec.family == "paper")
+        filtered = " that meet the paper's filter" * self.model.is_filtered
         return describe(
             fit,
             kind="passes",
@@ -83,19 +77,29 @@ class PassAnalysis:
             data_hash=self.data_hash,
         )
 
+    def add_groups(self, fit: xr.DataTree, model: pm.Model) -> None:
+        """Adds all that a fit keeps of its passes, which is only totals."""
+        kicks = self.kicks
+        log.info("Simulating the passes, for the checks")
+        groups = block_groups(model, fit, blocks_of(len(kicks), kicks.passes["match"].nunique()))
+        for name, group in (groups | self.model.own_groups(fit, kicks)).items():
+            fit[name] = group
+        # A match's fitted effects were drawn towards the very outcomes that are on trial.
+        simulated = simulated_completions(model, fit, CHECK_DRAWS, new_matches=True)
+        fit["completions"] = completions(kicks, self.model.measures(kicks, fit), simulated)
+        add_record(fit, self.given or kicks, kicks, self.scorecard(fit))
+
     def scorecard(self, fit: xr.DataTree) -> Scorecard:
         """With each match held out in turn where that can be done, and otherwise in sample."""
-        kicks, formula, seed = self.kicks, PassModel(self.spec), fit.attrs["seed"]
+        kicks, model, seed = self.kicks, self.model, fit.attrs["seed"]
         if (folds := folds_of(kicks)).any():
             try:
-                predicted = held_out_predictions(kicks, formula, seed)
+                predicted = held_out_predictions(kicks, model, seed)
             except UnsoundFitError as error:  # no reason to lose the sampling
                 log.warning(f"A held-out refit failed, so the scores are in sample. {error}")
             else:
                 return scorecard(kicks, predicted, self.spec.name, folds=folds)
-        rng = np.random.default_rng(seed)
-        posterior = PassPosterior.for_new_match(formula, flat_draws(fit, DRAWS), rng)
-        seen = kicks.passes["match"].unique()
+        posterior, seen = model.posterior_of(fit), kicks.passes["match"].unique()
         return scorecard(kicks, predictions(kicks, posterior), self.spec.name, seen=seen)
 
 
@@ -108,9 +112,33 @@ def fit(
     tune: int | None = None,
     chains: int | None = None,
 ) -> xr.DataTree:
-    """Fits `extended`, `paper` or an edited copy of one to kick tables.
+    """Fits a pass model, checks it, and scores it with each match held out.
 
-    Raises `UnsoundFitError` if the diagnostics still fail after two harder attempts.
+    Parameters
+    ----------
+    kicks
+        Kick tables with their outcomes: files, folders or zips, a DataFrame, or `Kicks`.
+    model
+        `extended` (the default), `paper`, or the path of your edited copy of one.
+    seed
+        Makes the sampling repeatable.
+    draws, tune, chains
+        The sampler's settings, in place of the model's own.
+
+    Returns
+    -------
+    xarray.DataTree
+        The fit, with ArviZ's groups. Of the passes it keeps only totals.
+
+    Raises
+    ------
+    UnsoundFitError
+        If the diagnostics still fail after longer and harder attempts.
+
+    Examples
+    --------
+    >>> fit = passes.fit("kicks/", seed=1)
+    >>> passes.predict("new-match.csv", fit)
     """
     result = PassAnalysis.of(kicks, model).sample(seed=seed, draws=draws, tune=tune, chains=chains)
     require_sound(result)
@@ -118,5 +146,23 @@ def fit(
 
 
 def pymc_model(kicks: KickSources, *, model: str | Path | None = None) -> pm.Model:
-    """The model that `fit` would sample, for you to inspect, extend or sample yourself."""
+    """The model that `fit` would sample, for you to inspect, extend or sample yourself.
+
+    Parameters
+    ----------
+    kicks
+        Kick tables with their outcomes: files, folders or zips, a DataFrame, or `Kicks`.
+    model
+        `extended` (the default), `paper`, or the path of your edited copy of one.
+
+    Returns
+    -------
+    pymc.Model
+        Its observed variable `receiver` is 1, 2, … for a pass's team-mates in the order of their
+        rows, −1, −2, … for its opponents, and 0 for out of play. In `paper` only the sign is kept.
+
+    Examples
+    --------
+    >>> pm.sample_posterior_predictive(fit, model=passes.pymc_model("kicks/"))
+    """
     return PassAnalysis.of(kicks, model).pymc_model()

@@ -9,7 +9,13 @@ from bayesfoot.text import counted
 
 
 def example() -> Kicks:
-    """A made-up through ball, typed as a kick table."""
+    """A made-up through ball, typed as a kick table.
+
+    Returns
+    -------
+    Kicks
+        One pass, without a result. `to_table()` gives its rows, to edit.
+    """
     return read_kicks(BUNDLED / "example-pass.csv")
 
 
@@ -37,6 +43,6 @@ def one_pass(kicks: Kicks, match: str | None = None, pass_id: str | None = None)
         first = found.passes.iloc[0]
         raise InputError(
             f"The picture is of one pass, and that leaves {counted(len(found), 'pass')}. "
-            f"Choose one, as in --match {first['match']} --pass {first['pass']}."
+            f"Choose one, such as pass {first['pass']} of match {first['match']}."
         )
     return found

@@ -10,8 +10,8 @@ from bayesfoot.errors import unknown
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.passing.fits import DEFAULT_FIT, pass_posterior
-from bayesfoot.passing.models.struck.posterior import PassPosterior, in_batches
-from bayesfoot.passing.situations import Situations, contenders
+from bayesfoot.passing.models.protocol import PassPosterior, in_batches
+from bayesfoot.passing.situations import contenders
 
 
 class Predictions(NamedTuple):
@@ -29,25 +29,44 @@ def predict(
     interval: float = DEFAULT_INTERVAL,
     seed: int | None = None,
 ) -> pd.DataFrame:
-    """Posterior means and intervals, for a new match.
+    """Says how likely each pass is to arrive, who gets it, and how sure that is.
 
-    By pass: `match, pass, p, p_low, p_high, p_out, receiver, p_receiver`, where `p` is the chance
-    of completion and `receiver` the likeliest player of either side. By player: `match, pass,
-    player, team, role, p, p_low, p_high`, for everyone but the passer.
+    Parameters
+    ----------
+    kicks
+        Kick tables: files, folders or zips, a DataFrame, or `Kicks`.
+    fit
+        A pass fit, its path, or the name of a bundled one.
+    by
+        A row for each pass, or for each player who might receive it.
+    interval
+        The probability that each interval holds, in a new match.
+    seed
+        For the new match's effects. Without it, they are the same each time.
+
+    Returns
+    -------
+    pandas.DataFrame
+        By pass: `match, pass, p, p_low, p_high, p_out, receiver, p_receiver`, where `p` is the
+        chance of completion and `receiver` the likeliest player of either side. By player:
+        `match, pass, player, team, role, p, p_low, p_high`, for everyone but the passer.
+
+    Examples
+    --------
+    >>> passes.predict(passes.example(), by="player")
     """
     if by not in ("pass", "player"):
         raise unknown("way to list predictions", by, ("pass", "player"))
-    predicted = predictions(read_kicks(kicks), pass_posterior(fit, seed), interval)
-    return predicted.passes if by == "pass" else predicted.players
+    kicks = read_kicks(kicks)
+    predicted = predictions(kicks, pass_posterior(fit, seed), interval)
+    return kicks.with_context(predicted.passes) if by == "pass" else predicted.players
 
 
 def predictions(
     kicks: Kicks, posterior: PassPosterior, interval: float = DEFAULT_INTERVAL
 ) -> Predictions:
-    situations = Situations.of(kicks)
-
     def summarised(batch: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame]:
-        chances = posterior.chances(situations.take(batch))
+        chances = posterior.chances(kicks.take(batch))
         by_pass = estimate("p", chances.complete, interval)
         by_pass["p_out"] = chances.out.mean(axis=0, dtype=float)
         return pd.DataFrame(by_pass), pd.DataFrame(estimate("p", chances.received, interval))
@@ -55,8 +74,9 @@ def predictions(
     parts = zip(*in_batches(summarised, len(kicks)), strict=True)
     by_pass, by_player = (pd.concat(part, ignore_index=True) for part in parts)
     keys = kicks.passes[["match", "pass"]]
-    players = keys.iloc[situations.kick].reset_index(drop=True)
-    players = players.join(contenders(kicks)[["player", "team", "role"]]).join(by_player)
-    likeliest = players.loc[players["p"].groupby(situations.kick).idxmax()].reset_index(drop=True)
+    kick = (who := contenders(kicks))["kick"].to_numpy()
+    players = keys.iloc[kick].reset_index(drop=True).join(who[["player", "team", "role"]])
+    players = players.join(by_player)
+    likeliest = players.loc[players["p"].groupby(kick).idxmax()].reset_index(drop=True)
     passes = keys.join(by_pass).assign(receiver=likeliest["player"], p_receiver=likeliest["p"])
     return Predictions(passes, players)

@@ -14,8 +14,8 @@ from bayesfoot.data.leagues import BUNDLED
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.passing.bundling import slimmed
 from bayesfoot.passing.fitting import PassAnalysis
+from bayesfoot.passing.models.families import FAMILIES
 from bayesfoot.passing.models.struck.parameters import GLOSSARY
-from bayesfoot.passing.models.struck.pass_model import FAMILIES
 from bayesfoot.passing.scoring.record import add_record, recorded
 
 AWKWARD = r"<b>$\frac{$"
@@ -196,14 +196,14 @@ def test_the_papers_filter_picks_what_a_held_out_extended_is_scored_on(matches):
     [
         ("passes predict", "--example"),
         ("passes predict k.csv --example", "--example"),
-        ("passes predict k.csv --plot p.png", "--match example --pass"),
+        ("passes predict k.csv --plot p.png", "of match example"),
         ("passes predict k.csv --pass 7", "no such pass"),
         ("passes predict k.csv --match exmaple", "Did you mean 'example'?"),
         ("passes predict k.csv --fit aleague", "Did you mean 'aleague-2024'?"),
         ("passes predict k.csv --seed -1", "--seed"),
         ("passes score k.csv", "can't be fitted or scored"),
-        ("passes score k.csv --model paper", "--held-out"),
-        ("passes score k.csv --held-out --fit spearman-2017", "not --fit"),
+        ("passes score k.csv --model paper", "held out"),
+        ("passes score k.csv --held-out --fit spearman-2017", "not a fit"),
         ("passes fit k.csv --model papre", "Did you mean 'paper'?"),
         ("report spearman-2017", "no sampling"),
     ],

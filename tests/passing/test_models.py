@@ -1,17 +1,27 @@
+from functools import cache
+
+import arviz as az
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import pymc as pm
+import pytensor
 import pytest
 from scenes import TRUE_VALUES, posterior_at, random_table, with_simulated_results
 from short_chains import lenient
 
+import bayesfoot
+from bayesfoot import passes
 from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.errors import InputError
-from bayesfoot.inference.sampling import compile_model, sample
+from bayesfoot.inference.draws import flat_draws
+from bayesfoot.inference.laplace import UNCOMPILED
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.passing.fits import PUBLISHED_FIT
-from bayesfoot.passing.fitting import default_sampler
-from bayesfoot.passing.models.struck.hierarchy import build_model
-from bayesfoot.passing.models.struck.pass_model import FAMILIES, PassModel
+from bayesfoot.passing.fitting import PassAnalysis
+from bayesfoot.passing.models.families import FAMILIES, pass_model
+from bayesfoot.passing.models.observed import blocks_of
+from bayesfoot.passing.models.struck.posterior import StruckPosterior
 from bayesfoot.passing.prediction import predict, predictions
 from bayesfoot.passing.scoring.held_out import held_out_predictions
 from bayesfoot.passing.selection import judged_passes
@@ -23,13 +33,23 @@ def simulated_kicks(family, passes, matches):
     return with_simulated_results(kicks, posterior_at(family), np.random.default_rng(1))
 
 
-@pytest.mark.parametrize("family", ["extended", pytest.param("paper", marks=pytest.mark.slow)])
-def test_nuts_recovers_the_parameters_of_simulated_passes(family):
-    spec, kicks = load_spec(family, FAMILIES), simulated_kicks(family, passes=700, matches=4)
-    compiled = compile_model(build_model(kicks, PassModel(spec)))
+@cache
+def fitted(family):
+    """Simulated passes of one match, and a short fit of them."""
+    kicks = simulated_kicks(family, passes=500, matches=1)
     with lenient():
-        sampler = default_sampler().given(chains=2, tune=200, draws=300, seed=1)
-        fit = sample(compiled, spec, ["sigma"], sampler, pilot=False)
+        analysis = PassAnalysis(kicks, pass_model(family))
+        return kicks, analysis.sample(chains=2, tune=200, draws=300, seed=1)
+
+
+FITTED = pytest.mark.parametrize(
+    "family", ["extended", pytest.param("paper", marks=pytest.mark.slow)]
+)
+
+
+@FITTED
+def test_nuts_recovers_the_parameters_of_simulated_passes(family):
+    _, fit = fitted(family)
     assert fit.attrs["problems"] == ""
     for name, true in TRUE_VALUES[family].items():
         low, high = fit.posterior[name].quantile([0.005, 0.995])
@@ -37,12 +57,73 @@ def test_nuts_recovers_the_parameters_of_simulated_passes(family):
     assert fit.posterior["sigma"].std() < 0.4 * fit.prior["sigma"].std()
 
 
+def test_arviz_and_pymc_work_on_a_saved_fit(tmp_path):
+    kicks, fit = fitted("extended")
+    fit = bayesfoot.load_fit(bayesfoot.save_fit(fit, tmp_path / "fit.nc"))
+    assert "sigma" in az.summary(fit).index
+    assert "sigma" in az.psense_summary(fit, var_names=["sigma"]).index
+    az.diagnose(fit, show_diagnostics=False)
+    plt.close(az.plot_ppc_dist(fit, backend="matplotlib").viz["figure"].item())
+    loo = az.loo(fit, pointwise=True)
+    assert loo.n_data_points == 100
+    assert (loo.pareto_k < 0.7).mean() > 0.95
+    assert 5 < loo.p < 22  # it has 20 parameters, and the priors hold some
+    assert all(len(kicks) not in group.sizes.values() for group in fit.subtree)
+
+    model, some = passes.pymc_model(kicks), fit.isel(draw=slice(40))
+    by_pass = pm.compute_log_likelihood(some, model=model, extend_inferencedata=False)["receiver"]
+    by_block = by_pass.groupby(by_pass["kick"] % 100).sum()
+    np.testing.assert_allclose(by_block, some.log_likelihood["completed"], atol=0.02)
+    drawn = pm.sample_posterior_predictive(some, model=model, random_seed=1, progressbar=False)
+    rate = fit.posterior_predictive["completed"].sum("block").mean() / len(kicks)
+    assert (drawn.posterior_predictive["receiver"] > 0).mean() == pytest.approx(rate, abs=0.01)
+
+
+@FITTED
+def test_predictive_draws_agree_with_the_posterior(family):
+    kicks, fit = fitted(family)
+    p = StruckPosterior(pass_model(family), flat_draws(fit)).chances(kicks).complete
+    block, drawn = np.arange(len(kicks)) % 100, fit.posterior_predictive["completed"]
+    error = drawn.mean(["chain", "draw"]) - np.bincount(block, p.mean(axis=0))
+    z = error / np.sqrt(np.bincount(block, (p * (1 - p)).mean(axis=0)) / len(p))
+    assert abs(z.mean()) < 0.35
+    assert z.std() == pytest.approx(1, abs=0.25)
+    # Draw by draw too, which parameters that were drawn again would not give.
+    assert np.corrcoef(drawn.sum("block").data.ravel(), p.sum(axis=1))[0, 1] > 0.2
+    assert fit.observed_data["completed"].sum() == (kicks.passes["outcome"] == "complete").sum()
+
+
+@pytest.mark.parametrize(("family", "outcomes"), [("paper", 1), ("extended", 7)])
+def test_the_receivers_density_adds_up_to_one_and_is_that_of_its_draws(family, outcomes):
+    kicks = simulated_kicks(family, passes=6, matches=1)
+    model = pass_model(family).pymc_model(kicks, matches_differ=False)
+    receiver = pm.do(model, TRUE_VALUES[family])["receiver"]
+    value, numbers = receiver.type(), np.arange(-outcomes, outcomes + 1)
+    logp = pytensor.function([value], pm.logp(receiver, value), mode=UNCOMPILED)
+    p = np.exp([logp(np.full(6, number)) for number in numbers])
+    np.testing.assert_allclose(p.sum(axis=0), 1, atol=1e-4)
+    drawn = pm.draw(receiver, 2000, random_seed=0, mode=UNCOMPILED)
+    np.testing.assert_allclose((drawn == numbers[:, None, None]).mean(axis=1), p, atol=0.04)
+    if family == "extended":
+        received = posterior_at(family).chances(kicks).received.reshape(6, 2, 7)
+        np.testing.assert_allclose([p[8:].T, p[6::-1].T], received.swapaxes(0, 1), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("count", "matches", "blocks"), [(3, 1, 1), (50, 1, 12), (450, 1, 100), (54_000, 64, 128)]
+)
+def test_blocks_are_few_and_hide_single_passes(count, matches, blocks):
+    sizes = np.bincount(blocks_of(count, matches))
+    assert len(sizes) == blocks
+    assert sizes.min() >= min(count, 4)
+
+
 def test_a_held_out_match_has_no_say_in_its_own_predictions():
-    kicks, formula = simulated_kicks("paper", 300, matches=2), posterior_at("paper").formula
+    kicks, model = simulated_kicks("paper", 300, matches=2), posterior_at("paper").model
     first = (kicks.passes["match"] == "m0").to_numpy()
-    before = held_out_predictions(kicks, formula).passes["p"]
+    before = held_out_predictions(kicks, model).passes["p"]
     kicks.passes.loc[first, "outcome"] = "intercepted"
-    moved = abs(held_out_predictions(kicks, formula).passes["p"] - before)
+    moved = abs(held_out_predictions(kicks, model).passes["p"] - before)
     assert moved[first].max() < 0.01 < 0.05 < moved[~first].max()
 
 
@@ -76,7 +157,7 @@ def scores(kicks, predicted):
 
 def test_extended_beats_boosted_trees_on_held_out_real_matches(shared_data):
     kicks = judged_passes(shared_data / "aleague")
-    found = scores(kicks, held_out_predictions(kicks, posterior_at("extended").formula))
+    found = scores(kicks, held_out_predictions(kicks, posterior_at("extended").model))
     assert len(kicks) == 3032
     assert found["log_loss"] < 0.335
     assert found["auc"] >= 0.9
@@ -86,7 +167,7 @@ def test_extended_beats_boosted_trees_on_held_out_real_matches(shared_data):
 
 def test_the_published_values_give_the_papers_kind_of_result(shared_data):
     published = posterior_at("paper", sigma=0.45, lam=4.3)
-    kicks = judged_passes(shared_data / "aleague", published.formula.spec)
+    kicks = judged_passes(shared_data / "aleague", published.model.spec)
     found = scores(kicks, predictions(kicks, published))
     assert len(kicks) == 2279
     assert found["accuracy"] == pytest.approx(0.805, abs=0.03)

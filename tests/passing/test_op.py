@@ -7,7 +7,7 @@ import pytest
 from pytensor.gradient import verify_grad
 from scenes import posterior_at, random_kicks
 
-from bayesfoot.passing.op import reception_log_likelihood
+from bayesfoot.passing.op import ReceptionLogLikelihood, reception_log_likelihood, shared_data
 from bayesfoot.passing.situations import Situations
 from bayesfoot.physics.reception import GROUP, TARGET, shares
 
@@ -19,7 +19,7 @@ def problem(family, groups):
     """Passes whose target is the second likeliest player, or the touchline if that is likely."""
     rng, situations = np.random.default_rng(0), Situations.of(random_kicks(PASSES, seed=3))
     posterior = posterior_at(family)
-    courses, contest, _ = posterior.formula.prepare(situations)
+    grid, contest, _ = posterior.model.prepare(situations)
     chances = posterior.chances(situations)
     went_out = (chances.out[0] > 0.05).astype(np.int64)
     second = chances.received.reshape(PASSES, -1).argsort()[:, -2] + situations.first_player[:-1]
@@ -30,9 +30,9 @@ def problem(family, groups):
 
     def total(*parameters):
         named = dict(zip(NAMES, parameters, strict=False))
-        return reception_log_likelihood(courses, contest, went_out, **named)
+        return reception_log_likelihood(grid, contest, went_out, **named)
 
-    return total, point, (situations, courses, contest, went_out)
+    return total, point, (situations, grid, contest, went_out)
 
 
 @pytest.mark.parametrize(("family", "groups"), [("paper", 1), ("paper", 14), ("extended", 3)])
@@ -44,9 +44,19 @@ def test_the_gradient_passes_verify_grad(family, groups):
     verify_grad(total, point, rng=np.random.default_rng(0), mode="FAST_COMPILE", **tolerances)
 
 
+def test_the_gradient_is_right_when_passes_weigh_differently():
+    _, point, (_, *data) = problem("extended", 3)
+
+    def by_pass(*parameters):  # verify_grad weighs its elements at random
+        return ReceptionLogLikelihood()(*parameters, *shared_data(*data))[0]
+
+    tolerances = {"eps": 2e-4, "abs_tol": 0.02, "rel_tol": 0.004}
+    verify_grad(by_pass, point, rng=np.random.default_rng(0), mode="FAST_COMPILE", **tolerances)
+
+
 def test_the_likelihood_is_that_of_the_predictions():
-    total, point, (situations, courses, contest, went_out) = problem("extended", 3)
-    received, out = shares(courses, contest, *(values[None] for values in point[:4]))
+    total, point, (situations, grid, contest, went_out) = problem("extended", 3)
+    received, out = shares(grid, contest, *(values[None] for values in point[:4]))
     chance = np.bincount(situations.kick, received[0] * contest.players[:, TARGET])
     expected = np.log(0.9 * (chance + out[0] * went_out) + 0.1).sum()
     assert total(*point).eval(mode="FAST_COMPILE") == pytest.approx(expected, abs=1e-4)

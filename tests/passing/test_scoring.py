@@ -6,7 +6,9 @@ import pytest
 
 from bayesfoot import passes, read_kicks
 from bayesfoot.passing.fits import pass_posterior, published_fit
-from bayesfoot.passing.models.struck.reception_profile import anatomy
+from bayesfoot.passing.models.families import pass_model
+from bayesfoot.passing.models.observed import simulated_completions
+from bayesfoot.passing.models.struck.reception_profile import reception_profile
 from bayesfoot.passing.prediction import Predictions
 from bayesfoot.passing.scoring import metrics
 from bayesfoot.passing.scoring.checks import check, completions
@@ -96,8 +98,9 @@ def test_matches_that_the_fit_has_seen_are_marked():
 @pytest.mark.parametrize(("complete", "verdict"), [(50, "passes"), (70, "rejected")])
 def test_the_check_tells_a_fair_duel_from_a_lopsided_one(complete, verdict):
     kicks = duels([("a", "teammate")] * complete + [("a", "opponent")] * (100 - complete))
-    fit = published_fit()
-    fit["completions"] = completions(kicks, fit)
+    fit, model = published_fit(), pass_model("paper")
+    simulated = simulated_completions(model.pymc_model(kicks), fit, new_matches=True)
+    fit["completions"] = completions(kicks, model.measures(kicks, fit), simulated)
     checks = check(fit)
     # By symmetry each pass is a coin toss, so the count is binomial.
     rates = checks.loc[0, ["expected_low", "expected", "expected_high"]].tolist()
@@ -112,7 +115,7 @@ def test_figure_4_adds_up_to_the_predictions(fit, ball):
     table = passes.example().to_table()
     for column, value in ball.items():
         table.loc[0, column] = value
-    detail = anatomy(read_kicks(table), pass_posterior(fit))
+    detail = reception_profile(read_kicks(table), pass_posterior(fit))
     totals = detail.cumulative[..., -1].mean(axis=0)
     areas = np.trapezoid(detail.density.mean(axis=0), detail.path[detail.along])
     assert areas == pytest.approx(totals, abs=0.01)

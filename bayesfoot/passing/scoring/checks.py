@@ -1,37 +1,34 @@
 """Posterior predictive checks of a pass fit: are as many passes completed as it expects?"""
 
-from itertools import pairwise
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from bayesfoot.data.kicks.reading import Kicks
-from bayesfoot.inference.checks import CHECK_DRAWS, statistic_check
-from bayesfoot.inference.draws import flat_draws
-from bayesfoot.inference.storage import spec_of
-from bayesfoot.passing.models.struck.pass_model import PassModel
-from bayesfoot.passing.models.struck.posterior import PassPosterior, in_batches
-from bayesfoot.passing.models.struck.terms import loft
+from bayesfoot.errors import InputError
+from bayesfoot.inference.checks import statistic_check
+from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.passing.scoring.scorecard import completed
-from bayesfoot.passing.situations import OPPONENT, TEAMMATE, Situations
-
-# In metres. Each is known at the kick: sorted by the length that they reached, blocked passes
-# would all be short, and even the true model would fail.
-EDGES = {
-    "length": (10, 15, 20, 30),
-    "height": (0.5, 2, 5),
-    "pressure on the passer": (2, 4, 8),
-    "pressure on the target": (2, 4, 8),
-}
 
 
-def check(fit: xr.DataTree) -> pd.DataFrame:
-    """The completion rate against its replicates: of all passes, by match, and by `EDGES`.
+def check(fit: FitSource) -> pd.DataFrame:
+    """Sets a fit's completions against simulated ones: in all, by match, and by kind of pass.
 
-    `verdict` is passes, doubtful or rejected, and `reading` says why.
+    Parameters
+    ----------
+    fit
+        A pass fit, its path, or the name of a bundled one.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each group of passes: its `measure`, `check` and `passes`, the `observed` rate,
+        the `expected` one with its interval, and a `p_value`. `verdict` is passes, doubtful or
+        rejected, and `reading` says why.
     """
-    bins = fit["completions"].to_dataset()
+    bins = recorded_group(fit, "completions")
     rows = []
     for i, passes in enumerate(bins["passes"].to_numpy()):
         rates = bins["observed"][i].item() / passes, bins["replicated"][:, i].to_numpy() / passes
@@ -40,86 +37,40 @@ def check(fit: xr.DataTree) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def completions(kicks: Kicks, fit: xr.DataTree) -> xr.Dataset:
+def recorded_group(fit: FitSource, name: str) -> xr.Dataset:
+    """A fit that failed its diagnostics may be examined, once it is in memory."""
+    fit = load_fit(fit, kind="passes", allow_unsound=isinstance(fit, xr.DataTree))
+    if name not in fit.children:
+        raise InputError(f"{fit.attrs['title']} was fitted to no passes, so it has no {name}.")
+    return fit[name].to_dataset()
+
+
+def completions(
+    kicks: Kicks, measures: Mapping[str, pd.Categorical], simulated: Iterable[np.ndarray]
+) -> xr.Dataset:
     """By `bin`: its `measure` and `label`, its `passes`, and their `observed` and `replicated`
-    completions.
+    completions. `simulated` says, for each draw, which passes were completed.
     """
-    situations, matches = Situations.of(kicks), pd.Categorical(kicks.passes["match"])
-    replicated, chances = _replicate(situations, matches.codes, fit)
-    groupings = {"all": pd.Categorical(["all passes"] * len(kicks)), "match": matches}
-    for measure, metres in _measures(situations, chances).items():
-        groupings[measure] = _binned(metres, EDGES[measure])
+    groupings = {
+        "all": pd.Categorical(["all passes"] * len(kicks)),
+        "match": pd.Categorical(kicks.passes["match"]),
+        **measures,
+    }
     bins = [
         (measure, label, members)
         for measure, grouping in groupings.items()
         for code, label in enumerate(grouping.categories)
         if len(members := np.flatnonzero(grouping.codes == code))
     ]
-    measures, labels, members = zip(*bins, strict=True)
+    names, labels, members = zip(*bins, strict=True)
     complete = completed(kicks)
-    simulated = np.array([replicated[rows].sum(axis=0) for rows in members], np.int32)
+    replicated = [[draw[rows].sum() for rows in members] for draw in simulated]
     return xr.Dataset(
         {
-            "measure": ("bin", list(measures)),
+            "measure": ("bin", list(names)),
             "label": ("bin", list(labels)),
             "passes": ("bin", [len(rows) for rows in members]),
             "observed": ("bin", [complete[rows].sum() for rows in members]),
-            "replicated": (("replicate", "bin"), simulated.T),
+            "replicated": (("replicate", "bin"), np.array(replicated, np.int32)),
         }
     )
-
-
-def _replicate(
-    situations: Situations, match: np.ndarray, fit: xr.DataTree
-) -> tuple[np.ndarray, np.ndarray]:
-    """Simulated completions by (pass, draw), and each player's mean chance of receiving.
-
-    Each match gets new effects, since its fitted ones were drawn towards the outcomes on trial.
-    """
-    formula, draws = PassModel(spec_of(fit)), flat_draws(fit, CHECK_DRAWS)
-    rng = np.random.default_rng(fit.attrs["seed"])
-    replicated = np.empty((len(situations), len(draws["sigma"])), bool)
-    chances = np.empty(len(situations.side))
-    for code in np.unique(match):
-        passes = np.flatnonzero(match == code)
-        posterior = PassPosterior.for_new_match(formula, draws, rng)
-        complete, chances[match[situations.kick] == code] = _chances(
-            posterior, situations.take(passes)
-        )
-        replicated[passes] = (rng.random(complete.shape) < complete).T
-    return replicated, chances
-
-
-def _chances(posterior: PassPosterior, situations: Situations) -> tuple[np.ndarray, np.ndarray]:
-    def of_batch(batch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        chances = posterior.chances(situations.take(batch))
-        return chances.complete, chances.received.mean(axis=0)
-
-    complete, received = zip(*in_batches(of_batch, len(situations)), strict=True)
-    return np.hstack(complete), np.concatenate(received)
-
-
-def _measures(situations: Situations, chances: np.ndarray) -> dict[str, np.ndarray]:
-    """The target is the likeliest team-mate. With nobody to measure to, a measure is NaN."""
-    ball, places, kick = situations.launch[:, :2], situations.players[:, :2], situations.kick
-    ours, theirs = situations.side == TEAMMATE, situations.side == OPPONENT
-    likeliest = pd.Series(chances)[ours].groupby(kick[ours]).idxmax()
-    target = np.full_like(ball, np.nan)
-    target[likeliest.index] = places[likeliest]
-
-    def to_nearest_opponent(points: np.ndarray) -> np.ndarray:
-        gaps = pd.Series(np.hypot(*(places - points[kick]).T))
-        return gaps.where(theirs).groupby(kick).min().to_numpy()
-
-    return {
-        "length": np.hypot(*(target - ball).T),
-        "height": np.expm1(loft(situations)),
-        "pressure on the passer": to_nearest_opponent(ball),
-        "pressure on the target": to_nearest_opponent(target),
-    }
-
-
-def _binned(metres: np.ndarray, edges: tuple[float, ...]) -> pd.Categorical:
-    between = [f"{low:g} to {high:g} m" for low, high in pairwise(edges)]
-    labels = [f"under {edges[0]:g} m", *between, f"over {edges[-1]:g} m"]
-    return pd.cut(metres, [-np.inf, *edges, np.inf], labels=labels)

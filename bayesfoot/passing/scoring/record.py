@@ -5,8 +5,9 @@ import xarray as xr
 
 from bayesfoot.data.kicks.columns import KEY, MOTION
 from bayesfoot.data.kicks.reading import Kicks
+from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.storage import table_hash
-from bayesfoot.passing.scoring.checks import completions
+from bayesfoot.passing.scoring.checks import recorded_group
 from bayesfoot.passing.scoring.scorecard import Scorecard
 
 
@@ -19,15 +20,25 @@ def add_record(fit: xr.DataTree, given: Kicks, fitted: Kicks, card: Scorecard) -
     }
     for name, table in tables.items():
         fit[name] = xr.Dataset({column: ("row", cells.tolist()) for column, cells in table.items()})
-    fit["completions"] = completions(fitted, fit)
 
 
-def recorded(fit: xr.DataTree, name: str) -> pd.DataFrame:
-    return fit[name].to_dataset().to_dataframe().reset_index(drop=True)
+def recorded(fit: FitSource, name: str) -> pd.DataFrame:
+    return recorded_group(fit, name).to_dataframe().reset_index(drop=True)
 
 
-def scorecard_of(fit: xr.DataTree) -> Scorecard:
-    """The scores that were worked out when the fit was made."""
+def scorecard_of(fit: FitSource) -> Scorecard:
+    """The scores that were worked out when a fit was made.
+
+    Parameters
+    ----------
+    fit
+        A pass fit, its path, or the name of a bundled one.
+
+    Returns
+    -------
+    Scorecard
+        As from `evaluate`, with matches held out if the fit had two or more.
+    """
     return Scorecard(*(recorded(fit, name) for name in Scorecard._fields))
 
 

@@ -11,9 +11,9 @@ from scipy.spatial.distance import cdist
 from bayesfoot.data.kicks.reading import KickSources, read_kicks
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL
-from bayesfoot.passing.fits import DEFAULT_FIT, pass_posterior
+from bayesfoot.passing.fits import DEFAULT_FIT, struck_posterior
 from bayesfoot.passing.lookup import one_pass
-from bayesfoot.passing.models.struck.reception_profile import ReceptionProfile, anatomy
+from bayesfoot.passing.models.struck.reception_profile import ReceptionProfile, reception_profile
 from bayesfoot.reporting.figures import pitch
 from bayesfoot.reporting.figures.style import BLUE, GREY, INK, ORANGE, band, short_name, styled
 from bayesfoot.text import printable
@@ -39,9 +39,31 @@ def plot_pass(
     interval: float = DEFAULT_INTERVAL,
     seed: int | None = None,
 ) -> Figure:
-    """Draws one pass. If `kicks` hold more than one, name it by `match` and `pass_id`."""
+    """Draws one pass: who may get it, and where along its path.
+
+    Parameters
+    ----------
+    kicks
+        Kick tables: files, folders or zips, a DataFrame, or `Kicks`.
+    fit
+        A fit of `extended` or `paper`, its path, or the name of a bundled one.
+    match, pass_id
+        Which pass, if `kicks` hold more than one.
+    interval
+        The probability that each bar and band holds.
+    seed
+        For the new match's effects. Without it, they are the same each time.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> passes.plot_pass(passes.example()).savefig("pass.png")
+    """
     kick = one_pass(read_kicks(kicks), match, pass_id)
-    detail = anatomy(kick, pass_posterior(fit, seed), interval)
+    detail = reception_profile(kick, struck_posterior(fit, seed), interval)
     likely, is_lofted = _likely_receivers(detail.players), detail.path["height"].max() > LOFTED
 
     figure = Figure(figsize=(12, 7))

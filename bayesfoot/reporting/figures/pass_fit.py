@@ -16,7 +16,7 @@ from bayesfoot.passing.models.struck.parameters import (
     chance_to_intercept,
     skills_by_side,
 )
-from bayesfoot.passing.models.struck.posterior import PassPosterior
+from bayesfoot.passing.models.struck.posterior import StruckPosterior
 from bayesfoot.passing.scoring.scorecard import Scorecard
 from bayesfoot.reporting.figures.style import BLUE, GREY, INK, ORANGE, band, short_name, styled
 from bayesfoot.text import counted, printable
@@ -26,12 +26,12 @@ MOST_NAMED_MATCHES = 12
 
 
 @styled
-def plot_joint(posterior: PassPosterior) -> Figure:
+def plot_joint(posterior: StruckPosterior) -> Figure:
     """Draws of σ and λ, in a typical match and in new ones, beside the published values."""
     figure = Figure(figsize=(10, 4.2))
     ax = figure.subplots()
     no_effects = {n: 0 * x for n, x in posterior.values.items() if n.startswith("match_effect")}
-    typical = skills_by_side(PassPosterior(posterior.formula, {**posterior.values, **no_effects}))
+    typical = skills_by_side(StruckPosterior(posterior.model, {**posterior.values, **no_effects}))
     for (side, new), colour in zip(skills_by_side(posterior).items(), SIDE_COLOURS, strict=False):
         for draws, alpha, match in ((new, 0.18, "new"), (typical[side], 0.75, "typical")):
             label = f"{side}, in a {match} match"
@@ -51,7 +51,7 @@ def plot_joint(posterior: PassPosterior) -> Figure:
 
 
 @styled
-def plot_components(posterior: PassPosterior, interval: float = DEFAULT_INTERVAL) -> Figure:
+def plot_components(posterior: StruckPosterior, interval: float = DEFAULT_INTERVAL) -> Figure:
     """The paper's Figure 2, for a new match."""
     figure = Figure(figsize=(10, 3.5))
     reach, control = figure.subplots(1, 2, sharey=True)
@@ -74,7 +74,19 @@ def plot_components(posterior: PassPosterior, interval: float = DEFAULT_INTERVAL
 
 @styled
 def plot_scores(card: Scorecard, interval: float = DEFAULT_INTERVAL) -> Figure:
-    """The calibration curve, and the ROC curve of the paper's Figure 6b."""
+    """The calibration curve, and the ROC curve of the paper's Figure 6b.
+
+    Parameters
+    ----------
+    card
+        From `evaluate` or `scorecard_of`.
+    interval
+        The probability that each bar holds.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     figure = Figure(figsize=(10, 4.7))
     left, right = figure.subplots(1, 2)
     bins, overall = card.calibration, card.overall
@@ -161,7 +173,8 @@ def plot_checks(checks: pd.DataFrame) -> Figure:
         if measure != "match":
             labels = [x.removesuffix(" m").replace(" to ", "–") for x in rows["check"]]
             ax.set_xticks(range(len(rows)), [x.replace(" ", "\n") for x in labels], size=8)
-            ax.set_xlabel("metres", size=8.5, color=GREY)
+            unit = "metres" if rows["check"].str.endswith(" m").all() else ""
+            ax.set_xlabel(unit, size=8.5, color=GREY)
         elif len(rows) <= MOST_NAMED_MATCHES:
             ax.set_xticks(range(len(rows)), [short_name(name) for name in rows["check"]], size=8.5)
         else:

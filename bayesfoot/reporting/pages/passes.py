@@ -1,16 +1,17 @@
 """The report of a pass fit: the answer, then scores and checks, then the diagnostics."""
 
-import numpy as np
+from functools import singledispatch
+from typing import Any
+
 import pandas as pd
 import xarray as xr
 
 from bayesfoot.inference.checks import DOUBT_BELOW, REJECT_BELOW
-from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.storage import spec_of
-from bayesfoot.passing.fits import PUBLISHED
-from bayesfoot.passing.models.struck.parameters import parameter_table
-from bayesfoot.passing.models.struck.pass_model import PassModel
-from bayesfoot.passing.models.struck.posterior import DRAWS, PassPosterior
+from bayesfoot.passing.fits import PUBLISHED, parameter_table
+from bayesfoot.passing.models.families import pass_model
+from bayesfoot.passing.models.protocol import PassPosterior
+from bayesfoot.passing.models.struck.posterior import StruckPosterior
 from bayesfoot.passing.scoring.checks import check
 from bayesfoot.passing.scoring.record import recorded, scorecard_of
 from bayesfoot.passing.scoring.scorecard import HELD_OUT, Scorecard
@@ -20,38 +21,54 @@ from bayesfoot.reporting.pages.sampler_section import sampler_section
 from bayesfoot.reporting.tables import with_intervals
 
 
+@singledispatch
+def own_part(posterior: PassPosterior, interval: float) -> tuple[str, dict[str, Any]]:
+    """A family's template, which extends passes.html, and what it shows. Its `figure` is the
+    fit's main one.
+    """
+    return "passes.html", {}
+
+
+@own_part.register
+def _struck_part(posterior: StruckPosterior, interval: float) -> tuple[str, dict[str, Any]]:
+    return "passes_struck.html", {
+        "sides_differ": posterior.model.variant.sides_differ,
+        "published": PUBLISHED,
+        "figure": figures.plot_joint(posterior),
+        "components": figures.plot_components(posterior, interval),
+    }
+
+
 def pass_report(fit: xr.DataTree, interval: float) -> Report:
     spec, card, checks = spec_of(fit), scorecard_of(fit), check(fit)
-    rng = np.random.default_rng(fit.attrs["seed"])
-    posterior = PassPosterior.for_new_match(PassModel(spec), flat_draws(fit, DRAWS), rng)
-    table, joint = parameter_table(fit, interval), figures.plot_joint(posterior)
+    template, own = own_part(pass_model(spec).posterior_of(fit), interval)
+    table, curves = parameter_table(fit, interval), figures.plot_scores(card, interval)
     # Row by row, since each parameter has its own scale.
     headline = pd.concat(with_intervals(table.iloc[[row]]) for row in range(len(table)))
     is_biased = checks["verdict"].iloc[0] == "rejected"
     findings = {"scores": _scores(card), "bias": _bias(card), "checks": _check_summary(checks)}
     html = render(
-        "passes.html",
+        template,
+        **own,
         fit=fit.attrs,
         spec=spec,
         interval=interval,
         parameters=table.set_index("parameter").to_dict("index"),
         headline=headline,
-        published=PUBLISHED,
         findings=findings,
         is_biased=is_biased,
         is_held_out=card.overall["basis"] == HELD_OUT,
         card=card,
         left_out=recorded(fit, "left_out").query("passes > 0"),
-        joint=joint,
-        components=figures.plot_components(posterior, interval),
-        curves=figures.plot_scores(card, interval),
+        curves=curves,
         confusion=figures.plot_confusion(card.confusion) if len(card.confusion) else None,
         completions=figures.plot_checks(checks),
         checks=checks.assign(check=_check_names(checks)),
         thresholds={"reject": REJECT_BELOW, "doubt": DOUBT_BELOW},
         sampler=sampler_section(fit),
     )
-    return Report(html, table, headline.drop(columns="meaning"), joint, list(findings.values()))
+    figure = own.get("figure", curves)
+    return Report(html, table, headline.drop(columns="meaning"), figure, list(findings.values()))
 
 
 def _scores(card: Scorecard) -> str:

@@ -1,15 +1,10 @@
-"""A pass fit's parameters, and the two curves that they stand for."""
+"""What the parameters of `paper` and `extended` mean, and the two curves that they stand for."""
 
 import numpy as np
-import pandas as pd
-import xarray as xr
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from bayesfoot.inference.draws import flat_draws
-from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
-from bayesfoot.inference.storage import spec_of
-from bayesfoot.passing.models.struck.posterior import PassPosterior
+from bayesfoot.passing.models.struck.posterior import StruckPosterior
 from bayesfoot.physics.reception import LOGISTIC_SCALE
 
 # Each parameter's unit and meaning.
@@ -34,19 +29,10 @@ GLOSSARY = {
 }
 
 
-def parameter_table(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
-    """`parameter, value, value_low, value_high, unit, meaning`, for a typical match."""
-    names = list(spec_of(fit).priors)
-    draws = flat_draws(fit, variables=names)
-    values = estimate("value", np.column_stack([draws[name] for name in names]), interval)
-    units, meanings = zip(*(GLOSSARY.get(name, ("", "")) for name in names), strict=True)
-    return pd.DataFrame({"parameter": names, **values, "unit": units, "meaning": meanings})
-
-
-def skills_by_side(posterior: PassPosterior) -> dict[str, dict[str, np.ndarray]]:
+def skills_by_side(posterior: StruckPosterior) -> dict[str, dict[str, np.ndarray]]:
     """Draws of `sigma`, `lam` and `lead`, before any term acts on them, for each side modelled."""
     sigma, lam, lead, _ = posterior.skills()
-    sides = ["everybody"] if posterior.formula.is_paper else ["team-mates", "opponents"]
+    sides = ["team-mates", "opponents"] if posterior.model.variant.sides_differ else ["everybody"]
     return {
         side: {"sigma": sigma[:, i], "lam": lam[:, i], "lead": lead[:, i]}
         for i, side in enumerate(sides)

@@ -8,7 +8,7 @@ from scipy.interpolate import PchipInterpolator
 
 from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
-from bayesfoot.passing.models.struck.posterior import PassPosterior
+from bayesfoot.passing.models.struck.posterior import StruckPosterior
 from bayesfoot.passing.prediction import predictions
 from bayesfoot.passing.situations import Situations, contenders
 from bayesfoot.physics.ball import fly, trajectory
@@ -35,8 +35,8 @@ class ReceptionProfile(NamedTuple):
     cumulative: np.ndarray
 
 
-def anatomy(
-    kick: Kicks, posterior: PassPosterior, interval: float = DEFAULT_INTERVAL
+def reception_profile(
+    kick: Kicks, posterior: StruckPosterior, interval: float = DEFAULT_INTERVAL
 ) -> ReceptionProfile:
     situation, predicted = Situations.of(kick), predictions(kick, posterior, interval)
     whole = predicted.passes.assign(
@@ -46,7 +46,7 @@ def anatomy(
     players = contenders(kick).join(predicted.players[["p", "p_low", "p_high"]])
 
     x, y, z, vx, vy, vz = situation.launch[0]
-    ball, speed = posterior.formula.ball, np.hypot(vx, vy)
+    ball, speed = posterior.model.ball, np.hypot(vx, vy)
     flight, along = fly(z, speed, vz, ball), "distance" if speed >= SLOWEST else "time"
 
     def ball_at(times: np.ndarray) -> pd.DataFrame:
@@ -56,7 +56,7 @@ def anatomy(
         return pd.DataFrame(course | {"x": x + dx * distance, "y": y + dy * distance})
 
     prepared, shares = posterior.chances_by_node(situation)
-    weights = prepared.courses.weights.ravel().astype(float)
+    weights = prepared.grid.weights.ravel().astype(float)
     if not weights.any():  # the ball is already over a line
         nothing = np.zeros((*shares.shape[:2], 1))
         return ReceptionProfile(kick, whole, players, ball_at(np.zeros(1)), along, nothing, nothing)
@@ -64,7 +64,7 @@ def anatomy(
     # Nodes are uneven. Each stands for `weights` seconds, so its share over that is a density.
     is_node = weights > 0
     shares, weights = shares[..., is_node], weights[is_node]
-    nodes = ball_at(prepared.moments.time.ravel()[is_node].astype(float))
+    nodes = ball_at(prepared.nodes.time.ravel()[is_node].astype(float))
     edges = ball_at(np.append(0, weights.cumsum()))
     density = shares / (weights * nodes["speed"].to_numpy() if along == "distance" else weights)
     cumulative = np.insert(shares.cumsum(axis=-1), 0, 0, axis=-1)

@@ -18,7 +18,7 @@ HIGHEST, LATEST, OLDEST = 4.0, 6.0, 1.0  # m, s, s
 
 
 @dataclass(frozen=True)
-class Moments:
+class Nodes:
     """The ball at the nodes of some passes. Each array has a row per chunk of nodes."""
 
     situations: Situations
@@ -36,7 +36,7 @@ class Moments:
 class Term:
     channel: int
     sides: tuple[int, ...]
-    feature: Callable[[Moments], np.ndarray]
+    feature: Callable[[Nodes], np.ndarray]
 
 
 def loft(situations: Situations) -> np.ndarray:
@@ -47,15 +47,17 @@ def loft(situations: Situations) -> np.ndarray:
 
 TERMS: Mapping[str, Term] = {
     # Errors in the kick and in the chase build up, so σ grows from its value at one second.
-    "sigma_growth": Term(LOG_SIGMA, BOTH, lambda m: np.log((m.time.clip(0, LATEST) + 0.3) / 1.3)),
+    "sigma_growth": Term(LOG_SIGMA, BOTH, lambda at: np.log((at.time.clip(0, LATEST) + 0.3) / 1.3)),
     # Positions that were carried forward from an earlier frame are less sure.
     "sigma_staleness": Term(
-        LOG_SIGMA, BOTH, lambda m: m.of_kick(m.situations.frame_age.clip(0, OLDEST))
+        LOG_SIGMA, BOTH, lambda at: at.of_kick(at.situations.frame_age.clip(0, OLDEST))
     ),
-    "height_cost": Term(LOG_RATE, BOTH, lambda m: -m.height.clip(0, HIGHEST)),
+    "height_cost": Term(LOG_RATE, BOTH, lambda at: -at.height.clip(0, HIGHEST)),
     # A ball that has been in the air is still hard to bring down when it lands.
-    "loft_cost": Term(LOG_RATE, (TEAMMATE,), lambda m: -m.of_kick(loft(m.situations))),
-    "loft_cost_opponent": Term(LOG_RATE, (OPPONENT,), lambda m: -m.of_kick(loft(m.situations))),
+    "loft_cost": Term(LOG_RATE, (TEAMMATE,), lambda at: -at.of_kick(loft(at.situations))),
+    "loft_cost_opponent": Term(LOG_RATE, (OPPONENT,), lambda at: -at.of_kick(loft(at.situations))),
     # Opponents face a forward pass and contest it; a back pass they mostly let go.
-    "forward_contest": Term(LOG_RATE, (OPPONENT,), lambda m: m.of_kick(m.situations.heading[:, 0])),
+    "forward_contest": Term(
+        LOG_RATE, (OPPONENT,), lambda at: at.of_kick(at.situations.heading[:, 0])
+    ),
 }

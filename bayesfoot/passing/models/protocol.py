@@ -1,0 +1,128 @@
+"""What a family of pass models provides. Fitting, predicting and scoring know nothing else.
+
+Nothing here imports PyMC, which predicting from a saved fit does without.
+"""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from bayesfoot.data.kicks.reading import Kicks, KickSources
+from bayesfoot.inference.draws import flat_draws
+from bayesfoot.inference.spec import ModelSpec, load_spec
+from bayesfoot.passing.selection import judged_passes
+
+if TYPE_CHECKING:
+    import pymc as pm
+
+DRAWS = 500
+BATCH = 128  # passes; with all their players' draws, about 5 MB
+# A worker that is one of many on its machine sets this to 1.
+THREADS = ContextVar("threads", default=os.cpu_count() or 1)
+
+
+class Chances(NamedTuple):
+    """By draw. In each pass, the players' chances and that of going out add up to 1.
+
+    Where draws are dear, `received` and `out` may have fewer of them, or only their mean.
+    """
+
+    received: np.ndarray  # (draws, players), in the order of `contenders`
+    out: np.ndarray  # (draws, passes)
+    complete: np.ndarray  # (draws, passes)
+
+
+class PassPosterior(Protocol):
+    """Draws of a model's parameters, for a new match."""
+
+    @property
+    def model(self) -> "PassModel": ...
+
+    def chances(self, kicks: Kicks) -> Chances:
+        """It is given `BATCH` passes at a time, on several threads."""
+
+
+@dataclass(frozen=True)
+class PassModel(ABC):
+    """A family's structure, with the priors and constants of a model's file."""
+
+    spec: ModelSpec
+
+    sampler: ClassVar[Mapping[str, Any]] = {}  # its own defaults for `Sampler`
+    glossary: ClassVar[Mapping[str, tuple[str, str]]] = {}  # each parameter's unit and meaning
+
+    @property
+    def is_filtered(self) -> bool:
+        """Whether it is fitted under the paper's filter, whose limits its file then holds."""
+        return False
+
+    def select(self, kicks: KickSources, paper_filter: bool | None = None) -> Kicks:
+        """The passes that it is fitted and scored on, by default with its own choice of filter."""
+        if not (self.is_filtered if paper_filter is None else paper_filter):
+            return judged_passes(kicks)
+        limits = self.spec if self.is_filtered else load_spec("paper", ["paper"])
+        return judged_passes(kicks, limits)
+
+    @abstractmethod
+    def pymc_model(self, kicks: Kicks, *, matches_differ: bool = True) -> "pm.Model":
+        """Each observed variable has one dimension, whose coordinates are rows of `kicks.passes`.
+
+        The first has every pass, and is above 0 for one that is completed. Effects of single
+        matches have the dimension `match`, and are left out unless `matches_differ`.
+        """
+
+    @abstractmethod
+    def posterior(self, draws: Mapping[str, np.ndarray], rng: np.random.Generator) -> PassPosterior:
+        """From draws of the free variables of `pymc_model`, with a first axis of draws."""
+
+    def posterior_of(self, fit: xr.DataTree, seed: int | None = None) -> PassPosterior:
+        """Without a seed, its draws are the same each time."""
+        rng = np.random.default_rng(fit.attrs["seed"] if seed is None else seed)
+        return self.posterior(flat_draws(fit, DRAWS), rng)
+
+    def refits(
+        self, kicks: Kicks, folds: np.ndarray, rng: np.random.Generator
+    ) -> Iterator[PassPosterior]:
+        """A posterior that hasn't seen the passes of fold 0, then one for fold 1, and so on.
+
+        These take all matches to be alike, because a hierarchy's joint mode overstates its
+        spreads. So they give good point predictions, with intervals too narrow for a new match.
+        """
+        from bayesfoot.passing.models.observed import laplace_refits
+
+        model = self.pymc_model(kicks, matches_differ=False)
+        return (self.posterior(draws, rng) for draws in laplace_refits(model, folds, rng))
+
+    def own_groups(self, fit: xr.DataTree, kicks: Kicks) -> dict[str, xr.Dataset]:
+        """What to add to a fit once it is sampled. It may hold no pass, position or name."""
+        return {}
+
+    @abstractmethod
+    def measures(self, kicks: Kicks, fit: xr.DataTree) -> dict[str, pd.Categorical]:
+        """Groupings of the passes, in which completions are checked. None may use the outcome."""
+
+
+def in_metres(metres: np.ndarray, *edges: float) -> pd.Categorical:
+    """A grouping for `PassModel.measures`."""
+    between = [f"{low:g} to {high:g} m" for low, high in pairwise(edges)]
+    labels = [f"under {edges[0]:g} m", *between, f"over {edges[-1]:g} m"]
+    return pd.cut(metres, [-np.inf, *edges, np.inf], labels=labels)
+
+
+def in_batches[T](work: Callable[[np.ndarray], T], passes: int, size: int = BATCH) -> Iterator[T]:
+    """`work` on each batch of pass numbers, in order, on every core."""
+    batches = np.array_split(np.arange(passes), -(-passes // size))
+    pool = ThreadPoolExecutor(THREADS.get())
+    try:
+        yield from pool.map(work, batches)
+    finally:
+        pool.shutdown(cancel_futures=True)  # so that Ctrl-C doesn't wait for the whole queue
