@@ -38,7 +38,7 @@ def about_passes(kicks, rng: np.random.Generator) -> list:
     draw = rng.integers(len(FITS.posterior.values["sigma"]), size=1)
     today = replace(FITS.posterior, values={k: v[draw] for k, v in FITS.posterior.values.items()})
     own, team = with_simulated_results(own, today, rng), rng.choice(own.passes["team"].unique())
-    return Outcomes.of(own, team, FITS.posterior, rng, []).questions
+    return Outcomes.of(own, FITS.posterior.chances(own), team, "extended", rng, []).questions
 
 
 def tell(what: str, reports: list[list]) -> None:

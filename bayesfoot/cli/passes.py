@@ -1,6 +1,5 @@
 """The commands about passes."""
 
-import logging
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -20,8 +19,6 @@ from bayesfoot.cli.options import (
 )
 from bayesfoot.cli.report import print_answer
 from bayesfoot.errors import InputError
-
-log = logging.getLogger(__name__)
 
 app = App(name="passes", help="Fit a pass model, and predict, score and value passes with it.")
 app.command(extract)
@@ -146,16 +143,10 @@ def score(
     """
     from bayesfoot import passes
     from bayesfoot.cli.printing import draw, show
-    from bayesfoot.passing.scoring.scorecard import IN_SAMPLE, MIXED
 
     card = passes.evaluate(
         kicks, fit, held_out=held_out, model=model, paper_filter=paper_filter, seed=seed
     )
-    if (basis := card.overall["basis"]) in (IN_SAMPLE, MIXED):
-        log.warning(
-            f"These scores are {basis}: the fit was made from matches with the same names or "
-            "kicks, which flatters it. --held-out gives fair ones."
-        )
     if plot:
         draw(passes.plot_scores(card), plot)
     show(card.scores, out)

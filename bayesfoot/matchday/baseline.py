@@ -13,8 +13,8 @@ from bayesfoot.errors import InputError
 from bayesfoot.files import note_input, replacing
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.fits import load_fit
-from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.inference.netcdf import netcdf_bytes
+from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.answers.teams import team_names
 from bayesfoot.possession.automata.automaton import Automaton

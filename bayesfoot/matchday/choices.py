@@ -7,10 +7,10 @@ import pandas as pd
 
 from bayesfoot.data.events.columns import RESTARTS
 from bayesfoot.data.kicks.reading import Kicks, outcomes
+from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.passing.measures.decisions import JUDGEMENTS, pass_decisions
 from bayesfoot.passing.measures.value import StateValue, pass_values
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
-from bayesfoot.passing.prediction import predictions
 from bayesfoot.text import counted
 
 log = logging.getLogger(__name__)
@@ -23,13 +23,16 @@ AT_HIS_FEET = 3.0  # m; with the ball further from the passer, the frame isn't t
 RISKY_CHOICE, POOR_EXECUTION, NEITHER = CAUSES = ("risky choice", "poor execution", "neither")
 
 
-def pass_ledger(kicks: Kicks, posterior: StruckPosterior, state_value: StateValue) -> pd.DataFrame:
+def pass_ledger(
+    kicks: Kicks, p: np.ndarray, posterior: StruckPosterior, state_value: StateValue
+) -> pd.DataFrame:
     """`Kicks.passes` with the columns of `passes predict`, `value` and `decisions`, and more.
 
+    `p` has the draws of their chances.
     `risk` is the second term of the paper's equation 11. `cause` is set for a pass that was lost.
     """
     passes, players = kicks.passes.assign(outcome=outcomes(kicks)), kicks.players
-    ledger = passes.join(predictions(kicks, posterior).passes[["p", "p_low", "p_high"]])
+    ledger = passes.assign(**estimate("p", p, DEFAULT_INTERVAL))
     ledger = ledger.join(pass_values(kicks, posterior, state_value)[["value", "gain"]])
     from_own_goal = np.hypot(passes["x"] + passes["pitch_length"] / 2, passes["y"]).to_numpy()
     passer = players[players["role"] == "passer"].set_index("kick")

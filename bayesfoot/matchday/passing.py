@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from bayesfoot.data.kicks.columns import KEY
 from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.matchday import receiving
 from bayesfoot.matchday.choices import pass_ledger
@@ -13,8 +14,8 @@ from bayesfoot.matchday.sources import Fits
 from bayesfoot.matchday.space import Space
 from bayesfoot.passing.measures.efficiency import tally_receptions
 from bayesfoot.passing.measures.squads import by_player
-from bayesfoot.passing.models.protocol import PassPosterior
-from bayesfoot.passing.prediction import predictions
+from bayesfoot.passing.models.protocol import Chances, in_batches
+from bayesfoot.passing.prediction import predictions_from
 from bayesfoot.passing.scoring.record import seen_matches
 from bayesfoot.passing.scoring.scorecard import Scorecard, scorecard
 from bayesfoot.passing.selection import judged_passes
@@ -33,23 +34,29 @@ class Outcomes:
     def of(
         cls,
         kicks: Kicks,
+        chances: Chances,
         team: str,
-        posterior: PassPosterior,
+        model: str,
         rng: np.random.Generator,
         seen: list[str],
     ) -> "Outcomes":
         judged = judged_passes(kicks)
-        predicted, is_ours = predictions(judged, posterior), judged.passes["team"] == team
+        kept = pd.MultiIndex.from_frame(kicks.passes[KEY]).isin(
+            pd.MultiIndex.from_frame(judged.passes[KEY])
+        )
+        received = chances.received[:, kept[contenders(kicks)["kick"]]]
+        chances = Chances(received, chances.out[:, kept], chances.complete[:, kept])
+        predicted, is_ours = predictions_from(judged, chances), judged.passes["team"] == team
         questions = [
-            receiving.completion(judged.take(is_ours == side), posterior, side, rng)
+            receiving.completion(judged.take(rows), chances.complete[:, rows], side, rng)
             for side in (True, False)
-            if (is_ours == side).any()
+            if (rows := is_ours == side).any()
         ]
         players = by_player(tally_receptions(contenders(judged).assign(p=predicted.players["p"])))
         ratios = receiving.against_peers(players, rng)
         questions += receiving.player_questions(players, ratios, team)
         table = receiving.player_table(players, ratios)
-        scores = scorecard(judged, predicted, posterior.model.spec.name, seen=seen)
+        scores = scorecard(judged, predicted, model, seen=seen)
         return cls(questions, table[table["team"] == team], scores)
 
 
@@ -68,8 +75,11 @@ class Passing:
     def of(cls, kicks: Kicks, team: str, fits: Fits, rng: np.random.Generator) -> "Passing":
         is_ours, posterior = kicks.passes["team"] == team, fits.posterior
         ours, theirs, outcomes = kicks.take(is_ours), kicks.take(~is_ours), None
+        parts = in_batches(lambda batch: posterior.chances(kicks.take(batch)), len(kicks))
+        chances = Chances(*map(np.hstack, zip(*parts, strict=True)))
         if kicks.players["received"].any():
-            outcomes = Outcomes.of(kicks, team, posterior, rng, seen_matches(fits.passes, kicks))
-        ledger = pass_ledger(ours, posterior, fits.state_value)
+            model, seen = fits.passes.attrs["model"], seen_matches(fits.passes, kicks)
+            outcomes = Outcomes.of(kicks, chances, team, model, rng, seen)
+        ledger = pass_ledger(ours, chances.complete[:, is_ours], posterior, fits.state_value)
         conceded, found = (Space.of(side, fits.control, rng) for side in (theirs, ours))
         return cls(kicks, ours, ledger, conceded, found, outcomes)

@@ -11,22 +11,15 @@ from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate, tails
 from bayesfoot.matchday.findings import THEIR_QUESTIONS, Expected, Question, Verdict, weigh
 from bayesfoot.passing.measures.efficiency import KINDS, pooled_ratios
 from bayesfoot.passing.measures.squads import groups
-from bayesfoot.passing.models.protocol import PassPosterior, in_batches
 from bayesfoot.passing.scoring.scorecard import completed
 from bayesfoot.text import counted
 
 WORTH_NOTING = 1.2  # times as many as others in his position, for the same chances
 
 
-def completion(
-    kicks: Kicks, posterior: PassPosterior, is_ours: bool, rng: np.random.Generator
-) -> Question:
-    """Of one side's passes. Each of the posterior's draws is an ordinary match."""
-
-    def chances(batch: np.ndarray) -> np.ndarray:
-        return posterior.chances(kicks.take(batch)).complete
-
-    p, arrived = np.hstack(list(in_batches(chances, len(kicks)))), int(completed(kicks).sum())
+def completion(kicks: Kicks, p: np.ndarray, is_ours: bool, rng: np.random.Generator) -> Question:
+    """Of one side's passes, whose chances `p` are by (ordinary match, pass)."""
+    arrived = int(completed(kicks).sum())
     expected, spread = p.sum(axis=1), np.sqrt((p * (1 - p)).sum(axis=1) + 1 / 12)
     verdict = weigh(
         expected, norm.logpdf(arrived, expected, spread), 1 if is_ours else THEIR_QUESTIONS

@@ -10,7 +10,7 @@ from bayesfoot.errors import unknown
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.passing.fits import DEFAULT_FIT, pass_posterior
-from bayesfoot.passing.models.protocol import PassPosterior, in_batches
+from bayesfoot.passing.models.protocol import Chances, PassPosterior, in_batches
 from bayesfoot.passing.situations import contenders
 
 
@@ -66,13 +66,24 @@ def predictions(
     kicks: Kicks, posterior: PassPosterior, interval: float = DEFAULT_INTERVAL
 ) -> Predictions:
     def summarised(batch: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame]:
-        chances = posterior.chances(kicks.take(batch))
-        by_pass = estimate("p", chances.complete, interval)
-        by_pass["p_out"] = chances.out.mean(axis=0, dtype=float)
-        return pd.DataFrame(by_pass), pd.DataFrame(estimate("p", chances.received, interval))
+        return _summaries(posterior.chances(kicks.take(batch)), interval)
 
     parts = zip(*in_batches(summarised, len(kicks)), strict=True)
-    by_pass, by_player = (pd.concat(part, ignore_index=True) for part in parts)
+    return _named(kicks, *(pd.concat(part, ignore_index=True) for part in parts))
+
+
+def predictions_from(kicks: Kicks, chances: Chances) -> Predictions:
+    """For a caller that holds the draws, and has other uses for them."""
+    return _named(kicks, *_summaries(chances, DEFAULT_INTERVAL))
+
+
+def _summaries(chances: Chances, interval: float) -> tuple[pd.DataFrame, pd.DataFrame]:
+    by_pass = estimate("p", chances.complete, interval)
+    by_pass["p_out"] = chances.out.mean(axis=0, dtype=float)
+    return pd.DataFrame(by_pass), pd.DataFrame(estimate("p", chances.received, interval))
+
+
+def _named(kicks: Kicks, by_pass: pd.DataFrame, by_player: pd.DataFrame) -> Predictions:
     keys = kicks.passes[["match", "pass"]]
     kick = (who := contenders(kicks))["kick"].to_numpy()
     players = keys.iloc[kick].reset_index(drop=True).join(who[["player", "team", "role"]])

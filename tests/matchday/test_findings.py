@@ -6,6 +6,7 @@ from scipy.stats import norm
 from simulated_matches import SimulatedMatches
 
 import bayesfoot
+from bayesfoot import passes
 from bayesfoot.matchday.baseline import nearest_league
 from bayesfoot.matchday.choices import causes
 from bayesfoot.matchday.clips import clock
@@ -97,8 +98,10 @@ def test_a_planted_interceptor_is_found_and_equals_are_not(fits):
     table["team"] = table["role"].map({"passer": "Reds", "teammate": "Reds", "opponent": "Blues"})
     kicks = with_simulated_results(bayesfoot.read_kicks(table), fits.posterior.mean(), rng)
 
+    chances = fits.posterior.chances(kicks)
+
     def singled_out():
-        questions = Outcomes.of(kicks, "Blues", fits.posterior, rng, []).questions
+        questions = Outcomes.of(kicks, chances, "Blues", "extended", rng, []).questions
         return {q.subject: q.is_good for q in questions if q.mark == "clear"}
 
     assert singled_out() == {}
@@ -156,6 +159,19 @@ def test_receivers_alone_say_which_passes_were_lost(fits):
     ledger = bayesfoot.match(kicks=kicks.to_table().drop(columns="outcome")).passing.ledger
     assert list(ledger["cause"].notna()) == list(kicks.passes["outcome"] == "intercepted")
     assert ledger["cause"].notna().any()
+
+
+def test_the_review_has_the_chances_and_scores_of_the_pass_commands(fits):
+    table = random_table(16, seed=6)
+    table["team"] = table["role"].map({"passer": "Reds", "teammate": "Reds", "opponent": "Blues"})
+    kicks = with_simulated_results(
+        bayesfoot.read_kicks(table), fits.posterior, np.random.default_rng(0)
+    )
+    kicks.passes.loc[kicks.passes["outcome"].eq("complete").idxmax(), "outcome"] = "offside"
+    passing = bayesfoot.match(kicks=kicks).passing
+    columns = ["p", "p_low", "p_high"]
+    np.testing.assert_allclose(passing.ledger[columns], passes.predict(kicks)[columns], atol=1e-5)
+    pd.testing.assert_frame_equal(passing.outcomes.scores.scores, passes.score(kicks), atol=1e-5)
 
 
 def test_half_a_place_is_in_no_zone(league):

@@ -1,5 +1,6 @@
 """Scoring a fit on some passes, or a model with each of their matches held out in turn."""
 
+import logging
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +16,10 @@ from bayesfoot.passing.models.protocol import PassModel
 from bayesfoot.passing.prediction import Predictions, predictions
 from bayesfoot.passing.scoring.held_out import folds_of, held_out_predictions
 from bayesfoot.passing.scoring.record import seen_matches
-from bayesfoot.passing.scoring.scorecard import Scorecard, scorecard
+from bayesfoot.passing.scoring.scorecard import IN_SAMPLE, MIXED, Scorecard, scorecard
 from bayesfoot.passing.situations import contenders
+
+log = logging.getLogger(__name__)
 
 
 def score(
@@ -90,7 +93,13 @@ def evaluate(
     posterior, given = pass_posterior(found, seed), read_kicks(kicks)
     judged = posterior.model.select(given, bool(paper_filter))
     predicted = predictions(judged, posterior)
-    return scorecard(judged, predicted, found.attrs["model"], seen=seen_matches(found, given))
+    card = scorecard(judged, predicted, found.attrs["model"], seen=seen_matches(found, given))
+    if (basis := card.overall["basis"]) in (IN_SAMPLE, MIXED):
+        log.warning(
+            f"These scores are {basis}: the fit was made from matches with the same names or "
+            "kicks, which flatters it. Held-out scores are fair."
+        )
+    return card
 
 
 def _held_out(kicks: Kicks, model: PassModel, paper_filter: bool | None, seed: int) -> Scorecard:
