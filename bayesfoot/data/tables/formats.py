@@ -84,7 +84,11 @@ def _from_frame(frame: pd.DataFrame, columns: Sequence[Column]) -> Grid:
         series = frame.iloc[:, position]
         labels = series.cat.categories if series.dtype == "category" else series
         may_be_mixed = pd.api.types.is_object_dtype(labels)
-        cells[name] = pa.array(series.astype("str") if may_be_mixed else series)
+        try:
+            cells[name] = pa.array(series.astype("str") if may_be_mixed else series)
+        except UnicodeEncodeError as error:
+            cause = f"`{name}` is '{printable(error.object[:40])}', which has half a character"
+            raise InputError(f"{DATAFRAME}: {cause}.") from error
     return Grid(DATAFRAME, pa.table(cells), pd.RangeIndex(len(frame)))
 
 
