@@ -1,4 +1,4 @@
-"""Work for the season runner's tests, in a module that worker processes can import."""
+"""Work for the tests of `batch`, in a module that worker processes can import."""
 
 import logging
 import os
@@ -22,8 +22,10 @@ def count_passes(kicks, diary, scale=1):
 
 def predict_or_die(kicks, posterior, fatal=None, grave=None):
     """Ends its own process at the match `fatal`: once if there is a `grave` to note it in."""
-    if kicks.passes["match"].iloc[0] == fatal and not (grave and Path(grave).exists()):
+    match = kicks.passes["match"].iloc[0]
+    if match == fatal and not (grave and Path(grave).exists()):
         if grave:
             Path(grave).write_text(str(os.getpid()))
         os._exit(1)
+    logging.getLogger("bayesfoot.tests").warning(f"predicted {match}")
     return predictions(kicks, posterior).passes

@@ -3,14 +3,12 @@
 import logging
 from pathlib import Path
 from typing import Annotated
-from urllib.parse import quote
 
 from cyclopts import Parameter
 
 from bayesfoot.cli.options import TableFile
 from bayesfoot.cli.seasons import SeasonOptions, show_parts
 from bayesfoot.errors import InputError
-from bayesfoot.files import check_writable, plan_results
 
 log = logging.getLogger(__name__)
 
@@ -54,31 +52,15 @@ def extract(
     """
     if out and folder:
         raise InputError("Give --out for one table, or --folder for one a match.")
-    if folder:
-        check_writable(_table_of("", folder))
 
-    from bayesfoot.data.events.reading import read_events
-    from bayesfoot.data.tracking.reading import list_tracking
-    from bayesfoot.reporting.tables import write_table
-    from bayesfoot.seasons.extraction import extractor, logged_matches
+    from bayesfoot.passing.extraction import extract_to_folder, kick_tables
 
+    options: dict = {"provider": provider, "events_provider": events_provider, "pitch": pitch}
+    options |= {"by_shirt": by_shirt, "shirts": shirts}
     with running.season() as season:
-        found = list_tracking(tracking, provider, pitch=pitch)
-        logged = read_events(events, events_provider)
-        matches = logged_matches(found, logged)
         if folder:
-            names = logged["match"].unique()  # a lone match takes the events' name
-            names = names if len(names) == 1 else {match.name for match in matches}
-            plan_results(*(_table_of(name, folder) for name in names))
-        with season.tables(matches, extractor(by_shirt, shirts)) as tables:
-            if folder is None:
-                show_parts(tables, out)
-                return
-            for table in tables:
-                write_table(table, _table_of(table["match"].iloc[0], folder))
+            extract_to_folder(tracking, events, folder, season=season, **options)
             log.info(f"Wrote a table for each match in {folder}")
-
-
-def _table_of(match: str, folder: Path) -> Path:
-    # A match's name is the user's text, and may hold a slash or start with a dot.
-    return folder / f"match-{quote(match, safe=' ')}.parquet"
+        else:
+            with kick_tables(tracking, events, season=season, **options) as tables:
+                show_parts(tables, out)

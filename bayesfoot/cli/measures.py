@@ -9,7 +9,6 @@ from cyclopts import Parameter
 from bayesfoot.cli.options import FigureFile, FitFile, Force, Interval, Paths, Seed, TableFile
 from bayesfoot.cli.seasons import SeasonOptions, show_parts
 from bayesfoot.errors import InputError
-from bayesfoot.files import claiming, plan_results
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -151,18 +150,14 @@ def fit_value(
     seed
         Changes the draws. Without it, every run is the same.
     """
-    from bayesfoot import passes, save_fit
-    from bayesfoot.cli.printing import draw, show
+    from bayesfoot.cli.printing import show
+    from bayesfoot.reporting.outputs import Outputs, fit_value_and_save
 
-    if out is None:
-        plan_results(out := Path("fits/value.nc"))
-    with claiming(filter(None, (out, table, plot)), str([path.resolve() for path in events])):
-        fit = passes.fit_value(events, model, provider=provider, seed=seed or 0)
-        log.info(fit.attrs["evidence"])
-        log.info(f"Wrote {save_fit(fit, out, force=force)}")
-        show(passes.constants_table(fit, interval), table)
-        if plot:
-            draw(passes.plot_constants(fit, interval), plot)
+    outputs = Outputs(None, table, plot, interval)
+    options: dict = {"model": model, "provider": provider, "seed": seed or 0}
+    constants = fit_value_and_save(events, out, outputs, force=force, **options)
+    if not table:
+        show(constants)
 
 
 def options(
@@ -196,23 +191,20 @@ def options(
 
     from bayesfoot import passes
     from bayesfoot.cli.printing import draw, show
-    from bayesfoot.passing.lookup import named_passes, one_pass
-    from bayesfoot.seasons.matches import read_match
-    from bayesfoot.seasons.pass_measures import option_tables
+    from bayesfoot.data.kicks.reading import read_kicks
+    from bayesfoot.passing.lookup import one_pass
+    from bayesfoot.passing.matches import read_match
+    from bayesfoot.passing.measures.options import option_tables
 
     given = kicks or passes.example()
-    with running.season() as season:
-        if not (plot or pass_id):
-            with option_tables(given, fit, match, constants, interval, seed, season) as tables:
-                show_parts(tables, out)
-            return
-        chosen = (one_pass if plot else named_passes)(read_match(given, match), match, pass_id)
-        table = passes.options(
-            chosen, fit, constants=constants, interval=interval, seed=seed, season=season
-        )
-        show(table, out)
+    chosen = one_pass(read_match(given, match), match, pass_id) if plot else given
+    settings = (fit, match, pass_id, constants, interval, seed)
+    with running.season() as season, option_tables(chosen, *settings, season) as tables:
         if plot:
-            draw(passes.plot_options(chosen, table), plot)
+            show(table := next(tables), out)
+            draw(passes.plot_options(read_kicks(chosen), table), plot)
+        else:
+            show_parts(tables, out)
 
 
 def decisions(

@@ -12,7 +12,7 @@ from cyclopts import Parameter, validators
 if TYPE_CHECKING:
     import pandas as pd
 
-    from bayesfoot.seasons.runner import Season
+    from bayesfoot.batch import Season
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ class SeasonOptions:
     @contextmanager
     def season(self) -> Iterator["Season"]:
         """Lets the block write what finished, and only then fails for the matches that didn't."""
-        from bayesfoot.seasons.runner import Season
+        from bayesfoot.batch import Season
 
         season = Season(self.scheduler, self.workers, self.scratch, keep_going=True)
         yield season

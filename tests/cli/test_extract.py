@@ -1,6 +1,8 @@
+import pandas as pd
 import pytest
 from made_up_match import play
 
+from bayesfoot import passes
 from bayesfoot.data.kicks.reading import read_kicks
 
 EXTRACT = ("passes", "extract", "--tracking", "a.parquet", "b.parquet", "--events", "events.csv")
@@ -22,8 +24,7 @@ def test_the_table_is_written_and_the_account_goes_to_standard_error(run, events
     assert "Match m2: kept 20 of 20 passes.\n  Period 1: offset -40.0 s" in result.err
     assert "A kept pass has 22 players on average, all of them seen." in result.err
     assert read_kicks("kicks.csv").players["visible"].all()
-    passes = read_kicks("kicks.csv").passes
-    assert passes.value_counts(["match", "pitch_length"]).to_dict() == {
+    assert read_kicks("kicks.csv").passes.value_counts(["match", "pitch_length"]).to_dict() == {
         ("m1", 106): 20,
         ("m2", 106): 20,
     }
@@ -48,3 +49,5 @@ def test_a_match_without_events_fails_alone(run, events, tmp_path):
     assert "Match m2 failed." in result.err
     assert [path.name for path in (tmp_path / "kicks").iterdir()] == ["match-m1.parquet"]
     assert len(read_kicks("kicks")) == 20
+    in_python = passes.extract("a.parquet", "events.csv")
+    pd.testing.assert_frame_equal(in_python, pd.read_parquet("kicks/match-m1.parquet"))

@@ -8,6 +8,7 @@ from scenes import random_table
 
 from bayesfoot.data.leagues import BUNDLED
 
+CONTEXT = ["period", "time", "team", "player", "x", "y"]
 ONE_CORE = ("--workers", 1)
 
 
@@ -38,7 +39,7 @@ def test_an_unreadable_file_fails_the_run_but_not_the_table(run, kicks):
     result = run("passes", "value", "kicks.csv", "broken.parquet", "--out", "v.csv", *ONE_CORE)
     table = pd.read_csv("v.csv")
     assert (result.status, len(table)) == (2, 36)
-    assert list(table) == ["match", "pass", "value", "value_low", "value_high", "gain"]
+    assert list(table) == ["match", "pass", "value", "value_low", "value_high", "gain", *CONTEXT]
     assert "1 match failed (broken.parquet" in result.err
     again = run("passes", "value", "kicks.csv", *ONE_CORE)
     assert again.status == 0
@@ -70,11 +71,42 @@ def test_options_and_decisions_of_a_few_passes(run, kicks):
     assert table["regret"].isna().all()  # a pass each is too few to pool
 
 
+@pytest.mark.parametrize("command", ["predict", "value", "options", "decisions"])
+def test_a_row_says_when_by_whom_and_from_where_its_pass_was_played(run, kicks, command):
+    few = kicks[kicks["match"] == "m0"]  # more passes than are searched at once
+    few = few.assign(period=2, time=few["pass"].astype(int) + 0.5)
+    few["player"] = few["player"].mask(few["role"] == "passer", "passer " + few["pass"])
+    few.to_csv("few.csv")
+    assert run("passes", command, "few.csv", "--out", "t.csv").status == 0
+    table = pd.read_csv("t.csv", dtype={"pass": "str"}).set_index("pass")
+    ball, passer = (few[few["role"] == role].set_index("pass") for role in ("ball", "passer"))
+    expected = ball[["period", "time", "x", "y"]].join(passer[["team", "player"]])
+    assert table.index.nunique() > 1
+    pd.testing.assert_frame_equal(
+        table[CONTEXT], expected.loc[table.index, CONTEXT], check_dtype=False
+    )
+
+
+def test_fit_value_saves_constants_that_value_takes(run, kicks):
+    rng, size = np.random.default_rng(0), 1200  # simulated: a pass and a shot, by each in turn
+    events = pd.DataFrame({"time": range(size), "type": ["pass", "shot"] * (size // 2)})
+    x = rng.uniform(0, 50, size // 2).repeat(2)
+    goal = (events["type"] == "shot") & (rng.random(size) < np.exp(-0.1 * (52.5 - x)))
+    team = np.where(events["time"] % 4 < 2, "A", "B")
+    events.assign(match="m", period=1, team=team, x=x, y=0, goal=goal).to_csv("events.csv")
+    assert run("passes", "fit-value", "events.csv", "--table", "c.csv").status == 0
+    b = pd.read_csv("c.csv").set_index("constant").loc["b"]
+    assert b["value"] == pytest.approx(0.1, abs=0.04)
+    assert (
+        run("passes", "value", "kicks.csv", "--constants", "fits/value.nc", *ONE_CORE).status == 0
+    )
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (("value", "--constants", "epl"), "Did you mean 'epl-2017'"),
-        (("value", "--teams", "kicks.csv"), "add --by team"),
+        (("value", "--teams", "kicks.csv"), "group by team"),
         (("players", "--by", "position", *ONE_CORE), "needs the column `position`"),
         (("options", "--plot", "o.png"), "The picture is of one pass"),
         (("options", "--match", "m9"), "Unknown match 'm9'"),

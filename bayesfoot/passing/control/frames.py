@@ -1,4 +1,4 @@
-"""Moments of play from kick tables or tracking, and whose control is wanted in them."""
+"""Frames of play from kick tables or tracking, and whose control is wanted in them."""
 
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -47,7 +47,23 @@ class Whose:
 
 @dataclass(frozen=True)
 class Clip:
-    """Part of a tracked match. Times are seconds from the period's start."""
+    """Part of a tracked match; by default, all of it.
+
+    Parameters
+    ----------
+    period
+        Only this period. A time needs it, if the tracking has several.
+    start
+        Seconds into the period: alone, the nearest frame; with `end`, where the clip starts.
+    end
+        Where the clip ends.
+    every
+        Seconds between the frames that are kept.
+
+    Examples
+    --------
+    >>> bayesfoot.Clip(period=1, start=300, end=315, every=0.2)
+    """
 
     period: int | None = None
     start: float | None = None

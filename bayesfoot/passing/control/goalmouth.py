@@ -3,22 +3,26 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from bayesfoot.batch import Season
 from bayesfoot.data.events.reading import EventSources, read_events
 from bayesfoot.data.kicks.reading import Kicks, KickSources, outcomes
 from bayesfoot.data.tables.columns import Column
 from bayesfoot.data.tables.folders import table_files
 from bayesfoot.data.tables.reading import read_table
 from bayesfoot.data.tracking.match import Tracking
+from bayesfoot.data.tracking.reading import TrackingSources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource
-from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
+from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate, tails
 from bayesfoot.passing.control.frames import Clip, Frames, Whose
-from bayesfoot.passing.control.maps import ControlModel, as_source
+from bayesfoot.passing.control.maps import ControlModel
+from bayesfoot.passing.control.sources import control_matches
 from bayesfoot.passing.fits import PUBLISHED_FIT
 from bayesfoot.text import counted
 
@@ -79,34 +83,69 @@ def _sequel(events: pd.DataFrame, match: str, corner_id: str) -> str:
 
 
 def goalmouth(
-    source: KickSources | Tracking,
+    source: KickSources | Tracking | None = None,
     fit: FitSource = PUBLISHED_FIT,
     *,
+    tracking: TrackingSources | None = None,
     moments: str | Path | pd.DataFrame | None = None,
     events: EventSources | None = None,
     radii: Sequence[float] = RADII,
     interval: float = DEFAULT_INTERVAL,
+    season: Season | None = None,
 ) -> pd.DataFrame:
-    """The paper's Table 3, for the corners in some kick tables or for any `moments`."""
+    """Compares the defenders' control near their goal between groups of moments (Table 3).
+
+    Parameters
+    ----------
+    source
+        Kick tables, or a `Tracking`. Without `moments`, the kick tables' corners are taken.
+    fit
+        A fit of the `paper` model, its path, or a bundled one's name.
+    tracking
+        In place of `source`, files of tracking. With `events`, their passes are extracted first.
+    moments
+        A table of `match, group`, and `pass` or else `period, time` and the attacking `team`.
+    events
+        Groups the corners by what followed: a goal, another shot, or no shot.
+    radii
+        Distances from the middle of the goal, in metres.
+    interval
+        The probability that each interval holds.
+    season
+        Where to compute the matches; on all this machine's cores by default.
+
+    Returns
+    -------
+    pandas.DataFrame
+        `radius, group, moments, control`, and the `difference` from the largest group, with
+        intervals.
+    """
+    tails(interval)
+    if not radii or not all(0 < radius <= 60 for radius in radii):
+        raise InputError("Each radius must be above 0 and at most 60 m.")
     listed = None if moments is None else read_moments(moments)
     logged = None if events is None else read_events(events)
-    controls = near_goal(as_source(source), ControlModel.of(fit), radii, listed, logged)
-    return compare_groups(controls, interval)
+    if isinstance(source, Tracking):
+        matches = control_matches(tracking=source)
+    else:
+        matches = control_matches(source, tracking, None if tracking is None else logged)
+    work = partial(
+        near_goal, ControlModel.of(fit), radii, listed, logged if listed is None else None
+    )
+    return compare_groups((season or Season()).table(matches, work), interval)
 
 
 def near_goal(
-    source: Kicks | Tracking,
     model: ControlModel,
-    radii: Sequence[float] = RADII,
-    moments: pd.DataFrame | None = None,
-    events: pd.DataFrame | None = None,
+    radii: Sequence[float],
+    moments: pd.DataFrame | None,
+    events: pd.DataFrame | None,
+    source: Kicks | Tracking,
 ) -> pd.DataFrame:
     """`group, radius, moment, set, control`: the defenders' mean control in each half disc.
 
     It is missing if any of the disc has no value, since the rest would be no fair sample.
     """
-    if not radii or not all(0 < radius <= 60 for radius in radii):
-        raise InputError("Each radius must be above 0 and at most 60 m.")
     rows = []
     for number, (group, frame) in enumerate(_frames(source, moments, events)):
         length, width = frame.pitch[0]

@@ -11,15 +11,15 @@ from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.passing.control.frames import Clip, Frames, Whose
-from bayesfoot.passing.fits import PUBLISHED_FIT, pass_posterior
-from bayesfoot.passing.models.struck.posterior import in_batches
+from bayesfoot.passing.fits import PUBLISHED_FIT, struck_posterior
+from bayesfoot.passing.models.protocol import in_batches
 from bayesfoot.physics.control import pitch_control
 from bayesfoot.physics.player import MotionLimits
 from bayesfoot.physics.simd import WIDTH
 
 CELLS, MOST_CELLS = (50, 32), 250_000
 EXTENT = (105.0, 68.0)  # m; one grid for all pitches, so that matches can be compared
-BLOCK = 4  # cells a side that share their lanes, and so their nearby players
+BLOCK = 4  # cells a side that share their SIMD vectors, and so their nearby players
 BATCH_CELLS = 400_000
 PART_CELLS = 8 * BATCH_CELLS
 
@@ -31,14 +31,14 @@ class ControlModel:
     Control is smooth in both, so these give its mean and spread as hundreds of draws would.
     """
 
-    legs: MotionLimits
+    limits: MotionLimits
     sigma: np.ndarray
     lam: np.ndarray
 
     @classmethod
     def of(cls, fit: FitSource = PUBLISHED_FIT) -> "ControlModel":
-        posterior = pass_posterior(fit)
-        if not posterior.formula.is_paper:
+        posterior = struck_posterior(fit)
+        if posterior.model.variant.sides_differ:
             raise InputError(
                 "Pitch control needs a fit of the `paper` model, such as spearman-2017: "
                 "`extended` favours the side that a pass is meant for."
@@ -47,7 +47,7 @@ class ControlModel:
         variances, axes = np.linalg.eigh(np.cov(logs, bias=True))
         steps = axes * np.sqrt(2 * variances.clip(0))
         sigma, lam = np.exp(logs.mean(axis=1, keepdims=True) + np.hstack([steps, -steps]))
-        return cls(posterior.formula.legs, sigma, lam)
+        return cls(posterior.model.limits, sigma, lam)
 
     def at(self, frames: Frames, spots: np.ndarray) -> np.ndarray:
         """Control by (frame, set, spot), for rows (x, y); missing where `frames` can't tell."""
@@ -56,7 +56,7 @@ class ControlModel:
 
         def controlled(batch: np.ndarray) -> np.ndarray:
             players, counted = frames.players[batch], frames.counted[batch]
-            shares = pitch_control(players, counted, blocks, self.legs, self.sigma, self.lam)
+            shares = pitch_control(players, counted, blocks, self.limits, self.sigma, self.lam)
             shares = shares[..., : len(spots)]
             np.copyto(shares, np.nan, where=frames.unknown(batch, spots)[:, None])
             return shares
@@ -124,10 +124,35 @@ def control(
     clip: Clip = Clip(),
     cells: tuple[int, int] = CELLS,
 ) -> xr.Dataset:
-    """Pitch control at each pass of some kick tables, or at each frame of a `Tracking`.
+    """Maps who would get a ball left at each spot of the pitch, and how sure that is.
 
-    It is the passer's side's, or `team`'s, or one `player`'s. The result is held in memory, at
-    13 kB a frame; the command writes a whole match to a file instead.
+    The result is held in memory, at 13 kB a frame. `write_control` writes a file instead.
+
+    Parameters
+    ----------
+    source
+        Kick tables, for a frame at each pass; or a `Tracking`, for each of its frames.
+    fit
+        A fit of the `paper` model, its path, or a bundled one's name.
+    team
+        Whose control. By default the passer's side, or the first team in the tracking.
+    player
+        One player's control, in place of his team's.
+    clip
+        The part of the tracking to map.
+    cells
+        The grid's columns and rows, over 105 x 68 m.
+
+    Returns
+    -------
+    xarray.Dataset
+        `control` and `control_sd` over `(frame, y, x)`. They are missing wherever a player who
+        isn't tracked might matter.
+
+    Examples
+    --------
+    >>> maps = bayesfoot.control(passes.example())
+    >>> maps["control"].sel(x=30, y=0, method="nearest")
     """
     request = ControlRequest(ControlModel.of(fit), Whose(team, player), clip, cells)
     return xr.concat(list(request.maps(as_source(source))), "frame")

@@ -3,17 +3,33 @@
 The expected counts know where a player was and how he moved, but not his name or position.
 """
 
-from typing import Literal
+from functools import partial
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.kicks.reading import Kicks
+from bayesfoot.batch import Season
+from bayesfoot.data.kicks.reading import Kicks, KickSources
+from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.pooling import DRAWS, pool_ratios
-from bayesfoot.passing.measures.squads import WHO, by_player, groups, ranked, require_named, tallied
-from bayesfoot.passing.models.struck.posterior import PassPosterior
+from bayesfoot.inference.spec import ModelSpec, load_spec
+from bayesfoot.passing.fits import DEFAULT_FIT, struck_posterior
+from bayesfoot.passing.matches import kick_matches
+from bayesfoot.passing.measures.squads import (
+    WHO,
+    by_player,
+    check_grouping,
+    groups,
+    ranked,
+    require_named,
+    tallied,
+)
+from bayesfoot.passing.models.families import FAMILIES
+from bayesfoot.passing.models.protocol import PassPosterior
 from bayesfoot.passing.prediction import predictions
+from bayesfoot.passing.selection import judged_passes
 from bayesfoot.passing.situations import contenders
 
 type Grouping = Literal["player", "position", "team"]
@@ -23,8 +39,53 @@ KINDS = {"receiving": ("teammate", "received"), "interception": ("opponent", "in
 BORROWED_CHANCES = 5
 
 
-def reception_tallies(kicks: Kicks, posterior: PassPosterior) -> pd.DataFrame:
+def players(
+    kicks: KickSources,
+    fit: FitSource = DEFAULT_FIT,
+    *,
+    by: Grouping = "player",
+    paper_filter: bool = False,
+    interval: float = DEFAULT_INTERVAL,
+    seed: int | None = None,
+    season: Season | None = None,
+) -> pd.DataFrame:
+    """Compares the passes that players received and intercepted with those expected of them.
+
+    Parameters
+    ----------
+    kicks
+        Kick tables: files, folders or zips, a DataFrame, or what `read_kicks` returns.
+    fit
+        A fit of a pass model, its path, or a bundled one's name.
+    by
+        A row for each `player`, `position` or `team`.
+    paper_filter
+        Count only the passes that the paper would keep.
+    interval
+        The probability that each interval holds.
+    seed
+        Changes the simulated variation between matches. Without it, every run is the same.
+    season
+        Where to compute the matches; on all this machine's cores by default.
+
+    Returns
+    -------
+    pandas.DataFrame
+        `total`, `receiving` and `interception` efficiency, pooled within position, best first.
+        Each has its interval and the paper's ratio, `_raw`. Then come the passes `received` and
+        `intercepted`, each with the number `_expected` and the `_sd` of that.
+    """
+    check_grouping(by, get_args(Grouping.__value__), interval)
+    kept_by = load_spec("paper", FAMILIES) if paper_filter else None
+    work = partial(reception_tallies, posterior=struck_posterior(fit, seed), paper_filter=kept_by)
+    return efficiency_table((season or Season()).table(kick_matches(kicks), work), by, interval)
+
+
+def reception_tallies(
+    kicks: Kicks, posterior: PassPosterior, paper_filter: ModelSpec | None = None
+) -> pd.DataFrame:
     """Each player's counts, with their means and variances, over passes of known outcome."""
+    kicks = judged_passes(kicks, paper_filter)
     return tally_receptions(contenders(kicks).assign(p=predictions(kicks, posterior).players["p"]))
 
 

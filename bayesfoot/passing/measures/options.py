@@ -1,17 +1,26 @@
 """The passes that were on: for each team-mate, the best kick to him, and what it is worth."""
 
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.kicks.reading import Kicks
+from bayesfoot.batch import Season
+from bayesfoot.data.kicks.reading import Kicks, KickSources
 from bayesfoot.errors import InputError
+from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
+from bayesfoot.passing.fits import DEFAULT_FIT
+from bayesfoot.passing.lookup import named_passes
+from bayesfoot.passing.matches import kick_matches, read_match
 from bayesfoot.passing.measures.search import Trials, best_kicks
-from bayesfoot.passing.measures.value import StateValue, value_draws
-from bayesfoot.passing.models.struck.posterior import PassPosterior, in_batches
+from bayesfoot.passing.measures.value import bound, value_draws
+from bayesfoot.passing.measures.value_constants import DEFAULT_CONSTANTS, Constants, StateValue
+from bayesfoot.passing.models.protocol import in_batches
+from bayesfoot.passing.models.struck.posterior import StruckPosterior
 from bayesfoot.passing.situations import OPPONENT, TEAMMATE, Situations, contenders
 
 DRAWS = 100
@@ -28,6 +37,69 @@ class Options(NamedTuple):
     typical: np.ndarray
 
 
+def options(
+    kicks: KickSources,
+    fit: FitSource = DEFAULT_FIT,
+    *,
+    match: str | None = None,
+    pass_id: str | None = None,
+    constants: Constants = DEFAULT_CONSTANTS,
+    interval: float = DEFAULT_INTERVAL,
+    seed: int | None = None,
+    season: Season | None = None,
+) -> pd.DataFrame:
+    """Finds, for each pass and each team-mate who isn't offside, the likeliest kick to him.
+
+    Parameters
+    ----------
+    kicks
+        Kick tables: files, folders or zips, a DataFrame, or what `read_kicks` returns.
+    fit
+        A fit of a pass model, its path, or a bundled one's name.
+    match, pass_id
+        Only the passes of this match, and only the one with this id.
+    constants
+        What a place on the pitch is worth: `epl-2017`, `published`, or a fit by `fit_value`.
+    interval
+        The probability that each interval holds.
+    seed
+        Changes the simulated variation between matches. Without it, every run is the same.
+    season
+        Where to compute the matches; on all this machine's cores by default.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each option: `match, pass, target`; the kick `vx, vy, vz`; its chance `p` and its
+        `value`, with intervals; `p_poor, p_good, p_typical, value_typical` under kick error; and
+        the pass's `period, time, team, player, x, y`.
+
+    Examples
+    --------
+    >>> passes.options(passes.example())[["target", "p", "value"]]
+    """
+    settings = (match, pass_id, constants, interval, seed, season or Season())
+    with option_tables(kicks, fit, *settings) as tables:
+        return pd.concat(tables, ignore_index=True)
+
+
+def option_tables(
+    kicks: KickSources,
+    fit: FitSource,
+    match: str | None,
+    pass_id: str | None,
+    constants: Constants,
+    interval: float,
+    seed: int | None,
+    season: Season,
+) -> AbstractContextManager[Iterator[pd.DataFrame]]:
+    """`options` a match at a time, since a season has millions."""
+    work = bound(pass_options, fit, constants, interval, seed)
+    if pass_id is not None:
+        kicks = named_passes(read_match(kicks, match), match, pass_id)
+    return season.tables(kick_matches(kicks, match), work)
+
+
 def offside(situations: Situations) -> np.ndarray:
     """Which players are beyond the halfway line, the ball and the second-last opponent."""
     s, x = situations, situations.players[:, 0]
@@ -38,19 +110,19 @@ def offside(situations: Situations) -> np.ndarray:
     return (s.side == TEAMMATE) & (x > line[s.kick])
 
 
-def for_options(posterior: PassPosterior) -> PassPosterior:
+def for_options(posterior: StruckPosterior) -> StruckPosterior:
     """Fewer draws, and a pitch with edges, which `paper` lacks and a search would exploit."""
-    spec = posterior.formula.spec
+    spec = posterior.model.spec
     for name in ("ground_speed", "lofted_speed", "lofted_vz"):
         if len(limits := spec.constants[name]) != 2 or limits[0] > limits[1]:
             raise InputError(f"Model {spec.name}: {name} must be [least, most], not {limits}.")
     bounded = replace(spec, constants={"line_margin": 0.0, **spec.constants})
     every = max(1, len(posterior.values["sigma"]) // DRAWS)
     values = {name: draws[::every] for name, draws in posterior.values.items()}
-    return PassPosterior(replace(posterior.formula, spec=bounded), values)
+    return StruckPosterior(replace(posterior.model, spec=bounded), values)
 
 
-def trials_of(kicks: Kicks, posterior: PassPosterior) -> tuple[Trials, np.ndarray]:
+def trials_of(kicks: Kicks, posterior: StruckPosterior) -> tuple[Trials, np.ndarray]:
     """The search's setting, and the rows of the team-mates who may be passed to."""
     situations, kind = Situations.of(kicks), kicks.passes["type"]
     by_foot = ~(kicks.passes["header"] | kind.eq("throw_in")).to_numpy(bool)
@@ -60,7 +132,7 @@ def trials_of(kicks: Kicks, posterior: PassPosterior) -> tuple[Trials, np.ndarra
 
 
 def find_options(
-    kicks: Kicks, posterior: PassPosterior, state_value: StateValue, interval: float
+    kicks: Kicks, posterior: StruckPosterior, state_value: StateValue, interval: float
 ) -> Options:
     """For a batch of passes. The table's index is each target's row in `contenders`."""
     trials, targets = trials_of(kicks, posterior)
@@ -96,12 +168,12 @@ def find_options(
     return Options(table, typical)
 
 
-def _kick_errors(posterior: PassPosterior) -> tuple[np.ndarray, np.ndarray]:
+def _kick_errors(posterior: StruckPosterior) -> tuple[np.ndarray, np.ndarray]:
     """Gauss-Hermite nodes for errors in (direction, speed, vz), and their weights.
 
     The heaviest node is no error at all.
     """
-    constants = posterior.formula.spec.constants
+    constants = posterior.model.spec.constants
     (angle, by_angle), (power, by_power) = map(np.polynomial.hermite_e.hermegauss, (5, 3))
     angle, power = np.meshgrid(
         angle * np.radians(constants["kick_error_degrees"]), power * constants["kick_error_power"]
@@ -112,15 +184,18 @@ def _kick_errors(posterior: PassPosterior) -> tuple[np.ndarray, np.ndarray]:
 
 def pass_options(
     kicks: Kicks,
-    posterior: PassPosterior,
+    posterior: StruckPosterior,
     state_value: StateValue,
     interval: float = DEFAULT_INTERVAL,
 ) -> pd.DataFrame:
-    """A row for each team-mate who isn't offside. See docs/options.md for the columns."""
+    """`options` for passes in memory."""
     posterior = for_options(posterior)
 
     def tabled(batch: np.ndarray) -> pd.DataFrame:
-        return find_options(kicks.take(batch), posterior, state_value, interval).table
+        part = kicks.take(batch)
+        table = find_options(part, posterior, state_value, interval).table
+        of_pass = Situations.of(part).kick[table.index.to_numpy(int)]
+        return part.with_context(table.reindex(columns=COLUMNS).set_axis(of_pass))
 
-    table = pd.concat(in_batches(tabled, len(kicks), BATCH), ignore_index=True)
-    return table.reindex(columns=COLUMNS)
+    tables = list(in_batches(tabled, len(kicks), BATCH))
+    return pd.concat([table for table in tables if len(table)] or tables, ignore_index=True)

@@ -10,8 +10,7 @@ from itertools import product
 
 import numpy as np
 
-from bayesfoot.passing.models.struck.pass_model import RESOLUTIONS
-from bayesfoot.passing.models.struck.posterior import PassPosterior
+from bayesfoot.passing.models.struck.posterior import StruckPosterior
 from bayesfoot.passing.situations import OPPONENT, Situations
 
 DIRECTION, SPEED, VZ = range(3)
@@ -44,7 +43,7 @@ def is_screened(s: Situations, radius: float, gravity: float) -> np.ndarray:
 class Trials:
     """Kicks to try in some situations, under one set of parameters."""
 
-    posterior: PassPosterior
+    posterior: StruckPosterior
     situations: Situations
     by_foot: np.ndarray  # (passes,)
 
@@ -62,10 +61,10 @@ class Trials:
 
     def everyones_chances(self, tried: Situations) -> np.ndarray:
         """What the search maximises, in which a screened player counts for next to nothing."""
-        formula = self.posterior.formula
-        coarse = RESOLUTIONS[formula.spec.family]._replace(tolerance=TOLERANCE)
-        chances = self.posterior.chances(tried, formula.prepare(tried, coarse)).received[0]
-        screened = is_screened(tried, formula.spec.constants["block_radius"], formula.ball.gravity)
+        model = self.posterior.model
+        coarse = model.variant.resolution._replace(tolerance=TOLERANCE)
+        chances = self.posterior.chances(tried, model.prepare(tried, coarse)).received[0]
+        screened = is_screened(tried, model.spec.constants["block_radius"], model.ball.gravity)
         return chances * np.where(screened, LAST_RESORT, 1)
 
     def chances(self, targets: np.ndarray, kicks: np.ndarray) -> np.ndarray:
@@ -74,7 +73,7 @@ class Trials:
 
     def within_limits(self, passes: np.ndarray, kicks: np.ndarray) -> np.ndarray:
         """The nearest kicks like those that the model was fitted on. A ground pass stays one."""
-        limits, lofted = self.posterior.formula.spec.constants, kicks[:, VZ] > 0
+        limits, lofted = self.posterior.model.spec.constants, kicks[:, VZ] > 0
         least, most = np.where(lofted[:, None], limits["lofted_speed"], limits["ground_speed"]).T
         most = np.where(self.by_foot[passes], most, np.minimum(most, limits["fastest_header"]))
         vz = np.where(lofted, kicks[:, VZ].clip(*limits["lofted_vz"]), 0)

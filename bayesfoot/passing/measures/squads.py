@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.kicks.reading import Kicks
-from bayesfoot.errors import InputError
-from bayesfoot.inference.intervals import estimate
+from bayesfoot.errors import InputError, unknown
+from bayesfoot.inference.intervals import estimate, tails
 from bayesfoot.inference.pooling import DRAWS, pool_means
 
 log = logging.getLogger(__name__)
@@ -17,6 +17,13 @@ WHO = ["player", "team", "position"]
 # Fewer repeated passes than this say too little of their spread to give an interval. A small pool
 # borrows this many from everybody else.
 _LEAST_FREEDOM = 10
+
+
+def check_grouping(by: str, known: tuple[str, ...], interval: float) -> None:
+    """Refuses now what would only fail when every match was done."""
+    if by not in known:
+        raise unknown("way to group passes", by, known)
+    tails(interval)
 
 
 def passers(kicks: Kicks) -> pd.DataFrame:
@@ -49,17 +56,17 @@ def groups(labels: pd.Series) -> Iterable[np.ndarray]:
     return (np.flatnonzero(codes == code) for code in range(codes.max() + 1))
 
 
-def moments(rows: pd.DataFrame, measures: Iterable[str]) -> pd.DataFrame:
+def sums(rows: pd.DataFrame, measures: Iterable[str]) -> pd.DataFrame:
     """From a row a pass, each passer's `passes`, and each measure's sum and sum of squares."""
-    sums: dict[str, pd.Series] = {}
+    columns: dict[str, pd.Series] = {}
     for name in measures:
         values = rows[name].astype(float)
-        sums |= {f"{name}_sum": values, f"{name}_squares": values**2}
-    return tallied(rows[WHO].assign(passes=1, **sums))
+        columns |= {f"{name}_sum": values, f"{name}_squares": values**2}
+    return tallied(rows[WHO].assign(passes=1, **columns))
 
 
 def player_means(tallies: pd.DataFrame, measures: Iterable[str], interval: float) -> pd.DataFrame:
-    """From `moments`, each player's mean of each measure: pooled within position, and `_raw`."""
+    """From `sums`, each player's mean of each measure: pooled within position, and `_raw`."""
     players = by_player(tallies)
     table = players[[*WHO, "passes"]]
     for name in measures:

@@ -60,10 +60,22 @@ def with_signs(teams: pd.DataFrame, signs: pd.DataFrame) -> pd.DataFrame:
 
 
 def correlations(teams: pd.DataFrame, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
-    """From the table of value by team: `measure, against, teams, r, r_low, r_high`.
+    """Correlates teams' efficiency and value with other signs of a good team.
 
     `r` is Pearson's, of the raw measures as in the paper. Its interval is Fisher's, which is close
     to the posterior's under a flat prior on artanh r.
+
+    Parameters
+    ----------
+    teams
+        What `value` returns by team, given `teams` or `events`. It needs four teams.
+    interval
+        The probability that each interval holds.
+
+    Returns
+    -------
+    pandas.DataFrame
+        `measure, against, teams, r, r_low, r_high`.
     """
     rows, limits = [], stats.norm.ppf(tails(interval))
     for measure, column in MEASURES.items():

@@ -6,6 +6,7 @@ the Bayesian bootstrap, which gives back the prior where the data say nothing.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -16,13 +17,16 @@ from scipy.optimize import least_squares
 from scipy.special import ndtr, rel_entr
 
 from bayesfoot.data.events.columns import PITCH_LENGTH
+from bayesfoot.data.events.possessions import label_actions
+from bayesfoot.data.events.reading import EventSources, listed_sources, read_events
+from bayesfoot.data.leagues import find_league
 from bayesfoot.errors import InputError
+from bayesfoot.files import check_writable
 from bayesfoot.inference.draws import flat_draws
-from bayesfoot.inference.fits import FitSource, load_fit
+from bayesfoot.inference.fits import FitSource, load_fit, save_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.spec import ModelSpec, load_spec
-from bayesfoot.inference.storage import describe, table_hash
-from bayesfoot.passing.measures.value import PUBLISHED_VALUE, StateValue
+from bayesfoot.inference.storage import describe, require_sound, table_hash
 from bayesfoot.text import counted
 
 DEFAULT_CONSTANTS, PUBLISHED_CONSTANTS = "epl-2017", "published"
@@ -34,6 +38,68 @@ FEWEST_GOALS = 20  # a bootstrap of fewer understates how little is known
 type Constants = FitSource | StateValue
 
 _SCORES = np.linspace(-7, 7, 2_801)  # of a standard normal, each standing for a prior's quantile
+
+
+@dataclass(frozen=True)
+class StateValue:
+    """Draws of f = a exp(−b d) + c: the worth of having the ball d metres from the goal."""
+
+    a: np.ndarray
+    b: np.ndarray
+    c: np.ndarray
+
+    def paired_with(self, draws: int) -> "StateValue":
+        """As many draws as a pass posterior has; for a single one, the mean."""
+        if draws == 1:
+            return StateValue(*(x.mean(keepdims=True) for x in (self.a, self.b, self.c)))
+        chosen = np.linspace(0, len(self.a) - 1, draws).round().astype(int)
+        return StateValue(self.a[chosen], self.b[chosen], self.c[chosen])
+
+    def at(self, distance: np.ndarray) -> np.ndarray:
+        """f by (draw, distance)."""
+        return self.a[:, None] * np.exp(-self.b[:, None] * distance) + self.c[:, None]
+
+
+PUBLISHED_VALUE = StateValue(np.array([0.93]), np.array([0.14]), np.array([0.02]))
+
+
+def fit_value(
+    events: EventSources, model: str | Path = "value", *, provider: str | None = None, seed: int = 0
+) -> xr.DataTree:
+    """Fits what a place on the pitch is worth to your own events, for use as `constants`.
+
+    Parameters
+    ----------
+    events
+        Events with `x`, `y` and `goal`. The fit needs 20 goals, or about 15 matches.
+    model
+        The path of your edited copy of `value.toml`, for other priors.
+    provider
+        Whose events these are. By default it is recognised.
+    seed
+        Changes the draws.
+
+    Returns
+    -------
+    xarray.DataTree
+        A posterior for the constants `a`, `b` and `c`: see `constants_table`.
+    """
+    sources = listed_sources(events)
+    actions = label_actions(read_events(sources, provider))
+    first = sources[0].name if isinstance(sources[0], Path) else "Your events"
+    return fit_constants(
+        actions, model, source=first + " and others" * (len(sources) > 1), seed=seed
+    )
+
+
+def bundle_value(wyscout_folder: Path, out: Path) -> Path:
+    """Fits the bundled constants to `epl-2017.zip` in the folder, and saves them in `out`."""
+    league = find_league(DEFAULT_CONSTANTS)
+    check_writable(out / BUNDLED_FILE)
+    fit = fit_value(wyscout_folder / f"{league.name}.zip")
+    require_sound(fit)
+    fit.attrs |= {"title": league.title, "source": league.source}
+    return save_fit(fit, out / BUNDLED_FILE, force=True)
 
 
 def state_value(constants: Constants = DEFAULT_CONSTANTS) -> StateValue:
@@ -117,7 +183,20 @@ def fit_constants(
 def constants_table(
     constants: Constants = DEFAULT_CONSTANTS, interval: float = DEFAULT_INTERVAL
 ) -> pd.DataFrame:
-    """`constant, value, value_low, value_high, published`."""
+    """Sets the constants of pass value beside the published ones.
+
+    Parameters
+    ----------
+    constants
+        What a place on the pitch is worth: `epl-2017`, `published`, or a fit by `fit_value`.
+    interval
+        The probability that each interval holds.
+
+    Returns
+    -------
+    pandas.DataFrame
+        `constant, value, value_low, value_high, published`, with a row for each of a, b and c.
+    """
     own, published = (
         np.column_stack([f.a, f.b, f.c]) for f in (state_value(constants), PUBLISHED_VALUE)
     )

@@ -1,40 +1,25 @@
-"""A season's sources as matches, none of which is held before its turn."""
+"""Kick tables as matches, none of which is held before its turn."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import lru_cache, partial
 
 import numpy as np
 import pandas as pd
 
+from bayesfoot.batch import Match
 from bayesfoot.data.kicks.columns import COLUMNS
 from bayesfoot.data.kicks.files import kick_files
 from bayesfoot.data.kicks.names import NAMED, Names, roster
 from bayesfoot.data.kicks.reading import Kicks, KickSources, kicks_in, read_kicks
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tables.reading import Table, read_table
-from bayesfoot.data.tracking.match import Tracking
-from bayesfoot.data.tracking.reading import TrackedMatch
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.files import note_input
 
 # `x` shows the table's decimal mark, by which an id such as 1.250 is read.
 _NAMES = [column for column in COLUMNS if column.name in (*NAMED, "x")]
-
-
-@dataclass(frozen=True)
-class Match[T]:
-    """`pack()` runs in the caller's process when the match's turn comes. The function that it
-    returns is sent to a worker, and loads the match there.
-    """
-
-    name: str
-    pack: Callable[[], Callable[[], T]]
-
-
-def tracked_matches(found: Sequence[TrackedMatch]) -> list[Match[Tracking]]:
-    return [Match(one.match, partial(_itself, one.load)) for one in found]
 
 
 def kick_matches(sources: KickSources, only: str | None = None) -> list[Match[Kicks]]:
@@ -51,16 +36,21 @@ def kick_matches(sources: KickSources, only: str | None = None) -> list[Match[Ki
         matches = _in_files([sources] if isinstance(sources, pd.DataFrame) else kick_files(sources))
     if not matches:
         raise InputError("No kick tables were given.")
-    if only is None:
+    return only_match(matches, only)
+
+
+def only_match[T](matches: list[Match[T]], name: str | None) -> list[Match[T]]:
+    """The match of this name; None stands for all."""
+    if name is None:
         return matches
-    if named := [match for match in matches if match.name == str(only)]:
+    if named := [match for match in matches if match.name == str(name)]:
         return named
-    raise unknown("match", str(only), [match.name for match in matches])
+    raise unknown("match", str(name), [match.name for match in matches])
 
 
 def read_match(sources: KickSources, match: str | None) -> Kicks:
     """One match, without holding the others; or all of them, if none is named."""
-    return read_kicks(sources) if match is None else kick_matches(sources, match)[0].pack()()
+    return read_kicks(sources) if match is None else kick_matches(sources, match)[0].load()
 
 
 def _in_files(given: Iterable[SourceFile | pd.DataFrame]) -> list[Match[Kicks]]:
@@ -112,12 +102,8 @@ def _name(file: SourceFile | pd.DataFrame) -> str:
 
 
 def _pack_taken(kicks: Kicks, rows: np.ndarray) -> Callable[[], Kicks]:
-    return partial(_itself, kicks.take(rows))
+    return partial(read_kicks, kicks.take(rows))
 
 
 def _refuse(message: str) -> Callable[[], Kicks]:
     raise InputError(message)
-
-
-def _itself[T](value: T) -> T:
-    return value

@@ -1,4 +1,9 @@
 import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -8,14 +13,12 @@ from pandas.testing import assert_frame_equal
 from scenes import posterior_at, random_table
 from season_work import count_passes, predict_or_die
 
-from bayesfoot import InputError
+from bayesfoot import InputError, batch
+from bayesfoot.batch import Season
+from bayesfoot.passing.matches import kick_matches, read_match
 from bayesfoot.reporting.long_tables import write_parts
 from bayesfoot.reporting.tables import write_table
-from bayesfoot.seasons import runner
-from bayesfoot.seasons.fingerprints import fingerprint
-from bayesfoot.seasons.matches import kick_matches, read_match
-from bayesfoot.seasons.runner import Season
-from bayesfoot.seasons.tasks import Task
+from bayesfoot.scratch import fingerprint, open_scratch
 
 TABLE = random_table(16, seed=1, matches=4, a_side=3)
 PREDICT = partial(predict_or_die, posterior=posterior_at("extended"))
@@ -66,7 +69,7 @@ def test_a_result_is_not_reused_after_a_change(season, diary, monkeypatch, chang
     elif change == "option":
         work = partial(work, scale=2)
     else:
-        monkeypatch.setattr(runner, "code_version", lambda: "another")
+        monkeypatch.setattr(batch, "_code_version", lambda: "another")
     season.table(kick_matches(table), work)
     assert diary.read_text() == redone
 
@@ -105,21 +108,121 @@ def test_a_scratch_that_others_can_open_is_refused(season, diary):
         season.table(kick_matches(TABLE), PREDICT)
 
 
+@pytest.mark.parametrize(
+    ("ending", "damage"),
+    [
+        (".parquet", lambda content: content[: len(content) // 2]),
+        (".parquet", lambda content: content[:40] + bytes(40) + content[80:]),
+        (".log", lambda content: content[:9]),
+        (".log", lambda content: content.replace(b"counted", b"mounted")),
+        (".log", lambda content: b"7"),
+    ],
+)
+def test_a_damaged_scratch_file_is_recomputed(season, diary, ending, damage):
+    interrupt_at("m2", season, diary)
+    first = min((p for p in kept(season) if p.suffix == ending), key=lambda p: p.stat().st_mtime_ns)
+    first.write_bytes(damage(first.read_bytes()))
+    table = season.table(kick_matches(TABLE), partial(count_passes, diary=str(diary)))
+    assert diary.read_text() == "m0 m2 m3 "
+    assert table.to_dict("list") == {"match": ["m0", "m1", "m2", "m3"], "passes": [4] * 4}
+    assert kept(season) == []
+
+
+def test_a_resumed_match_is_heard_again_and_a_new_one_once(season, diary, caplog):
+    interrupt_at("m2", season, diary)
+    caplog.clear()
+    season.table(kick_matches(TABLE), partial(count_passes, diary=str(diary)))
+    assert [m for m in caplog.messages if "counted" in m] == [f"counted m{i}" for i in range(4)]
+
+
+def test_a_run_leaves_the_files_of_another_that_is_alive(season):
+    with open_scratch(season.scratch) as first:
+        (first.own / "result").write_text("mine")
+        with open_scratch(season.scratch):
+            assert (first.own / "result").read_text() == "mine"
+
+
+def test_without_a_cache_folder_the_scratch_is_a_temporary_one(tmp_path, monkeypatch):
+    (home := tmp_path / "no folder").touch()
+    monkeypatch.delenv("BAYESFOOT_SCRATCH")
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    for name in ("HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(name, str(home))
+    with open_scratch() as scratch:
+        assert scratch.kept.parent == tmp_path
+
+
+ENDLESS_SEASON = """
+import os, sys, time
+from functools import partial
+from pathlib import Path
+from bayesfoot.batch import Match, Season
+
+def idle(name, path):
+    Path(sys.argv[1], f"{os.getpid()}.pid").touch()
+    time.sleep(600)
+
+matches = [Match(name, partial(partial, str, name)) for name in "abcd"]
+with Season(workers=2, scratch=sys.argv[1]).files(matches, idle, ".txt"):
+    pass
+"""
+
+
+def eventually(condition):
+    for _ in range(1200):
+        if condition():
+            return True
+        time.sleep(0.05)
+    return False
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_a_killed_run_leaves_no_process_and_the_next_tidies_up(tmp_path, ending):
+    psutil = pytest.importorskip("psutil")
+
+    def is_gone(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.status() == psutil.STATUS_ZOMBIE
+        return True
+
+    run = psutil.Popen([sys.executable, "-c", ENDLESS_SEASON, tmp_path], stderr=subprocess.DEVNULL)
+    children = []
+    try:
+        assert eventually(lambda: len(list(tmp_path.glob("*.pid"))) == 2)
+        children = run.children(recursive=True)
+        assert {int(path.stem) for path in tmp_path.glob("*.pid")} <= {c.pid for c in children}
+        run.send_signal(ending)
+        assert run.wait() == -ending
+        assert eventually(lambda: all(map(is_gone, children)))
+    finally:
+        for process in (run, *children):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+    assert list(tmp_path.glob("*/*.run"))
+    with open_scratch(tmp_path) as scratch:
+        pass
+    assert list(scratch.kept.iterdir()) == []
+
+
 def test_a_worker_that_cannot_see_the_scratch_sends_the_file(tmp_path):
-    task = Task(lambda text, path: path.write_text(text), lambda: "result", tmp_path / "far/a.nc")
-    assert task.in_worker(threads=1).content == b"result"
-    assert not task.path.parent.exists()
+    far = tmp_path / "far/a.nc"
+    task = batch._Task("m", lambda: "result", lambda text, path: path.write_text(text), far)
+    assert task.run_on_cluster(batch._code_version()).content == b"result"
+    assert not far.parent.exists()
 
 
-def test_a_match_that_kills_its_process_fails_alone(season):
+def test_a_match_that_kills_its_process_fails_alone(season, caplog):
     expected = season.table(kick_matches(TABLE), PREDICT)
     pool = Season(workers=2, scratch=season.scratch, keep_going=True)
     table = pool.table(kick_matches(TABLE), partial(PREDICT, fatal="m3"))
     assert_frame_equal(table, expected[expected["match"] != "m3"], check_exact=True)
     assert "worker died" in pool.failures["m3"]
+    assert [caplog.messages.count(f"predicted m{i}") for i in range(4)] == [2, 2, 2, 1]
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_local_result(season, tmp_path):
+def test_a_cluster_that_loses_a_worker_gives_the_local_result(
+    season, tmp_path, monkeypatch, caplog
+):
     distributed = pytest.importorskip("distributed")
     expected, grave = season.table(kick_matches(TABLE), PREDICT), tmp_path / "grave"
     with distributed.LocalCluster(
@@ -133,6 +236,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(season, tmp_path):
         processes = {nanny.pid for nanny in cluster.workers.values()}
         remote = Season(cluster.scheduler_address, scratch=season.scratch)
         table = remote.table(kick_matches(TABLE), partial(PREDICT, fatal="m1", grave=str(grave)))
+        monkeypatch.setattr(batch, "_code_version", lambda: "another")
+        with pytest.raises(InputError, match=r"All 4 matches failed.*another version"):
+            remote.table(kick_matches(TABLE), PREDICT)
+    assert caplog.messages.count("predicted m1") == 2  # here, and on the cluster
     assert int(grave.read_text()) in processes - {os.getpid()}
     assert_frame_equal(table, expected, check_exact=True)
 
