@@ -7,7 +7,8 @@ import ast
 from importlib import import_module
 from pathlib import Path
 
-# lazy_loader would set these names on the package, where `fit` is the possession model's.
+# lazy_loader serves only names from within a package, and sets them on it. These come from all
+# over `bayesfoot`, where `fit` is the possession model's.
 _MODULES = {
     alias.name: f".{statement.module}"
     for statement in ast.parse(Path(__file__).with_suffix(".pyi").read_bytes()).body

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import expit
 from scipy.stats import binom
 
-from bayesfoot.data.events.possessions import cut_possessions, label_actions
+from bayesfoot.data.events.possessions import cut_actions, cut_possessions
 from bayesfoot.matchday.baseline import PredictiveDraws, ZoneBaseline
 from bayesfoot.matchday.findings import Expected, Question, weigh
 from bayesfoot.possession.automata.automaton import Automaton
@@ -85,7 +85,7 @@ def _placed_actions(events: pd.DataFrame, team: str, automaton: Automaton) -> pd
     possessions = cut_possessions(events, automaton.rule)
     following = possessions.groupby("period")[["team", "outcome"]].shift(-1)
     punished = following["team"].eq(possessions["opponent"]) & following["outcome"].eq("shot")
-    actions = label_actions(events, automaton.rule)
+    actions = cut_actions(events, automaton.rule)
     own = possessions.assign(punished=punished).iloc[actions["possession"]].set_axis(actions.index)
     is_last = actions["step"] == own["length"]
     actions = actions.assign(lost=is_last & (own["outcome"] == "loss"), punished=own["punished"])

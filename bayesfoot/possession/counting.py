@@ -6,20 +6,57 @@ from pathlib import Path
 import pandas as pd
 
 from bayesfoot.data.counts import OUTCOMES, Counts
-from bayesfoot.data.events.fixtures import read_fixtures, with_fixtures
-from bayesfoot.data.events.reading import read_events
+from bayesfoot.data.events.fixtures import Fixtures, read_fixtures, with_fixtures
+from bayesfoot.data.events.possessions import cut_actions, cut_possessions
+from bayesfoot.data.events.reading import EventSources, read_events
 from bayesfoot.data.events.score import side_sheets
 from bayesfoot.data.leagues import LEAGUES, write_league
 from bayesfoot.data.tables.columns import Column
 from bayesfoot.errors import InputError
-from bayesfoot.possession.rule import cut_possessions
 from bayesfoot.text import printable
 
 _SIDE = ["match", "team", "opponent"]
 
 
+def label_actions(
+    events: EventSources, provider: str | None = None, *, fixtures: Fixtures | None = None
+) -> pd.DataFrame:
+    """List the actions that make up each possession.
+
+    Parameters
+    ----------
+    events, provider, fixtures
+        As for `possessions`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The events that are actions, in the order of play, with two more columns: `possession` is
+        the action's row in `possessions(events)`, and `step` counts from 1 within it.
+    """
+    return cut_actions(read_events(events, provider, fixtures=fixtures))
+
+
 def count_possessions(possessions: pd.DataFrame) -> Counts:
-    """Count the rows of `cut_possessions` by match, team, length and ending."""
+    """Count possessions by match, team, length and ending, as the models see them.
+
+    Parameters
+    ----------
+    possessions
+        The table that `possessions` returns, or some of its rows.
+
+    Returns
+    -------
+    Counts
+        The tables `cells` and `sides`.
+
+    Examples
+    --------
+    >>> bayesfoot.count_possessions(bayesfoot.possessions("events.csv")).cells
+    """
+    needed = [*_SIDE, "length", "outcome", "duration"]
+    if not set(needed) <= set(getattr(possessions, "columns", ())):
+        raise InputError(f"Give the table that `possessions` returns, with {', '.join(needed)}.")
     endings = {outcome: possessions["outcome"] == outcome for outcome in OUTCOMES}
     cells = possessions.assign(**endings).groupby([*_SIDE, "length"])[list(OUTCOMES)].sum()
     seconds = possessions.groupby(_SIDE)["duration"].sum().round(3)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from bayesfoot.data.events.possessions import cut_actions, cut_possessions
 from bayesfoot.errors import InputError
-from bayesfoot.possession.rule import cut_possessions, label_actions
 
 COLUMNS = ["match", "period", "time", "duration", "team", "opponent", "length", "outcome"]
 RESTARTS = ["throw_in", "free_kick", "corner", "goal_kick", "kick_off"]
@@ -39,7 +39,7 @@ def test_the_worked_example_in_the_docs():
     events, expected = map(read_markdown_table, re.findall(r"(?m)(?:^\|.*\n)+", section))
     events["match"] = "m"
     pd.testing.assert_frame_equal(cut_possessions(events)[list(expected)], expected)
-    actions = label_actions(events)
+    actions = cut_actions(events)
     assert actions["possession"].tolist() == [0, 0, 0, 0, 1, 1, 2, 2, 3, 3]
     assert actions["step"].tolist() == [1, 2, 3, 4, 1, 2, 1, 2, 1, 2]
     assert actions.index.tolist() == [0, 1, 3, 4, 6, 7, 9, 11, 13, 14]
@@ -80,7 +80,7 @@ def test_a_stoppage_need_not_be_anyones():
 def test_no_actions_give_an_empty_table(rows):
     events = play("Reds tackle, Blues foul").head(rows)
     assert cut_possessions(events).to_dict("list") == {column: [] for column in COLUMNS}
-    assert label_actions(events).empty
+    assert cut_actions(events).empty
 
 
 @pytest.mark.parametrize(
@@ -160,5 +160,5 @@ def test_the_rule_agrees_with_a_plain_loop(seed):
     ]
     possessions = cut_possessions(events)
     pd.testing.assert_frame_equal(possessions, pd.DataFrame(expected, columns=COLUMNS))
-    steps = label_actions(events).groupby("possession")["step"].max()
+    steps = cut_actions(events).groupby("possession")["step"].max()
     assert steps.tolist() == possessions["length"].tolist()

@@ -69,7 +69,7 @@ def cut_possessions(events: pd.DataFrame, rule: Rule = FOOTBALL) -> pd.DataFrame
     )
 
 
-def label_actions(events: pd.DataFrame, rule: Rule = FOOTBALL) -> pd.DataFrame:
+def cut_actions(events: pd.DataFrame, rule: Rule = FOOTBALL) -> pd.DataFrame:
     """The rows of `events` that are actions, in the order of play, with two more columns.
 
     `possession` is the action's row in `cut_possessions(events)`, and `step` counts from 1 in it.

@@ -17,7 +17,7 @@ from scipy.optimize import least_squares
 from scipy.special import ndtr, rel_entr
 
 from bayesfoot.data.events.columns import PITCH_LENGTH
-from bayesfoot.data.events.possessions import label_actions
+from bayesfoot.data.events.possessions import cut_actions
 from bayesfoot.data.events.reading import EventSources, listed_sources, read_events
 from bayesfoot.data.leagues import find_league
 from bayesfoot.errors import InputError
@@ -85,7 +85,7 @@ def fit_value(
         A posterior for the constants `a`, `b` and `c`: see `constants_table`.
     """
     sources = listed_sources(events)
-    actions = label_actions(read_events(sources, provider))
+    actions = cut_actions(read_events(sources, provider))
     first = sources[0].name if isinstance(sources[0], Path) else "Your events"
     return fit_constants(
         actions, model, source=first + " and others" * (len(sources) > 1), seed=seed
@@ -132,7 +132,7 @@ def fit_constants(
     draws: int = DRAWS,
     seed: int = 0,
 ) -> xr.DataTree:
-    """Fits the constants to actions: `possession, type, x, y, goal`, as `label_actions` gives."""
+    """Fits the constants to actions: `possession, type, x, y, goal`, as `cut_actions` gives."""
     spec = load_spec(model, ("value",))
     passes = _passes(actions)
     possession, scored = pd.factorize(passes["possession"])[0], passes["scored"].to_numpy()
