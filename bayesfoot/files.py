@@ -226,12 +226,12 @@ def _loss(path: Path) -> str | None:
         return None
     if run.read.find(file):
         return _READ.format(path)
-    if run.beside.find(file) and file.stat().st_size and not _is_result(file):
+    if run.beside.find(file) and file.stat().st_size and not is_result(file):
         return _BESIDE.format(path)
     return None
 
 
-def _is_result(path: Path) -> bool:
+def is_result(path: Path) -> bool:
     try:
         return _receipt(path).exists()
     except OSError:

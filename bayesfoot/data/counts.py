@@ -11,12 +11,14 @@ OUTCOMES = ("shot", "loss", "censored")
 class Counts:
     """Possessions counted by match, team, length and ending.
 
-    `cells` has the columns `match, team, opponent, length, shot, loss, censored`: how many of the
-    team's possessions in the match had that length and each ending. It is sorted by match, team and
-    length, and has no empty cells.
-
-    `sides` has a row per match and team, in the same order: `match, team, opponent, seconds` (the
-    time in possession). It also has `date, home, goals`, as far as the events tell them.
+    Attributes
+    ----------
+    cells : DataFrame
+        `match, team, opponent, length, shot, loss, censored`: how many of the team's possessions
+        had that length and each ending. It is sorted by match, team and length, with no empty cell.
+    sides : DataFrame
+        A row per match and team, in the same order: `match, team, opponent, seconds` (the time in
+        possession), and `date, home, goals` as far as the events tell them.
     """
 
     cells: pd.DataFrame

@@ -19,9 +19,17 @@ named_encoding: ContextVar[str | None] = ContextVar("named_encoding", default=No
 
 @contextmanager
 def encoding(name: str | None) -> Iterator[None]:
-    """Within the block, files that aren't Unicode are read in this encoding, such as `cp1250`.
+    """Within a `with` block, read files that aren't Unicode in this encoding.
 
-    Files in UTF-8, or with a byte-order mark, are read as ever. `None` means Windows-1252.
+    Parameters
+    ----------
+    name : str or None
+        Any of Python's names, such as "cp1250". None means Windows-1252. Files in UTF-8, or with
+        a byte-order mark, are read as such whatever it is.
+
+    Returns
+    -------
+    context manager
     """
     try:
         "".encode(name if name is not None else "utf-8")

@@ -37,7 +37,13 @@ LEAGUES = (
 
 
 def leagues() -> pd.DataFrame:
-    """The bundled leagues: `league, title, evidence, teams, matches, source`."""
+    """List the leagues that ship with the package.
+
+    Returns
+    -------
+    DataFrame
+        `league, title, evidence, teams, matches, source`.
+    """
     return pd.DataFrame(
         [(one.name, one.title, one.evidence, *_size(one), one.source) for one in LEAGUES],
         columns=["league", "title", "evidence", "teams", "matches", "source"],
@@ -52,12 +58,22 @@ def find_league(name: str) -> League:
 
 
 def league_counts(name: str) -> Counts:
-    """A bundled league's possessions, counted by match, team, length and ending."""
+    """Load a bundled league's possessions.
+
+    Parameters
+    ----------
+    name : str
+        One of `leagues()` that has counts, such as "epl-2017".
+
+    Returns
+    -------
+    Counts
+    """
     league = find_league(name)
     if league.evidence != "counts":
         raise InputError(
             f"'{league.name}' has only a published table, as its events aren't public. "
-            "Give your own copy of them with --events."
+            "Give your own copy of them as the events."
         )
     sides = _read_sides(league)
     cells = read_bundled(_file(BUNDLED, league, "cells"))
@@ -66,7 +82,13 @@ def league_counts(name: str) -> Counts:
 
 
 def published_table() -> pd.DataFrame:
-    """Table 1 of López Peña (2014), by `team`: final `position`, `p_k`, `p_s` and `b`."""
+    """Load Table 1 of López Peña (2014).
+
+    Returns
+    -------
+    DataFrame
+        By `team`: its final `position`, `p_k`, `p_s` and `b`.
+    """
     return read_bundled(BUNDLED / "epl-2012-table.csv", index_col="team")
 
 

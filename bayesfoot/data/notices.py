@@ -1,4 +1,4 @@
-"""How the checks of sense say what they put right, and what they refuse."""
+"""How the readers say what they put right, and what they refuse."""
 
 import logging
 from collections.abc import Iterable

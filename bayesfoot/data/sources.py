@@ -2,7 +2,6 @@
 
 import bz2
 import gzip
-import logging
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -14,10 +13,9 @@ from zipfile import BadZipFile, ZipFile
 
 from bayesfoot.data import limits
 from bayesfoot.data.decoding import named_encoding, whole_text
+from bayesfoot.data.notices import tell
 from bayesfoot.errors import InputError
-from bayesfoot.files import note_beside, note_input
-
-logger = logging.getLogger(__name__)
+from bayesfoot.files import is_result, note_beside, note_input
 
 type Sources = str | Path | Iterable[str | Path]
 
@@ -56,24 +54,31 @@ class SourceFile:
     def suffix(self) -> str:
         return self.whole_path.suffix.lower()
 
-    def read(self, megabytes: int = limits.FILE_MEGABYTES) -> bytes:
+    @property
+    def is_result(self) -> bool:
+        """Whether bayesfoot wrote it. A file as large as a match's video isn't read to find out."""
+        is_small = self.size <= limits.MATCH_MEGABYTES * limits.MEGABYTE
+        return is_small and self.member is None and is_result(self.path)
+
+    def read(self, megabytes: int | None = None) -> bytes:
         """The whole file, unpacked. From now on it is an input, which no result may replace."""
         note_input(self.path)
         return self.peek(megabytes)
 
-    def text(self, megabytes: int = limits.FILE_MEGABYTES) -> str:
+    def text(self, megabytes: int | None = None) -> str:
         """The whole file as text. If it isn't Unicode, that is said once."""
         text, is_assumed = whole_text(self.place, self.read(megabytes), self.encoding)
         if is_assumed and not self._has_warned:
             object.__setattr__(self, "_has_warned", True)
-            logger.warning(
+            tell(
                 f"{self.place} isn't Unicode, so it was read as Windows-1252. If its names look "
                 "wrong, name the encoding that it has, such as cp1250."
             )
         return text
 
-    def peek(self, megabytes: int = limits.FILE_MEGABYTES) -> bytes:
+    def peek(self, megabytes: int | None = None) -> bytes:
         """The whole file, only to learn what it is."""
+        megabytes = limits.FILE_MEGABYTES if megabytes is None else megabytes
         limits.check_limit(self.place, self.size / limits.MEGABYTE, megabytes, "megabytes")
         most = megabytes * limits.MEGABYTE
         # No further than the declared size, which is what the limit was checked against.

@@ -59,6 +59,20 @@ def test_short_logs_are_known_by_their_teams_and_their_day_or_passes():
         assert set(teams_by_match(first, other)) == matches
 
 
+def test_a_clip_never_stands_in_for_its_match():
+    whole = logged("wyscout", "2")
+    clip = whole.events[whole.events["time"] < 120].assign(match="clip")
+    assert set(teams_by_match(Batch("clip.csv", "table", clip), whole)) == {"2"}
+    two_passes = Batch("typed.csv", "table", clip.groupby("team").head(1))
+    assert set(teams_by_match(two_passes, whole)) == {"clip", "2"}
+
+
+def test_clubs_that_differ_in_their_letters_stay_apart():
+    ours, theirs = ("FC Reds", "Blues"), ("Reds SC", "Blues FC")
+    found = teams_by_match(logged("opta", "1", ours), logged("wyscout", "2", theirs, seed=1))
+    assert found["2"] == {"Reds SC", "Blues"}
+
+
 def test_a_copy_gives_its_fixture():
     dated = logged("wyscout", "2", date="2024-02-03", home_id="wyscoutBlues")
     events = join_matches([logged("opta", "1"), dated])
@@ -151,6 +165,9 @@ def test_to_df_comes_close_to_the_providers_files(tmp_path, provider, load, file
     assert len(ours) == pytest.approx(len(theirs), rel=0.07)
     assert ours["length"].sum() == pytest.approx(theirs["length"].sum(), rel=0.06)
     assert events["goal"].sum() == own["goal"].sum()
+    # kloppy starts Metrica's first half at the metadata's clip, a few seconds after the kick-off.
+    for table in (events, own):
+        table["time"] -= table.groupby("period")["time"].transform("min")
     shots = [table.loc[table["type"] == "shot", ["time", "x", "y"]] for table in (events, own)]
     assert np.median(np.abs(shots[0].to_numpy() - shots[1].to_numpy()), axis=0).max() < 2
     assert len(match_sheets([*paths, frame])) == 1

@@ -7,6 +7,7 @@ from pandas.testing import assert_frame_equal
 
 import bayesfoot
 from bayesfoot import InputError, read_events
+from bayesfoot.data.events.fixtures import read_fixtures
 from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.possession.counting import count_events
 from bayesfoot.possession.lengths.design import counts_to_groups
@@ -103,6 +104,8 @@ def test_the_rest_is_refused_by_name(fault):
         A.query("period == 2 and time > 2500").assign(time=lambda rows: rows["time"] + 260),
         A.query("type == 'shot'"),
         A.sort_values(["team", "type"]),
+        A.iloc[np.argsort(A["x"].to_numpy() > 0, kind="stable")],
+        typed(*((time, "Reds", "pass") for time in (300, 1250, 1400, 2650)), period=[1, 1, 2, 2]),
         typed((1, "Reds", "pass"), (1, "Reds", "pass"), (2, "Blues", "pass"), (2, "Blues", "pass")),
         typed(
             (0.1, "Reds", "pass", 0, 0),
@@ -122,6 +125,39 @@ def test_a_clone_is_a_match_unless_its_event_ids_are_the_same(caplog):
     assert set(read_events(clones)["match"]) == {"a", "a2"}
     assert "match a2 is another's too" in caplog.text
     assert set(read_events(clones.assign(event=clones.index))["match"]) == {"a"}
+
+
+@pytest.mark.parametrize("every", [30, 45, 60])
+def test_matches_simulated_to_one_timetable_are_not_copies(every):
+    def simulated(seed):
+        lengths = np.random.default_rng(seed).integers(1, 9, 2700 // every)
+        rows = [
+            (every * number + 2 * action, ("Reds", "Blues")[number % 2], "pass")
+            for number, length in enumerate(lengths)
+            for action in range(length)
+        ]
+        return pd.concat([typed(*rows, match=f"s{seed}", period=period) for period in (1, 2)])
+
+    assert read_events(pd.concat(map(simulated, range(3))))["match"].nunique() == 3
+
+
+def test_a_leg_with_the_teams_exchanged_is_another_match():
+    leg = A.assign(event=A.index)
+    other = leg.assign(match="z", team=leg["team"].map({"Reds": "Blues", "Blues": "Reds"}))
+    assert set(read_events(pd.concat([leg, other]))["match"]) == {"a", "z"}
+
+
+def test_a_stopwatch_that_goes_straight_on_needs_no_kick_off():
+    clean = B.assign(type="pass")
+    ahead = (clean["period"] == 2) * (clean["time"][clean["period"] == 1].max() + 200)
+    longer = clean.assign(time=clean["time"] + 198 * (clean["period"] == 1))
+    events = read_events(longer.assign(time=longer["time"] + ahead))
+    assert events["time"].to_numpy() == pytest.approx(longer["time"].to_numpy())
+
+
+def test_a_row_of_units_is_no_fixture():
+    listed = pd.concat([fixtures(None, None, "(id)"), fixtures()])
+    assert list(read_fixtures(listed).rows["match"]) == ["m"]
 
 
 def test_other_words_for_goals_and_cards():

@@ -11,6 +11,7 @@ from bayesfoot.data.events.reading import read_events
 from bayesfoot.data.finding import pairing
 from bayesfoot.data.finding.outline import Outline
 from bayesfoot.errors import InputError
+from bayesfoot.files import replacing
 from bayesfoot.possession.data import gather_data, possessions
 from bayesfoot.possession.lengths.design import Design
 
@@ -199,7 +200,8 @@ def test_other_files_are_passed_over_and_strangers_named(write, caplog):
     }
     folder = write({"events.csv": TABLE} | others)
     assert len(read_events(folder)) == 3
-    assert caplog.messages == [f"Passed over 1 file of no known kind: {folder / 'failed.json'}."]
+    warned = [record.message for record in caplog.records if record.levelname == "WARNING"]
+    assert warned == [f"Passed over 1 file of no known kind: {folder / 'failed.json'}."]
     for name in others:
         with pytest.raises(InputError, match=name):
             read_events(folder / name)
@@ -226,6 +228,8 @@ BAD_FILES = {
     "declares an entity": ("f24.xml", '<!DOCTYPE Games [<!ENTITY a "b">]>' + f24(1)),
     "nesting is deeper": ("f24.xml", f24(1).replace("</Game>", "<a>" * 60 + "</a>" * 60)),
     "deeper than the limit": ("8.json", "[" * 1_000_000),
+    "lacks `Game`": ("x.xml", '<Games><Event id="1" type_id="1" period_id="1"/></Games>'),
+    "lacks `matchPeriod`": ("x.json", '[{"eventSec": 1.5, "teamId": 3}]'),
     "lacks the column `period`": ("events.csv", TABLE.replace("period", "half")),
 }
 
@@ -298,3 +302,20 @@ def test_unknown_types_and_scales_are_reported(write, caplog):
     assert events[["x", "y"]].isna().all(axis=None)
     assert "nutmeg" in caplog.text
     assert "aren't metres" in caplog.text
+
+
+def test_results_and_empty_lists_are_named_calmly(write, caplog):
+    folder = write({"events.csv": TABLE, "fixtures.json": "[ ]\n"})
+    for name, text in {"out.json": '[{"match": "a"}]', "page.html": "<p>A page"}.items():
+        with replacing(folder / name) as scratch:
+            scratch.write_text(text)
+    with caplog.at_level("INFO", "bayesfoot"):
+        assert len(read_events(folder)) == 3
+    assert {record.levelname for record in caplog.records} == {"INFO"}
+    assert all(name in caplog.text for name in ("fixtures.json", "out.json", "page.html"))
+
+
+def test_the_limit_on_a_file_is_the_one_in_force(write, monkeypatch):
+    monkeypatch.setattr(limits, "FILE_MEGABYTES", 0)
+    with pytest.raises(InputError, match="the limit is 0"):
+        read_events(write({"events.csv": TABLE}))

@@ -3,12 +3,12 @@ from zipfile import ZipFile
 import numpy as np
 import pandas as pd
 import pytest
+from bayesfoot.passing.matches import kick_matches
 from pandas.testing import assert_frame_equal
 from scenes import random_table
 
 from bayesfoot.data.kicks.reading import read_kicks, with_outcomes
 from bayesfoot.errors import InputError
-from bayesfoot.passing.matches import kick_matches
 
 SCENE = pd.DataFrame(
     [
@@ -351,3 +351,9 @@ def test_every_file_in_a_folder_is_read_or_named(tmp_path, caplog, read):
     (tmp_path / "n.csv").write_bytes(np.random.default_rng(0).bytes(5000))
     with pytest.raises(InputError, match=r"n\.csv: this isn't text"):
         read(tmp_path)
+
+
+def test_scenes_may_share_a_few_moments():
+    scenes = whole_match("m", 30)
+    scenes["time"] = 10 + pd.factorize(scenes["pass"])[0] % 2
+    assert len(read_kicks(scenes)) == 30

@@ -237,3 +237,22 @@ def test_a_column_for_each_player_is_refused_with_what_to_give(tmp_path):
     for source in (wide, tmp_path, tmp_path / "wide.csv"):
         with pytest.raises(InputError, match=r"to_df.*the kloppy dataset itself"):
             read_tracking(source)
+
+
+@pytest.mark.parametrize(
+    ("reds", "blues", "seconds", "pitch"),
+    [
+        ([42, 40, 44, 38, 20], [50, 45, 43, 46, 40], 4, (105, 68)),
+        ([3, 10, 12, 14, 9], [17, 13, 12, 15, 11], 70, (40, 20)),
+    ],
+    ids=["for a corner", "in futsal"],
+)
+def test_a_keeper_may_go_forward(reds, blues, seconds, pitch):
+    rows = [
+        (time, f"{team} {number}", team, x + np.sin(time + number), number, role)
+        for time in np.arange(0, seconds, 0.2)
+        for team, places in {"Reds": reds, "Blues": blues}.items()
+        for number, (x, role) in enumerate(zip(places, ["goalkeeper", *[None] * 4], strict=True))
+    ]
+    table = pd.DataFrame(rows, columns=["time", "player", "team", "x", "y", "position"])
+    assert len(read_tracking(table.assign(match="m", period=1), pitch=pitch)) == 5 * seconds

@@ -1,5 +1,6 @@
 """The event table's columns and types of event. docs/data.md says what each means."""
 
+import numpy as np
 import pandas as pd
 
 from bayesfoot.data.kicks.columns import POSITIONS
@@ -62,6 +63,9 @@ TYPES = OPEN_PLAY | RESTARTS | CONTESTS | STOPPAGES | INCIDENTS | SHEET
 
 SHOOT_OUT_PERIOD = 5
 KICK_OFF_MINUTES = {1: 0, 2: 45, 3: 90, 4: 105, 5: 120}  # on the match clock, by period
+KICK_OFF_SECONDS = {period: 60.0 * minute for period, minute in KICK_OFF_MINUTES.items()}
+A_SIDE = 11
+PLACES = ["x", "y", "end_x", "end_y"]
 PITCH_LENGTH, PITCH_WIDTH = 105.0, 68.0  # where a provider doesn't measure the pitch
 
 
@@ -75,3 +79,8 @@ def as_event_table(events: pd.DataFrame) -> pd.DataFrame:
 def in_order_of_play(events: pd.DataFrame) -> pd.DataFrame:
     """Sort by match, period and time. Events at the same moment keep their order."""
     return events.sort_values(["match", "period", "time"], kind="stable")
+
+
+def turned(events: pd.DataFrame, direction: np.ndarray) -> pd.DataFrame:
+    """The events with their places turned half round wherever `direction` is −1."""
+    return events.assign(**{name: events[name] * direction for name in PLACES})

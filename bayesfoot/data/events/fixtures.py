@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from bayesfoot.data.events.names import club_key, spelling_key
+from bayesfoot.data.names import club_key, spelling_key
 from bayesfoot.data.notices import listed, matches_called, refusal, tell
 from bayesfoot.data.tables.columns import Column
 from bayesfoot.data.tables.dates import read_dates
@@ -26,7 +26,9 @@ def read_fixtures(source: Fixtures, *others: Column) -> Table:
         raise refusal(str(source), "this holds several tables. Name the one with the fixtures")
     table = read_table(file, (*COLUMNS, *others))
     rows = table.rows.astype({"match": "str", "home": "str"}).assign(date=read_dates(table))
-    rows = rows.drop_duplicates()
+    # A row of units under the header reads like `-`, `(id)` or `[text]`.
+    is_units = rows["match"].str.fullmatch(r"[-–]+|\(.*\)|\[.*\]") & rows["date"].isna()
+    rows = rows[~is_units].drop_duplicates()
     if (blank := rows["match"].isna()).any():
         raise table.error(blank.idxmax(), "`match` is empty")
     if (again := rows["match"].duplicated()).any():
@@ -37,10 +39,7 @@ def read_fixtures(source: Fixtures, *others: Column) -> Table:
 
 def with_fixtures(events: pd.DataFrame, fixtures: Table) -> pd.DataFrame:
     """The events, with the date and the home side wherever their files gave none."""
-    teams: dict[str, dict[str, str]] = {}
-    sides = events[["match", "team", "team_id"]].dropna(subset="team").drop_duplicates()
-    for match, team, team_id in sides.itertuples(index=False):
-        teams.setdefault(match, {})[team] = team_id
+    teams = teams_by_match(events)
     rows = fixtures.rows[fixtures.rows["match"].isin(list(teams))]
     if rows.empty:
         theirs = listed(fixtures.rows["match"], most=3)
@@ -71,6 +70,15 @@ def with_fixtures(events: pd.DataFrame, fixtures: Table) -> pd.DataFrame:
     if len(lacking := matches[events["date"].isna() | events["home"].isna()].unique()):
         tell(f"{fixtures.place}: there is no date or no home side for {matches_called(lacking)}.")
     return events
+
+
+def teams_by_match(events: pd.DataFrame) -> dict[str, dict[str, str]]:
+    """Each match's teams, with their ids."""
+    teams: dict[str, dict[str, str]] = {}
+    sides = events[["match", "team", "team_id"]].dropna(subset="team").drop_duplicates()
+    for match, team, team_id in sides.itertuples(index=False):
+        teams.setdefault(match, {})[team] = team_id
+    return teams
 
 
 def team_called(name: str, teams: Mapping[str, str]) -> str | None:

@@ -1,32 +1,12 @@
 """One name for each team and player, and a different one for each namesake."""
 
-import re
-import unicodedata
-
 import pandas as pd
 
+from bayesfoot.data.names import club_key, club_words, usual_spellings
 from bayesfoot.data.notices import listed, tell
 
 # Each subject, and the other column that names one.
 _ROLES = (("team", "home"), ("player", "recipient"))
-# Letters that Unicode doesn't take apart into a letter and an accent.
-_PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
-_CLUB = re.compile(r"\b(1|a?fc|cf|sc|ac|as|ssc?|sv|fk|sk|cd|ud|rcd?|vf[bl]|tsg|and|de|club)\b")
-
-
-def spelling_key(name: str) -> str:
-    """What is left of a name without its case, accents, spaces and punctuation."""
-    return _words(name).replace(" ", "") or name
-
-
-def club_key(name: str) -> str:
-    """The same, without the `FC` that one provider writes and another doesn't."""
-    return _CLUB.sub("", _words(name)).replace(" ", "") or spelling_key(name)
-
-
-def _words(name: str) -> str:
-    apart = unicodedata.normalize("NFKD", name).casefold().translate(_PLAIN)
-    return re.sub(r"[\s_\-&/]+", " ", re.sub("[\u0300-\u036f\u200b-\u200f.,'\u2019]", "", apart))
 
 
 def named_by_id(events: pd.DataFrame) -> pd.DataFrame:
@@ -49,19 +29,13 @@ def named_by_id(events: pd.DataFrame) -> pd.DataFrame:
 
 def named_as_written(events: pd.DataFrame) -> pd.DataFrame:
     """For tables: names are the user's choice, but ids tell namesakes apart and fill in blanks."""
-    events = _respelt(events)
+    events = renamed(
+        events, usual_spellings(pd.concat([events["team"], events["home"]]).dropna().unique())
+    )
     for subject, other in _ROLES:
         if events[f"{subject}_id"].notna().any():
             events = _told_apart(events, subject, other)
     return events
-
-
-def _respelt(events: pd.DataFrame) -> pd.DataFrame:
-    """A team keeps its first spelling."""
-    first: dict[str, str] = {}
-    written = pd.concat([events["team"], events["home"]]).dropna().unique()
-    spelt = {name: first.setdefault(spelling_key(name), name) for name in written}
-    return renamed(events, {name: ours for name, ours in spelt.items() if name != ours})
 
 
 def renamed(events: pd.DataFrame, teams: dict[str, str]) -> pd.DataFrame:
@@ -119,6 +93,12 @@ def across_providers(events: pd.DataFrame) -> pd.DataFrame:
             own.setdefault(club_key(team), []).append(team)
         for key, names in own.items():
             known = earlier.setdefault(key, names)
-            if len(known) == len(names) == 1 and known != names:
+            if len(known) == len(names) == 1 and known != names and _may_be_one(*known, *names):
                 spelt[names[0]] = known[0]
     return renamed(events, spelt)
+
+
+def _may_be_one(name: str, other: str) -> bool:
+    """`FC Barcelona` may be `Barcelona`, but isn't `Barcelona SC`."""
+    ours, theirs = club_words(name), club_words(other)
+    return ours <= theirs or theirs <= ours

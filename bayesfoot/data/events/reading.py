@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -19,8 +19,8 @@ from bayesfoot.data.events.score import sheet_table
 from bayesfoot.data.events.table import TABLE_COLUMNS, sensible_events
 from bayesfoot.data.finding.pairing import match_named
 from bayesfoot.data.finding.search import Found, find
-from bayesfoot.data.providers.common.feeds import EventReader
-from bayesfoot.data.providers.registry import TABLE
+from bayesfoot.data.providers.common.kloppy_events import read_dataset
+from bayesfoot.data.providers.registry import PROVIDERS, TABLE
 from bayesfoot.data.sources import SourceFile, as_paths
 from bayesfoot.data.tables.formats import DATAFRAME, read_header
 from bayesfoot.data.tables.reading import read_table
@@ -38,14 +38,26 @@ type EventSources = EventSource | Iterable[EventSource]
 def read_events(
     sources: EventSources, provider: str | None = None, *, fixtures: Fixtures | None = None
 ) -> pd.DataFrame:
-    """Read files, folders, zips, DataFrames and kloppy datasets into one event table.
+    """Read any providers' events into one table. A match that is given twice counts once.
 
-    A file's provider is recognised from its content, unless `provider` names it, and its line-ups
-    are found among the sources or beside it. A match that is given twice counts once.
-    `fixtures`, a table of `match, date, home`, supplies those two where the files don't.
+    Parameters
+    ----------
+    sources : path, DataFrame, kloppy EventDataset, or a list of them
+        Files, folders and zips are recognised by content, and line-ups are found beside them.
+    provider : str, optional
+        Read only this provider's files, such as "opta", or "table" for your own.
+    fixtures : path or DataFrame, optional
+        A table of `match, date, home`, for files that don't state those two.
 
-    Rows are in the order of play. `time` is in seconds from the start of the period. `x` and `y`
-    are in metres from the centre spot, with the acting team attacking towards +x.
+    Returns
+    -------
+    DataFrame
+        A row per event, in the order of play. `time` is in seconds from the start of the period.
+        `x` and `y` are in metres from the centre spot, with the acting team attacking towards +x.
+
+    Examples
+    --------
+    >>> events = bayesfoot.read_events("season.zip", fixtures="fixtures.csv")
     """
     listed = listed_sources(sources)
     if not listed:
@@ -60,10 +72,18 @@ def read_events(
 def match_sheets(
     events: EventSources, provider: str | None = None, *, fixtures: Fixtures | None = None
 ) -> pd.DataFrame:
-    """A row per match in whatever `read_events` takes, with its result and sendings-off.
+    """List each match with its result and sendings-off.
 
-    The columns are `match, date, home, away, home_goals, away_goals, home_sent_off, away_sent_off`
-    and `home_known`. Where that is false, `home` is only the first team to appear.
+    Parameters
+    ----------
+    events, provider, fixtures
+        As for `read_events`.
+
+    Returns
+    -------
+    DataFrame
+        `match, date, home, away, home_goals, away_goals, home_sent_off, away_sent_off` and
+        `home_known`. Where that is false, `home` is only the first team to appear.
     """
     return sheet_table(read_events(events, provider, fixtures=fixtures))
 
@@ -81,12 +101,8 @@ def listed_sources(sources: EventSources) -> list[Any]:
 def _from_memory(source: object) -> Batch:
     if isinstance(source, pd.DataFrame):
         return _from_table(source, DATAFRAME)
-    from bayesfoot.data.providers.common.kloppy_events import (
-        read_dataset,  # kloppy is slow to import
-    )
-
     place = "the kloppy dataset"
-    return Batch(place, *read_dataset(source, place))
+    return Batch(place, *read_dataset(source, PROVIDERS, place))
 
 
 def _from_table(source: SourceFile | pd.DataFrame, place: str) -> Batch:
@@ -117,4 +133,4 @@ def _from_files(found: Found) -> Iterator[Batch]:
     for number, (provider, delivery) in enumerate(found.deliveries, start=1):
         if number % 100 == 0:
             logger.info("Reading match %d of %d.", number, len(found.deliveries))
-        yield Batch(delivery.place, provider, cast(EventReader, delivery.reader).read(delivery))
+        yield Batch(delivery.place, provider, delivery.reader.read(delivery))

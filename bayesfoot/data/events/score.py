@@ -3,19 +3,27 @@
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.events.columns import SHEET, SHOOT_OUT_PERIOD
+from bayesfoot.data.events.columns import A_SIDE, SHEET, SHOOT_OUT_PERIOD
 
-FULL_SIDE = 11
 _SIDE = ["match", "team"]
 _COUNTS = ["goals", "own_goals", "off_the_pitch"]
 _WHOLE_LOG = 200  # events with a player; in so many, everyone on the pitch has one
 
 
 def score_at(events: pd.DataFrame, moments: pd.DataFrame) -> pd.DataFrame:
-    """`goals, opponent_goals, players, opponent_players` just before each of the `moments`.
+    """Give the score and the players on the pitch just before each of some moments.
 
-    `events` is an event table, and `moments` has `match, period, time, team`, as possessions do.
-    The result has its index. Each side starts with eleven, and a shoot-out isn't counted.
+    Parameters
+    ----------
+    events : DataFrame
+        An event table. Each side starts with eleven, and a shoot-out isn't counted.
+    moments : DataFrame
+        Rows with `match, period, time, team`, such as possessions.
+
+    Returns
+    -------
+    DataFrame
+        `goals, opponent_goals, players, opponent_players`, with the index of `moments`.
     """
     incidents = _incidents(events).sort_values("clock", kind="stable")
     asked = moments[_SIDE].astype("str").assign(clock=_clock(moments)).reset_index(drop=True)
@@ -31,8 +39,8 @@ def score_at(events: pd.DataFrame, moments: pd.DataFrame) -> pd.DataFrame:
     state = {
         "goals": ours["goals"] + theirs["own_goals"],
         "opponent_goals": theirs["goals"] + ours["own_goals"],
-        "players": FULL_SIDE - ours["off_the_pitch"],
-        "opponent_players": FULL_SIDE - theirs["off_the_pitch"],
+        "players": A_SIDE - ours["off_the_pitch"],
+        "opponent_players": A_SIDE - theirs["off_the_pitch"],
     }
     return pd.DataFrame(state).set_axis(moments.index)
 

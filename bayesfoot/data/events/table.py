@@ -14,11 +14,11 @@ from bayesfoot.data.events.columns import (
     SHEET,
     SHOOT_OUT_PERIOD,
 )
-from bayesfoot.data.events.names import spelling_key
 from bayesfoot.data.events.sense.clocks import with_period_clocks
 from bayesfoot.data.events.sense.places import attacking_rightwards, in_metres
 from bayesfoot.data.events.sense.repeats import check_logged_once, without_repeats
 from bayesfoot.data.events.sense.vocabulary import in_our_words, meaning_of
+from bayesfoot.data.names import spelling_key
 from bayesfoot.data.tables.columns import Column
 from bayesfoot.data.tables.dates import read_dates
 from bayesfoot.data.tables.reading import Table

@@ -10,7 +10,7 @@ from bayesfoot.data.tracking import table as tracking
 EVENT_TABLE = Feed("an event table")
 TRACKING_TABLE = Feed("a tracking table")
 KICK_TABLE = Feed("a kick table")
-RESULT = Feed("a table of results")
+RESULT = Feed("a result of ours")
 
 # Possessions, a match's moments and questions, the account of an extraction, and the leagues.
 _RESULTS = (

@@ -41,6 +41,8 @@ def _recognise_markup(file: SourceFile, is_xml: bool) -> Recognised | None:
             break
     if likeliest and 2 * len(likeliest.lacks) < len(likeliest.feed.marks):
         return likeliest
+    if meant := next((feed for feed in feeds if feed.telltale and feed.telltale in outline), None):
+        return _as(meant, file, outline)
     if file.suffix in (".json", ".xml") and len(whole := file.head(_HEADS[-1])) < _HEADS[-1]:
         parse_xml(file.place, whole) if is_xml else parse_json(file.place, decoded(whole))
     return None

@@ -10,8 +10,9 @@ from functools import cache, partial
 from pathlib import Path
 
 from bayesfoot.data.finding.deliveries import deliveries
-from bayesfoot.data.finding.own_tables import EVENT_TABLE, TRACKING_TABLE
+from bayesfoot.data.finding.own_tables import EVENT_TABLE, RESULT, TRACKING_TABLE
 from bayesfoot.data.finding.recognition import MARKUP_SUFFIXES, recognise
+from bayesfoot.data.notices import refusal
 from bayesfoot.data.providers.common.feeds import Delivery, Reader, Recognised, Subject, feeds_of
 from bayesfoot.data.providers.registry import PROVIDERS, TABLE, provider_called, provider_names
 from bayesfoot.data.sources import SourceFile, walk
@@ -21,18 +22,7 @@ from bayesfoot.text import counted, printable
 
 logger = logging.getLogger(__name__)
 
-COMPANION_FOLDERS = (
-    "lineups",
-    "lineup",
-    "f7",
-    "ma1",
-    "meta",
-    "metadata",
-    "matches",
-    "rosters",
-    "squads",
-    "players",
-)
+_COMPANION_FOLDERS = re.compile("lineups?|f7|ma1|meta|metadata|matches|rosters|squads|players")
 _TABLES = {"events": EVENT_TABLE, "tracking": TRACKING_TABLE}
 _UNKNOWN = "of no known kind"
 _EXAMPLES = 5
@@ -97,10 +87,10 @@ class _Search:
 
     def judge(self, file: SourceFile) -> Recognised | None:
         known = recognise(file)
+        if (known is None or known.lacks) and not file.named and file.is_result:
+            return Recognised(file, RESULT)
         if known and known.lacks and known.feed in self.mains:
-            raise InputError(
-                f"{file.place}: this looks like {known.feed.title}, but {_lack(known)}."
-            )
+            raise _lacking(known)
         return self._named(file, known) if file.named else known
 
     def _named(self, file: SourceFile, known: Recognised | None) -> Recognised:
@@ -109,9 +99,7 @@ class _Search:
         if self.table and _may_be_table(file, known):
             return Recognised(file, self.table)  # reading it says what it lacks
         if known and known.lacks:
-            raise InputError(
-                f"{file.place}: this looks like {known.feed.title}, but {_lack(known)}."
-            )
+            raise _lacking(known)
         if known:
             why = (
                 f"but the provider is `{self.provider}`" if self.provider else f"not {self.subject}"
@@ -128,7 +116,7 @@ class _Search:
         """A line for each reason to pass files over. Those that may be matches are all named."""
         groups = defaultdict(list)
         for file, known in left.items():
-            groups[self._reason(known)].append(file.place)
+            groups[self._reason(file, known)].append(file.place)
         lines = []
         for (level, reason), places in groups.items():
             shown = places if level == logging.WARNING else places[:_EXAMPLES]
@@ -136,9 +124,10 @@ class _Search:
             lines.append((level, f"{counted(len(places), 'file')} {reason}: {listed}"))
         return lines
 
-    def _reason(self, known: Recognised | None) -> tuple[int, str]:
+    def _reason(self, file: SourceFile, known: Recognised | None) -> tuple[int, str]:
         if known is None:
-            return logging.WARNING, _UNKNOWN
+            is_empty = file.suffix == ".json" and b"".join(file.head(64).split()) == b"[]"
+            return (logging.INFO, "with an empty list") if is_empty else (logging.WARNING, _UNKNOWN)
         if known.lacks:
             return logging.WARNING, f"that would be {known.feed.title}, but {_lack(known)}"
         if known.feed in self.wanted:
@@ -150,6 +139,10 @@ def _may_be_table(file: SourceFile, known: Recognised | None) -> bool:
     if known is None:
         return file.suffix not in MARKUP_SUFFIXES
     return known.feed in _TABLES.values()
+
+
+def _lacking(known: Recognised) -> InputError:
+    return refusal(known.file.place, f"this looks like {known.feed.title}, but {_lack(known)}")
 
 
 def _lack(known: Recognised) -> str:
@@ -188,7 +181,7 @@ def _beside(paths: Sequence[Path]) -> list[Recognised]:
     }
     for parent in {*homes, *(home.parent for home in homes)}:
         for folder in parent.glob("*"):
-            if folder.name.lower() in COMPANION_FOLDERS:
+            if _COMPANION_FOLDERS.fullmatch(folder.name.lower()):
                 nearby.update(folder.rglob("[!.]*"))
     found = []
     for entry in sorted(nearby):

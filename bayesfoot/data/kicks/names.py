@@ -1,16 +1,13 @@
 """One name for each team and each player, through all the kick tables given."""
 
-import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from bayesfoot.data.events.names import spelling_key
+from bayesfoot.data.names import usual_spellings
+from bayesfoot.data.notices import tell
 from bayesfoot.data.tables.reading import Table
-from bayesfoot.text import printable
-
-logger = logging.getLogger(__name__)
 
 NAMED = ["match", "team", "player", "player_id"]
 _PERSON = ["team", "player", "player_id"]
@@ -31,13 +28,14 @@ class Names:
     @classmethod
     def among(cls, rosters: Iterable[pd.DataFrame]) -> "Names":
         people = pd.concat(rosters, ignore_index=True)
-        teams = _usual_spellings(people["team"])
+        counts = people["team"].value_counts(sort=False)
+        teams = usual_spellings(counts.sort_values(ascending=False, kind="stable").index)
         for other, usual in teams.items():
-            logger.warning(printable(f"The team '{other}' is taken to be '{usual}'."))
+            tell(f"The team '{other}' is taken to be '{usual}'.")
         namesakes = _namesakes(people.assign(team=people["team"].replace(teams)))
         if namesakes:
             labels = ", ".join(f"{player} ({id_})" for _, player, id_ in namesakes)
-            logger.warning(printable(f"Namesakes are told apart by their ids: {labels}."))
+            tell(f"Namesakes are told apart by their ids: {labels}.")
         return cls(teams, namesakes)
 
     def put_right(self, table: Table) -> Table:
@@ -51,16 +49,6 @@ class Names:
             labels = people["player"] + " (" + people["player_id"] + ")"
             rows = rows.assign(player=people["player"].mask(shares_name, labels).astype("category"))
         return replace(table, rows=rows)
-
-
-def _usual_spellings(teams: pd.Series) -> dict[str, str]:
-    usual: dict[str, str] = {}
-    spellings = {}
-    for team in teams.value_counts(sort=False).sort_values(ascending=False, kind="stable").index:
-        key = spelling_key(team)
-        if usual.setdefault(key, team) != team:
-            spellings[team] = usual[key]
-    return spellings
 
 
 def _namesakes(people: pd.DataFrame) -> list[tuple[str, str, str]]:

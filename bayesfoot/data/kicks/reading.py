@@ -14,6 +14,7 @@ from bayesfoot.data.kicks.faults import result_faults, scene_faults, unreadable_
 from bayesfoot.data.kicks.files import kick_files
 from bayesfoot.data.kicks.names import Names, roster
 from bayesfoot.data.kicks.sense import with_sense
+from bayesfoot.data.notices import tell
 from bayesfoot.data.sources import SourceFile, Sources
 from bayesfoot.data.tables.reading import Table, read_table
 from bayesfoot.errors import InputError
@@ -24,16 +25,20 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True, eq=False)
 class Kicks:
-    """Passes that can be modelled, and an account of those that can't.
+    """Passes that can be modelled, and a list of those that can't.
 
-    `passes` has a row per pass: the kick table's columns for the ball, the `passer` and his `team`,
-    and `result_fault`, which is set where a cell known only afterwards couldn't be read.
-
-    `players` has a row per player per pass, the passer too, sorted by `kick`, which is the row
-    number in `passes`: `kick, role, player, player_id, team, position, x, y, vx, vy, visible,
-    received`. `visible` is missing where the table doesn't say.
-
-    `unusable` has `match, pass, reason`. `source` names the files, without their folders.
+    Attributes
+    ----------
+    passes : DataFrame
+        A row per pass: the kick table's columns for the ball, the `passer` and his `team`, and
+        `result_fault`, which is set where a cell known only afterwards couldn't be read.
+    players : DataFrame
+        A row per player per pass, sorted by `kick`, which is the row number in `passes`: `kick,
+        role, player, player_id, team, position, x, y, vx, vy, visible, received`.
+    unusable : DataFrame
+        `match, pass, reason`.
+    source : str
+        The files' names, without their folders.
     """
 
     passes: pd.DataFrame
@@ -85,10 +90,17 @@ type KickSources = Sources | pd.DataFrame | Kicks
 
 
 def read_kicks(sources: KickSources) -> Kicks:
-    """Read kick tables from files, folders and zips, or from a DataFrame.
+    """Read kick tables, and check each pass. One that is given twice counts once.
 
-    A pass with a fault is logged and listed in `unusable`. A file in which half or more have one is
-    an InputError. A pass that is given twice counts once.
+    Parameters
+    ----------
+    sources : path, list of paths, DataFrame or Kicks
+        Files, folders or zips. A file in which half or more of the passes are faulty is refused.
+
+    Returns
+    -------
+    Kicks
+        The usable passes and their players, with the faulty ones listed in `unusable`.
     """
     if isinstance(sources, Kicks):
         return sources
@@ -179,7 +191,7 @@ def _without_renumbered_copies(place: str, rows: pd.DataFrame) -> pd.DataFrame:
     if not is_copy.any():
         return rows
     copies = counted(int(is_copy.sum()), "pass")
-    logger.warning(f"{place}: left out {copies} that only repeat others under another id.")
+    tell(f"{place}: left out {copies} that only repeat others under another id.")
     rows = rows[~rows["kick"].isin(is_copy.index[is_copy])]
     return rows.assign(kick=pd.factorize(rows["kick"])[0])
 

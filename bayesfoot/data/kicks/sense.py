@@ -3,19 +3,18 @@
 What has one reading is put right, and the rest is refused. Rows carry their pass's number, `kick`.
 """
 
-import logging
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from bayesfoot.data.events.columns import KICK_OFF_SECONDS
 from bayesfoot.data.kicks.columns import BALL_DEFAULTS, MOTION
 from bayesfoot.data.kicks.faults import FASTEST_BALL, FASTEST_PLAYER
+from bayesfoot.data.notices import tell
 from bayesfoot.data.tables.reading import Table
 from bayesfoot.errors import InputError
 from bayesfoot.text import counted, printable
-
-logger = logging.getLogger(__name__)
 
 _A_FEW, _MANY = 3, 20  # passes that make a habit, of what is blatant and of what is not
 # In real matches the median pass leaves at 9 to 11 m/s. The median player runs at 2 m/s, and one in
@@ -25,7 +24,6 @@ _OUTSIDE = 4.0  # m; further than a throw-in is taken from
 _KEEPER_DEPTH, _LAST_MAN_DEPTH = 5.0, 25.0  # m from the halfway line
 _FULL_SCENE = 18  # players
 _AGREED = 0.8
-_PERIOD_STARTS = {2: 2700.0, 3: 5400.0, 4: 6300.0}  # s, on a clock that runs on
 _LONGEST_MATCH = 4 * 3600.0  # s
 _TURNED = [*MOTION, "end_x", "end_y"]
 
@@ -129,7 +127,7 @@ def _played_backward(place: str, balls: pd.DataFrame, players: pd.DataFrame) -> 
                 "Turn them, or give each pass its `period` and each player his `team`."
             )
     if backward:
-        logger.warning(
+        tell(
             f"{place}: turned {len(backward):,} of {counted(len(balls), 'pass')} round, since the "
             "goalkeepers' places show the passer's team attacking towards -x."
         )
@@ -171,7 +169,7 @@ def _clock_ahead(place: str, balls: pd.DataFrame) -> dict[int, float]:
     look = None
     if len(timed) >= _A_FEW and time.median() > _LONGEST_MATCH and gaps.median() > 10:
         look = "milliseconds or frames"
-    elif len(timed) >= _MANY and time.max() < 130 and 0 < np.ptp(time) < len(timed) / 2:
+    elif time.nunique() >= _MANY and time.max() < 130 and np.ptp(time) < len(timed) / 2:
         look = "minutes"
     if look:
         raise InputError(
@@ -179,7 +177,8 @@ def _clock_ahead(place: str, balls: pd.DataFrame) -> dict[int, float]:
             f"{time.min():g} to {time.max():g} in {len(timed):,} passes, which looks like {look}."
         )
     ahead: dict[int, float] = {}
-    for period, start in _PERIOD_STARTS.items():
+    for period in (2, 3, 4):
+        start = KICK_OFF_SECONDS[period]
         own, before = time[timed["period"] == period], time[timed["period"] == period - 1]
         # Passes from stoppage time alone are late on either clock.
         if len(own) < _A_FEW or own.min() < start or own.max() < 3600:
@@ -189,6 +188,6 @@ def _clock_ahead(place: str, balls: pd.DataFrame) -> dict[int, float]:
                 f"{place}: `time` runs on from {before.max():g} to {own.min():g} in period "
                 f"{period}, whose start can't be told. Count it from the start of each period."
             )
-        logger.warning(f"{place}: period {period} is timed from {start:g} s, which was taken off.")
+        tell(f"{place}: period {period} is timed from {start:g} s, which was taken off.")
         ahead |= dict.fromkeys(own.index, start)
     return ahead

@@ -1,32 +1,27 @@
 """DataFactory: one JSON file for a match, with its incidents grouped by kind."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from math import nan
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from bayesfoot.data.events.columns import KICK_OFF_MINUTES, PITCH_LENGTH, PITCH_WIDTH, SHEET
-from bayesfoot.data.providers.common.feeds import Delivery, EventReader, Feed, Provider
-from bayesfoot.data.providers.common.markup import read_json
-from bayesfoot.data.providers.common.records import Record, missing, record
-from bayesfoot.data.providers.common.rows import (
-    Person,
-    Row,
-    Sheet,
-    attacking_direction,
-    event_table,
-    turned,
+from bayesfoot.data.events.columns import (
+    KICK_OFF_MINUTES,
+    KICK_OFF_SECONDS,
+    PITCH_LENGTH,
+    PITCH_WIDTH,
+    SHEET,
 )
+from bayesfoot.data.notices import tell
+from bayesfoot.data.providers.common.feeds import Delivery, Feed, KloppyEvents, Provider, Reader
+from bayesfoot.data.providers.common.kloppy_events import meaning
+from bayesfoot.data.providers.common.markup import read_json
+from bayesfoot.data.providers.common.records import CamelRecord, Id, id_of, missing, record
+from bayesfoot.data.providers.common.rows import Row, changing_ends, event_table, facing_forward
+from bayesfoot.data.providers.common.squads import Person, Sheet, full_name, small_number
 from bayesfoot.errors import InputError
 from bayesfoot.text import counted
-
-if TYPE_CHECKING:
-    from kloppy.domain import EventDataset
-
-logger = logging.getLogger(__name__)
 
 MATCH = Feed(
     "DataFactory events", ("incidences|scoreStatus|match.homeTeamId",), match="match.matchId"
@@ -59,26 +54,21 @@ _FOUL, _HANDBALL = 36, 37
 _POSITIONS: dict[int | None, str] = {1: "goalkeeper", 2: "defender", 3: "midfielder", 4: "forward"}
 _COACH = 5
 
-type Id = int | str
 type Keyed[T] = dict[str, T] | tuple[()] | None  # an empty one may be written as a list
 
 
-class _Record(Record, rename="camel"):
-    pass
-
-
-class _Clock(_Record):
+class _Clock(CamelRecord):
     half: int
     m: int
     s: float | None
 
 
-class _Point(_Record):
+class _Point(CamelRecord):
     x: float | None = None
     y: float | None = None
 
 
-class _Incident(_Record):
+class _Incident(CamelRecord):
     type: int
     t: _Clock
     team: Id | None = None
@@ -89,25 +79,25 @@ class _Incident(_Record):
     coord: Keyed[_Point | None] = None
 
 
-class _Name(_Record):
+class _Name(CamelRecord):
     first: str | None = None
     last: str | None = None
     nick: str | None = None
     short_name: str | None = None
 
 
-class _Player(_Record):
+class _Player(CamelRecord):
     team_id: Id | None = None
     squad_no: Id | None = None
     posn_id: int | None = None
     name: _Name | None = None
 
 
-class _Team(_Record):
+class _Team(CamelRecord):
     name: str | None = None
 
 
-class _Match(_Record):
+class _Match(CamelRecord):
     home_team_id: Id | None = None
     home_team_name: str | None = None
     away_team_id: Id | None = None
@@ -115,7 +105,7 @@ class _Match(_Record):
     date: Id | None = None
 
 
-class _File(_Record):
+class _File(CamelRecord):
     incidences: dict[str, Any]
     match: _Match | None = None
     teams: Keyed[_Team] = None
@@ -144,10 +134,10 @@ def _read(delivery: Delivery) -> pd.DataFrame:
         delivery.match,
         {str(key): name for key, name in (*stated, *listed) if name},
         {key: _person(player) for key, player in players.items()},
-        _id(match.home_team_id),
+        id_of(match.home_team_id),
         f"{day[:4]}-{day[4:6]}-{day[6:]}" if day.isdecimal() else day,
     )
-    sides = {key: _id(player.team_id) for key, player in players.items()}
+    sides = {key: id_of(player.team_id) for key, player in players.items()}
     coaches = {key for key, player in players.items() if player.posn_id == _COACH}
     rows = _rows(_logged(file, place), sides, place)
     kept = [row for row in rows if row.type != "card" or row.player_id not in coaches]
@@ -157,8 +147,8 @@ def _read(delivery: Delivery) -> pd.DataFrame:
 def _person(player: _Player) -> Person:
     name = player.name or _Name()
     return Person(
-        name.short_name or name.nick or " ".join(filter(None, (name.first, name.last))) or None,
-        int(str(player.squad_no)) if str(player.squad_no).isdecimal() else None,
+        name.short_name or name.nick or full_name(name.first, name.last),
+        small_number(player.squad_no),
         _POSITIONS.get(player.posn_id),
     )
 
@@ -193,7 +183,7 @@ def _rows(logged: Sequence[_Logged], sides: dict[str, str | None], place: str) -
         pair for pair in timed if pair[0].type not in SHEET and pair[0].period in KICK_OFF_MINUTES
     ]
     if strays := sum(row.period not in KICK_OFF_MINUTES for row, _ in timed):
-        logger.warning(f"{place}: left out {counted(strays, 'event')} in no period of the match.")
+        tell(f"{place}: left out {counted(strays, 'event')} in no period of the match.")
     for number, (row, incident) in enumerate(play):
         before, after = (
             play[near] if 0 <= near < len(play) and play[near][0].period == row.period else None
@@ -209,16 +199,16 @@ def _rows(logged: Sequence[_Logged], sides: dict[str, str | None], place: str) -
 
 def _row(logged: _Logged, sides: dict[str, str | None], place: str) -> Row:
     key, event_type, incident = logged
-    player, recipient = _id(incident.plyr_id), _id(incident.recv_id)
+    player, recipient = id_of(incident.plyr_id), id_of(incident.recv_id)
     if event_type == "substitution":
-        player, recipient = _id(incident.off_id), _id(incident.in_id)
-    team = _id(incident.team) or sides.get(player or "")
+        player, recipient = id_of(incident.off_id), id_of(incident.in_id)
+    team = id_of(incident.team) or sides.get(player or "")
     if team is None and event_type:
         raise missing(place, key, "team")
     period, clock = incident.t.half, 60 * incident.t.m + (incident.t.s or 0)
     if event_type in SHEET and period not in KICK_OFF_MINUTES:  # in an interval
-        period = 1 + sum(clock >= 60 * KICK_OFF_MINUTES[later] for later in (2, 3, 4))
-    time = clock - 60 * KICK_OFF_MINUTES.get(period, 0)
+        period = 1 + sum(clock >= KICK_OFF_SECONDS[later] for later in (2, 3, 4))
+    time = clock - KICK_OFF_SECONDS.get(period, 0)
     x, y = _point(incident, "1")
     row = Row(key, period, float(time), event_type, team, player, x=x, y=y)
     if event_type in _PASSES:
@@ -279,19 +269,11 @@ def _point(incident: _Incident, which: str) -> tuple[float, float]:
 
 def _table(rows: Sequence[Row], sheet: Sheet, place: str) -> pd.DataFrame:
     events = event_table(rows, sheet, place)
-    shown = attacking_direction(events)
-    # Where the play doesn't show the ends, the home side starts from the left.
-    usual = np.where((events["team_id"] == sheet.home_id) == (events["period"] % 2 == 1), 1, -1)
-    return turned(events, np.where(shown == 0, usual if sheet.home_id else nan, shown))
+    return facing_forward(events, changing_ends(sheet.home_id, events["team_id"].unique()))
 
 
-def _id(stated: Id | None) -> str | None:
-    return None if stated is None else str(stated)
-
-
-def _from_dataset(dataset: "EventDataset", place: str) -> pd.DataFrame:
-    from bayesfoot.data.providers.common.kloppy_events import dataset_sheet, meaning
-
+def _from_dataset(loaded: KloppyEvents) -> pd.DataFrame:
+    dataset, sheet, _, place = loaded
     logged = []
     passes: dict[str, dict[str, Any]] = {}
     for event in dataset.events:
@@ -304,15 +286,14 @@ def _from_dataset(dataset: "EventDataset", place: str) -> pd.DataFrame:
             incident = record(event.raw_event, _Incident, f"{place}, event {key}")
             logged.append(_Logged(key, event_type or _GROUPS.get(event.event_name), incident))
     teams = dataset.metadata.teams
-    sides = {str(one.player_id): _id(team.team_id) for team in teams for one in team.players}
+    sides = {str(one.player_id): id_of(team.team_id) for team in teams for one in team.players}
     # kloppy judged each pass by its neighbours before the user could filter those out.
     rows = [row._replace(**passes.get(row.event, {})) for row in _rows(logged, sides, place)]
-    return _table(rows, dataset_sheet(dataset), place)
+    return _table(rows, sheet, place)
 
 
 PROVIDER = Provider(
     "datafactory",
-    events=(EventReader(MATCH, _read),),
-    kloppy_names=("datafactory",),
+    events=(Reader(MATCH, _read),),
     from_dataset=_from_dataset,
 )

@@ -1,6 +1,5 @@
 """Hawk-Eye: a file of players' centroids and one of the ball for each minute."""
 
-import logging
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,26 +7,17 @@ from datetime import datetime
 
 import msgspec
 
-from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, TrackingReader
-from bayesfoot.data.providers.common.frames import (
-    Frames,
-    Id,
-    Person,
-    Point,
-    position_of,
-    shirt_number,
-    text_of,
-)
+from bayesfoot.data.events.columns import KICK_OFF_SECONDS
+from bayesfoot.data.notices import tell
+from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, Reader
+from bayesfoot.data.providers.common.frames import Frames, Point, Tracked, text_of
 from bayesfoot.data.providers.common.markup import parse_json, read_json, read_xml
-from bayesfoot.data.providers.common.records import Record, record
+from bayesfoot.data.providers.common.records import Id, Record, record
+from bayesfoot.data.providers.common.squads import position_of, small_number
 from bayesfoot.data.sources import SourceFile
-from bayesfoot.data.tracking.assembly import Pitch
-from bayesfoot.data.tracking.match import Tracking
-from bayesfoot.data.tracking.sense import KICK_OFFS
+from bayesfoot.data.tracking.match import Pitch, Tracking
 from bayesfoot.errors import InputError
 from bayesfoot.text import counted
-
-logger = logging.getLogger(__name__)
 
 _MATCH = "|".join(f"details.match.id.{key}" for key in ("fifaId", "uefaId", "heId"))
 CENTROIDS = Feed("Hawk-Eye centroids", ("samples.people.centroid",), match=_MATCH, scope="part")
@@ -134,7 +124,7 @@ def read(delivery: Delivery, pitch: Pitch | None) -> Tracking:
     for samples in balls.values():
         samples.sort(key=lambda sample: sample.time)
     frames, without_ball, details = Frames(), [], _Details()
-    people: dict[str, Person] = {}
+    people: dict[str, Tracked] = {}
     for file, minute, start in _minutes(delivery.files[CENTROIDS], kick_offs):
         period, details, found = minute.sequences.segment, minute.details, False
         for time, seen in _by_time(minute, people, file.place).items():
@@ -146,8 +136,8 @@ def read(delivery: Delivery, pitch: Pitch | None) -> Tracking:
         without_ball += [] if found else [file.place]
     if without_ball:
         minutes = counted(len(without_ball), "minute")
-        logger.warning(f"{without_ball[0]}: the ball is missing for {minutes}, such as this one.")
-    return frames.tracking(delivery, _pitch(delivery, details) or pitch)
+        tell(f"{without_ball[0]}: the ball is missing for {minutes}, such as this one.")
+    return frames.tracking(delivery.match, delivery.place, _pitch(delivery, details) or pitch)
 
 
 def _minutes(
@@ -157,7 +147,7 @@ def _minutes(
     for file in files:
         minute = record(parse_json(file.place, text_of(file)), _Minute, file.place)
         period = minute.sequences.segment
-        if period not in KICK_OFFS:
+        if period not in KICK_OFF_SECONDS:
             continue  # the warm-up
         for one in minute.segments or ():
             if one.segment == period and one.startTimeUTC:
@@ -166,14 +156,14 @@ def _minutes(
         if period in kick_offs and minute.time and minute.time.startUTC:
             yield file, minute, minute.time.startUTC.timestamp() - kick_offs[period].timestamp()
         elif minute.sequences.minute is not None:
-            yield file, minute, 60 * (minute.sequences.minute - 1) - KICK_OFFS[period]
+            yield file, minute, 60 * (minute.sequences.minute - 1) - KICK_OFF_SECONDS[period]
         else:
             raise InputError(f"{file.place}: `sequences.match-minute` is missing.")
 
 
 def _by_time(
-    minute: _Minute, people: dict[str, Person], place: str
-) -> dict[float, list[tuple[Person, Point]]]:
+    minute: _Minute, people: dict[str, Tracked], place: str
+) -> dict[float, list[tuple[Tracked, Point]]]:
     """`people` gains the minute's players, under each of their ids."""
     listed = minute.details.teams or []
     namesakes = len({team.name for team in listed}) < len(listed)
@@ -186,7 +176,7 @@ def _by_time(
         if (ids := one.id.all) and (team_ids := one.teamId.all):
             team = teams.get(team_ids[0], team_ids[0])
             position = position_of((one.role or _Role()).name)
-            person = Person(ids[0], team, one.fullName, shirt_number(one.jerseyNumber), position)
+            person = Tracked(ids[0], team, one.fullName, small_number(one.jerseyNumber), position)
             people.update(dict.fromkeys(ids, people.get(ids[0], person)))
     if not people:
         raise InputError(f"{place}: `details.players` is missing.")
@@ -195,7 +185,9 @@ def _by_time(
         if track.role and track.role.name not in _PLAYING:
             continue
         known = [people[key] for key in (track.personId or _Ids()).all if key in people]
-        unnamed = [Person(None, teams[key]) for key in (track.teamId or _Ids()).all if key in teams]
+        unnamed = [
+            Tracked(None, teams[key]) for key in (track.teamId or _Ids()).all if key in teams
+        ]
         for who in (known or unnamed)[:1]:
             for sample in track.centroid or ():
                 seen[round(sample.time, 3)].append((who, sample.pos))
@@ -233,4 +225,4 @@ def _pitches(file: SourceFile) -> dict[str, Pitch]:
     return {str(metadata.MatchId or ""): (length, width)} if length and width else {}
 
 
-PROVIDER = Provider("hawkeye", tracking=(TrackingReader(CENTROIDS, read, (BALL, METADATA)),))
+PROVIDER = Provider("hawkeye", tracking=(Reader(CENTROIDS, read, (BALL, METADATA)),))

@@ -1,12 +1,11 @@
 """PFF FC: tracking from broadcast video, of which the smoothed places are read."""
 
-from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, TrackingReader
-from bayesfoot.data.providers.common.frames import Frames, Id, Squad, json_frames, squads
+from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, Reader
+from bayesfoot.data.providers.common.frames import Frames, Squad, json_frames, squads
 from bayesfoot.data.providers.common.markup import read_json
-from bayesfoot.data.providers.common.records import Record, record
+from bayesfoot.data.providers.common.records import Id, Record, record
 from bayesfoot.data.sources import SourceFile
-from bayesfoot.data.tracking.assembly import Pitch
-from bayesfoot.data.tracking.match import Tracking
+from bayesfoot.data.tracking.match import Pitch, Tracking
 from bayesfoot.errors import InputError
 
 FRAMES = Feed("PFF frames", marks=("$.periodElapsedTime", "$.period"), match="$.gameRefId")
@@ -92,7 +91,9 @@ def read(delivery: Delivery, pitch: Pitch | None) -> Tracking:
         ):
             for one in targets or ():
                 frames.see(squad[one.jerseyNum], (one.x, one.y), one.visibility != "ESTIMATED")
-    return _with_extra_time_aligned(frames.tracking(delivery, _pitch(metadata) or pitch))
+    return _with_extra_time_aligned(
+        frames.tracking(delivery.match, delivery.place, _pitch(metadata) or pitch)
+    )
 
 
 def _with_extra_time_aligned(tracking: Tracking) -> Tracking:
@@ -133,6 +134,4 @@ def _squads(metadata: _Metadata, rosters: SourceFile) -> tuple[Squad, Squad]:
     return home, away
 
 
-PROVIDER = Provider(
-    "pff", tracking=(TrackingReader(FRAMES, read, (METADATA, ROSTERS)),), unused=(EVENTS,)
-)
+PROVIDER = Provider("pff", tracking=(Reader(FRAMES, read, (METADATA, ROSTERS)),), unused=(EVENTS,))

@@ -3,22 +3,13 @@
 import re
 
 from bayesfoot.data.providers import tracab
-from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, TrackingReader
-from bayesfoot.data.providers.common.frames import (
-    Frames,
-    Id,
-    Person,
-    Point,
-    json_frames,
-    position_of,
-    shirt_number,
-    squads,
-)
+from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, Reader
+from bayesfoot.data.providers.common.frames import Frames, Point, Tracked, json_frames, squads
 from bayesfoot.data.providers.common.markup import read_json
-from bayesfoot.data.providers.common.records import Record, record
+from bayesfoot.data.providers.common.records import Id, Record, record
+from bayesfoot.data.providers.common.squads import position_of, small_number
 from bayesfoot.data.sources import SourceFile
-from bayesfoot.data.tracking.assembly import Pitch
-from bayesfoot.data.tracking.match import Tracking
+from bayesfoot.data.tracking.match import Pitch, Tracking
 
 FRAMES = Feed("Second Spectrum frames", marks=("$.frameIdx", "$.gameClock", "$.homePlayers"))
 METADATA = Feed(
@@ -93,7 +84,7 @@ def read(delivery: Delivery, pitch: Pitch | None) -> Tracking:
         for side, targets in zip(sides, (frame.homePlayers, frame.awayPlayers), strict=True):
             for target in targets or ():
                 frames.see(side[target.playerId, target.number], target.xyz)
-    return frames.tracking(delivery, pitch)
+    return frames.tracking(delivery.match, delivery.place, pitch)
 
 
 def _sheets(delivery: Delivery) -> tuple[SourceFile | None, SourceFile | None]:
@@ -119,33 +110,31 @@ def _team_names(description: str) -> tuple[str | None, str | None]:
     return (names[0].strip(), names[1].strip()) if len(names) == 2 else (None, None)
 
 
-class _Side(dict[tuple[Id | None, Id | None], Person]):
+class _Side(dict[tuple[Id | None, Id | None], Tracked]):
     """A team's players, by the id and the shirt that a frame gives. Either may be missing."""
 
     def __init__(self, team: str, listed: list[_Player]) -> None:
         self.team = team
-        self.by_id: dict[str, Person] = {}
-        self.by_shirt: dict[int | None, Person] = {}
+        self.by_id: dict[str, Tracked] = {}
+        self.by_shirt: dict[int | None, Tracked] = {}
         for one in listed:
             stated = (one.optaId, (one.externalIds or _Ids()).optaId, one.ssiId, one.id)
             self._add([str(key) for key in stated if key], one.number, one.name, one.position)
 
-    def _add(self, ids: list[str], shirt: Id | None, name: str | None, role: str | None) -> Person:
-        number = shirt_number(shirt)
+    def _add(self, ids: list[str], shirt: Id | None, name: str | None, role: str | None) -> Tracked:
+        number = small_number(shirt)
         known_as = ids[0] if ids else None if number is None else f"{self.team} {number}"
-        person = Person(known_as, self.team, name, number, position_of(role))
+        person = Tracked(known_as, self.team, name, number, position_of(role))
         self.by_id.update(dict.fromkeys(ids, person))
         if number is not None:
             self.by_shirt[number] = person
         return person
 
-    def __missing__(self, key: tuple[Id | None, Id | None]) -> Person:
+    def __missing__(self, key: tuple[Id | None, Id | None]) -> Tracked:
         player_id, shirt = key
-        person = self.by_id.get(str(player_id)) or self.by_shirt.get(shirt_number(shirt))
+        person = self.by_id.get(str(player_id)) or self.by_shirt.get(small_number(shirt))
         self[key] = person or self._add([str(player_id)] if player_id else [], shirt, None, None)
         return self[key]
 
 
-PROVIDER = Provider(
-    "secondspectrum", tracking=(TrackingReader(FRAMES, read, (tracab.METADATA, METADATA)),)
-)
+PROVIDER = Provider("secondspectrum", tracking=(Reader(FRAMES, read, (tracab.METADATA, METADATA)),))

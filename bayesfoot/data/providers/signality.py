@@ -1,12 +1,11 @@
 """Signality: a file of frames for each period, with the match's metadata and its venue."""
 
-from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, TrackingReader
-from bayesfoot.data.providers.common.frames import Frames, Id, Point, json_frames, squads
+from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, Reader
+from bayesfoot.data.providers.common.frames import Frames, Point, json_frames, squads
 from bayesfoot.data.providers.common.markup import read_json
-from bayesfoot.data.providers.common.records import Record, record
+from bayesfoot.data.providers.common.records import Id, Record, record
 from bayesfoot.data.sources import SourceFile
-from bayesfoot.data.tracking.assembly import Pitch
-from bayesfoot.data.tracking.match import Tracking
+from bayesfoot.data.tracking.match import Pitch, Tracking
 from bayesfoot.errors import InputError
 
 FRAMES = Feed(
@@ -83,8 +82,10 @@ def read(delivery: Delivery, pitch: Pitch | None) -> Tracking:
     _check_one_match(kick_offs)
     venues = delivery.season.lookup(VENUE, _venue)
     if metadata.venueId is None and len(venues) == 1:
-        return frames.tracking(delivery, next(iter(venues.values())))
-    return frames.tracking(delivery, venues.get(str(metadata.venueId), venues.get(None, pitch)))
+        return frames.tracking(delivery.match, delivery.place, next(iter(venues.values())))
+    return frames.tracking(
+        delivery.match, delivery.place, venues.get(str(metadata.venueId), venues.get(None, pitch))
+    )
 
 
 def _venue(file: SourceFile) -> dict[str | None, Pitch]:
@@ -103,4 +104,4 @@ def _check_one_match(kick_offs: dict[tuple[SourceFile, int], float]) -> None:
                 )
 
 
-PROVIDER = Provider("signality", tracking=(TrackingReader(FRAMES, read, (METADATA, VENUE)),))
+PROVIDER = Provider("signality", tracking=(Reader(FRAMES, read, (METADATA, VENUE)),))

@@ -1,26 +1,17 @@
 """SkillCorner: tracking from broadcast video, in its older form (`data`) and its newer."""
 
-import logging
 from collections import Counter
 
-from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, TrackingReader
-from bayesfoot.data.providers.common.frames import (
-    Frames,
-    Id,
-    Person,
-    json_frames,
-    position_of,
-    shirt_number,
-)
+from bayesfoot.data.events.columns import KICK_OFF_SECONDS
+from bayesfoot.data.notices import tell
+from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, Reader
+from bayesfoot.data.providers.common.frames import Frames, Tracked, json_frames
 from bayesfoot.data.providers.common.markup import read_json
-from bayesfoot.data.providers.common.records import Record, record
-from bayesfoot.data.tracking.assembly import Pitch
-from bayesfoot.data.tracking.match import Tracking
-from bayesfoot.data.tracking.sense import KICK_OFFS
+from bayesfoot.data.providers.common.records import Id, Record, record
+from bayesfoot.data.providers.common.squads import full_name, position_of, small_number
+from bayesfoot.data.tracking.match import Pitch, Tracking
 from bayesfoot.errors import InputError
 from bayesfoot.text import counted, printable
-
-logger = logging.getLogger(__name__)
 
 FRAMES = Feed("SkillCorner frames", marks=("$.frame", "$.period", "$.player_data|$.data"))
 MATCH_DATA = Feed(
@@ -113,28 +104,28 @@ def read(delivery: Delivery, pitch: Pitch | None) -> Tracking:
         )
         if strangers.total() > known / 4:
             raise InputError(f"{fault}. It may be another match's.")
-        logger.warning(f"{fault}, whose team is thus unknown. They are left out.")
+        tell(f"{fault}, whose team is thus unknown. They are left out.")
     if match.pitch_length and match.pitch_width:
         pitch = match.pitch_length, match.pitch_width
-    return frames.tracking(delivery, pitch)
+    return frames.tracking(delivery.match, delivery.place, pitch)
 
 
-def _people(match: _Match) -> dict[tuple[str, Id | None], Person]:
+def _people(match: _Match) -> dict[tuple[str, Id | None], Tracked]:
     """By each of the ways in which a frame may say who somebody is."""
     home, away = match.home_team, match.away_team
     namesakes = home.name == away.name
     teams = {team.id: str(team.id if namesakes else team.name or team.id) for team in (home, away)}
-    people: dict[tuple[str, Id | None], Person] = {
-        ("group", "home team"): Person(None, teams[home.id]),
-        ("group", "away team"): Person(None, teams[away.id]),
+    people: dict[tuple[str, Id | None], Tracked] = {
+        ("group", "home team"): Tracked(None, teams[home.id]),
+        ("group", "away team"): Tracked(None, teams[away.id]),
     }
     for one in match.players:
         if one.team_id is not None and one.team_id in teams:
-            person = Person(
+            person = Tracked(
                 str(one.id or one.trackable_object),
                 teams[one.team_id],
-                " ".join(filter(None, (one.first_name, one.last_name))) or None,
-                shirt_number(one.number),
+                full_name(one.first_name, one.last_name),
+                small_number(one.number),
                 position_of((one.player_role or _Role()).acronym),
             )
             keys = (("id", one.id), ("object", one.trackable_object))
@@ -147,7 +138,9 @@ def _seconds(frame: _Frame, place: str) -> float:
     clock = frame.timestamp or frame.time or ""
     try:
         parts = [float(part) for part in reversed(clock.split(":"))]
-        return sum(part * 60**n for n, part in enumerate(parts)) - KICK_OFFS[frame.period or 0]
+        return (
+            sum(part * 60**n for n, part in enumerate(parts)) - KICK_OFF_SECONDS[frame.period or 0]
+        )
     except (ValueError, KeyError) as error:
         raise InputError(
             f"{place}: a frame's `timestamp` is '{printable(clock[:40])}' in period "
@@ -155,4 +148,4 @@ def _seconds(frame: _Frame, place: str) -> float:
         ) from error
 
 
-PROVIDER = Provider("skillcorner", tracking=(TrackingReader(FRAMES, read, (MATCH_DATA,)),))
+PROVIDER = Provider("skillcorner", tracking=(Reader(FRAMES, read, (MATCH_DATA,)),))

@@ -3,36 +3,28 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from xml.etree.ElementTree import Element
 
 import pandas as pd
 
 from bayesfoot.data.events.columns import KICK_OFF_MINUTES
-from bayesfoot.data.providers.common.feeds import (
-    Delivery,
-    EventReader,
-    Feed,
-    Provider,
-    TrackingReader,
-)
-from bayesfoot.data.providers.common.markup import read_json, read_xml
-from bayesfoot.data.providers.common.records import Record, event_records, record
-from bayesfoot.data.providers.common.rows import Person, Sheet
-from bayesfoot.data.providers.common.squads import small_number, stated, with_squads
+from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, Reader
+from bayesfoot.data.providers.common.kloppy_tracking import load_tracking
+from bayesfoot.data.providers.common.markup import is_xml, read_json, read_xml, stated
+from bayesfoot.data.providers.common.records import CamelRecord, Record, event_records, record
+from bayesfoot.data.providers.common.squads import Person, Sheet, full_name, small_number
 from bayesfoot.data.providers.opta import log
 from bayesfoot.data.providers.opta.events import from_dataset, match_table
-from bayesfoot.data.providers.opta.lineups import position_of
+from bayesfoot.data.providers.opta.lineups import position_in
 from bayesfoot.data.sources import SourceFile
+from bayesfoot.data.tracking.match import Pitch, Tracking
 from bayesfoot.errors import InputError
-
-if TYPE_CHECKING:
-    from bayesfoot.data.tracking.assembly import Pitch
-    from bayesfoot.data.tracking.match import Tracking
 
 MA3 = Feed(
     "Stats Perform MA3 events",
     ("matchInfo", "liveData", "liveData.event|liveData.events.event", "event.typeId", "periodId"),
+    telltale="event.typeId",
     match="matchInfo.id",
 )
 MA1 = Feed("Stats Perform MA1 line-ups", ("matchInfo", "liveData", "lineUp"), match="matchInfo.id")
@@ -76,14 +68,14 @@ class _Contestant(Record):
     position: str | None = None
 
 
-class _Info(Record, rename="camel"):
+class _Info(CamelRecord):
     id: str | int | None = None
     date: str | None = None
     local_date: str | None = None
     contestant: Sequence[_Contestant] = ()
 
 
-class _Player(Record, rename="camel"):
+class _Player(CamelRecord):
     player_id: str | int | None = None
     match_name: str | None = None
     first_name: str | None = None
@@ -94,17 +86,17 @@ class _Player(Record, rename="camel"):
     formation_place: Any = None
 
 
-class _LineUp(Record, rename="camel"):
+class _LineUp(CamelRecord):
     formation_used: Any = None
     player: Sequence[_Player] = ()
 
 
-class _Live(Record, rename="camel"):
+class _Live(CamelRecord):
     line_up: Sequence[_LineUp] = ()
     event: Sequence[Any] = ()
 
 
-class _Match(Record, rename="camel"):
+class _Match(CamelRecord):
     match_info: _Info
     live_data: _Live | None = None
 
@@ -122,10 +114,8 @@ def read_events(delivery: Delivery) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def read_frames(delivery: Delivery, pitch: "Pitch | None") -> "Tracking":
-    from kloppy import statsperform
-
-    from bayesfoot.data.providers.common.kloppy_tracking import load_tracking
+def read_frames(delivery: Delivery, pitch: Pitch | None) -> Tracking:
+    from kloppy import statsperform  # slow to import
 
     sheet = _listed_sheet(delivery) or next(iter(_sheets(delivery.need(MA1)).values()))
     if len(sheet.teams) != 2 or sheet.home_id not in sheet.teams:
@@ -133,15 +123,15 @@ def read_frames(delivery: Delivery, pitch: "Pitch | None") -> "Tracking":
             f"{delivery.place}: its {MA1.title} must name the home and the away team, "
             "each as a `contestant` with an `id`, a `name` and a `position`."
         )
-    tracking = load_tracking(
+    return load_tracking(
         lambda frames, **options: statsperform.load_tracking(_bare_ma1(sheet), frames, **options),
         [delivery.file],
         replace(delivery, match=sheet.match or delivery.match),
         pitch,
+        people=sheet.players,
         coordinates="sportvu",
         only_alive=False,
     )
-    return with_squads(tracking, sheet.players)
 
 
 def _listed_sheet(delivery: Delivery) -> Sheet | None:
@@ -191,11 +181,9 @@ def _sheet(match: _Match, unstated_id: str) -> Sheet:
     info = match.match_info
     players = {
         str(player.player_id): Person(
-            player.match_name
-            or " ".join(filter(None, (player.first_name, player.last_name)))
-            or None,
+            player.match_name or full_name(player.first_name, player.last_name),
             small_number(player.shirt_number),
-            position_of(
+            position_in(
                 player.sub_position or player.position, side.formation_used, player.formation_place
             ),
         )
@@ -215,7 +203,7 @@ def _sheet(match: _Match, unstated_id: str) -> Sheet:
 
 def _matches(file: SourceFile) -> list[_Match]:
     """The file's match, or each of its list."""
-    if b"<" in file.head(256).partition(b"{")[0]:
+    if is_xml(file):
         root = read_xml(file)
         raws = [_as_json(match) for match in root.findall("match") or [root]]
     else:
@@ -240,8 +228,7 @@ def _as_json(element: Element) -> dict[str, Any]:
 
 PROVIDER = Provider(
     "statsperform",
-    events=(EventReader(MA3, read_events, (MA1, MA1_LIST)),),
-    tracking=(TrackingReader(MA25, read_frames, (MA1, MA1_LIST)),),
-    kloppy_names=("statsperform",),
+    events=(Reader(MA3, read_events, (MA1, MA1_LIST)),),
+    tracking=(Reader(MA25, read_frames, (MA1, MA1_LIST)),),
     from_dataset=from_dataset,
 )

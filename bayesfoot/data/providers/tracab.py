@@ -5,21 +5,13 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
-from bayesfoot.data.decoding import decoded
-from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, TrackingReader
-from bayesfoot.data.providers.common.frames import (
-    Frames,
-    Id,
-    Squad,
-    numbered_lines,
-    squads,
-    text_of,
-)
-from bayesfoot.data.providers.common.markup import parse_json, read_json, read_xml
-from bayesfoot.data.providers.common.records import Record, record
+from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, Reader
+from bayesfoot.data.providers.common.frames import Frames, Squad, numbered_lines, squads, text_of
+from bayesfoot.data.providers.common.markup import is_xml, parse_json, read_json, read_xml
+from bayesfoot.data.providers.common.records import Id, Record, record
+from bayesfoot.data.providers.common.squads import full_name
 from bayesfoot.data.sources import SourceFile
-from bayesfoot.data.tracking.assembly import Pitch
-from bayesfoot.data.tracking.match import Tracking
+from bayesfoot.data.tracking.match import Pitch, Tracking
 from bayesfoot.errors import InputError
 
 FRAMES = Feed(
@@ -96,8 +88,9 @@ class Metadata(Record):
 
 
 def read_metadata(file: SourceFile) -> Metadata:
-    is_json = not decoded(file.head(4096)).lstrip().startswith("<")
-    fields = record(read_json(file), dict, file.place) if is_json else _fields(read_xml(file), file)
+    fields = (
+        _fields(read_xml(file), file) if is_xml(file) else record(read_json(file), dict, file.place)
+    )
     bounds = {
         n: [fields.get(f"Phase{n}{end}Frame") for end in ("Start", "End")] for n in range(1, 6)
     }
@@ -138,7 +131,7 @@ def read(delivery: Delivery, pitch: Pitch | None) -> Tracking:
                 for team, shirt, x, y in frame.people:
                     if team in _TEAMS:
                         frames.see(teams[_TEAMS[team]][shirt], (x, y))
-    return frames.tracking(delivery, metadata.pitch or pitch, _CENTIMETRE)
+    return frames.tracking(delivery.match, delivery.place, metadata.pitch or pitch, _CENTIMETRE)
 
 
 def _squads(metadata: Metadata) -> tuple[Squad, Squad]:
@@ -146,7 +139,7 @@ def _squads(metadata: Metadata) -> tuple[Squad, Squad]:
     both = squads(*(html.unescape(team.ShortName or team.LongName or "") for team in teams))
     for squad, team in zip(both, teams, strict=True):
         for one in team.Players or ():
-            name = html.unescape(" ".join(filter(None, (one.FirstName, one.LastName))))
+            name = html.unescape(full_name(one.FirstName, one.LastName) or "")
             squad.add(one.PlayerID, name, one.JerseyNo, one.StartingPosition)
     return both
 
@@ -182,4 +175,4 @@ def _dat_frame(line: str) -> _Frame:
     )
 
 
-PROVIDER = Provider("tracab", tracking=(TrackingReader(FRAMES, read, (METADATA,)),))
+PROVIDER = Provider("tracab", tracking=(Reader(FRAMES, read, (METADATA,)),))

@@ -22,19 +22,23 @@ def table_files(
     A table whose header `resembles` theirs is taken too, so that reading it says what it lacks.
     """
     for path in as_paths(sources):
-        taken, others = [], []
+        taken, others, results = [], [], []
         for file in walk(path):
             if file.named or not (cause := _why_not(file, columns, resembles)):
                 taken.append(file)
+            elif file.is_result:
+                results.append(printable(f"{file.place} (a result)"))
             else:
                 others.append(printable(f"{file.place} ({cause})"))
-        listed = "; ".join(others)
         if not taken:
+            but = f", only {'; '.join(others + results)}" if others or results else ""
             kinds = ", ".join(SUFFIXES)
-            but = f", only {listed}" if others else ""
             raise InputError(f"{path}: there are no tables ({kinds}) of this kind in it{but}.")
-        if others:
-            logger.warning(f"Passed over {counted(len(others), 'file')}: {listed}.")
+        for level, places in ((logging.WARNING, others), (logging.INFO, results)):
+            if places:
+                logger.log(
+                    level, f"Passed over {counted(len(places), 'file')}: {'; '.join(places)}."
+                )
         yield from taken
 
 

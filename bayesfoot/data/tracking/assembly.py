@@ -1,31 +1,25 @@
 """From any source's sightings to a match's arrays: checked, and with only who is playing."""
 
-import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from bayesfoot.data import limits
-from bayesfoot.data.kicks.columns import BALL_DEFAULTS
+from bayesfoot.data.events.columns import A_SIDE
 from bayesfoot.data.kicks.faults import BALL_RANGES, FAR_OFF_PITCH
-from bayesfoot.data.tracking.match import Tracking
+from bayesfoot.data.notices import tell
+from bayesfoot.data.tracking.match import USUAL_PITCH, Pitch, Tracking
 from bayesfoot.data.tracking.unnamed import follow
 from bayesfoot.errors import InputError
 from bayesfoot.text import printable
 
-logger = logging.getLogger(__name__)
-
-type Pitch = tuple[float, float]
-
-USUAL_PITCH: Pitch = (BALL_DEFAULTS["pitch_length"], BALL_DEFAULTS["pitch_width"])
 PLAYER_TYPES = {"id": "str", "team": "str", "name": "str", "shirt": "Int64", "position": "str"}
 
 MEGABYTES = 2_000  # of a provider's frames, unpacked; PFF's are about 1,000 a match
 FRAMES = 1_000_000  # a match with extra time has 200,000 at 25 Hz
 PLAYERS_PER_FRAME = limits.PLAYERS_PER_PASS
 PLAYERS_PER_MATCH = 120
-A_SIDE = 11
 NOT_A_PLAYER = -1
 SAME_PLACE = 0.01  # m; a row that is merely repeated does no harm
 _LONGEST_EXCURSION = 120.0  # s beyond the lines; nobody waits that long to take a corner
@@ -86,7 +80,7 @@ def assemble(
 
 def pitch_or_usual(source: str, pitch: Pitch | None) -> Pitch:
     if pitch is None:
-        logger.warning(f"{source}: the pitch's size isn't stated, so it is taken as 105 by 68 m.")
+        tell(f"{source}: the pitch's size isn't stated, so it is taken as 105 by 68 m.")
     return pitch or USUAL_PITCH
 
 

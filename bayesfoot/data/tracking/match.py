@@ -7,9 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH
 from bayesfoot.errors import unknown
 from bayesfoot.text import counted, printable
 
+type Pitch = tuple[float, float]  # its length and width in metres
+
+USUAL_PITCH: Pitch = (PITCH_LENGTH, PITCH_WIDTH)
 SMOOTHING = 0.2  # s on either side of a frame
 TOP_SPEED = 12.0  # m/s; anything faster is the tracker's error
 _JITTER = 0.5  # m that a player may move between frames, beyond what running explains
@@ -20,11 +24,18 @@ _GAP = 1.5  # frames
 class Tracking:
     """A match in metres from the centre spot, with its frames in the order of play.
 
-    `period`, `time` and `in_play` have a value a frame. `in_play` is true throughout if the source
-    doesn't say. `players` has `id, team, name, shirt, position`, in the order of the second axis
-    of `xy`, which is (frames, players, 2) and NaN for whoever isn't on the pitch or isn't seen.
-    `ball` is (frames, 3): NaN where it is missing, and in its last column if only its height is.
-    `visible` is (frames, players): false for whoever is absent, or only the provider's estimate.
+    Attributes
+    ----------
+    period, time, in_play : ndarray
+        A value a frame. `in_play` is true throughout if the source doesn't say.
+    players : DataFrame
+        `id, team, name, shirt, position`, in the order of the second axis of `xy`.
+    xy : ndarray of (frames, players, 2)
+        NaN for whoever isn't on the pitch or isn't seen.
+    ball : ndarray of (frames, 3)
+        NaN where it is missing, and in the last column if only its height is.
+    visible : ndarray of (frames, players)
+        False for whoever is absent, or only the provider's estimate.
     """
 
     match: str

@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, cast
 import pandas as pd
 
 from bayesfoot.data.finding.search import find
-from bayesfoot.data.providers.common.feeds import TrackingReader
+from bayesfoot.data.providers.common.kloppy_tracking import from_kloppy
 from bayesfoot.data.sources import SourceFile, Sources, as_paths
 from bayesfoot.data.tables.formats import DATAFRAME
-from bayesfoot.data.tracking.assembly import Pitch
-from bayesfoot.data.tracking.match import Tracking
+from bayesfoot.data.tracking.match import Pitch, Tracking
 from bayesfoot.data.tracking.table import matches_in_table, read_tracking_table
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.text import counted, printable
@@ -42,10 +41,22 @@ def read_tracking(
     match: str | None = None,
     pitch: Pitch | None = None,
 ) -> Tracking:
-    """Read one match from files, folders or zips, a DataFrame or a kloppy dataset.
+    """Load one match's tracking.
 
-    `match` picks one of several. `pitch` is the length and width in metres, for a source that
-    doesn't state them. `provider` keeps to one provider's files, or to our own `table`.
+    Parameters
+    ----------
+    sources : path, list of paths, DataFrame or kloppy TrackingDataset
+        Files, folders or zips are recognised by content, and metadata is found beside them.
+    provider : str, optional
+        Read only this provider's files, such as "tracab", or "table" for your own.
+    match : str, optional
+        Which match, if there are several.
+    pitch : (float, float), optional
+        The length and width in metres, for a source that doesn't state them.
+
+    Returns
+    -------
+    Tracking
     """
     matches = {found.match: found for found in list_tracking(sources, provider, pitch=pitch)}
     if match is None and len(matches) > 1:
@@ -59,9 +70,18 @@ def read_tracking(
 def list_tracking(
     sources: TrackingSources, provider: str | None = None, *, pitch: Pitch | None = None
 ) -> list[TrackedMatch]:
-    """The matches in the sources, from the heads of providers' files and tables' `match` column.
+    """List the tracked matches without loading their frames.
 
-    A match whose companion file is missing is listed, and fails when it is loaded.
+    Parameters
+    ----------
+    sources, provider, pitch
+        As for `read_tracking`.
+
+    Returns
+    -------
+    list of TrackedMatch
+        Each has its `match`, its `source` and a method `load()`, and can be pickled. A match
+        whose metadata is missing is listed, and fails when it is loaded.
     """
     if isinstance(sources, Tracking):
         return [TrackedMatch(sources.match, sources.source, partial(_itself, sources))]
@@ -71,10 +91,6 @@ def list_tracking(
             for match in matches_in_table(sources)
         ]
     if hasattr(sources, "metadata"):
-        from bayesfoot.data.providers.common.kloppy_tracking import (
-            from_kloppy,  # a table doesn't need kloppy
-        )
-
         if not hasattr(sources, "frames"):
             raise InputError("This kloppy dataset isn't of tracking.")
         dataset = cast("TrackingDataset", sources)
@@ -90,9 +106,7 @@ def _in_files(sources: Sources, provider: str | None, pitch: Pitch | None) -> li
         raise InputError("No tracking files were given.")
     given = find(paths, "tracking", provider)
     matches = [
-        TrackedMatch(
-            one.match, one.place, partial(cast(TrackingReader, one.reader).read, one, pitch)
-        )
+        TrackedMatch(one.match, one.place, partial(one.reader.read, one, pitch))
         for _, one in given.deliveries
     ]
     matches += _in_tables(given.tables, pitch)

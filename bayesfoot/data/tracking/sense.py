@@ -1,17 +1,15 @@
 """A table's match, checked against how football is played: its clock, and its ends."""
 
-import logging
 from dataclasses import replace
 
 import numpy as np
 
+from bayesfoot.data.events.columns import KICK_OFF_SECONDS
+from bayesfoot.data.notices import tell
 from bayesfoot.data.tracking.match import TOP_SPEED, Tracking
 from bayesfoot.errors import InputError
 from bayesfoot.text import printable
 
-logger = logging.getLogger(__name__)
-
-KICK_OFFS = {1: 0.0, 2: 2700.0, 3: 5400.0, 4: 6300.0, 5: 7200.0}  # s, on a clock that runs on
 _LONGEST_HALF = 3900.0  # s
 _LONGEST_MATCH = 15_000.0  # s, with its breaks; later times are on some other clock
 _BRISK = (0.6, TOP_SPEED)  # m/s; the speed that a tenth of strides exceed is about 4
@@ -40,7 +38,7 @@ def _time_unit(tracking: Tracking, place: str) -> float:
         return 1.0
     for name, unit in (("milliseconds", 0.001), ("minutes", 60.0)):
         if slow <= speed / unit <= fast and 0.008 <= step * unit <= 1.1:
-            logger.warning(f"{place}: `time` is in {name}, so it was turned into seconds.")
+            tell(f"{place}: `time` is in {name}, so it was turned into seconds.")
             return unit
     counted = speed < slow and step <= 50
     advice = "It looks like frame numbers: divide it by the frame rate." if counted else ""
@@ -69,7 +67,7 @@ def _from_each_kick_off(tracking: Tracking, place: str) -> np.ndarray:
         start, end = tracking.time[frames][[0, -1]]
         if kick_off := _kick_off(period, start, end, previous_end):
             time[frames] = (time[frames] - kick_off).round(4)
-            logger.warning(
+            tell(
                 f"{place}: the clock runs on into period {period}, so {kick_off:g} s were taken "
                 "off its times."
             )
@@ -79,7 +77,7 @@ def _from_each_kick_off(tracking: Tracking, place: str) -> np.ndarray:
 
 def _kick_off(period: int, start: float, end: float, previous_end: float) -> float:
     """The time at which a period began, if that can't have been 0."""
-    usual = KICK_OFFS[period]
+    usual = KICK_OFF_SECONDS[period]
     if period == 1 or start > _LONGEST_MATCH:
         return 0.0
     if abs(start - usual) <= 1:
@@ -114,12 +112,13 @@ def _check_opposite_ends(tracking: Tracking, period: int, place: str) -> None:
     mean_x, side = np.nanmean(x[:, regular], axis=0), tracking.side[regular]
     keeper = (tracking.players["position"] == "goalkeeper").to_numpy()[regular]
     sustained = np.ptp(tracking.time[frames]) >= 60  # longer than any corner
-    goal_area = tracking.pitch_length / 2 - 22
+    goal_area = 0.29 * tracking.pitch_length  # within 22 m of the goal line, on a full pitch
     for way in (-1, 1):
         depth = way * mean_x
         teams = [np.sort(depth[side == team]) for team in (0, 1)]
         if set(side[keeper]) == {0, 1}:
-            one_end = (depth[keeper] > goal_area).all()
+            is_corner = not sustained and np.median(depth) > goal_area  # the keeper has gone up
+            one_end = (depth[keeper] > goal_area).all() and not is_corner
         elif all(len(team) >= 11 and team[-1] > goal_area for team in teams):
             # Without positions, a goalkeeper is the one who stands apart.
             apart = all(team[-1] - team[-2] > 10 for team in teams)

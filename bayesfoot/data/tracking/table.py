@@ -1,13 +1,15 @@
 """Our own tracking table: a row per object per frame."""
 
-import logging
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from bayesfoot.data import limits
+from bayesfoot.data.events.columns import KICK_OFF_SECONDS
 from bayesfoot.data.kicks.columns import POSITIONS
+from bayesfoot.data.names import usual_spellings
+from bayesfoot.data.notices import tell
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tables.columns import Column
 from bayesfoot.data.tables.formats import DATAFRAME, read_header
@@ -15,18 +17,14 @@ from bayesfoot.data.tables.reading import Table, read_table
 from bayesfoot.data.tracking.assembly import (
     NOT_A_PLAYER,
     SAME_PLACE,
-    USUAL_PITCH,
-    Pitch,
     Sightings,
     assemble,
     in_two_places,
 )
-from bayesfoot.data.tracking.match import Tracking
+from bayesfoot.data.tracking.match import USUAL_PITCH, Pitch, Tracking
 from bayesfoot.data.tracking.sense import with_sense
 from bayesfoot.errors import InputError
 from bayesfoot.text import printable
-
-logger = logging.getLogger(__name__)
 
 COLUMNS = (
     Column("match", "text", required=True),
@@ -45,7 +43,6 @@ COLUMNS = (
 )
 _BALL = "ball"
 _OFFICIALS = "(ref(eree)?|official)s?"
-_LAST_PERIOD = 5
 
 
 def is_tracking_table(file: SourceFile) -> bool:
@@ -88,7 +85,8 @@ def read_tracking_table(
     tables = [_rows_of(read_table(source, COLUMNS), match) for source in sources]
     source = ", ".join(table.place for table in tables)
     rows = tables[0].rows if len(tables) == 1 else _joined(tables)
-    rows = rows.assign(team=_spelt_one_way(rows["team"]))
+    if spelt := usual_spellings(rows["team"].value_counts().index):
+        rows = rows.assign(team=rows["team"].astype("str").replace(spelt).astype("category"))
     frame, period, time = _frames(rows["period"].to_numpy(), rows["time"].to_numpy())
     x, y, z = (rows[axis].to_numpy() for axis in "xyz")
     objects, kind = _objects(rows, source)
@@ -119,9 +117,9 @@ def _rows_of(table: Table, match: str) -> Table:
         rows = rows[rows["match"] == match]
     period = rows["period"].to_numpy()
     for number in np.unique(np.append(period[1:][period[1:] != period[:-1]], period[:1])):
-        if number not in range(1, _LAST_PERIOD + 1):
+        if number not in KICK_OFF_SECONDS:
             line = rows.index[period == number][0]
-            raise table.error(line, f"`period` is {number:g}, and must be from 1 to {_LAST_PERIOD}")
+            raise table.error(line, f"`period` is {number:g}, and must be from 1 to 5")
     return replace(table, rows=rows)
 
 
@@ -129,16 +127,6 @@ def _joined(tables: list[Table]) -> pd.DataFrame:
     labels = tables[0].rows.select_dtypes("category").columns
     rows = pd.concat([table.rows for table in tables], ignore_index=True)
     return rows.astype(dict.fromkeys(labels, "category"))
-
-
-def _spelt_one_way(teams: pd.Series) -> pd.Series:
-    """Names that differ only in case or spacing take the commonest spelling."""
-    spellings: dict[str, str] = {}
-    usual = {
-        name: spellings.setdefault("".join(str(name).casefold().split()), str(name))
-        for name in teams.value_counts().index
-    }
-    return teams if len(spellings) == len(usual) else teams.map(usual).astype("category")
 
 
 def _frames(period: np.ndarray, time: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -175,7 +163,7 @@ def _are_players(objects: pd.DataFrame, is_ball: np.ndarray, source: str) -> np.
     people = ~is_ball & ~objects["team"].str.fullmatch(_OFFICIALS, case=False)
     if len(teamless := objects.loc[people & objects["team"].isna(), "id"].dropna()):
         names = ", ".join(teamless[:5])
-        logger.warning(printable(f"{source}: left out the rows without a `team` ({names})."))
+        tell(f"{source}: left out the rows without a `team` ({names}).")
     is_player = people & objects["team"].notna()
     if len(teams := objects.loc[is_player, "team"].unique()) > 2:
         raise InputError(

@@ -15,8 +15,6 @@ from bayesfoot.data.events.columns import COLUMN_TYPES
 from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.data.events.reading import read_events
 from bayesfoot.data.leagues import league_counts
-from bayesfoot.data.providers.common.rows import Person, Row, Sheet, event_table
-from bayesfoot.data.providers.wyscout.table import match_table
 from bayesfoot.errors import InputError
 from bayesfoot.possession.counting import count_possessions
 
@@ -138,17 +136,6 @@ def test_a_match_becomes_the_event_table(read):
     types = {name: COLUMN_TYPES[name] for name in expected}
     table = read(match=sheet())[list(expected)]
     pd.testing.assert_frame_equal(table, pd.DataFrame(expected).astype(types))
-
-
-def test_the_quick_table_is_the_one_that_other_providers_build():
-    rows = [
-        Row("a", 1, 2.5, "pass", "1", "10", True, False, 1.234, 2, 3, 4, "11", "high"),
-        Row("b", 2, 3.5, "card", "2", "20", card="red", position="defender"),
-    ]
-    people = {"10": Person("Ten", 9, "forward"), "11": Person("Eleven")}
-    stated = Sheet("7", {"1": "Reds"}, people, "1", "2031-05-04 18:30:00")
-    usual = event_table(rows, stated, "").reindex(columns=list(COLUMN_TYPES)).astype(COLUMN_TYPES)
-    pd.testing.assert_frame_equal(match_table(rows, stated, ""), usual)
 
 
 @pytest.mark.parametrize(

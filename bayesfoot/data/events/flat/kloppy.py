@@ -10,6 +10,7 @@ from bayesfoot.data.events.columns import PASSES, PITCH_LENGTH, PITCH_WIDTH, TYP
 from bayesfoot.data.events.sense.vocabulary import meaning_of
 from bayesfoot.data.events.table import TABLE_COLUMNS
 from bayesfoot.data.notices import refusal
+from bayesfoot.data.providers.common.kloppy_events import KINDS, RESTARTS
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tables.columns import Column
 from bayesfoot.data.tables.reading import Table, read_table
@@ -39,16 +40,6 @@ _DETAILS = (
     "goalkeeper_type",
     "body_part_type",
 )
-_RESTARTS = {
-    "THROW_IN": "throw_in",
-    "FREE_KICK": "free_kick",
-    "CORNER_KICK": "corner",
-    "GOAL_KICK": "goal_kick",
-    "KICK_OFF": "kick_off",
-}
-_KINDS = {"HEAD_PASS": "head", "HAND_PASS": "hand", "HEAD": "head", "KEEPER_ARM": "hand"} | (
-    dict.fromkeys(["HIGH_PASS", "CHIPPED_PASS", "LAUNCH"], "high")
-)
 _OTHERS = {"GENERIC:GOAL": None, "GENERIC:OWN_GOAL": None, "GENERIC:GAME_INTERRUPTION": "whistle"}
 _STOPS = {"OUT": "out", "OFFSIDE": "offside"}
 
@@ -74,7 +65,7 @@ def read_to_df(source: SourceFile | pd.DataFrame, header: Collection[str], match
     if types.isna().all():
         raise refusal(table.place, "this looks like kloppy's table, but has none of its types")
     is_pass, is_shot = types.isin(PASSES), types == "shot"
-    kinds = details["pass_type"].map(_KINDS).fillna(details["body_part_type"].map(_KINDS))
+    kinds = details["pass_type"].map(KINDS).fillna(details["body_part_type"].map(KINDS))
     rows = _in_metres(rows).assign(
         match=rows["match"] if found["match"] in header else match,
         time=_seconds(table, rows["time"]),
@@ -101,7 +92,7 @@ def _types(words: pd.Series, details: pd.DataFrame) -> pd.Series:
     plain = {word: meaning_of(word)["type"] for word in theirs.dropna().unique()}
     types = theirs.map({word: ours for word, ours in plain.items() if ours in TYPES} | _OTHERS)
     is_pass, is_duel, is_keepers = (theirs == word for word in ("PASS", "DUEL", "GOALKEEPER"))
-    restarts = details["set_piece_type"].map(_RESTARTS).astype("str")
+    restarts = details["set_piece_type"].map(RESTARTS).astype("str")
     is_save = details["goalkeeper_type"].isin(["SAVE", "REFLEX", "SAVE_ATTEMPT"])
     return types.astype("str").case_when(
         [

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.events.columns import COLUMN_TYPES, as_event_table, in_order_of_play
-from bayesfoot.data.events.fixtures import team_called
+from bayesfoot.data.events.fixtures import team_called, teams_by_match
 from bayesfoot.data.events.joining.copies import each_match_once
 from bayesfoot.data.events.joining.recipients import with_recipients
 from bayesfoot.data.events.names import across_providers, named_as_written, named_by_id
@@ -81,10 +81,7 @@ def _tell_of_unshared_teams(events: pd.DataFrame) -> None:
 
 def _with_one_fixture_each(events: pd.DataFrame) -> pd.DataFrame:
     """A date or a home side in any of a match's rows holds for all of them."""
-    sides = events[["match", "team", "team_id"]].dropna(subset="team").drop_duplicates()
-    teams: dict[str, dict[str, str]] = {}
-    for match, team, team_id in sides.itertuples(index=False):
-        teams.setdefault(match, {})[team] = team_id
+    teams = teams_by_match(events)
     homes: dict[str, str] = {}
     said = events[["match", "home", "place", "provider"]].dropna().drop_duplicates()
     for match, name, place, provider in said.itertuples(index=False):

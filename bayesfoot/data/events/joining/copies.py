@@ -22,7 +22,9 @@ _SPELL, _SPELLS = 30.0, 100  # seconds, and how many of them are compared in eac
 _FEWEST_SPELLS = 60
 # Between two logs of a match, the flow of play correlates above 0.9; between matches, near 0.
 _SAME_FLOW = 0.7
+_SHIFTS = range(2, 21)  # spells; so shifted, two logs of real play have nothing in common
 _SAME_MOMENT = 2.0  # seconds
+_FEWEST_PASSES = 8  # fewer may fall at another match's moments by chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +39,21 @@ class _Log:
     periods: frozenset[int]
     passes: dict[str, np.ndarray]
     play: int  # a hash
+    sides: int  # a hash of who did what
     event_ids: int  # a hash, or 0 for none
 
     @property
     def teams(self) -> frozenset[str]:
         return frozenset(self.passes)
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.passes.values()))
+
+    def is_fuller_than(self, other: "_Log") -> bool:
+        """By its periods or, as a clip of both halves has the same, by its passes."""
+        is_longer = self.periods == other.periods and self.size > 1.5 * other.size
+        return is_longer or self.periods > other.periods
 
 
 def each_match_once(events: pd.DataFrame) -> pd.DataFrame:
@@ -51,7 +63,7 @@ def each_match_once(events: pd.DataFrame) -> pd.DataFrame:
     spelt: dict[str, str] = {}
     for first, second in _twins(logs):
         if first in kept and second in kept and not _days_apart(first, second) > 1:
-            ours, copy = (second, first) if second.periods > first.periods else (first, second)
+            ours, copy = (second, first) if second.is_fuller_than(first) else (first, second)
             _check_copy(ours, copy)
             del kept[copy]
             teams = _paired_teams(ours, copy)
@@ -75,13 +87,17 @@ def _play(events: pd.DataFrame) -> pd.Series:
     return _hashes(events.assign(time=events["time"].round(3)), "period", "time", "type", "goal")
 
 
+def _play_by_team(events: pd.DataFrame) -> pd.Series:
+    return _play(events) * (_hashes(events, "team") | 1)
+
+
 def _without_repeated_periods(events: pd.DataFrame) -> pd.DataFrame:
     """A match's periods may be in different files. One that is in two must be the same in both."""
     period = ["provider", "match", "period"]
     is_again = events["batch"] != events.groupby(period)["batch"].transform("min")
     if not is_again.any():
         return events
-    plays = events.assign(play=_play(events) * (_hashes(events, "team") | 1))
+    plays = events.assign(play=_play_by_team(events))
     copies = plays.groupby([*period, "batch"]).agg(play=("play", "sum"), place=("place", "first"))
     first = copies.groupby(period).transform("first")
     for key in copies.index[copies["play"] != first["play"]]:
@@ -106,7 +122,7 @@ def _logs(events: pd.DataFrame) -> list[_Log]:
     names, period = list(teams), events["period"].to_numpy()
     clock = 1e6 * period + events["time"].to_numpy()
     is_pass = events["type"].isin(PASSES).to_numpy()
-    play = _play(events).to_numpy()
+    play, sides = _play(events).to_numpy(), _play_by_team(events).to_numpy()
     ids = _hashes(events, "event").to_numpy() * events["event"].notna().to_numpy()
     matches = events.groupby(["provider", "match"], sort=False)
     dates = matches["date"].transform("min").to_numpy()
@@ -124,6 +140,7 @@ def _logs(events: pd.DataFrame) -> list[_Log]:
                 if side >= 0
             },
             int(play[rows].sum()),
+            int(sides[rows].sum()),
             int(ids[rows].sum()),
         )
         for (provider, match), rows in sorted(matches.indices.items(), key=lambda item: item[1][0])
@@ -144,7 +161,7 @@ def _twins(logs: list[_Log]) -> Iterator[tuple[_Log, _Log]]:
         if is_telling and log.provider in _FREELY_NAMED:
             # A renamed copy has lost its place in the list of matches, and so its date.
             day = str(log.date) if log.provider == "table" else None
-            keys.append((log.play, log.event_ids, log.teams, day))
+            keys.append((log.sides, log.event_ids, day))
         if twin := next((originals[key] for key in keys if key in originals), None):
             if log.event_ids or log.match == twin.match:
                 yield twin, log
@@ -178,9 +195,9 @@ def _days_apart(one: _Log, other: _Log) -> float:
 
 def _agreement(one: _Log, other: _Log, within: float = _SAME_MOMENT) -> float:
     """The share of the shorter log's passes that the other has too."""
-    short, long = sorted((one, other), key=lambda log: sum(map(len, log.passes.values())))
+    short, long = sorted((one, other), key=lambda log: log.size)
     found = [_is_near(times, long.passes[team], within) for team, times in short.passes.items()]
-    return float(np.concatenate(found).mean()) if sum(map(len, found)) else 0.0
+    return float(np.concatenate(found).mean()) if short.size >= _FEWEST_PASSES else 0.0
 
 
 def _is_near(times: np.ndarray, others: np.ndarray, within: float) -> np.ndarray:
@@ -207,8 +224,17 @@ def _flowing_alike(ours: list[_Log], theirs: list[_Log]) -> Iterator[tuple[_Log,
     for log in ours:
         if (flow := _flow(log)).any():
             for number in long[np.abs(flows @ flow) > _SAME_FLOW]:
-                if theirs[number] is not log:
+                if theirs[number] is not log and _is_same_flow(log, theirs[number]):
                     yield log, theirs[number]
+
+
+def _is_same_flow(one: _Log, other: _Log) -> bool:
+    """Matches that are simulated to one timetable are as alike when one is shifted."""
+    ours, theirs = _flow(one), _flow(other)
+    if one.teams == other.teams and ours @ theirs < 0:
+        return False  # each side has the other's part
+    shifted = max(abs(ours @ np.roll(theirs, shift)) for shift in _SHIFTS)
+    return bool(shifted < _SAME_FLOW * abs(ours @ theirs))
 
 
 def _paired_teams(ours: _Log, copy: _Log) -> dict[str, str]:

@@ -5,13 +5,15 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.events.columns import KICK_OFF_MINUTES, PASSES, SHEET, SHOOT_OUT_PERIOD
+from bayesfoot.data.events.columns import KICK_OFF_SECONDS, PASSES, SHEET, SHOOT_OUT_PERIOD
 from bayesfoot.data.notices import matches_called, refusal, tell
 
 _LONGEST_PERIOD = {1: 4200, 2: 4200, 3: 2400, 4: 2400}  # seconds, with any stoppages
 _LONGEST_CLOCK = 3 * 3600  # a whole match's video
 _MOST_FRAMES = 200_000  # a match at 25 frames a second
 _QUICKEST_PASSING = 0.4  # seconds; the median from one pass to the next is 2 to 4
+_LONG_HALF = 3300  # seconds
+_AT_ONCE = 10  # seconds from one period's last event to the next one's first, on a stopwatch
 _FEWEST_PASSES = 20  # from which the pace of play can be judged
 _WANTED = "Give seconds from the start of each period"
 
@@ -79,18 +81,21 @@ def _starts(
 
 def _runs_on(period: int, first: float, last: float, ended: float | None, has_run_on: bool) -> bool:
     """A short clip from late in a period, even from added time, doesn't."""
-    late = first - 60 * KICK_OFF_MINUTES[period]
+    late = first - KICK_OFF_SECONDS[period]
     if last > _LONGEST_PERIOD[period] and first > (60 if period == 1 else 600):
         return True
     if period > 1 and late >= -1 and (last - first > 900 or (ended is not None and late <= 60)):
         return True
-    follows = ended is not None and first >= ended >= 1200
-    return follows and (has_run_on or last - first >= 1200)
+    if ended is None or not first >= ended >= 1200:
+        return False
+    # With few rows, a second half may well begin later than the first one ended.
+    is_telling = last > _LONG_HALF or first - ended <= 6 * _AT_ONCE
+    return has_run_on or (last - first >= 1200 and is_telling)
 
 
 def _start(period: int, first: float, kick_off: float, ended: float | None) -> float:
     """The match clock is set to 45:00 at half time, but a stopwatch or a video just goes on."""
-    nominal = 60 * KICK_OFF_MINUTES[period]
+    nominal = KICK_OFF_SECONDS[period]
     late = first - nominal
     was_set_back = ended is not None and first < ended
     if period > 1 and late >= -1 and (late <= 5 or was_set_back):
@@ -99,6 +104,8 @@ def _start(period: int, first: float, kick_off: float, ended: float | None) -> f
         return kick_off
     if period > 1 and 0 <= late <= (60 if ended is None or ended <= nominal else 15):
         return nominal
+    if ended is not None and 0 <= first - ended <= _AT_ONCE:
+        return first
     raise _UnclearError(
         f"goes from {first:,.0f} in period {period}, so the clock seems to run on from before, "
         "and no `kick_off` shows when the period began"

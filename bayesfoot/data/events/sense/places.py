@@ -3,11 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH, SHOOT_OUT_PERIOD
+from bayesfoot.data.events.columns import (
+    PITCH_LENGTH,
+    PITCH_WIDTH,
+    PLACES,
+    SHOOT_OUT_PERIOD,
+    turned,
+)
 from bayesfoot.data.notices import matches_called, refusal, tell
-from bayesfoot.data.providers.common.rows import turned
 
-PLACES = ["x", "y", "end_x", "end_y"]
 OFF_THE_PITCH = 15.0  # metres
 
 _FEWEST_PLACES = 20  # from which their spread can be judged

@@ -9,6 +9,7 @@ from bayesfoot.data.notices import matches_called, refusal, tell
 _FEWEST_DOUBLED, _SHORTEST_STRETCH = 4, 5
 _SET_BACK = 120.0  # seconds
 _PASSES_OF_A_LOG = 30
+_QUICKEST_PASSING = 1.5  # seconds; the median from one pass to the next is 2 to 4
 
 
 def without_repeats(events: pd.DataFrame, place: str) -> pd.DataFrame:
@@ -54,9 +55,17 @@ def check_logged_once(events: pd.DataFrame, place: str) -> None:
         passes=("time", "size"), teams=("team", "nunique")
     )
     whole = logs[(logs["passes"] >= _PASSES_OF_A_LOG) & (logs["teams"] > 1)].index.droplevel("log")
-    for match, period in whole[whole.duplicated()]:
-        raise refusal(
-            place,
-            f"in match {match} the clock of period {period} starts again, with other events. "
-            "Give each match its own `match` and each half its `period`, and keep one copy",
-        )
+    for match, period in whole[whole.duplicated()].unique():
+        if not _is_one_log(passes[(passes["match"] == match) & (passes["period"] == period)]):
+            raise refusal(
+                place,
+                f"in match {match} the clock of period {period} starts again, with other events. "
+                "Give each match its own `match` and each half its `period`, and keep one copy",
+            )
+
+
+def _is_one_log(passes: pd.DataFrame) -> bool:
+    """Rows that were only sorted, as by zone, give longer spells on the ball once in order."""
+    in_order = passes.sort_values("time", kind="stable")
+    given, merged = ((rows["team"] != rows["team"].shift()).sum() for rows in (passes, in_order))
+    return merged <= given and in_order["time"].diff().median() >= _QUICKEST_PASSING

@@ -5,7 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.events.columns import OPEN_PLAY, REQUIRED_COLUMNS, RESTARTS, SHEET
+from bayesfoot.data.events.columns import (
+    OPEN_PLAY,
+    REQUIRED_COLUMNS,
+    RESTARTS,
+    SHEET,
+    in_order_of_play,
+)
 from bayesfoot.data.kicks.extraction.account import Account
 from bayesfoot.data.kicks.extraction.attendance import attendance
 from bayesfoot.data.kicks.extraction.identities import Link, ShirtTable, possible_links, read_shirts
@@ -14,6 +20,7 @@ from bayesfoot.data.kicks.extraction.scenes import LAUNCH_WINDOW, kick_table, la
 from bayesfoot.data.kicks.extraction.synchronisation import NO_TOUCH, Synchronised, synchronise
 from bayesfoot.data.kicks.extraction.touches import Touches, find_touches
 from bayesfoot.data.kicks.faults import FASTEST_BALL
+from bayesfoot.data.notices import listed
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError
 from bayesfoot.text import counted, printable
@@ -30,6 +37,16 @@ _SHORTEST_WINDOW = 0.2  # s
 
 @dataclass(frozen=True, eq=False)
 class Extraction:
+    """A match's kick table, and how it was made.
+
+    Attributes
+    ----------
+    kicks : DataFrame
+        The kick table, which `read_kicks` and the pass models take.
+    account : Account
+        What became of each logged pass, and how well the two clocks agreed.
+    """
+
     kicks: pd.DataFrame
     account: Account
 
@@ -41,17 +58,31 @@ def extract_kicks(
     by_shirt: bool = False,
     shirts: ShirtTable | None = None,
 ) -> Extraction:
-    """The kick table of a match's passes, and an account of how it was made.
+    """Make a match's kick table from its tracking and its events.
 
-    `events` is an event table, which may hold other matches too. Players are paired by id or name;
-    or with `by_shirt`, by their numbers, which a table `shirts` of `player, shirt` can supply.
-    The events' `success` is never read: outcomes come from the tracking.
+    Outcomes come from the tracking: the events' `success` is never read.
+
+    Parameters
+    ----------
+    tracking : Tracking
+        One match, from `read_tracking`.
+    events : DataFrame
+        An event table, from `read_events`. It may hold other matches too.
+    by_shirt : bool, default False
+        Pair the two sources' players by shirt number, instead of by id or name.
+    shirts : path or DataFrame, optional
+        A table of `player, shirt` that supplies the numbers. It implies `by_shirt`.
+
+    Returns
+    -------
+    Extraction
+        The kick table, and an account of the passes kept and left out.
     """
     place = printable(f"{tracking.source}, match {tracking.match}")
     given_shirts = {} if shirts is None else read_shirts(shirts)
     try:
         _check_usable(tracking)
-        events, sheet = _of_match(events, tracking.match)
+        events, logged = _of_match(events, tracking.match)
         links = possible_links(tracking, events, by_shirt or shirts is not None, given_shirts)
     except InputError as error:
         raise InputError(f"{place}: {error}.") from None
@@ -81,7 +112,7 @@ def extract_kicks(
     kept = passes[passes["reason"].isna()]
     table = kick_table(tracking, kept, _labels(tracking, events, link))
     told = ["pass", "period", "logged_time", "time", "frame", "offset", "distance", "reason"]
-    passes = passes[told].join(attendance(tracking, kept, link.teams, events, sheet))
+    passes = passes[told].join(attendance(tracking, kept, link.teams, logged))
     notes = _notes(tracking, events, link)
     return Extraction(table, Account(events["match"].iloc[0], passes, clocks, notes))
 
@@ -99,13 +130,13 @@ def _check_usable(tracking: Tracking) -> None:
 
 
 def _of_match(events: pd.DataFrame, match: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The match's play, and apart from it the cards and substitutions.
+    """The match's play, and all its events, with the cards and substitutions.
 
     Two providers may name a match differently, so a lone match is taken, and tested later.
     """
     if lacking := [name for name in REQUIRED_COLUMNS if name not in events]:
         raise InputError(f"the events lack the column `{lacking[0]}`")
-    optional = ["event", "player", "player_id", "position", "shirt", "card"]
+    optional = ["event", "player", "player_id", "position", "shirt", "card", "recipient"]
     events = events.reindex(columns=[*REQUIRED_COLUMNS, *optional])
     matches = events["match"].astype("str")
     if (matches == match).any():
@@ -115,17 +146,16 @@ def _of_match(events: pd.DataFrame, match: str) -> tuple[pd.DataFrame, pd.DataFr
             f"the events have {counted(matches.nunique(), 'match')}, and none of that name "
             f"({printable(', '.join(matches.unique()[:3]))}). Give this match's events alone"
         )
-    events = events.astype(dict.fromkeys(["match", "team", "event", "player", "position"], "str"))
-    events = events.sort_values(["period", "time"], kind="stable", ignore_index=True)
-    on_sheet = events["type"].isin(SHEET)
-    events, sheet = events[~on_sheet].reset_index(drop=True), events[on_sheet]
+    texts = ["match", "team", "event", "player", "player_id", "position"]
+    logged = in_order_of_play(events.astype(dict.fromkeys(texts, "str"))).reset_index(drop=True)
+    events = logged[~logged["type"].isin(SHEET)].reset_index(drop=True)
     ids = events["event"].fillna("#" + (events.index.to_series() + 1).astype("str"))
     is_pass = events["type"].isin(PASSES)
     if not is_pass.any():
         raise InputError("there are no passes among the events")
     if len(repeated := ids[is_pass][ids[is_pass].duplicated()]):
         raise InputError(f"two passes have the `event` id {printable(repeated.iloc[0])}")
-    return events.assign(**{"pass": ids}), sheet
+    return events.assign(**{"pass": ids}), logged
 
 
 def _clocks(period: np.ndarray, timing: Synchronised) -> pd.DataFrame:
@@ -265,6 +295,5 @@ def _notes(tracking: Tracking, events: pd.DataFrame, link: Link) -> tuple[str, .
     if not (tracking.ball[:, 2] > 0).any():
         notes.append("The ball has no height, so every pass is taken to be along the ground.")
     if len(strangers := events.loc[link.who < 0, "player"].dropna().unique()):
-        listed = ", ".join(strangers[:5]) + ", ..." * (len(strangers) > 5)
-        notes.append(f"Not found in the tracking: {listed}.")
+        notes.append(f"Not found in the tracking: {listed(strangers, most=5)}.")
     return tuple(notes)

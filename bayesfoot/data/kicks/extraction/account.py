@@ -10,16 +10,22 @@ from bayesfoot.text import counted, printable
 
 @dataclass(frozen=True, eq=False)
 class Account:
-    """`passes` has a row per logged pass: `pass, period, logged_time`, the kick's `time` and
-    `frame`, the clock's `offset`, the passer's `distance` from the ball, and the `reason` for
-    which it was left out, if it was. A kept pass also has the number of `players` in the kick
-    table, how many of them were `seen` rather than estimated, and how many more were on the pitch
-    but are `missing`.
+    """What became of a match's logged passes in an extraction.
 
-    `clocks` has a row per period: the `kicks` logged while the ball and the player were tracked,
-    the share of them in `agreement` with a clear kick by that player, the median `offset` that
-    takes the events' clock to the tracking's, with its range `offset_low, offset_high`, and
-    whether the period was `synchronised`.
+    Attributes
+    ----------
+    match : str
+    passes : DataFrame
+        A row per logged pass: `pass, period, logged_time`, the kick's `time` and `frame`, the
+        clock's `offset`, the passer's `distance` from the ball, and the `reason` if it was left
+        out. A kept pass also has its number of `players`, how many were `seen` rather than
+        estimated, and how many more were on the pitch but are `missing`.
+    clocks : DataFrame
+        A row per period: the `kicks` logged while the ball and the player were tracked, the share
+        in `agreement` with a clear kick, the median `offset` from the events' clock to the
+        tracking's with its range `offset_low, offset_high`, and whether it was `synchronised`.
+    notes : tuple of str
+        Remarks on the whole match.
     """
 
     match: str

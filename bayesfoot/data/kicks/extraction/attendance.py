@@ -3,45 +3,29 @@
 import numpy as np
 import pandas as pd
 
+from bayesfoot.data.events.columns import SHEET
+from bayesfoot.data.events.score import score_at
 from bayesfoot.data.tracking.match import Tracking
-
-A_SIDE = 11
 
 
 def attendance(
-    tracking: Tracking,
-    passes: pd.DataFrame,
-    teams: tuple[str, ...],
-    play: pd.DataFrame,
-    sheet: pd.DataFrame,
+    tracking: Tracking, passes: pd.DataFrame, teams: tuple[str, ...], events: pd.DataFrame
 ) -> pd.DataFrame:
     """For each pass: the `players` who have a place, those `seen`, and those `missing`.
 
-    `passes` has `frame, period, logged_time`, and `teams` is the events' name for each tracked
-    team. `sheet` holds the cards and substitutions, and `play` the other events.
+    `passes` has `match, period, logged_time, frame`. `teams` are the tracked ones, as logged.
     """
     frame = passes["frame"].to_numpy(int)
     present = np.isfinite(tracking.xy[frame]).all(axis=2)
-    sent_off = _sendings_off(play, sheet)
-    period, time = (passes[name].to_numpy()[:, None] for name in ("period", "logged_time"))
-    card_period, card_time = sent_off["period"].to_numpy(), sent_off["time"].to_numpy()
-    gone = (card_period < period) | ((card_period == period) & (card_time <= time))
-    missing = np.zeros(len(passes), int)
-    for side, team in enumerate(teams):
-        playing = A_SIDE - gone[:, (sent_off["team"] == team).to_numpy()].sum(axis=1)
-        missing += (playing - present[:, tracking.side == side].sum(axis=1)).clip(0)
+    events = events.assign(player=events["player"].fillna(events["player_id"]), goal=False)
+    # However short the log, one who takes no part in it is taken to be booked on the bench.
+    takes_part = events["player"].isin(events["player"][~events["type"].isin(SHEET)])
+    events = events[takes_part | events["player"].isna()]
+    sides = score_at(events, passes.assign(time=passes["logged_time"], team=teams[0]))
+    missing = sum(
+        (sides[name].to_numpy() - present[:, tracking.side == side].sum(axis=1)).clip(0)
+        for side, name in enumerate(("players", "opponent_players"))
+    )
     seen = (present & tracking.visible[frame]).sum(axis=1)
     counts = {"players": present.sum(axis=1), "seen": seen, "missing": missing}
     return pd.DataFrame(counts, passes.index, dtype="Int64")
-
-
-def _sendings_off(play: pd.DataFrame, sheet: pd.DataFrame) -> pd.DataFrame:
-    """The red cards that cost a side a player, which those shown on the bench don't."""
-
-    def whose(rows: pd.DataFrame) -> pd.Series:
-        return rows["team"] + "/" + rows["player_id"].astype("str").fillna(rows["player"])
-
-    reds = sheet[(sheet["type"] == "card") & (sheet["card"] == "red")]
-    who, replaced = whose(reds), whose(sheet[sheet["type"] == "substitution"])
-    playing = who.isin(whose(play)) & ~who.isin(replaced) & ~who.duplicated()
-    return reds[playing | who.isna()]

@@ -18,14 +18,12 @@ _SILENCE = 15.0  # s from any event, beyond which the events may be missing
 _DRIFT = 0.02  # the chance of moving a bin each way, in a step
 _JUMPS_IF_STEADY, _JUMPS_IN_GAPS = 1 / 50_000, 1 / 200  # a second
 _NEAR, _FAR = 20, 5000  # bins within which a short jump lands, and a long one
-_SAME = (
-    5  # bins on either side that count as one offset, since events are then given the same kicks
-)
+_SAME = 5  # bins on either side that count as one offset, since events then get the same kicks
 _VOTERS = 8  # kicks in a row that put up an offset
 _LIKELY, _SURE = 0.8, 0.95  # an event's offset must be, before and after its own kick is weighed
 
 
-class Moments(NamedTuple):
+class Timings(NamedTuple):
     """Events or clear kicks, in order: when, and by which tracked player."""
 
     time: np.ndarray
@@ -41,7 +39,7 @@ class Offsets(NamedTuple):
     agrees: np.ndarray
 
 
-class _Logger(NamedTuple):
+class _LoggingModel(NamedTuple):
     """How well the events follow the tracking. The defaults are a cautious first guess."""
 
     error: float = 0.9  # s, as a standard deviation
@@ -50,15 +48,15 @@ class _Logger(NamedTuple):
     jumps: float = 1 / 3000  # a second
 
 
-def clear_kicks(times: np.ndarray, kick: np.ndarray) -> Moments:
+def clear_kicks(times: np.ndarray, kick: np.ndarray) -> Timings:
     """From `Touches.time` and `Touches.kick`. A player's touches in quick succession are one."""
     who, touch = np.nonzero(kick.T >= CLEAR_KICK)
     is_new = (np.diff(who, prepend=-1) > 0) | (np.diff(times[touch], prepend=-np.inf) > 1.0)
     order = np.argsort(touch[is_new], kind="stable")
-    return Moments(times[touch[is_new]][order], who[is_new][order])
+    return Timings(times[touch[is_new]][order], who[is_new][order])
 
 
-def clock_offsets(events: Moments, kicks: Moments, clock: np.ndarray) -> Offsets | None:
+def clock_offsets(events: Timings, kicks: Timings, clock: np.ndarray) -> Offsets | None:
     """`clock` is the time of each frame. None if no event's player ever clearly kicks the ball."""
     kick, event = np.nonzero(kicks.who[:, None] == events.who)
     if not len(kick):
@@ -77,17 +75,17 @@ def clock_offsets(events: Moments, kicks: Moments, clock: np.ndarray) -> Offsets
     telling &= np.isin(kicks.who, events.who)[:, None]
     event_rate, kick_rate = _rates(events)[event], _rates(kicks)[kick]
 
-    def place(logger: _Logger) -> tuple[np.ndarray, np.ndarray]:
+    def place(model: _LoggingModel) -> tuple[np.ndarray, np.ndarray]:
         # Against chance: how well each offset explains each kick, and each event.
-        pair, state, density = _near_lags(lag, bins, logger.error)
-        for_kick = np.where(telling, 1 - logger.logged, 1.0)
-        np.add.at(for_kick, (kick[pair], state), logger.logged * density / event_rate[pair])
-        for_event = np.full(event_step.shape, 1 - logger.clear)
-        np.add.at(for_event, (event[pair], state), logger.clear * density / kick_rate[pair])
+        pair, state, density = _near_lags(lag, bins, model.error)
+        for_kick = np.where(telling, 1 - model.logged, 1.0)
+        np.add.at(for_kick, (kick[pair], state), model.logged * density / event_rate[pair])
+        for_event = np.full(event_step.shape, 1 - model.clear)
+        np.add.at(for_event, (event[pair], state), model.clear * density / kick_rate[pair])
 
         evidence = np.ones((len(steps), len(bins)))
         np.multiply.at(evidence, kick_step, for_kick)
-        chances = _posterior(evidence, steps, logger.jumps)
+        chances = _posterior(evidence, steps, model.jumps)
         holds = chances[event_step, states] * is_tracked
 
         # Where the events' clock was set back, two offsets hold, and the event's kick must choose.
@@ -108,7 +106,7 @@ def clock_offsets(events: Moments, kicks: Moments, clock: np.ndarray) -> Offsets
 
     # The events may be a selection, such as one kind of pass.
     share = 0.7 * _pace(events.time) / _pace(kicks.time[np.isin(kicks.who, events.who)])
-    first_guess = _Logger(logged=min(share, _Logger().logged))
+    first_guess = _LoggingModel(logged=min(share, _LoggingModel().logged))
     seconds, sure = place(first_guess)
     if sure.any():
         seconds, sure = place(_learnt(events, kicks, event, lag - seconds[event], seconds, sure))
@@ -118,28 +116,28 @@ def clock_offsets(events: Moments, kicks: Moments, clock: np.ndarray) -> Offsets
 
 
 def _learnt(
-    events: Moments,
-    kicks: Moments,
+    events: Timings,
+    kicks: Timings,
     event: np.ndarray,
     error: np.ndarray,
     seconds: np.ndarray,
     sure: np.ndarray,
-) -> _Logger:
-    """The logger that a first placing shows, given the `error` of each pair of `event` and kick.
+) -> _LoggingModel:
+    """The model that a first placing shows, given the `error` of each pair of `event` and kick.
 
     The bounds keep a few lucky or unlucky minutes from making it too sure of itself.
     """
     fits = sure[event] & (np.abs(error) <= 2 * AGREEMENT)
     if not fits.any():
-        return _Logger()
+        return _LoggingModel()
     matched = len(np.unique(event[fits]))
     while_logged = _nearest(np.sort((events.time + seconds)[sure]), kicks.time)[1] <= _SILENCE
     is_steady = sure.mean() >= 0.8 and (np.abs(np.diff(seconds)) <= AGREEMENT).all()
-    return _Logger(
+    return _LoggingModel(
         error=np.clip(1.6 * np.median(np.abs(error[fits])), 0.4, 1.2),
         logged=np.clip(0.9 * matched / while_logged.sum(), 0.05, 0.85),
         clear=np.clip(matched / sure.sum(), 0.4, 0.9),
-        jumps=_JUMPS_IF_STEADY if is_steady else _Logger().jumps,
+        jumps=_JUMPS_IF_STEADY if is_steady else _LoggingModel().jumps,
     )
 
 
@@ -178,14 +176,14 @@ def _near_lags(
     return pair, state, np.exp(-0.5 * error**2) / (sd * np.sqrt(2 * np.pi))
 
 
-def _rates(moments: Moments) -> np.ndarray:
+def _rates(timings: Timings) -> np.ndarray:
     """How many a second each one's player has, about then."""
-    rates = np.empty(len(moments.time))
-    spell = max(_SPELL, _VOTERS / 2 / _pace(moments.time))  # longer where they are few
-    for player in np.unique(moments.who):
-        times = moments.time[moments.who == player]
+    rates = np.empty(len(timings.time))
+    spell = max(_SPELL, _VOTERS / 2 / _pace(timings.time))  # longer where they are few
+    for player in np.unique(timings.who):
+        times = timings.time[timings.who == player]
         first, last = np.searchsorted(times, [times - spell, times + spell])
-        rates[moments.who == player] = (last - first).clip(1) / (2 * spell)
+        rates[timings.who == player] = (last - first).clip(1) / (2 * spell)
     return rates
 
 

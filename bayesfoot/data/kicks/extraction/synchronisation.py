@@ -11,8 +11,8 @@ import pandas as pd
 from bayesfoot.data.kicks.extraction.clocks import (
     AGREEMENT,
     CLEAR_KICK,
-    Moments,
     Offsets,
+    Timings,
     clear_kicks,
     clock_offsets,
 )
@@ -68,7 +68,7 @@ def synchronise(tracking: Tracking, touches: Touches, events: pd.DataFrame) -> S
         logged, who = (events[name].to_numpy()[in_period] for name in ("time", "who"))
         own, clock = touches.within(frames), tracking.time[frames]
         times, kick = touches.time[own], touches.kick[own]
-        offsets = clock_offsets(Moments(logged, who), clear_kicks(times, kick), clock)
+        offsets = clock_offsets(Timings(logged, who), clear_kicks(times, kick), clock)
         if offsets is None:
             continue
         offset[in_period], placed[in_period], agrees[in_period] = offsets

@@ -2,18 +2,17 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import pandas as pd
 
+from bayesfoot.data.providers.common.squads import Sheet
 from bayesfoot.data.sources import SourceFile
+from bayesfoot.data.tracking.match import Pitch
 from bayesfoot.errors import InputError
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # kloppy is slow to import
     from kloppy.domain import EventDataset
-
-    from bayesfoot.data.tracking.assembly import Pitch
-    from bayesfoot.data.tracking.match import Tracking
 
 type Subject = Literal["events", "tracking"]
 
@@ -24,7 +23,8 @@ class Feed:
 
     JSON or XML is of this feed if it has all the `marks`, which are paths as `Outline` takes them;
     of several such feeds, the one with most marks. Plain text is if it starts like `opening`, a
-    regular expression. `file_name` is for lists that can't be told apart by their content.
+    regular expression. `file_name` is for lists that can't be told apart by their content. A file
+    with the `telltale` path was meant to be of this feed, however many marks it lacks.
 
     `match` and `teams` are the paths at which the file states those ids, less any of the letters
     in `id_prefixes`. The `scope` of a file is a match, a part of one, or a season of them.
@@ -34,6 +34,7 @@ class Feed:
     marks: tuple[str, ...] = ()
     opening: str = ""
     file_name: str = ""
+    telltale: str = ""
     match: str = ""
     teams: str = ""
     id_prefixes: str = ""
@@ -104,40 +105,40 @@ class Delivery:
 
 
 @dataclass(frozen=True)
-class EventReader:
-    """`read` gives the event table's columns, `match` among them, for a file of `feed`."""
+class Reader:
+    """How a file of `feed` is read.
+
+    For events, `read(delivery)` gives the event table. For tracking, `read(delivery, pitch)` gives
+    the `Tracking`, where `pitch` is the size that the user gave, if any.
+    """
 
     feed: Feed
-    read: Callable[[Delivery], pd.DataFrame]
+    read: Callable[..., Any]
     companions: tuple[Feed, ...] = ()
 
 
-@dataclass(frozen=True)
-class TrackingReader:
-    """`read` also takes the pitch's size, if the user gave one."""
+class KloppyEvents(NamedTuple):
+    """A dataset that the user loaded, with what its metadata says of the match."""
 
-    feed: Feed
-    read: Callable[[Delivery, "Pitch | None"], "Tracking"]
-    companions: tuple[Feed, ...] = ()
-
-
-type Reader = EventReader | TrackingReader
+    dataset: "EventDataset"
+    sheet: Sheet
+    pitch: Pitch
+    place: str
 
 
 @dataclass(frozen=True)
 class Provider:
     """`name` is what a user types. `unused` are files that it delivers and we know, but don't read.
 
-    `from_dataset` reads the raw events of a kloppy dataset whose provider is one of `kloppy_names`,
-    so that a dataset means what its files do. It is also given the dataset's place, for messages.
+    `from_dataset` reads the raw events of kloppy's dataset of the provider of that name, so that
+    a dataset means what its files do.
     """
 
     name: str
-    events: tuple[EventReader, ...] = ()
-    tracking: tuple[TrackingReader, ...] = ()
+    events: tuple[Reader, ...] = ()
+    tracking: tuple[Reader, ...] = ()
     unused: tuple[Feed, ...] = ()
-    kloppy_names: tuple[str, ...] = ()
-    from_dataset: Callable[["EventDataset", str], pd.DataFrame] | None = None
+    from_dataset: Callable[[KloppyEvents], pd.DataFrame] | None = None
 
     def readers(self, subject: Subject) -> tuple[Reader, ...]:
         return self.events if subject == "events" else self.tracking

@@ -9,34 +9,21 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.providers.common.feeds import Delivery
 from bayesfoot.data.providers.common.markup import parse_json
-from bayesfoot.data.providers.common.records import record
+from bayesfoot.data.providers.common.records import Id, record
+from bayesfoot.data.providers.common.squads import position_of, small_number
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tracking import assembly
-from bayesfoot.data.tracking.assembly import (
-    PLAYER_TYPES,
-    Pitch,
-    Sightings,
-    assemble,
-    pitch_or_usual,
-)
-from bayesfoot.data.tracking.match import Tracking
+from bayesfoot.data.tracking.assembly import PLAYER_TYPES, Sightings, assemble, pitch_or_usual
+from bayesfoot.data.tracking.match import Pitch, Tracking
 from bayesfoot.errors import InputError
 
-type Id = int | str
 type Point = list[float | None] | None
 
 SIDES = ("home", "away")
-_POSITIONS = {
-    "goalkeeper": "GK?|GOALKEEPER",
-    "defender": "[LRM]?[CWF]?B[LR]?|D|DEFENDER",
-    "midfielder": "[LRC]?[DCA]?M[LR]?|[LR]W|MIDFIELDER",
-    "forward": "[LRC]?F|A|S[ST]|FORWARD|ATTACKER",
-}
 
 
-class Person(NamedTuple):
+class Tracked(NamedTuple):
     """A row of `Tracking.players`. Without an `id`, he is any of his team's unnamed players."""
 
     id: str | None
@@ -46,7 +33,7 @@ class Person(NamedTuple):
     position: str | None = None
 
 
-class Squad(dict[Id | None, Person]):
+class Squad(dict[Id | None, Tracked]):
     """A team's players by shirt. One who isn't listed still plays, as `home_9` or unnamed."""
 
     def __init__(self, side: str, team: str) -> None:
@@ -55,31 +42,20 @@ class Squad(dict[Id | None, Person]):
     def add(
         self, player_id: Id | None, name: str | None, shirt: Id | None, role: str | None
     ) -> None:
-        if (number := shirt_number(shirt)) is not None:
+        if (number := small_number(shirt)) is not None:
             known_as = str(player_id or f"{self.side}_{number}")
-            self[number] = Person(known_as, self.team, name or None, number, position_of(role))
+            self[number] = Tracked(known_as, self.team, name or None, number, position_of(role))
 
-    def __missing__(self, shirt: Id | None) -> Person:
-        number = shirt_number(shirt)
+    def __missing__(self, shirt: Id | None) -> Tracked:
+        number = small_number(shirt)
         known_as = None if number is None else f"{self.side}_{number}"
-        return self.setdefault(shirt, self.get(number, Person(known_as, self.team, None, number)))
+        return self.setdefault(shirt, self.get(number, Tracked(known_as, self.team, None, number)))
 
 
 def squads(home: str | None, away: str | None) -> tuple[Squad, Squad]:
     if not home or not away or home == away:
         home, away = SIDES
     return Squad("home", home), Squad("away", away)
-
-
-def shirt_number(shirt: Id | None) -> int | None:
-    """Providers give −1, or nothing, for a player whom they can't identify."""
-    return int(str(shirt)) if str(shirt).strip().isdecimal() else None
-
-
-def position_of(role: str | None) -> str | None:
-    """From the usual abbreviations, such as `LWB`."""
-    code = (role or "").strip().upper()
-    return next((name for name, codes in _POSITIONS.items() if re.fullmatch(codes, code)), None)
 
 
 def text_of(file: SourceFile) -> str:
@@ -111,9 +87,9 @@ class Frames:
     """
 
     def __init__(self) -> None:
-        self.positions: dict[Person, str] = {}
+        self.positions: dict[Tracked, str] = {}
         self._frames: list[tuple[float | None, ...]] = []
-        self._people: dict[Person, int] = {}
+        self._people: dict[Tracked, int] = {}
         self._sightings = array("f")
 
     def begin(
@@ -122,16 +98,15 @@ class Frames:
         self._frames.append((period, time, in_play, *(*(ball or ()), nan, nan, nan)[:3]))
 
     def see(
-        self, person: Person, place: Sequence[float | None] | None, visible: bool = True
+        self, person: Tracked, place: Sequence[float | None] | None, visible: bool = True
     ) -> None:
         """A player in the frame that was begun last."""
         if place and len(place) > 1 and (x := place[0]) is not None and (y := place[1]) is not None:
             who = self._people.setdefault(person, len(self._people))
             self._sightings.extend((len(self._frames) - 1, who, x, y, visible))
 
-    def tracking(self, delivery: Delivery, pitch: Pitch | None, unit: float = 1.0) -> Tracking:
+    def tracking(self, match: str, source: str, pitch: Pitch | None, unit: float = 1.0) -> Tracking:
         """`unit` is the metres in one unit of the places."""
-        source = delivery.place
         if not self._frames:
             raise InputError(f"{source}: no frame lies within the periods of the match.")
         frames = np.array(self._frames, float)
@@ -145,15 +120,10 @@ class Frames:
         numbers = np.full(len(frames), -1)
         numbers[kept] = np.arange(len(kept))
         period, time, in_play = frames[kept, :3].T
+        ball, seen = frames[kept, 3:] * unit, self._seen(numbers, unit)
+        pitch = pitch_or_usual(source, pitch)
         return assemble(
-            delivery.match,
-            source,
-            period.astype(int),
-            time.round(6),
-            frames[kept, 3:] * unit,
-            in_play.astype(bool),
-            self._seen(numbers, unit),
-            pitch_or_usual(source, pitch),
+            match, source, period.astype(int), time.round(6), ball, in_play > 0, seen, pitch
         )
 
     def _seen(self, numbers: np.ndarray, unit: float) -> Sightings:
@@ -167,7 +137,7 @@ class Frames:
         for row in np.flatnonzero(again):
             same_frame = rows[max(0, row - assembly.PLAYERS_PER_FRAME) : row]
             if listed[who[row]].id and not (same_frame == rows[row]).all(axis=1).any():
-                who[row] = people.setdefault(Person(None, listed[who[row]].team), len(people))
+                who[row] = people.setdefault(Tracked(None, listed[who[row]].team), len(people))
         players = pd.DataFrame(list(people), columns=list(PLAYER_TYPES))
         players["position"] = [self.positions.get(one, one.position) for one in people]
         return Sightings(players, frame, who, rows[:, 2] * unit, rows[:, 3] * unit, rows[:, 4] > 0)

@@ -1,38 +1,38 @@
 """From a kloppy dataset, in whatever coordinates, to a match's arrays."""
 
-import logging
 import warnings
-from array import array
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 from defusedxml import ElementTree
 
-from bayesfoot.data.decoding import decoded
+from bayesfoot.data.notices import tell
 from bayesfoot.data.providers.common.feeds import Delivery
-from bayesfoot.data.providers.common.frames import position_of, text_of
-from bayesfoot.data.providers.common.markup import XML_ERRORS, parse_json, parse_xml, unparsed_xml
+from bayesfoot.data.providers.common.frames import Frames, Tracked, text_of
+from bayesfoot.data.providers.common.kloppy_events import name_of, position_group
+from bayesfoot.data.providers.common.markup import (
+    XML_ERRORS,
+    is_xml,
+    parse_json,
+    parse_xml,
+    unparsed_xml,
+)
+from bayesfoot.data.providers.common.squads import Person, small_number
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tracking import assembly
-from bayesfoot.data.tracking.assembly import (
-    PLAYER_TYPES,
-    Pitch,
-    Sightings,
-    assemble,
-    pitch_or_usual,
-)
-from bayesfoot.data.tracking.match import Tracking
+from bayesfoot.data.tracking.assembly import pitch_or_usual
+from bayesfoot.data.tracking.match import Pitch, Tracking
 from bayesfoot.errors import InputError
 from bayesfoot.text import printable
 
 if TYPE_CHECKING:  # kloppy is slow to import
     from kloppy.domain import Frame, Metadata, Player, TrackingDataset
 
-logger = logging.getLogger(__name__)
 
+STAND_IN_SHIRT = 1000  # kloppy wants one for every player
 _TURNING = ("BALL_OWNING_TEAM", "ACTION_EXECUTING_TEAM")
 
 
@@ -42,14 +42,14 @@ def load_tracking(
     delivery: Delivery,
     pitch: Pitch | None,
     *,
-    positions: Mapping[str, str | None] | None = None,
+    people: Mapping[str, Person] | None = None,
     mend: Callable[[SourceFile, bytes], bytes] | None = None,
     **options: Any,
 ) -> Tracking:
     """Read `files` with kloppy's `load`, which takes them in this order, and then `options`.
 
-    `positions`, by player id, overrule kloppy's. `mend` is given each file and its content, and
-    returns what kloppy is to read, so that it can fill in what kloppy needs and we don't.
+    `people` is our own reading of the line-ups, which overrules kloppy's. `mend` is given each file
+    and its content, and returns what kloppy is to read, with stand-ins for what only it needs.
     """
     contents = {file: _content(file) for file in files}
     # Streams, since kloppy would fetch a name that looks like a URL.
@@ -59,11 +59,11 @@ def load_tracking(
             dataset = load(*streams, **options)
     except Exception as error:  # kloppy lets through whatever a damaged file causes
         raise _unread(contents, delivery, error) from error
-    return from_kloppy(dataset, delivery.match, delivery.place, pitch, positions)
+    return from_kloppy(dataset, delivery.match, delivery.place, pitch, people)
 
 
 def _content(file: SourceFile) -> bytes:
-    if not decoded(file.head(4096)).lstrip().startswith("<"):
+    if not is_xml(file):
         return text_of(file).lstrip().encode()
     content = file.read(assembly.MEGABYTES).lstrip()
     try:  # entities are declared before the first element, and frames are too many to parse twice
@@ -93,62 +93,67 @@ def from_kloppy(
     match: str,
     source: str,
     pitch: Pitch | None,
-    positions: Mapping[str, str | None] | None = None,
+    people: Mapping[str, Person] | None = None,
 ) -> Tracking:
     """`pitch` is used only if the dataset doesn't know its own."""
-    metadata = dataset.metadata
+    metadata, provider = dataset.metadata, name_of(dataset.metadata.provider)
     _check_true_to_scale(metadata, source)
-    by_moment = {
-        (frame.period.id, frame.timestamp.total_seconds()): frame
-        for frame in dataset.frames
-        if frame.period
-    }
-    if not by_moment:
-        raise InputError(f"{source}: no frame lies within the periods of this match's metadata.")
-    moments = sorted(by_moment)
-    frames = [by_moment[moment] for moment in moments]
-    period, time = map(np.array, zip(*moments, strict=True))
-
     pitch = pitch_or_usual(source, _stated_pitch(metadata) or pitch)
     centre, scale = _to_metres(metadata, pitch)
-    players, seen = _seen(frames)
-    places = (seen[:, 2:] - centre[:2]) * scale[:2]
-    frame, who = seen[:, :2].astype(int).T
-    points = (frame.ball_coordinates for frame in frames)
-    ball = np.array([[getattr(point, axis, None) for axis in "xyz"] for point in points], float)
-    ball = (ball - centre) * scale
-    if _name(metadata.provider) == "PFF":
-        _recentre_extra_time(places, period[frame] > 2, ball, period > 2, pitch)
-    if _name(metadata.provider) in ("PFF", "SKILLCORNER"):
-        logger.warning(
+    late = [frame for frame in dataset.frames if frame.period and frame.period.id > 2]
+    centre_late = _recentred(late, centre, pitch / scale[:2]) if provider == "PFF" else centre
+    if provider in ("PFF", "SKILLCORNER"):
+        tell(
             f"{source}: kloppy drops which players were only estimated, so all count as visible. "
             "The provider's own files keep that."
         )
-    sightings = Sightings(
-        _described(players, metadata, positions or {}), frame, who, places[:, 0], places[:, 1]
-    )
-    in_play = np.array([_name(frame.ball_state) != "DEAD" for frame in frames])
-    if _name(metadata.provider) == "SKILLCORNER":
-        in_play[:] = True  # kloppy calls its ball dead whenever neither team has it
-    return assemble(match, source, period, time, ball, in_play, sightings, pitch)
+    frames, tracked = Frames(), cache(partial(_tracked, metadata=metadata, people=people))
+    for frame in (frame for frame in dataset.frames if frame.period):
+        origin = centre_late if frame.period.id > 2 else centre
+        ball = np.array([getattr(frame.ball_coordinates, axis, None) for axis in "xyz"], float)
+        # kloppy calls SkillCorner's ball dead whenever neither team has it.
+        in_play = name_of(frame.ball_state) != "DEAD" or provider == "SKILLCORNER"
+        time = frame.timestamp.total_seconds()
+        frames.begin(frame.period.id, time, ((ball - origin) * scale).tolist(), in_play)
+        players, places = _places(frame)
+        places = (places - origin[:2]) * scale[:2]
+        for player, place in zip(players, places.tolist(), strict=True):
+            frames.see(tracked(player), place)
+    return frames.tracking(match, source, pitch)
 
 
-def _recentre_extra_time(
-    places: np.ndarray, late: np.ndarray, ball: np.ndarray, late_ball: np.ndarray, pitch: Pitch
-) -> None:
+def _places(frame: "Frame") -> tuple[list["Player"], np.ndarray]:
+    points = {player: data.coordinates for player, data in frame.players_data.items()}
+    known = {player: (p.x, p.y) for player, p in points.items() if p and None not in (p.x, p.y)}
+    return list(known), np.array(list(known.values()), float).reshape(-1, 2)
+
+
+def _recentred(late: list["Frame"], centre: np.ndarray, size: np.ndarray) -> np.ndarray:
     """kloppy may turn PFF's extra time about the origin, which in its own system is a corner."""
-    if late.any() and (shift := np.round(np.median(places[late], axis=0) / pitch) * pitch).any():
-        places[late] -= shift
-        ball[late_ball, :2] -= shift
+    places = np.concatenate([centre[None, :2], *(_places(frame)[1] for frame in late)])
+    return centre + np.append(
+        np.round((np.nanmedian(places, axis=0) - centre[:2]) / size) * size, 0
+    )
 
 
-def _name(member: object) -> str:
-    """Of a member of one of kloppy's enumerations, any of which may be unset."""
-    return getattr(member, "name", "")
+def _tracked(
+    player: "Player", metadata: "Metadata", people: Mapping[str, Person] | None
+) -> Tracked:
+    key, namesakes = str(player.player_id), len({team.name for team in metadata.teams}) < 2
+    team = str(player.team.team_id if namesakes else player.team.name)
+    if "_anon_" in key or player.jersey_no == -1:  # SkillCorner's nobodies, and Tracab's
+        return Tracked(None, team)
+    shirt = None if player.jersey_no == STAND_IN_SHIRT else small_number(player.jersey_no)
+    if people is None:
+        return Tracked(
+            key, team, player.name or None, shirt, position_group(player.starting_position)
+        )
+    name, listed, position = people.get(key, Person())
+    return Tracked(key, team, name, shirt if listed is None else listed, position)
 
 
 def _check_true_to_scale(metadata: "Metadata", source: str) -> None:
-    if _name(metadata.orientation) in _TURNING:
+    if name_of(metadata.orientation) in _TURNING:
         raise InputError(
             f"{source}: its pitch turns round with the ball, which breaks every run. "
             "Transform it to the orientation STATIC_HOME_AWAY."
@@ -180,44 +185,9 @@ def _to_metres(metadata: "Metadata", pitch: Pitch) -> tuple[np.ndarray, np.ndarr
     height = 1 if dimensions.unit == Unit.NORMED else dimensions.unit.convert(Unit.METERS, 1)
     scale = np.array([*(pitch / (high - low)), height])
     system = metadata.coordinate_system
-    downwards = system is None or _name(system.vertical_orientation) == "TOP_TO_BOTTOM"
+    downwards = system is None or name_of(system.vertical_orientation) == "TOP_TO_BOTTOM"
     # kloppy turns the y of Metrica's CSV upwards, and still declares that it runs downwards.
-    mirrored = _name(metadata.provider) == "METRICA" and not isinstance(metadata, EPTSMetadata)
+    mirrored = name_of(metadata.provider) == "METRICA" and not isinstance(metadata, EPTSMetadata)
     if downwards != mirrored:
         scale[1] *= -1
     return np.array([*(low + high) / 2, 0]), scale
-
-
-def _seen(frames: list["Frame"]) -> tuple[list["Player"], np.ndarray]:
-    """The players, and a row of `frame, player, x, y` for each time that one is seen."""
-    numbers: dict[Player, int] = {}
-    values = array("d")
-    for number, frame in enumerate(frames):
-        for player, data in frame.players_data.items():
-            if (point := data.coordinates) and point.x is not None and point.y is not None:
-                values.extend((number, numbers.setdefault(player, len(numbers)), point.x, point.y))
-    seen = np.array(values).reshape(-1, 4)
-    return list(numbers), seen[np.isfinite(seen).all(axis=1)]
-
-
-def _described(
-    players: list["Player"], metadata: "Metadata", positions: Mapping[str, str | None]
-) -> pd.DataFrame:
-    namesakes = len({team.name for team in metadata.teams}) < 2
-    rows = []
-    for player in players:
-        player_id = str(player.player_id)
-        # SkillCorner's tracks of nobody known, and Tracab's without a shirt.
-        named = "_anon_" not in player_id and player.jersey_no != -1
-        role = player.starting_position  # Hawk-Eye's is plain text
-        group = role if isinstance(role, str) else _name(getattr(role, "position_group", None))
-        rows.append(
-            {
-                "id": player_id if named else None,
-                "team": str(player.team.team_id if namesakes else player.team.name),
-                "name": player.name or None,
-                "shirt": player.jersey_no,
-                "position": positions.get(player_id) or position_of(group),
-            }
-        )
-    return pd.DataFrame(rows, columns=list(PLAYER_TYPES))

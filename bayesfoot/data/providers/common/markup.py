@@ -1,5 +1,7 @@
 """JSON and XML, parsed by a library, with what goes wrong put in our words."""
 
+from contextlib import suppress
+from math import inf
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
@@ -7,11 +9,16 @@ import jiter
 from defusedxml import DefusedXmlException, ElementTree
 
 from bayesfoot.data import limits
+from bayesfoot.data.decoding import decoded
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.errors import InputError
 
 # expat raises the last two for an encoding that it doesn't know.
 XML_ERRORS = (ParseError, LookupError, ValueError)
+
+
+def is_xml(file: SourceFile) -> bool:
+    return decoded(file.head(4096)).lstrip().startswith("<")
 
 
 def read_json(file: SourceFile, megabytes: int | None = None) -> Any:
@@ -47,3 +54,20 @@ def unparsed_xml(place: str, error: Exception) -> InputError:
 
 def too_deep(place: str) -> InputError:
     return InputError(f"{place}: the nesting is deeper than the limit of {limits.NESTING}.")
+
+
+def stated(element: Element | None) -> dict[str, str]:
+    """Its attributes, less the empty ones."""
+    items = () if element is None else element.items()
+    return {name: value.strip() for name, value in items if value.strip()}
+
+
+def text_at(element: Element, path: str) -> str | None:
+    return element.findtext(path, "").strip() or None
+
+
+def positive(text: str | None) -> float | None:
+    """A size or a rate, if the text is one."""
+    with suppress(ValueError):
+        return number if 0 < (number := float(text or "")) < inf else None
+    return None

@@ -6,8 +6,11 @@ from typing import Any
 
 import msgspec
 
+from bayesfoot.data.notices import refusal
 from bayesfoot.errors import InputError
 from bayesfoot.text import printable
+
+type Id = int | str
 
 _COMPLAINT = re.compile(r"(?P<cause>.*?)(?: - at (?:`key` in )?`\$\.?(?P<path>.*)`)?", re.DOTALL)
 _MISSING = re.compile(r"Object missing required field `(.*)`")
@@ -18,11 +21,19 @@ class Record(msgspec.Struct, gc=False):
     """Declare only the fields that are used, and give a default to all that play can do without."""
 
 
+class CamelRecord(Record, rename="camel"):
+    """For files that write `playerId` for `player_id`."""
+
+
+def id_of(stated: object) -> str | None:
+    return None if stated is None or stated == "" else str(stated)
+
+
 def record[T](raw: Any, shape: type[T], place: str) -> T:
     try:
         return msgspec.convert(raw, shape, strict=False)  # XML's numbers are text, as some JSON's
     except msgspec.ValidationError as error:
-        raise InputError(printable(f"{place}: {complaint(error)}.")) from error
+        raise refusal(place, complaint(error)) from error
 
 
 def event_records[T](raws: Iterable[Any], shape: type[T], place: str, id_key: str) -> list[T]:

@@ -1,17 +1,27 @@
 """What a provider's reader builds its event table from."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Mapping
 from math import nan
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from numpy.typing import ArrayLike
 
+from bayesfoot.data.events.columns import COLUMN_TYPES, KICK_OFF_MINUTES, PLACES, turned
+from bayesfoot.data.providers.common.squads import Sheet
 from bayesfoot.errors import InputError
 
 # +1 where an event happens at the end that its team attacks, and −1 at the end that it defends.
 _ENDS = {"shot": 1, "corner": 1, "cross": 1, "goal_kick": -1, "save": -1, "clearance": -1}
-_PLACES = ["x", "y", "end_x", "end_y"]
+_TEXT = pa.large_string()
+_WITH_BLANKS: dict[str, tuple[Any, pa.DataType]] = {
+    "str": (pd.StringDtype(na_value=np.nan), _TEXT),
+    "boolean": (pd.BooleanDtype(), pa.bool_()),
+    "Int64": (pd.Int64Dtype(), pa.int64()),
+}
+_KEYS = ("team_id", "player_id", "recipient_id", "position")
 
 
 class Row(NamedTuple):
@@ -36,65 +46,90 @@ class Row(NamedTuple):
 
     def implied(self, event_type: str, **changes: Any) -> "Row":
         """Another event at the same moment and place, which is logged as a detail of this one."""
-        same: dict[str, Any] = {
-            "x": self.x,
-            "y": self.y,
-            "position": self.position,
-            "player_id": self.player_id,
-        }
-        event = f"{event_type}-{self.event}"
-        return Row(event, self.period, self.time, event_type, self.team_id)._replace(
-            **same | changes
-        )
+        row = Row(f"{event_type}-{self.event}", self.period, self.time, event_type, self.team_id)
+        row = row._replace(x=self.x, y=self.y, position=self.position, player_id=self.player_id)
+        return row._replace(**changes)
+
+    def offside(self) -> "Row":
+        """The whistle that follows a pass to a player who is offside."""
+        return self.implied("offside", player_id=None, position=None, x=nan, y=nan)
 
 
-class Person(NamedTuple):
-    name: str | None = None
-    shirt: int | None = None
-    position: str | None = None
+def event_table(
+    rows: Iterable[Row], sheet: Sheet, place: str, *, exact: bool = False
+) -> pd.DataFrame:
+    """Times are rounded to milliseconds, unless they are to stay `exact`.
 
-
-class Sheet(NamedTuple):
-    """What is known of a match besides its events. Names are by id, and `date` is ISO 8601."""
-
-    match: str
-    teams: dict[str, str]
-    players: dict[str, Person]
-    home_id: str | None = None
-    date: str | None = None
-
-
-def event_table(rows: Iterable[Row], sheet: Sheet, place: str) -> pd.DataFrame:
-    events = pd.DataFrame([row for row in rows if row.type], columns=list(Row._fields))
-    if events.empty:
+    Each column is made once, in its final type, which is what makes a season quick.
+    """
+    if not (rows := [row for row in rows if row.type]):
         raise InputError(f"{place}: the file holds no events.")
-
-    def listed(field: str, ids: pd.Series) -> pd.Series:
-        return ids.map({key: getattr(person, field) for key, person in sheet.players.items()})
-
-    players = events["player_id"]
-    return events.round({"time": 3} | dict.fromkeys(_PLACES, 2)).assign(
-        match=sheet.match,
-        team=events["team_id"].map(sheet.teams),
-        player=listed("name", players),
-        shirt=listed("shirt", players),
-        position=events["position"].where(events["position"].notna(), listed("position", players)),
-        recipient=listed("name", events["recipient_id"]),
-        home_id=sheet.home_id,
-        date=pd.to_datetime((sheet.date or "")[:10], format="ISO8601", errors="coerce"),
+    given: dict[str, Any] = dict(zip(Row._fields, zip(*rows, strict=True), strict=True))
+    given |= {name: pa.array(given[name], _TEXT) for name in _KEYS}
+    names, shirts, roles = (
+        {key: getattr(person, field) for key, person in sheet.players.items()}
+        for field in ("name", "shirt", "position")
     )
+    players = given["player_id"]
+    day = pd.to_datetime((sheet.date or "")[:10], format="ISO8601", errors="coerce")
+    given |= {
+        "match": pa.repeat(pa.scalar(sheet.match, _TEXT), len(rows)),
+        "home_id": pa.repeat(pa.scalar(sheet.home_id, _TEXT), len(rows)),
+        "home": pa.nulls(len(rows), _TEXT),
+        "date": np.full(len(rows), day.to_datetime64()),
+        "team": _looked_up(given["team_id"], sheet.teams, _TEXT),
+        "player": _looked_up(players, names, _TEXT),
+        "shirt": _looked_up(players, shirts, pa.int64()),
+        "position": given["position"].fill_null(_looked_up(players, roles, _TEXT)),
+        "recipient": _looked_up(given["recipient_id"], names, _TEXT),
+    }
+    for name in PLACES:
+        given[name] = np.array(given[name], float).round(2)
+    given["time"] = given["time"] if exact else np.round(given["time"], 3)
+    columns = {name: _column(given[name], dtype) for name, dtype in COLUMN_TYPES.items()}
+    return pd.DataFrame(columns, copy=False)
 
 
-def attacking_direction(events: pd.DataFrame, team: str = "team_id") -> np.ndarray:
+def _looked_up(ids: pa.Array, values: Mapping[str, Any], kind: pa.DataType) -> pa.Array:
+    coded = ids.dictionary_encode()
+    found = [values.get(key) for key in coded.dictionary.to_pylist()]
+    return pa.array(found, kind).take(coded.indices)
+
+
+def _column(values: Any, dtype: str) -> Any:
+    if dtype not in _WITH_BLANKS:
+        return np.asarray(values, dtype)
+    ours, arrows = _WITH_BLANKS[dtype]
+    return ours.__from_arrow__(values if isinstance(values, pa.Array) else pa.array(values, arrows))
+
+
+def attacking_direction(events: pd.DataFrame, stated: ArrayLike) -> np.ndarray:
     """For one match's places as on the day: +1 for an event whose team attacks towards +x, or −1.
 
-    The play shows which way the teams face in each period. It is 0 where the play doesn't.
+    The play shows which way the teams face in each period. Where it doesn't, `stated` holds.
     """
-    side = np.where(pd.factorize(events[team])[0] == 0, 1, -1)
+    side = np.where(pd.factorize(events["team_id"])[0] == 0, 1, -1)
     votes = (events["type"].map(_ENDS).astype(float) * events["x"] * side).groupby(events["period"])
-    return side * np.sign(votes.transform("sum").to_numpy())
+    shown = side * np.sign(votes.transform("sum").to_numpy())
+    return np.where(shown == 0, stated, shown)
 
 
-def turned(events: pd.DataFrame, direction: np.ndarray) -> pd.DataFrame:
-    """The events with their places turned half round wherever `direction` is −1."""
-    return events.assign(**{name: events[name] * direction for name in _PLACES})
+def facing_forward(events: pd.DataFrame, rightwards: Mapping[int, str]) -> pd.DataFrame:
+    """Places as on the day, turned so that each team attacks towards +x.
+
+    `rightwards` is the team said to attack that way in each period, for where play doesn't show it.
+    """
+    teams, said = events["team_id"], events["period"].map(rightwards)
+    stated = np.where(said.isna(), nan, np.where(said == teams, 1, -1))
+    return turned(events, np.where(teams.isna(), nan, attacking_direction(events, stated)))
+
+
+def changing_ends(first: str | None, teams: Iterable[str]) -> dict[int, str]:
+    """`rightwards`, if the team `first` starts that way."""
+    other = next((team for team in teams if team != first), "")
+    return {period: first if period % 2 else other for period in KICK_OFF_MINUTES if first}
+
+
+def first_of[K](meanings: Mapping[K, str], marks: Container[K]) -> str | None:
+    """Of the meanings of an event's tags or qualifiers, the one that is listed first."""
+    return next((meaning for mark, meaning in meanings.items() if mark in marks), None)

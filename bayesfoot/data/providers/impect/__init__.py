@@ -1,19 +1,18 @@
 """Impect: events with their line-ups, and the season's lists of squads and players for names."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
-from bayesfoot.data.providers.common.feeds import Delivery, EventReader, Feed, Provider
+from bayesfoot.data.providers.common import kloppy_events
+from bayesfoot.data.providers.common.feeds import Delivery, Feed, KloppyEvents, Provider, Reader
 from bayesfoot.data.providers.common.markup import read_json
 from bayesfoot.data.providers.common.records import record
-from bayesfoot.data.providers.common.rows import Person, Row, Sheet, event_table
-from bayesfoot.data.providers.impect.events import event_rows, position_group, substitution_rows
+from bayesfoot.data.providers.common.rows import Row, event_table
+from bayesfoot.data.providers.common.squads import Person, Sheet, full_name, position_of
+from bayesfoot.data.providers.impect.events import event_rows, substitution_rows
 from bayesfoot.data.providers.impect.records import Lineups, Listed
 from bayesfoot.data.sources import SourceFile
-
-if TYPE_CHECKING:
-    from kloppy.domain import EventDataset
 
 EVENTS = Feed("Impect events", ("actionType", "gameTime", "squadId"), teams="squadId")
 LINEUPS = Feed(
@@ -39,7 +38,7 @@ def _read(delivery: Delivery) -> pd.DataFrame:
     clubs, names = (delivery.season.lookup(feed, _names) for feed in (SQUADS, PLAYERS))
     shirts = {str(one.id): one.shirt_number for squad in squads for one in squad.players or ()}
     starts = {
-        str(one.player_id): position_group(one.position)
+        str(one.player_id): position_of(one.position)
         for squad in squads
         for one in squad.starting_positions or ()
     }
@@ -59,21 +58,15 @@ def _content(file: SourceFile) -> Any:
 
 
 def _names(file: SourceFile) -> dict[str, str]:
-    return {
-        str(one.id): name
+    names = {
+        str(one.id): one.name or one.commonname or full_name(one.firstname, one.lastname)
         for one in record(_content(file), list[Listed], file.place)
-        if (
-            name := one.name
-            or one.commonname
-            or " ".join(filter(None, (one.firstname, one.lastname)))
-        )
     }
+    return {key: name for key, name in names.items() if name}
 
 
-def _from_dataset(dataset: "EventDataset", place: str) -> pd.DataFrame:
-    from bayesfoot.data.providers.common.kloppy_events import dataset_sheet, substitutions
-
-    sheet = dataset_sheet(dataset)
+def _from_dataset(loaded: KloppyEvents) -> pd.DataFrame:
+    dataset, sheet, _, place = loaded
     logged = [event for event in dataset.events if event.raw_event]
     raws = {str(event.raw_event["id"]): event.raw_event for event in logged}
     # kloppy splits a regain from its duel, and the user may have filtered either out.
@@ -86,13 +79,15 @@ def _from_dataset(dataset: "EventDataset", place: str) -> pd.DataFrame:
         return key in (duels if is_split else touches)
 
     rows = filter(is_kept, event_rows(list(raws.values()), list(sheet.teams), place))
-    return event_table([*rows, *substitutions(dataset)], sheet, place)
+    # Substitutions are logged in the line-ups, so they have no raw event.
+    changes = (event for event in dataset.events if event.event_type.name == "SUBSTITUTION")
+    changed = (row for event in changes for row in kloppy_events.event_rows(event, loaded))
+    return event_table([*rows, *changed], sheet, place)
 
 
 PROVIDER = Provider(
     "impect",
-    events=(EventReader(EVENTS, _read, (LINEUPS, SQUADS, PLAYERS)),),
+    events=(Reader(EVENTS, _read, (LINEUPS, SQUADS, PLAYERS)),),
     unused=_UNUSED,
-    kloppy_names=("impect",),
     from_dataset=_from_dataset,
 )

@@ -7,10 +7,11 @@ from typing import Any
 
 from msgspec import UNSET
 
-from bayesfoot.data.events.columns import KICK_OFF_MINUTES, OPEN_PLAY, RESTARTS
-from bayesfoot.data.providers.common.records import event_records, missing
+from bayesfoot.data.events.columns import KICK_OFF_MINUTES, KICK_OFF_SECONDS, OPEN_PLAY, RESTARTS
+from bayesfoot.data.providers.common.records import event_records, id_of, missing
 from bayesfoot.data.providers.common.rows import Row
-from bayesfoot.data.providers.impect.records import Clock, Event, Id, Place, Player, Shot, Squad
+from bayesfoot.data.providers.common.squads import position_of
+from bayesfoot.data.providers.impect.records import Clock, Event, Place, Player, Shot, Squad
 from bayesfoot.errors import InputError
 from bayesfoot.text import printable
 
@@ -35,13 +36,6 @@ _KINDS = {"HAND": "hand", "THROW_IN": "hand", "HEAD": "head", "HEADER": "head"} 
     **dict.fromkeys(("LOW_PASS", "LOW_CROSS"), "ground"),
     **dict.fromkeys(("HIGH_CROSS", "DIAGONAL_PASS", "CHIPPED_PASS", "SHORT_AERIAL_PASS"), "high"),
 }
-_POSITIONS = {
-    "GOALKEEPER": "goalkeeper",
-    "DEFENDER": "defender",
-    "MIDFIELD": "midfielder",
-    "WINGER": "midfielder",
-    "FORWARD": "forward",
-}
 _BENCH = "BANK"
 _CLOCK = re.compile(r"(\d{1,3}):(\d\d?(?:\.\d+)?)")  # twice in "45:00.0000 (+01:12.5000)"
 _PERIOD_SECONDS = 10_000  # `gameTimeInSec` starts each period at the next multiple
@@ -61,11 +55,11 @@ def event_rows(raws: Sequence[Any], squads: Sequence[str], place: str) -> list[R
             label,
             *_moment(event.game_time, event.period_id, where),
             None,
-            None if event.squad_id is UNSET else _id(event.squad_id),
-            _id(player.id),
+            None if event.squad_id is UNSET else id_of(event.squad_id),
+            id_of(player.id),
             x=x,
             y=y,
-            position=position_group(player.position),
+            position=position_of(player.position),
         )
         is_goal = event.action_type == "GOAL"
         own = [*_duel(event, row, squads), _meant(event, row, place)]
@@ -101,7 +95,7 @@ def _meant(event: Event, row: Row, place: str) -> Row:
     if name in _PASSES or name == "CLEARANCE":
         receiver = event.pass_.receiver if event.pass_ else None
         end_x, end_y = _point(event.end)
-        recipient = _id(receiver.player_id) if receiver and receiver.type == "TEAMMATE" else None
+        recipient = id_of(receiver.player_id) if receiver and receiver.type == "TEAMMATE" else None
         row = row._replace(end_x=end_x, end_y=end_y, recipient_id=recipient)
     if name in _PASSES:
         signs = (name, event.body_part_extended, event.body_part, action)
@@ -141,7 +135,7 @@ def _duel(event: Event, row: Row, squads: Sequence[str]) -> Iterator[Row]:
         event=f"lost-{row.event}",
         type=contest,
         team_id=next((squad for squad in squads if squad != row.team_id), None),
-        player_id=_id(duel.player_id) if duel else None,
+        player_id=id_of(duel.player_id) if duel else None,
         success=False,
         x=-row.x,
         y=-row.y,
@@ -180,7 +174,7 @@ def substitution_rows(squad: Squad, play: Sequence[Row], place: str) -> Iterator
     sent_off = {row.player_id for row in play if row.card == "red"}
     waiting = [(moment, move) for moment, move in moves if move.from_position == _BENCH]
     for (period, time), off in moves:
-        if off.to_position != _BENCH or _id(off.player_id) in sent_off - {None}:
+        if off.to_position != _BENCH or id_of(off.player_id) in sent_off - {None}:
             continue
         named = [one for one in waiting if one[1].player_id == (off.exchanged_player_id or UNSET)]
         near = [
@@ -193,9 +187,9 @@ def substitution_rows(squad: Squad, play: Sequence[Row], place: str) -> Iterator
                 *moment,
                 "substitution",
                 str(squad.id),
-                _id(off.player_id),
-                recipient_id=_id(on.player_id),
-                position=position_group(off.from_position),
+                id_of(off.player_id),
+                recipient_id=id_of(on.player_id),
+                position=position_of(off.from_position),
             )
 
 
@@ -212,18 +206,10 @@ def _moment(clock: Clock, period: int | None, where: str) -> tuple[int, float]:
         period = max(key for key, start in KICK_OFF_MINUTES.items() if 60 * start <= max(shown, 0))
     elif period is None:
         period = int((seconds or 0) // _PERIOD_SECONDS) + 1
-    time = sum(parts) - 60 * KICK_OFF_MINUTES.get(period, 0)
+    time = sum(parts) - KICK_OFF_SECONDS.get(period, 0)
     return period, time if seconds is None or (parts and time >= 0) else seconds % _PERIOD_SECONDS
 
 
 def _point(place: Place | None) -> tuple[float, float]:
     point = place.adj_coordinates if place else None
     return (nan, nan) if point is None or point.x is None or point.y is None else (point.x, point.y)
-
-
-def position_group(name: str | None) -> str | None:
-    return _POSITIONS.get((name or "").rpartition("_")[2])
-
-
-def _id(stated: Id | None) -> str | None:
-    return None if stated is None else str(stated)

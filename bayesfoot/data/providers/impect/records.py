@@ -4,31 +4,25 @@ from typing import Any
 
 from msgspec import UNSET, UnsetType, field
 
-from bayesfoot.data.providers.common.records import Record
-
-type Id = int | str
+from bayesfoot.data.providers.common.records import CamelRecord, Id, Record
 
 
-class _Record(Record, rename="camel"):
-    pass
-
-
-class Clock(_Record):
+class Clock(CamelRecord):
     game_time: str | None = None
     game_time_in_sec: float | None = None
 
 
-class Point(_Record):
+class Point(CamelRecord):
     x: float | None = None
     y: float | None = None
     z: float | None = None
 
 
-class Place(_Record):
+class Place(CamelRecord):
     adj_coordinates: Point | None = None  # as the acting team sees the pitch
 
 
-class Player(_Record):
+class Player(CamelRecord):
     id: Id | None = None
     player_id: Id | None = None
     position: str | None = None
@@ -36,21 +30,21 @@ class Player(_Record):
     type: str | None = None
 
 
-class Duel(_Record):
+class Duel(CamelRecord):
     duel_type: str
     player_id: Id | None = None  # the loser
 
 
-class Pass(_Record):
+class Pass(CamelRecord):
     receiver: Player | None = None
 
 
-class Shot(_Record):
+class Shot(CamelRecord):
     target_point: Point | None = None
     woodwork: Any = None
 
 
-class Event(_Record):
+class Event(CamelRecord):
     action_type: str
     game_time: Clock
     id: Id | None = None
@@ -68,7 +62,7 @@ class Event(_Record):
     pass_: Pass | None = field(default=None, name="pass")
 
 
-class Move(_Record):
+class Move(CamelRecord):
     """A player's change of position, the bench being one."""
 
     game_time: Clock
@@ -78,14 +72,14 @@ class Move(_Record):
     exchanged_player_id: Id | None = None
 
 
-class Squad(_Record):
+class Squad(CamelRecord):
     id: Id
     substitutions: list[Move] | None
     players: list[Player] | None = None
     starting_positions: list[Player] | None = None
 
 
-class Lineups(_Record):
+class Lineups(CamelRecord):
     squad_home: Squad
     squad_away: Squad
     date_time: str | None = None

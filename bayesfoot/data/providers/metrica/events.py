@@ -2,19 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from math import nan
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import pandas as pd
 from msgspec import Meta, field
 
-from bayesfoot.data.events.columns import KICK_OFF_MINUTES, PITCH_LENGTH, PITCH_WIDTH, RESTARTS
+from bayesfoot.data.events.columns import PASSES
+from bayesfoot.data.providers.common.feeds import KloppyEvents
+from bayesfoot.data.providers.common.kloppy_events import marks
 from bayesfoot.data.providers.common.records import Record, event_records, missing
-from bayesfoot.data.providers.common.rows import Person, Row, event_table
-from bayesfoot.data.providers.common.squads import facing_forward, merged
-from bayesfoot.data.providers.metrica.metadata import Metadata, position_of
-
-if TYPE_CHECKING:
-    from kloppy.domain import EventDataset
+from bayesfoot.data.providers.common.rows import (
+    Row,
+    changing_ends,
+    event_table,
+    facing_forward,
+    first_of,
+)
+from bayesfoot.data.providers.common.squads import Person, merged
+from bayesfoot.data.providers.metrica.metadata import Metadata, position_in
 
 _KICKS = ("PASS", "BALL LOST", "BALL OUT")
 _SET_PIECES = {
@@ -81,46 +86,30 @@ def match_table(raws: Sequence[Any], metadata: Metadata, place: str) -> pd.DataF
     first = table.groupby("period")["time"].transform("min")
     start = table["period"].map(metadata.starts).astype(float)
     start = start.where((first - start).round(3).between(0, _LONGEST_WAIT_FOR_KICK_OFF), first)
-    other = next((team for team in ids if team != metadata.rightwards), "")
-    rightwards = {
-        period: metadata.rightwards if period % 2 else other
-        for period in KICK_OFF_MINUTES
-        if metadata.rightwards
-    }
-    return facing_forward(table.assign(time=(table["time"] - start).round(3)), rightwards)
+    table = table.assign(time=(table["time"] - start).round(3))
+    return facing_forward(table, changing_ends(metadata.rightwards, ids))
 
 
-def from_dataset(dataset: "EventDataset", place: str) -> pd.DataFrame:
-    from bayesfoot.data.providers.common.kloppy_events import (
-        dataset_sheet,  # kloppy is slow to import
-    )
+def from_dataset(loaded: KloppyEvents) -> pd.DataFrame:
+    dataset, sheet, pitch, place = loaded
 
     raws: dict[object, Any] = {}  # kloppy repeats a kick's for the ball's going out
     for event in dataset.events:
         if raw := event.raw_event:
             # It keeps a set piece only as a qualifier of the kick.
-            for qualifier in event.qualifiers or ():
-                if (name := str(qualifier.value.name).replace("_", " ")) in _SET_PIECES:
-                    set_piece = {"type": {"name": "SET PIECE"}, "subtypes": {"name": name}}
-                    raws[name, raw["index"]] = raw | set_piece
+            for name in _SET_PIECES.keys() & {mark.replace("_", " ") for mark in marks(event)}:
+                set_piece = {"type": {"name": "SET PIECE"}, "subtypes": {"name": name}}
+                raws[name, raw["index"]] = raw | set_piece
             raws[raw["index"]] = raw
-    metadata, sheet = dataset.metadata, dataset_sheet(dataset)
     positions = {
-        str(player.player_id): Person(position=position_of(player.attributes or {}))
-        for team in metadata.teams
+        str(player.player_id): Person(position=position_in(player.attributes or {}))
+        for team in dataset.metadata.teams
         for player in team.players
     }
-    size = metadata.pitch_dimensions
-    stated = Metadata(
-        sheet._replace(players=merged(positions, sheet.players)),
-        (size.pitch_length or PITCH_LENGTH, size.pitch_width or PITCH_WIDTH),
-        {
-            period.id: pd.Timedelta(period.start_timestamp).total_seconds()
-            for period in metadata.periods
-        },
-        None,
-    )
-    return match_table(list(raws.values()), stated, place)
+    periods = dataset.metadata.periods
+    starts = {period.id: pd.Timedelta(period.start_timestamp).total_seconds() for period in periods}
+    sheet = sheet._replace(players=merged(positions, sheet.players))
+    return match_table(list(raws.values()), Metadata(sheet, pitch, starts, None), place)
 
 
 def _rows(events: list[Event], pitch: tuple[float, float], place: str) -> Iterator[Row]:
@@ -132,7 +121,7 @@ def _rows(events: list[Event], pitch: tuple[float, float], place: str) -> Iterat
         if name in ("SET PIECE", "CARD", "CHALLENGE") and not details:
             raise missing(place, index, "subtypes")
         if name == "SET PIECE":
-            restart = _first(_SET_PIECES, details)
+            restart = first_of(_SET_PIECES, details)
         if name not in (*_KICKS, "SHOT", "RECOVERY", "CHALLENGE", "CARD"):
             continue
         if event.start.time is None or event.team.id is None:
@@ -146,7 +135,7 @@ def _rows(events: list[Event], pitch: tuple[float, float], place: str) -> Iterat
             on_target = bool(details & {"GOAL", "SAVED"})
             yield row._replace(type="shot", success=on_target, goal="GOAL" in details)
         elif name == "RECOVERY":
-            yield row._replace(type=_first(_RECOVERIES, details) or "recovery")
+            yield row._replace(type=first_of(_RECOVERIES, details) or "recovery")
         elif name == "CHALLENGE":
             yield _challenge(row, details)
         elif (earlier := cards.get(player)) != "red":  # a second yellow may be logged as both
@@ -163,7 +152,7 @@ def _challenge(row: Row, details: set[str]) -> Row:
         return row._replace(type=None if won else "foul")
     if "ADVANTAGE" in details and not won:
         return row._replace(type="advantage")
-    return row._replace(type=_first(_CHALLENGES, details) or "loose_ball", success=won)
+    return row._replace(type=first_of(_CHALLENGES, details) or "loose_ball", success=won)
 
 
 def _kick(row: Row, event: Event, restart: str | None, pitch: tuple[float, float]) -> Iterator[Row]:
@@ -171,7 +160,7 @@ def _kick(row: Row, event: Event, restart: str | None, pitch: tuple[float, float
     end_x, end_y = _metres(end, pitch)
     complete = event.type.name == "PASS" and "OFFSIDE" not in details
     event_type = _kick_type(event, restart)
-    if event_type in RESTARTS | {"pass", "cross", "clearance"}:
+    if event_type in PASSES:
         kind = "hand" if event_type == "throw_in" else "head" if "HEAD" in details else None
         yield row._replace(
             type=event_type,
@@ -184,7 +173,7 @@ def _kick(row: Row, event: Event, restart: str | None, pitch: tuple[float, float
     else:
         yield row._replace(type=event_type, success=None if event_type == "foul" else False)
     if event_type and "OFFSIDE" in details:
-        yield row.implied("offside", player_id=None, x=nan, y=nan)
+        yield row.offside()
     if event.type.name == "BALL OUT" and event_type != "own_goal":
         yield row.implied("out", time=max(end.time or row.time, row.time), x=end_x, y=end_y)
 
@@ -206,10 +195,6 @@ def _kick_type(event: Event, restart: str | None) -> str | None:
     if details & {"THEFT", "FORCED"} or not (travelled or details):
         return "bad_touch"
     return "cross" if "CROSS" in details else "pass"
-
-
-def _first(meanings: dict[str, str], details: set[str]) -> str | None:
-    return next((meaning for word, meaning in meanings.items() if word in details), None)
 
 
 def _metres(moment: _Moment, pitch: tuple[float, float]) -> tuple[float, float]:

@@ -1,24 +1,15 @@
 """Metrica's metadata, in FIFA's EPTS format: the teams, the squads, the pitch and the periods."""
 
-import re
 from collections.abc import Mapping
-from contextlib import suppress
-from math import inf
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH
-from bayesfoot.data.providers.common.rows import Person, Sheet
-from bayesfoot.data.providers.common.squads import STAND_IN_SHIRT, small_number, stated, text_at
+from bayesfoot.data.providers.common.kloppy_tracking import STAND_IN_SHIRT
+from bayesfoot.data.providers.common.markup import positive, stated, text_at
+from bayesfoot.data.providers.common.squads import Person, Sheet, position_of, small_number
 
 _PERIODS = ("first_half", "second_half", "first_extra_half", "second_extra_half")
-_POSITIONS = {  # by the first that is found in a name such as "Left Wing Back"
-    "keeper": "goalkeeper",
-    "midfield": "midfielder",
-    "back|defen": "defender",
-    "forward|striker|attack": "forward",
-    "wing": "midfielder",
-}
 
 
 class Metadata(NamedTuple):
@@ -36,7 +27,7 @@ def parse_metadata(root: Element, match: str) -> Metadata:
         player.attrib["id"]: Person(
             text_at(player, "Name"),
             small_number(text_at(player, "ShirtNumber")),
-            position_of(_parameters(player)),
+            position_in(_parameters(player)),
         )
         for player in root.iterfind(".//Players/Player[@id]")
     }
@@ -48,24 +39,23 @@ def parse_metadata(root: Element, match: str) -> Metadata:
         text_at(root, ".//Session/Start"),
     )
     length, width, rate = (
-        _number(text_at(root, f".//{path}"))
+        positive(text_at(root, f".//{path}"))
         for path in ("FieldSize/Width", "FieldSize/Height", "FrameRate")
     )
     frames = _parameters(root.find(".//GlobalConfig"))
     starts = {
         period: frame / rate
         for period, name in enumerate(_PERIODS, start=1)
-        if rate and (frame := _number(frames.get(f"{name}_start")))
+        if rate and (frame := positive(frames.get(f"{name}_start")))
     }
     facing = {_parameters(t).get("attack_direction_first_half"): key for key, t in teams.items()}
     pitch = (length, width) if length and width else (PITCH_LENGTH, PITCH_WIDTH)
     return Metadata(sheet, pitch, starts, facing.get("left_to_right"))
 
 
-def position_of(parameters: Mapping[str, Any]) -> str | None:
-    name = str(parameters.get("position_type")).lower()
-    named = (position for words, position in _POSITIONS.items() if re.search(words, name))
-    return next(named, "goalkeeper" if str(parameters.get("position_index")) == "0" else None)
+def position_in(parameters: Mapping[str, Any]) -> str | None:
+    is_first = str(parameters.get("position_index")) == "0"
+    return position_of(str(parameters.get("position_type"))) or ("goalkeeper" if is_first else None)
 
 
 def for_kloppy(root: Element) -> bytes:
@@ -82,9 +72,3 @@ def for_kloppy(root: Element) -> bytes:
 def _parameters(element: Element | None) -> dict[str, str | None]:
     found = () if element is None else element.iter("ProviderParameter")
     return {text_at(parameter, "Name") or "": text_at(parameter, "Value") for parameter in found}
-
-
-def _number(text: str | None) -> float | None:
-    with suppress(ValueError):
-        return number if 0 < (number := float(text or "")) < inf else None
-    return None

@@ -1,25 +1,23 @@
 """Opta: F24 events, and F7 line-ups for the names."""
 
-import logging
 from xml.etree.ElementTree import Element
 
 import pandas as pd
 
-from bayesfoot.data.providers.common.feeds import Delivery, EventReader, Feed, Provider
-from bayesfoot.data.providers.common.markup import read_xml
+from bayesfoot.data.notices import tell
+from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, Reader
+from bayesfoot.data.providers.common.markup import read_xml, stated, text_at
 from bayesfoot.data.providers.common.records import event_records
-from bayesfoot.data.providers.common.rows import Person, Sheet
-from bayesfoot.data.providers.common.squads import small_number, stated, text_at
+from bayesfoot.data.providers.common.squads import Person, Sheet, full_name, small_number
 from bayesfoot.data.providers.opta.events import from_dataset, match_table
-from bayesfoot.data.providers.opta.lineups import position_of
+from bayesfoot.data.providers.opta.lineups import position_in
 from bayesfoot.data.providers.opta.log import Event
 from bayesfoot.errors import InputError
-
-logger = logging.getLogger(__name__)
 
 F24 = Feed(
     "Opta F24 events",
     ("Game", "Game.Event", "Event.type_id"),
+    telltale="Event.type_id",
     match="Game.id",
     teams="Event.team_id",
 )
@@ -49,7 +47,7 @@ def read(delivery: Delivery) -> pd.DataFrame:
         ours = (one for one in documents if _id(one, "uID") in (match, None))
         sheet = _sheet(match, stated(game), next(ours, Element("SoccerDocument")))
         if not sheet.teams:
-            logger.warning(f"{delivery.place}: no {F7.title} name its teams, so ids are used.")
+            tell(f"{delivery.place}: no {F7.title} name its teams, so ids are used.")
         raws = map(_raw, game.iter("Event"))
         tables.append(
             match_table(event_records(raws, Event, delivery.place, "id"), sheet, delivery.place)
@@ -74,7 +72,7 @@ def _sheet(match: str, game: dict[str, str], document: Element) -> Sheet:
     for side in document.iter("TeamData"):
         for player in side.iter("MatchPlayer"):
             role = player.get("SubPosition") or player.get("Position")
-            position = position_of(role, side.get("Formation"), player.get("Formation_Place"))
+            position = position_in(role, side.get("Formation"), player.get("Formation_Place"))
             if key := _id(player, "PlayerRef"):
                 shirt = small_number(player.get("ShirtNumber"))
                 players[key] = Person(names.get(key), shirt, position)
@@ -93,12 +91,11 @@ def _id(element: Element | None, attribute: str) -> str | None:
 
 def _name(player: Element) -> str | None:
     parts = (text_at(player, f"PersonName/{part}") for part in ("First", "Last"))
-    return " ".join(filter(None, parts)) or text_at(player, "PersonName/Known")
+    return full_name(*parts) or text_at(player, "PersonName/Known")
 
 
 PROVIDER = Provider(
     "opta",
-    events=(EventReader(F24, read, (F7,)),),
-    kloppy_names=("opta",),
+    events=(Reader(F24, read, (F7,)),),
     from_dataset=from_dataset,
 )

@@ -3,21 +3,19 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from math import nan
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH, RESTARTS
+from bayesfoot.data.events.columns import PASSES, PITCH_LENGTH, PITCH_WIDTH
+from bayesfoot.data.providers.common.feeds import KloppyEvents
 from bayesfoot.data.providers.common.records import missing
-from bayesfoot.data.providers.common.rows import Person, Row, Sheet, event_table
-from bayesfoot.data.providers.common.squads import merged
+from bayesfoot.data.providers.common.rows import Row, event_table, first_of
+from bayesfoot.data.providers.common.squads import Person, Sheet, merged
 from bayesfoot.data.providers.opta import log
-from bayesfoot.data.providers.opta.lineups import ROLES, lined_up, position_of
+from bayesfoot.data.providers.opta.lineups import ROLES, lined_up, position_in
 from bayesfoot.data.providers.opta.log import Event, Qualifier
-
-if TYPE_CHECKING:
-    from kloppy.domain import EventDataset
 
 # Types of event.
 _PASS, _OFFSIDE_PASS, _SAVED, _TOUCH = 1, 2, 15, 61
@@ -78,10 +76,8 @@ def match_table(events: Sequence[Event], sheet: Sheet, place: str) -> pd.DataFra
     return event_table(_rows(play, sheet, place), sheet, place)
 
 
-def from_dataset(dataset: "EventDataset", place: str) -> pd.DataFrame:
-    from bayesfoot.data.providers.common.kloppy_events import (
-        dataset_sheet,  # kloppy is slow to import
-    )
+def from_dataset(loaded: KloppyEvents) -> pd.DataFrame:
+    dataset, sheet, _, place = loaded
 
     # kloppy keeps no events for the periods' starts, nor for the players who come on.
     events = [
@@ -96,7 +92,7 @@ def from_dataset(dataset: "EventDataset", place: str) -> pd.DataFrame:
                 on.type_id, on.id, on.player_id = log.PLAYER_ON, f"on-{raw.id}", player.player_id
                 role = getattr(getattr(event, "position", None), "name", None)
                 on.qualifiers = [Qualifier(ROLES, role)]
-    return match_table(events, dataset_sheet(dataset), place)
+    return match_table(events, sheet, place)
 
 
 def _from_raw(raw: Any) -> Event:
@@ -126,7 +122,7 @@ def _rows(play: list[tuple[int, float, Event]], sheet: Sheet, place: str) -> Ite
         if event.type_id == log.NEW_FORMATION:
             listed = lined_up(event).items()
             positions |= {key: person.position for key, person in listed if person.position}
-        elif event.type_id == log.PLAYER_ON and (role := position_of(details.get(ROLES))):
+        elif event.type_id == log.PLAYER_ON and (role := position_in(details.get(ROLES))):
             positions[event.player or ""] = role
         event_type, success = _meaning(event, details, place)
         if event_type is None:
@@ -136,7 +132,7 @@ def _rows(play: list[tuple[int, float, Event]], sheet: Sheet, place: str) -> Ite
         row = Row(str(event.id), period, time, event_type, event.team, event.player, success)
         row = row._replace(position=positions.get(event.player or ""))
         if event_type == "card":
-            yield row._replace(card=_first(_CARDS, details))
+            yield row._replace(card=first_of(_CARDS, details))
         elif event_type == "substitution":
             if (player := coming_on.get(number)) and not positions.get(player):
                 positions[player] = row.position
@@ -148,7 +144,7 @@ def _rows(play: list[tuple[int, float, Event]], sheet: Sheet, place: str) -> Ite
                 row = row._replace(success=_kept(event, events[number + 1 : number + 2]))
             yield _with_flight(row, details, logs_height)
             if event.type_id == _OFFSIDE_PASS:
-                yield row.implied("offside", player_id=None, position=None, x=nan, y=nan)
+                yield row.offside()
 
 
 def _meaning(event: Event, details: dict[int, Any], place: str) -> tuple[str | None, bool | None]:
@@ -156,7 +152,7 @@ def _meaning(event: Event, details: dict[int, Any], place: str) -> tuple[str | N
     if won is None and kind in (3, 4, 44):  # the possession depends on it
         raise event.lacks("outcome", place)
     if kind in (_PASS, _OFFSIDE_PASS):
-        return _first(_PASSES, details) or "pass", kind == _PASS and won
+        return first_of(_PASSES, details) or "pass", kind == _PASS and won
     if kind == log.GOAL and _DISALLOWED in details:
         return None, None
     if kind == log.GOAL and _OWN_GOAL in details:
@@ -170,7 +166,7 @@ def _meaning(event: Event, details: dict[int, Any], place: str) -> tuple[str | N
     if kind in _KEEPERS:
         return ("block", None) if _BY_DEFENDER in details else (_KEEPERS[kind], True)
     if kind == log.CARD and not details.keys() & {_RESCINDED, _COACH}:
-        if not _first(_CARDS, details):
+        if not first_of(_CARDS, details):
             raise missing(place, event.id, "qualifier 31, 32 or 33")
         return "card", None
     if kind == _TOUCH:
@@ -183,12 +179,12 @@ def _meaning(event: Event, details: dict[int, Any], place: str) -> tuple[str | N
 
 
 def _with_flight(row: Row, details: dict[int, Any], logs_height: bool) -> Row:
-    if row.type not in RESTARTS | {"pass", "cross", "clearance"}:
+    if row.type not in PASSES:
         return row
     end_x, end_y = _metres(details.get(_END_X), details.get(_END_Y))
     # A log that never marks a chip can't say whether a long ball or a cross stayed down.
     is_low = logs_height or not details.keys() & {_LONG, _CROSS}
-    kind = _first(_KINDS, details) or ("ground" if is_low else None)
+    kind = first_of(_KINDS, details) or ("ground" if is_low else None)
     return row._replace(end_x=end_x, end_y=end_y, kind=None if row.type == "clearance" else kind)
 
 
@@ -212,10 +208,6 @@ def _replacements(events: list[Event]) -> dict[int, str | None]:
             found[leaving] = events[joining].player
             on.remove(joining)
     return found
-
-
-def _first(meanings: dict[int, str], details: dict[int, Any]) -> str | None:
-    return next((meaning for key, meaning in meanings.items() if key in details), None)
 
 
 def _metres(x: Any, y: Any) -> tuple[float, float]:

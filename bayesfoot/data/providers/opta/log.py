@@ -9,8 +9,8 @@ from math import floor, inf, nan
 from statistics import median_low
 from typing import Any
 
-from bayesfoot.data.events.columns import KICK_OFF_MINUTES
-from bayesfoot.data.providers.common.records import Record, missing
+from bayesfoot.data.events.columns import KICK_OFF_MINUTES, KICK_OFF_SECONDS
+from bayesfoot.data.providers.common.records import Record, id_of, missing
 
 PLAYER_OFF, PLAYER_ON, CARD, GOAL, START, SET_UP, NEW_FORMATION = 18, 19, 17, 16, 32, 34, 40
 _AFTER_INTERVAL = {10: 2, 11: 3, 12: 4, 13: 5}
@@ -43,11 +43,11 @@ class Event(Record):
 
     @property
     def team(self) -> str | None:
-        return None if self.team_id in (None, "") else str(self.team_id)
+        return id_of(self.team_id)
 
     @property
     def player(self) -> str | None:
-        return None if self.player_id in (None, "") else str(self.player_id)
+        return id_of(self.player_id)
 
     @property
     def details(self) -> dict[int, Any]:
@@ -76,7 +76,7 @@ def in_order(events: Sequence[Event], place: str) -> list[tuple[int, float, Even
 def _timed(events: list[Event], period: int, place: str) -> list[tuple[float, Event]]:
     starts = [event for event in events if event.type_id == START]
     # Youth matches have shorter halves.
-    kick_off = next((_clock(e) for e in starts if _clock(e) >= 0), 60 * KICK_OFF_MINUTES[period])
+    kick_off = next((_clock(e) for e in starts if _clock(e) >= 0), KICK_OFF_SECONDS[period])
     clocks = [_clock(event) - kick_off for event in events]
     stamps = [_stamp(event) for event in events]
     start = _start([_stamp(event) for event in starts], stamps, clocks)

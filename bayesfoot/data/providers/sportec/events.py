@@ -2,21 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from math import nan
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH, RESTARTS
+from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH, RESTARTS, turned
+from bayesfoot.data.providers.common.feeds import KloppyEvents
 from bayesfoot.data.providers.common.records import missing
-from bayesfoot.data.providers.common.rows import Person, Row, event_table, turned
-from bayesfoot.data.providers.common.squads import facing_forward, merged
+from bayesfoot.data.providers.common.rows import Row, event_table, facing_forward
+from bayesfoot.data.providers.common.squads import Person, merged
 from bayesfoot.data.providers.sportec import log
 from bayesfoot.data.providers.sportec.information import POSITIONS, Information
 from bayesfoot.data.providers.sportec.log import Event, Timed
-
-if TYPE_CHECKING:
-    from kloppy.domain import EventDataset
+from bayesfoot.data.tracking.match import USUAL_PITCH
 
 _TYPES = {  # of an event's tags, the first here applies
     "owngoal": "own_goal",
@@ -67,26 +65,21 @@ def match_table(events: Sequence[Event], information: Information, place: str) -
     return turned(table, np.where((table["type"] == "own_goal") & (table["x"] > 0), -1, 1))
 
 
-def from_dataset(dataset: "EventDataset", place: str) -> pd.DataFrame:
-    from bayesfoot.data.providers.common.kloppy_events import (
-        dataset_sheet,  # kloppy is slow to import
-    )
+def from_dataset(loaded: KloppyEvents) -> pd.DataFrame:
+    dataset, sheet, pitch, place = loaded
 
-    size = dataset.metadata.pitch_dimensions
-    pitch = (size.pitch_length or PITCH_LENGTH, size.pitch_width or PITCH_WIDTH)
     team_of = {p.player_id: team.team_id for team in dataset.metadata.teams for p in team.players}
-    information = Information(dataset_sheet(dataset), team_of, pitch)
-    return match_table(log.from_kloppy(dataset, place), information, place)
+    return match_table(log.from_kloppy(dataset, place), Information(sheet, team_of, pitch), place)
 
 
 class _Reader:
     def __init__(self, play: list[Timed], information: Information, place: str) -> None:
         self.play, self.information, self.place = play, information, place
-        self.pitch = information.pitch or (PITCH_LENGTH, PITCH_WIDTH)
+        self.pitch = information.pitch or USUAL_PITCH
         # A smaller pitch may be logged on the usual grid, which the centre spot shows.
         spots = {(event.x, event.y) for *_, event in play if "kickoff" in event.tags}
         is_usual = (PITCH_LENGTH / 2, PITCH_WIDTH / 2) in spots
-        self.grid = (PITCH_LENGTH, PITCH_WIDTH) if is_usual else self.pitch
+        self.grid = USUAL_PITCH if is_usual else self.pitch
 
     def rows(self, number: int) -> Iterator[Row]:
         period, time, event = self.play[number]
@@ -171,16 +164,8 @@ class _Reader:
         if event.type is None:
             raise missing(self.place, row.event, "Type")
         took_on = event.winner_result == "dribbledAround" or event.dribble_evaluation is not None
-        winner_had_ball = (
-            event.winner_role == "withBallControl"
-            if event.winner_role
-            else event.loser_role == "withoutBallControl"
-        )
-        loser_had_ball = (
-            event.loser_role == "withBallControl"
-            if event.loser_role
-            else event.winner_role == "withoutBallControl"
-        )
+        winner_had_ball = _had_ball(event.winner_role, event.loser_role)
+        loser_had_ball = _had_ball(event.loser_role, event.winner_role)
 
         def duel(had_ball: bool) -> str:
             if event.type == "air":
@@ -202,3 +187,7 @@ class _Reader:
         if x is None or y is None:
             return nan, nan
         return (x / self.grid[0] - 0.5) * self.pitch[0], (y / self.grid[1] - 0.5) * self.pitch[1]
+
+
+def _had_ball(role: str | None, opponents_role: str | None) -> bool:
+    return role == "withBallControl" if role else opponents_role == "withoutBallControl"

@@ -1,13 +1,13 @@
 """Sportec's match information: the teams, the squads and the pitch."""
 
-from contextlib import suppress
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from bayesfoot.data.providers.common.markup import read_xml
-from bayesfoot.data.providers.common.rows import Person, Sheet
-from bayesfoot.data.providers.common.squads import STAND_IN_SHIRT, small_number, stated
+from bayesfoot.data.providers.common.kloppy_tracking import STAND_IN_SHIRT
+from bayesfoot.data.providers.common.markup import positive, read_xml, stated
+from bayesfoot.data.providers.common.squads import Person, Sheet, full_name, small_number
 from bayesfoot.data.sources import SourceFile
+from bayesfoot.data.tracking.match import Pitch
 
 # German abbreviations, many with a last letter for left, centre or right. Wingers (LA, RA) are
 # midfielders, as they are for the other providers.
@@ -25,7 +25,7 @@ _SECTIONS = ("FirstHalf", "SecondHalf", "FirstHalfExtra", "SecondHalfExtra")
 class Information(NamedTuple):
     sheet: Sheet
     team_of: dict[str, str]
-    pitch: tuple[float, float] | None
+    pitch: Pitch | None
 
 
 def read_information(file: SourceFile, match: str) -> Information:
@@ -50,14 +50,12 @@ def read_information(file: SourceFile, match: str) -> Information:
     return Information(Sheet(match, teams, players, home), team_of, pitch)
 
 
-def pitch_size(length: str | None, width: str | None) -> tuple[float, float] | None:
-    with suppress(ValueError):
-        if all(0 < side < 200 for side in (float(length or ""), float(width or ""))):
-            return float(length or ""), float(width or "")
-    return None
+def pitch_size(length: str | None, width: str | None) -> Pitch | None:
+    along, across = positive(length), positive(width)
+    return (along, across) if along and across and max(along, across) < 200 else None
 
 
-def for_kloppy(information: Information, pitch: tuple[float, float]) -> bytes:
+def for_kloppy(information: Information, pitch: Pitch) -> bytes:
     """The information with stand-ins for all that kloppy insists on and we don't use."""
     sheet = information.sheet
     root = Element("PutDataRequest")
@@ -78,9 +76,8 @@ def for_kloppy(information: Information, pitch: tuple[float, float]) -> bytes:
 
 
 def _person(player: dict[str, str]) -> Person:
-    whole = " ".join(player[part] for part in ("FirstName", "LastName") if part in player)
     return Person(
-        player.get("Shortname") or whole or None,
+        player.get("Shortname") or full_name(player.get("FirstName"), player.get("LastName")),
         small_number(player.get("ShirtNumber")),
         POSITIONS.get(player.get("PlayingPosition", "").upper()),
     )

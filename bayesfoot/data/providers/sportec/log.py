@@ -1,23 +1,19 @@
 """Sportec's log of a match: each event's nested tags as one record, and its period and time."""
 
-import logging
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
 from msgspec import field
 
 from bayesfoot.data.events.columns import SHOOT_OUT_PERIOD
+from bayesfoot.data.notices import tell
+from bayesfoot.data.providers.common.kloppy_events import marks
+from bayesfoot.data.providers.common.markup import stated
 from bayesfoot.data.providers.common.records import Record, event_records
-from bayesfoot.data.providers.common.squads import stated
 from bayesfoot.errors import InputError
 from bayesfoot.text import counted, printable
-
-if TYPE_CHECKING:
-    from kloppy.domain import EventDataset
-
-logger = logging.getLogger(__name__)
 
 _SECTIONS = {"firsthalf": 1, "secondhalf": 2, "firsthalfextra": 3, "secondhalfextra": 4}
 _KICK_OFFS = {"kickoff", "kickoffwhistle"}
@@ -89,7 +85,7 @@ def from_xml(root: Element, place: str) -> list[Event]:
     return event_records(kept, Event, place, "EventId")
 
 
-def from_kloppy(dataset: "EventDataset", place: str) -> list[Event]:
+def from_kloppy(dataset: Any, place: str) -> list[Event]:
     """kloppy flattens an event's tags into one, and keeps their names only in its own terms."""
     raws: list[Mapping[str, Any]] = []
     for period, section in zip(dataset.metadata.periods, _SECTIONS, strict=False):
@@ -102,7 +98,7 @@ def from_kloppy(dataset: "EventDataset", place: str) -> list[Event]:
     for event in dataset.events:
         if raw := event.raw_event:
             tags = {_KLOPPY_TAGS.get(event.event_type.name, event.event_name.lower())}
-            tags |= {str(getattr(q.value, "name", "")) for q in event.qualifiers or ()}
+            tags |= marks(event)
             if "shotatgoal" in tags and event.result:
                 tags.add(_KLOPPY_SHOTS.get(event.result.name, "othershot"))
             if "play" in tags and "Side" in raw:
@@ -142,7 +138,7 @@ def in_order(events: Iterable[Event], place: str) -> Iterator[Timed]:
     # Cards are still shown after the last whistle.
     yield from (Timed(period, seconds(e.event_time) - start, e) for e in interval)
     if early:
-        logger.warning(f"{place}: left out {counted(early, 'event')} before the first kick-off.")
+        tell(f"{place}: left out {counted(early, 'event')} before the first kick-off.")
 
 
 def seconds(moment: datetime) -> float:

@@ -1,24 +1,24 @@
 """StatsBomb: events, with their line-ups and the season's list of matches if those are at hand."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
-from bayesfoot.data.providers.common.feeds import Delivery, EventReader, Feed, Provider
+from bayesfoot.data.providers.common.feeds import Delivery, Feed, KloppyEvents, Provider, Reader
 from bayesfoot.data.providers.common.markup import read_json
 from bayesfoot.data.providers.common.records import missing, record
-from bayesfoot.data.providers.common.rows import Person, Sheet
-from bayesfoot.data.providers.statsbomb.events import logged_events, match_table, shirt
+from bayesfoot.data.providers.common.squads import Person, Sheet, small_number
+from bayesfoot.data.providers.statsbomb.events import logged_events, match_table
 from bayesfoot.data.providers.statsbomb.records import Fixture, HomeTeam, Squad
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.errors import InputError
 
-if TYPE_CHECKING:
-    from kloppy.domain import EventDataset
-
 EVENTS = Feed(
-    "StatsBomb events", ("possession_team|play_pattern", "type.name", "timestamp"), teams="team.id"
+    "StatsBomb events",
+    ("possession_team|play_pattern", "type.name", "timestamp"),
+    telltale="play_pattern.name",
+    teams="team.id",
 )
 LINEUPS = Feed(
     "StatsBomb line-ups",
@@ -67,7 +67,7 @@ def _sheet(delivery: Delivery) -> Sheet:
                 sheet.teams[str(squad.team_id)] = squad.team_name
             for one in filter(None, squad.lineup or ()):
                 name = one.player_nickname or one.player_name
-                sheet.players[str(one.player_id)] = Person(name, shirt(one.jersey_number))
+                sheet.players[str(one.player_id)] = Person(name, small_number(one.jersey_number))
     return sheet
 
 
@@ -88,12 +88,11 @@ def _with_fixture(table: pd.DataFrame, fixture: Fixture) -> pd.DataFrame:
     )
 
 
-def _from_dataset(dataset: "EventDataset", place: str) -> pd.DataFrame:
-    from bayesfoot.data.providers.common.kloppy_events import dataset_sheet
-
+def _from_dataset(loaded: KloppyEvents) -> pd.DataFrame:
+    dataset, sheet, _, place = loaded
     raws = [event.raw_event for event in dataset.events if event.raw_event]
     # kloppy takes the first team in the file for the home side, which the file doesn't say.
-    sheet = dataset_sheet(dataset)._replace(home_id=None)
+    sheet = sheet._replace(home_id=None)
     table = match_table(logged_events(raws, place), sheet, place)
     kept = table[table["event"].isin(set(_rows_kept(dataset)))]
     if kept.empty:
@@ -101,7 +100,7 @@ def _from_dataset(dataset: "EventDataset", place: str) -> pd.DataFrame:
     return kept
 
 
-def _rows_kept(dataset: "EventDataset") -> Iterator[str]:
+def _rows_kept(dataset: Any) -> Iterator[str]:
     """A raw event may be several of kloppy's, of which the user may have filtered some out."""
     for event in dataset.events:
         logged = (event.raw_event or {}).get("id")
@@ -117,8 +116,7 @@ def _rows_kept(dataset: "EventDataset") -> Iterator[str]:
 
 PROVIDER = Provider(
     "statsbomb",
-    events=(EventReader(EVENTS, _read, (LINEUPS, MATCHES)),),
+    events=(Reader(EVENTS, _read, (LINEUPS, MATCHES)),),
     unused=(FRAMES, COMPETITIONS),
-    kloppy_names=("statsbomb",),
     from_dataset=_from_dataset,
 )

@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.providers.common.records import event_records, missing
-from bayesfoot.data.providers.common.rows import Person, Row, Sheet, event_table
+from bayesfoot.data.providers.common.rows import Row, event_table
+from bayesfoot.data.providers.common.squads import Person, Sheet, merged, position_of, small_number
 from bayesfoot.data.providers.statsbomb import meanings
-from bayesfoot.data.providers.statsbomb.records import Entity, Event, Id, Location, word
+from bayesfoot.data.providers.statsbomb.records import Entity, Event, Location, word
 from bayesfoot.errors import InputError
 from bayesfoot.text import printable
 
@@ -48,10 +49,6 @@ def match_table(events: Sequence[Event], sheet: Sheet, place: str) -> pd.DataFra
     return event_table(rows, match.sheet(), place)
 
 
-def shirt(number: Id | None) -> int | None:
-    return int(str(number)) if re.fullmatch(r"\d{1,3}", str(number)) else None
-
-
 class _Names:
     """Teams, or players, by id. One that has only a name takes the id that goes with it, if any."""
 
@@ -85,14 +82,9 @@ class _Match:
         self.cell = _cell(events, ("pass", "carry", "dribble"))
 
     def sheet(self) -> Sheet:
-        players = {key: Person(name) for key, name in self.players.by_id.items()}
-        for key in {*players, *self.given.players, *filter(None, self.shirts)}:
-            listed = self.given.players.get(key, Person())
-            players[key] = Person(
-                listed.name or self.players.by_id.get(key),
-                self.shirts.get(key) if listed.shirt is None else listed.shirt,
-                listed.position,
-            )
+        named = {key: Person(name) for key, name in self.players.by_id.items()}
+        numbered = {key: Person(shirt=shirt) for key, shirt in self.shirts.items() if key}
+        players = merged(self.given.players, merged(named, numbered))
         return self.given._replace(teams=self.teams.by_id | self.given.teams, players=players)
 
     def rows(self, event: Event, number: int) -> Iterator[Row]:
@@ -120,7 +112,7 @@ class _Match:
                 kind=meanings.kind_of_pass(detail),
             )
             if word(detail.outcome) == "pass offside":
-                yield row.implied("offside", player_id=None, position=None, x=nan, y=nan)
+                yield row.offside()
         else:
             yield row._replace(
                 goal=event_type == "shot" and word(detail.outcome) == "goal",
@@ -159,10 +151,10 @@ class _Match:
         """Take positions from the formations and from each event, and pass them to substitutes."""
         for slot in (event.tactics and event.tactics.lineup) or ():
             player = self.players.id(slot.player)
-            self.positions[player] = meanings.position_group(word(slot.position))
-            if (number := shirt(slot.jersey_number)) is not None:
+            self.positions[player] = position_of(word(slot.position))
+            if (number := small_number(slot.jersey_number)) is not None:
                 self.shirts[player] = number
-        if event.position and (group := meanings.position_group(word(event.position))):
+        if event.position and (group := position_of(word(event.position))):
             self.positions[self.players.id(event.player)] = group
         if event.substitution and event.player:
             vacated = self.positions.get(self.players.id(event.player))

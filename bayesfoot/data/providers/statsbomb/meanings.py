@@ -104,18 +104,6 @@ def kind_of_pass(detail: Detail) -> str | None:
     return {"ground pass": "ground", "low pass": "ground", "high pass": "high"}.get(height)
 
 
-def position_group(position: str) -> str | None:
-    groups = {
-        "goalkeeper": "goalkeeper",
-        "back": "defender",
-        "midfield": "midfielder",
-        "wing": "midfielder",
-        "forward": "forward",
-        "striker": "forward",
-    }
-    return groups.get(position.rpartition(" ")[2])
-
-
 def fill_gaps(events: Sequence[Event]) -> None:
     """Older matches lack an outcome here and there, which the other side's event often gives."""
     for number, event in enumerate(events):

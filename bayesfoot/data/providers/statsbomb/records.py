@@ -2,9 +2,8 @@
 
 from msgspec import field
 
-from bayesfoot.data.providers.common.records import Record
+from bayesfoot.data.providers.common.records import Id, Record
 
-type Id = int | str
 type Location = list[float | None]
 
 

@@ -5,29 +5,33 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 from msgspec.structs import replace
 
-from bayesfoot.data.providers.common.feeds import Delivery, EventReader, Feed, Provider
+from bayesfoot.data.providers.common.feeds import Delivery, Feed, KloppyEvents, Provider, Reader
 from bayesfoot.data.providers.common.markup import read_json
 from bayesfoot.data.providers.common.records import event_records, missing
-from bayesfoot.data.providers.common.rows import Row, Sheet
+from bayesfoot.data.providers.common.rows import Row, event_table
+from bayesfoot.data.providers.common.squads import Sheet
 from bayesfoot.data.providers.wyscout import sheets, v2, v3
 from bayesfoot.data.providers.wyscout.cards import with_cards_settled
 from bayesfoot.data.providers.wyscout.files import MatchFile, read_match_file
 from bayesfoot.data.providers.wyscout.goals import with_every_goal
 from bayesfoot.data.providers.wyscout.sheets import Report
-from bayesfoot.data.providers.wyscout.table import match_table
 from bayesfoot.data.providers.wyscout.timeline import Timeline
 from bayesfoot.errors import InputError
 
-if TYPE_CHECKING:
-    from kloppy.domain import EventDataset
-
-V2 = Feed("Wyscout v2 events", ("eventSec", "matchPeriod", "tags"), match="matchId")
-V3 = Feed("Wyscout v3 events", ("matchTimestamp", "matchPeriod", "type.primary"), match="matchId")
+V2 = Feed(
+    "Wyscout v2 events", ("eventSec", "matchPeriod", "tags"), telltale="eventSec", match="matchId"
+)
+V3 = Feed(
+    "Wyscout v3 events",
+    ("matchTimestamp", "matchPeriod", "type.primary"),
+    telltale="type.primary",
+    match="matchId",
+)
 # A match whose events show neither version, as when there are none.
 EITHER = Feed(
     "Wyscout events", ("$.events|$.players|$.match", "team.wyId|$.match.wyId"), match="matchId"
@@ -62,17 +66,14 @@ def _read(delivery: Delivery) -> pd.DataFrame:
     return tables[0] if len(tables) == 1 else pd.concat(tables, ignore_index=True)
 
 
-def _from_dataset(dataset: "EventDataset", place: str) -> pd.DataFrame:
-    from bayesfoot.data.providers.common.kloppy_events import (
-        dataset_sheet,  # kloppy is slow to import
-    )
-
+def _from_dataset(loaded: KloppyEvents) -> pd.DataFrame:
+    dataset, sheet, _, place = loaded
     # kloppy makes two events of some.
     raws = list({raw["id"]: raw for event in dataset.events if (raw := event.raw_event)}.values())
     version = _version(raws)
     content = MatchFile(event_records(raws, version.Event, place, "id"))
     # Its home side is only the team that the file lists first.
-    sheet = dataset_sheet(dataset)._replace(home_id=None)
+    sheet = sheet._replace(home_id=None)
     tables = [
         _table(version, events, sheet._replace(match=match), Report(), place)
         for match, events in _by_match(content, sheet.match, place).items()
@@ -114,19 +115,18 @@ def _table(
     rows = with_every_goal(rows, report.score, place)
     timeline = Timeline(rows)
     rows = [*timeline.substitutions(report.changes), *with_cards_settled(rows, timeline, report)]
-    return match_table(rows, sheet, place)
+    return event_table(rows, sheet, place, exact=True)  # v2's times are finer than milliseconds
 
 
 PROVIDER = Provider(
     "wyscout",
     events=tuple(
-        EventReader(feed, _read, (sheets.MATCHES, sheets.TEAMS, sheets.PLAYERS))
+        Reader(feed, _read, (sheets.MATCHES, sheets.TEAMS, sheets.PLAYERS))
         for feed in (V2, V3, EITHER)
     ),
     unused=tuple(
         Feed(f"Wyscout {name}", ("$.wyId",), file_name=f"{name}.json", scope="season")
         for name in ("coaches", "referees", "competitions")
     ),
-    kloppy_names=("wyscout",),
     from_dataset=_from_dataset,
 )

@@ -1,6 +1,6 @@
 """One row for each card. Wyscout logs a few twice, and a few in the wrong colour."""
 
-from bayesfoot.data.events.columns import KICK_OFF_MINUTES
+from bayesfoot.data.events.columns import KICK_OFF_SECONDS
 from bayesfoot.data.providers.common.rows import Row
 from bayesfoot.data.providers.wyscout.sheets import Change, Report
 from bayesfoot.data.providers.wyscout.timeline import Timeline
@@ -57,7 +57,7 @@ def _is_same(first: Row, second: Row) -> bool:
 
 def _is_about(card: Row, change: Change, player: str | None) -> bool:
     """Is it that player's, and in about the sheet's minute?"""
-    clock = 60 * KICK_OFF_MINUTES[card.period] + card.time
+    clock = KICK_OFF_SECONDS[card.period] + card.time
     return card.player_id == player and abs(clock - 60 * (change.minute or 0)) <= _WALK_OFF
 
 

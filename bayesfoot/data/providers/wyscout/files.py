@@ -9,7 +9,7 @@ import msgspec
 
 from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH
 from bayesfoot.data.providers.common.markup import parse_json
-from bayesfoot.data.providers.common.records import Record, event_records, record
+from bayesfoot.data.providers.common.records import CamelRecord, event_records, record
 from bayesfoot.data.sources import SourceFile
 
 type MatchPeriod = Literal["1H", "2H", "E1", "E2", "1E", "2E", "P"]
@@ -21,10 +21,6 @@ NOWHERE = (nan, nan)
 _PLACEHOLDERS = ((0, 0), (100, 100))
 
 
-class Entry(Record, rename="camel"):
-    pass
-
-
 class Point(msgspec.Struct, frozen=True, gc=False):
     """Percentages of the pitch, from the acting team's own goal line and left touchline."""
 
@@ -32,17 +28,17 @@ class Point(msgspec.Struct, frozen=True, gc=False):
     y: float | None = None
 
 
-class Team(Entry):
+class Team(CamelRecord):
     wy_id: int | None = None
     name: str | None = None
     official_name: str | None = None
 
 
-class Role(Entry):
+class Role(CamelRecord):
     code2: str | None = None
 
 
-class Player(Entry):
+class Player(CamelRecord):
     wy_id: int | None = None
     short_name: str | None = None
     first_name: str | None = None
@@ -50,53 +46,53 @@ class Player(Entry):
     role: Role | None = None
 
 
-class TeamEntry(Entry):
+class TeamEntry(CamelRecord):
     team: Team | None = None
 
 
-class PlayerEntry(Entry):
+class PlayerEntry(CamelRecord):
     player: Player | None = None
 
 
-class Selected(Entry):
+class Selected(CamelRecord):
     player_id: int | None = None
     shirt_number: int | str | None = None
     red_cards: int | str | None = None  # the minute, not a count
 
 
-class Substitution(Entry):
+class Substitution(CamelRecord):
     player_in: int | None = None
     player_out: int | None = None
     minute: int | str | None = None
 
 
-class Formation(Entry):
+class Formation(CamelRecord):
     lineup: Listed[Selected] = None
     bench: Listed[Selected] = None
     substitutions: Listed[Substitution] = None
 
 
-class TeamData(Entry):
+class TeamData(CamelRecord):
     side: str | None = None
     score: int | str | None = None
     score_et: int | str | None = msgspec.field(name="scoreET", default=None)
     formation: Formation | list[Any] | None = None
 
 
-class Match(Entry):
+class Match(CamelRecord):
     wy_id: int | None = None
     dateutc: str | None = None
     teams_data: Keyed[TeamData] = None
 
 
-class Swap(Entry):
+class Swap(CamelRecord):
     """Who came on and went off at one moment. The two lists aren't in one order."""
 
     on: Listed[Selected] = msgspec.field(name="in", default=None)
     off: Listed[Selected] = msgspec.field(name="out", default=None)
 
 
-class MatchFile[Event](Entry):
+class MatchFile[Event](CamelRecord):
     events: list[Event]
     match: Match | None = None
     teams: Keyed[TeamEntry | None] = None

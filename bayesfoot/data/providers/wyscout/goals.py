@@ -1,15 +1,12 @@
 """Find the goals whose shots Wyscout left out, and only the keeper's event shows."""
 
-import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from math import hypot, nan
 
 from bayesfoot.data.events.columns import RESTARTS, SHOOT_OUT_PERIOD
+from bayesfoot.data.notices import tell
 from bayesfoot.data.providers.common.rows import Row
-from bayesfoot.text import printable
-
-logger = logging.getLogger(__name__)
 
 _SAME_GOAL = 5.0  # seconds between a goal and the keeper's event, in either order
 _CENTRE_SPOT = 6.0  # metres; how roughly a kick-off is placed
@@ -51,7 +48,7 @@ def with_every_goal(rows: list[Row], score: Mapping[str, int], place: str) -> li
     if score.keys() == teams and any(counts[team] != score[team] for team in score):
         ours, theirs = ("-".join(str(one[team]) for team in score) for one in (counts, score))
         cause = f"the goals in the events make it {ours}, but the match sheet says {theirs}"
-        logger.warning(printable(f"{place}: {cause}."))
+        tell(f"{place}: {cause}.")
     return rows + added
 
 

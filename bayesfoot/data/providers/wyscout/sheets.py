@@ -9,7 +9,7 @@ from typing import NamedTuple
 from bayesfoot.data.providers.common.feeds import Feed, SeasonFiles
 from bayesfoot.data.providers.common.markup import read_json
 from bayesfoot.data.providers.common.records import record
-from bayesfoot.data.providers.common.rows import Person, Sheet
+from bayesfoot.data.providers.common.squads import Person, Sheet
 from bayesfoot.data.providers.wyscout.files import (
     PERIODS,
     Formation,

@@ -1,6 +1,5 @@
 """Wyscout v2 events in the event table's terms. docs/providers.md has the mapping."""
 
-import logging
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
@@ -8,21 +7,19 @@ from typing import Annotated, NamedTuple
 
 import msgspec
 
-from bayesfoot.data.events.columns import RESTARTS
-from bayesfoot.data.providers.common.records import missing
+from bayesfoot.data.events.columns import PASSES
+from bayesfoot.data.notices import tell
+from bayesfoot.data.providers.common.records import CamelRecord, missing
 from bayesfoot.data.providers.common.rows import Row
 from bayesfoot.data.providers.wyscout.files import (
     NOWHERE,
     PERIODS,
-    Entry,
     MatchPeriod,
     Point,
     id_of,
     metres,
 )
-from bayesfoot.text import counted, printable
-
-logger = logging.getLogger(__name__)
+from bayesfoot.text import counted
 
 type Code = int | str | None
 
@@ -79,7 +76,7 @@ _EVENTS = {  # Wyscout's name, and the plainest sub-event, which stands in for a
 _DUELS = {10, 11, 12, 13}
 _CROSSES = {30, 32, 80}  # tagged if they are high, unlike free kicks and goal kicks
 _KINDS = {36: "hand", 81: "hand", 82: "head", 83: "high", 84: "high", 85: "ground", 86: "ground"}
-_PASSES = RESTARTS | {"pass", "cross"}
+_AIMED = PASSES - {"clearance"}
 _PROTEST, _OFFSIDE = 24, 60
 
 _GOAL, _OWN_GOAL, _HEAD, _WON, _HIGH, _LOW = 101, 102, 403, 703, 801, 802
@@ -91,7 +88,7 @@ class Tag(msgspec.Struct, frozen=True, gc=False):
     id: int
 
 
-class Event(Entry):
+class Event(CamelRecord):
     match_period: MatchPeriod
     event_sec: Annotated[float, msgspec.Meta(ge=0, le=86_400)]
     team_id: int
@@ -148,7 +145,7 @@ def rows(events: Sequence[Event], place: str) -> list[Row]:
     for (sub_event, taken_for), number in unknown.items():
         fault = f"the unknown sub-event {sub_event!r}" if sub_event else "no `subEventId`"
         fate = f"read as `{taken_for}`" if taken_for else "left out"
-        logger.warning(printable(f"{place}: {counted(number, 'event')} with {fault}, {fate}."))
+        tell(f"{place}: {counted(number, 'event')} with {fault}, {fate}.")
     return list(found.values())
 
 
@@ -159,7 +156,7 @@ def _meaning(sub_event: Code, event: Code, tagged: tuple[Tag, ...]) -> _Meaning 
     if not (code := known or (family and _EVENTS[family][1])):
         return None
     event_type, success = _outcome(code, tags)
-    is_pass = event_type in _PASSES
+    is_pass = event_type in _AIMED
     return _Meaning(
         code,
         is_guessed=not known and code != _OFFSIDE,

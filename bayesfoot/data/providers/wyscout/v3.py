@@ -1,27 +1,19 @@
 """Wyscout v3 events in the event table's terms. docs/providers.md has the mapping."""
 
-import logging
 from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated
 
 import msgspec
 
-from bayesfoot.data.events.columns import CONTESTS, KICK_OFF_MINUTES, OPEN_PLAY, RESTARTS
-from bayesfoot.data.providers.common.records import missing
-from bayesfoot.data.providers.common.rows import Person, Row, Sheet
-from bayesfoot.data.providers.wyscout.files import (
-    PERIODS,
-    Entry,
-    MatchPeriod,
-    Point,
-    id_of,
-    metres,
-)
+from bayesfoot.data.events.columns import CONTESTS, KICK_OFF_MINUTES, OPEN_PLAY, PASSES, RESTARTS
+from bayesfoot.data.notices import tell
+from bayesfoot.data.providers.common.records import CamelRecord, missing
+from bayesfoot.data.providers.common.rows import Row
+from bayesfoot.data.providers.common.squads import Person, Sheet, position_of
+from bayesfoot.data.providers.wyscout.files import PERIODS, MatchPeriod, Point, id_of, metres
 from bayesfoot.data.providers.wyscout.sheets import unescaped
-from bayesfoot.text import counted, printable
-
-logger = logging.getLogger(__name__)
+from bayesfoot.text import counted
 
 _TYPES = {
     **{name: name for name in ("throw_in", "free_kick", "corner", "goal_kick", "clearance")},
@@ -36,27 +28,27 @@ _OTHERS = ("pass", "own_goal", "acceleration", "duel", "game_interruption")
 _ECHOES = ("received_pass", "pressing_attempt")  # they repeat another event, and are left out
 _KNOWN = {*_TYPES, *_SHOTS, *_SHOTS_FACED, *_OTHERS, *_ECHOES}
 _CONCEDED = {"conceded_goal", "penalty_conceded_goal", "conceded_postmatch_penalty"}
-_PASSES = RESTARTS | {"pass", "cross"}
+_AIMED = PASSES - {"clearance"}
 _NEED_TEAM = OPEN_PLAY | RESTARTS | CONTESTS | {"own_goal"}
 
 
-class EventType(Entry):
+class EventType(CamelRecord):
     primary: str
     secondary: frozenset[str]
 
 
-class Named(Entry):
+class Named(CamelRecord):
     id: int | None = None
     name: str | None = None
     position: str | None = None
 
 
-class Side(Entry):
+class Side(CamelRecord):
     id: int
     name: str | None = None
 
 
-class Details(Entry):
+class Details(CamelRecord):
     """What is read of an event's `pass`, `shot`, `groundDuel`, `aerialDuel` or `infraction`."""
 
     accurate: bool | None = None
@@ -78,7 +70,7 @@ class Details(Entry):
 _NO_DETAILS = Details()
 
 
-class Event(Entry):
+class Event(CamelRecord):
     match_period: MatchPeriod
     match_timestamp: Annotated[str, msgspec.Meta(pattern=r"^\d{1,2}:\d{1,3}:\d{1,2}(\.\d+)?$")]
     type: EventType
@@ -112,7 +104,7 @@ def rows(events: Sequence[Event], place: str) -> list[Row]:
     for (primary, taken_for), number in unknown.items():
         fate = f"read as `{taken_for}`" if taken_for else "left out"
         cause = f"{counted(number, 'event')} of the unknown type {primary!r}, {fate}"
-        logger.warning(printable(f"{place}: {cause}."))
+        tell(f"{place}: {cause}.")
     return list(found.values())
 
 
@@ -148,9 +140,9 @@ def _row(event: Event, teams: dict[int | None, int]) -> Row:
         success,
         bool(is_goal) and event_type in OPEN_PLAY | RESTARTS,
         *metres(event.location, at_flag=event_type == "corner"),
-        position=_position(player.position or "") if player.id else None,
+        position=position_of(player.position) if player.id else None,
     )
-    if event_type not in _PASSES and event_type != "clearance":
+    if event_type not in _AIMED and event_type != "clearance":
         return row
     kick = event.pass_ or _NO_DETAILS
     end_x, end_y = metres(kick.end_location)
@@ -160,7 +152,7 @@ def _row(event: Event, teams: dict[int | None, int]) -> Row:
         end_x=end_x,
         end_y=end_y,
         recipient_id=id_of(recipient) if is_team_mate else None,
-        kind=_kind(event, event_type) if event_type in _PASSES else None,
+        kind=_kind(event, event_type) if event_type in _AIMED else None,
     )
 
 
@@ -221,15 +213,3 @@ def _card(event: Event, row: Row) -> str | None:
     if foul.red_card or "red_card" in secondary:
         return "red"
     return "yellow" if foul.yellow_card or "yellow_card" in secondary else None
-
-
-def _position(code: str) -> str | None:
-    """`LCB3` is a defender, `RAMF` and `LW` are midfielders, and `LWF` is a forward."""
-    code = code.upper().rstrip("35")
-    if code == "GK":
-        return "goalkeeper"
-    if code.endswith("B"):
-        return "defender"
-    if code.endswith(("MF", "W")):
-        return "midfielder"
-    return "forward" if code.endswith(("F", "SS")) else None
