@@ -16,7 +16,7 @@ from bayesfoot.data.kicks.extraction import Extraction, extract_kicks
 from bayesfoot.data.kicks.extraction.account import Account
 from bayesfoot.data.kicks.extraction.identities import ShirtTable, read_shirts
 from bayesfoot.data.kicks.reading import Kicks, read_kicks
-from bayesfoot.data.tracking.assembly import Pitch
+from bayesfoot.data.tracking.match import Pitch
 from bayesfoot.data.tracking.reading import TrackedMatch, TrackingSources, list_tracking
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.files import check_writable, plan_results, replacing

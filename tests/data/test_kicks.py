@@ -3,12 +3,12 @@ from zipfile import ZipFile
 import numpy as np
 import pandas as pd
 import pytest
-from bayesfoot.passing.matches import kick_matches
 from pandas.testing import assert_frame_equal
 from scenes import random_table
 
 from bayesfoot.data.kicks.reading import read_kicks, with_outcomes
 from bayesfoot.errors import InputError
+from bayesfoot.passing.matches import kick_matches
 
 SCENE = pd.DataFrame(
     [
