@@ -108,7 +108,8 @@ class Season:
         hold all that its result depends on, as a `partial` of a module's function does.
         """
         self.failures.clear()
-        recipe, finished, recovered = fingerprint(work, _code_version()), {}, []
+        recipe, finished = fingerprint(work, _code_version()), {}
+        recovered: list[str] = []
         cores = self.workers or loky.cpu_count()
         workers = min(cores, len(matches))
         is_here = not self.scheduler and workers <= 1

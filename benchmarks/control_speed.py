@@ -14,10 +14,10 @@ import numba
 import numpy as np
 from pass_speed import in_turn
 
+from bayesfoot.batch import THREADS
 from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.passing.control.frames import Frames, Whose
 from bayesfoot.passing.control.maps import ControlModel
-from bayesfoot.passing.models.struck.posterior import THREADS
 
 SIGMA, LAM, STEP, FRAMES, MATCH_FRAMES = 0.45, 4.3, 0.04, 100, 90 * 60 * 25
 

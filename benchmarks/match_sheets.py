@@ -15,10 +15,10 @@ from typing import Any
 
 import pandas as pd
 
+from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.data.events.reading import read_events
 from bayesfoot.data.leagues import LEAGUES, league_counts
 from bayesfoot.possession.counting import count_possessions
-from bayesfoot.possession.rule import cut_possessions
 
 SETS = ("epl-2017", "laliga-2017", "seriea-2017", "bundesliga-2017", "ligue1-2017", "euro-2016")
 

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from bayesfoot.data.kicks.reading import read_kicks
-from bayesfoot.passing.fits import DEFAULT_FIT, pass_posterior
+from bayesfoot.passing.fits import DEFAULT_FIT, struck_posterior
 from bayesfoot.passing.measures.options import pass_options
 from bayesfoot.passing.measures.search import is_screened
-from bayesfoot.passing.measures.value import PUBLISHED_VALUE
+from bayesfoot.passing.measures.value_constants import PUBLISHED_VALUE
 from bayesfoot.passing.situations import Situations, contenders
 from bayesfoot.reporting.figures.options import plot_options
 from bayesfoot.reporting.figures.style import save_figure
@@ -24,7 +24,7 @@ RECEIVERS = "received and role == 'teammate'"
 
 def main(source: str, folder: str | None = None) -> None:
     kicks, start = read_kicks(source), time.perf_counter()
-    options = pass_options(kicks, pass_posterior(DEFAULT_FIT), PUBLISHED_VALUE)
+    options = pass_options(kicks, struck_posterior(DEFAULT_FIT), PUBLISHED_VALUE)
     seconds = time.perf_counter() - start
     print(f"{len(kicks)} passes, {len(options)} options: {seconds:.0f} s")
 

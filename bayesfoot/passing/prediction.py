@@ -48,8 +48,9 @@ def predict(
     -------
     pandas.DataFrame
         By pass: `match, pass, p, p_low, p_high, p_out, receiver, p_receiver`, where `p` is the
-        chance of completion and `receiver` the likeliest player of either side. By player:
-        `match, pass, player, team, role, p, p_low, p_high`, for everyone but the passer.
+        chance of completion and `receiver` the likeliest player of either side; then the pass's
+        `period, time, team, player, x, y`. By player: `match, pass, player, team, role, p, p_low,
+        p_high`, for everyone but the passer.
 
     Examples
     --------

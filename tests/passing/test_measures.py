@@ -80,7 +80,7 @@ def pooled_regrets(seed, planted=0.0):
     who = np.repeat(np.arange(40), np.r_[300, rng.integers(1, 300, 39)])
     regret = rng.exponential(0.01, len(who)) + planted * (who == 0)
     rows = pd.DataFrame({"player": who, "team": "t", "position": "forward", "regret": regret})
-    return squads.player_means(squads.moments(rows, ["regret"]), ["regret"], 0.9)
+    return squads.player_means(squads.sums(rows, ["regret"]), ["regret"], 0.9)
 
 
 def test_pooled_means_single_out_only_a_planted_effect():

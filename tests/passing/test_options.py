@@ -11,7 +11,8 @@ from bayesfoot.passing.fits import pass_posterior
 from bayesfoot.passing.measures.decisions import pass_decisions
 from bayesfoot.passing.measures.options import for_options, pass_options, trials_of
 from bayesfoot.passing.measures.search import best_kicks
-from bayesfoot.passing.measures.value import PUBLISHED_VALUE, value_draws
+from bayesfoot.passing.measures.value import value_draws
+from bayesfoot.passing.measures.value_constants import PUBLISHED_VALUE
 from bayesfoot.passing.prediction import predictions
 from bayesfoot.passing.situations import Situations, contenders
 from bayesfoot.reporting.figures.options import plot_options
@@ -46,7 +47,7 @@ def test_value_is_equation_11_summed_along_the_course():
         one = Situations.of(kicks.take([i]))
         prepared, along = POSTERIOR.chances_by_node(one)
         start, ours = one.launch[0, :2], one.side == 0
-        course = start + prepared.moments.distance.reshape(-1, 1) * one.heading
+        course = start + prepared.nodes.distance.reshape(-1, 1) * one.heading
         success = along[0, ours].sum(axis=0) @ f(course)
         success += POSTERIOR.strays(one)[1][0, ours] @ f(one.players[ours])
         expected = success - (1 - POSTERIOR.chances(one).complete.item()) * f(-start)
@@ -75,7 +76,7 @@ def test_an_options_kick_gives_its_probability_when_predicted():
 def test_kicks_stay_within_the_limits(family):
     kicks, posterior = random_kicks(3, seed=6), posterior_at(family)
     kicks = replace(kicks, passes=kicks.passes.assign(header=[True, False, False]))
-    options, limits = options_in(kicks, posterior), posterior.formula.spec.constants
+    options, limits = options_in(kicks, posterior), posterior.model.spec.constants
     speed, lofted = np.hypot(options["vx"], options["vy"]).round(6), options["vz"] > 0
     assert speed[~lofted].between(*limits["ground_speed"]).all()
     assert speed[lofted].between(*limits["lofted_speed"]).all()

@@ -77,7 +77,7 @@ def plot_control(
 
 
 def animate_control(
-    tracking: Tracking,
+    tracking: Tracking | Kicks,
     path: str | Path,
     fit: FitSource = PUBLISHED_FIT,
     *,
@@ -86,6 +86,8 @@ def animate_control(
     clip: Clip = Clip(),
 ) -> None:
     """Writes a clip as a GIF that plays in real time."""
+    if not isinstance(tracking, Tracking):
+        raise InputError("An animation is of tracking, without events or kick tables.")
     check_writable(Path(path))
     rows = replace(clip, every=max(clip.every or 0, FRAME_SECONDS)).rows(tracking)
     if np.ptp(tracking.time[rows]) > LONGEST_CLIP or np.ptp(tracking.period[rows]):

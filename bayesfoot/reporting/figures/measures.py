@@ -2,15 +2,15 @@
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from bayesfoot.errors import InputError
+from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL
 from bayesfoot.passing.measures.team_success import MEASURES, correlations
-from bayesfoot.passing.measures.value import PUBLISHED_VALUE
-from bayesfoot.passing.measures.value_constants import state_value
+from bayesfoot.passing.measures.value_constants import PUBLISHED_VALUE, state_value
 from bayesfoot.reporting.figures.style import BLUE, GREY, INK, ORANGE, band, short_name, styled
 from bayesfoot.text import counted, printable
 
@@ -77,8 +77,11 @@ def plot_correlations(teams: pd.DataFrame, interval: float = DEFAULT_INTERVAL) -
 
 
 @styled
-def plot_constants(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> Figure:
+def plot_constants(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> Figure:
     """A fit of the value constants, with the events behind it and the published curve."""
+    fit = load_fit(fit, kind="value")
+    if "observed_data" not in fit.children:
+        raise InputError("The published constants have no events to draw. Give a fit of value.")
     rings = fit["observed_data"].to_dataset().to_dataframe().reset_index()
     wide = rings.assign(metres=rings["distance"] * rings["passes"])
     wide = wide.groupby(rings["distance"] // 4).sum().query("scored > 0")
