@@ -97,7 +97,7 @@ def test_a_killed_write_is_cleared_away_and_a_live_one_is_not(tmp_path, ending):
     "command",
     [
         "passes predict kicks.csv",
-        f"report {SAVED / 'passes.nc'}",
+        "report aleague-2024",
         pytest.param("fit --league epl-2012 --seed 1", marks=pytest.mark.slow),
     ],
     ids=["predict", "report", "fit"],
@@ -110,7 +110,7 @@ def test_commands_work_without_a_home(tmp_path, command):
     random_table(1, seed=0).to_csv(tmp_path / "kicks.csv")
     program = "import sys, bayesfoot.cli, pytensor; sys.exit(bayesfoot.cli.main())"
     done = subprocess.run(
-        [sys.executable, "-c", program, *command.split(maxsplit=1 if "report" in command else -1)],
+        [sys.executable, "-c", program, *command.split()],
         cwd=tmp_path,
         env=environment,
         capture_output=True,

@@ -34,7 +34,17 @@ AT_EACH_END = 15
 
 @styled
 def plot_ranking(table: pd.DataFrame) -> Figure:
-    """A forest plot of a table from `players`, `value` or `decisions`; if long, of its two ends."""
+    """A forest plot of a table's estimates and intervals. Of a long table, only its two ends.
+
+    Parameters
+    ----------
+    table
+        What `players`, `value` or `decisions` returns.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     names = [name for name in TITLES if f"{name}_low" in table]
     if is_by_pass := "pass" in table:
         table = table.dropna(subset=names[0]).sort_values(names[0], ascending=False)
@@ -60,7 +70,19 @@ def plot_ranking(table: pd.DataFrame) -> Figure:
 
 @styled
 def plot_correlations(teams: pd.DataFrame, interval: float = DEFAULT_INTERVAL) -> Figure:
-    """The paper's Table 2: each team's raw measures against its shots, passes and standing."""
+    """The paper's Table 2: each team's raw measures against its shots, passes and standing.
+
+    Parameters
+    ----------
+    teams
+        The table that `correlations` takes.
+    interval
+        The probability that each interval holds.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     found = correlations(teams, interval)
     measures, signs = list(found["measure"].unique()), list(found["against"].unique())
     figure = Figure(figsize=(1.5 + 3.2 * len(signs), 0.6 + 2.8 * len(measures)))
@@ -78,7 +100,19 @@ def plot_correlations(teams: pd.DataFrame, interval: float = DEFAULT_INTERVAL) -
 
 @styled
 def plot_constants(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> Figure:
-    """A fit of the value constants, with the events behind it and the published curve."""
+    """A fit of the value constants, with the events behind it and the published curve.
+
+    Parameters
+    ----------
+    fit
+        What `fit_value` returns, its path, or `epl-2017`.
+    interval
+        The probability that each interval holds.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     fit = load_fit(fit, kind="value")
     if "observed_data" not in fit.children:
         raise InputError("The published constants have no events to draw. Give a fit of value.")
