@@ -2,13 +2,14 @@
 
     python benchmarks/pass_speed.py KICKS [ONE_MATCH.csv PYTHON_WITH_ACCESSIBLE_SPACE]
 
-Every time is the best of several runs.
+Every time is the best of several runs, in processor time.
 """
 
 import os
 import re
 import subprocess
 import sys
+import time
 import timeit
 import tracemalloc
 from math import exp, log, pi, sqrt
@@ -32,7 +33,7 @@ PAPER = struck_posterior(PUBLISHED_FIT).mean()
 
 def best(work, repeat: int = 7) -> float:
     work()
-    return min(timeit.repeat(work, number=1, repeat=repeat))
+    return min(timeit.repeat(work, timer=time.process_time, number=1, repeat=repeat))
 
 
 def in_turn(*works) -> np.ndarray:

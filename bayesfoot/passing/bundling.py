@@ -17,7 +17,6 @@ log = logging.getLogger(__name__)
 SEED = 2024
 TITLE = "A-League 2024-25"
 CREDIT = "SkillCorner open data, © 2020 SkillCorner, MIT licence; broadcast tracking at 10 Hz"
-PRIOR_DRAWS = 250  # a chain; they are only ever drawn as a density
 
 
 def bundle_passes(folder: Path, out: Path) -> Path:
@@ -33,9 +32,8 @@ def bundle_passes(folder: Path, out: Path) -> Path:
 
 
 def slimmed(fit: xr.DataTree) -> xr.DataTree:
-    """A copy that saves small: fewer draws of the prior, and all draws in 16 bits."""
+    """A copy that saves small: its draws in 16 bits."""
     slim = fit.copy()
-    slim["prior"] = fit["prior"].to_dataset().isel(draw=slice(PRIOR_DRAWS))
     for group in ("posterior", "prior", "log_prior", "sample_stats"):
         for values in slim[group].data_vars.values():
             if values.dtype.kind == "f" and (span := np.ptp(values.to_numpy())) > 0:

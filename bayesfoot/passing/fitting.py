@@ -26,6 +26,8 @@ from bayesfoot.text import counted
 
 log = logging.getLogger(__name__)
 
+PRIOR_DRAWS = 250  # a chain; they are only ever drawn as a density
+
 
 @dataclass(frozen=True)
 class PassAnalysis:
@@ -64,6 +66,8 @@ class PassAnalysis:
         """The fit, sound or not. `settings` are those of `Sampler`."""
         sampler, model = Sampler(**self.model.sampler).given(**settings), self.pymc_model()
         fit = sample(compile_model(model), self.spec, list(self.spec.priors), sampler, pilot=False)
+        fit["prior"] = fit["prior"].to_dataset().head(draw=PRIOR_DRAWS).astype("float32")
+        fit["log_prior"] = fit["log_prior"].to_dataset().astype("float32")
         self.add_groups(fit, model)
         passes = counted(len(self.kicks), "pass")
         matches = counted(self.kicks.passes["match"].nunique(), "match")

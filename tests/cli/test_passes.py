@@ -3,20 +3,26 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import arviz as az
+import numpy as np
 import pandas as pd
 import pytest
 
 import bayesfoot
 from bayesfoot import passes
 from bayesfoot.data.leagues import BUNDLED
+from bayesfoot.errors import InputError
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.passing.bundling import slimmed
 from bayesfoot.passing.fitting import PassAnalysis
 from bayesfoot.passing.models.families import FAMILIES
+from bayesfoot.passing.models.protocol import Chances, PassModel
 from bayesfoot.passing.models.struck.parameters import GLOSSARY
 from bayesfoot.passing.scoring.record import add_record, recorded
+from bayesfoot.passing.situations import contenders
+from bayesfoot.reporting.pages.passes import pass_report
 
 AWKWARD = r"<b>$\frac{$"
 
@@ -148,9 +154,42 @@ def test_fit_report_and_score_on_the_first_halves_of_two_real_matches(run, match
     pd.testing.assert_frame_equal(pd.read_csv("s.csv"), card.scores, atol=1e-3)
 
     bayesfoot.save_fit(slimmed(fit), "slim.nc")
-    assert Path("slim.nc").stat().st_size < len(saved) / 2
+    assert Path("slim.nc").stat().st_size < 0.9 * len(saved)
     slim = passes.parameter_table(bayesfoot.load_fit("slim.nc"))
     pd.testing.assert_frame_equal(slim, passes.parameter_table(fit), atol=1e-4)
+
+
+@pytest.mark.slow
+def test_a_default_fit_from_end_to_end(run, shared_data):
+    done = run("passes", "fit", shared_data / "aleague", "--seed", 1)
+    assert done.status == 0
+    assert "Scores, held out" in Path("reports/passes.html").read_text()
+    assert Path("fits/passes.nc").stat().st_size < 4_000_000  # with the longest chains
+    fit = bayesfoot.load_fit("fits/passes.nc")
+    assert passes.scorecard_of(fit).overall["log_loss"] < 0.335
+    assert (az.loo(fit, pointwise=True).pareto_k < 0.7).mean() > 0.95
+    ours, bundled = (passes.parameter_table(one) for one in (fit, "aleague-2024"))
+    width = bundled["value_high"] - bundled["value_low"]
+    assert (abs(ours["value"] - bundled["value"]) < 0.1 * width).all()
+
+
+def test_what_follows_a_struck_ball_refuses_another_family(monkeypatch):
+    class Even(PassModel):
+        pymc_model = measures = None
+
+        def posterior(self, draws, rng):
+            def chances(kicks):
+                half = np.full((1, len(kicks)), 0.5)
+                return Chances(np.zeros((1, len(contenders(kicks)))), half, half)
+
+            return SimpleNamespace(model=self, chances=chances)
+
+    monkeypatch.setitem(FAMILIES, "extended", Even)
+    assert passes.predict(passes.example())["p"].tolist() == [0.5]
+    assert "Did the sampler work?" in pass_report(bayesfoot.load_fit("aleague-2024"), 0.9).html
+    for function in (passes.plot_pass, passes.value, passes.options):
+        with pytest.raises(InputError, match="has been struck"):
+            function(passes.example())
 
 
 def test_one_match_is_reported_in_sample(matches, tmp_path):

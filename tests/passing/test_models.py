@@ -35,8 +35,8 @@ def simulated_kicks(family, passes, matches):
 
 @cache
 def fitted(family):
-    """Simulated passes of one match, and a short fit of them."""
-    kicks = simulated_kicks(family, passes=500, matches=1)
+    """Simulated passes of four matches, and a short fit of them."""
+    kicks = simulated_kicks(family, passes=700, matches=4)
     with lenient():
         analysis = PassAnalysis(kicks, pass_model(family))
         return kicks, analysis.sample(chains=2, tune=200, draws=300, seed=1)
@@ -57,6 +57,7 @@ def test_nuts_recovers_the_parameters_of_simulated_passes(family):
     assert fit.posterior["sigma"].std() < 0.4 * fit.prior["sigma"].std()
 
 
+@pytest.mark.filterwarnings("error:.*implicitly frozen")
 def test_arviz_and_pymc_work_on_a_saved_fit(tmp_path):
     kicks, fit = fitted("extended")
     fit = bayesfoot.load_fit(bayesfoot.save_fit(fit, tmp_path / "fit.nc"))
@@ -67,7 +68,7 @@ def test_arviz_and_pymc_work_on_a_saved_fit(tmp_path):
     loo = az.loo(fit, pointwise=True)
     assert loo.n_data_points == 100
     assert (loo.pareto_k < 0.7).mean() > 0.95
-    assert 5 < loo.p < 22  # it has 20 parameters, and the priors hold some
+    assert 8 < loo.p < 29  # it has 29 parameters, and the priors hold some
     assert all(len(kicks) not in group.sizes.values() for group in fit.subtree)
 
     model, some = passes.pymc_model(kicks), fit.isel(draw=slice(40))
@@ -75,14 +76,19 @@ def test_arviz_and_pymc_work_on_a_saved_fit(tmp_path):
     by_block = by_pass.groupby(by_pass["kick"] % 100).sum()
     np.testing.assert_allclose(by_block, some.log_likelihood["completed"], atol=0.02)
     drawn = pm.sample_posterior_predictive(some, model=model, random_seed=1, progressbar=False)
-    rate = fit.posterior_predictive["completed"].sum("block").mean() / len(kicks)
-    assert (drawn.posterior_predictive["receiver"] > 0).mean() == pytest.approx(rate, abs=0.01)
+    rate = fit.posterior_predictive["completed"].sum("block").mean().item() / len(kicks)
+    assert (drawn.posterior_predictive["receiver"] > 0).mean().item() == pytest.approx(
+        rate, abs=0.01
+    )
 
 
 @FITTED
 def test_predictive_draws_agree_with_the_posterior(family):
     kicks, fit = fitted(family)
-    p = StruckPosterior(pass_model(family), flat_draws(fit)).chances(kicks).complete
+    p = np.empty((600, len(kicks)))
+    for match, rows in kicks.passes.groupby("match").indices.items():
+        posterior = StruckPosterior(pass_model(family), flat_draws(fit.sel(match=[match])))
+        p[:, rows] = posterior.chances(kicks.take(rows)).complete
     block, drawn = np.arange(len(kicks)) % 100, fit.posterior_predictive["completed"]
     error = drawn.mean(["chain", "draw"]) - np.bincount(block, p.mean(axis=0))
     z = error / np.sqrt(np.bincount(block, (p * (1 - p)).mean(axis=0)) / len(p))

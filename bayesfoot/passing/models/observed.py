@@ -11,6 +11,7 @@ import xarray as xr
 from pymc.model.transform.conditioning import remove_value_transforms
 
 from bayesfoot.inference.draws import flat_draws
+from bayesfoot.inference.hierarchy import POOLS
 from bayesfoot.inference.laplace import UNCOMPILED, Laplace
 
 REFIT_DRAWS = 100
@@ -75,15 +76,23 @@ def block_groups(model: pm.Model, fit: xr.DataTree, block: np.ndarray) -> dict[s
         return np.reshape([np.bincount(block, by_pass) for by_pass in by_draw], shape)
 
     logp = totals(_by_draw(plain.value_vars, log_likelihood_by_pass(plain), fit))
-    logp = (np.round(logp / PRECISION) * PRECISION).astype(np.float32)
+    likelihood = group("completed", np.round(logp / PRECISION) * PRECISION)
+    likelihood["completed"].encoding = {
+        "dtype": "int32",
+        "scale_factor": PRECISION,
+        "_FillValue": 2**31 - 1,
+    }
+    constants = group("passes", np.bincount(block))
+    if "centring" in model:  # or PyMC takes the model for another one, and warns
+        constants["centring"] = POOLS, model["centring"].get_value()
     observed = model.rvs_to_values[model.observed_RVs[0]].eval(mode=UNCOMPILED) > 0
     simulated = totals(simulated_completions(model, fit))
     # ArviZ pairs the first three by name, though the likelihood is of all that was observed.
     return {
-        "log_likelihood": group("completed", logp),
+        "log_likelihood": likelihood,
         "observed_data": group("completed", np.bincount(block, observed).astype(np.int32)),
         "posterior_predictive": group("completed", simulated.astype(np.int32)),
-        "constant_data": group("passes", np.bincount(block)),
+        "constant_data": constants,
     }
 
 

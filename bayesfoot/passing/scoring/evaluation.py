@@ -82,10 +82,14 @@ def evaluate(
         The tables `scores`, `calibration`, `roc` and `confusion`. `plot_scores` draws it.
     """
     if held_out and fit is not None:
-        raise InputError("Holding matches out refits a model, so it takes a model and not a fit.")
+        raise InputError(
+            "Holding matches out refits a model, so it takes a model and not a fit.",
+            see=["held_out", "model", "fit"],
+        )
     if model is not None and not held_out:
         raise InputError(
-            "A model is scored only with matches held out. Ask for that, or give a fit."
+            "A model is scored only with matches held out. Ask for that, or give a fit.",
+            see=["held_out", "fit"],
         )
     if held_out:
         return _held_out(read_kicks(kicks), pass_model(model), paper_filter, seed or 0)
