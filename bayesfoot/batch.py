@@ -96,7 +96,10 @@ class Season:
         if self.workers is not None and self.workers < 1:
             raise InputError(f"There must be at least one worker, not {self.workers}.")
         if self.workers and self.scheduler:
-            raise InputError("A cluster has its own workers: give a scheduler or their number.")
+            raise InputError(
+                "A cluster has its own workers: give a scheduler or their number.",
+                see=["scheduler", "workers"],
+            )
 
     @contextmanager
     def files[T](

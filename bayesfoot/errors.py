@@ -4,11 +4,19 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
-class InputError(ValueError):
+class _ExplainedError(Exception):
+    """`see` names the arguments that would mend it, for a front end to spell in its own way."""
+
+    def __init__(self, message: str, *, see: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.see = see
+
+
+class InputError(_ExplainedError, ValueError):
     """A file or an option can't be used. The message names the file, the place and the cause."""
 
 
-class UnsoundFitError(RuntimeError):
+class UnsoundFitError(_ExplainedError, RuntimeError):
     """A fit failed its diagnostics, so its numbers can't be trusted."""
 
 

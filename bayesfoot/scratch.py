@@ -79,7 +79,8 @@ def open_scratch(parent: str | Path | None = None) -> Iterator[Scratch]:
             if hasattr(os, "getuid") and (state.st_uid != user or state.st_mode & 0o077):
                 raise InputError(
                     f"{kept}: other users can open this folder, and it would hold your data. "
-                    "Remove it, or name another scratch folder."
+                    "Remove it, or name another scratch folder.",
+                    see=["scratch"],
                 )
             _remove_abandoned(kept)
             held.enter_context(_holding(own))
@@ -87,7 +88,8 @@ def open_scratch(parent: str | Path | None = None) -> Iterator[Scratch]:
         except OSError as error:
             raise InputError(
                 f"{kept}: finished matches can't be kept there ({error.strerror}). "
-                "Name another scratch folder."
+                "Name another scratch folder.",
+                see=["scratch"],
             ) from error
         yield Scratch(kept, own)
 

@@ -14,7 +14,7 @@ import bayesfoot
 ENTRIES = {entry.name: entry.node for entry in make_api.entries()}
 LIBRARY = [path for path in PACKAGE.rglob("*.py") if "cli" not in path.relative_to(PACKAGE).parts]
 MANUAL = "\n".join(
-    path.read_text("utf-8")
+    re.sub(r"(?s)\n## Adding .*?(?=\n## |$)", "", path.read_text("utf-8"))  # is for contributors
     for path in [PACKAGE.parent / "README.md", *PAGE.parent.glob("*.md")]
     if path.name not in ("api.md", "architecture.md")
 )

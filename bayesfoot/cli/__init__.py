@@ -65,6 +65,11 @@ def _run(
         return app(tokens)
 
 
+def _flags(error: Exception) -> str:
+    flags = [f"--{name.replace('_', '-')}" for name in getattr(error, "see", ())]
+    return f" (See {', '.join(flags)}.)" if flags else ""
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs one command, and returns its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # an ASCII locale can't print every name
@@ -81,10 +86,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except (InputError, CycloptsError, OSError) as error:
-        log.error(f"error: {' '.join(str(error).splitlines())}")
+        log.error(f"error: {' '.join(str(error).splitlines())}{_flags(error)}")
         return BAD_INPUT
     except UnsoundFitError as error:
-        log.error(f"error: {error}")
+        log.error(f"error: {error}{_flags(error)}")
         return UNSOUND_FIT
     except KeyboardInterrupt:
         log.error("Interrupted. No file was left half written.")

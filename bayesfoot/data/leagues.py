@@ -73,7 +73,8 @@ def league_counts(name: str) -> Counts:
     if league.evidence != "counts":
         raise InputError(
             f"'{league.name}' has only a published table, as its events aren't public. "
-            "Give your own copy of them as the events."
+            "Give your own copy of them as the events.",
+            see=["events"],
         )
     sides = _read_sides(league)
     cells = read_bundled(_file(BUNDLED, league, "cells"))

@@ -69,7 +69,8 @@ def one_match(names: pd.Series, match: str | None, what: str) -> str:
     if match is None and len(known) > 1:
         raise InputError(
             f"The {what} hold {counted(len(known), 'match')}, and a report is of one. "
-            f"Choose it with `match`, such as {printable(known[0])}."
+            f"Choose it with `match`, such as {printable(known[0])}.",
+            see=["match"],
         )
     if match is not None and str(match) not in known:
         raise unknown(f"match in the {what}", str(match), known)

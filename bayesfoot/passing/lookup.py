@@ -43,6 +43,7 @@ def one_pass(kicks: Kicks, match: str | None = None, pass_id: str | None = None)
         first = found.passes.iloc[0]
         raise InputError(
             f"The picture is of one pass, and that leaves {counted(len(found), 'pass')}. "
-            f"Choose one, such as pass {first['pass']} of match {first['match']}."
+            f"Choose one, such as pass {first['pass']} of match {first['match']}.",
+            see=["match", "pass"],
         )
     return found

@@ -122,10 +122,24 @@ def reception_log_likelihood(
 ) -> Any:
     """Σ log(clean × P(the observed target) + floor) over the passes, as a differentiable scalar.
 
-    `sigma`, `lam` and `lead` are single values or have one for each group of `contest.players`,
-    which may be a match, a side or a player. `weights` has one for each of `contest.terms`.
-    `clean` and `floor` are single values or have one for each pass. The target of a pass that
-    `went_out` is the touchline.
+    Parameters
+    ----------
+    grid, contest
+        The points along each ball's course, and the players who race to them.
+    went_out
+        For each pass, whether it left the pitch. Its target is then the touchline.
+    sigma, lam, lead
+        Single values, or one for each group of `contest.players`, which may be a match, a side or
+        a player. `lead` is seconds taken off the time to intercept.
+    weights
+        One for each of `contest.terms`.
+    clean, floor
+        Single values, or one for each pass.
+
+    Returns
+    -------
+    TensorVariable
+        The log-likelihood.
     """
     groups, passes = int(contest.players[:, GROUP].max()) + 1, len(grid.goes_out)
     if contest.players[:, GROUP].min() < 0:

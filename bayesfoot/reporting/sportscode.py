@@ -19,7 +19,9 @@ LONGEST_VIDEO = 86_400  # s
 
 def check_kick_offs(kick_offs: Sequence[float]) -> None:
     if not (np.diff([-1e-9, *kick_offs, LONGEST_VIDEO]) > 0).all():
-        raise InputError("The kick-offs are seconds into the video, each later than the last.")
+        raise InputError(
+            "The kick-offs are seconds into the video, each later than the last.", see=["kick_offs"]
+        )
 
 
 def period_starts(lengths: pd.Series, kick_offs: Sequence[float] | None) -> pd.Series:
@@ -33,7 +35,9 @@ def period_starts(lengths: pd.Series, kick_offs: Sequence[float] | None) -> pd.S
     if len(kick_offs) >= lengths.index.max():
         return pd.Series(kick_offs, range(1, len(kick_offs) + 1), float)
     if len(kick_offs) != len(lengths):
-        raise InputError(f"Give a kick-off for each of {counted(len(lengths), 'period')}.")
+        raise InputError(
+            f"Give a kick-off for each of {counted(len(lengths), 'period')}.", see=["kick_offs"]
+        )
     return pd.Series(kick_offs, lengths.index, float)
 
 

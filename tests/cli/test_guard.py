@@ -206,10 +206,11 @@ def slow_fits(monkeypatch, kicks):
     for module in ("possession.fitting", "passing.fitting", "reporting.outputs"):
         import_module(f"bayesfoot.{module}")  # now, or it would keep a copy of a fake
     for target, fake in {
-        "possession.choice.evidence_for": lambda _, __, events, *___, **____: events[0].name,
-        "possession.fitting.analysis_of": lambda name, _: analysis("possession", name),
+        "possession.fitting.PossessionAnalysis.of": lambda _, __, events, *___: analysis(
+            "possession", events[0].name
+        ),
         "passing.fitting.PassAnalysis.of": lambda _, name: analysis("passes", name),
-        "passes.fit_value": lambda events, *_, **__: sample("value", events[0].name),
+        "reporting.outputs.fit_value": lambda events, *_, **__: sample("value", events[0].name),
         "reporting.outputs.build_report": report,
     }.items():
         monkeypatch.setattr(f"bayesfoot.{target}", fake)

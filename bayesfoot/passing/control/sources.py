@@ -43,7 +43,9 @@ def one_source(**sources: Any) -> Kicks | Tracking:
     """The one match among `control_matches`, for a picture."""
     first, *others = control_matches(**sources)
     if others:
-        raise InputError(f"A picture is of one match. Choose one, such as {first.name}.")
+        raise InputError(
+            f"A picture is of one match. Choose one, such as {first.name}.", see=["match"]
+        )
     return first.load()
 
 

@@ -84,7 +84,9 @@ def value(
     """
     squads.check_grouping(by, ("pass", "player", "team"), interval)
     if by != "team" and (teams is not None or events is not None):
-        raise InputError("Shots, passes and standing are compared by team, so group by team.")
+        raise InputError(
+            "Shots, passes and standing are compared by team, so group by team.", see=["by"]
+        )
     work = partial(bound, fit=fit, constants=constants, interval=interval, seed=seed)
     matches, season = kick_matches(kicks), season or Season()
     if by == "pass":

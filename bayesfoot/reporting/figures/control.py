@@ -51,7 +51,21 @@ def plot_control(
     player: str | None = None,
     clip: Clip = Clip(),
 ) -> Figure:
-    """Draws the control at one pass, or at the one frame of tracking that `clip` picks."""
+    """Draw the pitch control at one moment, and how sure it is.
+
+    Parameters
+    ----------
+    source
+        A kick table with one pass, or a `Tracking`.
+    fit, team, player
+        As for `control`.
+    clip
+        For tracking, picks the frame: give a start and no end.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     source, whose = as_source(source), Whose(team, player)
     if isinstance(source, Kicks):
         frame = Frames.of_kicks(one_pass(source), whose)
@@ -85,7 +99,19 @@ def animate_control(
     player: str | None = None,
     clip: Clip = Clip(),
 ) -> None:
-    """Writes a clip as a GIF that plays in real time."""
+    """Write a clip's pitch control as a GIF that plays in real time.
+
+    Parameters
+    ----------
+    tracking
+        One match, as `read_tracking` returns it.
+    path
+        Where to write the GIF.
+    fit, team, player
+        As for `control`.
+    clip
+        The stretch of one period to animate.
+    """
     if not isinstance(tracking, Tracking):
         raise InputError("An animation is of tracking, without events or kick tables.")
     check_writable(Path(path))

@@ -21,7 +21,19 @@ SHADES = ScalarMappable(
 
 @styled
 def plot_options(kick: Kicks, options: pd.DataFrame) -> Figure:
-    """`options` are the rows of `pass_options` for this one pass."""
+    """Draw the best kick to each team-mate at one pass, with its chance and its value.
+
+    Parameters
+    ----------
+    kick
+        One pass, such as `read_kicks(...).take([0])`.
+    options
+        What `options` returns for that pass.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     options = options.sort_values("p", ascending=False, ignore_index=True)
     figure = Figure(figsize=(12, 6.2))
     scene, chances, values = figure.subplots(1, 3, width_ratios=(3.3, 1.15, 0.85))
