@@ -25,22 +25,22 @@ from scipy.special import expit, logit
 from scipy.stats import binom
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from bayesfoot.data.kicks.reading import Kicks, read_kicks
 from scenes import random_kicks, with_simulated_results
 from short_chains import lenient
 from simulated import play
 
-from bayesfoot.data.kicks.reading import Kicks, read_kicks
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.sampling import Sampler, compile_model, sample
 from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.passing.models.struck.model import StruckModel
 from bayesfoot.possession.counting import count_possessions
 from bayesfoot.possession.lengths import model as possession_model
-from bayesfoot.possession.lengths.design import Design
 from bayesfoot.reporting.figures.style import BLUE, FAINT, ORANGE, save_figure, styled
 
 TEAMS, POSSESSIONS = 4, 100  # a double round robin, and each side's possessions in a match
 PASSES, MATCHES = 200, 4
+LONGEST = 2000  # actions: every run's counts must have the same shape
 RANKS = 100
 LEVELS = np.arange(1, RANKS) / RANKS
 
@@ -85,8 +85,7 @@ def league(spec: ModelSpec, rng: np.random.Generator) -> Simulated:
     survival = w * p_k ** (x - 1) + (1 - w) * b ** (x - 1)
     true |= {"shot_step": steps[0], "p_k": p_k, "b": b, "w": w}
     true |= {"p_s": hazard(x) @ survival / survival.sum(), "keep_rate": 1 - 1 / survival.sum()}
-    design = Design.of(count_possessions(pd.concat(sides)))
-    return possession_model.build_model(design, spec), true
+    return possession_model.build_model(count_possessions(pd.concat(sides)), spec, LONGEST), true
 
 
 def passes(spec: ModelSpec, kicks: Kicks, rng: np.random.Generator) -> Simulated:

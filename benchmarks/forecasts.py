@@ -17,7 +17,9 @@ import xarray as xr
 from bayesfoot.data.counts import OUTCOMES, Counts
 from bayesfoot.data.leagues import league_counts
 from bayesfoot.inference.fits import load_fit, save_fit
+from bayesfoot.inference.spec import load_spec
 from bayesfoot.possession.data import PossessionData, gather_data
+from bayesfoot.possession.families import LENGTHS
 from bayesfoot.possession.fitting import PossessionAnalysis
 from bayesfoot.possession.simulation.matches import LONG_ENOUGH, Simulator, match_table
 
@@ -34,9 +36,12 @@ def halves(season: Counts) -> list[Counts]:
     ]
 
 
-def fitted(evidence: PossessionData, path: Path) -> xr.DataTree:
+def fitted(data: PossessionData, path: Path) -> xr.DataTree:
     if not path.exists():
-        save_fit(PossessionAnalysis.of(evidence).sample(seed=1), path)
+        save_fit(
+            PossessionAnalysis(LENGTHS, data, load_spec("mixture", ["mixture"])).sample(seed=1),
+            path,
+        )
     return load_fit(path)
 
 
@@ -72,9 +77,9 @@ def row(name: str, earlier: pd.DataFrame, later: pd.DataFrame, *made: pd.DataFra
 
 
 def main(league: str, folder: str = "fits") -> None:
-    evidence = gather_data(league)
+    data = gather_data(league)
     first, second = halves(league_counts(league))
-    fit = fitted(replace(evidence, data=first), Path(folder) / f"{league}-first-half.nc")
+    fit = fitted(replace(data, observed=first), Path(folder) / f"{league}-first-half.nc")
     earlier, later = totals(first), totals(second)
     made = [forecasts(fit, later, know_venue=known) for known in (True, False)]
     print(f"Fitted to {len(earlier) // 2} matches, and tested on {len(later) // 2}.\n")

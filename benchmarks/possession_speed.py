@@ -1,6 +1,6 @@
 """Effective samples a second on epl-2017: the likelihood on counts, against a term per possession.
 
-Both models have the same hierarchy, sampler, settings and seed. The time is the sampler's, with
+Both models have the same hierarchy, sampler, settings and seed. The time is the sampler's CPU, with
 tuning and without compiling. The ESS is the median bulk ESS of the team quantities.
 """
 
@@ -18,21 +18,24 @@ from bayesfoot.inference.sampling import compile_model, tuned_centring
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.possession.lengths.design import Design
 from bayesfoot.possession.lengths.distribution import TEAM_QUANTITIES
-from bayesfoot.possession.lengths.model import build_model, hierarchy
+from bayesfoot.possession.lengths.effects import distribution_from_effects
+from bayesfoot.possession.lengths.model import add_team_quantities, build_model, pooled_model
 
 SETTINGS = {"chains": 2, "tune": 200, "draws": 300, "seed": 1, "progress_bar": False}
 
 
 def per_possession_model(design: Design, spec) -> pm.Model:
-    model, law = hierarchy(design, spec)
+    with pooled_model(design, spec) as model:
+        add_team_quantities(distribution_from_effects(spec, model.named_vars, pt, team=slice(None)))
+    sides = distribution_from_effects(spec, model.named_vars, pt, **design.levels())
     counts = np.stack([getattr(design, outcome) for outcome in OUTCOMES], axis=1)
     cell, outcome = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), len(OUTCOMES))
     side, x = design.side[cell], design.length[cell]
-    step = np.searchsorted(law.steps, x, side="right") - 1
-    p_k, b, w = law.p_k[side], law.b[side], law.w[side]
-    settled = w * pt.exp((x - 1) * pt.log(law.p_k)[side])
-    scrappy = (1 - w) * pt.exp((x - 1) * pt.log(law.b)[side])
-    shot = (1 - p_k) * pt.stack(law.shot_shares, 1).ravel()[side * 3 + step] * (settled + scrappy)
+    step = np.searchsorted(sides.steps, x, side="right") - 1
+    p_k, b, w = sides.p_k[side], sides.b[side], sides.w[side]
+    settled = w * pt.exp((x - 1) * pt.log(sides.p_k)[side])
+    scrappy = (1 - w) * pt.exp((x - 1) * pt.log(sides.b)[side])
+    shot = (1 - p_k) * pt.stack(sides.shot_shares, 1).ravel()[side * 3 + step] * (settled + scrappy)
     loss = settled * (1 - p_k) + scrappy * (1 - b) - shot
     chance = pt.where(outcome == 0, shot, pt.where(outcome == 1, loss, settled + scrappy))
     with model:
@@ -41,17 +44,17 @@ def per_possession_model(design: Design, spec) -> pm.Model:
 
 
 def main() -> None:
-    design, spec = Design.of(league_counts("epl-2017")), load_spec("mixture", ["mixture"])
-    on_counts = compile_model(build_model(design, spec))
-    plain = compile_model(per_possession_model(design, spec))
+    counts, spec = league_counts("epl-2017"), load_spec("mixture", ["mixture"])
+    on_counts = compile_model(build_model(counts, spec))
+    plain = compile_model(per_possession_model(Design.of(counts), spec))
     point = np.random.default_rng(0).normal(0, 0.1, on_counts.n_dim)
     np.testing.assert_allclose(on_counts.logp_func(point)[0], plain.logp_func(point)[0])
 
     centring, rates = tuned_centring(on_counts, seed=1), []
     for name, compiled in (("counts", on_counts), ("a term per possession", plain)):
-        start = time.perf_counter()
+        start = time.process_time()
         trace = nutpie.sample(compiled.with_data(centring=centring), **SETTINGS)
-        seconds = time.perf_counter() - start
+        seconds = time.process_time() - start
         ess = np.median(az.ess(trace, var_names=list(TEAM_QUANTITIES)).dataset.to_dataarray())
         rates.append(ess / seconds)
         print(f"{name:22} {seconds:6.1f} s  ESS {ess:5.0f}  {rates[-1]:6.2f} a second")

@@ -9,6 +9,7 @@ from pathlib import Path
 import made_up_match
 import numpy as np
 import pytest
+from fitted_leagues import save_the_workflows_fits
 from scenes import posterior_at, random_kicks, with_simulated_results
 from simulated_matches import SimulatedMatches
 
@@ -45,6 +46,8 @@ def folder(tmp_path_factory):
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
 def test_the_python_examples_run(page, folder, monkeypatch):
     monkeypatch.chdir(folder)
+    if page == "workflow.md":
+        save_the_workflows_fits()
     exec("\n".join(blocks(page, "python")), names := {})
     if page == "python.md":
         assert names["table"]["p_k"].between(0.7, 0.85).all()

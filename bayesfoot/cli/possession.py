@@ -80,13 +80,11 @@ def fit(
     report
         Where to write the report. By default, in reports/ under the fit's name.
     """
-    from bayesfoot.possession.choice import evidence_for
+    from bayesfoot.possession.fitting import PossessionAnalysis
 
-    evidence = evidence_for(model, league, events, provider, team, fixtures)
+    analysis = PossessionAnalysis.of(model, league, events, provider, team, fixtures)
 
-    from bayesfoot.possession.fitting import analysis_of
     from bayesfoot.reporting.outputs import Outputs, fit_and_report
 
-    analysis = analysis_of(evidence, model)
     outputs = Outputs(report, table, plot, interval)
     print_answer(*fit_and_report(analysis, out, outputs, force=force, **vars(sampling)), interval)

@@ -102,9 +102,12 @@ def sample(
     while True:
         log.info(f"Sampling {attempt.chains} chains of {attempt.tune} + {attempt.draws} draws")
         runs.append(_run(compiled, attempt))
-        fit = _joined(runs, most=MOST_KEPT * sampler.draws)
-        fit.attrs["reported"] = json.dumps(list(reported))
-        if not (found := "; ".join(diagnostics.problems(fit))):
+        for times in (1, MOST_KEPT)[: len(runs)]:  # no larger a fit than it takes
+            fit = _joined(runs, most=times * sampler.draws)
+            fit.attrs["reported"] = json.dumps(list(reported))
+            if not (found := "; ".join(diagnostics.problems(fit))):
+                break
+        if not found:
             break
         log.info(f"The diagnostics failed: {found}")
         drawn = sum(run["posterior"].sizes["draw"] for run in runs)
@@ -127,7 +130,7 @@ def sample(
         "model": spec.name,
         "specification": spec.to_json(),
         "seed": sampler.seed,
-        "sampler": json.dumps(vars(attempt)),
+        "sampler": json.dumps(vars(attempt) | {"draws": fit["posterior"].sizes["draw"]}),
         "versions": json.dumps({name: version(name) for name in LIBRARIES}),
     }
     return fit

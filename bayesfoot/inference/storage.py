@@ -15,7 +15,10 @@ from bayesfoot.inference.spec import ModelSpec
 FORMAT_VERSION = 2
 # By format and kind, the "module:function" that takes such a fit and returns it in the next format.
 # They are named and not imported, since they live with their models.
-MIGRATIONS: dict[tuple[int, str], str] = {}
+MIGRATIONS: dict[tuple[int, str], str] = {
+    (1, "possession"): "bayesfoot.possession.groups:keep_data",
+    (1, "automaton"): "bayesfoot.possession.groups:keep_data",
+}
 _HDF5_ERRORS = (OSError, ValueError, KeyError, RuntimeError, TypeError, AttributeError)
 _ZEROED_DRAWS = 8
 
@@ -51,7 +54,8 @@ def require_sound(fit: xr.DataTree, called: str | Path = "The fit") -> None:
     if fit.attrs["problems"]:
         raise UnsoundFitError(
             f"{called} failed its diagnostics, so its numbers can't be trusted: "
-            f"{fit.attrs['problems']}. Fit again with more draws and tuning, or firmer priors."
+            f"{fit.attrs['problems']}. Fit again with more draws and tuning, or firmer priors.",
+            see=["draws", "tune"],
         )
 
 
@@ -64,9 +68,11 @@ def check_destination(path: Path, data_hash: str, *, force: bool = False) -> Non
     try:
         earlier, _ = _inspect(path)
     except InputError as error:
-        raise InputError(f"{error} {advice}") from error
+        raise InputError(f"{error} {advice}", see=["out", "force"]) from error
     if earlier["data_hash"] != data_hash:
-        raise InputError(f"{path} holds a fit of other data ({earlier['title']}). {advice}")
+        raise InputError(
+            f"{path} holds a fit of other data ({earlier['title']}). {advice}", see=["out", "force"]
+        )
 
 
 def write_fit(fit: xr.DataTree, path: Path, *, force: bool = False) -> Path:

@@ -19,10 +19,10 @@ from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.answers.teams import team_names
 from bayesfoot.possession.automata.automaton import Automaton
 from bayesfoot.possession.automata.chain import LOSS, STATES
-from bayesfoot.possession.automata.replicates import match_weights, new_match
+from bayesfoot.possession.automata.replicates import fitted_weights, new_match
 from bayesfoot.possession.lengths.distribution import LengthDistribution
 from bayesfoot.possession.lengths.effects import distribution_from_effects, effects_of
-from bayesfoot.possession.lengths.published import is_of_table
+from bayesfoot.possession.published.table import is_of_table
 from bayesfoot.possession.simulation.match_model import shot_spread
 
 DRAWS = 200
@@ -70,7 +70,7 @@ class PlayBaseline(Baseline):
                 name: (("draw", *list(posterior[name].dims)[2:]), values.astype("float32"))
                 for name, values in flat_draws(fit, DRAWS, variables=names).items()
             },
-            {"team": team_names(fit), "match": np.unique(fit["constant_data"]["side_match"])},
+            {"team": team_names(fit), "match": np.unique(fit["data"]["side_match"])},
             _described(fit),
         )
         spread = shot_spread(fit, data.sizes["draw"], np.random.default_rng(fit.attrs["seed"]))
@@ -127,7 +127,7 @@ class ZoneBaseline(Baseline):
                 f"The states of {automaton.name} aren't areas of the pitch. A match needs a fit "
                 "of `zones`, or of your own areas by `x` and `y`."
             )
-        rng, (tree, weights) = np.random.default_rng(fit.attrs["seed"]), match_weights(fit)
+        rng, (tree, weights) = np.random.default_rng(fit.attrs["seed"]), fitted_weights(fit)
         lost = new_match(tree, weights, rng).matrix[..., STATES, LOSS]
         odds, dims = logit(lost.clip(1e-3, 1 - 1e-3)), ("team", "zone")
         return cls(

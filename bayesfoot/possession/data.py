@@ -1,6 +1,8 @@
 """What a possession model is fitted to: a bundled league or a user's events."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -8,41 +10,83 @@ import pandas as pd
 
 from bayesfoot.data.counts import OUTCOMES, Counts
 from bayesfoot.data.events.fixtures import Fixtures
+from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.data.events.reading import EventSources, listed_sources, read_events
 from bayesfoot.data.leagues import League, find_league, league_counts, published_table
 from bayesfoot.errors import InputError
 from bayesfoot.inference.storage import table_hash
+from bayesfoot.possession.automata.chain import START, STATES
+from bayesfoot.possession.automata.transitions import Transitions
 from bayesfoot.possession.counting import count_events
-from bayesfoot.possession.rule import cut_possessions
 from bayesfoot.text import counted
 
 
 @dataclass(frozen=True)
 class PossessionData:
-    """`data` is counts of possessions, or a published table of estimates."""
+    """`observed` is counts of possessions or of transitions, or a published table of estimates."""
 
     name: str
     title: str
     source: str
-    data: Counts | pd.DataFrame
+    observed: Counts | Transitions | pd.DataFrame
 
-    @property
-    def default_model(self) -> str:
-        return "mixture" if isinstance(self.data, Counts) else "adjusted"
-
-    @property
+    @cached_property
     def data_hash(self) -> str:
-        return table_hash(self.data.cells if isinstance(self.data, Counts) else self.data)
+        seen = self.observed
+        return table_hash(seen if isinstance(seen, pd.DataFrame) else seen.cells)
 
     @property
     def sentence(self) -> str:
-        if not isinstance(self.data, Counts):
+        seen = self.observed
+        if isinstance(seen, pd.DataFrame):
             return (
                 "The evidence is the published table (López Peña 2014, Table 1), not events, "
                 "and the size of its errors is assumed."
             )
-        total = counted(self.data.cells[list(OUTCOMES)].to_numpy().sum(), "possession")
-        return f"The evidence is {total} in {counted(self.data.sides['match'].nunique(), 'match')}."
+        matches = counted(seen.sides["match"].nunique(), "match")
+        if isinstance(seen, Counts):
+            total = counted(seen.cells[list(OUTCOMES)].to_numpy().sum(), "possession")
+            return f"The evidence is {total} in {matches}."
+        sentence = (
+            f"The evidence is {counted(seen.counts[:, :, STATES].sum(), 'action')} of "
+            f"{counted(seen.counts[:, START].sum(), 'possession')} in {matches}."
+        )
+        if skipped := seen.sides["skipped"].sum():
+            sentence += f" It passes over {counted(skipped, 'more action')} that matched no state."
+        return sentence
+
+
+def gather(
+    league: str | None,
+    events: EventSources | None,
+    provider: str | None,
+    fixtures: Fixtures | None,
+    *,
+    bundled: Callable[[League], Any],
+    count: Callable[[list[Any]], Any],
+) -> PossessionData:
+    """What is `bundled` for a league, or the `count` of a user's events, which `league` names."""
+    if events is not None:
+        sources = listed_sources(events)
+        paths = [source.resolve() for source in sources if isinstance(source, Path)]
+        places = [path.name for path in paths] + ["memory"] * (len(paths) < len(sources))
+        credit = f"Events in {', '.join(places[:3])}"
+        credit += f" and {len(places) - 3} more" if len(places) > 3 else ""
+        name = league or (paths[0].stem if paths else "events")
+        return PossessionData(name, name, credit, count(sources))
+    if provider is not None:
+        raise InputError(
+            "A provider says whose events these are, so give some events.",
+            see=["provider", "events"],
+        )
+    if fixtures is not None:
+        raise InputError("Fixtures are for your own events, and a bundled league has its own.")
+    if league is None:
+        raise InputError(
+            "Name a bundled league, or give your own events.", see=["league", "events"]
+        )
+    found = find_league(league)
+    return PossessionData(found.name, found.title, found.source, bundled(found))
 
 
 def gather_data(
@@ -51,49 +95,41 @@ def gather_data(
     provider: str | None = None,
     fixtures: Fixtures | None = None,
 ) -> PossessionData:
-    """A bundled league, or a user's events, for which `league` is only a name."""
-    if events is not None:
-        return _own_evidence(league, events, provider, fixtures)
-    found = bundled_league(league, provider, fixtures)
-    data = league_counts(found.name) if found.evidence == "counts" else published_table()
-    return PossessionData(found.name, found.title, found.source, data)
+    """Counts of possessions, or for a league that has none, its published table."""
 
+    def bundled(found: League) -> Counts | pd.DataFrame:
+        return league_counts(found.name) if found.evidence == "counts" else published_table()
 
-def bundled_league(
-    league: str | None, provider: str | None, fixtures: Fixtures | None = None
-) -> League:
-    """The league that is meant when no events are given."""
-    if provider is not None:
-        raise InputError("--provider says whose --events these are, so give some.")
-    if fixtures is not None:
-        raise InputError("Fixtures are for your own events, and a bundled league has its own.")
-    if league is None:
-        raise InputError("Name a bundled league with --league, or give your own --events.")
-    return find_league(league)
+    def count(sources: list[Any]) -> Counts:
+        return count_events(read_events(sources, provider, fixtures=fixtures))
 
-
-def name_and_source(name: str | None, sources: list[Any]) -> tuple[str, str]:
-    """What to call a fit of a user's events, and how to credit them."""
-    paths = [source.resolve() for source in sources if isinstance(source, Path)]
-    places = [path.name for path in paths] + ["memory"] * (len(paths) < len(sources))
-    source = f"Events in {', '.join(places[:3])}"
-    source += f" and {len(places) - 3} more" if len(places) > 3 else ""
-    return name or (paths[0].stem if paths else "events"), source
+    data = gather(league, events, provider, fixtures, bundled=bundled, count=count)
+    if isinstance(data.observed, Counts) and data.observed.cells.empty:
+        raise InputError(f"{data.source} hold no possession.")
+    return data
 
 
 def possessions(
     events: EventSources, provider: str | None = None, *, fixtures: Fixtures | None = None
 ) -> pd.DataFrame:
-    """Every possession in these files, folders, zips, DataFrames or kloppy datasets."""
+    """Cut events into possessions, by the rule of López Peña (2014).
+
+    Parameters
+    ----------
+    events
+        Files, folders, zips, DataFrames or kloppy datasets.
+    provider
+        Whose format they are in. By default it is recognised.
+    fixtures
+        A table of `match, date, home`, for events that don't give those.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each possession: `match, period, time, duration, team, opponent, length, outcome`.
+
+    Examples
+    --------
+    >>> bayesfoot.possessions("events.csv").groupby("team")["length"].mean()
+    """
     return cut_possessions(read_events(events, provider, fixtures=fixtures))
-
-
-def _own_evidence(
-    name: str | None, events: EventSources, provider: str | None, fixtures: Fixtures | None
-) -> PossessionData:
-    sources = listed_sources(events)
-    counts = count_events(read_events(sources, provider, fixtures=fixtures))
-    name, source = name_and_source(name, sources)
-    if counts.cells.empty:
-        raise InputError(f"{source} hold no possession.")
-    return PossessionData(name, name, source, counts)

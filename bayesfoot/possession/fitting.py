@@ -1,91 +1,66 @@
-"""From a bundled league or a user's events to a possession fit."""
+"""From a bundled league or a user's events to a fit of any possession model."""
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import pymc as pm
 import xarray as xr
 
-from bayesfoot.data.counts import Counts
 from bayesfoot.data.events.fixtures import Fixtures
 from bayesfoot.data.events.reading import EventSources
-from bayesfoot.errors import InputError
-from bayesfoot.inference.sampling import Sampler, compile_model, sample
 from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.inference.storage import describe, require_sound
-from bayesfoot.possession.automata.data import AutomatonData
-from bayesfoot.possession.automata.fitting import AutomatonAnalysis
-from bayesfoot.possession.choice import evidence_for
 from bayesfoot.possession.data import PossessionData
-from bayesfoot.possession.lengths.design import Design, counts_to_groups
-from bayesfoot.possession.lengths.effects import FAMILIES
-from bayesfoot.possession.lengths.model import build_model, reported_variables
-from bayesfoot.possession.lengths.table_model import sample_table, table_model
+from bayesfoot.possession.families import Family, choose
+
+if TYPE_CHECKING:
+    import pymc as pm
 
 
 @dataclass(frozen=True)
 class PossessionAnalysis:
-    """PossessionData and a model, checked against each other and not yet sampled."""
+    """Data and a model, checked against each other and not yet sampled."""
 
-    evidence: PossessionData
+    family: Family
+    data: PossessionData
     spec: ModelSpec
 
     @classmethod
-    def of(cls, evidence: PossessionData, model: str | Path | None = None) -> "PossessionAnalysis":
-        spec = load_spec(model or evidence.default_model, FAMILIES)
-        if not isinstance(evidence.data, Counts) and spec.family != "adjusted":
-            raise InputError(
-                f"{evidence.name} is a published table of the adjusted model's estimates. "
-                f"The {spec.name} model needs events: give them with --events."
-            )
-        return cls(evidence, spec)
+    def of(
+        cls,
+        model: str | Path | None,
+        league: str | None,
+        events: EventSources | None = None,
+        provider: str | None = None,
+        team: str | None = None,
+        fixtures: Fixtures | None = None,
+    ) -> "PossessionAnalysis":
+        return cls(*choose(model, league, events, provider, team, fixtures))
 
     @property
     def name(self) -> str:
         """The default name of the fit and its report."""
-        is_default = self.spec == load_spec(self.evidence.default_model, FAMILIES)
-        return self.evidence.name if is_default else f"{self.evidence.name}-{self.spec.name}"
+        default = self.family.default
+        is_default = default and self.spec == load_spec(default, [default])
+        return self.data.name if is_default else f"{self.data.name}-{self.spec.name}"
 
     @property
     def data_hash(self) -> str:
-        return self.evidence.data_hash
+        return self.data.data_hash
 
-    def pymc_model(self) -> pm.Model:
-        data = self.evidence.data
-        if isinstance(data, Counts):
-            return build_model(Design.of(data), self.spec)
-        return table_model(data, self.spec)
+    def pymc_model(self) -> "pm.Model":
+        return self.family.model.build_model(self.data.observed, self.spec)
 
     def sample(self, **settings: float | None) -> xr.DataTree:
         """The fit, sound or not. `settings` are those of `Sampler`."""
-        data, model = self.evidence.data, self.pymc_model()
-        reported = reported_variables(model, self.spec)
-        if isinstance(data, Counts):
-            fit = sample(compile_model(model), self.spec, reported, Sampler().given(**settings))
-            fit.update({name: xr.DataTree(group) for name, group in counts_to_groups(data).items()})
-            # Match effects are nine tenths of the file, and nothing needs their eighth digit.
-            for name, values in fit.posterior.data_vars.items():
-                if "side" in values.dims:
-                    fit.posterior[name] = values.astype("float32")
-        else:
-            sampler = Sampler(draws=2000, tune=1000, target_accept=0.95).given(**settings)
-            fit = sample_table(data, self.spec, model, reported, sampler)
         return describe(
-            fit,
-            kind="possession",
-            title=self.evidence.title,
-            evidence=self.evidence.sentence,
-            source=self.evidence.source,
+            self.family.model.sample_model(self.data.observed, self.spec, **settings),
+            kind=self.family.kind,
+            title=self.data.title,
+            evidence=self.data.sentence,
+            source=self.data.source,
             data_hash=self.data_hash,
         )
-
-
-def analysis_of(
-    evidence: PossessionData | AutomatonData, model: str | Path | None
-) -> PossessionAnalysis | AutomatonAnalysis:
-    if isinstance(evidence, AutomatonData):
-        return AutomatonAnalysis(evidence)
-    return PossessionAnalysis.of(evidence, model)
 
 
 def fit(
@@ -101,12 +76,45 @@ def fit(
     tune: int | None = None,
     chains: int | None = None,
 ) -> xr.DataTree:
-    """Fits a possession model to a bundled league, or to whatever `read_events` takes.
+    """Fit a possession model to a bundled league, or to your own events.
 
-    `model` is a law of lengths or an automaton, and `team` says whose `players` to fit.
-    Raises `UnsoundFitError` if the diagnostics still fail after two harder attempts.
+    Parameters
+    ----------
+    league
+        A bundled league, as `leagues` lists them. With `events`, it is only a name for them.
+    events
+        Your own events: files, folders, zips, DataFrames or kloppy datasets.
+    provider
+        Whose format the events are in. By default it is recognised.
+    fixtures
+        A table of `match, date, home`, for events that don't give those.
+    model
+        A distribution of lengths (`mixture`, the default for events; `adjusted`; `simple`), an
+        automaton (`zones`, `positional`, `divided`, `players`), or your own TOML file.
+    team
+        For the model `players`, the team whose players are the states.
+    seed
+        Makes the fit repeatable. By default one is drawn, and kept in the fit.
+    draws, tune, chains
+        The sampler's first attempt. By default, 4 chains of 400 tuning steps and 1,000 draws; a
+        published table gets 1,000 and 2,000.
+
+    Returns
+    -------
+    xarray.DataTree
+        The fit, with ArviZ's groups.
+
+    Raises
+    ------
+    UnsoundFitError
+        If the diagnostics still fail after longer and harder attempts.
+
+    Examples
+    --------
+    >>> fit = bayesfoot.fit("epl-2017", seed=1)
+    >>> bayesfoot.team_table(fit)
     """
-    analysis = analysis_of(evidence_for(model, league, events, provider, team, fixtures), model)
+    analysis = PossessionAnalysis.of(model, league, events, provider, team, fixtures)
     result = analysis.sample(seed=seed, draws=draws, tune=tune, chains=chains)
     require_sound(result)
     return result
@@ -120,8 +128,33 @@ def pymc_model(
     fixtures: Fixtures | None = None,
     model: str | Path | None = None,
     team: str | None = None,
-) -> pm.Model:
-    """The model that `fit` would sample, for you to inspect, extend or sample yourself."""
-    return analysis_of(
-        evidence_for(model, league, events, provider, team, fixtures), model
-    ).pymc_model()
+) -> "pm.Model":
+    """Build the model that `fit` would sample, to inspect, extend, sample or predict from.
+
+    Parameters
+    ----------
+    league
+        A bundled league, as `leagues` lists them. With `events`, it is only a name for them.
+    events
+        Your own events: files, folders, zips, DataFrames or kloppy datasets.
+    provider
+        Whose format the events are in. By default it is recognised.
+    fixtures
+        A table of `match, date, home`, for events that don't give those.
+    model
+        A distribution of lengths (`mixture`, the default for events; `adjusted`; `simple`), an
+        automaton (`zones`, `positional`, `divided`, `players`), or your own TOML file.
+    team
+        For the model `players`, the team whose players are the states.
+
+    Returns
+    -------
+    pymc.Model
+        Its free variables are all in the posterior of a fit with the same arguments.
+
+    Examples
+    --------
+    >>> with bayesfoot.pymc_model("epl-2012"):
+    ...     predictive = pm.sample_posterior_predictive(bayesfoot.load_fit("fits/epl-2012.nc"))
+    """
+    return PossessionAnalysis.of(model, league, events, provider, team, fixtures).pymc_model()

@@ -19,7 +19,7 @@ from bayesfoot.inference.intervals import DEFAULT_INTERVAL
 from bayesfoot.inference.storage import check_destination, require_sound
 from bayesfoot.passing.measures.value_constants import constants_table, fit_value
 from bayesfoot.possession.data import PossessionData
-from bayesfoot.possession.lengths.comparison import Comparison, compare_laws
+from bayesfoot.possession.lengths.comparison import Comparison, compare_distributions
 from bayesfoot.reporting.figures.measures import plot_constants
 from bayesfoot.reporting.figures.style import save_figure
 from bayesfoot.reporting.pages.comparison import comparison_report
@@ -95,7 +95,7 @@ def compare_and_report(
 ) -> tuple[Comparison, Report]:
     """The ranking is written even if some of the models fail their diagnostics."""
     page = outputs.page_for(f"{data.name}-compare")
-    comparison = compare_laws(data, models, **settings)
+    comparison = compare_distributions(data, models, **settings)
     report = comparison_report(comparison)
     write_page(report.html, page)
     outputs.write_answer(report)

@@ -257,7 +257,7 @@ def test_fixtures_complete_the_sheet_and_the_counts(tmp_path):
         ["Blues", day, True, 2],
         ["Reds", day, False, 1],
     ]
-    counts_to_groups(counts)["constant_data"].to_netcdf(tmp_path / "sides.nc")
+    counts_to_groups(counts)[1].to_netcdf(tmp_path / "sides.nc")
     assert list(count_events(read_events(A)).sides) == ["match", "team", "opponent", "seconds"]
 
 

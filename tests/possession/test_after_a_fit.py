@@ -123,7 +123,7 @@ def test_the_command_simulates_and_refuses(run):
         ((FIT, "Burnly", "Arsenal"), "Did you mean 'Burnley'?"),
         ((FIT, "Arsenal", "arsenal"), "can't play itself"),
         ((TABLE, "Arsenal", "Chelsea"), "needs events"),
-        ((SAVED / "automaton.nc", "Arsenal", "Burnley"), "needs a possession fit"),
+        ((SAVED / "automaton.nc", "Arsenal", "Burnley"), "needs a fit of a possession"),
     ):
         refused = run("simulate", *arguments)
         assert (refused.status, message in refused.err) == (2, True)

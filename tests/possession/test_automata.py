@@ -5,22 +5,26 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pymc as pm
+import pytensor.tensor as pt
 import pytest
+from pytensor.graph import rewrite_graph
+from pytensor.printing import debugprint
 from scipy.special import gammaln
 from scipy.stats import dirichlet_multinomial
 from simulated_chains import EXAMPLES, random_matrices, simulated_events, walk
 
+from bayesfoot.data.events.possessions import cut_actions, cut_possessions
 from bayesfoot.data.events.reading import read_events
 from bayesfoot.data.leagues import BUNDLED, LEAGUES, find_league, league_counts
 from bayesfoot.errors import InputError
 from bayesfoot.possession.automata.bundled import COUNTED, built_in, league_transitions
 from bayesfoot.possession.automata.chain import SHOT, Chain, nodes_of
 from bayesfoot.possession.automata.choice_tree import ChoiceTree
-from bayesfoot.possession.automata.likelihood import log_terms
+from bayesfoot.possession.automata.likelihood import observe, side_log_likelihoods
 from bayesfoot.possession.automata.model import contrasts
 from bayesfoot.possession.automata.transitions import count_transitions
-from bayesfoot.possession.choice import evidence_for
-from bayesfoot.possession.rule import cut_possessions, label_actions
+from bayesfoot.possession.fitting import PossessionAnalysis
 
 ROOT = Path(__file__).parents[2]
 HALVES = "[states]\nback = { x = { below = 0 } }\nfront = { x = { from = 0 } }\n"
@@ -37,10 +41,10 @@ def links_of(data):
 
 
 @pytest.fixture
-def evidence(tmp_path):
+def gathered(tmp_path):
     def of(text, events=None, league="epl-2017", team=None):
         (tmp_path / "mine.toml").write_text(text)
-        return evidence_for(tmp_path / "mine.toml", league, events, None, team)
+        return PossessionAnalysis.of(tmp_path / "mine.toml", league, events, team=team).data
 
     return of
 
@@ -76,30 +80,36 @@ def test_the_closed_forms_agree_with_simulation(name):
 @pytest.mark.parametrize("name", COUNTED)
 def test_the_likelihood_is_scipys_dirichlet_multinomial(name):
     rng, automaton = np.random.default_rng(2), built_in(name)
-    forks = ChoiceTree.of(automaton.allowed(list(EXAMPLES[name])))
-    matrices = random_matrices(forks.allowed, 3, rng)
+    tree = ChoiceTree.of(automaton.allowed(list(EXAMPLES[name])))
+    matrices = random_matrices(tree.allowed, 3, rng)
     data = count_transitions(simulated_events(matrices, EXAMPLES[name], rng), automaton)
-    shares = forks.shares(forks.to_branches(matrices[:, forks.allowed]))
-    np.testing.assert_allclose(forks.to_links(shares), matrices[:, forks.allowed])
+    shares = tree.shares(tree.to_branches(matrices[:, tree.allowed]))
+    np.testing.assert_allclose(tree.to_links(shares), matrices[:, tree.allowed])
 
-    concentration = rng.uniform(5, 200, len(forks.kind))
-    weights, expected = shares * concentration[forks.fork], 0
-    branches = forks.to_branches(data.counts[:, forks.allowed])
-    for fork in range(len(forks.kind)):
-        counts = branches[:, forks.fork == fork]
-        alpha, total = weights[data.team_of_side][:, forks.fork == fork], counts.sum(axis=1)
+    concentration = rng.uniform(5, 200, len(tree.kind))
+    weights, expected = shares * concentration[tree.fork], 0
+    branches = tree.to_branches(data.counts[:, tree.allowed])
+    for fork in range(len(tree.kind)):
+        counts = branches[:, tree.fork == fork]
+        alpha, total = weights[data.team_of_side][:, tree.fork == fork], counts.sum(axis=1)
         orders = gammaln(total + 1) - gammaln(counts + 1).sum(axis=1)
-        expected += (dirichlet_multinomial.logpmf(counts, alpha, total) - orders).sum()
-    parameter, j, weight = log_terms(data, forks)
-    theta = np.append(weights.T, concentration)
-    assert weight @ np.log(theta[parameter] + j) == pytest.approx(expected)
+        expected += dirichlet_multinomial.logpmf(counts, alpha, total) - orders
+    assert side_log_likelihoods(weights[None], data, tree)[0] == pytest.approx(expected)
+
+    with pm.Model() as model:
+        observe(given := pt.dmatrix(), data, tree)
+    by_side = model.logp(sum=False)[0]
+    total = rewrite_graph(model.logp(), include=["canonicalize", "stabilize"])  # as samplers do
+    assert "gammaln" not in debugprint(total, file="str").lower()
+    assert by_side.eval({given: weights}, mode="FAST_COMPILE") == pytest.approx(expected)
+    assert total.eval({given: weights}, mode="FAST_COMPILE") == pytest.approx(expected.sum())
 
 
 def test_the_basis_follows_the_data_but_the_prior_does_not():
     data = league_transitions(find_league("epl-2017"), built_in("zones"))
-    forks = ChoiceTree.of(built_in("zones").allowed(data.states))
-    basis, _, _ = contrasts(data, forks)
-    same_fork = forks.fork == forks.fork[:, None]
+    tree = ChoiceTree.of(built_in("zones").allowed(data.states))
+    basis, _, _ = contrasts(data, tree)
+    same_fork = tree.fork == tree.fork[:, None]
     exchangeable = (np.eye(len(basis)) - same_fork / same_fork.sum(axis=1)) / 2
     np.testing.assert_allclose(basis @ basis.T, exchangeable, atol=1e-12)
 
@@ -126,7 +136,7 @@ def test_a_divided_ball_is_a_state_and_not_an_end():
         ["Reds", 1, "loss"],
         ["Blues", 1, "censored"],
     ]
-    assert label_actions(events, rule)["x"].tolist()[:4] == [0, 10, 30, -40]
+    assert cut_actions(events, rule)["x"].tolist()[:4] == [0, 10, 30, -40]
     assert links_of(count_transitions(events, built_in("divided"))) == {
         ("start", "keep"): 3,
         ("start", "divided"): 1,
@@ -143,21 +153,21 @@ GAP = play(
 ).assign(y=0.0)
 
 
-def test_an_action_in_no_state_is_refused_unless_the_file_says_to_skip_it(evidence):
+def test_an_action_in_no_state_is_refused_unless_the_file_says_to_skip_it(gathered):
     with pytest.raises(InputError, match=r"1 of 5 actions.*match 1, period 1, at 1 s.*x empty"):
-        evidence(HALVES, GAP)
-    skipping = evidence('unmatched = "skip"\n' + HALVES, GAP)
-    assert links_of(skipping.data)["back", "front"] == 1
-    assert skipping.data.lengths.to_numpy().tolist() == [["Reds", 3, 1, 0]]
+        gathered(HALVES, GAP)
+    skipping = gathered('unmatched = "skip"\n' + HALVES, GAP)
+    assert links_of(skipping.observed)["back", "front"] == 1
+    assert skipping.observed.lengths.to_numpy().tolist() == [["Reds", 3, 1, 0]]
     assert "passes over 1 more action" in skipping.sentence
     with pytest.raises(InputError, match="No more than 25%"):
-        evidence('unmatched = "skip"\n' + HALVES, GAP.assign(x=[1, None, None, 1, 1]))
+        gathered('unmatched = "skip"\n' + HALVES, GAP.assign(x=[1, None, None, 1, 1]))
 
 
-def test_a_forbidden_transition_is_refused(evidence):
+def test_a_forbidden_transition_is_refused(gathered):
     links = 'start = ["back", "front"]\nback = ["back", "loss"]\nfront = ["back", "shot"]'
     with pytest.raises(InputError, match=r"Reds in match 1: back → front \(1 time\)"):
-        evidence(f"{HALVES}[transitions]\n{links}", GAP.dropna())
+        gathered(f"{HALVES}[transitions]\n{links}", GAP.dropna())
 
 
 @pytest.mark.parametrize(
@@ -184,31 +194,31 @@ def test_a_forbidden_transition_is_refused(evidence):
         ('[rule]\nactions = ["pass"]', "needs `shots`"),
         ('[rule]\nstoppages = ["pass"]', "both its actions and its stoppages"),
         ("[places]\nback = [0, 0]", "lacks 'front'"),
-        ("", "needs events: give them with --events"),
+        ("", "model needs events"),
     ],
 )
-def test_a_bad_file_is_refused_with_the_cause(evidence, text, message):
+def test_a_bad_file_is_refused_with_the_cause(gathered, text, message):
     with pytest.raises(InputError, match=re.escape(message)):
-        evidence(HALVES + text)
+        gathered(HALVES + text)
 
 
-def test_a_misspelt_column_is_named(evidence, tmp_path):
+def test_a_misspelt_column_is_named(gathered, tmp_path):
     text = '[states]\ndeep = { postion = "defender" }\nrest = {}'
     with pytest.raises(InputError, match="postion"):
-        evidence(text, GAP)
+        gathered(text, GAP)
     with pytest.raises(InputError, match="Did you mean 'position'"):
-        evidence(text, tmp_path / "match.json")
+        gathered(text, tmp_path / "match.json")
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("--league epl-2017 --model players --team Arsenal", "give them with --events"),
+        ("--league epl-2017 --model players --team Arsenal", "(See --events.)"),
         ("--league epl-2012 --model zones", "only a published table"),
-        ("--events events.csv --model players", "Name it with --team"),
+        ("--events events.csv --model players", "(See --team.)"),
         ("--events events.csv --model players --team Rds", "Did you mean 'Reds'"),
         ("--events events.csv --model positional", "needs `position`"),
-        ("--league epl-2017 --team Arsenal", "--team is for --model players"),
+        ("--league epl-2017 --team Arsenal", "only for the model players"),
     ],
 )
 def test_the_command_says_what_it_lacks(run, arguments, message):
@@ -218,19 +228,20 @@ def test_the_command_says_what_it_lacks(run, arguments, message):
     assert message in error
 
 
-def test_a_copy_with_other_priors_uses_the_bundled_counts(evidence):
+def test_a_copy_with_other_priors_uses_the_bundled_counts(gathered, tmp_path):
     text = (ROOT / "models" / "zones.toml").read_text()
-    copy = evidence(text.replace("sigma = 0.4", "sigma = 0.2"))
-    assert copy.spec.priors["sd_team_keep"].parameters == {"sigma": 0.2}
-    assert copy.data_hash == evidence_for("zones", "epl-2017", None, None, None).data_hash
-    with pytest.raises(InputError, match="--events"):
-        evidence(text.replace("below = -36", "below = -30"))
+    copy = gathered(text.replace("sigma = 0.4", "sigma = 0.2"))
+    spec = PossessionAnalysis.of(tmp_path / "mine.toml", "epl-2017").spec
+    assert spec.priors["sd_team_keep"].parameters == {"sigma": 0.2}
+    assert copy.data_hash == PossessionAnalysis.of("zones", "epl-2017").data.data_hash
+    with pytest.raises(InputError, match="needs events"):
+        gathered(text.replace("below = -36", "below = -30"))
 
 
-def test_the_manuals_own_states_are_counted(evidence):
+def test_the_manuals_own_states_are_counted(gathered):
     text = re.findall(r"```toml\n(.*?)```", (ROOT / "docs" / "automata.md").read_text(), re.S)[0]
     events = play(("Reds", "corner", 52), ("Reds", "shot", 45), ("Blues", "pass", -45))
-    assert links_of(evidence(text, events.assign(y=0)).data) == {
+    assert links_of(gathered(text, events.assign(y=0)).observed) == {
         ("start", "set piece"): 1,
         ("set piece", "their half"): 1,
         ("their half", "shot"): 1,
@@ -242,7 +253,7 @@ def test_the_manuals_own_states_are_counted(evidence):
 def test_the_bundled_counts_have_the_leagues_shots(league):
     shots = league_counts(league.name).cells["shot"].sum()
     for name in COUNTED:
-        data = evidence_for(name, league.name, None, None, None).data
+        data = PossessionAnalysis.of(name, league.name).data.observed
         assert data.counts[:, :, SHOT].sum() == data.lengths["shot"].sum()
         # A shot is lost only with a possession in which no action has a state.
         assert 0 <= shots - data.lengths["shot"].sum() <= shots / 1000

@@ -6,14 +6,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from fitted_leagues import fitted, simulated
 from short_chains import SHORT, lenient
 from simulated_chains import EXAMPLES, random_matrices, simulated_events
+from standard_workflow import through_the_workflow
 
 import bayesfoot
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.possession.automata import answers
 from bayesfoot.possession.automata.automaton import AUTOMATA, Automaton
-from bayesfoot.possession.automata.bundled import built_in
 from bayesfoot.possession.automata.chain import Chain, nodes_of
 
 COURT = {
@@ -37,16 +38,7 @@ def assert_recovered(links, matrices, states):
     "name", [n if n == "players" else pytest.param(n, marks=pytest.mark.slow) for n in EXAMPLES]
 )
 def test_a_simulated_matrix_is_recovered(name):
-    rng, states = np.random.default_rng(3), EXAMPLES[name]
-    matrices = random_matrices(built_in(name).allowed(list(states)), 4, rng)
-    if name == "divided":
-        # A duel that nobody plays before or after is in no possession, so the share
-        # that start one can't be recovered.
-        matrices[:, 0, 1:3] = 0.01, 0.99
-    events = simulated_events(matrices, states, rng, rounds=2)
-    team = "Team 2" if name == "players" else None
-    with lenient():
-        fit = bayesfoot.fit(events=events, model=name, team=team, **SHORT)
+    (fit, _, matrices), states = fitted(name), EXAMPLES[name]
     links = answers.link_table(fit)
     assert_recovered(
         links[links["source"] != "start"] if name == "divided" else links, matrices, states
@@ -84,3 +76,17 @@ def test_the_manuals_other_sport_is_fitted_and_reported(run):
     saved = bayesfoot.load_fit("fits/games-basketball.nc")
     assert saved.attrs["kind"] == "automaton"
     assert list(answers.state_table(saved)["state"].unique()) == list(COURT)
+
+
+@pytest.mark.parametrize("name", ["players", pytest.param("zones", marks=pytest.mark.slow)])
+def test_pymc_predicts_transitions_from_the_fitted_effects(name, tmp_path):
+    model = simulated(name)[0].pymc_model()
+    fit, few = through_the_workflow(fitted(name)[0], model, tmp_path / "fit.nc", "concentration")
+    drawn, teams = few["posterior_predictive"]["transitions"], fit["data"]["side_team"]
+    counts = drawn.sum(("chain", "draw")).groupby(teams).sum()
+    shares = (counts / counts.sum("target")).rename(side_team="team").to_series()
+    links = answers.link_table(fit).set_index(["team", "source", "target"])
+    assert (shares - links["p"]).abs().max() < 0.02
+    assert (shares - links["pooled"]).abs().max() > 0.06
+    total = fit["log_likelihood"]["transitions"].sum("side")
+    assert abs(total - fit["sample_stats"]["total_log_likelihood"]).max() < 0.3

@@ -6,11 +6,11 @@ import msgspec
 import pandas as pd
 import pytest
 
+from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.data.events.reading import read_events
 from bayesfoot.data.leagues import LEAGUES, league_counts
 from bayesfoot.errors import InputError
 from bayesfoot.possession.counting import bundle_leagues, count_possessions, season_counts
-from bayesfoot.possession.rule import cut_possessions
 
 COUNTED = [league.name for league in LEAGUES if league.evidence == "counts"]
 RESULTS = "match,date,home,away,home_goals,away_goals\n7,2020-02-01,Reds,Blues,1,0\n"

@@ -4,6 +4,7 @@ from pathlib import Path
 import arviz as az
 import numpy as np
 import pandas as pd
+import pymc as pm
 import pytensor
 import pytest
 import xarray as xr
@@ -50,7 +51,7 @@ def made_up_draws(spec, design, shape):
 
 
 @pytest.mark.parametrize(
-    ("law", "expected"),
+    ("distribution", "expected"),
     [
         (classical.Poisson(2.4), stats.poisson(2.4, loc=1).pmf(X)),
         (classical.NegativeBinomial(2.4, 0.6), stats.nbinom(0.6, 0.6 / 3, loc=1).pmf(X)),
@@ -59,8 +60,8 @@ def made_up_draws(spec, design, shape):
         (classical.Benford(), np.diff(stats.loguniform(1, 101).cdf([*X, 101]))),
     ],
 )
-def test_the_classical_laws_are_scipys(law, expected):
-    np.testing.assert_allclose(np.exp(law.log_probability(X)), expected, rtol=1e-8)
+def test_the_classical_distributions_are_scipys(distribution, expected):
+    np.testing.assert_allclose(np.exp(distribution.log_probability(X)), expected, rtol=1e-8)
 
 
 @pytest.mark.parametrize("family", [name for name in LENGTH_FAMILIES if name != "benford"])
@@ -68,27 +69,33 @@ def test_the_likelihood_from_sums_is_that_of_each_possession(family, counts):
     spec, design = spec_for(family), finished_lengths(counts)
     model, draw = length_model(design, spec), made_up_draws(spec, design, ())
     plain = pytensor.compile.Mode(linker="py", optimizer=None)
-    total = model["lengths"].eval({model[k]: v for k, v in draw.items()}, mode=plain)
+    densities = [pm.logp(rv, model.rvs_to_values[rv]).sum() for rv in model.observed_RVs]
+    (total,) = [*model.potentials, *densities]
+    total = total.eval({model[k]: v for k, v in draw.items()}, mode=plain)
     by_cell = log_probability(spec, draw, design.levels(design.side), design.length)
     assert total == pytest.approx(design.loss @ by_cell, rel=1e-10)
     assert not [name for name in model.named_vars if "shot" in name]
 
 
 def test_weighted_chunks_give_arvizs_comparison_of_every_possession(counts):
-    design, laws, expanded = finished_lengths(counts), [], {}
+    design, distributions, expanded = finished_lengths(counts), [], {}
     side, length = np.repeat(design.side, design.loss), np.repeat(design.length, design.loss)
     for family in ("pareto", "mixture", "negative-binomial"):
         spec = spec_for(family)
         draws = made_up_draws(spec, design, (2, 200))
         fit = az.from_dict({"posterior": draws})
         fit.attrs = {"specification": spec.to_json(), "reported": json.dumps(list(draws))}
-        laws.append(ScoredDistribution(spec, "", leave_one_out(fit, design, chunk=400 * 30)))
+        distributions.append(
+            ScoredDistribution(spec, "", leave_one_out(fit, design, chunk=400 * 30))
+        )
         each = log_probability(spec, draws, design.levels(side), length)
         fit["log_likelihood"] = xr.Dataset({"length": (("chain", "draw", "possession"), each)})
         expanded[family] = az.loo(fit, pointwise=True)
     assert len(design.side) > 60  # several chunks
 
-    ours = Comparison(PossessionData("", "", "", counts), design, laws, 0).table.set_index("model")
+    ours = Comparison(PossessionData("", "", "", counts), design, distributions, 0).table.set_index(
+        "model"
+    )
     theirs = az.compare(expanded, round_to="none")
     assert list(ours.index) == list(theirs.index)
     for column in ("elpd", "elpd_diff", "dse"):
@@ -107,7 +114,7 @@ def test_what_is_left_out_is_told_and_a_failed_model_has_no_numbers(counts):
     assert list(comparison.shares) == ["observed"]
 
 
-def test_the_command_ranks_the_true_law_first(run):
+def test_the_command_ranks_the_true_distribution_first(run):
     rng = np.random.default_rng(0)
     length = 1 + rng.poisson(2.4, 600)
     team = np.repeat(np.resize(["Reds", "Blues"], len(length)), length)

@@ -1,32 +1,21 @@
 """Each model, fitted to a league simulated from it."""
 
-from functools import cache
-
+import arviz as az
 import numpy as np
 import pytest
 import xarray as xr
-from short_chains import SHORT, lenient
-from simulated import LEAGUE, SHOT_STEPS, SPREADS, simulated_league
+from fitted_leagues import fitted, fitted_table, simulated
+from simulated import LEAGUE, SHOT_STEPS, SPREADS
+from standard_workflow import through_the_workflow
 
 import bayesfoot
 from bayesfoot.possession.counting import count_possessions
-from bayesfoot.possession.data import PossessionData
-from bayesfoot.possession.fitting import PossessionAnalysis
 from bayesfoot.possession.lengths.design import counts_to_groups
-from bayesfoot.possession.lengths.effects import FAMILIES
 
 MODELS = [
     "mixture",
     *(pytest.param(name, marks=pytest.mark.slow) for name in ("simple", "adjusted")),
 ]
-
-
-@cache
-def fitted(family):
-    possessions, truth = simulated_league(family, seed=FAMILIES.index(family))
-    evidence = PossessionData("simulated", "Simulated", "Simulated", count_possessions(possessions))
-    with lenient():
-        return PossessionAnalysis.of(evidence, family).sample(**SHORT), possessions, truth
 
 
 @pytest.mark.parametrize("family", MODELS)
@@ -92,8 +81,7 @@ def test_each_check_finds_its_planted_fault_in_that_team_alone(fault, check):
     spoilt, theirs = possessions.copy(), possessions["team"] == "Team 03"
     spoilt[theirs] = fault(spoilt[theirs])
     fit = fit.copy()
-    for name, group in counts_to_groups(count_possessions(spoilt)).items():
-        fit[name] = xr.DataTree(group)
+    fit["data"] = xr.merge(counts_to_groups(count_possessions(spoilt)))
     checks = bayesfoot.check(fit).dropna(subset="team")
     rejected = checks[(checks["check"] == check) & (checks["verdict"] == "rejected")]
     assert list(rejected["team"]) == ["Team 03"]
@@ -105,3 +93,32 @@ def test_rank_probabilities_add_up_both_ways():
     np.testing.assert_allclose([ranks.sum(axis=0), ranks.sum(axis=1)], 1)
     assert ranks.loc[truth["p_k"].idxmin(), 1] == 0
     assert ranks.loc[truth["p_k"].idxmax(), [1, 2, 3]].sum() > 0.9
+
+
+@pytest.mark.parametrize("family", MODELS)
+def test_pymc_predicts_from_the_fitted_effects_and_arviz_scores_new_matches(family, tmp_path):
+    (fit, played, _), model = fitted(family), simulated(family)[0].pymc_model()
+    fit, few = through_the_workflow(fit, model, tmp_path / "fit.nc", "league_p_k")
+    counts = few["posterior_predictive"]["possessions"].sum("ending")
+    assert (counts.sum("actions") == 170).all()
+    lengths = counts.dot(counts["actions"]) / 170
+    seen = played.groupby(["match", "team"])["length"].mean().to_numpy()
+    for drawn in (lengths, fit["posterior_predictive"]["actions_per_possession"]):
+        # Effects from the prior would give 0, and without the matches' own it is under 0.9.
+        assert np.corrcoef(drawn.mean(("chain", "draw")), seen)[0, 1] > 0.95
+        assert drawn.mean() == pytest.approx(seen.mean(), rel=0.01)
+    assert len(bayesfoot.check(few)) == 5 * 13  # PyMC has replaced `observed_data`
+
+    scores = az.loo(fit)
+    assert (scores.pareto_k > 0.7).mean() < 0.02
+    assert 10 < scores.p < 100  # the lasting effects, and not the hundreds of matches'
+
+
+def test_the_published_table_goes_through_the_workflow(tmp_path):
+    fit, model = fitted_table(), bayesfoot.pymc_model("epl-2012")
+    fit, few = through_the_workflow(fit, model, tmp_path / "fit.nc", "league_p_k")
+    posterior = fit["posterior"]["p_k"].mean(("chain", "draw"))
+    for predictive in (few["posterior_predictive"], fit["posterior_predictive"]):
+        assert abs(predictive["table_p_k"].mean(("chain", "draw")) - posterior).max() < 0.004
+    assert 3 < az.loo(fit).p < 10  # it has seven parameters, apart from the teams' own
+    assert bayesfoot.standings(few)["position"].tolist() == list(range(1, 21))

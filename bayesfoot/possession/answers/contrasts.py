@@ -16,7 +16,7 @@ from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.answers.teams import team_names
-from bayesfoot.possession.lengths.published import is_of_table
+from bayesfoot.possession.published.table import is_of_table
 
 log = logging.getLogger(__name__)
 
@@ -37,11 +37,26 @@ class Entry:
 
 @dataclass(frozen=True)
 class Contrast:
+    """Leagues or teams side by side, with their differences. Make one with `Contrast.of`."""
+
     entries: list[Entry]
 
     @classmethod
     def of(cls, fits: Sequence[FitSource], teams: Sequence[str] | None = None) -> "Contrast":
-        """The fits' leagues, or `teams` from each fit that has them. Logs any `warning`."""
+        """Set leagues or teams side by side, with a warning if they aren't like for like.
+
+        Parameters
+        ----------
+        fits
+            Fits of possession, or their paths.
+        teams
+            The teams to set side by side, from each fit that has them. By default, whole leagues.
+
+        Returns
+        -------
+        Contrast
+            For its `table` and `differences`, or for `plot_contrast`.
+        """
         loaded = [load_fit(fit, kind="possession") for fit in fits]
         leagues = _leagues(loaded)
         known = list(dict.fromkeys(team for fit in loaded for team in team_names(fit)))
@@ -57,7 +72,7 @@ class Contrast:
         ]
         contrast = cls(chosen or leagues)
         if len(contrast.entries) < 2:
-            raise InputError("A contrast needs two fits or more, or two teams with --teams.")
+            raise InputError("A contrast needs two fits or more, or two teams.", see=["teams"])
         if contrast.warning:
             log.warning(f"warning: {contrast.warning}")
         return contrast
@@ -73,7 +88,18 @@ class Contrast:
         )
 
     def table(self, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
-        """`name, basis`, and `keep_rate`, `p_k` and `p_s` with their intervals."""
+        """Tabulate each entry's rates.
+
+        Parameters
+        ----------
+        interval
+            The probability that each interval holds.
+
+        Returns
+        -------
+        pandas.DataFrame
+            `name, basis`, and `keep_rate`, `p_k` and `p_s` with their intervals.
+        """
         columns: dict[str, Any] = {
             "name": [entry.name for entry in self.entries],
             "basis": [entry.basis for entry in self.entries],
@@ -84,7 +110,18 @@ class Contrast:
         return pd.DataFrame(columns)
 
     def differences(self, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
-        """For every two entries and each quantity: the first less the second, and `p_higher`."""
+        """Compare every two entries in each rate.
+
+        Parameters
+        ----------
+        interval
+            The probability that each interval holds.
+
+        Returns
+        -------
+        pandas.DataFrame
+            `first, second, quantity`; the first less the second, as `difference`; and `p_higher`.
+        """
         rows = []
         for first, second in combinations(self.entries, 2):
             for quantity in QUANTITIES:
@@ -100,7 +137,26 @@ class Contrast:
 def contrast(
     *fits: FitSource, teams: Sequence[str] | None = None, interval: float = DEFAULT_INTERVAL
 ) -> pd.DataFrame:
-    """Several leagues, or `teams`, in one table. `Contrast` also has their differences."""
+    """Set several leagues, or teams, in one table. `Contrast` also has their differences.
+
+    Parameters
+    ----------
+    *fits
+        Fits of possession, or their paths.
+    teams
+        The teams to set side by side, from each fit that has them. By default, whole leagues.
+    interval
+        The probability that each interval holds.
+
+    Returns
+    -------
+    pandas.DataFrame
+        `name, basis`, and `keep_rate`, `p_k` and `p_s` with their intervals.
+
+    Examples
+    --------
+    >>> bayesfoot.contrast("fits/epl-2017.nc", teams=["Arsenal", "Burnley"])
+    """
     return Contrast.of(fits, teams).table(interval)
 
 

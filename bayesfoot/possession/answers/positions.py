@@ -12,7 +12,7 @@ from bayesfoot.data.tables.reading import read_table
 from bayesfoot.errors import InputError, find_team
 from bayesfoot.possession.answers.teams import team_names
 from bayesfoot.possession.lengths.design import counts_of
-from bayesfoot.possession.lengths.published import is_of_table, table_of
+from bayesfoot.possession.published.table import is_of_table, table_of
 
 type PositionSource = str | Path | pd.DataFrame
 
@@ -30,7 +30,8 @@ def final_positions(fit: xr.DataTree, given: PositionSource | None) -> tuple[pd.
     if "goals" not in sides or not _is_round_robin(sides):
         raise InputError(
             f"{fit.attrs['title']} was fitted to events, which aren't a whole league's results. "
-            "Give the table with --positions: a file with the columns team and position."
+            "Give the positions: a table with the columns team and position.",
+            see=["positions"],
         )
     head_to_head = fit.attrs["title"] in [find_league(name).title for name in HEAD_TO_HEAD_FIRST]
     ties = "the matches between the tied teams, then " * head_to_head

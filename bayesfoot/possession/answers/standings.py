@@ -21,15 +21,30 @@ FAR = 0.25  # of the league
 
 @dataclass(frozen=True)
 class Standings:
-    """`ranks` has each rate's ranks by (draw, team), with teams in the order of `positions`."""
+    """A fit's ranks against the final league table. Make one with `Standings.of`."""
 
     title: str
     basis: str
     positions: pd.Series
-    ranks: dict[str, np.ndarray]
+    ranks: dict[str, np.ndarray]  # each rate's, by (draw, team) in the order of `positions`
 
     @classmethod
     def of(cls, fit: FitSource, positions: PositionSource | None = None) -> "Standings":
+        """Set a fit's ranks against the final league table.
+
+        Parameters
+        ----------
+        fit
+            A fit of possession, or its path.
+        positions
+            A table or file with `team` and `position`. By default they are the published ones, or
+            follow from the league's scores.
+
+        Returns
+        -------
+        Standings
+            For its `table` and `correlations`, or for `plot_standings`.
+        """
         fit = load_fit(fit, kind="possession")
         teams, title = team_names(fit), fit.attrs["title"]
         if len(teams) < FEWEST_TEAMS:
@@ -47,7 +62,18 @@ class Standings:
         return self.positions.rank().to_numpy()
 
     def correlations(self, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
-        """Spearman's, draw by draw: positive if teams with higher rates finished better."""
+        """Correlate p_k and p_s with the final table: Spearman's, draw by draw.
+
+        Parameters
+        ----------
+        interval
+            The probability that each interval holds.
+
+        Returns
+        -------
+        pandas.DataFrame
+            `quantity, correlation, p_positive`. It is positive if higher rates finished better.
+        """
         draws = np.column_stack(
             [pearsonr(self.ranks[rate], self.places[None], axis=1).statistic for rate in RATES]
         )
@@ -55,10 +81,20 @@ class Standings:
         return pd.DataFrame({"quantity": RATES, **columns})
 
     def table(self, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
-        """Each team's position, its rank by each rate, and whether it is out of line with that.
+        """Tabulate the teams, and say which are out of line with their rates.
 
-        It is when its median rank is a quarter of the league or more from its place in the
+        A team is when its median rank is a quarter of the league or more from its place in the
         table, and the rank's interval leaves that place out.
+
+        Parameters
+        ----------
+        interval
+            The probability that each interval holds.
+
+        Returns
+        -------
+        pandas.DataFrame
+            `team, position`, and for each rate its `rank_` and the verdict `against_`.
         """
         places, far = self.places, FAR * len(self.places)
         columns: dict[str, Any] = {"team": self.positions.index, "position": self.positions.array}
@@ -75,5 +111,25 @@ class Standings:
 def standings(
     fit: FitSource, positions: PositionSource | None = None, interval: float = DEFAULT_INTERVAL
 ) -> pd.DataFrame:
-    """The final table beside the ranks by p_k and p_s. `Standings` also has their correlations."""
+    """Set the final table beside the ranks by p_k and p_s. `Standings` has their correlations.
+
+    Parameters
+    ----------
+    fit
+        A fit of possession, or its path.
+    positions
+        A table or file with `team` and `position`. By default they are the published ones, or
+        follow from the league's scores.
+    interval
+        The probability that each interval holds.
+
+    Returns
+    -------
+    pandas.DataFrame
+        `team, position`, and for each rate its `rank_` and the verdict `against_`.
+
+    Examples
+    --------
+    >>> bayesfoot.standings("fits/epl-2017.nc")
+    """
     return Standings.of(fit, positions).table(interval)

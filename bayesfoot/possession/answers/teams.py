@@ -4,23 +4,43 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from bayesfoot.errors import unknown
 from bayesfoot.inference.diagnostics import reported
 from bayesfoot.inference.draws import flat_draws
+from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate, tails
 from bayesfoot.possession.lengths.distribution import TEAM_QUANTITIES
-from bayesfoot.possession.lengths.published import OTHER_NOISE_SCALES
+from bayesfoot.possession.published.table import OTHER_NOISE_SCALES
 
 
 def team_names(fit: xr.DataTree) -> list[str]:
     return [str(team) for team in fit["posterior"]["team"].to_numpy()]
 
 
-def team_table(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
-    """The paper's Table 1 with intervals, against an average opponent in a typical match.
+def team_table(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
+    """Tabulate each team's rates: the paper's Table 1, with intervals.
 
-    Teams are ranked by `keep_rate`, the average over all actions: `rank` is the median rank,
-    and `p_first` the probability of being first.
+    They are against an average opponent, in a typical match.
+
+    Parameters
+    ----------
+    fit
+        A fit of possession, or its path.
+    interval
+        The probability that each interval holds.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each team, with `p_k`, `keep_rate`, `mean_length`, `p_s`, and `b` and `w` if the
+        model leaves them free. Teams are ranked by `keep_rate`, the average over all actions:
+        `rank` is the median rank, and `p_first` the probability of being first.
+
+    Examples
+    --------
+    >>> bayesfoot.team_table("fits/epl-2017.nc", interval=0.5)
     """
+    fit = load_fit(fit, kind="possession")
     draws = flat_draws(fit, variables=TEAM_QUANTITIES)
     columns: dict[str, object] = {"team": team_names(fit)}
     for name in TEAM_QUANTITIES:
@@ -32,8 +52,24 @@ def team_table(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> pd.DataF
     return table.sort_values("keep_rate", ascending=False, ignore_index=True)
 
 
-def rank_probabilities(fit: xr.DataTree, quantity: str = "keep_rate") -> pd.DataFrame:
-    """The probability that each team (a row) has each rank (a column; 1 is the highest value)."""
+def rank_probabilities(fit: FitSource, quantity: str = "keep_rate") -> pd.DataFrame:
+    """Give the probability that each team has each rank.
+
+    Parameters
+    ----------
+    fit
+        A fit of possession, or its path.
+    quantity
+        What to rank by: `keep_rate`, `p_k`, `p_s`, `b`, `w` or `mean_length`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each team and a column for each rank, where 1 is the highest value.
+    """
+    fit = load_fit(fit, kind="possession")
+    if quantity not in TEAM_QUANTITIES:
+        raise unknown("quantity", quantity, TEAM_QUANTITIES)
     ranks = ranks_of(flat_draws(fit, variables=[quantity])[quantity])
     places = np.arange(1, ranks.shape[1] + 1)
     table = pd.DataFrame(

@@ -8,6 +8,7 @@ import xarray as xr
 
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.inference.draws import flat_draws
+from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.automata.automaton import Automaton
@@ -33,8 +34,22 @@ def chains(fit: xr.DataTree) -> Iterator[tuple[str | None, Chain]]:
         yield team, Chain.of(allowed, draws["p"][:, i])
 
 
-def chain_table(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
-    """By team: `keep_rate`, `mean_length`, `shot_chance` (a possession) and `p_s` (an action)."""
+def chain_table(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
+    """Sum up each team's automaton, in a typical match.
+
+    Parameters
+    ----------
+    fit
+        A fit of an automaton, or its path.
+    interval
+        The probability that each interval holds.
+
+    Returns
+    -------
+    pandas.DataFrame
+        By team: `keep_rate`, `mean_length`, `shot_chance` (a possession) and `p_s` (an action).
+    """
+    fit = load_fit(fit, kind="automaton")
     rows = []
     for team, chain in chains(fit):
         length, shot = chain.totals()
@@ -49,12 +64,28 @@ def chain_table(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> pd.Data
     return pd.DataFrame(rows).sort_values("keep_rate", ascending=False, ignore_index=True)
 
 
-def state_table(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
-    """A row for each team and state; the league's `team` is missing.
+def state_table(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
+    """Show where each team's possessions break, and what each state is worth.
 
-    `share` is of the team's actions. `loss` and `shot` are the chances that an action there ends
-    the possession so. `actions` (this one included) and `shot_chance` are what is still to come.
+    Parameters
+    ----------
+    fit
+        A fit of an automaton, or its path.
+    interval
+        The probability that each interval holds.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each team and state; the league's `team` is missing. `share` is of the team's
+        actions. `loss` and `shot` are the chances that an action there ends the possession so.
+        `actions` (this one included) and `shot_chance` are what is still to come.
+
+    Examples
+    --------
+    >>> bayesfoot.state_table("fits/epl-2017-zones.nc").query("team == 'Burnley'")
     """
+    fit = load_fit(fit, kind="automaton")
     states, parts = Transitions.of(fit).states, []
     for team, chain in chains(fit):
         visits, (actions, shot_chance) = chain.visits(), chain.prospects()
@@ -69,12 +100,24 @@ def state_table(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> pd.Data
     return _stacked(parts)
 
 
-def link_table(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
-    """Each team's transition matrix, a row a link: `source, target, count, p`.
+def link_table(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
+    """Tabulate each team's transition matrix, and how it differs from the league's.
 
-    `pooled` is the league's p or, for players, that of a typical player of the position.
-    `difference` is p less that, and `p_above` the probability that it is positive.
+    Parameters
+    ----------
+    fit
+        A fit of an automaton, or its path.
+    interval
+        The probability that each interval holds.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each team and link: `source, target, count, p`. `pooled` is the league's p or,
+        for players, that of a typical player of the position. `difference` is p less that, and
+        `p_above` the probability that it is positive.
     """
+    fit = load_fit(fit, kind="automaton")
     data, allowed = Transitions.of(fit), allowed_links(fit)
     draws = flat_draws(fit, variables=["p", "pooled_p"])
     source, target = np.array(nodes_of(data.states))[np.argwhere(allowed).T]
@@ -99,12 +142,31 @@ def largest_differences(links: pd.DataFrame, most: int) -> pd.DataFrame:
 
 
 def states_after(
-    fit: xr.DataTree, steps: int, source: str = "start", interval: float = DEFAULT_INTERVAL
+    fit: FitSource, steps: int, source: str = "start", interval: float = DEFAULT_INTERVAL
 ) -> pd.DataFrame:
-    """`team, state, p`: where the ball is `steps` after it was at `source`, a row of A^r.
+    """Say where the ball will be some steps from now: a row of A^r.
 
-    One step from `start` is the first action's state. The league's `team` is missing.
+    Parameters
+    ----------
+    fit
+        A fit of an automaton, or its path.
+    steps
+        How many. One step from `start` is the first action's state.
+    source
+        The state that the ball is in now.
+    interval
+        The probability that each interval holds.
+
+    Returns
+    -------
+    pandas.DataFrame
+        `team, state, p`, where the league's `team` is missing.
+
+    Examples
+    --------
+    >>> bayesfoot.states_after("fits/epl-2017-zones.nc", 3, "own box")
     """
+    fit = load_fit(fit, kind="automaton")
     nodes = nodes_of(Transitions.of(fit).states)
     if source not in nodes[:SHOT]:
         raise unknown("state", source, nodes[:SHOT])
@@ -120,9 +182,25 @@ def states_after(
 
 
 def length_table(
-    fit: xr.DataTree, longest: int = 40, interval: float = DEFAULT_INTERVAL
+    fit: FitSource, longest: int = 40, interval: float = DEFAULT_INTERVAL
 ) -> pd.DataFrame:
-    """`team, x, length, shot_within`: the chances of exactly x actions, and of a shot within x."""
+    """Tabulate how long an automaton's possessions last, and how soon they bring a shot.
+
+    Parameters
+    ----------
+    fit
+        A fit of an automaton, or its path.
+    longest
+        The last x.
+    interval
+        The probability that each interval holds.
+
+    Returns
+    -------
+    pandas.DataFrame
+        `team, x, length, shot_within`: the chances of exactly x actions, and of a shot within x.
+    """
+    fit = load_fit(fit, kind="automaton")
     if longest < 1:
         raise InputError(f"longest must be at least 1, not {longest}.")
     return _stacked(

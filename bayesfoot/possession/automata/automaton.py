@@ -10,12 +10,12 @@ import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
 from bayesfoot.data.events.columns import TYPES
+from bayesfoot.data.events.possessions import FOOTBALL, Rule
 from bayesfoot.data.tables.columns import Column, plain_name
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.possession.automata.chain import LOSS, SHOT, START, STATES, nodes_of
 from bayesfoot.possession.automata.conditions import STANDARD_COLUMNS, State, parse_state
-from bayesfoot.possession.rule import FOOTBALL, Rule
 
 AUTOMATA = ("zones", "divided", "positional", "players")
 MOST_STATES = 60

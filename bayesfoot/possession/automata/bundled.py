@@ -27,7 +27,8 @@ def league_transitions(league: League, automaton: Automaton) -> Transitions:
         held = f"counts for the states of {', '.join(COUNTED)}"
         raise InputError(
             f"{league.name} has only {held if league.evidence == 'counts' else 'a published table'}"
-            f". The {automaton.name} model needs events: give them with --events."
+            f". The {automaton.name} model needs events.",
+            see=["events"],
         )
     states = list(automaton.states)
     links, lengths = (

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from bayesfoot.data.events.possessions import cut_actions, cut_possessions
 from bayesfoot.data.kicks.columns import POSITIONS
 from bayesfoot.errors import InputError, find_team
 from bayesfoot.possession.automata.automaton import MOST_STATES, Automaton
 from bayesfoot.possession.automata.chain import LOSS, SHOT, START, nodes_of
 from bayesfoot.possession.automata.conditions import first_match
-from bayesfoot.possession.rule import cut_possessions, label_actions
+from bayesfoot.possession.groups import table_in, variables_of
 from bayesfoot.text import counted, printable
 
 MOST_SKIPPED = 0.25
@@ -45,34 +46,38 @@ class Transitions:
         team = self.team_of_side
         return np.array([per_side[team == i].sum(axis=0) for i in range(len(self.teams))])
 
-    def to_groups(self) -> dict[str, xr.Dataset]:
-        """The counts as a fit keeps them."""
+    @property
+    def cells(self) -> pd.DataFrame:
+        """A row for each side and link that it took."""
+        side, source, target = taken = np.nonzero(self.counts)
+        nodes = np.array(nodes_of(self.states))
+        return self.sides.iloc[side].assign(
+            source=nodes[source], target=nodes[target], count=self.counts[taken]
+        )
+
+    def to_groups(self) -> tuple[xr.Dataset, xr.Dataset]:
+        """The counts as a fit keeps them: what is observed, and what is constant."""
         nodes = nodes_of(self.states)
         observed = {"transitions": (("side", "source", "target"), self.counts.astype("int32"))}
-        constant = _variables(self.sides, "side")
+        observed |= variables_of(self.lengths, "cell")
+        constant = variables_of(self.sides, "side")
         if self.groups:
             constant["state_group"] = ("state", np.array(self.groups))
-        return {
-            "observed_data": xr.Dataset(
-                observed | _variables(self.lengths, "cell"), {"source": nodes, "target": nodes}
-            ),
-            "constant_data": xr.Dataset(constant, {"state": self.states}),
-        }
+        return (
+            xr.Dataset(observed, {"source": nodes, "target": nodes}),
+            xr.Dataset(constant, {"state": self.states}),
+        )
 
     @classmethod
     def of(cls, fit: xr.DataTree) -> "Transitions":
         """The counts that an automaton was fitted to."""
-        if fit.attrs["kind"] != "automaton":
-            raise InputError(
-                f"That is a fit of {fit.attrs['kind']}, and this needs an automaton's."
-            )
-        observed, constant = fit["observed_data"].to_dataset(), fit["constant_data"].to_dataset()
+        data = fit["data"].to_dataset()
         return cls(
-            constant["state"].to_numpy().tolist(),
-            _table(constant, "side"),
-            observed["transitions"].to_numpy(),
-            _table(observed, "cell"),
-            constant["state_group"].to_numpy().tolist() if "state_group" in constant else None,
+            data["state"].to_numpy().tolist(),
+            table_in(fit, "side"),
+            data["transitions"].to_numpy(),
+            table_in(fit, "cell"),
+            data["state_group"].to_numpy().tolist() if "state_group" in data else None,
         )
 
 
@@ -84,7 +89,7 @@ def count_transitions(
     The last action before the end of a period has no known sequel, so it counts only as a target.
     """
     possessions = cut_possessions(events, automaton.rule)
-    actions = label_actions(events, automaton.rule)
+    actions = cut_actions(events, automaton.rule)
     if possessions.empty:
         raise InputError(f"The events hold no possession by the rule of {automaton.name}.")
     if team is not None:
@@ -182,12 +187,3 @@ def _check_unmatched(actions: pd.DataFrame, unmatched: np.ndarray, automaton: Au
             f"{first['period']:g}, at {first['time']:g} s ({cells}). {advice}"
         )
     )
-
-
-def _variables(table: pd.DataFrame, dim: str) -> dict[str, tuple]:
-    return {f"{dim}_{name}": (dim, column.to_numpy()) for name, column in table.items()}
-
-
-def _table(group: xr.Dataset, dim: str) -> pd.DataFrame:
-    names = [str(name) for name, values in group.data_vars.items() if values.dims == (dim,)]
-    return pd.DataFrame({name.removeprefix(f"{dim}_"): group[name].to_numpy() for name in names})

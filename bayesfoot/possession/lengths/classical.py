@@ -1,4 +1,4 @@
-"""The top-down length laws that the paper sets its Markov models against, all on x ≥ 1.
+"""The top-down length distributions that the paper sets its Markov models against, all on x ≥ 1.
 
 `log_probability` takes NumPy arrays. `log_likelihood` is its sum over a design's possessions, in
 PyTensor, with each side's parameters; every ending in that design must be a loss.

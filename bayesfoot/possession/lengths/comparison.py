@@ -1,4 +1,4 @@
-"""Which law describes the lengths of possessions best? The paper's Figures 1 and 5, scored."""
+"""Which distribution describes possessions' lengths best? The paper's Figures 1 and 5, scored."""
 
 import gc
 import logging
@@ -40,7 +40,7 @@ COLUMNS = ["model", "elpd", "elpd_diff", "dse", "pareto_k", "high_k"]
 class ScoredDistribution:
     """`shares` is the expected share of possessions at each of `LENGTHS`.
 
-    A law with sampling `problems` has neither those nor scores.
+    A model with sampling `problems` has neither those nor scores.
     """
 
     spec: ModelSpec
@@ -51,11 +51,11 @@ class ScoredDistribution:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Laws that were all fitted to, and scored on, the possessions of one `design`."""
+    """Models that were all fitted to, and scored on, the possessions of one `design`."""
 
-    evidence: PossessionData
+    data: PossessionData
     design: Design
-    laws: list[ScoredDistribution]
+    models: list[ScoredDistribution]
     seed: int
 
     @property
@@ -66,7 +66,9 @@ class Comparison:
         A model that failed its diagnostics comes last, without numbers.
         """
         counts = self.design.loss
-        scored = {law.spec.name: law.scores for law in self.laws if law.scores is not None}
+        scored = {
+            model.spec.name: model.scores for model in self.models if model.scores is not None
+        }
         order = sorted(scored, key=lambda name: -(counts @ scored[name].elpd))
         rows: list[tuple] = []
         for name in order:
@@ -81,18 +83,20 @@ class Comparison:
     def shares(self) -> pd.DataFrame:
         """The share of possessions with each `length`: `observed`, and by each sound model."""
         seen = np.bincount(self.design.length - 1, self.design.loss, CUT_OFF)
-        expected = {law.spec.name: law.shares for law in self.laws if law.shares is not None}
+        expected = {
+            model.spec.name: model.shares for model in self.models if model.shares is not None
+        }
         columns = {"observed": seen / seen.sum(), **expected}
         return pd.DataFrame(columns, index=pd.Index(LENGTHS, name="length"))
 
     @property
     def problems(self) -> dict[str, str]:
-        return {law.spec.name: law.problems for law in self.laws if law.problems}
+        return {model.spec.name: model.problems for model in self.models if model.problems}
 
     @property
     def sentence(self) -> str:
         """What was scored, and what was left out."""
-        cells, scored = _counts(self.evidence).cells, self.design.loss.sum()
+        cells, scored = _counts(self.data).cells, self.design.loss.sum()
         censored = cells["censored"].sum()
         too_long = cells[list(OUTCOMES)].to_numpy().sum() - censored - scored
         return (
@@ -106,7 +110,8 @@ class Comparison:
             failures = ", ".join(f"{name} ({found})" for name, found in self.problems.items())
             raise UnsoundFitError(
                 f"These models failed their diagnostics, and aren't ranked: {failures}. "
-                "Compare again with more --draws and --tune, or firmer priors."
+                "Compare again with more draws and tuning, or firmer priors.",
+                see=["draws", "tune"],
             )
 
 
@@ -119,25 +124,51 @@ def compare(
     models: Sequence[str | Path] | None = None,
     **settings: float | None,
 ) -> pd.DataFrame:
-    """Ranks length laws on a bundled league or on events: the `table` of `compare_laws`.
+    """Rank distributions of possession length by how well they predict a left-out possession.
 
     Raises `UnsoundFitError` if any of them fails its diagnostics.
+
+    Parameters
+    ----------
+    league
+        A bundled league, as `leagues` lists them. With `events`, it is only a name for them.
+    events
+        Your own events: files, folders, zips, DataFrames or kloppy datasets.
+    provider
+        Whose format the events are in. By default it is recognised.
+    fixtures
+        A table of `match, date, home`, for events that don't give those.
+    models
+        Built-in names or your own TOML files. By default, all seven.
+    **settings
+        `seed`, `draws`, `tune` and `chains`, as for `fit`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        `model, elpd, elpd_diff, dse, pareto_k, high_k`, best first.
+
+    Examples
+    --------
+    >>> bayesfoot.compare("epl-2017", models=["mixture", "negative-binomial"])
     """
-    comparison = compare_laws(gather_data(league, events, provider, fixtures), models, **settings)
+    comparison = compare_distributions(
+        gather_data(league, events, provider, fixtures), models, **settings
+    )
     comparison.require_sound()
     return comparison.table
 
 
-def compare_laws(
-    evidence: PossessionData, models: Sequence[str | Path] | None = None, **settings: float | None
+def compare_distributions(
+    data: PossessionData, models: Sequence[str | Path] | None = None, **settings: float | None
 ) -> Comparison:
-    """Fits and scores all seven laws, or `models`: built-in names or edited TOML files.
+    """Fits and scores all seven models, or `models`: built-in names or edited TOML files.
 
     `settings` are those of `Sampler`, like `seed` and `draws`.
     """
-    design, sampler = finished_lengths(_counts(evidence)), Sampler().given(**settings)
+    design, sampler = finished_lengths(_counts(data)), Sampler().given(**settings)
     if not design.loss.sum():
-        raise InputError(f"{evidence.name} has no finished possession to compare the models on.")
+        raise InputError(f"{data.name} has no finished possession to compare the models on.")
     specs = [without_shots(load_spec(one, LENGTH_FAMILIES)) for one in models or LENGTH_FAMILIES]
     names = [spec.name for spec in specs]
     if len(names) < 2 or len({*names, "observed"}) <= len(names):
@@ -145,15 +176,15 @@ def compare_laws(
             "A comparison needs two models or more, each with a name of its own "
             f"(not 'observed'), and these are {', '.join(names)}."
         )
-    laws = []
+    scored = []
     for number, spec in enumerate(specs, start=1):
         log.info(f"Model {number} of {len(specs)}: {spec.name}")
-        laws.append(score_law(spec, design, sampler))
+        scored.append(_score(spec, design, sampler))
         gc.collect()  # a DataTree is a cycle, and would keep its draws through the next fit
-    return Comparison(evidence, design, laws, sampler.seed)
+    return Comparison(data, design, scored, sampler.seed)
 
 
-def score_law(spec: ModelSpec, design: Design, sampler: Sampler) -> ScoredDistribution:
+def _score(spec: ModelSpec, design: Design, sampler: Sampler) -> ScoredDistribution:
     if not parameters_of(spec):
         logs = log_probability(spec, {}, {}, LENGTHS)
         return ScoredDistribution(spec, "", CellScores.exact(logs[design.length - 1]), np.exp(logs))
@@ -168,10 +199,10 @@ def score_law(spec: ModelSpec, design: Design, sampler: Sampler) -> ScoredDistri
     return ScoredDistribution(spec, "", leave_one_out(fit, design), np.mean(shares, axis=1))
 
 
-def _counts(evidence: PossessionData) -> Counts:
-    if not isinstance(evidence.data, Counts):
+def _counts(data: PossessionData) -> Counts:
+    if not isinstance(data.observed, Counts):
         raise InputError(
-            f"{evidence.name} is a published table of estimates, and comparing models needs "
-            "events: give them with --events."
+            f"{data.name} is a published table of estimates, and comparing models needs events.",
+            see=["events"],
         )
-    return evidence.data
+    return data.observed

@@ -7,6 +7,8 @@ import pandas as pd
 import xarray as xr
 
 from bayesfoot.data.counts import OUTCOMES, Counts
+from bayesfoot.possession.groups import smallest_counts, table_in, variables_of
+from bayesfoot.possession.replicates import LAST_BIN
 
 
 @dataclass(frozen=True)
@@ -45,22 +47,27 @@ class Design:
     def by_side(self, per_cell: np.ndarray) -> np.ndarray:
         return np.bincount(self.side, per_cell, len(self.team))
 
+    def histograms(self, longest: int = LAST_BIN) -> tuple[np.ndarray, np.ndarray]:
+        """Finished possessions by (side, length, shot or loss), and censored by (side, length).
 
-def counts_to_groups(counts: Counts) -> dict[str, xr.Dataset]:
-    """The counts as a fit keeps them, so that its checks and its report need nothing else."""
+        The lengths run from 1 to `longest`, or to one more than any that was seen.
+        """
+        counts = np.zeros((len(self.team), max(longest, self.length.max() + 1), 3), int)
+        counts[self.side, self.length - 1] = np.column_stack([self.shot, self.loss, self.censored])
+        counts = smallest_counts(counts)
+        return counts[..., :2].copy(), counts[..., 2].copy()
+
+
+def counts_to_groups(counts: Counts) -> tuple[xr.Dataset, xr.Dataset]:
+    """The counts as a fit keeps them: what is observed, and what is constant."""
     design = Design.of(counts)
     cells = {name: ("cell", getattr(design, name)) for name in ("length", *OUTCOMES)}
-    sides = {f"side_{name}": ("side", column.to_numpy()) for name, column in counts.sides.items()}
-    return {
-        "observed_data": xr.Dataset(cells | {"cell_side": ("cell", design.side)}),
-        "constant_data": xr.Dataset(sides),
-    }
+    observed = xr.Dataset(cells | {"cell_side": ("cell", design.side)})
+    return observed, xr.Dataset(variables_of(counts.sides, "side"))
 
 
 def counts_of(fit: xr.DataTree) -> Counts:
     """The counts that a possession model was fitted to."""
-    sides = fit["constant_data"].to_dataset().to_dataframe().reset_index(drop=True)
-    sides = sides.rename(columns=lambda name: name.removeprefix("side_"))
-    cells = fit["observed_data"].to_dataset().to_dataframe().reset_index(drop=True)
-    keys = sides.loc[cells.pop("cell_side"), ["match", "team", "opponent"]].reset_index(drop=True)
+    sides, cells = table_in(fit, "side"), table_in(fit, "cell")
+    keys = sides.loc[cells.pop("side"), ["match", "team", "opponent"]].reset_index(drop=True)
     return Counts(cells=keys.join(cells), sides=sides)

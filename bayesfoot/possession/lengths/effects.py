@@ -52,7 +52,7 @@ def without_shots(spec: ModelSpec) -> ModelSpec:
 def distribution_from_effects(
     spec: ModelSpec, values: Mapping[str, Any], xp: Any, **index: Any
 ) -> LengthDistribution:
-    """The law of the teams, opponents and matches that `index` picks out, by level.
+    """The distribution of the teams, opponents and matches that `index` picks out, by level.
 
     A level that isn't given is average: `team=[0, 1]` alone gives two teams against an average
     opponent in a typical match. `values` are the model's variables, with any leading axes, and
@@ -66,7 +66,8 @@ def distribution_from_effects(
     def logistic(x: Any) -> Any:
         return 1 / (1 + xp.exp(-x))
 
-    p_k, steps, shares = logistic(logit("p_k")), shot_steps(spec), [0]
+    p_k, steps = logistic(logit("p_k")), shot_steps(spec)
+    shares = [0 * p_k]
     if "shot_share" in parameters_of(spec):
         shot = logit("shot_share")
         later = [shot + values["shot_step"][..., j, None] for j in range(len(steps) - 1)]

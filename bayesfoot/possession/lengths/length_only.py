@@ -1,4 +1,4 @@
-"""Markov and classical laws as models of length alone, under one hierarchy."""
+"""Markov and classical distributions as models of length alone, under one hierarchy."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -18,14 +18,14 @@ from bayesfoot.possession.lengths.effects import (
     parameters_of,
     total_effect,
 )
-from bayesfoot.possession.lengths.likelihood import length_log_likelihood
+from bayesfoot.possession.lengths.likelihood import observe
 from bayesfoot.possession.lengths.model import pooled_model
 
 LENGTH_FAMILIES = (*FAMILIES, *CLASSICAL)
 
 
 def finished_lengths(counts: Counts) -> Design:
-    """The possessions that every law can score: finished, and within the cut-off.
+    """The possessions that every distribution can score: finished, and within the cut-off.
 
     How they ended is forgotten, so all of them count as losses.
     """
@@ -37,12 +37,11 @@ def finished_lengths(counts: Counts) -> Design:
 def length_model(design: Design, spec: ModelSpec) -> pm.Model:
     """For a design from `finished_lengths`, and a specification `without_shots`."""
     with pooled_model(design, spec) as model:
+        values, levels = model.named_vars, design.levels()
         if spec.family in CLASSICAL:
-            total = _classical(spec, model.named_vars, pt, design.levels()).log_likelihood(design)
+            pm.Potential("lengths", _classical(spec, values, pt, levels).log_likelihood(design))
         else:
-            law = distribution_from_effects(spec, model.named_vars, pt, **design.levels())
-            total = length_log_likelihood(law, design, scrappy=spec.family != "simple")
-        pm.Potential("lengths", total)
+            observe(distribution_from_effects(spec, values, pt, **levels), *design.histograms())
     return model
 
 
@@ -59,7 +58,7 @@ def log_probability(
 def _classical(
     spec: ModelSpec, values: Mapping[str, Any], xp: Any, levels: Mapping[str, Any]
 ) -> Any:
-    """These laws' parameters are positive, so their effects act on the log scale."""
+    """These distributions' parameters are positive, so their effects act on the log scale."""
 
     def parameter(name: str) -> Any:
         effect = total_effect(spec, values, name, **levels)

@@ -1,78 +1,117 @@
-"""The joint likelihood of length and outcome, on counts.
+"""The length models' observed variable: each side's possessions, by length and ending."""
 
-With S(x) = P(length ≥ x), f(x) = P(length = x) and h the shot hazard, a possession of length x
-has probability h S(x) if it ends in a shot, f(x) − h S(x) if it is lost, and S(x) if it is
-censored. Each of the three is a settled possession's probability times (1 + the odds that it was
-a scrappy one). The first factor needs only a few sums for each side, which leaves one logarithm
-for each cell, and none for each possession.
-
-The counts enter the open PyMC model as data, so that a simulation study can compile it once.
-"""
-
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
+from pytensor.gradient import DisconnectedType, disconnected_type, grad_not_implemented
+from pytensor.graph import Apply, Op
+from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_default_op_cache_key
 
-from bayesfoot.possession.lengths.design import Design
 from bayesfoot.possession.lengths.distribution import LengthDistribution
+from bayesfoot.possession.lengths.kernel import SOURCE_DIGEST, side_log_likelihoods
+from bayesfoot.possession.lengths.replicates import draw_endings
+
+PARAMETERS = 4  # p_k, b, w, shares
 
 
-def log_likelihood(law: LengthDistribution, design: Design, *, scrappy: bool) -> Any:
-    """Of all the cells, given each side's law. Without `scrappy`, w must be 1."""
-    step = np.searchsorted(law.steps, design.length, side="right") - 1
-    shares = pt.stack(law.shot_shares, axis=1)  # by side and step
-    total = _if_settled(law, shares, design, step)
-    return total + _scrappy_part(law, shares, design, step) if scrappy else total
+def observe(sides: LengthDistribution, finished: np.ndarray, censored: np.ndarray) -> Any:
+    """Adds `possessions` to the open model, from `Design.histograms` and each side's distribution.
 
+    Its density is that of a side's possessions in their order. Its draws have as many as the side
+    finished; the censored ones add their survival to the density, and aren't drawn again.
+    """
+    steps, longest = sides.steps, finished.shape[1]
 
-def length_log_likelihood(law: LengthDistribution, design: Design, *, scrappy: bool) -> Any:
-    """Of the lengths alone, for a law without shots and a design whose endings are all losses."""
-    total, no_shots = _settled_lengths(law, design), np.zeros((len(design.team), 1))
-    return total + _scrappy_part(law, no_shots, design, 0 * design.length) if scrappy else total
+    def logp(value: Any, p_k: Any, b: Any, w: Any, shares: Any, _: Any, censored: Any) -> Any:
+        return _Sweep()(p_k, b, w, shares, *_sums(value, censored, steps, longest, pt))[0]
 
+    def random(*parameters: Any, rng: np.random.Generator, size: Any) -> np.ndarray:
+        p_k, b, w, shares, ended, _ = parameters
+        lengths = LengthDistribution(p_k, b, w, list(np.moveaxis(shares, -1, 0)), steps)
+        possessions = np.broadcast_to(ended.sum(axis=-1), size or p_k.shape)
+        return draw_endings(lengths, possessions, longest, rng)[0].astype(finished.dtype)
 
-def _if_settled(law: LengthDistribution, shares: Any, design: Design, step: np.ndarray) -> Any:
-    def by_side_and_step(counts: np.ndarray) -> np.ndarray:
-        return np.stack([design.by_side(counts * (step == j)) for j in range(len(law.steps))], 1)
-
-    shots = pm.Data("shots", by_side_and_step(design.shot))
-    losses = pm.Data("losses", by_side_and_step(design.loss))
-    endings = (shots * pt.log(shares) + losses * pt.log1p(-shares)).sum()
-    return _settled_lengths(law, design) + endings
-
-
-def _settled_lengths(law: LengthDistribution, design: Design) -> Any:
-    ended = design.shot + design.loss
-    begun = ended + design.censored
-    lengths = (
-        pm.Data("begun", design.by_side(begun)) * pt.log(law.w)
-        + pm.Data("kept", design.by_side(begun * (design.length - 1))) * pt.log(law.p_k)
-        + pm.Data("ended", design.by_side(ended)) * pt.log1p(-law.p_k)
+    dims = ("side", "actions", "ending")
+    pm.modelcontext(None).add_coords({"actions": range(1, longest + 1), "ending": ["shot", "loss"]})
+    # As data, so that a simulation study can compile the model once.
+    counts = pm.Data("finished_counts", finished, dims=dims)
+    return pm.CustomDist(
+        "possessions",
+        *(sides.p_k, sides.b, sides.w, pt.stack(sides.shot_shares, axis=-1)),
+        counts.sum(axis=1),
+        pm.Data("censored_counts", censored, dims=dims[:2]),
+        logp=logp,
+        random=random,
+        signature="(),(),(),(k),(e),(x)->(x,e)",
+        dtype=finished.dtype.name,
+        class_name="Possessions",
+        observed=counts,
+        dims=dims,
     )
-    return lengths.sum()
 
 
-def _scrappy_part(law: LengthDistribution, shares: Any, design: Design, step: np.ndarray) -> Any:
-    odds = (1 - law.w) / law.w
-    # The odds fall by b / p_k with each action. That ratio is the same in all of a team's matches.
-    _, a_side_of_team, team = np.unique(design.team, return_index=True, return_inverse=True)
-    longest = design.length.max()
-    log_ratio = pt.log(law.b / law.p_k)[pm.Data("a_side_of_team", a_side_of_team), None]
-    fall = pt.exp(log_ratio * pm.Data("earlier_actions", np.arange(longest, dtype=float))).ravel()
-    fall_at = team[design.side] * longest + design.length - 1
-    # A loss speaks for scrappy, which ends more often. A shot or a whistle says nothing either way.
-    loss_odds = odds[:, None] * (((1 - law.b) / (1 - law.p_k))[:, None] - shares) / (1 - shares)
+def log_likelihood_of(
+    finished: np.ndarray, censored: np.ndarray, steps: Sequence[int]
+) -> Callable[[LengthDistribution], np.ndarray]:
+    """The same density, for a distribution whose arrays are by (draw, side)."""
+    sums = _sums(finished, censored, steps, finished.shape[1], np)
 
-    def cells(name: str, counts: np.ndarray, odds_table: Any, odds_at: np.ndarray) -> Any:
-        columns = {"count": counts.astype(float), "odds": odds_at, "fall": fall_at}
-        count, at, length = (pm.Data(f"{name}_{k}", v[counts > 0]) for k, v in columns.items())
-        # Halved, or PyTensor would turn this into log1p, which is slower.
-        halved = pt.log(0.5 + (odds_table / 2)[at] * fall[length])
-        return (count * halved).sum() + count.sum() * np.log(2)
+    def by_draw(sides: LengthDistribution) -> np.ndarray:
+        p_k, b, w, *shares = np.broadcast_arrays(sides.p_k, sides.b, sides.w, *sides.shot_shares)
+        draws = zip(*map(np.ascontiguousarray, (p_k, b, w, np.stack(shares, -1))), strict=True)
+        return np.array([side_log_likelihoods(*draw, *sums)[0] for draw in draws])
 
-    total = cells("loss", design.loss, loss_odds.ravel(), design.side * len(law.steps) + step)
-    if (others := design.shot + design.censored).any():
-        total += cells("other", others, odds, design.side)
-    return total
+    return by_draw
+
+
+def _sums(finished: Any, censored: Any, steps: Sequence[int], longest: int, xp: Any) -> list[Any]:
+    """What the kernel needs of the counts. PyTensor works these out once, if they are constant."""
+    earlier = np.arange(longest)
+    step = np.searchsorted(steps, earlier + 1, side="right") - 1
+    in_step = step == np.arange(len(steps))[:, None]
+    counts = xp.stack([finished[..., 0] + censored, finished[..., 1]], axis=-1)
+    begun = counts.sum(axis=-1)
+    ended = (finished[:, None] * in_step[..., None]).sum(axis=2)
+    totals = ((begun * earlier).sum(axis=-1), ended, begun.sum(axis=-1))
+    return [step, counts, *(total.astype("float64") for total in totals)]
+
+
+class _Sweep(Op):
+    """Outputs each side's log-likelihood, and then its slopes, which concern no other side."""
+
+    __props__ = ()
+
+    def make_node(self, *inputs: Any) -> Apply:
+        given = [pt.as_tensor(one) for one in inputs]
+        given[:PARAMETERS] = [one.astype("float64") for one in given[:PARAMETERS]]
+        return Apply(self, given, [*(pt.dvector() for _ in range(PARAMETERS)), pt.dmatrix()])
+
+    def perform(self, node: Apply, inputs: Sequence[Any], outputs: list[list[Any]]) -> None:
+        for output, value in zip(outputs, side_log_likelihoods(*inputs), strict=True):
+            output[0] = value
+
+    def infer_shape(self, node: Apply, shapes: list[Any]) -> list[Any]:
+        return [shapes[0], *shapes[:PARAMETERS]]
+
+    def connection_pattern(self, node: Apply) -> list[list[bool]]:
+        return [[i < PARAMETERS] * len(node.outputs) for i in range(len(node.inputs))]
+
+    def pullback(
+        self, inputs: Sequence[Any], outputs: Sequence[Any], cotangents: Sequence[Any]
+    ) -> list[Any]:
+        data = [disconnected_type() for _ in inputs[PARAMETERS:]]
+        if not all(isinstance(c.type, DisconnectedType) for c in cotangents[1:]):
+            return [grad_not_implemented(self, i, inputs[i]) for i in range(PARAMETERS)] + data
+        return [(cotangents[0] * slope.T).T for slope in outputs[1:]] + data
+
+
+@register_funcify_default_op_cache_key(_Sweep)
+def _in_numba(op: _Sweep, **_: Any) -> tuple[Any, int]:
+    @numba_njit
+    def sweep(*inputs: Any) -> tuple:
+        return side_log_likelihoods(*inputs)
+
+    return sweep, SOURCE_DIGEST

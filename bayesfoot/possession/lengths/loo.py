@@ -30,7 +30,7 @@ class CellScores:
 
     @classmethod
     def exact(cls, log_probabilities: np.ndarray) -> "CellScores":
-        """Of a law without parameters, which learns nothing from any possession."""
+        """Of a distribution without parameters, which learns nothing from any possession."""
         return cls(log_probabilities, np.full(len(log_probabilities), np.nan), np.inf)
 
 

@@ -4,13 +4,25 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
+import xarray as xr
 
+from bayesfoot.data.counts import Counts
+from bayesfoot.inference.draws import flat_draws, rounded
 from bayesfoot.inference.hierarchy import Pool, add_pools
-from bayesfoot.inference.sampling import top_level
+from bayesfoot.inference.marginal import Draws, marginal_log_likelihood
+from bayesfoot.inference.sampling import Sampler, compile_model, sample, top_level
 from bayesfoot.inference.spec import ModelSpec
-from bayesfoot.possession.lengths.design import Design
+from bayesfoot.possession.groups import (
+    SIDE_UNIT,
+    add_data,
+    add_log_likelihood,
+    add_predictive,
+    side_rates,
+)
+from bayesfoot.possession.lengths.design import Design, counts_to_groups
 from bayesfoot.possession.lengths.distribution import TEAM_QUANTITIES, LengthDistribution
 from bayesfoot.possession.lengths.effects import (
     FAMILIES,
@@ -20,24 +32,61 @@ from bayesfoot.possession.lengths.effects import (
     shot_steps,
     total_effect,
 )
-from bayesfoot.possession.lengths.likelihood import log_likelihood
+from bayesfoot.possession.lengths.likelihood import log_likelihood_of, observe
+from bayesfoot.possession.lengths.replicates import played_again
+from bayesfoot.possession.replicates import LAST_BIN
 
 
-def build_model(design: Design, spec: ModelSpec) -> pm.Model:
-    model, sides = hierarchy(design, spec)
-    with model:
-        pm.Potential("possessions", log_likelihood(sides, design, scrappy=spec.family != "simple"))
+def build_model(counts: Counts, spec: ModelSpec, longest: int = LAST_BIN) -> pm.Model:
+    """The observed variable has room for the data's lengths, and for `longest` at least."""
+    design = Design.of(counts)
+    with pooled_model(design, spec) as model:
+        add_team_quantities(distribution_from_effects(spec, model.named_vars, pt, team=slice(None)))
+        sides = distribution_from_effects(spec, model.named_vars, pt, **design.levels())
+        observe(sides, *design.histograms(longest))
     return model
 
 
-def hierarchy(design: Design, spec: ModelSpec) -> tuple[pm.Model, LengthDistribution]:
-    """The model without its likelihood, and the law of each team in each match."""
-    with pooled_model(design, spec) as model:
-        add_team_quantities(distribution_from_effects(spec, model.named_vars, pt, team=slice(None)))
-        sides = {
-            name: pm.Data(f"side_{name}", getattr(design, name)) for name in ("team", "opponent")
-        }
-    return model, distribution_from_effects(spec, model.named_vars, pt, **design.levels() | sides)
+def sample_model(counts: Counts, spec: ModelSpec, **settings: float | None) -> xr.DataTree:
+    sampler, model = Sampler().given(**settings), build_model(counts, spec)
+    fit = sample(compile_model(model), spec, reported_variables(model, spec), sampler)
+    # Match effects are nine tenths of the file, and nothing needs their sixth digit.
+    for name, values in fit["posterior"].data_vars.items():
+        if "side" in values.dims:
+            fit["posterior"][name] = rounded(values)
+    add_data(fit, *counts_to_groups(counts))
+
+    design = Design.of(counts)
+    finished, _ = design.histograms()
+
+    def predictive(draws: Draws, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        played = played_again(spec, design, draws, finished.shape[1], rng)
+        return _rates(np.concatenate([drawn.astype(finished.dtype) for drawn, _ in played]))
+
+    add_predictive(fit, "side", _rates(finished), predictive)
+    pointwise = of_new_matches(design, spec, flat_draws(fit))
+    add_log_likelihood(fit, "possessions", "side", pointwise, SIDE_UNIT)
+    return fit
+
+
+def _rates(finished: np.ndarray) -> dict[str, np.ndarray]:
+    lengths = finished[..., 0] + finished[..., 1]
+    actions = lengths @ np.arange(1, lengths.shape[-1] + 1)
+    return side_rates(lengths.sum(axis=-1), actions, finished[..., 0].sum(axis=-1))
+
+
+def of_new_matches(design: Design, spec: ModelSpec, draws: Draws) -> np.ndarray:
+    """The log-likelihood by (draw, side), with each side's match effects integrated out."""
+    log_likelihood = log_likelihood_of(*design.histograms(), shot_steps(spec))
+
+    def conditional(values: Draws) -> np.ndarray:
+        return log_likelihood(distribution_from_effects(spec, values, np, **design.levels()))
+
+    def priors(values: Draws) -> dict[str, tuple[float, np.ndarray]]:
+        varying = [name for level, name in effects_of(spec) if level == "match"]
+        return {f"match_effect_{n}": (0, values[f"sd_match_{n}"][:, None]) for n in varying}
+
+    return marginal_log_likelihood(conditional, draws, priors)
 
 
 def pooled_model(design: Design, spec: ModelSpec) -> pm.Model:

@@ -1,8 +1,8 @@
 """How the match effects of a match's two sides go together, and what home adds to them.
 
 The fit takes them for independent, which draws its estimates of them towards independence. So
-their joint law is estimated by reweighting: a Gibbs sampler picks one of each match's posterior
-draws, with weights of the joint law over the fit's prior, and then updates the joint law.
+their joint distribution is estimated by reweighting: a Gibbs sampler picks one of each match's
+draws, with weights of that distribution over the fit's prior, and then updates the distribution.
 
 The two sides are exchangeable but for the venue. So their effects' sum (how settled the match is)
 and difference (whose day it is) are independent, and each has a covariance of its own.

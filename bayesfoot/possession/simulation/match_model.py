@@ -11,7 +11,6 @@ import xarray as xr
 
 from bayesfoot.errors import InputError
 from bayesfoot.inference.draws import flat_draws
-from bayesfoot.inference.priors import Prior
 from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.lengths.design import Design, counts_of
@@ -22,7 +21,6 @@ from bayesfoot.possession.simulation.regression import regress
 MATCHES = 4000  # simulated for each fixture
 REWEIGHTED_DRAWS = 400
 SHOT_DRAWS = 40
-ANY_LEVEL = Prior("Normal", {"mu": 0.0, "sigma": 10.0})
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,7 @@ class Clock:
         possessions, actions = played.possessions.sum(axis=0), played.actions.sum(axis=0)
         usual, priors = actions.sum() / possessions.sum(), spec.priors
         terms = [
-            (np.ones(len(actions)), ANY_LEVEL),
+            (np.ones(len(actions)), priors["clock_level"]),
             (np.log(actions / possessions / usual), priors["clock_slope"]),
         ]
         level, slope, sd = regress(np.log(possessions), terms, priors["sd_clock"], 0, MATCHES, rng)
@@ -173,7 +171,7 @@ def shot_spread(fit: xr.DataTree, count: int, rng: np.random.Generator) -> np.nd
     del levels["match"]
     usual = distribution_from_effects(spec_of(fit), flat_draws(fit, SHOT_DRAWS), np, **levels)
     expected = played.actions.ravel() * usual.p_s.mean(axis=0)
-    terms = [(np.ones(len(expected)), ANY_LEVEL)]
+    terms = [(np.ones(len(expected)), priors["shot_level"])]
     excess = played.shots.ravel() / expected - 1
     return regress(excess, terms, priors["sd_shot"], 1 / expected, count, rng)[-1]
 

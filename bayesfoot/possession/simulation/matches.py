@@ -16,7 +16,7 @@ from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.answers.teams import team_names
 from bayesfoot.possession.lengths.distribution import LengthDistribution
 from bayesfoot.possession.lengths.effects import distribution_from_effects
-from bayesfoot.possession.lengths.published import is_of_table
+from bayesfoot.possession.published.table import is_of_table
 from bayesfoot.possession.simulation.match_model import MATCHES, Clock, MatchModel, varying_by_match
 
 type Venue = Literal["home", "away", "neutral"]
@@ -35,7 +35,7 @@ class Simulator:
         if is_of_table(self._fit):
             raise InputError(
                 f"{self._fit.attrs['title']} was fitted to a published table, and simulating a "
-                "match needs events: fit them with `bayesfoot fit --events`."
+                "match needs events."
             )
         self._seed = int(self._fit.attrs["seed"] if seed is None else seed)
         posterior = self._fit["posterior"].data_vars
@@ -65,16 +65,18 @@ class Simulator:
         )
         values = self._draws | {f"match_effect_{name}": drawn for name, drawn in effects}
         usual = distribution_from_effects(spec, values, np, team=pair, opponent=pair[::-1])
-        law = distribution_from_effects(
+        distribution = distribution_from_effects(
             spec, values, np, team=pair, opponent=pair[::-1], match=[0, 1]
         )
 
         lengths = _possessions(
-            law, model.split.draw(law.mean_length, at_home, rng), model.clock, rng
+            distribution, model.split.draw(distribution.mean_length, at_home, rng), model.clock, rng
         )
         possessions, actions = (lengths > 0).sum(axis=-1), lengths.sum(axis=-1)
-        factor = model.shots.draw(np.log(law.mean_length / usual.mean_length), at_home, rng)
-        shot_chance = actions * law.p_s * factor / possessions.clip(1)
+        factor = model.shots.draw(
+            np.log(distribution.mean_length / usual.mean_length), at_home, rng
+        )
+        shot_chance = actions * distribution.p_s * factor / possessions.clip(1)
         totals = {
             "possessions": possessions,
             "actions": actions,
@@ -92,7 +94,7 @@ class Simulator:
     def _at_home(self, venue: str) -> int:
         if venue not in AT_HOME:
             raise unknown("venue", venue, AT_HOME)
-        if AT_HOME[venue] and "side_home" not in self._fit["constant_data"]:
+        if AT_HOME[venue] and "side_home" not in self._fit["data"]:
             raise InputError(
                 f"{self._fit.attrs['title']} was fitted to events, which don't say who was at "
                 "home. Leave the venue neutral, or fit again with fixtures."
@@ -112,7 +114,28 @@ def simulate_matches(
     long: int = LONG_ENOUGH,
     seed: int | None = None,
 ) -> xr.Dataset:
-    """Every simulated match of one fixture. A long possession has at least `long` actions."""
+    """Simulate one fixture many times, and keep every match.
+
+    Parameters
+    ----------
+    fit
+        A fit of possession, or its path.
+    team
+        The first side.
+    opponent
+        The other side.
+    venue
+        Where `team` plays: `home`, `away` or `neutral`.
+    long
+        The fewest actions in a long possession.
+    seed
+        By default, the fit's own.
+
+    Returns
+    -------
+    xarray.Dataset
+        `possessions, actions, share_of_actions, long_possessions, shots`, by `match` and `team`.
+    """
     return Simulator(fit, seed).play(team, opponent, venue, long)
 
 
@@ -126,7 +149,35 @@ def simulate(
     interval: float = DEFAULT_INTERVAL,
     seed: int | None = None,
 ) -> pd.DataFrame:
-    """Each side's possessions, actions, share of actions, long possessions and shots."""
+    """Forecast one fixture, by simulating it many times.
+
+    Parameters
+    ----------
+    fit
+        A fit of possession, or its path.
+    team
+        The first side.
+    opponent
+        The other side.
+    venue
+        Where `team` plays: `home`, `away` or `neutral`.
+    long
+        The fewest actions in a long possession.
+    interval
+        The probability that each interval holds.
+    seed
+        By default, the fit's own.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each side: its possessions, actions, share of actions, long possessions and
+        shots, with intervals, and `p_more_shots`.
+
+    Examples
+    --------
+    >>> bayesfoot.simulate("fits/epl-2017.nc", "Burnley", "Arsenal", venue="home")
+    """
     matches = simulate_matches(fit, team, opponent, venue=venue, long=long, seed=seed)
     return match_table(matches, interval)
 
@@ -141,7 +192,10 @@ def match_table(matches: xr.Dataset, interval: float = DEFAULT_INTERVAL) -> pd.D
 
 
 def _possessions(
-    law: LengthDistribution, first_share: np.ndarray, clock: Clock, rng: np.random.Generator
+    distribution: LengthDistribution,
+    first_share: np.ndarray,
+    clock: Clock,
+    rng: np.random.Generator,
 ) -> np.ndarray:
     """Lengths by (match, side, turn); 0 where the turn is the other side's, or time is up."""
     turns = np.arange(1, ROOM * np.exp(np.median(clock.level)) + 1)
@@ -150,8 +204,10 @@ def _possessions(
     def of_side(values: np.ndarray) -> np.ndarray:
         return np.where(is_first, values[:, :1], values[:, 1:])
 
-    is_settled = rng.random(is_first.shape) < of_side(law.w)
-    lengths = rng.geometric(1 - np.where(is_settled, of_side(law.p_k), of_side(law.b)))
+    is_settled = rng.random(is_first.shape) < of_side(distribution.w)
+    lengths = rng.geometric(
+        1 - np.where(is_settled, of_side(distribution.p_k), of_side(distribution.b))
+    )
     has_time = turns - 0.5 < clock.draw(lengths.cumsum(axis=1) / turns, rng)
     has_time[:, 0] = True
     lengths *= np.logical_and.accumulate(has_time, axis=1)

@@ -2,13 +2,13 @@
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.bezier import BezierSegment
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, Patch
 
 from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH
+from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.automata.answers import chains
 from bayesfoot.possession.automata.automaton import Automaton
@@ -31,8 +31,26 @@ def percent(p: float) -> str:
 
 
 @styled
-def plot_automaton(fit: xr.DataTree, team: str | None = None) -> Figure:
-    """The posterior mean of a team's chain, or by default of the league's typical team."""
+def plot_automaton(fit: FitSource, team: str | None = None) -> Figure:
+    """Draw an automaton's states, and the links between them with their chances.
+
+    Parameters
+    ----------
+    fit
+        A fit of an automaton, or its path.
+    team
+        Whose to draw. By default, the league's typical team.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The diagram.
+
+    Examples
+    --------
+    >>> bayesfoot.plot_automaton("fits/epl-2017-zones.nc", "Burnley")
+    """
+    fit = load_fit(fit, kind="automaton")
     data, automaton = Transitions.of(fit), Automaton.of(spec_of(fit))
     wanted = None if team is None else find_team(team, data.teams)
     whose, chain = next(pair for pair in chains(fit) if wanted in (None, pair[0]))

@@ -14,7 +14,20 @@ from bayesfoot.text import printable
 
 @styled
 def plot_contrast(contrast: Contrast, interval: float = DEFAULT_INTERVAL) -> Figure:
-    """Each league with its teams, or each team. What isn't like the first is orange."""
+    """Draw leagues or teams side by side.
+
+    Parameters
+    ----------
+    contrast
+        From `Contrast.of`.
+    interval
+        The probability that each interval holds.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A panel for each rate.
+    """
     table = contrast.table(interval)
     colours = np.where(table["basis"] == table["basis"].iloc[0], BLUE, ORANGE).tolist()
     has_teams = contrast.entries[0].draws["p_k"].shape[1] > 1
@@ -37,7 +50,20 @@ def plot_contrast(contrast: Contrast, interval: float = DEFAULT_INTERVAL) -> Fig
 
 @styled
 def plot_standings(standings: Standings, interval: float = DEFAULT_INTERVAL) -> Figure:
-    """Each team's rank by p_k and by p_s, in the order of the final table."""
+    """Draw each team's rank by p_k and p_s against its final position.
+
+    Parameters
+    ----------
+    standings
+        From `Standings.of`.
+    interval
+        The probability that each interval holds.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A panel for each rate.
+    """
     table, correlations = standings.table(interval), standings.correlations(interval)
     figure = Figure(figsize=(10, 1.6 + 0.235 * len(table)))
     axes = figure.subplots(1, len(RATES), sharey=True)

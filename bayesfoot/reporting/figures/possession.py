@@ -10,9 +10,10 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter
 
+from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL
 from bayesfoot.possession.answers.teams import rank_probabilities, team_table
-from bayesfoot.possession.lengths.published import is_of_table, table_of
+from bayesfoot.possession.published.table import is_of_table, table_of
 from bayesfoot.reporting.figures.style import BLUE, GREEN, GREY, INK, ORANGE, styled
 from bayesfoot.text import printable
 
@@ -27,8 +28,26 @@ TEAMS_ACROSS = 5
 
 
 @styled
-def plot_teams(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> Figure:
-    """A forest plot of every team's keep rates and shot rate."""
+def plot_teams(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> Figure:
+    """Draw a forest plot of every team's keep rates and shot rate.
+
+    Parameters
+    ----------
+    fit
+        A fit of possession, or its path.
+    interval
+        The probability that each interval holds.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A panel for each rate.
+
+    Examples
+    --------
+    >>> bayesfoot.plot_teams("fits/epl-2017.nc").savefig("teams.png")
+    """
+    fit = load_fit(fit, kind="possession")
     wide, narrow = team_table(fit, interval), team_table(fit, interval * 5 / 9)
     quantities = [name for name in TITLES if name in wide]
     figure = Figure(figsize=(10, 1.3 + 0.235 * len(wide)))

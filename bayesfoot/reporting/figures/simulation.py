@@ -14,7 +14,20 @@ BINS = 40
 
 @styled
 def plot_matches(matches: xr.Dataset, interval: float = DEFAULT_INTERVAL) -> Figure:
-    """Each side's histograms over the simulated matches, with means and intervals beneath."""
+    """Draw the simulated matches of one fixture.
+
+    Parameters
+    ----------
+    matches
+        From `simulate_matches`.
+    interval
+        The probability that each interval holds.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        Both sides' histograms.
+    """
     titles = {
         "possessions": "Possessions",
         "share_of_actions": "Share of actions",

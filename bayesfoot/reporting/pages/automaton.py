@@ -7,12 +7,12 @@ import xarray as xr
 
 from bayesfoot.inference.checks import DOUBT_BELOW, REJECT_BELOW
 from bayesfoot.inference.storage import spec_of
-from bayesfoot.possession.answers.curves import curves
+from bayesfoot.possession.answers.checks import check_table, curve_table
 from bayesfoot.possession.automata import answers
 from bayesfoot.possession.automata.chain import SHOT, nodes_of
-from bayesfoot.possession.automata.replicates import replicate_automaton
 from bayesfoot.possession.automata.transitions import Transitions
-from bayesfoot.possession.checks import LONG, check
+from bayesfoot.possession.families import replicates_of
+from bayesfoot.possession.replicates import LONG
 from bayesfoot.reporting.figures import automata as figures
 from bayesfoot.reporting.figures.automaton_diagram import plot_automaton
 from bayesfoot.reporting.figures.possession import plot_league_curves, plot_team_curves
@@ -25,10 +25,10 @@ STEPS = (1, 2, 3, 5, 10)
 
 
 def automaton_report(fit: xr.DataTree, interval: float) -> Report:
-    data, replicates = Transitions.of(fit), replicate_automaton(fit)
+    data, replicates = Transitions.of(fit), replicates_of(fit)
     table, states = answers.chain_table(fit, interval), answers.state_table(fit, interval)
     links, diagram = answers.link_table(fit, interval), plot_automaton(fit)
-    checks, shapes = check(fit, replicates), curves(fit, interval, replicates)
+    checks, shapes = check_table(replicates), curve_table(replicates, interval)
     of_players, teams = bool(data.groups), list(table["team"])
 
     def overall(rows: pd.DataFrame) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""The report of a comparison of length laws: their ranking, and their tails against the data."""
+"""The report of a comparison of models: their ranking, and their tails against the data."""
 
 import numpy as np
 import pandas as pd
@@ -40,10 +40,10 @@ def comparison_report(comparison: Comparison) -> Report:
 
 @styled
 def plot_tails(comparison: Comparison) -> Figure:
-    """The paper's Figures 1 and 5: each sound law against the data. Markov laws are solid."""
+    """The paper's Figures 1 and 5: each sound model against the data. Markov models are solid."""
     shares = comparison.shares
     reaching, seen = _reaching(shares), shares.index[shares["observed"] > 0]
-    markov = {law.spec.name for law in comparison.laws if law.spec.family in FAMILIES}
+    markov = {one.spec.name for one in comparison.models if one.spec.family in FAMILIES}
     figure = Figure(figsize=(10, 4.4))
     head, tail = figure.subplots(1, 2, width_ratios=(2, 3))
     for ax, curves in ((head, shares.loc[:HEAD]), (tail, reaching.loc[: seen.max() + 1])):
@@ -69,7 +69,7 @@ def _reaching(shares: pd.DataFrame) -> pd.DataFrame:
 
 
 def _long_possessions(comparison: Comparison) -> pd.DataFrame:
-    """How many possessions reach each of a few lengths, as observed and as each law expects."""
+    """How many possessions reach each of a few lengths, as observed and as each model expects."""
     order = ["observed", *comparison.table.dropna(subset="elpd")["model"]]
     counts = _reaching(comparison.shares).loc[[5, 10, 20, 30, 40], order]
     table = np.round(counts.T * comparison.design.loss.sum()).astype(int)

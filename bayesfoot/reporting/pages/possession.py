@@ -5,25 +5,24 @@ import xarray as xr
 
 from bayesfoot.inference.checks import DOUBT_BELOW, REJECT_BELOW
 from bayesfoot.inference.storage import spec_of
-from bayesfoot.possession.answers.curves import curves
+from bayesfoot.possession.answers.checks import check_table, curve_table
 from bayesfoot.possession.answers.teams import noise_table, team_table
-from bayesfoot.possession.checks import LONG, check
-from bayesfoot.possession.lengths.published import is_of_table, table_error
-from bayesfoot.possession.lengths.replicates import replicate
+from bayesfoot.possession.families import replicates_of
+from bayesfoot.possession.published.table import is_of_table, table_error
+from bayesfoot.possession.replicates import LONG
 from bayesfoot.reporting.figures import possession as figures
 from bayesfoot.reporting.pages.page import Report, render
 from bayesfoot.reporting.pages.sampler_section import sampler_section
 
 
 def possession_report(fit: xr.DataTree, interval: float) -> Report:
-    spec, published = spec_of(fit), is_of_table(fit)
-    replicates = None if published else replicate(fit)
-    table, checks = team_table(fit, interval), check(fit, replicates)
-    shapes, teams = curves(fit, interval, replicates), list(table["team"])
+    spec, replicates = spec_of(fit), replicates_of(fit)
+    table, checks = team_table(fit, interval), check_table(replicates)
+    shapes, teams = curve_table(replicates, interval), list(table["team"])
     forest, remarks = figures.plot_teams(fit, interval), check_summary(checks)
     team_checks = checks[checks["team"].notna()]
     noise = None
-    if published:
+    if is_of_table(fit):
         noise = {
             "figure": figures.plot_noise(noise_table(fit, interval), teams),
             "errors": {name: table_error(spec, name) for name in ("p_k", "p_s")},

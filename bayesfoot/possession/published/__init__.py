@@ -1,0 +1,1 @@
+"""A published table of estimates, in place of events."""

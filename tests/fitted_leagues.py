@@ -1,0 +1,59 @@
+"""Fits of simulated leagues, made once for all the tests that need one."""
+
+from functools import cache
+
+import numpy as np
+from short_chains import SHORT, lenient
+from simulated import simulated_league
+from simulated_chains import EXAMPLES, random_matrices, simulated_events
+
+import bayesfoot
+from bayesfoot.inference.spec import load_spec
+from bayesfoot.possession.automata.bundled import built_in
+from bayesfoot.possession.counting import count_possessions
+from bayesfoot.possession.data import PossessionData
+from bayesfoot.possession.families import LENGTHS
+from bayesfoot.possession.fitting import PossessionAnalysis
+from bayesfoot.possession.lengths.effects import FAMILIES
+
+
+@cache
+def simulated(model):
+    """The analysis, what was simulated, and the truth."""
+    if model in FAMILIES:
+        possessions, truth = simulated_league(model, seed=FAMILIES.index(model))
+        data = PossessionData("simulated", "Simulated", "Simulated", count_possessions(possessions))
+        return PossessionAnalysis(LENGTHS, data, load_spec(model, FAMILIES)), possessions, truth
+    rng, states = np.random.default_rng(3), EXAMPLES[model]
+    matrices = random_matrices(built_in(model).allowed(list(states)), 4, rng)
+    if model == "divided":
+        # A duel that nobody plays before or after is in no possession, so the share
+        # that start one can't be recovered.
+        matrices[:, 0, 1:3] = 0.01, 0.99
+    events = simulated_events(matrices, states, rng, rounds=2)
+    team = "Team 2" if model == "players" else None
+    return PossessionAnalysis.of(model, None, events, team=team), events, matrices
+
+
+@cache
+def fitted(model):
+    analysis, played, truth = simulated(model)
+    with lenient():
+        return analysis.sample(**SHORT), played, truth
+
+
+@cache
+def fitted_table():
+    with lenient():
+        return bayesfoot.fit("epl-2012", **SHORT)
+
+
+def save_the_workflows_fits():
+    """The files that docs/workflow.md names, in the current folder."""
+    players, events, _ = fitted("players")
+    events.to_csv("season.csv", index=False)
+    with lenient():
+        season = bayesfoot.fit(events="season.csv", **SHORT)
+    fits = {"season": season, "season-team-2-players": players, "epl-2012": fitted_table()}
+    for name, fit in fits.items():
+        bayesfoot.save_fit(fit, f"fits/{name}.nc", force=True)
