@@ -56,8 +56,8 @@ class PassAnalysis:
 
     @cached_property
     def data_hash(self) -> str:
-        # No model reads these, so a table is the same data with or without them.
-        return table_hash(self.kicks.to_table().drop(columns=["player_id", "visible"]))
+        # A table is the same data with or without the columns that the model doesn't read.
+        return table_hash(self.kicks.to_table().drop(columns=list(self.model.unread)))
 
     def pymc_model(self) -> pm.Model:
         return self.model.pymc_model(self.kicks)

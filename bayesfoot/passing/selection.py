@@ -12,12 +12,14 @@ from bayesfoot.text import counted
 log = logging.getLogger(__name__)
 
 
-def judged_passes(kicks: KickSources, paper_filter: ModelSpec | None = None) -> Kicks:
+def judged_passes(
+    kicks: KickSources, paper_filter: ModelSpec | None = None, *, needs_receiver: bool = True
+) -> Kicks:
     """The passes with a known result, offsides aside; or only those that the paper would keep.
 
     `paper_filter` is the `paper` model's specification, which holds the filter's limits.
     """
-    known = with_outcomes(read_kicks(kicks))
+    known = with_outcomes(read_kicks(kicks), needs_receiver=needs_receiver)
     passes = known.passes
     reasons = {"offside": passes["outcome"] == "offside"}
     if paper_filter:

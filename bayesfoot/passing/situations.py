@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.kicks.reading import Kicks
+from bayesfoot.errors import InputError
 
 TEAMMATE, OPPONENT, OUT = range(3)
 
@@ -30,6 +31,11 @@ class Situations:
         def array(table: pd.DataFrame, *columns: str) -> np.ndarray:
             return np.column_stack([table[column].to_numpy(float) for column in columns])
 
+        if not kicks.are_struck:
+            raise InputError(
+                f"{kicks.source}: this judges a ball that has been struck, so it needs `vx` and `vy` "
+                "for the ball and every player. Passes without them can be judged as meant."
+            )
         passes, players = kicks.passes, kicks.players
         contends = (players["role"] != "passer").to_numpy()
         return cls(

@@ -17,8 +17,8 @@ COLUMNS = (
     Column("x", "number", required=True),
     Column("y", "number", required=True),
     Column("z", "number"),
-    Column("vx", "number", required=True),
-    Column("vy", "number", required=True),
+    Column("vx", "number"),
+    Column("vy", "number"),
     Column("vz", "number"),
     Column("pitch_length", "number"),
     Column("pitch_width", "number"),
@@ -28,6 +28,7 @@ COLUMNS = (
     Column("type", "text"),
     Column("frame_age", "number"),
     Column("visible", "flag"),
+    Column("intended", "number"),
     Column("received", "flag"),
     Column("outcome", "choice", choices=OUTCOMES),
     Column("duration", "number"),
@@ -38,7 +39,8 @@ COLUMNS = (
 
 KEY = ["match", "pass"]
 MOTION = ["x", "y", "vx", "vy"]
-OF_PLAYERS = ["role", "player", "player_id", "team", "position", *MOTION, "visible", "received"]
+OF_PLAYERS = ["role", "player", "player_id", "team", "position", *MOTION, "visible"]
+OF_PLAYERS += ["intended", "received"]
 OF_BALL = [
     column.name for column in COLUMNS if column.name in MOTION or column.name not in OF_PLAYERS
 ]

@@ -78,6 +78,7 @@ def scene_faults(table: Table, units: pd.Series) -> pd.Series:
             *_empty_cells(rows),
             *_wrong_cast(rows),
             *_wrong_players(players),
+            *_wrong_targets(rows),
             units,
             *_impossible_values(rows, balls, players),
         ]
@@ -89,7 +90,7 @@ def unreadable_results(table: Table) -> pd.Series:
     return _first([_unreadable_cells(table, afterwards=True)])
 
 
-def result_faults(passes: pd.DataFrame, receivers: pd.DataFrame) -> pd.Series:
+def result_faults(passes: pd.DataFrame, receivers: pd.DataFrame, needs_receiver: bool) -> pd.Series:
     """The passes whose result is unknown, or contradicts itself."""
     results = passes[["outcome"]].join(receivers.set_index("kick")[["role", "player"]])
     results = results.rename_axis("kick").reset_index()
@@ -103,7 +104,7 @@ def result_faults(passes: pd.DataFrame, receivers: pd.DataFrame) -> pd.Series:
         "more than one player has `received` it": results["kick"].duplicated(),
         "the passer, {player}, has `received` it": role == "passer",
         "nobody has `received` it, and its `outcome` isn't out or offside": (
-            role.isna() & ~outcome.isin(["out", "offside"])
+            role.isna() & (~outcome.isin(["out", "offside"]) if needs_receiver else outcome.isna())
         ),
         "its `outcome` is {outcome}, but the {role} {player} has `received` it": contradicted,
     }
@@ -121,8 +122,12 @@ def _unreadable_cells(table: Table, afterwards: bool) -> pd.Series:
 
 
 def _empty_cells(rows: pd.DataFrame) -> Iterator[pd.Series]:
-    for name in ("role", *MOTION):
+    for name in ("role", "x", "y"):
         yield _say(rows, rows[name].isna(), f"`{name}` has no value")
+    # A table that says whom passes are meant for may do without velocities, but not with half of one.
+    is_needed = rows[["vx", "vy"]].notna().any(axis="columns") | rows["intended"].isna().all()
+    for name in ("vx", "vy"):
+        yield _say(rows, rows[name].isna() & is_needed, f"`{name}` has no value")
     yield _say(rows, rows["player"].isna() & (rows["role"] != "ball"), "`player` has no value")
 
 
@@ -149,6 +154,14 @@ def _wrong_players(players: pd.DataFrame) -> Iterator[pd.Series]:
 
     sides = players.dropna(subset="team").drop_duplicates(["kick", "team", "opposes"])
     yield _say(sides, sides.duplicated(["kick", "team"]), "{team} has players on both sides")
+
+
+def _wrong_targets(rows: pd.DataFrame) -> Iterator[pd.Series]:
+    share = rows["intended"].fillna(0)
+    yield _say(rows, ~share.between(0, 1), "`intended` is {intended:g}, and must be from 0 to 1")
+    yield _say(rows, (share > 0) & (rows["role"] != "teammate"), "it is `intended` for the {role}")
+    total = share.groupby(rows["kick"]).transform("sum")
+    yield _say(rows, total > 1.05, "it is `intended` for more than one team-mate")
 
 
 def _impossible_values(

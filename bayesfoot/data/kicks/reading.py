@@ -52,6 +52,11 @@ class Kicks:
     def __repr__(self) -> str:
         return f"<Kicks: {counted(len(self), 'pass')} from {self.source}>"
 
+    @property
+    def are_struck(self) -> bool:
+        """Whether the ball and every player have a velocity, as a model of a struck ball needs."""
+        return not (self.passes["vx"].hasnans or self.players["vx"].hasnans)
+
     def take(self, rows: ArrayLike) -> "Kicks":
         """The passes picked by a boolean mask, or by row numbers in the order given."""
         picked = np.asarray(rows)
@@ -118,6 +123,8 @@ def read_kicks(sources: KickSources) -> Kicks:
 
 def kicks_in(tables: Sequence[Table], names: Sequence[str]) -> Kicks:
     """The passes in tables that were read with their faults, from files of these names."""
+    for table in tables:
+        _check_velocities(table)
     tables = [with_sense(_in_metres(_numbered(table))) for table in tables]
     listed = pd.concat(map(_list_passes, tables), keys=range(len(tables)), names=["file", "kick"])
     listed = listed[~_repeated(listed, tables)]
@@ -138,13 +145,13 @@ def outcomes(kicks: Kicks) -> pd.Series:
     return kicks.passes["outcome"].fillna(implied)
 
 
-def with_outcomes(kicks: Kicks) -> Kicks:
+def with_outcomes(kicks: Kicks, *, needs_receiver: bool = True) -> Kicks:
     """The passes whose result is known, for fitting and scoring, each with its `outcome`.
 
     The others are logged and join `unusable`. If they are half or more, that is an InputError.
     """
     receivers = kicks.players[kicks.players["received"]]
-    reasons = result_faults(kicks.passes, receivers)
+    reasons = result_faults(kicks.passes, receivers, needs_receiver)
     listed = kicks.passes[KEY].assign(place=kicks.source, reason=reasons).astype("str")
     _refuse_if_half_faulty(listed, "can't be fitted or scored")
     faulty = listed["reason"].notna()
@@ -157,6 +164,16 @@ def with_outcomes(kicks: Kicks) -> Kicks:
             [kicks.unusable, listed.loc[faulty, [*KEY, "reason"]]], ignore_index=True
         ),
     ).take(~faulty)
+
+
+def _check_velocities(table: Table) -> None:
+    lacking = [name for name in ("vx", "vy") if table.rows[name].isna().all()]
+    if lacking and table.rows["intended"].isna().all():
+        raise InputError(
+            f"{table.place}: the table lacks the column{'s' * (len(lacking) > 1)} "
+            f"`{', '.join(lacking)}`. Only one that says whom each pass is `intended` for needs no "
+            "velocities."
+        )
 
 
 def _numbered(table: Table) -> Table:

@@ -3,11 +3,16 @@
 from pathlib import Path
 
 from bayesfoot.inference.spec import ModelSpec, load_spec
+from bayesfoot.passing.models.meant.model import MeantModel
 from bayesfoot.passing.models.protocol import PassModel
 from bayesfoot.passing.models.struck.model import StruckModel
 
 DEFAULT_MODEL = "extended"
-FAMILIES: dict[str, type[PassModel]] = {"extended": StruckModel, "paper": StruckModel}
+FAMILIES: dict[str, type[PassModel]] = {
+    "extended": StruckModel,
+    "paper": StruckModel,
+    "meant": MeantModel,
+}
 
 
 def pass_model(model: str | Path | ModelSpec | None = None) -> PassModel:

@@ -58,6 +58,8 @@ class PassModel(ABC):
     spec: ModelSpec
 
     sampler: ClassVar[Mapping[str, Any]] = {}  # its own defaults for `Sampler`
+    needs_receiver: ClassVar[bool] = True  # or else a pass counts on its `outcome` alone
+    unread: ClassVar[tuple[str, ...]] = ("player_id", "visible", "intended")  # of the kick table
     glossary: ClassVar[Mapping[str, tuple[str, str]]] = {}  # each parameter's unit and meaning
 
     @property
@@ -67,10 +69,10 @@ class PassModel(ABC):
 
     def select(self, kicks: KickSources, paper_filter: bool | None = None) -> Kicks:
         """The passes that it is fitted and scored on, by default with its own choice of filter."""
-        if not (self.is_filtered if paper_filter is None else paper_filter):
-            return judged_passes(kicks)
-        limits = self.spec if self.is_filtered else load_spec("paper", ["paper"])
-        return judged_passes(kicks, limits)
+        limits = None
+        if self.is_filtered if paper_filter is None else paper_filter:
+            limits = self.spec if self.is_filtered else load_spec("paper", ["paper"])
+        return judged_passes(kicks, limits, needs_receiver=self.needs_receiver)
 
     @abstractmethod
     def pymc_model(self, kicks: Kicks, *, matches_differ: bool = True) -> "pm.Model":

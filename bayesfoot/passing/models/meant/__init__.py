@@ -1,0 +1,1 @@
+"""`meant`: the chance that a pass to a given team-mate arrives, before it is struck."""

@@ -1,0 +1,120 @@
+"""Three questions that follow the race, each a conditional logit on what the race found.
+
+Whom is a pass meant for? If it arrives, does he get it, or another team-mate? If it is lost, which
+opponent gets it, or does it go out? They are fitted after the race, so that they can't bend it.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import logit
+
+from bayesfoot.passing.models.meant.lanes import Lanes
+
+
+class Question(NamedTuple):
+    """`features` are by (case, candidate, term), and `is_there` by (case, candidate)."""
+
+    terms: list[str]
+    features: np.ndarray
+    is_there: np.ndarray
+
+    @classmethod
+    def of(cls, columns: Mapping[str, Any], is_there: np.ndarray) -> "Question":
+        table = np.zeros((*is_there.shape, len(columns)), np.float32)
+        for number, column in enumerate(columns.values()):
+            table[..., number] = column * is_there
+        return cls(list(columns), table, is_there)
+
+    def take(self, cases: np.ndarray) -> "Question":
+        return Question(self.terms, self.features[cases], self.is_there[cases])
+
+
+def whom_it_is_for(lanes: Lanes, arrives: np.ndarray, offside: np.ndarray, passes: int) -> Question:
+    """The cases are passes, and the candidates their team-mates' slots, who all have a lane."""
+    s, length, forward = lanes.scenes, lanes.log_length, lanes.heading.real
+    ease = logit(arrives.clip(1e-3, 1 - 1e-3))
+    opponents = lanes.along(s.opponents.place)
+    in_the_way = np.where(abs(opponents) < lanes.length[:, None], abs(np.angle(opponents)), np.pi)
+    gap = in_the_way.min(axis=1)
+    his_velocity = lanes.of_target(s.teammates.velocity)
+    by_option = {
+        "log-odds of arriving": ease,
+        "log chance of arriving": np.log(arrives.clip(1e-3)),
+        "log length": length,
+        "log length, under 7 m": (length + 0.75).clip(max=0),
+        "log length, over 15 m": length.clip(0),
+        "log length, over 30 m": (length - 0.7).clip(0),
+        "forward": forward,
+        "forward or back, not square": forward**2,
+        "far ahead of his team": lanes.advance.clip(0) ** 2,
+        "ahead of his team": lanes.advance,
+        "near their goal": lanes.goalmouth,
+        "a cross": lanes.crossing,
+        "near a line": lanes.near_line,
+        "marked": lanes.marking,
+        "log open angle": np.log(gap + 0.1),
+        "open angle": gap.clip(max=1),
+        "the goalkeeper": lanes.of_target(s.teammates.is_keeper),
+        "offside": offside,
+        "log length, under pressure": length * lanes.pressure,
+        "forward, under pressure": forward * lanes.pressure,
+        "log length, for a header": length * s.is_header,
+        "forward, for a header": forward * s.is_header,
+        "over 15 m, for a header or throw-in": length.clip(0) * (s.is_header | s.is_throw_in),
+        "log length, from deep": length * (s.ball.real < 17 - s.corner_flag.real),
+        "log length, from a corner": length * s.is_corner,
+        "the way the passer runs": (s.passer_velocity * lanes.heading.conj()).real / 5,
+        "the receiver's speed": abs(his_velocity) / 5,
+    }
+    is_there = np.zeros((passes, s.teammates.row.shape[1]), bool)
+    is_there[lanes.kick, lanes.slot] = True
+    table = np.zeros((*is_there.shape, len(by_option)), np.float32)
+    table[lanes.kick, lanes.slot] = np.stack(list(by_option.values()), axis=1, dtype=np.float32)
+    return Question(list(by_option), table, is_there)
+
+
+def who_receives(lanes: Lanes) -> Question:
+    """The cases are options that arrive, and the candidates the team-mates' slots."""
+    mates = lanes.scenes.teammates
+    is_target = np.arange(mates.row.shape[1]) == lanes.slot[:, None]
+    columns = {
+        "the target": is_target,
+        "the target, of a cross or corner": is_target
+        * (lanes.crossing + lanes.scenes.is_corner)[:, None],
+        "the target, where velocities are known": is_target * lanes.scenes.has_velocities[:, None],
+        "log metres from the aim": np.log1p(abs(mates.place - lanes.aim[:, None])) * ~is_target,
+        "log metres from the lane": np.log1p(abs(mates.place - lanes.nearest(mates.place)))
+        * ~is_target,
+    }
+    return Question.of(columns, mates.row >= 0)
+
+
+def who_wins_it(lanes: Lanes, interceptions: np.ndarray, arrives: np.ndarray) -> Question:
+    """The cases are options that fail, and the candidates the opponents' slots, and last, out."""
+    s, opponents = lanes.scenes, lanes.scenes.opponents
+    places = opponents.soon
+    lost = np.maximum(1 - arrives, 1e-4)[:, None]
+    from_lane = abs(places - lanes.nearest(places))
+    of_opponents = {
+        "log share of the race": np.log(interceptions / lost + 0.02),
+        "log metres from the passer": np.log1p(abs(places - s.ball[:, None])),
+        "log metres from the aim": np.log1p(abs(places - lanes.aim[:, None])),
+        "log metres from the lane": np.log1p(from_lane),
+        "metres from the lane, in 10s": from_lane.clip(max=40) / 10,
+        "goal-side of the aim": (places.real - lanes.aim.real[:, None]).clip(-10, 10) / 10,
+        "the goalkeeper": opponents.is_keeper,
+        "out of view": opponents.is_unseen,
+    }
+    of_out = {
+        "out": np.ones(len(lanes)),
+        "out, near a line": lanes.near_line,
+        "out, by log length": lanes.log_length,
+        "out, for a header": s.is_header,
+        "out, by the share of the race": interceptions.sum(axis=1) / lost[:, 0],
+    }
+    is_out = np.arange(places.shape[1] + 1) == places.shape[1]
+    columns = {name: np.pad(values, ((0, 0), (0, 1))) for name, values in of_opponents.items()}
+    columns |= {name: values[:, None] * is_out for name, values in of_out.items()}
+    return Question.of(columns, np.pad(opponents.row >= 0, ((0, 0), (0, 1)), constant_values=True))

@@ -1,0 +1,137 @@
+"""Draws of `meant`'s parameters, and what they say of passes and of the options that were on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from bayesfoot.data.kicks.reading import Kicks
+from bayesfoot.passing.models.meant import choices, logit
+from bayesfoot.passing.models.meant.lanes import Lanes
+from bayesfoot.passing.models.meant.launches import UsualKick
+from bayesfoot.passing.models.meant.races import PreparedLanes, prepare
+from bayesfoot.passing.models.meant.scenes import Scenes
+from bayesfoot.passing.models.meant.targets import inferred_targets, stated_targets
+from bayesfoot.passing.models.meant.terms import coefficients, features
+from bayesfoot.passing.models.protocol import Chances
+from bayesfoot.passing.offside import offside
+from bayesfoot.passing.situations import contenders
+
+if TYPE_CHECKING:
+    from bayesfoot.passing.models.meant.model import MeantModel
+
+_GRAVITY = 9.8
+
+
+class Fates(NamedTuple):
+    """What becomes of the pass down each lane. Places are complex, x + iy."""
+
+    arrives: np.ndarray  # (draws, options): with any team-mate
+    receiver: np.ndarray  # (options, team-mates' slots), given that it arrives
+    winner: np.ndarray  # (options, opponents' slots and then out), given that it doesn't
+    received_at: np.ndarray  # as `receiver`
+    lost_at: np.ndarray  # as `winner`; the last is where the ball leaves the pitch
+
+
+@dataclass(frozen=True)
+class MeantPosterior:
+    """`values` have a first axis of draws, and `weights` are those of each of `choices`."""
+
+    model: "MeantModel"
+    values: Mapping[str, np.ndarray]
+    weights: Mapping[str, np.ndarray]
+
+    @cached_property
+    def coefficients(self) -> np.ndarray:
+        return coefficients(self.values, np)
+
+    def mean(self) -> "MeantPosterior":
+        """One set of parameters: the posterior mean."""
+        values = {name: draws.mean(axis=0, keepdims=True) for name, draws in self.values.items()}
+        return replace(self, values=values)
+
+    def prepare(self, lanes: Lanes) -> PreparedLanes:
+        return prepare(lanes, self.model.spec.constants)
+
+    def arrives(self, prepared: PreparedLanes) -> np.ndarray:
+        """By (draw, option)."""
+        won = prepared.arrivals(self.coefficients)
+        return won + (1 - won) * self.values["second_ball"][:, None].astype(np.float32)
+
+    def fates(self, lanes: Lanes) -> Fates:
+        prepared = self.prepare(lanes)
+        receiver = self._answer("receiver", choices.who_receives(lanes))
+        winner = self._answer("winner", self.who_wins_it(lanes, prepared))
+        mates, opponents = lanes.scenes.teammates, lanes.scenes.opponents
+        is_target = np.arange(mates.row.shape[1]) == lanes.slot[:, None]
+        received_at = np.where(is_target, lanes.aim[:, None], mates.soon)
+        lost_at = np.column_stack([opponents.soon, lanes.way_out])
+        return Fates(self.arrives(prepared), receiver, winner, received_at, lost_at)
+
+    def choice(self, kicks: Kicks, lanes: Lanes) -> np.ndarray:
+        """The chance that a player picks each lane, of those to all the team-mates of `kicks`."""
+        return self._answer("target", self.whom_it_is_for(kicks, lanes))[lanes.kick, lanes.slot]
+
+    def targets(self, kicks: Kicks, scenes: Scenes, *, hindsight: bool = False) -> np.ndarray:
+        """By (pass, slot), the chance that the pass was meant for that team-mate."""
+        shares = stated_targets(kicks, scenes, hindsight=hindsight)
+        has_teammates = (scenes.teammates.row >= 0).any(axis=1)
+        if len(unstated := np.flatnonzero(~shares.any(axis=1) & has_teammates)):
+            some = kicks.take(unstated)
+            lanes = Lanes.of(Scenes.of(some))
+            log_choice = np.log(self.choice(some, lanes) + 1e-12)
+            found = inferred_targets(some, lanes, log_choice, self.coefficients.mean(axis=0))
+            shares[unstated, : found.shape[1]] = found
+        return shares
+
+    def chances(self, kicks: Kicks) -> Chances:
+        scenes = Scenes.of(kicks)
+        shares = self.targets(kicks, scenes)
+        lanes = Lanes.of(scenes, shares > 0)
+        fates, share = self.fates(lanes), shares[lanes.kick, lanes.slot].astype(np.float32)
+        arrives, fails = fates.arrives * share, (1 - fates.arrives) * share
+        ours = _onto(lanes.scenes.teammates.row, fates.receiver, players := len(contenders(kicks)))
+        theirs = _onto(lanes.scenes.opponents.row, fates.winner[:, :-1], players)
+        out = _onto(lanes.kick[:, None], fates.winner[:, -1:], len(kicks))
+        complete = _onto(lanes.kick[:, None], np.ones((len(lanes), 1), np.float32), len(kicks))
+        return Chances(arrives @ ours + fails @ theirs, fails @ out, arrives @ complete)
+
+    def usual_kicks(self, lanes: Lanes) -> np.ndarray:
+        """By option, `vx, vy, vz` in the style that most players would use."""
+        table, mean = features(lanes), self.coefficients.mean(axis=0)
+        is_lofted = UsualKick.of(table, np.zeros(len(lanes), bool), mean).log_odds_of_loft > 0
+        velocity = np.exp(UsualKick.of(table, is_lofted, mean).log_pace) * lanes.heading
+        peak = self.model.spec.constants["lofted_rise"] * lanes.length
+        return np.column_stack(
+            [velocity.real, velocity.imag, np.sqrt(2 * _GRAVITY * peak) * is_lofted]
+        )
+
+    def kick_errors(self, lanes: Lanes) -> tuple[np.ndarray, np.ndarray]:
+        """By option, the spread of the direction in radians, and of the pace as a share of it."""
+        usual = UsualKick.of(
+            features(lanes), np.zeros(len(lanes), bool), self.coefficients.mean(axis=0)
+        )
+        return np.exp(usual.log_aim_error), np.exp(usual.log_pace_error)
+
+    def whom_it_is_for(self, kicks: Kicks, lanes: Lanes) -> choices.Question:
+        arrives = self.mean().arrives(self.prepare(lanes))[0]
+        return choices.whom_it_is_for(lanes, arrives, offside(kicks)[lanes.row], len(kicks))
+
+    def who_wins_it(self, lanes: Lanes, prepared: PreparedLanes) -> choices.Question:
+        mean = self.coefficients.mean(axis=0)
+        won = prepared.arrivals(mean[None])[0]
+        return choices.who_wins_it(lanes, prepared.interceptions(mean), won)
+
+    def _answer(self, name: str, question: choices.Question) -> np.ndarray:
+        return logit.chances(question.features, question.is_there, self.weights[name])
+
+
+def _onto(columns: np.ndarray, values: np.ndarray, size: int) -> sparse.csr_array:
+    """A matrix with a row for each option, which has its `values` in its `columns`, but for −1."""
+    option, slot = np.nonzero(columns >= 0)
+    return sparse.csr_array(
+        (values[option, slot], (option, columns[option, slot])), (len(columns), size)
+    )

@@ -1,0 +1,181 @@
+"""The parameters of `meant`: what each acts on, and through which feature of a passing lane."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from bayesfoot.passing.models.meant.lanes import Lanes
+from bayesfoot.physics import meant as channel
+
+
+class Term(NamedTuple):
+    """The parameter, on the scale of its `link`, times its `feature`, is added to its `channel`."""
+
+    channel: int
+    meaning: str
+    feature: Callable[[Lanes], Any] = lambda lanes: 1.0
+    link: Literal["identity", "log", "logit", "log radians"] = "identity"
+    unit: str = ""
+
+
+def _forward(lanes: Lanes) -> np.ndarray:
+    return lanes.heading.real
+
+
+def _header(lanes: Lanes) -> np.ndarray:
+    return lanes.scenes.is_header
+
+
+def _log_length(lanes: Lanes) -> np.ndarray:
+    return lanes.log_length
+
+
+def _miskick(meaning: str, feature: Callable[[Lanes], Any]) -> Term:
+    return Term(channel.MISKICK, f"log-odds of a miskick, {meaning}", feature)
+
+
+def _opponents_late(meaning: str, feature: Callable[[Lanes], Any]) -> Term:
+    return Term(
+        channel.REACTION_OPPONENT, f"added to an opponent's delay, {meaning}", feature, unit="s"
+    )
+
+
+TERMS: Mapping[str, Term] = {
+    "sigma": Term(channel.LOG_SIGMA, "the doubt in a time to intercept", link="log", unit="s"),
+    "lam": Term(channel.LOG_LAM, "the receiver's rate of control", link="log", unit="per s"),
+    "lam_opponent": Term(
+        channel.LOG_LAM_OPPONENT, "an opponent's rate of control", link="log", unit="per s"
+    ),
+    "reaction": Term(channel.REACTION, "the receiver's delay", unit="s"),
+    "reaction_opponent": Term(channel.REACTION_OPPONENT, "an opponent's delay", unit="s"),
+    "height_cost": Term(channel.HEIGHT_COST, "the fall in log λ for a metre of height"),
+    "sigma_tracked": Term(
+        channel.LOG_SIGMA,
+        "added to log σ, where velocities are known",
+        lambda lanes: lanes.scenes.has_velocities,
+    ),
+    "opponent_advanced": _opponents_late(
+        "for each 20 m that the receiver is ahead of his team", lambda lanes: lanes.advance
+    ),
+    "opponent_upfield": _opponents_late(
+        "for each 50 m that the ball is upfield", lambda lanes: lanes.scenes.ball.real / 50
+    ),
+    "opponent_forward": _opponents_late("for a pass straight forward", _forward),
+    "opponent_goalmouth": _opponents_late("in front of their goal", lambda lanes: lanes.goalmouth),
+    "opponent_retreating": _opponents_late(
+        "for each 3 m/s at which the passer's team runs upfield",
+        lambda lanes: lanes.scenes.teammates.velocity.real.sum(axis=1) / 30,
+    ),
+    "pace": Term(channel.LOG_PACE, "a ground pass of 15 m", link="log", unit="m/s"),
+    "pace_length": Term(channel.LOG_PACE, "the power of the length in that pace", _log_length),
+    "pace_header": Term(channel.LOG_PACE, "added to its log, for a header", _header),
+    "lofted_pace": Term(channel.LOG_LOFTED_PACE, "a lofted pass of 15 m", link="log", unit="m/s"),
+    "lofted_pace_length": Term(
+        channel.LOG_LOFTED_PACE, "the power of the length in that pace", _log_length
+    ),
+    "lofted_pace_header": Term(channel.LOG_LOFTED_PACE, "added to its log, for a header", _header),
+    "pace_error": Term(
+        channel.LOG_PACE_ERROR, "the spread of the pace at 15 m, as a share of it", link="log"
+    ),
+    "pace_error_length": Term(
+        channel.LOG_PACE_ERROR, "the power of the length in that spread", _log_length
+    ),
+    "aim_error": Term(
+        channel.LOG_AIM_ERROR,
+        "the spread of the direction at 15 m",
+        link="log radians",
+        unit="degrees",
+    ),
+    "aim_error_length": Term(
+        channel.LOG_AIM_ERROR, "the power of the length in that spread", _log_length
+    ),
+    "aim_error_header": Term(channel.LOG_AIM_ERROR, "added to its log, for a header", _header),
+    "loft": Term(
+        channel.LOFT, "the chance that a square pass of up to 15 m is lofted", link="logit"
+    ),
+    "loft_length": Term(
+        channel.LOFT,
+        "its log-odds, for each unit of log length beyond",
+        lambda lanes: lanes.log_length.clip(0),
+    ),
+    "loft_forward": Term(channel.LOFT, "its log-odds, for a pass straight forward", _forward),
+    "loft_header": Term(
+        channel.LOFT,
+        "its log-odds, for a header or a throw-in",
+        lambda lanes: lanes.scenes.is_header | lanes.scenes.is_throw_in,
+    ),
+    "miskick": Term(channel.MISKICK, "the chance that an easy pass is miskicked", link="logit"),
+    "miskick_header": _miskick("for a header", _header),
+    "miskick_pressure": _miskick(
+        "for opponents near a passer who isn't heading it",
+        lambda lanes: lanes.pressure * ~lanes.scenes.is_header,
+    ),
+    "miskick_marking": _miskick("for opponents near the receiver", lambda lanes: lanes.marking),
+    "miskick_advanced": _miskick(
+        "for each 20 m that the receiver is ahead of his team, levelling off",
+        lambda lanes: np.tanh(lanes.advance),
+    ),
+    "miskick_upfield": _miskick(
+        "for each 50 m that the ball is upfield", lambda lanes: lanes.scenes.ball.real / 50
+    ),
+    "miskick_long": _miskick(
+        "for a long pass: half of it at 32 m", lambda lanes: np.log1p((lanes.length / 35) ** 4)
+    ),
+    "miskick_short": _miskick(
+        "for a pass of a few metres", lambda lanes: np.exp(-lanes.length / 4)
+    ),
+    "miskick_cross": _miskick(
+        "for a cross or a corner",
+        lambda lanes: lanes.crossing + lanes.scenes.is_corner * lanes.goalmouth,
+    ),
+    "miskick_restart": _miskick(
+        "for a throw-in, free kick, goal kick or kick-off",
+        lambda lanes: lanes.scenes.is_dead_ball | lanes.scenes.is_throw_in,
+    ),
+    "miskick_unseen": _miskick(
+        "for a receiver who is out of view",
+        lambda lanes: lanes.of_target(lanes.scenes.teammates.is_unseen),
+    ),
+    "block": Term(
+        channel.LOG_BLOCK, "the chance that a ball straight at an opponent is blocked", link="log"
+    ),
+    "reach": Term(
+        channel.LOG_REACH, "the width of a block, as a standard deviation", link="log", unit="m"
+    ),
+    "reach_backward": Term(
+        channel.LOG_REACH,
+        "added to its log, for a square or backward pass",
+        lambda lanes: 1 - _forward(lanes).clip(0) ** 2,
+    ),
+    "position_error": Term(
+        channel.LOG_POSITION_ERROR,
+        "the error in a blocker's tracked distance from the line",
+        link="log",
+        unit="m",
+    ),
+}
+
+
+def features(lanes: Lanes) -> np.ndarray:
+    """By (option, term)."""
+    table = np.empty((len(lanes), len(TERMS)), np.float32)
+    for column, term in enumerate(TERMS.values()):
+        table[:, column] = term.feature(lanes)
+    return table
+
+
+def coefficients(values: Mapping[str, Any], xp: Any) -> Any:
+    """The parameters on their links' scales, along a last axis. `xp` is NumPy or PyTensor's."""
+    links: dict[str, Callable[[Any], Any]] = {
+        "identity": lambda value: value,
+        "log": xp.log,
+        "logit": lambda value: xp.log(value) - xp.log1p(-value),
+        "log radians": lambda value: xp.log(value * (np.pi / 180)),
+    }
+    return xp.stack([links[term.link](values[name]) for name, term in TERMS.items()], axis=-1)
+
+
+def channel_features(table: np.ndarray, wanted: int) -> np.ndarray:
+    """`features`, with 0 for the terms of other channels."""
+    return table * np.array([term.channel == wanted for term in TERMS.values()], float)
