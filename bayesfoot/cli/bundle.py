@@ -42,6 +42,26 @@ def passes(folder: Path, /, *, out: Path) -> None:
 
 
 @app.command
+def meant(frames: Path, tracked: Path, intended: Path, /, *, out: Path) -> None:
+    """Fit the bundled posterior of the pass as meant, worldcup-aleague.
+
+    Parameters
+    ----------
+    frames
+        The kick tables of the 2022 World Cup's freeze frames.
+    tracked
+        The kick tables of the open A-League matches.
+    intended
+        A CSV of `match, pass, intended`, which names those passes' targets.
+    out
+        The folder to write to.
+    """
+    from bayesfoot.passing.bundling import bundle_meant
+
+    bundle_meant(frames, tracked, intended, out)
+
+
+@app.command
 def value(folder: Path, /, *, out: Path) -> None:
     """Fit the bundled constants of pass value, epl-2017.
 

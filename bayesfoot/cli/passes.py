@@ -20,6 +20,13 @@ from bayesfoot.cli.options import (
 from bayesfoot.cli.report import print_answer
 from bayesfoot.errors import InputError
 
+Meant = Annotated[
+    bool,
+    Parameter(
+        help="Judge each pass as meant, before it is struck: the default without velocities."
+    ),
+]
+
 app = App(name="passes", help="Fit a pass model, and predict, score and value passes with it.")
 app.command(extract)
 app.command(measures.players)
@@ -50,7 +57,8 @@ def fit(
     kicks
         Files, folders or zips of kick tables.
     model
-        `extended` (the default), `paper`, or your edited TOML file.
+        `extended`, `paper`, `meant`, or your edited TOML file. The default is `extended`, or
+        `meant` for passes without velocities.
     out
         Where to save the fit. By default, fits/passes.nc.
     report
@@ -74,7 +82,8 @@ def predict(
     /,
     *,
     example: bool = False,
-    fit: str = "aleague-2024",
+    fit: str | None = None,
+    meant: Meant = False,
     by: Literal["pass", "player"] = "pass",
     match: str | None = None,
     pass_id: Annotated[str | None, Parameter(name="--pass")] = None,
@@ -92,7 +101,7 @@ def predict(
     example
         Use a made-up through ball in place of kick tables.
     fit
-        A saved fit, or a bundled one: `aleague-2024` or `spearman-2017`.
+        A saved fit, or a bundled one: `aleague-2024`, `worldcup-aleague` or `spearman-2017`.
     by
         A row for each pass, or for each player who might receive it.
     match
@@ -110,7 +119,7 @@ def predict(
     chosen = named_passes(read_kicks(kicks) if kicks else passes.example(), match, pass_id)
     if plot:
         draw(passes.plot_pass(chosen, fit, interval=interval, seed=seed), plot)
-    show(passes.predict(chosen, fit, by=by, interval=interval, seed=seed), out)
+    show(passes.predict(chosen, fit, meant=meant, by=by, interval=interval, seed=seed), out)
 
 
 @app.command
@@ -119,6 +128,7 @@ def score(
     /,
     *,
     fit: str | None = None,
+    meant: Meant = False,
     held_out: bool = False,
     model: str | None = None,
     paper_filter: Annotated[bool | None, Parameter(negative="--no-paper-filter")] = None,
@@ -133,11 +143,11 @@ def score(
     kicks
         Files, folders or zips of kick tables, with their outcomes.
     fit
-        A saved fit, or a bundled one: `aleague-2024` (the default) or `spearman-2017`.
+        A saved fit, or a bundled one: `aleague-2024`, `worldcup-aleague` or `spearman-2017`.
     held_out
         In place of a fit, refit a model with each match held out in turn.
     model
-        The model to refit: `extended` (the default), `paper`, or your edited TOML file.
+        The model to refit: `extended`, `paper`, `meant`, or your edited TOML file.
     paper_filter
         Score only the passes that the paper would keep. The default for a held-out `paper`.
     """
@@ -145,7 +155,13 @@ def score(
     from bayesfoot.cli.printing import draw, show
 
     card = passes.evaluate(
-        kicks, fit, held_out=held_out, model=model, paper_filter=paper_filter, seed=seed
+        kicks,
+        fit,
+        meant=meant,
+        held_out=held_out,
+        model=model,
+        paper_filter=paper_filter,
+        seed=seed,
     )
     if plot:
         draw(passes.plot_scores(card), plot)

@@ -20,6 +20,7 @@ KINDS = {
 # By name and kind: a file, or the function that makes the fit from published values.
 BUNDLED_FITS: dict[tuple[str, str], Path | str] = {
     ("aleague-2024", "passes"): BUNDLED / "aleague-2024.nc",
+    ("worldcup-aleague", "passes"): BUNDLED / "worldcup-aleague.nc",
     ("spearman-2017", "passes"): "bayesfoot.passing.fits:published_fit",
     ("epl-2017", "value"): BUNDLED / "epl-2017-value.nc",
     ("published", "value"): "bayesfoot.passing.measures.value_constants:published_fit",
@@ -34,8 +35,9 @@ def load_fit(
     Parameters
     ----------
     fit
-        The path of a saved fit, a fit in memory, or a bundled name: `aleague-2024` or
-        `spearman-2017` for passes, and `published` or, with `kind="value"`, `epl-2017` for value.
+        The path of a saved fit, a fit in memory, or a bundled name: `aleague-2024`,
+        `worldcup-aleague` or `spearman-2017` for passes, and
+        `published` or, with `kind="value"`, `epl-2017` for value.
     kind
         What it must be a fit of: `possession`, `automaton`, `passes` or `value`, or a tuple of
         them. By default, any.

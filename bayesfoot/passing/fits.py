@@ -4,16 +4,18 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.errors import InputError
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.storage import describe, spec_of
 from bayesfoot.passing.models.families import pass_model
+from bayesfoot.passing.models.meant.posterior import MeantPosterior
 from bayesfoot.passing.models.protocol import DRAWS, PassPosterior
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
 
-DEFAULT_FIT, PUBLISHED_FIT = "aleague-2024", "spearman-2017"
+DEFAULT_FIT, MEANT_FIT, PUBLISHED_FIT = "aleague-2024", "worldcup-aleague", "spearman-2017"
 # Spearman et al. (2017), section 4: the value, its statistical error, and its spread over matches.
 PUBLISHED = {"sigma": (0.45, 0.01, 0.04), "lam": (4.30, 0.28, 1.1)}
 
@@ -22,6 +24,26 @@ def pass_posterior(fit: FitSource, seed: int | None = None) -> PassPosterior:
     """A fit's draws for a new match. Without a seed, they are the same each time."""
     found = load_fit(fit, kind="passes")
     return pass_model(spec_of(found)).posterior_of(found, seed)
+
+
+def meant_posterior(fit: FitSource | MeantPosterior = MEANT_FIT) -> MeantPosterior:
+    """The same, for what asks about a pass before it is struck."""
+    posterior = fit if isinstance(fit, MeantPosterior) else pass_posterior(fit)
+    if not isinstance(posterior, MeantPosterior):
+        raise InputError(
+            f"A pass as meant needs a fit of `meant`, and not of `{posterior.model.spec.family}`."
+        )
+    return posterior
+
+
+def fit_for(kicks: Kicks, fit: FitSource | None, meant: bool) -> xr.DataTree:
+    """The fit that was given, or else the bundled one that suits these passes."""
+    if fit is None:
+        fit = MEANT_FIT if meant or not kicks.are_struck else DEFAULT_FIT
+    found = load_fit(fit, kind="passes")
+    if meant:
+        meant_posterior(found)
+    return found
 
 
 def struck_posterior(fit: FitSource | StruckPosterior, seed: int | None = None) -> StruckPosterior:

@@ -14,7 +14,7 @@ from bayesfoot.inference.checks import CHECK_DRAWS
 from bayesfoot.inference.sampling import Sampler, compile_model, sample
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.inference.storage import describe, require_sound, table_hash
-from bayesfoot.passing.models.families import pass_model
+from bayesfoot.passing.models.families import model_for, pass_model
 from bayesfoot.passing.models.observed import block_groups, blocks_of, simulated_completions
 from bayesfoot.passing.models.protocol import PassModel
 from bayesfoot.passing.prediction import predictions
@@ -42,7 +42,8 @@ class PassAnalysis:
 
     @classmethod
     def of(cls, kicks: KickSources, model: str | Path | None = None) -> "PassAnalysis":
-        chosen, given = pass_model(model), read_kicks(kicks)
+        given = read_kicks(kicks)
+        chosen = model_for(given, model)
         return cls(chosen.select(given), chosen, given)
 
     @property
@@ -123,7 +124,8 @@ def fit(
     kicks
         Kick tables with their outcomes: files, folders or zips, a DataFrame, or `Kicks`.
     model
-        `extended` (the default), `paper`, or the path of your edited copy of one.
+        `extended`, `paper`, `meant`, or the path of your edited copy of one. The default is
+        `extended`, or `meant` for passes without velocities.
     seed
         Makes the sampling repeatable.
     draws, tune, chains
@@ -157,13 +159,15 @@ def pymc_model(kicks: KickSources, *, model: str | Path | None = None) -> pm.Mod
     kicks
         Kick tables with their outcomes: files, folders or zips, a DataFrame, or `Kicks`.
     model
-        `extended` (the default), `paper`, or the path of your edited copy of one.
+        `extended`, `paper`, `meant`, or the path of your edited copy of one. The default is
+        `extended`, or `meant` for passes without velocities.
 
     Returns
     -------
     pymc.Model
         Its observed variable `receiver` is 1, 2, … for a pass's team-mates in the order of their
         rows, −1, −2, … for its opponents, and 0 for out of play. In `paper` only the sign is kept.
+        `meant` observes `complete`, and of measured kicks `lofted`, `log_speed` and `angle`.
 
     Examples
     --------

@@ -9,7 +9,7 @@ from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.errors import unknown
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
-from bayesfoot.passing.fits import DEFAULT_FIT, pass_posterior
+from bayesfoot.passing.fits import fit_for, pass_posterior
 from bayesfoot.passing.models.protocol import Chances, PassPosterior, in_batches
 from bayesfoot.passing.situations import contenders
 
@@ -23,8 +23,9 @@ class Predictions(NamedTuple):
 
 def predict(
     kicks: KickSources,
-    fit: FitSource = DEFAULT_FIT,
+    fit: FitSource | None = None,
     *,
+    meant: bool = False,
     by: Literal["pass", "player"] = "pass",
     interval: float = DEFAULT_INTERVAL,
     seed: int | None = None,
@@ -36,7 +37,11 @@ def predict(
     kicks
         Kick tables: files, folders or zips, a DataFrame, or `Kicks`.
     fit
-        A pass fit, its path, or the name of a bundled one.
+        A pass fit, its path, or the name of a bundled one: by default `aleague-2024`, or for
+        passes as meant, `worldcup-aleague`.
+    meant
+        Judge each pass as it was meant, before it was struck. This is the default for passes
+        without velocities.
     by
         A row for each pass, or for each player who might receive it.
     interval
@@ -59,7 +64,7 @@ def predict(
     if by not in ("pass", "player"):
         raise unknown("way to list predictions", by, ("pass", "player"))
     kicks = read_kicks(kicks)
-    predicted = predictions(kicks, pass_posterior(fit, seed), interval)
+    predicted = predictions(kicks, pass_posterior(fit_for(kicks, fit, meant), seed), interval)
     return kicks.with_context(predicted.passes) if by == "pass" else predicted.players
 
 

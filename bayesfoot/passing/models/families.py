@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from bayesfoot.data.kicks.reading import Kicks
+from bayesfoot.errors import InputError
 from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.passing.models.meant.model import MeantModel
 from bayesfoot.passing.models.protocol import PassModel
@@ -19,3 +21,11 @@ def pass_model(model: str | Path | ModelSpec | None = None) -> PassModel:
     """A built-in model by its name, a user's TOML file, or the specification in a fit."""
     spec = load_spec(model or DEFAULT_MODEL, FAMILIES)
     return FAMILIES[spec.family](spec)
+
+
+def model_for(kicks: Kicks, model: str | Path | None = None, meant: bool = False) -> PassModel:
+    """The model that was named, or else the built-in one that suits these passes."""
+    chosen = pass_model(model or ("meant" if meant or not kicks.are_struck else None))
+    if meant and not isinstance(chosen, MeantModel):
+        raise InputError(f"`{chosen.spec.name}` judges a pass as struck, and not as meant.")
+    return chosen

@@ -21,7 +21,7 @@ UNIT = "a block of passes: with n blocks, every nth pass"
 
 
 def log_likelihood_by_pass(model: pm.Model) -> Any:
-    total = pt.zeros(len(_passes_of(model, model.observed_RVs[0])))
+    total = pt.zeros(max(len(_passes_of(model, variable)) for variable in model.observed_RVs))
     for variable, logp in zip(
         model.observed_RVs, model.logp(model.observed_RVs, sum=False), strict=True
     ):

@@ -9,9 +9,9 @@ import pandas as pd
 from bayesfoot.data.kicks.columns import KEY
 from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.errors import InputError
-from bayesfoot.inference.fits import FitSource, load_fit
-from bayesfoot.passing.fits import DEFAULT_FIT, pass_posterior
-from bayesfoot.passing.models.families import pass_model
+from bayesfoot.inference.fits import FitSource
+from bayesfoot.passing.fits import fit_for, pass_posterior
+from bayesfoot.passing.models.families import model_for
 from bayesfoot.passing.models.protocol import PassModel
 from bayesfoot.passing.prediction import Predictions, predictions
 from bayesfoot.passing.scoring.held_out import folds_of, held_out_predictions
@@ -26,6 +26,7 @@ def score(
     kicks: KickSources,
     fit: FitSource | None = None,
     *,
+    meant: bool = False,
     held_out: bool = False,
     model: str | Path | None = None,
     paper_filter: bool | None = None,
@@ -38,11 +39,14 @@ def score(
     kicks
         Kick tables with their outcomes: files, folders or zips, a DataFrame, or `Kicks`.
     fit
-        A pass fit, its path, or the name of a bundled one; `aleague-2024` by default.
+        A pass fit, its path, or the name of a bundled one: by default `aleague-2024`, or for
+        passes as meant, `worldcup-aleague`.
+    meant
+        Judge each pass as it was meant. This is the default for passes without velocities.
     held_out
         In place of a fit, refit `model` with each match held out in turn.
     model
-        `extended` (the default), `paper`, or the path of your edited copy of one.
+        `extended`, `paper`, `meant`, or the path of your edited copy of one.
     paper_filter
         Score only the passes that the paper would keep, as a held-out `paper` does by default.
         Offsides are always left out.
@@ -56,7 +60,13 @@ def score(
         The column `basis` says whether the fit had seen them.
     """
     return evaluate(
-        kicks, fit, held_out=held_out, model=model, paper_filter=paper_filter, seed=seed
+        kicks,
+        fit,
+        meant=meant,
+        held_out=held_out,
+        model=model,
+        paper_filter=paper_filter,
+        seed=seed,
     ).scores
 
 
@@ -64,6 +74,7 @@ def evaluate(
     kicks: KickSources,
     fit: FitSource | None = None,
     *,
+    meant: bool = False,
     held_out: bool = False,
     model: str | Path | None = None,
     paper_filter: bool | None = None,
@@ -73,7 +84,7 @@ def evaluate(
 
     Parameters
     ----------
-    kicks, fit, held_out, model, paper_filter, seed
+    kicks, fit, meant, held_out, model, paper_filter, seed
         As for `score`.
 
     Returns
@@ -91,10 +102,11 @@ def evaluate(
             "A model is scored only with matches held out. Ask for that, or give a fit.",
             see=["held_out", "fit"],
         )
+    given = read_kicks(kicks)
     if held_out:
-        return _held_out(read_kicks(kicks), pass_model(model), paper_filter, seed or 0)
-    found = load_fit(DEFAULT_FIT if fit is None else fit, kind="passes")
-    posterior, given = pass_posterior(found, seed), read_kicks(kicks)
+        return _held_out(given, model_for(given, model, meant), paper_filter, seed or 0)
+    found = fit_for(given, fit, meant)
+    posterior = pass_posterior(found, seed)
     judged = posterior.model.select(given, bool(paper_filter))
     predicted = predictions(judged, posterior)
     card = scorecard(judged, predicted, found.attrs["model"], seen=seen_matches(found, given))

@@ -10,7 +10,7 @@ from bayesfoot.passing.models.meant.scenes import Scenes
 
 USUAL_LENGTH = 15.0  # m; the parameters are those of a pass this long
 _SHORTEST = 1.5  # m
-_OUTFIELD = 10
+_TEAMMATES = 10
 
 
 @dataclass(frozen=True)
@@ -99,10 +99,21 @@ class Lanes:
         """
         mates = self.scenes.teammates
         listed = (mates.row >= 0).sum(axis=1)
-        missing = np.maximum(_OUTFIELD - listed, 0)
+        missing = np.maximum(_TEAMMATES - listed, 0)
         total = (mates.place.real * (mates.row >= 0)).sum(axis=1)
         centre = (total + missing * (0.3 * self.scenes.ball.real - 3.6)) / (listed + missing)
         return (self.aim.real - centre) / 20
+
+    @cached_property
+    def missing(self) -> np.ndarray:
+        """The share of the team-mates that a camera's frame lacks. One may have been sent off."""
+        listed = (self.scenes.teammates.row >= 0).sum(axis=1)
+        return np.maximum(1 - listed / (_TEAMMATES - 1), 0) * ~self.scenes.is_typed
+
+    @cached_property
+    def out_of_view(self) -> np.ndarray:
+        """The share of the team-mates who are missing, or whose places are estimates."""
+        return self.missing + self.scenes.teammates.is_unseen.sum(axis=1) / _TEAMMATES
 
     @cached_property
     def goalmouth(self) -> np.ndarray:

@@ -55,6 +55,11 @@ TERMS: Mapping[str, Term] = {
         "added to log σ, where velocities are known",
         lambda lanes: lanes.scenes.has_velocities,
     ),
+    "lam_opponent_tracked": Term(
+        channel.LOG_LAM_OPPONENT,
+        "added to an opponent's log λ, where velocities are known",
+        lambda lanes: lanes.scenes.has_velocities,
+    ),
     "opponent_advanced": _opponents_late(
         "for each 20 m that the receiver is ahead of his team", lambda lanes: lanes.advance
     ),
@@ -66,6 +71,12 @@ TERMS: Mapping[str, Term] = {
     "opponent_retreating": _opponents_late(
         "for each 3 m/s at which the passer's team runs upfield",
         lambda lanes: lanes.scenes.teammates.velocity.real.sum(axis=1) / 30,
+    ),
+    "opponent_pressing": Term(
+        channel.REACTION_OPPONENT,
+        "taken off it, for each 20 m of a pass under pressure",
+        lambda lanes: -lanes.pressure * lanes.length / 20,
+        unit="s",
     ),
     "pace": Term(channel.LOG_PACE, "a ground pass of 15 m", link="log", unit="m/s"),
     "pace_length": Term(channel.LOG_PACE, "the power of the length in that pace", _log_length),
@@ -120,7 +131,7 @@ TERMS: Mapping[str, Term] = {
         "for each 50 m that the ball is upfield", lambda lanes: lanes.scenes.ball.real / 50
     ),
     "miskick_long": _miskick(
-        "for a long pass: half of it at 32 m", lambda lanes: np.log1p((lanes.length / 35) ** 4)
+        "for a long pass: 0.7 of it at 35 m", lambda lanes: np.log1p((lanes.length / 35) ** 4)
     ),
     "miskick_short": _miskick(
         "for a pass of a few metres", lambda lanes: np.exp(-lanes.length / 4)
@@ -137,6 +148,9 @@ TERMS: Mapping[str, Term] = {
         "for a receiver who is out of view",
         lambda lanes: lanes.of_target(lanes.scenes.teammates.is_unseen),
     ),
+    "miskick_partial": _miskick(
+        "for a frame that lacks all the other team-mates", lambda lanes: lanes.missing
+    ),
     "block": Term(
         channel.LOG_BLOCK, "the chance that a ball straight at an opponent is blocked", link="log"
     ),
@@ -147,6 +161,11 @@ TERMS: Mapping[str, Term] = {
         channel.LOG_REACH,
         "added to its log, for a square or backward pass",
         lambda lanes: 1 - _forward(lanes).clip(0) ** 2,
+    ),
+    "reach_unseen": Term(
+        channel.LOG_REACH,
+        "added to its log, if the whole team is out of view",
+        lambda lanes: lanes.out_of_view,
     ),
     "position_error": Term(
         channel.LOG_POSITION_ERROR,
