@@ -14,8 +14,9 @@ STEP = 0.01  # for differences of the gradient; well above float32's rounding
 SCALE = 0.05  # about a posterior standard deviation, so that the optimiser's first step is safe
 TOLERANCE = 0.1  # how far the mode may still be, in posterior standard deviations
 SEARCHES = 3
-# A few thousand evaluations in Python take less time than compiling would.
-UNCOMPILED = pytensor.compile.Mode(linker="py", optimizer="fast_compile")
+# A few thousand evaluations in Python take less time than compiling would. Python's mode
+# can't add over 32 terms at once, so sums are left as they were written.
+UNCOMPILED = pytensor.compile.Mode(linker="py", optimizer="fast_compile").excluding("local_add_canonizer")
 
 
 class Laplace:
@@ -26,10 +27,12 @@ class Laplace:
 
     def __init__(self, model: pm.Model, logp: Any = None) -> None:
         start, wanted = model.initial_point(), model.replace_rvs_by_values(model.free_RVs)
-        (logp, *outputs), point = join_nonshared_inputs(
-            start, [model.logp() if logp is None else logp, *wanted], model.value_vars
+        cost = -(model.logp() if logp is None else logp)
+        slope = pm.math.concatenate([g.ravel() for g in pytensor.grad(cost, model.value_vars)])
+        (cost, slope, *outputs), point = join_nonshared_inputs(
+            start, [cost, slope, *wanted], model.value_vars
         )
-        self._cost = pm.compile([point], [-logp, pytensor.grad(-logp, point)], mode=UNCOMPILED)
+        self._cost = pm.compile([point], [cost, slope], mode=UNCOMPILED)
         self._expand = pytensor.function([point], outputs, mode=UNCOMPILED)
         self._names = [variable.name for variable in model.free_RVs]
         self._mode = np.concatenate([np.ravel(start[v.name]) for v in model.value_vars])

@@ -38,7 +38,8 @@ def laplace_refits(
 ) -> Iterator[dict[str, np.ndarray]]:
     """Draws of the free variables, with each fold of passes held out in turn."""
     fitted = pytensor.shared(np.ones(len(folds)))
-    prior = model.logp([*model.free_RVs, *model.potentials])
+    # Term by term, since PyMC's own sum fails uncompiled when there are over 32.
+    prior = sum(term.sum() for term in model.logp([*model.free_RVs, *model.potentials], sum=False))
     laplace = Laplace(model, prior + (fitted * log_likelihood_by_pass(model)).sum())
     for fold in np.unique(folds):
         fitted.set_value((folds != fold).astype(float))
