@@ -4,7 +4,8 @@
 
 The first three are as for `bayesfoot bundle meant`. Every fourth World Cup match by id was kept out
 of all choices: those are predicted by a fit to the other 36, which are held out in four folds. Each
-A-League match is held out in turn. XPASS.csv has `match, pass, xpass`, and RIVAL.csv `match, pass, p`.
+A-League match is held out in turn. XPASS.csv has `match, pass, xpass`, and RIVAL.csv has a
+rival's held-out `match, pass, p`.
 """
 
 import sys

@@ -33,8 +33,8 @@ class Situations:
 
         if not kicks.are_struck:
             raise InputError(
-                f"{kicks.source}: this judges a ball that has been struck, so it needs `vx` and `vy` "
-                "for the ball and every player. Passes without them can be judged as meant."
+                f"{kicks.source}: this judges a ball that has been struck, so it needs the "
+                "velocities of the ball and of every player. Without them, judge passes as meant."
             )
         passes, players = kicks.passes, kicks.players
         contends = (players["role"] != "passer").to_numpy()

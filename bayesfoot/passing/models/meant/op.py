@@ -78,7 +78,7 @@ def _pulled_back_in_numba(op: _PulledBack, **_: Any) -> tuple[Any, int]:
 def arrival_chances(races: Races, coefficients: Any) -> Any:
     """The chance that each option arrives, as a vector that is differentiable in `coefficients`.
 
-    p = (1 − miskick) Σ_style P(style) P(not blocked) Σ_angle P(angle) Σ_node P(he controls it there)
+    p = (1 − miskick) Σ_style P(style) P(not blocked) Σ_angle P(angle) P(he wins the race)
 
     Parameters
     ----------
