@@ -25,6 +25,8 @@ from bayesfoot.passing.measures.value_constants import (
     StateValue,
     state_value,
 )
+from bayesfoot.passing.models.meant.lanes import Lanes
+from bayesfoot.passing.models.meant.posterior import Fates
 from bayesfoot.passing.models.protocol import in_batches
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
 from bayesfoot.passing.situations import TEAMMATE, Situations
@@ -141,6 +143,17 @@ def value_draws(
     complete = clean * share + np.add.reduceat(stray, s.first_player[:-1], axis=1)
     value = success - (1 - complete) * f.at(np.hypot(*(s.launch[:, :2] + goal).T))
     return value, value - f.at(np.hypot(*from_goal.T))
+
+
+def option_values(
+    state_value: StateValue, lanes: Lanes, fates: Fates
+) -> tuple[np.ndarray, np.ndarray]:
+    """The value and the gain of each pass as meant, by (draw, option)."""
+    f, ball, goal = state_value.paired_with(1), lanes.scenes.ball, lanes.scenes.corner_flag.real
+    received = f.at(abs(fates.received_at - goal[:, None]).ravel()).reshape(fates.receiver.shape)
+    value = fates.arrives * (fates.receiver * received).sum(axis=1)
+    value -= (1 - fates.arrives) * f.at(abs(ball + goal))
+    return value, value - f.at(abs(ball - goal))
 
 
 def pass_values(
