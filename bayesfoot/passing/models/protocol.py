@@ -47,6 +47,9 @@ class PassPosterior(Protocol):
     @property
     def model(self) -> "PassModel": ...
 
+    def mean(self) -> "PassPosterior":
+        """One set of parameters: the posterior mean."""
+
     def chances(self, kicks: Kicks) -> Chances:
         """It is given `BATCH` passes at a time, on several threads."""
 
