@@ -1,4 +1,4 @@
-"""Simulation-based calibration of `mixture`, `paper` or `extended`.
+"""Simulation-based calibration of `mixture`, `paper`, `extended` or `meant`.
 
     python benchmarks/calibration.py MODEL [RUNS] [FIGURE]
 
@@ -25,14 +25,15 @@ from scipy.special import expit, logit
 from scipy.stats import binom
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from bayesfoot.data.kicks.reading import Kicks, read_kicks
-from scenes import random_kicks, with_simulated_results
+from scenes import random_frames, random_kicks, with_simulated_launches, with_simulated_results
 from short_chains import lenient
 from simulated import play
 
+from bayesfoot.data.kicks.reading import Kicks, read_kicks
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.sampling import Sampler, compile_model, sample
 from bayesfoot.inference.spec import ModelSpec, load_spec
+from bayesfoot.passing.models.meant.model import MeantModel
 from bayesfoot.passing.models.struck.model import StruckModel
 from bayesfoot.possession.counting import count_possessions
 from bayesfoot.possession.lengths import model as possession_model
@@ -97,6 +98,13 @@ def passes(spec: ModelSpec, kicks: Kicks, rng: np.random.Generator) -> Simulated
     return model.pymc_model(read_kicks(pd.concat(matches))), true
 
 
+def meant_passes(spec: ModelSpec, kicks: Kicks, rng: np.random.Generator) -> Simulated:
+    """The same made-up scenes in every run, with new kicks and outcomes."""
+    true, model = from_priors(spec, rng), MeantModel(spec)
+    posterior = model.posterior({name: np.array([value]) for name, value in true.items()}, rng)
+    return model.pymc_model(with_simulated_launches(kicks, posterior, rng)), true
+
+
 def data_of(model: pm.Model) -> dict[str, np.ndarray]:
     """What the compiled model must be given to become this one."""
     inputs = graph_inputs([model.datalogp])
@@ -108,7 +116,10 @@ def runs_of(name: str, runs: int) -> pd.DataFrame:
     spec, rng, rows, compiled = load_spec(name, [name]), np.random.default_rng(0), [], None
     simulate: Callable[..., Simulated] = partial(league, spec)
     sampler = Sampler(chains=2, tune=250, draws=400)
-    if name != "mixture":
+    if name == "meant":
+        simulate = partial(meant_passes, spec, read_kicks(random_frames(2 * PASSES, seed=0)))
+        sampler = Sampler(**MeantModel.sampler).given(chains=2, tune=150, draws=150)
+    elif name != "mixture":
         simulate = partial(passes, spec, random_kicks(PASSES, seed=0, matches=MATCHES))
         sampler = Sampler(**StruckModel.sampler).given(chains=2, tune=200, draws=200)
     for run in range(runs):

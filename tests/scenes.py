@@ -7,6 +7,11 @@ import pandas as pd
 
 from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.passing.models.families import pass_model
+from bayesfoot.passing.models.meant.lanes import Lanes
+from bayesfoot.passing.models.meant.launches import UsualKick
+from bayesfoot.passing.models.meant.scenes import Scenes
+from bayesfoot.passing.models.meant.targets import stated_targets
+from bayesfoot.passing.models.meant.terms import features
 from bayesfoot.passing.situations import Situations
 
 TRUE_VALUES = {
@@ -50,7 +55,8 @@ def random_table(passes, seed, matches=1, a_side=7):
         velocity = aim / np.hypot(*aim) * rng.uniform(6, 22)
         vz = rng.uniform(3, 9) * (rng.random() < 0.3)
         launch = dict(zip(("x", "y", "vx", "vy"), (*ball, *velocity), strict=True))
-        rows.append(key | launch | {"role": "ball", "vz": vz, "frame_age": rng.integers(2) * 0.7})
+        measured = {"vz": vz, "time": 1.0 + number, "frame_age": rng.integers(2) * 0.7}
+        rows.append(key | launch | measured | {"role": "ball"})
         rows.append(key | launch | {"role": "passer", "player": "passer", "vx": 0, "vy": 0})
         for j, (x, y) in enumerate(places):
             vx, vy = rng.normal(0, 2.2, 2).clip(-6, 6)
@@ -78,4 +84,44 @@ def with_simulated_results(kicks, posterior, rng):
     outcome = role.map({"teammate": "complete", "opponent": "intercepted"}).fillna("out")
     return replace(
         kicks, passes=kicks.passes.assign(outcome=outcome.astype("str")), players=players
+    )
+
+
+def random_frames(passes, seed, matches=1, tracked=0.5):
+    """A kick table in which each pass is meant for its first team-mate. A share has velocities."""
+    table, rng = random_table(passes, seed, matches), np.random.default_rng(seed)
+    number, is_ball = table["pass"].astype(int), table["role"] == "ball"
+    table.loc[number >= tracked * passes, ["vx", "vy", "vz"]] = np.nan
+    return table.assign(
+        intended=(table["player"] == "p0").astype(int),
+        period=1,
+        time=(10.0 * number).where(is_ball),
+        header=(rng.random(len(table)) < 0.1).astype(int),
+        visible=(rng.random(len(table)) < 0.8).astype(int),
+        outcome=np.where(is_ball, "complete", None),
+    )
+
+
+def with_simulated_launches(kicks, posterior, rng):
+    """The same scenes, with kicks and completions drawn under a posterior of `meant`'s first draw.
+
+    A complete pass is received by its target, and a lost one by the first opponent.
+    """
+    scenes, passes = Scenes.of(kicks), kicks.passes
+    lanes, weights = Lanes.of(scenes, stated_targets(kicks, scenes) > 0), posterior.coefficients[0]
+    table, count = features(lanes), len(kicks)
+    lofted = (
+        rng.logistic(size=count) < UsualKick.of(table, passes["header"], weights).log_odds_of_loft
+    )
+    usual = UsualKick.of(table, lofted, weights)
+    pace, aim = rng.standard_t(3, (2, count)) * np.exp([usual.log_pace_error, usual.log_aim_error])
+    velocity = np.exp((usual.log_pace + pace).clip(-9, 9) + 1j * aim) * lanes.heading
+    launch = {"vx": velocity.real, "vy": velocity.imag, "vz": 5.0 * lofted}
+    launch = {name: np.where(passes["vx"].isna(), passes[name], x) for name, x in launch.items()}
+    complete = rng.random(count) < posterior.arrives(posterior.prepare(lanes))[0]
+    taker = np.where(complete, "p0", "p7")[kicks.players["kick"]]
+    return replace(
+        kicks,
+        passes=passes.assign(outcome=np.where(complete, "complete", "intercepted"), **launch),
+        players=kicks.players.assign(received=kicks.players["player"] == taker),
     )

@@ -10,11 +10,13 @@ from bayesfoot.inference.checks import DOUBT_BELOW, REJECT_BELOW
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.passing.fits import PUBLISHED, parameter_table
 from bayesfoot.passing.models.families import pass_model
+from bayesfoot.passing.models.meant.posterior import MeantPosterior
 from bayesfoot.passing.models.protocol import PassPosterior
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
 from bayesfoot.passing.scoring.checks import check
 from bayesfoot.passing.scoring.record import recorded, scorecard_of
 from bayesfoot.passing.scoring.scorecard import HELD_OUT, Scorecard
+from bayesfoot.reporting.figures import meant_fit
 from bayesfoot.reporting.figures import pass_fit as figures
 from bayesfoot.reporting.pages.page import Report, render
 from bayesfoot.reporting.pages.sampler_section import sampler_section
@@ -22,7 +24,9 @@ from bayesfoot.reporting.tables import with_intervals
 
 
 @singledispatch
-def own_part(posterior: PassPosterior, interval: float) -> tuple[str, dict[str, Any]]:
+def own_part(
+    posterior: PassPosterior, fit: xr.DataTree, interval: float
+) -> tuple[str, dict[str, Any]]:
     """A family's template, which extends passes.html, and what it shows. Its `figure` is the
     fit's main one.
     """
@@ -30,7 +34,9 @@ def own_part(posterior: PassPosterior, interval: float) -> tuple[str, dict[str, 
 
 
 @own_part.register
-def _struck_part(posterior: StruckPosterior, interval: float) -> tuple[str, dict[str, Any]]:
+def _struck_part(
+    posterior: StruckPosterior, fit: xr.DataTree, interval: float
+) -> tuple[str, dict[str, Any]]:
     return "passes_struck.html", {
         "sides_differ": posterior.model.variant.sides_differ,
         "published": PUBLISHED,
@@ -39,9 +45,20 @@ def _struck_part(posterior: StruckPosterior, interval: float) -> tuple[str, dict
     }
 
 
+@own_part.register
+def _meant_part(
+    posterior: MeantPosterior, fit: xr.DataTree, interval: float
+) -> tuple[str, dict[str, Any]]:
+    return "passes_meant.html", {
+        "figure": meant_fit.plot_arrivals(posterior, interval),
+        "kicks": meant_fit.plot_kicks(posterior, interval),
+        "choices": recorded(fit, "choices"),
+    }
+
+
 def pass_report(fit: xr.DataTree, interval: float) -> Report:
     spec, card, checks = spec_of(fit), scorecard_of(fit), check(fit)
-    template, own = own_part(pass_model(spec).posterior_of(fit), interval)
+    template, own = own_part(pass_model(spec).posterior_of(fit), fit, interval)
     table, curves = parameter_table(fit, interval), figures.plot_scores(card, interval)
     # Row by row, since each parameter has its own scale.
     headline = pd.concat(with_intervals(table.iloc[[row]]) for row in range(len(table)))

@@ -66,7 +66,7 @@ class MeantModel(PassModel):
         return judged.take(has_target)
 
     def pymc_model(self, kicks: Kicks, *, matches_differ: bool = True) -> "pm.Model":
-        from bayesfoot.passing.models.meant.hierarchy import build_model
+        from bayesfoot.passing.models.meant.likelihood import build_model
 
         scenes = Scenes.of(kicks)
         shares = self._targets(kicks, scenes)

@@ -29,7 +29,7 @@ def build_model(kicks: Kicks, lanes: Lanes, shares: np.ndarray, spec: ModelSpec)
         )
         complete = (kicks.passes["outcome"] == "complete").to_numpy()
         p = won + (1 - won) * values["second_ball"]
-        pm.Bernoulli("complete", p, observed=complete, dims="pass")
+        pm.Bernoulli("complete", p, observed=_data("complete", complete.astype(int)), dims="pass")
 
         # Where the kick was measured and its target is known, it shows how players strike it.
         if len(measured := np.flatnonzero(np.isfinite(launches.speed) & (shares > _SURE))):
@@ -37,18 +37,26 @@ def build_model(kicks: Kicks, lanes: Lanes, shares: np.ndarray, spec: ModelSpec)
             seen = launches.take(measured)
             parts = UsualKick.features(prepared.features[measured], seen.is_lofted)
             usual = UsualKick(
-                *(_linear(name, part, weights) for name, part in parts._asdict().items())
+                *(_data(name, part) @ weights for name, part in parts._asdict().items())
             )
             of_kicks = {"dims": "measured_pass"}
             pm.Bernoulli(
-                "lofted", logit_p=usual.log_odds_of_loft, observed=seen.is_lofted, **of_kicks
+                "lofted",
+                logit_p=usual.log_odds_of_loft,
+                observed=_data("lofted", seen.is_lofted.astype(int)),
+                **of_kicks,
             )
             for name, centre, log_spread, observed in (
                 ("log_speed", usual.log_pace, usual.log_pace_error, np.log(seen.speed)),
                 ("angle", 0, usual.log_aim_error, seen.angle),
             ):
                 pm.StudentT(
-                    name, TAILS, mu=centre, sigma=pt.exp(log_spread), observed=observed, **of_kicks
+                    name,
+                    TAILS,
+                    mu=centre,
+                    sigma=pt.exp(log_spread),
+                    observed=_data(name, observed),
+                    **of_kicks,
                 )
     return model
 
@@ -56,8 +64,3 @@ def build_model(kicks: Kicks, lanes: Lanes, shares: np.ndarray, spec: ModelSpec)
 def _data(name: str, values: np.ndarray) -> pt.TensorVariable:
     # As shared variables the data stay out of the compiled code, which can then be cached.
     return pytensor.shared(values, f"meant_{name}", borrow=True)
-
-
-def _linear(name: str, table: np.ndarray, weights: pt.TensorVariable) -> pt.TensorVariable:
-    used = np.flatnonzero(table.any(axis=0))
-    return _data(name, np.ascontiguousarray(table[:, used])) @ weights[used]
