@@ -117,8 +117,9 @@ def test_pymc_predicts_from_the_fitted_effects_and_arviz_scores_new_matches(fami
 def test_the_published_table_goes_through_the_workflow(tmp_path):
     fit, model = fitted_table(), bayesfoot.pymc_model("epl-2012")
     fit, few = through_the_workflow(fit, model, tmp_path / "fit.nc", "league_p_k")
-    posterior = fit["posterior"]["p_k"].mean(("chain", "draw"))
     for predictive in (few["posterior_predictive"], fit["posterior_predictive"]):
-        assert abs(predictive["table_p_k"].mean(("chain", "draw")) - posterior).max() < 0.004
+        assert (predictive["table_p_k"] - fit["posterior"]["p_k"]).std() == pytest.approx(
+            0.008, rel=0.05
+        )  # the table's assumed error; effects from the prior would more than double it
     assert 3 < az.loo(fit).p < 10  # it has seven parameters, apart from the teams' own
     assert bayesfoot.standings(few)["position"].tolist() == list(range(1, 21))

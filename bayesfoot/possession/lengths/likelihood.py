@@ -73,10 +73,10 @@ def _sums(finished: Any, censored: Any, steps: Sequence[int], longest: int, xp: 
     step = np.searchsorted(steps, earlier + 1, side="right") - 1
     in_step = step == np.arange(len(steps))[:, None]
     counts = xp.stack([finished[..., 0] + censored, finished[..., 1]], axis=-1)
-    begun = counts.sum(axis=-1)
-    ended = (finished[:, None] * in_step[..., None]).sum(axis=2)
-    totals = ((begun * earlier).sum(axis=-1), ended, begun.sum(axis=-1))
-    return [step, counts, *(total.astype("float64") for total in totals)]
+    ended = (finished[:, None] * in_step[..., None]).sum(axis=2).astype("float64")
+    begun = counts.sum(axis=-1).astype("float64")
+    counts, ended = (one.transpose(1, 2, 0).ravel() for one in (counts, ended))
+    return [step, counts, (begun * earlier).sum(axis=-1), ended, begun.sum(axis=-1)]
 
 
 class _Sweep(Op):
