@@ -30,7 +30,7 @@ def main(source: str, passes: str = "100", runs: str = "300") -> None:
     posterior = posterior_at("paper", sigma=0.45, lam=4.3)
     ours = posterior.chances(situations).received[0]
 
-    fine = posterior.model.prepare(situations, Resolution(tolerance=1e-6))
+    fine = Resolution(tolerance=1e-6)
     gaps = abs(ours - posterior.chances(situations, fine).received[0])
     by_pass = np.maximum.reduceat(gaps, situations.first_player[:-1])
     summary("worst player's probability, against a far finer mesh", by_pass)

@@ -88,6 +88,7 @@ def predict(
     match: str | None = None,
     pass_id: Annotated[str | None, Parameter(name="--pass")] = None,
     interval: Interval = 0.9,
+    position_error: float = 1.0,
     seed: Seed = None,
     out: TableFile = None,
     plot: FigureFile = None,
@@ -108,6 +109,8 @@ def predict(
         Only the passes of this match.
     pass_id
         Only the pass with this id. The picture needs a single pass.
+    position_error
+        The error in tracked positions, in metres on each axis. It widens the intervals.
     """
     if bool(kicks) == example:
         raise InputError("Give either kick tables or --example.")
@@ -117,9 +120,10 @@ def predict(
     from bayesfoot.passing.lookup import named_passes
 
     chosen = named_passes(read_kicks(kicks) if kicks else passes.example(), match, pass_id)
+    doubt: dict = {"interval": interval, "position_error": position_error, "seed": seed}
     if plot:
-        draw(passes.plot_pass(chosen, fit, interval=interval, seed=seed), plot)
-    show(passes.predict(chosen, fit, meant=meant, by=by, interval=interval, seed=seed), out)
+        draw(passes.plot_pass(chosen, fit, meant=meant, **doubt), plot)
+    show(passes.predict(chosen, fit, meant=meant, by=by, **doubt), out)
 
 
 @app.command

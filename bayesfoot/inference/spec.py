@@ -15,6 +15,10 @@ from bayesfoot.inference.priors import Prior
 
 DEEPEST = 20  # levels of tables and lists
 KEYS = ("family", "description", "priors", "constants")
+RETIRED = {
+    "block_radius": "searched kicks now face the fitted chance of a block",
+    **dict.fromkeys(("kick_error_degrees", "kick_error_power"), "`meant` now fits the kick error"),
+}
 STRUCTURE = ("states", "transitions", "rule", "unmatched", "places", "state_for_each", "pooled_by")
 
 
@@ -104,6 +108,8 @@ def _override(document: dict[str, Any], name: str, families: Collection[str]) ->
         if not isinstance(entries, dict):
             raise InputError(f"{section} must be a table, headed [{section}].")
         for key, entry in entries.items():
+            if key in RETIRED:
+                raise InputError(f"[{section}] {key} is no longer used: {RETIRED[key]}. Delete it.")
             if key not in known:
                 raise unknown(f"key in [{section}]", key, known)
             try:

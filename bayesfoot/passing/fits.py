@@ -1,10 +1,13 @@
 """What a pass fit gives, and the fit that is made of the paper's published values."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from bayesfoot.data.kicks.reading import Kicks
+from bayesfoot.data.kicks.reading import Kicks, outcomes
+from bayesfoot.data.notices import tell
 from bayesfoot.errors import InputError
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.fits import FitSource, load_fit
@@ -13,7 +16,9 @@ from bayesfoot.inference.storage import describe, spec_of
 from bayesfoot.passing.models.families import pass_model
 from bayesfoot.passing.models.meant.posterior import MeantPosterior
 from bayesfoot.passing.models.protocol import DRAWS, PassPosterior
+from bayesfoot.passing.models.struck.model import UNTIMED, VARIANTS
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
+from bayesfoot.text import counted
 
 DEFAULT_FIT, MEANT_FIT, PUBLISHED_FIT = "aleague-2024", "worldcup-aleague", "spearman-2017"
 # Spearman et al. (2017), section 4: the value, its statistical error, and its spread over matches.
@@ -43,6 +48,12 @@ def fit_for(kicks: Kicks, fit: FitSource | None, meant: bool) -> xr.DataTree:
     found = load_fit(fit, kind="passes")
     if meant:
         meant_posterior(found)
+    played = (kicks.passes["time"].isna() & outcomes(kicks).notna()).sum()
+    if played and UNTIMED not in found.children and spec_of(found).family in VARIANTS:
+        tell(
+            f"{kicks.source} has {counted(played, 'pass')} with a result but no `time`. Such a "
+            "pass is taken as typed, and faces blocks. If it was measured, give its time."
+        )
     return found
 
 
@@ -55,6 +66,20 @@ def struck_posterior(fit: FitSource | StruckPosterior, seed: int | None = None) 
             f"`paper`, and not of `{posterior.model.spec.family}`."
         )
     return posterior
+
+
+def struck_and_meant(
+    fits: FitSource | Sequence[FitSource] | None,
+) -> tuple[xr.DataTree, xr.DataTree]:
+    """A fit of a struck ball and one of `meant`. Each that is given replaces the bundled one."""
+    given = fits if isinstance(fits, Sequence) and not isinstance(fits, str) else [fits]
+    found: dict[bool, xr.DataTree] = {}
+    for fit in (load_fit(one, kind="passes") for one in given if one is not None):
+        if found.setdefault(spec_of(fit).family == "meant", fit) is not fit:
+            raise InputError(
+                "Give at most one fit of `meant`, and one of `extended` or `paper`.", see=["fit"]
+            )
+    return load_fit(found.get(False, DEFAULT_FIT)), load_fit(found.get(True, MEANT_FIT))
 
 
 def parameter_table(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:

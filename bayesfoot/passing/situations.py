@@ -22,6 +22,9 @@ class Situations:
     launch: np.ndarray  # (passes, 6): x, y, z, vx, vy, vz
     pitch: np.ndarray  # (passes, 2): length, width
     frame_age: np.ndarray  # (passes,)
+    is_typed: np.ndarray  # (passes,): it has no `time`, so its positions are exact
+    is_searched: np.ndarray  # (passes,): its launch is one that might have been
+    cut: np.ndarray  # (passes,): the metres after which a block ends it, or infinity
     first_player: np.ndarray  # (passes + 1,)
     players: np.ndarray  # (players, 4): x, y, vx, vy
     side: np.ndarray  # (players,): TEAMMATE or OPPONENT
@@ -42,6 +45,9 @@ class Situations:
             array(passes, "x", "y", "z", "vx", "vy", "vz"),
             array(passes, "pitch_length", "pitch_width"),
             np.nan_to_num(passes["frame_age"].to_numpy(float)),
+            passes["time"].isna().to_numpy(),
+            np.zeros(len(passes), bool),
+            np.full(len(passes), np.inf),
             np.searchsorted(players["kick"].to_numpy()[contends], np.arange(len(passes) + 1)),
             array(players, "x", "y", "vx", "vy")[contends],
             np.where(players["role"] == "opponent", OPPONENT, TEAMMATE)[contends],
@@ -55,8 +61,10 @@ class Situations:
         sizes = np.diff(self.first_player)[passes]
         first = np.concatenate([[0], sizes.cumsum()])
         rows = np.repeat(self.first_player[passes] - first[:-1], sizes) + np.arange(first[-1])
-        by_pass = (self.launch[passes], self.pitch[passes], self.frame_age[passes])
-        return Situations(*by_pass, first, self.players[rows], self.side[rows])
+        by_pass = self.launch, self.pitch, self.frame_age, self.is_typed, self.is_searched, self.cut
+        launch, pitch, age, is_typed, is_searched, cut = (part[passes] for part in by_pass)
+        players, side = self.players[rows], self.side[rows]
+        return Situations(launch, pitch, age, is_typed, is_searched, cut, first, players, side)
 
     @cached_property
     def kick(self) -> np.ndarray:

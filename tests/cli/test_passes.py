@@ -46,7 +46,9 @@ def test_the_example_needs_no_data_and_has_real_doubt(run):
     assert run("passes", "predict", "--example", "--plot", "p.png", "--out", "p.csv").status == 0
     assert Path("p.png").read_bytes().startswith(b"\x89PNG")
     table = pd.read_csv("p.csv")
-    assert " ".join(table) == "match pass p p_low p_high p_out receiver p_receiver"
+    assert (
+        " ".join(table.columns[:9]) == "match pass p p_low p_high p_out receiver p_receiver offside"
+    )
     whole = table.iloc[0]
     assert 0.2 < whole["p_low"] < whole["p"] < whole["p_high"] < 0.85
 
@@ -105,6 +107,19 @@ def test_an_unusable_pass_is_counted_and_listed(run, matches):
 def test_the_picture_suits_the_kick(tmp_path, ball, panel):
     figure = passes.plot_pass(two_passes(tmp_path / "k.csv", **ball), pass_id="other")
     assert panel in [ax.get_title("left") for ax in figure.axes]
+
+
+@pytest.mark.parametrize("stated", [True, False])
+def test_the_picture_of_a_pass_as_meant(stated):
+    table = passes.example().to_table()
+    if stated:  # as in a freeze frame
+        table = table.assign(intended=table["player"] == "7", visible=table["player"] != "8")
+        table = table.drop(columns=["vx", "vy"])
+    figure, whole = passes.plot_pass(table, meant=not stated), passes.predict(table, meant=True)
+    assert f"probability {whole['p'][0]:.0%}" in figure.texts[0].get_text()
+    targets = next(ax for ax in figure.axes if ax.get_title("left") == "Whom it is meant for")
+    assert targets.get_yticklabels()[0].get_text() == ("7" if stated else "9")
+    assert ("out of view" in figure.texts[-1].get_text()) == stated
 
 
 def test_the_picture_of_a_ball_that_is_already_out():

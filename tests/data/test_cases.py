@@ -165,3 +165,18 @@ def test_a_typographic_minus_is_a_minus(cases):
     tracking = bayesfoot.read_tracking(cases / "encodings" / "utf-8-minus-signs.csv")
     np.testing.assert_allclose(tracking.ball[0], [-4.7, 1.7, 0.1], atol=1e-4)
     assert (tracking.xy[0, :, 0] < 0).sum() == 3
+
+
+def test_an_opponent_on_the_line_blocks_a_typed_pass(run, cases):
+    assert run("passes", "predict", cases / "scenes/blocked-lane.csv", "--out", "p.csv").status == 0
+    whole = pd.read_csv("p.csv").iloc[0]
+    assert whole["p"] < 0.2
+    assert (whole["receiver"], whole["offside"]) == ("holding midfielder", False)
+
+
+def test_a_runner_who_is_offside_is_marked(cases):
+    path = cases / "scenes/offside-runner.csv"
+    assert bayesfoot.passes.predict(path)["offside"].all()
+    assert list(bayesfoot.passes.predict(path, by="player").query("offside")["player"]) == ["9"]
+    labels = bayesfoot.passes.plot_pass(path).axes[1].get_yticklabels()
+    assert labels[0].get_text() == "9 (offside)"

@@ -110,7 +110,9 @@ def test_the_check_tells_a_fair_duel_from_a_lopsided_one(complete, verdict):
 
 
 @pytest.mark.parametrize("fit", ["spearman-2017", "aleague-2024"])
-@pytest.mark.parametrize("ball", [{}, {"vz": 7.0}, {"vx": 0.0, "vy": 0.0}])
+@pytest.mark.parametrize(
+    "ball", [{}, {"vz": 7.0}, {"vx": 0.0, "vy": 0.0}, {"vx": 12.0, "vy": 6.5}]
+)  # the last runs into a block
 def test_figure_4_adds_up_to_the_predictions(fit, ball):
     table = passes.example().to_table()
     for column, value in ball.items():
@@ -119,6 +121,6 @@ def test_figure_4_adds_up_to_the_predictions(fit, ball):
     totals = detail.cumulative[..., -1].mean(axis=0)
     areas = np.trapezoid(detail.density.mean(axis=0), detail.path[detail.along])
     assert areas == pytest.approx(totals, abs=0.01)
-    missing = detail.players["p"].to_numpy() - totals
+    missing = passes.predict(table, fit, by="player")["p"].to_numpy() - totals
     assert missing.min() > -1e-4
-    assert missing.sum() < detail.whole["stray"] + 0.006
+    assert missing.sum() < detail.stray + 0.006

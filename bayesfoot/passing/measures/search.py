@@ -11,32 +11,13 @@ from itertools import product
 import numpy as np
 
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
-from bayesfoot.passing.situations import OPPONENT, Situations
+from bayesfoot.passing.situations import Situations
 
 DIRECTION, SPEED, VZ = range(3)
 FIRST_STEP = np.array([0.08, 2.5, 1.6])
 HALVINGS, MOST_ROUNDS = 4, 24
 STARTS = 2  # for each target, on the ground and again in the air
 TOLERANCE = 4e-3  # of the mesh, in trials
-LAST_RESORT = 0.01
-BLOCKER_HEIGHT, SETTING_OFF = 1.9, 0.8  # m, s
-
-
-def is_screened(s: Situations, radius: float, gravity: float) -> np.ndarray:
-    """Which players the kick reaches only after setting off within `radius` of an opponent.
-
-    Tracking places the ball only to a metre or two, so a fitted model hardly tells a kick through a
-    player from one past him. A search would exploit that.
-    """
-    launch = s.launch[s.kick]
-    ahead, closing = s.players[:, :2] - launch[:, :2], launch[:, 3:5] - s.players[:, 2:]
-    abreast = np.vecdot(ahead, closing) / np.maximum(np.vecdot(closing, closing), 1e-9)
-    time = abreast.clip(0, SETTING_OFF)
-    gap = np.hypot(*(ahead - closing * time[:, None]).T)
-    height = launch[:, 2] + launch[:, 5] * time - gravity * time**2 / 2
-    blocks = (s.side == OPPONENT) & (abreast > 0) & (gap < radius) & (height < BLOCKER_HEIGHT)
-    first_block = np.minimum.reduceat(np.where(blocks, time, np.inf), s.first_player[:-1])
-    return first_block[s.kick] < np.where(abreast > 0, abreast, np.inf)
 
 
 @dataclass(frozen=True)
@@ -48,11 +29,12 @@ class Trials:
     by_foot: np.ndarray  # (passes,)
 
     def kicked(self, passes: np.ndarray, kicks: np.ndarray) -> Situations:
-        """These passes, with the ball sent as `kicks` say."""
+        """These passes, with the ball sent as `kicks` say. It has still to face blocks."""
         taken = self.situations.take(passes)
         direction, speed, vz = kicks.T
         velocity = np.column_stack([speed * np.cos(direction), speed * np.sin(direction), vz])
-        return replace(taken, launch=np.hstack([taken.launch[:, :3], velocity]))
+        launch = np.hstack([taken.launch[:, :3], velocity])
+        return replace(taken, launch=launch, is_searched=np.ones(len(taken), bool))
 
     def place_of(self, targets: np.ndarray, tried: Situations) -> np.ndarray:
         """Each target's row in `tried`, which holds one copy of his pass for each."""
@@ -60,12 +42,9 @@ class Trials:
         return tried.first_player[:-1] + targets - s.first_player[s.kick[targets]]
 
     def everyones_chances(self, tried: Situations) -> np.ndarray:
-        """What the search maximises, in which a screened player counts for next to nothing."""
-        model = self.posterior.model
-        coarse = model.variant.resolution._replace(tolerance=TOLERANCE)
-        chances = self.posterior.chances(tried, model.prepare(tried, coarse)).received[0]
-        screened = is_screened(tried, model.spec.constants["block_radius"], model.ball.gravity)
-        return chances * np.where(screened, LAST_RESORT, 1)
+        """What the search maximises, on a coarser mesh than answers have."""
+        coarse = self.posterior.model.variant.resolution._replace(tolerance=TOLERANCE)
+        return self.posterior.chances(tried, coarse).received[0]
 
     def chances(self, targets: np.ndarray, kicks: np.ndarray) -> np.ndarray:
         tried = self.kicked(self.situations.kick[targets], kicks)

@@ -1,4 +1,9 @@
-"""The picture of one pass: the pitch, each likely receiver's interval, and the paper's Figure 4."""
+"""The picture of one pass: the pitch, each likely receiver's interval, and where he gets it.
+
+A struck ball has the paper's Figure 4, and a pass as meant has its lanes.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,12 +13,20 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 from scipy.spatial.distance import cdist
 
-from bayesfoot.data.kicks.reading import KickSources, read_kicks
-from bayesfoot.inference.fits import FitSource, load_fit
-from bayesfoot.inference.intervals import DEFAULT_INTERVAL
-from bayesfoot.passing.fits import DEFAULT_FIT, struck_posterior
+from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
+from bayesfoot.errors import InputError
+from bayesfoot.inference.fits import FitSource
+from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
+from bayesfoot.passing.fits import fit_for, pass_posterior, struck_posterior
 from bayesfoot.passing.lookup import one_pass
+from bayesfoot.passing.models.meant.lanes import Lanes
+from bayesfoot.passing.models.meant.posterior import MeantPosterior
+from bayesfoot.passing.models.meant.scenes import Scenes
+from bayesfoot.passing.models.protocol import PassPosterior
 from bayesfoot.passing.models.struck.reception_profile import ReceptionProfile, reception_profile
+from bayesfoot.passing.position_error import POSITION_ERROR, with_position_error
+from bayesfoot.passing.prediction import predictions, with_offside
+from bayesfoot.passing.situations import contenders
 from bayesfoot.reporting.figures import pitch
 from bayesfoot.reporting.figures.style import BLUE, GREY, INK, ORANGE, band, short_name, styled
 from bayesfoot.text import printable
@@ -27,30 +40,49 @@ SHADES = {
     "opponent": (ORANGE, "#a3262f", "#d9a014", "#8a5a2b", "#d1608a"),
 }
 OTHERS = {"teammate": "#8aabd6", "opponent": "#ecb08a", "passer": "#14365e"}
+FLAG = [(0, 0.35), (0, 1), (0.55, 0.8), (0, 0.6), (0, 0.35)]  # a marker, planted on the player
+UP = np.array([0, 1])
+
+
+class Answer(NamedTuple):
+    """`whole` is the row of `predict`, with `out` and its interval. `players` are the `contenders`
+    with their rows of it, and `likely` the few who are named, each with a `colour`.
+    """
+
+    kick: Kicks
+    whole: pd.Series
+    players: pd.DataFrame
+    likely: pd.DataFrame
 
 
 @styled
 def plot_pass(
     kicks: KickSources,
-    fit: FitSource = DEFAULT_FIT,
+    fit: FitSource | None = None,
     *,
+    meant: bool = False,
     match: str | None = None,
     pass_id: str | None = None,
     interval: float = DEFAULT_INTERVAL,
+    position_error: float = POSITION_ERROR,
     seed: int | None = None,
 ) -> Figure:
-    """Draws one pass: who may get it, and where along its path.
+    """Draws one pass: who may get it, and where.
 
     Parameters
     ----------
     kicks
         Kick tables: files, folders or zips, a DataFrame, or `Kicks`.
     fit
-        A fit of `extended` or `paper`, its path, or the name of a bundled one.
+        A pass fit, its path, or the name of a bundled one, with the defaults of `predict`.
+    meant
+        Draw the pass as it was meant. This is the default for a pass without velocities.
     match, pass_id
         Which pass, if `kicks` hold more than one.
     interval
         The probability that each bar and band holds.
+    position_error
+        The error in tracked positions, in metres on each axis. It widens the bars.
     seed
         For the new match's effects. Without it, they are the same each time.
 
@@ -63,24 +95,75 @@ def plot_pass(
     >>> passes.plot_pass(passes.example()).savefig("pass.png")
     """
     kick = one_pass(read_kicks(kicks), match, pass_id)
-    detail = reception_profile(kick, struck_posterior(fit, seed), interval)
-    likely, is_lofted = _likely_receivers(detail.players), detail.path["height"].max() > LOFTED
-
+    found = fit_for(kick, fit, meant)
+    posterior = pass_posterior(found, seed)
+    answer = _answer(kick, posterior, interval, position_error)
     figure = Figure(figsize=(12, 7))
-    figure.set_layout_engine("constrained", rect=(0.008, 0.04, 0.984, 0.86), hspace=0.06)
-    heights = {"chances": 1.15, **({"height": 0.4} if is_lofted else {}), "density": 1, "total": 1}
-    axes = figure.subplot_mosaic(
+    figure.set_layout_engine("constrained", rect=(0.008, 0.06, 0.984, 0.84), hspace=0.06)
+    if isinstance(posterior, MeantPosterior):
+        key = _as_meant(figure, answer, posterior)
+    else:
+        profile = reception_profile(kick, struck_posterior(found, seed))
+        key = _as_struck(figure, answer, profile, interval)
+    _words(figure, answer, found.attrs, f"{interval * 100:g}%", position_error, key)
+    return figure
+
+
+def _answer(kick: Kicks, posterior: PassPosterior, interval: float, error: float) -> Answer:
+    passes, players = with_offside(kick, predictions(kick, posterior, interval, error))
+    out = with_position_error(posterior.chances(kick), kick, posterior, error).out
+    whole = passes.assign(**estimate("out", out, interval) | {"out": passes["p_out"]}).iloc[0]
+    players = contenders(kick).join(players[["p", "p_low", "p_high", "offside"]])
+    return Answer(kick, whole, players, _likely_receivers(players))
+
+
+def _panels(figure: Figure, heights: dict[str, float], pitch_width: float) -> dict:
+    return figure.subplot_mosaic(
         [["pitch", name] for name in heights],
-        width_ratios=(1.5, 1),
+        width_ratios=(pitch_width, 1),
         height_ratios=list(heights.values()),
     )
-    _scene(axes["pitch"], detail, likely)
-    _chances(axes["chances"], detail, likely)
-    _along_the_path(axes["density"], axes["total"], detail, likely, interval)
+
+
+def _as_struck(figure: Figure, answer: Answer, detail: ReceptionProfile, interval: float) -> str:
+    """Draws the panels, and returns their key."""
+    is_lofted = detail.path["height"].max() > LOFTED
+    heights = {"chances": 1.15, **({"height": 0.4} if is_lofted else {}), "density": 1, "total": 1}
+    axes = _panels(figure, heights, 1.5)
+    _scene(axes["pitch"], answer, detail)
+    _chances(axes["chances"], answer)
+    _along_the_path(axes["density"], axes["total"], detail, answer.likely, interval)
     if is_lofted:
         _height(axes["height"], detail)
-    _words(figure, detail, load_fit(fit).attrs, interval)
-    return figure
+    key = "A dotted line ends where a player is likeliest to get the ball."
+    return key + f" The curves omit deflections ({_percent(detail.stray)})." * (detail.stray > 0)
+
+
+def _as_meant(figure: Figure, answer: Answer, posterior: MeantPosterior) -> str:
+    scenes = Scenes.of(answer.kick)
+    shares = posterior.targets(answer.kick, scenes)
+    if not shares.any():
+        raise InputError(f"{answer.kick.source}: this pass has no team-mate to be meant for.")
+    lanes = Lanes.of(scenes, shares > 0)
+    fates, share = posterior.fates(lanes), shares[0, lanes.slot]
+    arrives = fates.arrives.mean(axis=0)
+    targets = answer.players.loc[lanes.row].assign(share=share, arrives=arrives, aim=lanes.aim)
+    targets = targets.nlargest(MOST_RECEIVERS, "share")
+    targets["colour"] = answer.likely["colour"].reindex(targets.index).fillna(OTHERS["teammate"])
+
+    lost = (share * (1 - arrives))[:, None] * fates.winner
+    places = fates.lost_at[lost.argmax(axis=0), np.arange(lost.shape[1])]
+    rows = np.append(scenes.opponents.row[0], -1)  # and then out of play
+    losses = pd.DataFrame({"p": lost.sum(axis=0), "x": places.real, "y": places.imag}, rows)
+    losses["colour"] = answer.likely["colour"].reindex(rows)
+    losses.loc[-1, "colour"] = GREY
+
+    sizes = {"chances": len(answer.likely) + 1.5, "targets": len(targets) + 0.5}
+    axes = _panels(figure, sizes | {".": max(11 - sum(sizes.values()), 0.01)}, 1.7)
+    _lanes(axes["pitch"], answer, targets, losses[losses["p"] >= LEAST_CHANCE].dropna())
+    _chances(axes["chances"], answer)
+    _targets(axes["targets"], targets)
+    return "A black arrow is a lane, thicker if likelier. A halo is where the ball may be lost."
 
 
 def _likely_receivers(players: pd.DataFrame) -> pd.DataFrame:
@@ -90,39 +173,101 @@ def _likely_receivers(players: pd.DataFrame) -> pd.DataFrame:
     return likely.assign(colour=[SHADES[role][turn] for role, turn in turns])
 
 
-def _words(figure: Figure, detail: ReceptionProfile, fit: dict, interval: float) -> None:
-    whole, level = detail.whole, f"{interval * 100:g}%"
+def _words(figure: Figure, answer: Answer, fit: dict, level: str, error: float, key: str) -> None:
+    whole, players = answer.whole, answer.players
     headline = (
         f"This pass arrives with probability {_percent(whole['p'])}"
         f"  ({level} interval {_percent(whole['p_low'])} to {_percent(whole['p_high'])})"
-    )
+    ) + ", but the receiver is offside" * bool(whole["offside"])
     subject = (
         f"Match: {short_name(whole['match'])}. Pass: {short_name(whole['pass'])}. "
         f"Blue attacks to the right. The {fit['model']} model, from {fit['title']}."
     )
-    key = (
-        f"Arrows are {pitch.ARROW_SECONDS:g} s of running; a dotted line ends where a player is "
-        f"likeliest to get the ball. Bars and bands are {level} posterior intervals."
-    )
-    if whole["stray"] > 0:
-        key += f" The curves omit deflections ({_percent(whole['stray'])})."
+    if players["vx"].notna().any():
+        key = f"A player's arrow is {pitch.ARROW_SECONDS:g} s of running. {key}"
+    notes = f"Intervals are {level} posterior intervals."
+    if error and answer.kick.passes["time"].notna().all():
+        notes += f" The headline and the bars also allow for {error:g} m of error in the positions."
+    if _unseen(players).any():
+        notes += " A dashed ring: out of view, so his place is an estimate."
+    if players["offside"].any():
+        notes += " A flag: offside."
     figure.text(0.012, 0.953, headline, fontsize=15, weight="bold")
     figure.text(0.012, 0.917, printable(subject), fontsize=10, color=GREY)
-    figure.text(0.012, 0.014, key, fontsize=8.5, color=GREY)
+    figure.text(0.012, 0.014, f"{key}\n{notes}", fontsize=8.5, color=GREY, linespacing=1.4)
 
 
-def _scene(ax: Axes, detail: ReceptionProfile, likely: pd.DataFrame) -> None:
-    kick, course = detail.kick, detail.path[["x", "y"]].to_numpy()
-    passer = kick.players[kick.players["role"] == "passer"]
-    others = pd.concat([detail.players.drop(likely.index), passer])
+def _unseen(players: pd.DataFrame) -> np.ndarray:
+    return ~players["visible"].to_numpy(bool, na_value=True)
+
+
+def _players(
+    ax: Axes, answer: Answer, named: pd.Index, shown: np.ndarray
+) -> tuple[pd.DataFrame, list[np.ndarray]]:
+    """The pitch and everybody on it. Returns those to name, and the points that are drawn on."""
+    kick, likely = answer.kick, answer.likely
+    passer = kick.players[kick.players["role"] == "passer"].assign(offside=False)
+    others = pd.concat([answer.players.drop(likely.index), passer])
     everyone = pd.concat([others.assign(colour=others["role"].map(OTHERS)), likely])
-    named = pd.concat([likely, passer])
-    places = everyone[["x", "y"]].to_numpy()
+    everyone = everyone.fillna({"vx": 0, "vy": 0})
+    to_name = pd.concat([answer.players.loc[named], passer])
     length, width = kick.passes.loc[0, ["pitch_length", "pitch_width"]]
-    pitch.draw_pitch(ax, length, width, np.vstack([course, named[["x", "y"]]]), aspect=1.13)
+    pitch.draw_pitch(ax, length, width, np.vstack([shown, to_name[["x", "y"]]]), aspect=1.13)
+    pitch.draw_players(ax, everyone)
 
+    places = everyone[["x", "y"]].to_numpy()
+    ring: dict = {"s": 330, "fc": "none", "ec": GREY, "linestyle": (0, (2, 1.5)), "zorder": 5}
+    ax.scatter(*places[_unseen(everyone)].T, **ring)
+    flags = places[everyone["offside"].to_numpy(bool)]
+    ax.scatter(*flags.T, s=1500, marker=FLAG, fc="#f2c200", ec=INK, linewidth=0.8, zorder=5.5)
+    ball = kick.passes.loc[0, ["x", "y"]]
+    ax.plot(*ball, "o", color="white", mec=INK, mew=1.3, markersize=7, zorder=8)
     strides = places + everyone[["vx", "vy"]].to_numpy() * pitch.ARROW_SECONDS
-    drawn = [course, *np.linspace(places, strides, 6)]
+    return to_name, [*np.linspace(places, strides, 6), flags + np.ptp(ax.get_ylim()) / 30 * UP]
+
+
+def _lanes(ax: Axes, answer: Answer, targets: pd.DataFrame, losses: pd.DataFrame) -> None:
+    ball = answer.kick.passes.loc[0, ["x", "y"]].to_numpy(float)
+    aims = np.column_stack([np.real(targets["aim"]), np.imag(targets["aim"])])
+    shown = np.vstack([aims, losses[["x", "y"]]])
+    named, drawn = _players(ax, answer, answer.likely.index.union(targets.index), shown)
+    for aim, share in zip(aims, targets["share"], strict=True):
+        look = {"arrowstyle": "-|>", "color": INK, "lw": 0.5 + 2.2 * share, "shrinkB": 7}
+        ax.annotate("", aim, tuple(ball), arrowprops=look, zorder=3)
+        drawn.append(np.linspace(ball, aim, 30))
+    halos: dict = {"s": 330 + 5000 * losses["p"], "c": list(losses["colour"]), "linewidth": 0}
+    ax.scatter(losses["x"], losses["y"], alpha=0.3, zorder=2.5, **halos)
+    if -1 in losses.index:
+        pitch.write(ax, losses.loc[-1, ["x", "y"]].to_numpy(), "out", size=7.5, color=INK, zorder=7)
+    pitch.name_players(ax, named, drawn)
+
+
+def _targets(ax: Axes, targets: pd.DataFrame) -> None:
+    rows = np.arange(len(targets))
+    ax.barh(rows, targets["share"], height=0.3, color=list(targets["colour"]))
+    for y, share, arrives in zip(rows, targets["share"], targets["arrives"], strict=True):
+        text = f"a pass to him arrives {_percent(arrives)} of the time"
+        ax.text(0.01, y - 0.2, f"{_percent(share)}; {text}" if share < 1 else text, size=8.5)
+    _by_player(ax, "Whom it is meant for", _labels(targets))
+
+
+def _labels(players: pd.DataFrame) -> list[str]:
+    marked = zip(players["player"], players["offside"], strict=True)
+    return [short_name(name) + (" (offside)" if offside else "") for name, offside in marked]
+
+
+def _by_player(ax: Axes, title: str, labels: list[str]) -> None:
+    ax.set_yticks(range(len(labels)), labels)
+    ax.set(xlim=(0, 1), ylim=(len(labels) - 0.4, -0.6))
+    ax.set_title(title, loc="left")
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.tick_params(axis="y", length=0)
+
+
+def _scene(ax: Axes, answer: Answer, detail: ReceptionProfile) -> None:
+    likely, course = answer.likely, detail.path[["x", "y"]].to_numpy()
+    named, drawn = _players(ax, answer, likely.index, course)
+    drawn.append(course)
     density = detail.density.mean(axis=0)
     for number, x, y, colour in likely[["x", "y", "colour"]].itertuples():
         if density[number].any():
@@ -131,7 +276,6 @@ def _scene(ax: Axes, detail: ReceptionProfile, likely: pd.DataFrame) -> None:
             ax.plot(*run[-1], "o", color=colour, mec="white", markersize=7, zorder=4)
             drawn.append(run)
     drawn += _ball(ax, detail, np.vstack(drawn))
-    pitch.draw_players(ax, everyone)
     pitch.name_players(ax, named, drawn)
 
 
@@ -145,7 +289,6 @@ def _ball(ax: Axes, detail: ReceptionProfile, avoid: np.ndarray) -> list[np.ndar
         LineCollection(list(segments), colors=INK, linewidths=widths, capstyle="round", zorder=3),
         autolim=False,
     )
-    ax.plot(*course[0], "o", color="white", mec=INK, mew=1.3, markersize=7, zorder=8)
     if detail.along != "distance" or len(path) < 2:
         return []
     dx, dy = (course[-1] - course[0]) / path["distance"].iloc[-1]
@@ -161,12 +304,10 @@ def _ball(ax: Axes, detail: ReceptionProfile, avoid: np.ndarray) -> list[np.ndar
     return written
 
 
-def _chances(ax: Axes, detail: ReceptionProfile, likely: pd.DataFrame) -> None:
-    whole = detail.whole
-    rows: list[tuple] = [
-        (short_name(name), *rest)
-        for name, *rest in likely[["player", "colour", "p", "p_low", "p_high"]].to_numpy()
-    ]
+def _chances(ax: Axes, answer: Answer) -> None:
+    whole, likely = answer.whole, answer.likely
+    numbers = likely[["colour", "p", "p_low", "p_high"]].to_numpy()
+    rows: list[tuple] = [(name, *rest) for name, rest in zip(_labels(likely), numbers, strict=True)]
     if whole["out"] >= LEAST_CHANCE:
         rows.append(("out of play", GREY, whole["out"], whole["out_low"], whole["out_high"]))
     for y, (_, colour, p, low, high) in enumerate(rows):
@@ -174,13 +315,11 @@ def _chances(ax: Axes, detail: ReceptionProfile, likely: pd.DataFrame) -> None:
         ax.plot(p, y, "o", color=colour, mec="white", markersize=8, clip_on=False)
         text = f"{_percent(p)} ({_percent(low)} to {_percent(high)})"
         edge, side = (max(high, p), 1) if high < 0.66 else (min(low, p), -1)
+        if high >= 0.66 and low < 0.34:  # no room on either side, so it goes on the bar
+            edge, side = p, 1 if p < 0.5 else -1
         align = "left" if side > 0 else "right"
         ax.text(edge + 0.025 * side, y, text, ha=align, va="center", size=8.5)
-    ax.set_yticks(range(len(rows)), [row[0] for row in rows])
-    ax.set(xlim=(0, 1), ylim=(len(rows) - 0.4, -0.6))
-    ax.set_title("Who gets it", loc="left")
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
-    ax.tick_params(axis="y", length=0)
+    _by_player(ax, "Who gets it", [row[0] for row in rows])
 
 
 def _along_the_path(
@@ -200,7 +339,7 @@ def _along_the_path(
     total.set_title("The chance so far", loc="left")
     total.set_xlabel("Metres along the ball's path" if by_distance else "Seconds from the kick")
     total.set_ylim(0, 1.02)
-    total.legend(loc="upper left", fontsize=8.5)
+    total.legend(loc="best", fontsize=8.5)
 
 
 def _height(ax: Axes, detail: ReceptionProfile) -> None:

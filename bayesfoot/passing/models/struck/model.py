@@ -3,8 +3,9 @@
 Fitting and predicting both go through here, the one with PyTensor and the other with NumPy.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import logging
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ import xarray as xr
 
 from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.inference.draws import flat_draws
-from bayesfoot.passing.models.protocol import PassModel, in_metres
+from bayesfoot.passing.models.protocol import PassModel, PassPosterior, in_metres
 from bayesfoot.passing.models.struck.parameters import GLOSSARY
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
 from bayesfoot.passing.models.struck.terms import TERMS, Nodes, Term, loft
@@ -24,10 +25,14 @@ from bayesfoot.physics.player import MotionLimits
 from bayesfoot.physics.quadrature import QuadratureGrid, plan_quadrature
 from bayesfoot.physics.reception import CHANNELS, GROUP, SIDE, Contest
 from bayesfoot.physics.simd import WIDTH
+from bayesfoot.text import counted
 
 if TYPE_CHECKING:
     import pymc as pm
 
+log = logging.getLogger(__name__)
+
+UNTIMED = "untimed"  # the group of a fit to passes with no `time`
 STRAYS = ("stray_teammate", "stray_opponent", "stray_out")
 
 
@@ -65,6 +70,8 @@ class StruckModel(PassModel):
     """A model of a ball that has been struck, and whose launch is known."""
 
     known_terms: Mapping[str, Term] = field(default_factory=lambda: TERMS)
+    # Fitting takes every launch as measured. A fit to passes with no `time` goes on doing so.
+    untimed_are_measured: bool = False
 
     # Rates and reaction times trade off, and a gradient is dear: learn that, and keep trees short.
     sampler: ClassVar = {"draws": 500, "tune": 250, "adaptation": "low_rank", "maxdepth": 5}
@@ -92,6 +99,24 @@ class StruckModel(PassModel):
             spread = draws.get(f"sd_match_{name}", 0 * draws[name])
             values[f"match_effect_{name}"] = rng.normal(0, spread, (*sides, 1, len(spread))).T
         return StruckPosterior(self, values)
+
+    def posterior_of(self, fit: xr.DataTree, seed: int | None = None) -> PassPosterior:
+        model = replace(self, untimed_are_measured=UNTIMED in fit.children)
+        return PassModel.posterior_of(model, fit, seed)
+
+    def refits(
+        self, kicks: Kicks, folds: np.ndarray, rng: np.random.Generator
+    ) -> Iterator[PassPosterior]:
+        return PassModel.refits(replace(self, untimed_are_measured=True), kicks, folds, rng)
+
+    def own_groups(self, fit: xr.DataTree, kicks: Kicks) -> dict[str, xr.Dataset]:
+        if not (untimed := int(kicks.passes["time"].isna().sum())):
+            return {}
+        log.warning(
+            f"With no `time` for {counted(untimed, 'pass')}, this fit takes all such passes as "
+            "measured, so a typed scene won't face blocks in it. Give the times to tell them apart."
+        )
+        return {UNTIMED: xr.Dataset({"passes": untimed})}
 
     def measures(self, kicks: Kicks, fit: xr.DataTree) -> dict[str, pd.Categorical]:
         """The target is the likeliest team-mate. With nobody to measure to, a pass is left out."""
@@ -134,11 +159,14 @@ class StruckModel(PassModel):
     def limits(self) -> MotionLimits:
         return MotionLimits(self.spec.constants["v_max"], self.spec.constants["a_max"])
 
+    def to_line(self, situations: Situations) -> np.ndarray:
+        return situations.to_line(self.spec.constants.get("line_margin", np.inf))
+
     def prepare(self, situations: Situations, resolution: Resolution | None = None) -> Prepared:
         s = situations
         grid, states = plan_quadrature(
             s.launch,
-            s.to_line(self.spec.constants.get("line_margin", np.inf)),
+            np.minimum(self.to_line(s), s.cut),
             s.players,
             s.first_player,
             self.ball,

@@ -8,7 +8,9 @@ import numpy as np
 
 from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.passing.models.protocol import Chances
+from bayesfoot.passing.models.struck.blocks import Blocks
 from bayesfoot.passing.situations import OUT, TEAMMATE, Situations
+from bayesfoot.physics.mesh import Resolution
 from bayesfoot.physics.reception import shares, shares_by_node
 
 if TYPE_CHECKING:
@@ -30,18 +32,30 @@ class StruckPosterior:
         }
         return StruckPosterior(self.model, values)
 
-    def chances(self, kicks: Kicks | Situations, prepared: "Prepared | None" = None) -> Chances:
+    def blocks(self, s: Situations) -> Blocks:
+        facing = s.is_searched | (s.is_typed & (not self.model.untimed_are_measured))
+        within = np.where(facing, self.model.to_line(s), 0)
+        return Blocks.of(s, within, self.model.ball, len(self.values["sigma"]))
+
+    def chances(self, kicks: Kicks | Situations, resolution: Resolution | None = None) -> Chances:
         situations = Situations.of(kicks) if isinstance(kicks, Kicks) else kicks
-        grid, contest, _ = prepared or self.model.prepare(situations)
-        received, out = shares(grid, contest, *self.skills())
-        clean, stray_to_player, stray_out = self.strays(situations)
-        received = received * clean[:, situations.kick] + stray_to_player
+        blocks = self.blocks(situations)
+        copies, is_cut = blocks.copies, np.isfinite(blocks.copies.cut)
+        grid, contest, _ = self.model.prepare(copies, resolution)
+        received, left = shares(grid, contest, *self.skills())
+        clean, stray_to_player, stray_out = self.strays(copies)
+        received = received * clean[:, copies.kick] + stray_to_player
+        out = left * clean * ~is_cut + stray_out
+        if is_cut.any():  # all that nobody else gets is the blocker's
+            taken = np.add.reduceat(received, copies.first_player[:-1], axis=1) + out
+            received[:, blocks.blockers_in_copies] += (1 - taken[:, is_cut]).clip(0)
+        received = blocks.by_player(received)
         ours = received * (situations.side == TEAMMATE)
         complete = np.add.reduceat(ours, situations.first_player[:-1], axis=1).clip(0, 1)
-        return Chances(received, out * clean + stray_out, complete)
+        return Chances(received, blocks.by_pass(out), complete)
 
     def chances_by_node(self, situation: Situations) -> tuple["Prepared", np.ndarray]:
-        """For one pass, (draws, players, nodes): where each receives it on its course."""
+        """For one pass, (draws, players, nodes): where each receives it, if nobody blocks it."""
         prepared = self.model.prepare(situation)
         received = shares_by_node(prepared.grid, prepared.contest, *self.skills())
         return prepared, received * self.strays(situation)[0][..., None]
@@ -53,8 +67,9 @@ class StruckPosterior:
 
     def strays(self, situations: Situations) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """By draw, the chance that each pass keeps to its course, that each player gets a ball
-        that didn't, and that such a ball goes out.
+        that didn't, and that such a ball goes out. A blocked ball strays to no team-mate.
         """
         strays = self.model.strays(self.values, situations, np).astype(np.float32)
         each = strays / np.maximum(situations.takers, 1, dtype=np.float32)
+        each[:, np.isfinite(situations.cut), TEAMMATE] = 0
         return 1 - strays.sum(axis=-1), each[:, situations.kick, situations.side], strays[..., OUT]

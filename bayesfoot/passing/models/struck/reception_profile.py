@@ -4,47 +4,37 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.integrate import cumulative_trapezoid
 from scipy.interpolate import PchipInterpolator
 
 from bayesfoot.data.kicks.reading import Kicks
-from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
+from bayesfoot.passing.models.struck.blocks import SLOWEST
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
-from bayesfoot.passing.prediction import predictions
-from bayesfoot.passing.situations import Situations, contenders
+from bayesfoot.passing.situations import Situations
 from bayesfoot.physics.ball import fly, trajectory
 
 POINTS = 240
 FOLLOWED = 0.995  # the path ends when the ball is this likely to have been taken, or is out
-SLOWEST = 0.5  # m/s; a slower ball has no path to speak of, so its shares are by time
+BLOCK_DEPTH = 0.45  # m; a block is drawn as a bump of this standard deviation
 
 
 class ReceptionProfile(NamedTuple):
-    """`whole` has the row of `predict`, and `out` and `stray` with their intervals.
-
-    `players` are the `contenders`, with `p` and its interval. `path` has `time, distance, height,
-    x, y` in even steps of the column that `along` names. `density` and `cumulative` are by (draw,
-    player, step of the path). They leave out the `stray` balls, which don't keep to the path.
+    """`path` has `time, distance, height, x, y` in even steps of the column that `along` names:
+    time for a ball with no path to speak of. `density` and `cumulative` are by (draw, player, step
+    of the path). They leave out the share of balls that `stray`, and don't keep to the path.
     """
 
-    kick: Kicks
-    whole: pd.Series
-    players: pd.DataFrame
+    stray: float
     path: pd.DataFrame
     along: str
     density: np.ndarray
     cumulative: np.ndarray
 
 
-def reception_profile(
-    kick: Kicks, posterior: StruckPosterior, interval: float = DEFAULT_INTERVAL
-) -> ReceptionProfile:
-    situation, predicted = Situations.of(kick), predictions(kick, posterior, interval)
-    whole = predicted.passes.assign(
-        **estimate("out", posterior.chances(situation).out, interval),
-        **estimate("stray", 1 - posterior.strays(situation)[0], interval),
-    ).iloc[0]
-    players = contenders(kick).join(predicted.players[["p", "p_low", "p_high"]])
-
+def reception_profile(kick: Kicks, posterior: StruckPosterior) -> ReceptionProfile:
+    situation = Situations.of(kick)
+    clean = posterior.strays(situation)[0]
+    stray = float(1 - clean.mean())
     x, y, z, vx, vy, vz = situation.launch[0]
     ball, speed = posterior.model.ball, np.hypot(vx, vy)
     flight, along = fly(z, speed, vz, ball), "distance" if speed >= SLOWEST else "time"
@@ -59,7 +49,7 @@ def reception_profile(
     weights = prepared.grid.weights.ravel().astype(float)
     if not weights.any():  # the ball is already over a line
         nothing = np.zeros((*shares.shape[:2], 1))
-        return ReceptionProfile(kick, whole, players, ball_at(np.zeros(1)), along, nothing, nothing)
+        return ReceptionProfile(stray, ball_at(np.zeros(1)), along, nothing, nothing)
 
     # Nodes are uneven. Each stands for `weights` seconds, so its share over that is a density.
     is_node = weights > 0
@@ -70,17 +60,27 @@ def reception_profile(
     cumulative = np.insert(shares.cumsum(axis=-1), 0, 0, axis=-1)
 
     anyone = cumulative.sum(axis=1).mean(axis=0)
-    last = np.searchsorted(anyone, FOLLOWED * (1 - whole["stray"])).clip(1, len(anyone) - 1)
+    last = np.searchsorted(anyone, FOLLOWED * (1 - stray)).clip(1, len(anyone) - 1)
     steps = np.linspace(0, edges[along].iloc[last], POINTS)
-    return ReceptionProfile(
-        kick,
-        whole,
-        players,
-        ball_at(_resampled(edges[along], edges["time"].to_numpy(), steps)),
-        along,
-        _resampled(nodes[along], density, steps),
-        _resampled(edges[along], cumulative, steps),
-    )
+    path = ball_at(_resampled(edges[along], edges["time"].to_numpy(), steps))
+    density = _resampled(nodes[along], density, steps)
+    cumulative = _resampled(edges[along], cumulative, steps)
+
+    blocks = posterior.blocks(situation)
+    free, unblocked = blocks.weights[:, :1, None], cumulative
+    mixed_density, cumulative = free * density, free * unblocked
+    cuts = zip(blocks.blockers, blocks.copies.cut[1:], blocks.weights.T[1:], strict=True)
+    for blocker, cut, weight in cuts:
+        there = _resampled(pd.Series(steps), unblocked, np.array([cut]))
+        mixed_density += weight[:, None, None] * density * (steps < cut)
+        cumulative += weight[:, None, None] * np.minimum(unblocked, there)
+        if cut < steps[-1]:
+            his = weight[:, None] * (clean - there.sum(axis=1)).clip(0)
+            bump = np.exp(-0.5 * ((steps - cut) / max(BLOCK_DEPTH, steps[1])) ** 2)
+            so_far = cumulative_trapezoid(bump, steps, initial=0)
+            mixed_density[:, blocker] += his * bump / so_far[-1]
+            cumulative[:, blocker] += his * so_far / so_far[-1]
+    return ReceptionProfile(stray, path, along, mixed_density, cumulative)
 
 
 def _resampled(places: pd.Series, values: np.ndarray, steps: np.ndarray) -> np.ndarray:
