@@ -1,8 +1,8 @@
-"""What a pass is worth (the paper's equations 11 and 12)."""
+"""What a pass is worth: before its outcome, and after."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 import pandas as pd
@@ -13,34 +13,38 @@ from bayesfoot.data.kicks.reading import Kicks, KickSources
 from bayesfoot.data.sources import Sources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource
-from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate, tails
-from bayesfoot.passing.fits import DEFAULT_FIT, struck_posterior
+from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
+from bayesfoot.passing.fits import MEANT_FIT, fit_for, meant_posterior, pass_posterior
 from bayesfoot.passing.matches import kick_matches
 from bayesfoot.passing.measures import squads
 from bayesfoot.passing.measures.efficiency import efficiency_table, reception_tallies
 from bayesfoot.passing.measures.team_success import read_signs, signs_in_events, with_signs
-from bayesfoot.passing.measures.value_constants import (
-    DEFAULT_CONSTANTS,
-    Constants,
-    StateValue,
-    state_value,
+from bayesfoot.passing.measures.value_constants import DEFAULT_CONSTANTS, Constants, state_value
+from bayesfoot.passing.measures.value_stakes import (
+    lane_stakes,
+    meant_stakes,
+    struck_stakes,
+    worth_after,
+    worth_before,
 )
+from bayesfoot.passing.measures.value_surface import Ball, StateValue
 from bayesfoot.passing.models.meant.lanes import Lanes
-from bayesfoot.passing.models.meant.posterior import Fates
-from bayesfoot.passing.models.protocol import in_batches
+from bayesfoot.passing.models.meant.posterior import Fates, MeantPosterior
+from bayesfoot.passing.models.meant.scenes import Scenes
+from bayesfoot.passing.models.protocol import PassPosterior, in_batches
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
-from bayesfoot.passing.situations import TEAMMATE, Situations
-from bayesfoot.physics.reception import TARGET, closeness
+from bayesfoot.passing.situations import Situations
 
-type Measure = Callable[[Kicks, StruckPosterior, StateValue, float], pd.DataFrame]
+type Measure = Callable[[Kicks, PassPosterior, StateValue, float], pd.DataFrame]
 
 VALUES = ("value", "gain")
 
 
 def value(
     kicks: KickSources,
-    fit: FitSource = DEFAULT_FIT,
+    fit: FitSource | None = None,
     *,
+    meant: bool = False,
     by: Literal["pass", "player", "team"] = "pass",
     constants: Constants = DEFAULT_CONSTANTS,
     teams: Sources | pd.DataFrame | None = None,
@@ -56,7 +60,11 @@ def value(
     kicks
         Kick tables: files, folders or zips, a DataFrame, or what `read_kicks` returns.
     fit
-        A fit of a pass model, its path, or a bundled one's name.
+        A pass fit, its path, or the name of a bundled one: by default `aleague-2024`, or for
+        passes as meant, `worldcup-aleague`.
+    meant
+        Value each pass as it was meant, before it was struck. This is the default for a match
+        without velocities.
     by
         A row for each `pass`, or the mean of a `player`'s or a `team`'s.
     constants
@@ -76,9 +84,11 @@ def value(
     Returns
     -------
     pandas.DataFrame
-        By pass: `match, pass, value, value_low, value_high, gain`, and the pass's `period, time,
-        team, player, x, y`. By player or team: the mean `value` and `gain` of a pass, each pooled
-        and `_raw`. A team also has its total `efficiency`.
+        By pass: `match, pass, value, value_low, value_high, gain, added`, and the pass's `period,
+        time, team, player, x, y`. `gain` is the value less that of the ball before the pass. Both
+        are expectations, and `added` is the gain that came about, where the outcome is known. By
+        player or team: the mean `value` and `gain` of a pass, each pooled and `_raw`. A team also
+        has its total `efficiency`.
 
     Examples
     --------
@@ -89,7 +99,11 @@ def value(
         raise InputError(
             "Shots, passes and standing are compared by team, so group by team.", see=["by"]
         )
-    work = partial(bound, fit=fit, constants=constants, interval=interval, seed=seed)
+    if meant:
+        posterior: PassPosterior | None = meant_posterior(MEANT_FIT if fit is None else fit)
+    else:
+        posterior = None if fit is None else pass_posterior(fit, seed)
+    work = partial(partial, _of_match, posterior, state_value(constants), interval, seed)
     matches, season = kick_matches(kicks), season or Season()
     if by == "pass":
         return season.table(matches, work(pass_values))
@@ -105,83 +119,67 @@ def value(
     return table if signs is None else with_signs(table, signs)
 
 
-def bound(
-    measure: Measure, fit: FitSource, constants: Constants, interval: float, seed: int | None
-) -> Callable[[Kicks], pd.DataFrame]:
-    """The measure as a function of one match's passes, which can be sent to a worker."""
-    tails(interval)
-    draws = {"posterior": struck_posterior(fit, seed), "state_value": state_value(constants)}
-    return partial(measure, **draws, interval=interval)  # type: ignore[call-arg]
-
-
 def value_draws(
     posterior: StruckPosterior, situations: Situations, state_value: StateValue
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each pass's value V, and its gain V − f(the kick), by (draw, pass).
-
-    Success is valued where the model has a team-mate receive it, and failure as the opponents'
-    ball at the place of the kick.
-    """
-    s, skills = situations, posterior.skills()
-    f = state_value.paired_with(len(skills[0]))
-    grid, contest, nodes = posterior.model.prepare(s)
-    contest.players[:, TARGET] = s.side == TEAMMATE
-    goal = s.pitch * [0.5, 0]
-    from_goal = s.launch[:, :2] - goal
-    along = (
-        nodes.of_kick(from_goal[:, i]) + nodes.of_kick(s.heading[:, i]) * nodes.distance
-        for i in range(2)
-    )
-    (sigma, lam, lead, weights), to_goal = skills, np.hypot(*along).astype(np.float32)
-    share, close = closeness(grid, contest, sigma, lam, lead, weights, to_goal, f.b)
-
-    clean, stray, _ = posterior.strays(s)
-    stray = stray * (s.side == TEAMMATE)
-    stray_worth = stray * f.at(np.hypot(*(s.players[:, :2] - goal[s.kick]).T))
-    success = clean * (f.a[:, None] * close + f.c[:, None] * share)
-    success += np.add.reduceat(stray_worth, s.first_player[:-1], axis=1)
-    complete = clean * share + np.add.reduceat(stray, s.first_player[:-1], axis=1)
-    value = success - (1 - complete) * f.at(np.hypot(*(s.launch[:, :2] + goal).T))
-    return value, value - f.at(np.hypot(*from_goal.T))
+    """Each struck ball's value, and its gain over the place of the kick, by (draw, pass)."""
+    value = struck_stakes(state_value, posterior, situations).value
+    ball, flag = (xy[:, :2] @ [[1], [1j]] for xy in (situations.launch, situations.pitch / 2))
+    return value, value - state_value.expected(Ball(ball, flag), 1, len(value))
 
 
 def option_values(
     state_value: StateValue, lanes: Lanes, fates: Fates
 ) -> tuple[np.ndarray, np.ndarray]:
     """The value and the gain of each pass as meant, by (draw, option)."""
-    f, ball, goal = state_value.paired_with(1), lanes.scenes.ball, lanes.scenes.corner_flag.real
-    received = f.at(abs(fates.received_at - goal[:, None]).ravel()).reshape(fates.receiver.shape)
-    value = fates.arrives * (fates.receiver * received).sum(axis=1)
-    value -= (1 - fates.arrives) * f.at(abs(ball + goal))
-    return value, value - f.at(abs(ball - goal))
+    value = lane_stakes(state_value, lanes, fates).value
+    return value, value - worth_before(state_value, lanes.scenes, len(value))
 
 
 def pass_values(
     kicks: Kicks,
-    posterior: StruckPosterior,
+    posterior: PassPosterior,
     state_value: StateValue,
     interval: float = DEFAULT_INTERVAL,
 ) -> pd.DataFrame:
     """`value` by pass, for passes in memory."""
-    situations = Situations.of(kicks)
 
     def summarised(batch: np.ndarray) -> pd.DataFrame:
-        value, gain = value_draws(posterior, situations.take(batch), state_value)
-        return pd.DataFrame(estimate("value", value, interval) | {"gain": gain.mean(axis=0)})
+        scenes = Scenes.of(some := kicks.take(batch))
+        if isinstance(posterior, MeantPosterior):
+            stakes = meant_stakes(state_value, posterior, some)
+        else:
+            stakes = struck_stakes(state_value, cast(StruckPosterior, posterior), Situations.of(some))
+        before = worth_before(state_value, scenes, len(stakes.value)).mean(axis=0, dtype=float)
+        table = pd.DataFrame(estimate("value", stakes.value, interval))
+        after = worth_after(state_value, some, scenes, stakes)
+        return table.assign(gain=table["value"] - before, added=after - before)
 
     table = pd.concat(in_batches(summarised, len(kicks)), ignore_index=True)
     return kicks.with_context(kicks.passes[["match", "pass"]].join(table))
 
 
+def _of_match(
+    posterior: PassPosterior | None,
+    state_value: StateValue,
+    interval: float,
+    seed: int | None,
+    measure: Measure,
+    kicks: Kicks,
+) -> pd.DataFrame:
+    posterior = posterior or pass_posterior(fit_for(kicks, None, meant=False), seed)
+    return measure(kicks, posterior, state_value, interval)
+
+
 def _value_tallies(
-    kicks: Kicks, posterior: StruckPosterior, state_value: StateValue, interval: float
+    kicks: Kicks, posterior: PassPosterior, state_value: StateValue, interval: float
 ) -> pd.DataFrame:
     values = pass_values(kicks, posterior, state_value, interval)
     return squads.sums(values[list(VALUES)].join(squads.passers(kicks)), VALUES)
 
 
 def _value_and_reception_tallies(
-    kicks: Kicks, posterior: StruckPosterior, state_value: StateValue, interval: float
+    kicks: Kicks, posterior: PassPosterior, state_value: StateValue, interval: float
 ) -> pd.DataFrame:
     """A passer's rows, and then a receiver's if the match says who received."""
     parts = [_value_tallies(kicks, posterior, state_value, interval).assign(is_passer=True)]

@@ -1,23 +1,20 @@
-"""A posterior for a, b and c of equation 12: the chance of a goal, by where a pass is played.
+"""A posterior for what having the ball is worth, from events.
 
-The passes of one possession share its outcome, so their likelihoods can't simply be multiplied.
-Each draw is instead the mode under random weights on whole possessions and a randomly moved prior:
-the Bayesian bootstrap, which gives back the prior where the data say nothing.
+A state is worth its spell's goal, or else minus the worth of the state in which the opponents take
+over. The constants are those at which that holds on average, so the worths add up. The touches of
+one spell share its outcome, so their likelihoods can't be multiplied: the likelihood is instead that
+of the summed errors, which are normal, with a covariance that is measured between whole spells.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import xarray as xr
-from scipy import sparse
-from scipy.optimize import least_squares
-from scipy.special import ndtr, rel_entr
+from scipy.linalg import eigh
+from scipy.special import ndtr
 
-from bayesfoot.data.events.columns import PITCH_LENGTH
-from bayesfoot.data.events.possessions import cut_actions
+from bayesfoot.data.events.columns import RESTARTS
 from bayesfoot.data.events.reading import EventSources, listed_sources, read_events
 from bayesfoot.data.leagues import find_league
 from bayesfoot.errors import InputError
@@ -26,41 +23,23 @@ from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.fits import FitSource, load_fit, save_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.spec import ModelSpec, load_spec
-from bayesfoot.inference.storage import describe, require_sound, table_hash
+from bayesfoot.inference.storage import describe, require_sound, spec_of, table_hash
+from bayesfoot.passing.measures.value_states import ball_of, ball_states, next_spell, returns
+from bayesfoot.passing.measures.value_surface import NAMES, NetValue, PaperValue, StateValue
 from bayesfoot.text import counted
 
 DEFAULT_CONSTANTS, PUBLISHED_CONSTANTS = "epl-2017", "published"
 BUNDLED_FILE = f"{DEFAULT_CONSTANTS}-value.nc"
-NAMES = ("a", "b", "c")
 DRAWS = 1_000
-FEWEST_GOALS = 20  # a bootstrap of fewer understates how little is known
+FEWEST_GOALS = 20  # the spread among fewer understates how little is known
 
 type Constants = FitSource | StateValue
 
 _SCORES = np.linspace(-7, 7, 2_801)  # of a standard normal, each standing for a prior's quantile
+_MOST_STEPS = 60
+_SMALL_STEP = 0.01  # squared, in units of the posterior's own spread
 
-
-@dataclass(frozen=True)
-class StateValue:
-    """Draws of f = a exp(−b d) + c: the worth of having the ball d metres from the goal."""
-
-    a: np.ndarray
-    b: np.ndarray
-    c: np.ndarray
-
-    def paired_with(self, draws: int) -> "StateValue":
-        """As many draws as a pass posterior has; for a single one, the mean."""
-        if draws == 1:
-            return StateValue(*(x.mean(keepdims=True) for x in (self.a, self.b, self.c)))
-        chosen = np.linspace(0, len(self.a) - 1, draws).round().astype(int)
-        return StateValue(self.a[chosen], self.b[chosen], self.c[chosen])
-
-    def at(self, distance: np.ndarray) -> np.ndarray:
-        """f by (draw, distance)."""
-        return self.a[:, None] * np.exp(-self.b[:, None] * distance) + self.c[:, None]
-
-
-PUBLISHED_VALUE = StateValue(np.array([0.93]), np.array([0.14]), np.array([0.02]))
+PUBLISHED_VALUE = PaperValue(np.array([0.93]), np.array([0.14]), np.array([0.02]))
 
 
 def fit_value(
@@ -82,14 +61,12 @@ def fit_value(
     Returns
     -------
     xarray.DataTree
-        A posterior for the constants `a`, `b` and `c`: see `constants_table`.
+        A posterior for the constants of `value.toml`: see `constants_table`.
     """
     sources = listed_sources(events)
-    actions = cut_actions(read_events(sources, provider))
     first = sources[0].name if isinstance(sources[0], Path) else "Your events"
-    return fit_constants(
-        actions, model, source=first + " and others" * (len(sources) > 1), seed=seed
-    )
+    source = first + " and others" * (len(sources) > 1)
+    return fit_constants(read_events(sources, provider), model, source=source, seed=seed)
 
 
 def bundle_value(wyscout_folder: Path, out: Path) -> Path:
@@ -103,15 +80,18 @@ def bundle_value(wyscout_folder: Path, out: Path) -> Path:
 
 
 def state_value(constants: Constants = DEFAULT_CONSTANTS) -> StateValue:
-    """The draws of a fit of value."""
+    """The draws of a fit of value. One of a, b and c alone serves by the paper's equations."""
     if isinstance(constants, StateValue):
         return constants
-    return StateValue(**flat_draws(load_fit(constants, kind="value"), variables=NAMES))
+    fit = load_fit(constants, kind="value")
+    if set(fit["posterior"].data_vars) == set(PUBLISHED_VALUE.draws):
+        return PaperValue(**flat_draws(fit))
+    return NetValue(flat_draws(fit, variables=NAMES), spec_of(fit).constants)
 
 
 def published_fit() -> xr.DataTree:
     """The published constants, as a fit with one draw."""
-    posterior = {name: (("chain", "draw"), [getattr(PUBLISHED_VALUE, name)]) for name in NAMES}
+    posterior = {name: (("chain", "draw"), [x]) for name, x in PUBLISHED_VALUE.draws.items()}
     fit = xr.DataTree.from_dict({"posterior": xr.Dataset(posterior)})
     fit.attrs = {"problems": "", "model": "value"}
     return describe(
@@ -125,46 +105,28 @@ def published_fit() -> xr.DataTree:
 
 
 def fit_constants(
-    actions: pd.DataFrame,
-    model: str | Path | ModelSpec = "value",
-    *,
-    source: str = "",
-    draws: int = DRAWS,
-    seed: int = 0,
+    events: pd.DataFrame, model: str | Path | ModelSpec = "value", *, source: str = "", seed: int = 0
 ) -> xr.DataTree:
-    """Fits the constants to actions: `possession, type, x, y, goal`, as `cut_actions` gives."""
-    spec = load_spec(model, ("value",))
-    passes = _passes(actions)
-    possession, scored = pd.factorize(passes["possession"])[0], passes["scored"].to_numpy()
-    scorers = np.bincount(possession, scored) > 0
-    if scorers.sum() < FEWEST_GOALS:
+    """Fits the constants to an event table."""
+    spec, states = load_spec(model, ("value",)), ball_states(events)
+    goals = states.groupby("spell")["goals"].first().ne(0)
+    if goals.sum() < FEWEST_GOALS:
         raise InputError(
-            f"{source or 'The events'}: {counted(int(scorers.sum()), 'possession')} with a placed "
-            f"pass ended in a goal, and a fit needs {FEWEST_GOALS}, or about 15 matches. Check "
+            f"{source or 'The events'}: {counted(int(goals.sum()), 'possession')} with a placed "
+            f"touch ended in a goal, and a fit needs {FEWEST_GOALS}, or about 15 matches. Check "
             "that there are `x`, `y` and `goal`, or use the bundled constants."
         )
-    ring = np.unique(passes["distance"] // spec.constants["ring_width"], return_inverse=True)[1]
-    in_ring = sparse.csr_array((np.ones(len(ring)), (ring, possession)))
-    distance = np.bincount(ring, passes["distance"]) / np.bincount(ring)
+    quantiles = np.array([spec.priors[name].distribution.ppf(ndtr(_SCORES)) for name in NAMES])
+    mode, precision, converged = _mode(states, quantiles)
+    scores = np.random.default_rng(seed).multivariate_normal(mode, np.linalg.inv(precision), DRAWS)
+    f = _at_scores(scores.T, quantiles)
 
-    constants_at, rng, found = _prior_transform(spec), np.random.default_rng(seed), []
-    start = np.zeros(len(NAMES))
-    for _ in range(draws):
-        weights = rng.exponential(size=len(scorers))
-        data = (distance, in_ring @ weights, in_ring @ (weights * scorers))
-        moved = rng.normal(size=len(NAMES))
-        mode = least_squares(_misfit, start, method="lm", args=(constants_at, moved, *data))
-        found.append([*constants_at(mode.x), mode.success])
-        start = mode.x
-    *constants, converged = np.transpose(found)
-
-    rings = pd.DataFrame({"passes": np.bincount(ring), "scored": in_ring @ scorers.astype(float)})
-    rings = rings.astype(int).set_axis(pd.Index(distance, name="distance"))
-    posterior = {name: (("chain", "draw"), [x]) for name, x in zip(NAMES, constants, strict=True)}
+    rings = _rings(states, f, spec.constants["ring_width"])
+    posterior = {name: (("chain", "draw"), [x]) for name, x in f.draws.items()}
     fit = xr.DataTree.from_dict(
         {"posterior": xr.Dataset(posterior), "observed_data": rings.to_xarray()}
     )
-    problems = "" if converged.all() else "the search for a mode didn't converge"
+    problems = "" if converged else "the search for a mode didn't converge"
     fit.attrs = {"problems": problems, "model": spec.name, "specification": spec.to_json()}
     fit.attrs["seed"] = seed
     return describe(
@@ -172,11 +134,11 @@ def fit_constants(
         kind="value",
         title=source,
         evidence=(
-            f"The evidence is {counted(len(passes), 'pass')} in "
-            f"{counted(len(scorers), 'possession')}, of which {scorers.sum():,} ended in a goal."
+            f"The evidence is {len(states):,} touches in "
+            f"{counted(len(goals), 'possession')}, of which {goals.sum():,} ended in a goal."
         ),
         source=source,
-        data_hash=table_hash(rings.reset_index()),
+        data_hash=table_hash(_tally(states)),
     )
 
 
@@ -195,47 +157,63 @@ def constants_table(
     Returns
     -------
     pandas.DataFrame
-        `constant, value, value_low, value_high, published`, with a row for each of a, b and c.
+        `constant, value, value_low, value_high, published`. `value.toml` says what each constant
+        means, and the paper has only a, b and c.
     """
-    own, published = (
-        np.column_stack([f.a, f.b, f.c]) for f in (state_value(constants), PUBLISHED_VALUE)
-    )
-    return pd.DataFrame(
-        {"constant": NAMES, **estimate("value", own, interval), "published": published[0]}
-    )
+    draws = state_value(constants).draws
+    own = estimate("value", np.column_stack(list(draws.values())), interval)
+    published = [PUBLISHED_VALUE.draws.get(name, [np.nan])[0] for name in draws]
+    return pd.DataFrame({"constant": list(draws), **own, "published": published})
 
 
-def _passes(actions: pd.DataFrame) -> pd.DataFrame:
-    """Each pass in open play: its `possession`, `distance` from goal, and whether that `scored`."""
-    goal = actions["goal"].fillna(False).astype(bool)
-    passes = pd.DataFrame(
-        {
-            "possession": actions["possession"],
-            "distance": np.hypot(PITCH_LENGTH / 2 - actions["x"], actions["y"]),
-            "scored": goal.groupby(actions["possession"]).transform("any"),
-        }
-    )
-    return passes[actions["type"].isin(("pass", "cross"))].dropna()
+def _at_scores(scores: np.ndarray, quantiles: np.ndarray) -> NetValue:
+    """From standard normal scores by (constant, draw) to those quantiles of the priors."""
+    each = zip(NAMES, scores, quantiles, strict=True)
+    return NetValue({name: np.interp(z, _SCORES, q) for name, z, q in each}, {})
 
 
-def _prior_transform(spec: ModelSpec) -> Callable[[np.ndarray], list[float]]:
-    """From three standard normal scores to the constants at those quantiles of their priors."""
-    quantiles = [spec.priors[name].distribution.ppf(ndtr(_SCORES)) for name in NAMES]
-    return lambda scores: [np.interp(z, _SCORES, q) for z, q in zip(scores, quantiles, strict=True)]
+def _mode(states: pd.DataFrame, quantiles: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
+    """By Newton's method, the scores' mode, the precision there, and whether it was found."""
+    ball, following = ball_of(states), next_spell(states)
+    is_handed_over = states["is_handed_over"].to_numpy()
+    opens = np.flatnonzero(states["spell"].diff().ne(0))
+    scores, prior = np.zeros(len(NAMES)), np.eye(len(NAMES))
+    stretches = np.gradient(quantiles, _SCORES, axis=1)
+    for _ in range(_MOST_STEPS):
+        f = _at_scores(scores[:, None], quantiles)
+        worth, by_name = f.worth_and_slopes(ball)
+        stretch = _at_scores(scores[:, None], stretches).mean
+        slopes = np.array([by_name[name] * stretch[name] for name in NAMES])
+        # A return's variance is about the chance of a goal.
+        weighted = slopes / np.minimum(0.01 + f.mean["a"] * by_name["a"], 0.25)
+        errors = np.add.reduceat(weighted * (returns(states, worth) - worth), opens, axis=1)
+        if_independent = weighted @ slopes.T
+        handed_over = np.add.reduceat(weighted * is_handed_over, opens, axis=1)
+        response = if_independent + handed_over @ slopes[:, following[opens]].T
+        # Where few goals bear on a constant, the spells' errors would flatter it.
+        excess, axes = eigh(errors @ errors.T, if_independent + 1e-6 * prior)
+        whiten = (axes / np.sqrt(excess.clip(1))).T
+        response = whiten @ response
+        precision = response.T @ response + prior
+        step = np.linalg.solve(precision, response.T @ whiten @ errors.sum(axis=1) - scores)
+        scores = (scores + 0.8 * step / max(1, abs(step).max())).clip(-6, 6)
+        if step @ precision @ step < _SMALL_STEP:
+            return scores, precision, True
+    return scores, precision, False
 
 
-def _misfit(
-    scores: np.ndarray,
-    constants_at: Callable[[np.ndarray], list[float]],
-    prior_centre: np.ndarray,
-    distance: np.ndarray,
-    passes: np.ndarray,
-    scored: np.ndarray,
-) -> np.ndarray:
-    """Residuals whose squares add up to −2 log posterior: the binomial deviance, and the prior."""
-    a, b, c = constants_at(scores)
-    expected = passes * np.clip(a * np.exp(-b * distance) + c, 1e-9, 1 - 1e-9)
-    deviance = rel_entr(scored, expected) + rel_entr((passes - scored).clip(0), passes - expected)
-    return np.append(
-        np.sign(scored - expected) * np.sqrt(2 * deviance.clip(0)), scores - prior_centre
-    )
+def _rings(states: pd.DataFrame, f: NetValue, width: float) -> pd.DataFrame:
+    """Open play by distance from the goal: the `touches`, and their mean worth, seen and fitted."""
+    ball = ball_of(states)
+    worth, distance = f.worth(ball), abs(ball.place - ball.corner_flag.real)
+    rows = pd.DataFrame({"distance": distance, "seen": returns(states, worth), "fitted": worth})
+    rings = rows[~states["type"].isin(RESTARTS)]
+    by_ring = rings.groupby([states["is_won"], rows["distance"] // width])
+    table = by_ring.mean().assign(touches=by_ring.size())
+    return table.reset_index("is_won").reset_index(drop=True).rename_axis("ring")
+
+
+def _tally(states: pd.DataFrame) -> pd.DataFrame:
+    """What identifies the data, whatever the priors."""
+    metres = np.round(states["place"].to_numpy().real)
+    return states.groupby([metres, "goals"]).size().reset_index()

@@ -6,11 +6,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH
 from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL
 from bayesfoot.passing.measures.team_success import MEASURES, correlations
 from bayesfoot.passing.measures.value_constants import PUBLISHED_VALUE, state_value
+from bayesfoot.passing.measures.value_surface import Ball, NetValue, PaperValue
+from bayesfoot.reporting.figures.pitch import whole_pitch
 from bayesfoot.reporting.figures.style import BLUE, GREY, INK, ORANGE, band, short_name, styled
 from bayesfoot.text import counted, printable
 
@@ -100,7 +103,7 @@ def plot_correlations(teams: pd.DataFrame, interval: float = DEFAULT_INTERVAL) -
 
 @styled
 def plot_constants(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> Figure:
-    """A fit of the value constants, with the events behind it and the published curve.
+    """What a fit of value says a place is worth, with the events behind it.
 
     Parameters
     ----------
@@ -117,16 +120,51 @@ def plot_constants(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> Figure
     if "observed_data" not in fit.children:
         raise InputError("The published constants have no events to draw. Give a fit of value.")
     rings = fit["observed_data"].to_dataset().to_dataframe().reset_index()
+    f, title = state_value(fit), printable(fit.attrs["title"])
+    if isinstance(f, PaperValue):
+        return _paper_curve(f, rings, title, interval)
+    figure = Figure(figsize=(10, 6.6))
+    maps, curves = figure.subplots(2, 2, height_ratios=[1.2, 1])
+    for is_won, name in enumerate(("On the ball", "The ball just won")):
+        _worth_map(maps[is_won], f, bool(is_won))
+        maps[is_won].set_title(name)
+        own = rings[rings["is_won"] == is_won].set_index("touches")[["distance", "seen", "fitted"]]
+        groups = (own["distance"] // 4).to_numpy()
+        wide = own.mul(own.index, axis="index").groupby(groups).sum()
+        wide = wide.div(own.index.to_series().groupby(groups).sum(), axis="index")
+        ax = curves[is_won]
+        ax.axhline(0, color=GREY, linewidth=0.6)
+        ax.plot(wide["distance"], wide["fitted"], color=BLUE, label="Fitted")
+        ax.plot(wide["distance"], wide["seen"], "o", color=INK, markersize=3.5, label="Seen")
+        ax.set_yscale("symlog", linthresh=0.03)
+        ax.set(xlabel="From the goal (m)", ylabel="Goals", xlim=(112, 0), ylim=(-0.04, 0.8))
+        ax.set_yticks(ticks := [-0.02, 0, 0.02, 0.1, 0.5], map(str, ticks))
+        ax.legend()
+    figure.suptitle(f"{title}: what the ball is worth, in goals, attacking to the right")
+    return figure
+
+
+def _worth_map(ax: Axes, f: NetValue, is_won: bool) -> None:
+    flag = complex(PITCH_LENGTH, PITCH_WIDTH) / 2
+    x, y = np.meshgrid(*(np.linspace(-half, half, 150) for half in (flag.real, flag.imag)))
+    worth = f.worth(Ball(x + 1j * y, flag, is_won=is_won))
+    levels = [-0.02, -0.01, 0, 0.01, 0.02, 0.03, 0.05, 0.1, 0.2]
+    whole_pitch(ax, PITCH_LENGTH, PITCH_WIDTH)
+    colours = [ORANGE if level < 0 else BLUE if level else INK for level in levels]
+    ax.clabel(ax.contour(x, y, worth, levels, colors=colours, linewidths=1), fmt="%g", fontsize=8)
+
+
+def _paper_curve(f: PaperValue, rings: pd.DataFrame, title: str, interval: float) -> Figure:
     wide = rings.assign(metres=rings["distance"] * rings["passes"])
     wide = wide.groupby(rings["distance"] // 4).sum().query("scored > 0")
     distance = np.linspace(3, 105, 200)
     figure = Figure(figsize=(7, 4.2))
     ax = figure.subplots()
-    band(ax, distance, state_value(fit).at(distance), interval, BLUE, "Fitted")
+    band(ax, distance, f.at(distance), interval, BLUE, "Fitted")
     ax.plot(distance, PUBLISHED_VALUE.at(distance)[0], "--", color=ORANGE, label="Published")
     shares = wide[["metres", "scored"]].div(wide["passes"], axis="index")
     ax.plot(shares["metres"], shares["scored"], "o", color=INK, markersize=3.5, label="Seen")
-    ax.set(yscale="log", title=printable(fit.attrs["title"]))
+    ax.set(yscale="log", title=title)
     ax.set(xlabel="From the pass to the goal (m)", ylabel="Chance that the possession scores")
     ax.yaxis.set_major_formatter("{x:g}")
     ax.yaxis.set_minor_formatter("")
