@@ -49,7 +49,7 @@ def main(source: str) -> None:
         f"{len(lanes):,} passes: {1e3 * fast:.2f} ms against {1e3 * slow:.1f} ms: {slow / fast:.0f}×"
     )
     print(
-        f"their chances differ by {np.median(errors):.0e} (median), and {errors.max():.0e} at most"
+        f"chances differ by {np.median(errors):.0e} (median), and {errors.max():.0e} at most"
     )
 
 
