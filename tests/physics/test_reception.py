@@ -9,7 +9,7 @@ from scipy.integrate import cumulative_trapezoid
 from scipy.special import expit
 
 from bayesfoot.data.kicks.reading import read_kicks
-from bayesfoot.passing.models.families import FAMILIES
+from bayesfoot.passing.models.struck.model import VARIANTS
 from bayesfoot.passing.situations import Situations
 
 SITUATIONS = Situations.of(random_kicks(200, seed=0, a_side=10))
@@ -70,7 +70,7 @@ def test_extended_is_its_documented_formula():
         assert ours.out[0, i] == pytest.approx((alive[-1] + odds[2]) / (1 + odds.sum()), abs=3e-3)
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", VARIANTS)
 class TestProperties:
     def test_the_shares_add_up_to_one(self, family):
         chances = posterior_at(family).chances(SITUATIONS)

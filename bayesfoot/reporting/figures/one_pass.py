@@ -219,7 +219,8 @@ def _players(
     ring: dict = {"s": 330, "fc": "none", "ec": GREY, "linestyle": (0, (2, 1.5)), "zorder": 5}
     ax.scatter(*places[_unseen(everyone)].T, **ring)
     flags = places[everyone["offside"].to_numpy(bool)]
-    ax.scatter(*flags.T, s=1500, marker=FLAG, fc="#f2c200", ec=INK, linewidth=0.8, zorder=5.5)
+    flag: dict = {"s": 1500, "marker": FLAG, "fc": "#f2c200", "ec": INK, "lw": 0.8, "zorder": 5.5}
+    ax.scatter(*flags.T, **flag)
     ball = kick.passes.loc[0, ["x", "y"]]
     ax.plot(*ball, "o", color="white", mec=INK, mew=1.3, markersize=7, zorder=8)
     strides = places + everyone[["vx", "vy"]].to_numpy() * pitch.ARROW_SECONDS

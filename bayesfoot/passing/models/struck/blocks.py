@@ -104,11 +104,11 @@ def _chances(s: Situations, rows: np.ndarray, ball: Ball, draws: int) -> tuple[n
     height = (z + vz * along.clip(0) / speed - drop).clip(0)
 
     (block, block_sd), (reach, reach_sd) = FITTED["block"], FITTED["reach"]
-    block = expit(logit(block) + block_sd / (block * (1 - block)) * normal_scores(draws, 1))
-    reach = reach * np.exp(reach_sd / reach * normal_scores(draws, 2))
-    reach = np.outer(reach, np.exp(FITTED["reach_backward"][0] * (1 - turn.real.clip(0) ** 2)))
+    blocks = expit(logit(block) + block_sd / (block * (1 - block)) * normal_scores(draws, 1))
+    narrowing = np.exp(FITTED["reach_backward"][0] * (1 - turn.real.clip(0) ** 2))
+    reaches = np.outer(reach * np.exp(reach_sd / reach * normal_scores(draws, 2)), narrowing)
     error = FITTED["position_error"][0] * ~s.is_typed[kick]
-    width = np.hypot(reach, error)
+    width = np.hypot(reaches, error)
     exposed = ndtr(along / np.hypot(_HALF_A_BODY, error)) / (1 + (height / BLOCKER_HEIGHT) ** 4)
-    share = exposed * reach / width * np.exp(-0.5 * (place.imag / width) ** 2)
-    return along, block[:, None] * ((share - UNLIKELY) / (1 - UNLIKELY)).clip(0)
+    share = exposed * reaches / width * np.exp(-0.5 * (place.imag / width) ** 2)
+    return along, blocks[:, None] * ((share - UNLIKELY) / (1 - UNLIKELY)).clip(0)
