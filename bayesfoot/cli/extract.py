@@ -1,4 +1,4 @@
-"""The command that makes a kick table from tracking and events."""
+"""The command that makes a kick table from events, with tracking or freeze frames."""
 
 import logging
 from pathlib import Path
@@ -17,8 +17,8 @@ Files = Annotated[list[Path], Parameter(consume_multiple=(1, None))]
 
 def extract(
     *,
-    tracking: Files,
     events: Files,
+    tracking: Annotated[list[Path] | None, Parameter(consume_multiple=(1, None))] = None,
     provider: str | None = None,
     events_provider: str | None = None,
     pitch: tuple[float, float] | None = None,
@@ -28,14 +28,15 @@ def extract(
     folder: Path | None = None,
     running: SeasonOptions = SeasonOptions(),
 ) -> None:
-    """Synchronise events with tracking, and make a kick table of the passes.
+    """Make a kick table of the passes, from events and tracking or from events' freeze frames.
 
     Parameters
     ----------
-    tracking
-        Files, folders or zips of tracking, with their metadata.
     events
-        Files, folders or zips of the same matches' events.
+        Files, folders or zips of events.
+    tracking
+        The same matches' tracking, with its metadata. Without it, the events' freeze frames are
+        read: StatsBomb's 360, or PFF's.
     provider
         Whose tracking to read: table, tracab, secondspectrum, skillcorner, sportec, metrica, pff,
         statsperform, hawkeye or signality. By default it is recognised.

@@ -30,7 +30,7 @@ Provider = Annotated[
     str | None,
     Parameter(
         help="Read only this provider's files: opta, statsperform, statsbomb, sportec, wyscout, "
-        "impect, datafactory, metrica or table. By default each file's is recognised."
+        "impect, datafactory, metrica, pff or table. By default each file's is recognised."
     ),
 ]
 Encoding = Annotated[

@@ -1,4 +1,4 @@
-"""Kick tables from tracking and events, for one match or a season."""
+"""Kick tables from tracking and events, or from freeze frames, for one match or a season."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -11,10 +11,11 @@ from urllib.parse import quote
 import pandas as pd
 
 from bayesfoot.batch import Match, Season
-from bayesfoot.data.events.reading import EventSources, read_events
+from bayesfoot.data.events.reading import EventSources, listed_sources, read_events
 from bayesfoot.data.kicks.extraction import Extraction, extract_kicks
 from bayesfoot.data.kicks.extraction.account import Account
 from bayesfoot.data.kicks.extraction.identities import ShirtTable, read_shirts
+from bayesfoot.data.kicks.freeze_frames import FramedMatch, list_framed
 from bayesfoot.data.kicks.reading import Kicks, read_kicks
 from bayesfoot.data.tracking.match import Pitch
 from bayesfoot.data.tracking.reading import TrackedMatch, TrackingSources, list_tracking
@@ -26,8 +27,8 @@ log = logging.getLogger(__name__)
 
 
 def extract(
-    tracking: TrackingSources,
-    events: EventSources,
+    tracking: TrackingSources | None = None,
+    events: EventSources | None = None,
     *,
     provider: str | None = None,
     events_provider: str | None = None,
@@ -38,14 +39,16 @@ def extract(
 ) -> pd.DataFrame:
     """Makes the kick table of any number of matches, by synchronising events with tracking.
 
-    What became of each match's passes is logged. `extract_kicks` returns that account for one.
+    With no tracking, it is made from the events' freeze frames, and has no velocities.
+    What became of each match's passes is logged. `extract_kicks` returns that account for one
+    tracked match.
 
     Parameters
     ----------
     tracking
         Files, folders or zips of tracking, a DataFrame, or a kloppy dataset.
     events
-        The same matches' events.
+        The same matches' events. Alone, they are the files of PFF, or of StatsBomb with its 360.
     provider, events_provider
         Whose tracking and whose events these are. By default each is recognised.
     pitch
@@ -62,13 +65,13 @@ def extract(
     pandas.DataFrame
         The kick table: a row for the ball and for each player, at each pass.
     """
-    logged = read_events(events, events_provider)
-    matches = extracted_matches(tracking, logged, provider, pitch, by_shirt, shirts)
+    options = {"provider": provider, "pitch": pitch, "by_shirt": by_shirt, "shirts": shirts}
+    matches, _ = _matches(tracking, events, events_provider, options)
     return (season or Season()).table(matches, pd.DataFrame)
 
 
 def kick_tables(
-    tracking: TrackingSources,
+    tracking: TrackingSources | None,
     events: EventSources,
     *,
     events_provider: str | None,
@@ -76,12 +79,12 @@ def kick_tables(
     **options: Any,
 ) -> AbstractContextManager[Iterator[pd.DataFrame]]:
     """`extract` a match at a time."""
-    matches = extracted_matches(tracking, read_events(events, events_provider), **options)
+    matches, _ = _matches(tracking, events, events_provider, options)
     return season.tables(matches, pd.DataFrame)
 
 
 def extract_to_folder(
-    tracking: TrackingSources,
+    tracking: TrackingSources | None,
     events: EventSources,
     folder: str | Path,
     *,
@@ -109,10 +112,9 @@ def extract_to_folder(
         return Path(folder) / f"match-{quote(match, safe=' ')}.parquet"
 
     check_writable(file_of(""))
-    logged, written = read_events(events, events_provider), []
-    matches = extracted_matches(tracking, logged, **options)
-    names = logged["match"].unique()  # a lone match takes the events' name
-    plan_results(*map(file_of, names if len(names) == 1 else {match.name for match in matches}))
+    matches, names = _matches(tracking, events, events_provider, options)
+    plan_results(*map(file_of, names))
+    written = []
     with (season or Season()).tables(matches, pd.DataFrame) as tables:
         for table in tables:
             written.append(file_of(table["match"].iloc[0]))
@@ -156,13 +158,54 @@ def extracted_matches(
     return [Match(match.match, partial(pack, match)) for match in found]
 
 
+def _matches(
+    tracking: TrackingSources | None,
+    events: EventSources | None,
+    events_provider: str | None,
+    options: dict[str, Any],
+) -> tuple[list[Match[pd.DataFrame]], set[str]]:
+    """The matches, and the names that their tables will have."""
+    if events is None or not (sources := listed_sources(events)):
+        raise InputError("Passes are extracted from events, and none were given.", see=["events"])
+    if tracking is not None:
+        logged = read_events(sources, events_provider)
+        matches = extracted_matches(tracking, logged, **options)
+        names = set(logged["match"].unique())  # a lone match takes the events' name
+        return matches, names if len(names) == 1 else {match.name for match in matches}
+    if any(options.get(name) is not None for name in ("pitch", "shirts")) or options.get(
+        "by_shirt"
+    ):
+        raise InputError("A pitch's size and shirt numbers are for tracking.", see=["tracking"])
+    if not all(isinstance(source, Path) for source in sources):
+        raise InputError(
+            "Without tracking, the events must be a provider's files, with freeze frames.",
+            see=["tracking"],
+        )
+    framed = list_framed(sources, events_provider or options.get("provider"))
+    packed = [Match(name, partial(partial, _framed_table, one)) for name, one in framed.items()]
+    return packed, set(framed)
+
+
+def _framed_table(match: FramedMatch) -> pd.DataFrame:
+    table, lines = match.extract()
+    if table.empty:
+        raise _nothing_extracted(match.copies[0].place, lines)
+    for line in lines:
+        log.info(line)
+    return table
+
+
+def _nothing_extracted(source: str, lines: list[str]) -> InputError:
+    account = " ".join(map(str.strip, lines))
+    return InputError(f"{printable(source)}: no pass could be extracted. {account}")
+
+
 def _extraction(
     match: TrackedMatch, events: pd.DataFrame, by_shirt: bool, shirts: ShirtTable | None
 ) -> Extraction:
     extraction = extract_kicks(match.load(), events, by_shirt=by_shirt, shirts=shirts)
     if extraction.kicks.empty:
-        account = " ".join(map(str.strip, extraction.account.lines()))
-        raise InputError(f"{printable(match.source)}: no pass could be extracted. {account}")
+        raise _nothing_extracted(match.source, extraction.account.lines())
     return extraction
 
 

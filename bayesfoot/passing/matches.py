@@ -92,6 +92,9 @@ def _in_files(given: Iterable[SourceFile | pd.DataFrame]) -> list[Match[Kicks]]:
 def _rows_of(table: Table, match: str) -> Table:
     """A row that names no match goes with the one above it, and is refused there."""
     rows = table.rows[table.rows["match"].ffill().bfill() == match]
+    if rows["intended"].isna().all() and table.rows["intended"].notna().any():
+        # The table names targets, so this match needs no velocities either.
+        rows = rows.assign(intended=np.where(rows["role"] == "teammate", 0, np.nan))
     labels = rows.select_dtypes("category")
     rows = rows.assign(**{name: labels[name].cat.remove_unused_categories() for name in labels})
     return replace(table, rows=rows, faults=table.faults[table.faults.index.isin(rows.index)])

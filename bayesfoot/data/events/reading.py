@@ -107,7 +107,7 @@ def _from_memory(source: object) -> Batch:
 
 def _from_table(source: SourceFile | pd.DataFrame, place: str) -> Batch:
     header = read_header(source, HEADINGS)
-    if {"pass", "role", "vx"} <= set(header):
+    if {"pass", "role"} <= set(header) and {"vx", "intended"} & set(header):
         raise InputError(f"{place}: this is a kick table, not an event table.")
     form = flat_form(header)
     if form in UNREAD:

@@ -22,8 +22,15 @@ from bayesfoot.text import counted, printable
 
 logger = logging.getLogger(__name__)
 
-_COMPANION_FOLDERS = re.compile("lineups?|f7|ma1|meta|metadata|matches|rosters|squads|players")
+_COMPANION_FOLDERS = re.compile(
+    "lineups?|f7|ma1|meta|metadata|matches|rosters|squads|players|three.?sixty|360"
+)
 _TABLES = {"events": EVENT_TABLE, "tracking": TRACKING_TABLE}
+_NOUNS = {
+    "events": "events",
+    "tracking": "frames of tracking",
+    "freeze frames": "events with freeze frames",
+}
 _UNKNOWN = "of no known kind"
 _EXAMPLES = 5
 
@@ -37,7 +44,7 @@ class Found:
 
 
 def find(paths: Sequence[Path], subject: Subject, provider: str | None = None) -> Found:
-    """The events, or the tracking, at `paths`: of one provider, or of any.
+    """The events, the tracking or the freeze frames at `paths`: of one provider, or of any.
 
     A file that is named must be of use. In a folder or zip, the others are named and passed over.
     """
@@ -62,9 +69,9 @@ def find(paths: Sequence[Path], subject: Subject, provider: str | None = None) -
     passed_over = search.account(left)
     if paths and not used:
         whose = f" of the provider `{search.provider}`" if search.provider else ""
-        what = "there are no events" if subject == "events" else "there are no frames of tracking"
         only = f", only {'; '.join(line for _, line in passed_over)}" if passed_over else ""
-        raise InputError(f"{', '.join(map(str, paths[:3]))}: {what}{whose} here{only}.")
+        where = ", ".join(map(str, paths[:3]))
+        raise InputError(f"{where}: there are no {_NOUNS[subject]}{whose} here{only}.")
     for level, line in passed_over:
         logger.log(level, f"Passed over {line}.")
     return found
@@ -81,7 +88,7 @@ class _Search:
             if provider in (None, one.name)
             for reader in one.readers(subject)
         ]
-        self.table = _TABLES[subject] if provider in (None, TABLE) else None
+        self.table = _TABLES.get(subject) if provider in (None, TABLE) else None
         self.mains = [reader.feed for _, reader in self.readers]
         self.wanted = {*feeds_of(reader for _, reader in self.readers), self.table}
 
@@ -100,6 +107,12 @@ class _Search:
             return Recognised(file, self.table)  # reading it says what it lacks
         if known and known.lacks:
             raise _lacking(known)
+        if known and self.subject == "freeze frames" and not self.provider:
+            raise InputError(
+                f"{file.place}: this looks like {known.feed.title}, with no freeze frames, so its "
+                "passes need tracking.",
+                see=["tracking"],
+            )
         if known:
             why = (
                 f"but the provider is `{self.provider}`" if self.provider else f"not {self.subject}"

@@ -5,6 +5,7 @@ from bayesfoot.data.tables.columns import Column
 ROLES = ("ball", "passer", "teammate", "opponent")
 POSITIONS = ("goalkeeper", "defender", "midfielder", "forward")
 OUTCOMES = ("complete", "intercepted", "out", "offside")
+UNNAMED = "unnamed"  # with a number, the label of a player whom the source doesn't identify
 
 COLUMNS = (
     Column("match", "text", required=True),
@@ -28,7 +29,7 @@ COLUMNS = (
     Column("type", "text"),
     Column("frame_age", "number"),
     Column("visible", "flag"),
-    Column("intended", "number"),
+    Column("intended", "number", takes_flags=True),
     Column("received", "flag"),
     Column("outcome", "choice", choices=OUTCOMES),
     Column("duration", "number"),

@@ -8,7 +8,6 @@ import pandas as pd
 from bayesfoot.data.kicks.columns import (
     BALL_DEFAULTS,
     KNOWN_AFTERWARDS,
-    MOTION,
     OF_BALL,
     OF_PLAYERS,
 )
@@ -26,6 +25,7 @@ BALL_RANGES = {
 _BESIDE_LINE = 5.0  # m; room for a corner or a throw-in
 _LONGEST_SCALE = 130.0  # providers' scales end at 100, 105 or 120
 _TOO_MANY_FOR_A_QUARTER = 20
+_NEARLY_ALL = 0.8
 _NO_REASONS = pd.Series(dtype="str")
 
 
@@ -124,8 +124,11 @@ def _unreadable_cells(table: Table, afterwards: bool) -> pd.Series:
 def _empty_cells(rows: pd.DataFrame) -> Iterator[pd.Series]:
     for name in ("role", "x", "y"):
         yield _say(rows, rows[name].isna(), f"`{name}` has no value")
-    # A table that says whom passes are meant for may do without velocities, but not with half of one.
-    is_needed = rows[["vx", "vy"]].notna().any(axis="columns") | rows["intended"].isna().all()
+    # A match that says whom passes are meant for may do without the ball's velocities, or the
+    # players'. But where nearly all have one, an empty cell is a slip.
+    is_moving = rows[["vx", "vy"]].notna().any(axis="columns")
+    usually = is_moving.groupby([rows["match"], rows["role"] == "ball"]).transform("mean")
+    is_needed = is_moving | (usually > _NEARLY_ALL) | rows["intended"].isna().all()
     for name in ("vx", "vy"):
         yield _say(rows, rows[name].isna() & is_needed, f"`{name}` has no value")
     yield _say(rows, rows["player"].isna() & (rows["role"] != "ball"), "`player` has no value")

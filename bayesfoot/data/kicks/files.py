@@ -9,12 +9,15 @@ from bayesfoot.data.tables.formats import lacking
 
 
 def kick_files(sources: Sources) -> Iterator[SourceFile]:
-    return table_files(sources, COLUMNS, _resembles_kicks)
+    return table_files(sources, COLUMNS, _resembles_kicks, _is_result)
+
+
+def _is_result(header: set[str]) -> bool:
+    """Results name passes, players and places too, but have a probability or an interval."""
+    is_kicks = header >= {"role", "x", "y"} and bool(header & {"vx", "intended"})
+    return not is_kicks and ("p" in header or any(name.endswith("_low") for name in header))
 
 
 def _resembles_kicks(header: set[str]) -> bool:
-    """Results name passes, players and places too, but have a probability or an interval."""
-    if "p" in header or any(name.endswith("_low") for name in header):
-        return False
     telling = len(header & {"pass", "role"})
     return telling > 0 and len(lacking(list(header), COLUMNS)) <= 2 * telling

@@ -34,7 +34,7 @@ class Kicks:
         `result_fault`, which is set where a cell known only afterwards couldn't be read.
     players : DataFrame
         A row per player per pass, sorted by `kick`, which is the row number in `passes`: `kick,
-        role, player, player_id, team, position, x, y, vx, vy, visible, received`.
+        role, player, player_id, team, position, x, y, vx, vy, visible, intended, received`.
     unusable : DataFrame
         `match, pass, reason`.
     source : str

@@ -42,7 +42,8 @@ FEEDS = tuple(dict.fromkeys(feed for provider in PROVIDERS for feed in provider.
 
 
 def provider_names(subject: Subject) -> list[str]:
-    return [*(provider.name for provider in PROVIDERS if provider.readers(subject)), TABLE]
+    names = [provider.name for provider in PROVIDERS if provider.readers(subject)]
+    return names if subject == "freeze frames" else [*names, TABLE]
 
 
 def provider_called(name: str | None, subject: Subject) -> str | None:

@@ -67,6 +67,14 @@ def as_numbers(cells: pa.ChunkedArray, mark: str) -> tuple[np.ndarray, Complaint
     return values, complaints
 
 
+def flags_as_numbers(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    if not _is_text(cells):
+        return cells.cast(pa.int8()) if pa.types.is_boolean(cells.type) else cells
+    cells = cells.cast(pa.string())
+    which = pc.index_in(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), pa.array(list(_FLAGS)))
+    return pc.coalesce(pa.array([str(int(flag)) for flag in _FLAGS.values()]).take(which), cells)
+
+
 def as_labels(
     cells: pa.ChunkedArray, column: Column, mark: str
 ) -> tuple[ExtensionArray, Complaints]:

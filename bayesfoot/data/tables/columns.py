@@ -7,12 +7,16 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Column:
-    """A table must have a `required` column, though some of its cells may be empty."""
+    """A table must have a `required` column, though some of its cells may be empty.
+
+    A column of numbers that `takes_flags` reads yes and no as 1 and 0.
+    """
 
     name: str
     kind: Literal["text", "number", "flag", "choice"]
     required: bool = False
     choices: tuple[str, ...] = ()
+    takes_flags: bool = False
 
 
 def plain_name(spelling: object) -> str:

@@ -16,15 +16,17 @@ def table_files(
     sources: Sources,
     columns: Sequence[Column] = (),
     resembles: Callable[[set[str]], bool] = lambda header: False,
+    is_other: Callable[[set[str]], bool] = lambda header: False,
 ) -> Iterator[SourceFile]:
     """The files given, and the tables in the folders and zips given that have these columns.
 
     A table whose header `resembles` theirs is taken too, so that reading it says what it lacks.
+    One that `is_other` isn't, whatever columns it has.
     """
     for path in as_paths(sources):
         taken, others, results = [], [], []
         for file in walk(path):
-            if file.named or not (cause := _why_not(file, columns, resembles)):
+            if file.named or not (cause := _why_not(file, columns, resembles, is_other)):
                 taken.append(file)
             elif file.is_result:
                 results.append(printable(f"{file.place} (a result)"))
@@ -43,7 +45,10 @@ def table_files(
 
 
 def _why_not(
-    file: SourceFile, columns: Sequence[Column], resembles: Callable[[set[str]], bool]
+    file: SourceFile,
+    columns: Sequence[Column],
+    resembles: Callable[[set[str]], bool],
+    is_other: Callable[[set[str]], bool],
 ) -> str | None:
     if file.suffix not in SUFFIXES:
         return "it isn't a table"
@@ -52,6 +57,8 @@ def _why_not(
     except InputError:
         # A damaged table may have been a match, so it is read and refused. Notes can be anything.
         return "it isn't a table" if file.suffix == ".txt" else None
-    if not (lacks := lacking(header, columns)) or resembles(set(header)):
+    if not (lacks := lacking(header, columns)):
+        return "it is a table of another kind" if is_other(set(header)) else None
+    if resembles(set(header)) and not is_other(set(header)):
         return None
     return f"it lacks `{', '.join(lacks)}`"

@@ -9,7 +9,13 @@ import pyarrow as pa
 from pandas.api.extensions import ExtensionArray
 
 from bayesfoot.data.sources import SourceFile
-from bayesfoot.data.tables.cells import as_labels, as_numbers, decimal_mark, labels_array
+from bayesfoot.data.tables.cells import (
+    as_labels,
+    as_numbers,
+    decimal_mark,
+    flags_as_numbers,
+    labels_array,
+)
 from bayesfoot.data.tables.columns import Column, plain_name
 from bayesfoot.data.tables.formats import read_grid
 from bayesfoot.errors import InputError
@@ -54,6 +60,7 @@ def read_table(
         if (cells := given.get(column.name)) is None:
             values[column.name] = _absent(column, len(grid.numbers))
             continue
+        cells = flags_as_numbers(cells) if column.takes_flags else cells
         read = (
             as_numbers(cells, mark) if column.kind == "number" else as_labels(cells, column, mark)
         )

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.kicks.reading import Kicks
+from bayesfoot.data.notices import tell
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError, unknown
 
@@ -163,7 +164,7 @@ class Frames:
         labels = passes[["match", "pass", "period", "time"]].assign(
             team=team or passes["team"], direction=np.where(defending, -1, 1)
         )
-        motion = spread(players[["x", "y", "vx", "vy"]].to_numpy(np.float32), np.nan)
+        motion = spread(players[["x", "y", "vx", "vy"]].fillna(0).to_numpy(np.float32), np.nan)
         seen = spread(players["visible"].to_numpy(bool, na_value=True), False)
         most = pd.Series(np.bincount(kick)).groupby(passes["match"]).transform("max")
         return cls(
@@ -201,6 +202,11 @@ class Frames:
             np.tile([tracking.pitch_length, tracking.pitch_width], (len(rows), 1)),
             np.full(len(rows), len(squad) >= _FULL_MATCH and tracking.pitch_length >= _FULL_PITCH),
         )
+
+
+def tell_if_at_rest(source: Kicks | Tracking) -> None:
+    if isinstance(source, Kicks) and source.players["vx"].hasnans:
+        tell(f"{source.source}: players with no velocity are taken to be standing still.")
 
 
 def _numbers(motion: np.ndarray, in_team: np.ndarray, seen: np.ndarray) -> dict[str, np.ndarray]:

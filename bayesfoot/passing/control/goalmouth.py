@@ -20,7 +20,7 @@ from bayesfoot.data.tracking.reading import TrackingSources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate, tails
-from bayesfoot.passing.control.frames import Clip, Frames, Whose
+from bayesfoot.passing.control.frames import Clip, Frames, Whose, tell_if_at_rest
 from bayesfoot.passing.control.maps import ControlModel
 from bayesfoot.passing.control.sources import control_matches
 from bayesfoot.passing.fits import PUBLISHED_FIT
@@ -146,6 +146,7 @@ def near_goal(
 
     It is missing if any of the disc has no value, since the rest would be no fair sample.
     """
+    tell_if_at_rest(source)
     rows = []
     for number, (group, frame) in enumerate(_frames(source, moments, events)):
         length, width = frame.pitch[0]

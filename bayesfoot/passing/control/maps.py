@@ -10,7 +10,7 @@ from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource
-from bayesfoot.passing.control.frames import Clip, Frames, Whose
+from bayesfoot.passing.control.frames import Clip, Frames, Whose, tell_if_at_rest
 from bayesfoot.passing.fits import PUBLISHED_FIT, struck_posterior
 from bayesfoot.passing.models.protocol import in_batches
 from bayesfoot.physics.control import pitch_control
@@ -112,7 +112,9 @@ class ControlRequest:
 
 
 def as_source(source: KickSources | Tracking) -> Kicks | Tracking:
-    return source if isinstance(source, Tracking) else read_kicks(source)
+    read = source if isinstance(source, Tracking) else read_kicks(source)
+    tell_if_at_rest(read)
+    return read
 
 
 def control(

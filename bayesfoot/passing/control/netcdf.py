@@ -19,7 +19,7 @@ from bayesfoot.files import check_writable, replacing
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.netcdf import appending, netcdf_bytes
 from bayesfoot.inference.storage import holds_fit
-from bayesfoot.passing.control.frames import Clip, Whose
+from bayesfoot.passing.control.frames import Clip, Whose, tell_if_at_rest
 from bayesfoot.passing.control.maps import CELLS, PART_CELLS, ControlModel, ControlRequest
 from bayesfoot.passing.control.sources import control_matches
 from bayesfoot.passing.fits import PUBLISHED_FIT
@@ -85,6 +85,7 @@ def _write_match(
     request: ControlRequest, is_only_match: bool, source: Kicks | Tracking, path: Path
 ) -> None:
     """In a season, a match without the team or player has no frames, and is no fault."""
+    tell_if_at_rest(source)
     is_wanted = is_only_match or request.whose.plays_in(source)
     _write_maps(request.maps(source) if is_wanted else [], path)
 

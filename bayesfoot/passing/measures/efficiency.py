@@ -10,12 +10,15 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.batch import Season
+from bayesfoot.data.kicks.columns import UNNAMED
 from bayesfoot.data.kicks.reading import Kicks, KickSources
+from bayesfoot.data.notices import matches_called, tell
+from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.pooling import DRAWS, pool_ratios
 from bayesfoot.inference.spec import ModelSpec, load_spec
-from bayesfoot.passing.fits import DEFAULT_FIT, struck_posterior
+from bayesfoot.passing.fits import fit_for, pass_posterior
 from bayesfoot.passing.matches import kick_matches
 from bayesfoot.passing.measures.squads import (
     WHO,
@@ -37,11 +40,12 @@ type Grouping = Literal["player", "position", "team"]
 # For each kind of efficiency, the player's role in the pass and the name of his count.
 KINDS = {"receiving": ("teammate", "received"), "interception": ("opponent", "intercepted")}
 BORROWED_CHANCES = 5
+_UNNAMED = "most players in the frames are unnamed"
 
 
 def players(
     kicks: KickSources,
-    fit: FitSource = DEFAULT_FIT,
+    fit: FitSource | None = None,
     *,
     by: Grouping = "player",
     paper_filter: bool = False,
@@ -56,7 +60,8 @@ def players(
     kicks
         Kick tables: files, folders or zips, a DataFrame, or what `read_kicks` returns.
     fit
-        A fit of a pass model, its path, or a bundled one's name.
+        A fit of a pass model, its path, or a bundled one's name. By default `aleague-2024`, or
+        for a match without velocities, `worldcup-aleague`.
     by
         A row for each `player`, `position` or `team`.
     paper_filter
@@ -77,14 +82,26 @@ def players(
     """
     check_grouping(by, get_args(Grouping.__value__), interval)
     kept_by = load_spec("paper", FAMILIES) if paper_filter else None
-    work = partial(reception_tallies, posterior=struck_posterior(fit, seed), paper_filter=kept_by)
-    return efficiency_table((season or Season()).table(kick_matches(kicks), work), by, interval)
+    posterior = None if fit is None else pass_posterior(fit, seed)
+    work = partial(reception_tallies, posterior=posterior, paper_filter=kept_by, seed=seed)
+    tallies = (season or Season()).table(kick_matches(kicks), work)
+    if tallies.empty:
+        raise InputError(f"No player's receptions can be counted, as {_UNNAMED}.")
+    return efficiency_table(tallies, by, interval)
 
 
 def reception_tallies(
-    kicks: Kicks, posterior: PassPosterior, paper_filter: ModelSpec | None = None
+    kicks: Kicks,
+    posterior: PassPosterior | None,
+    paper_filter: ModelSpec | None = None,
+    seed: int | None = None,
 ) -> pd.DataFrame:
     """Each player's counts, with their means and variances, over passes of known outcome."""
+    if contenders(kicks)["player"].str.fullmatch(rf"{UNNAMED} \d+").mean() > 0.5:
+        # A player who is named only when he gets the ball would seem never to miss it.
+        tell(f"No receptions are counted in {matches_called(kicks.passes['match'])}: {_UNNAMED}.")
+        return tally_receptions(contenders(kicks).assign(p=0.0)[:0])
+    posterior = posterior or pass_posterior(fit_for(kicks, None, meant=False), seed)
     kicks = judged_passes(kicks, paper_filter)
     return tally_receptions(contenders(kicks).assign(p=predictions(kicks, posterior).players["p"]))
 

@@ -14,7 +14,13 @@ from bayesfoot.data.events.columns import (
 )
 from bayesfoot.data.kicks.extraction.account import Account
 from bayesfoot.data.kicks.extraction.attendance import attendance
-from bayesfoot.data.kicks.extraction.identities import Link, ShirtTable, possible_links, read_shirts
+from bayesfoot.data.kicks.extraction.identities import (
+    NOBODY,
+    Link,
+    ShirtTable,
+    possible_links,
+    read_shirts,
+)
 from bayesfoot.data.kicks.extraction.receptions import LONGEST_PASS, Receptions
 from bayesfoot.data.kicks.extraction.scenes import LAUNCH_WINDOW, kick_table, launch_velocities
 from bayesfoot.data.kicks.extraction.synchronisation import NO_TOUCH, Synchronised, synchronise
@@ -33,6 +39,7 @@ PASSES = KICKS - {"shot", "clearance"}
 FEWEST_AGREEING, LEAST_AGREEMENT = 6, 0.3
 _LONGEST_STEP = 0.21  # s between frames
 _SHORTEST_WINDOW = 0.2  # s
+_MOST_FAILURES = 2 / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +67,7 @@ def extract_kicks(
 ) -> Extraction:
     """Make a match's kick table from its tracking and its events.
 
-    Outcomes come from the tracking: the events' `success` is never read.
+    Outcomes come from the tracking, and never from the events' `success`.
 
     Parameters
     ----------
@@ -107,6 +114,7 @@ def extract_kicks(
         visible=timing.visible,
         placed=timing.placed,
         offside=_before_offside(events)[is_kick],
+        target=_targets(events, link)[is_kick],
     )
     passes = _followed(tracking, touches, kicks)
     kept = passes[passes["reason"].isna()]
@@ -137,6 +145,7 @@ def _of_match(events: pd.DataFrame, match: str) -> tuple[pd.DataFrame, pd.DataFr
     if lacking := [name for name in REQUIRED_COLUMNS if name not in events]:
         raise InputError(f"the events lack the column `{lacking[0]}`")
     optional = ["event", "player", "player_id", "position", "shirt", "card", "recipient"]
+    optional += ["success"]
     events = events.reindex(columns=[*REQUIRED_COLUMNS, *optional])
     matches = events["match"].astype("str")
     if (matches == match).any():
@@ -146,7 +155,7 @@ def _of_match(events: pd.DataFrame, match: str) -> tuple[pd.DataFrame, pd.DataFr
             f"the events have {counted(matches.nunique(), 'match')}, and none of that name "
             f"({printable(', '.join(matches.unique()[:3]))}). Give this match's events alone"
         )
-    texts = ["match", "team", "event", "player", "player_id", "position"]
+    texts = ["match", "team", "event", "player", "player_id", "position", "recipient"]
     logged = in_order_of_play(events.astype(dict.fromkeys(texts, "str"))).reset_index(drop=True)
     events = logged[~logged["type"].isin(SHEET)].reset_index(drop=True)
     ids = events["event"].fillna("#" + (events.index.to_series() + 1).astype("str"))
@@ -197,6 +206,20 @@ def _before_offside(events: pd.DataFrame) -> np.ndarray:
         following["time"] - relevant["time"] <= LONGEST_PASS
     )
     return flagged.reindex(events.index, fill_value=False).to_numpy()
+
+
+def _targets(events: pd.DataFrame, link: Link) -> np.ndarray:
+    """Each event's recipient as a tracked team-mate, or NOBODY.
+
+    Events that name him only for complete passes would give the outcome away, and name nobody here.
+    """
+    known = events[["team", "player"]].assign(who=link.who)[link.who >= 0].dropna()
+    known = known.drop_duplicates(["team", "player"]).rename(columns={"player": "recipient"})
+    target = events[["team", "recipient"]].merge(known, "left")["who"].fillna(NOBODY).to_numpy(int)
+    target = np.where(target == link.who, NOBODY, target)
+    has_failed = events["type"].isin(PASSES) & events["success"].astype("boolean").eq(False)
+    named = target[has_failed.fillna(False).to_numpy(bool)] != NOBODY
+    return target if named.size and named.mean() >= _MOST_FAILURES else np.full_like(target, NOBODY)
 
 
 def _followed(tracking: Tracking, touches: Touches, kicks: pd.DataFrame) -> pd.DataFrame:

@@ -32,8 +32,8 @@ def launch_velocities(tracking: Tracking, frame: np.ndarray, window: np.ndarray)
 def kick_table(tracking: Tracking, passes: pd.DataFrame, players: pd.DataFrame) -> pd.DataFrame:
     """Each pass's ball, then its players, with the passer's team attacking towards +x.
 
-    `passes` has `match, pass, type, who, frame, end, receiver, outcome, vx, vy, vz`, and `players`
-    the `player, player_id, team, position` by which each tracked player is to be known.
+    `passes` has `match, pass, type, who, frame, end, target, receiver, outcome, vx, vy, vz`, and
+    `players` the `player, player_id, team, position` by which each tracked player is known.
     """
     frame, end, passer, receiver = (
         passes[name].to_numpy(int) for name in ("frame", "end", "who", "receiver")
@@ -69,6 +69,8 @@ def kick_table(tracking: Tracking, passes: pd.DataFrame, players: pd.DataFrame) 
     x, y = tracking.xy[frame[kick], who].T * turn[kick]
     vx, vy = tracking.velocities(frame)[kick, who].T * turn[kick]
     role = (who == passer[kick]).astype(int) + (tracking.side[who] == tracking.side[passer[kick]])
+    target = passes["target"].to_numpy(int)
+    is_target = (who == target[kick]) & (role == 1)
     people = players.iloc[who].reset_index(drop=True)
     people = people.assign(
         **{name: passes[name].array.take(kick) for name in ("match", "pass")},
@@ -78,6 +80,7 @@ def kick_table(tracking: Tracking, passes: pd.DataFrame, players: pd.DataFrame) 
         vx=vx,
         vy=vy,
         visible=tracking.visible[frame[kick], who],
+        intended=is_target * 1.0 if is_target.any() else np.nan,
         received=who == receiver[kick],
     )
     flags = {"header": "Int8", "period": "Int8"}

@@ -14,7 +14,7 @@ from bayesfoot.errors import InputError
 if TYPE_CHECKING:  # kloppy is slow to import
     from kloppy.domain import EventDataset
 
-type Subject = Literal["events", "tracking"]
+type Subject = Literal["events", "tracking", "freeze frames"]
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,7 @@ class Feed:
     teams: str = ""
     id_prefixes: str = ""
     scope: Literal["match", "part", "season"] = "match"
+    holds_freeze_frames: bool = False
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,12 @@ class Delivery:
     def place(self) -> str:
         return self.file.place
 
+    @property
+    def has_freeze_frames(self) -> bool:
+        """Whether the file that holds them was found, if the events don't hold them themselves."""
+        apart = (feed for feed in self.reader.companions if feed.holds_freeze_frames)
+        return all(feed in self.files or feed in self.doubts for feed in apart)
+
     def get(self, feed: Feed) -> SourceFile | None:
         if feed in self.doubts:
             raise InputError(self.doubts[feed])
@@ -109,7 +116,8 @@ class Reader:
     """How a file of `feed` is read.
 
     For events, `read(delivery)` gives the event table. For tracking, `read(delivery, pitch)` gives
-    the `Tracking`, where `pitch` is the size that the user gave, if any.
+    the `Tracking`, where `pitch` is the size that the user gave, if any. For freeze frames,
+    `read(delivery)` gives `FreezeFrames`.
     """
 
     feed: Feed
@@ -137,15 +145,16 @@ class Provider:
     name: str
     events: tuple[Reader, ...] = ()
     tracking: tuple[Reader, ...] = ()
+    freeze_frames: tuple[Reader, ...] = ()
     unused: tuple[Feed, ...] = ()
     from_dataset: Callable[[KloppyEvents], pd.DataFrame] | None = None
 
     def readers(self, subject: Subject) -> tuple[Reader, ...]:
-        return self.events if subject == "events" else self.tracking
+        return getattr(self, subject.replace(" ", "_"))
 
     @property
     def feeds(self) -> list[Feed]:
-        return [*feeds_of((*self.events, *self.tracking)), *self.unused]
+        return [*feeds_of((*self.events, *self.tracking, *self.freeze_frames)), *self.unused]
 
 
 def feeds_of(readers: Iterable[Reader]) -> list[Feed]:

@@ -5,12 +5,15 @@ from typing import Any
 
 import pandas as pd
 
+from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH
 from bayesfoot.data.providers.common.feeds import Delivery, Feed, KloppyEvents, Provider, Reader
+from bayesfoot.data.providers.common.freeze_frames import FreezeFrames
 from bayesfoot.data.providers.common.markup import read_json
 from bayesfoot.data.providers.common.records import missing, record
 from bayesfoot.data.providers.common.squads import Person, Sheet, small_number
 from bayesfoot.data.providers.statsbomb.events import logged_events, match_table
-from bayesfoot.data.providers.statsbomb.records import Fixture, HomeTeam, Squad
+from bayesfoot.data.providers.statsbomb.freeze_frames import framed_passes
+from bayesfoot.data.providers.statsbomb.records import Event, Fixture, HomeTeam, Squad
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.errors import InputError
 
@@ -28,7 +31,7 @@ LINEUPS = Feed(
 MATCHES = Feed(
     "StatsBomb lists of matches", ("match_id", "match_date|home_team.home_team_id"), scope="season"
 )
-FRAMES = Feed("StatsBomb 360 frames", ("event_uuid", "freeze_frame"))
+FRAMES = Feed("StatsBomb 360 frames", ("event_uuid", "freeze_frame"), holds_freeze_frames=True)
 COMPETITIONS = Feed("StatsBomb's list of competitions", ("$.competition_id", "$.season_id"))
 
 
@@ -38,8 +41,25 @@ def raw_events_table(raws: list[dict[str, Any]], match: str, place: str) -> pd.D
 
 
 def _read(delivery: Delivery) -> pd.DataFrame:
+    return _table(logged_events(_entries(delivery.file), delivery.place), delivery)
+
+
+def _read_freeze_frames(delivery: Delivery) -> FreezeFrames:
+    if not delivery.has_freeze_frames:
+        raise InputError(
+            f"{delivery.place}: without tracking, passes need the {FRAMES.title} of the same "
+            "match. Give that file too, or keep it in a folder `three-sixty` beside the events'.",
+            see=["tracking"],
+        )
+    file = delivery.need(FRAMES)
+    events = logged_events(_entries(delivery.file), delivery.place)
+    if not (passes := framed_passes(events, _entries(file), file.place)):
+        raise InputError(f"{file.place}: none of its frames is of a pass in {delivery.place}.")
+    return FreezeFrames(_table(events, delivery), passes, None, (PITCH_LENGTH, PITCH_WIDTH))
+
+
+def _table(events: list[Event], delivery: Delivery) -> pd.DataFrame:
     place = delivery.place
-    events = logged_events(_entries(delivery.file), place)
     for number, event in enumerate(events, start=1):
         # These say whether it was a restart, went out or went in.
         if (event.name, None) in (("pass", event.pass_), ("shot", event.shot)):
@@ -117,6 +137,7 @@ def _rows_kept(dataset: Any) -> Iterator[str]:
 PROVIDER = Provider(
     "statsbomb",
     events=(Reader(EVENTS, _read, (LINEUPS, MATCHES)),),
-    unused=(FRAMES, COMPETITIONS),
+    freeze_frames=(Reader(EVENTS, _read_freeze_frames, (LINEUPS, MATCHES, FRAMES)),),
+    unused=(COMPETITIONS,),
     from_dataset=_from_dataset,
 )

@@ -97,8 +97,8 @@ class _Match:
             return
         row = self._row(event, number)._replace(type=event_type, success=success)
         cell = self.shot_cell if event.name == "shot" else self.cell
-        x, y = _metres(event.location, cell)
-        end_x, end_y = _metres(detail.end_location, cell)
+        x, y = metres(event.location, cell)
+        end_x, end_y = metres(detail.end_location, cell)
         row = row._replace(x=x, y=y)
         if detail.aerial_won:
             yield row.implied("aerial", success=True)
@@ -167,7 +167,7 @@ def _cell(events: Sequence[Event], names: tuple[str, ...]) -> float:
     return 0.1 if any(value and value % 1 > 0 for place in places for value in place) else 1.0
 
 
-def _metres(location: Location | None, cell: float) -> tuple[float, float]:
+def metres(location: Location | None, cell: float) -> tuple[float, float]:
     x, y, *_ = *(location or []), None, None
     if x is None or y is None:
         return nan, nan

@@ -1,0 +1,194 @@
+"""From the freeze frames of a match's events to its kick table, which has no velocities."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bayesfoot.data.events.columns import PASSES
+from bayesfoot.data.events.joining.batches import Batch, join_matches
+from bayesfoot.data.finding.search import find
+from bayesfoot.data.kicks.columns import COLUMNS, UNNAMED
+from bayesfoot.data.kicks.directions import WIDEST, is_in_view, nearest_to_end, target_shares
+from bayesfoot.data.notices import matches_called, tell
+from bayesfoot.data.providers.common.feeds import Delivery
+from bayesfoot.data.providers.common.freeze_frames import FramedPass, FreezeFrames, Standing
+from bayesfoot.text import counted, printable
+
+_TYPES = {"text": "str", "choice": "str", "flag": "Int8", "number": "float64"}
+_RECEIVERS = {"complete": "teammate", "intercepted": "opponent"}
+
+
+class FramedMatch(NamedTuple):
+    """Every copy of a match that was given. It holds only the files' names."""
+
+    provider: str
+    copies: Sequence[Delivery]
+
+    def extract(self) -> tuple[pd.DataFrame, list[str]]:
+        """The kick table, and the lines of an account of it."""
+        read: list[FreezeFrames] = [copy.reader.read(copy) for copy in self.copies]
+        events = join_matches(
+            Batch(copy.place, self.provider, frames.events)
+            for copy, frames in zip(self.copies, read, strict=True)
+        )
+        passes = {name: one for frames in read for name, one in frames.passes.items()}
+        return framed_kicks(read[0]._replace(events=events, passes=passes))
+
+
+def list_framed(paths: Sequence[Path], provider: str | None = None) -> dict[str, FramedMatch]:
+    """By match. A season may have freeze frames for only some of its matches."""
+    found: dict[str, FramedMatch] = {}
+    for name, one in find(paths, "freeze frames", provider).deliveries:
+        earlier = found[one.match].copies if one.match in found else ()
+        found[one.match] = FramedMatch(name, [*earlier, one])
+    framed = {
+        match: one._replace(copies=copies)
+        for match, one in found.items()
+        if (copies := [copy for copy in one.copies if copy.has_freeze_frames])
+    }
+    if framed and (bare := [match for match in found if match not in framed]):
+        tell(f"Left out {matches_called(bare)}, whose freeze frames aren't here.")
+    return framed or dict(list(found.items())[:1])  # reading that one says what is lacking
+
+
+def framed_kicks(frames: FreezeFrames) -> tuple[pd.DataFrame, list[str]]:
+    """The kick table of one match, and the lines of an account of it."""
+    events = frames.events
+    teams = list(events["team"].dropna().unique())
+    people = {key: person.name for key, person in (frames.people or {}).items() if person.name}
+    # The event table's names have had namesakes told apart.
+    for who in ("recipient", "player"):
+        people |= dict(events[[f"{who}_id", who]].dropna().to_numpy())
+    rows: list[dict[str, Any]] = []
+    fates = []
+    for event in events[events["type"].isin(PASSES - {"clearance"})].itertuples(index=False):
+        kick = _Kick(event, frames.passes.get(event.event), frames)
+        if not (reason := kick.fault()):
+            opponent = next((team for team in teams if team != event.team), None)
+            rows += kick.rows(people, opponent)
+        fates.append((reason, event.success, not reason and not kick.is_target.any()))
+    table = pd.DataFrame(rows, columns=[column.name for column in COLUMNS])
+    table = table.astype({column.name: _TYPES[column.kind] for column in COLUMNS})
+    table = table.astype({"period": "Int8"}).round(4)
+    listed = pd.DataFrame(fates, columns=["reason", "success", "is_uncertain"])
+    return table, list(map(printable, _account(events["match"].iloc[0], listed, table)))
+
+
+class _Kick:
+    """One logged pass, as a row of the event table, with its frame."""
+
+    def __init__(self, event: Any, framed: FramedPass | None, frames: FreezeFrames) -> None:
+        self.event, self.framed = event, framed or FramedPass([], None)
+        self.pitch, self.is_anonymous = frames.pitch, frames.people is None
+        # In order of place, since the order of a provider's list may tell who got the ball.
+        self.players = sorted(self.framed.players, key=lambda one: one.place.real)
+        self.roles = np.array([one.role for one in self.players], str)
+        self.places = np.array([one.place for one in self.players], complex)
+        self.is_ours = self.roles == "teammate"
+        self.is_target = self.is_ours & self._is(self.framed.target_id)
+        self.end = complex(event.end_x, event.end_y)
+        path = self.end - complex(event.x, event.y)
+        self.direction = float(np.angle(path)) if abs(path) > 0 else None
+
+    def _is(self, player: str | None) -> np.ndarray:
+        return np.array([bool(player) and one.player_id == player for one in self.players], bool)
+
+    @property
+    def ball(self) -> complex:
+        """At the passer's place, which agrees with the others' better than the event's does."""
+        return self.places[self.roles == "passer"][0]
+
+    def fault(self) -> str | None:
+        if not self.players:
+            return "it has no freeze frame"
+        if (self.roles == "passer").sum() != 1:
+            return "its frame doesn't show which is the passer"
+        if not self.is_ours.any():
+            return "its frame shows no team-mate"
+        if self.framed.outcome is None:
+            return "play was stopped, or its outcome isn't stated"
+        if not self.is_anonymous or self.direction is None:
+            return None
+        if not is_in_view(self.places[self.is_ours] - self.ball, self.direction):
+            return f"no team-mate in view is within {np.degrees(WIDEST):.0f}° of its direction"
+        return None
+
+    def rows(self, people: dict[str, str], opponent: str | None) -> Iterator[dict[str, Any]]:
+        event, key = self.event, {"match": self.event.match, "pass": self.event.event}
+        yield key | {
+            "role": "ball",
+            "x": self.ball.real,
+            "y": self.ball.imag,
+            "pitch_length": self.pitch[0],
+            "pitch_width": self.pitch[1],
+            "header": event.kind == "head",
+            "outcome": self.framed.outcome,
+            **{name: getattr(event, name) for name in ("period", "time", "type", "end_x", "end_y")},
+        }
+        unnamed: Counter[bool] = Counter()
+        for one, share, received in zip(self.players, self._shares(), self._got(), strict=True):
+            player, is_theirs = self._id(one, received), one.role == "opponent"
+            unnamed[is_theirs] += player is None
+            is_passer = one.role == "passer"
+            yield key | {
+                "role": one.role,
+                "player": people.get(player or "", player) or f"{UNNAMED} {unnamed[is_theirs]}",
+                "player_id": player,
+                "team": opponent if is_theirs else event.team,
+                "position": one.position or (event.position if is_passer else None),
+                "x": one.place.real,
+                "y": one.place.imag,
+                "visible": one.visible,
+                "intended": share,
+                "received": bool(received),
+            }
+
+    def _id(self, one: Standing, received: bool) -> str | None:
+        known = one.player_id
+        if self.is_anonymous and one.role == "passer":
+            known = self.event.player_id
+        elif self.is_anonymous and one.role == "teammate" and received:
+            known = (
+                self.event.recipient_id if self.event.recipient_id != self.event.player_id else None
+            )
+        return None if pd.isna(known) else known
+
+    def _shares(self) -> np.ndarray:
+        """The same rule serves every outcome, or complete passes would look the easier for it."""
+        shares = self.is_target.astype(float)
+        if not shares.any() and self.direction is not None:
+            teammates = self.places[self.is_ours] - self.ball
+            shares[self.is_ours] = target_shares(teammates, self.direction)
+        return shares
+
+    def _got(self) -> np.ndarray:
+        could = self.roles == _RECEIVERS.get(self.framed.outcome or "", "")
+        got = could & self._is(self.framed.receiver_id)
+        if self.is_anonymous and (him := nearest_to_end(self.places[could], self.end)) is not None:
+            got[np.flatnonzero(could)[him]] = True
+        return got
+
+
+def _account(match: str, passes: pd.DataFrame, table: pd.DataFrame) -> Iterator[str]:
+    is_kept = passes["reason"].isna()
+    yield f"Match {match}: kept {is_kept.sum():,} of {counted(len(passes), 'pass')}."
+    for reason, count in passes["reason"].value_counts().items():
+        yield f"  Left out {count:,}: {reason}."
+    if not is_kept.any():
+        return
+    shares = is_kept.groupby(passes["success"].astype("boolean")).mean()
+    if len(shares) == 2:
+        yield f"  That is {shares[True]:.0%} of the complete and {shares[False]:.0%} of the failed."
+    players = table[table["role"] != "ball"]
+    listed, seen = (round(n / is_kept.sum(), 1) for n in (len(players), players["visible"].sum()))
+    rest = "all of them seen" if listed == seen else f"{seen:g} of them seen"
+    yield f"  A kept pass has {listed:g} players on average, {rest}, and no velocities."
+    if uncertain := passes["is_uncertain"].sum():
+        yield (
+            f"  The frames of {counted(uncertain, 'pass')} don't show the target, so `intended` is "
+            "shared among the team-mates by the pass's direction."
+        )
