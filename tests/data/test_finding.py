@@ -186,7 +186,8 @@ def test_an_opta_event_added_afterwards_keeps_its_place(write):
 
 
 def test_a_side_with_no_possession_is_still_an_opponent(write):
-    design = Design.of(gather_data(events=write({"f24.xml": f24(1), "f7.xml": f7(1)})).data)
+    data = gather_data(events=write({"f24.xml": f24(1), "f7.xml": f7(1)}))
+    design = Design.of(data.observed)
     assert design.teams == ["Blues", "Reds"]
     assert (design.team.tolist(), design.opponent.tolist()) == ([1], [0])
 

@@ -20,7 +20,7 @@ def plot_arrivals(posterior: MeantPosterior, interval: float) -> Figure:
     """How the chance of a made-up pass falls with its length, a marker, and a man in the way."""
     figure = Figure(figsize=(10, 3.7))
     by_length, by_gap = figure.subplots(1, 2, sharey=True)
-    markers = {
+    markers: dict[str, np.ndarray | complex] = {
         "nobody near him": _FAR,
         "a marker 5 m aside": LENGTHS + 5j,
         "1 m aside": LENGTHS + 1j,

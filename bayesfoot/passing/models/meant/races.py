@@ -15,7 +15,7 @@ from bayesfoot.physics.simd import WIDTH
 
 # The edges of the nodes: evenly up to the receiver, then close together around him, then beyond.
 _APPROACH, _BEFORE, _BEYOND = (
-    np.float32(x) for x in (np.linspace(0, 1, 7), [-0.5, 0], [0.5, 1.1, 2, 3.5])
+    np.array(x, np.float32) for x in (np.linspace(0, 1, 7), [-0.5, 0], [0.5, 1.1, 2, 3.5])
 )
 _HOPELESS = -2.4  # standard deviations late, even with no delay: such an opponent is left out
 _HIGHEST = 4.0  # m; a higher ball is no harder to play
