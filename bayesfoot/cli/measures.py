@@ -20,6 +20,18 @@ KickFiles = Annotated[list[Path], Parameter(help=KICKS_HELP)]
 Fit = Annotated[
     str, Parameter(help="A saved fit, or a bundled one: `aleague-2024` or `spearman-2017`.")
 ]
+FitPair = Annotated[
+    list[str] | None,
+    Parameter(
+        help="A fit of `meant`, in place of `worldcup-aleague`, or of a struck ball, in place of "
+        "`aleague-2024`. Repeat the flag to give one of each.",
+        negative=(),
+    ),
+]
+PositionError = Annotated[
+    float,
+    Parameter(help="The error in tracked positions, in metres. It only widens the intervals."),
+]
 Constants = Annotated[
     str, Parameter(help="What a place is worth: `epl-2017`, `published`, or a file by fit-value.")
 ]
@@ -29,7 +41,7 @@ def players(
     kicks: KickFiles,
     /,
     *,
-    fit: Fit = "aleague-2024",
+    fit: str | None = None,
     by: Literal["player", "position", "team"] = "player",
     paper_filter: bool = False,
     interval: Interval = 0.9,
@@ -42,6 +54,9 @@ def players(
 
     Parameters
     ----------
+    fit
+        A saved fit, or a bundled one. By default `aleague-2024`, or for a match without
+        velocities, `worldcup-aleague`.
     by
         A row for each player, position or team.
     paper_filter
@@ -66,7 +81,8 @@ def value(
     kicks: KickFiles,
     /,
     *,
-    fit: Fit = "aleague-2024",
+    fit: str | None = None,
+    meant: Annotated[bool, Parameter(negative=())] = False,
     by: Literal["pass", "player", "team"] = "pass",
     constants: Constants = "epl-2017",
     teams: Path | None = None,
@@ -82,6 +98,10 @@ def value(
 
     Parameters
     ----------
+    fit
+        A saved fit, or a bundled one: by default `aleague-2024`, or as meant, `worldcup-aleague`.
+    meant
+        Value each pass as meant, before it is struck: the default without velocities.
     by
         A row for each pass, or the mean for each player or team.
     teams
@@ -102,6 +122,7 @@ def value(
         table = passes.value(
             kicks,
             fit,
+            meant=meant,
             by=by,
             constants=constants,
             teams=teams,
@@ -165,22 +186,26 @@ def options(
     /,
     *,
     example: bool = False,
-    fit: Fit = "aleague-2024",
+    fit: FitPair = None,
+    search: Annotated[bool, Parameter(negative="--no-search")] = True,
     constants: Constants = "epl-2017",
     match: str | None = None,
     pass_id: Annotated[str | None, Parameter(name="--pass")] = None,
     interval: Interval = 0.9,
+    position_error: PositionError = 1.0,
     seed: Seed = None,
     out: TableFile = None,
     plot: FigureFile = None,
     running: SeasonOptions = SeasonOptions(),
 ) -> None:
-    """Find the kick likeliest to reach each team-mate, and how it fares when badly struck.
+    """Rate a pass to each team-mate, and find the kick that is likeliest to reach him.
 
     Parameters
     ----------
     example
         Use a made-up through ball in place of kick tables.
+    search
+        Search for the best kicks, which takes nearly all of the time, and needs velocities.
     match
         Only the passes of this match.
     pass_id
@@ -195,10 +220,11 @@ def options(
     from bayesfoot.passing.lookup import one_pass
     from bayesfoot.passing.matches import read_match
     from bayesfoot.passing.measures.options import option_tables
+    from bayesfoot.passing.measures.rating import Models
 
     given = kicks or passes.example()
     chosen = one_pass(read_match(given, match), match, pass_id) if plot else given
-    settings = (fit, match, pass_id, constants, interval, seed)
+    settings = (Models.of(fit, constants, position_error, seed), match, pass_id, search, interval)
     with running.season() as season, option_tables(chosen, *settings, season) as tables:
         if plot:
             show(table := next(tables), out)
@@ -211,16 +237,17 @@ def decisions(
     kicks: KickFiles,
     /,
     *,
-    fit: Fit = "aleague-2024",
+    fit: FitPair = None,
     by: Literal["pass", "player"] = "pass",
     constants: Constants = "epl-2017",
     interval: Interval = 0.9,
+    position_error: PositionError = 1.0,
     seed: Seed = None,
     out: TableFile = None,
     plot: FigureFile = None,
     running: SeasonOptions = SeasonOptions(),
 ) -> None:
-    """Judge each choice of pass against the best available, apart from how it was struck.
+    """Judge each choice of pass against the best that players try, apart from how it was struck.
 
     Parameters
     ----------
@@ -231,7 +258,14 @@ def decisions(
 
     with running.season() as season:
         table = passes.decisions(
-            kicks, fit, by=by, constants=constants, interval=interval, seed=seed, season=season
+            kicks,
+            fit,
+            by=by,
+            constants=constants,
+            interval=interval,
+            position_error=position_error,
+            seed=seed,
+            season=season,
         )
         _present(table, out, plot)
 

@@ -1,73 +1,56 @@
 """Our passes one by one: what each gained and risked, what else was on, and why it was lost."""
 
-import logging
-
 import numpy as np
 import pandas as pd
 
 from bayesfoot.data.events.columns import RESTARTS
 from bayesfoot.data.kicks.reading import Kicks, outcomes
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
-from bayesfoot.passing.measures.decisions import JUDGEMENTS, pass_decisions
-from bayesfoot.passing.measures.value import StateValue, pass_values
-from bayesfoot.passing.models.struck.posterior import StruckPosterior
-from bayesfoot.text import counted
-
-log = logging.getLogger(__name__)
+from bayesfoot.passing.measures.decisions import JUDGEMENTS, is_forced, pass_decisions
+from bayesfoot.passing.measures.rating import Models
+from bayesfoot.passing.measures.value import pass_values
+from bayesfoot.passing.models.meant.scenes import Scenes
 
 LOST = ("intercepted", "out", "offside")
 LISTED, FREEZE_FRAMES = 5, 4
 SAFE = 0.7  # a pass with this chance of arriving is no gamble
+EVENS = 0.5
 LEAST_MARGIN = 0.002  # goals; a smaller one isn't worth a coach's time
 AT_HIS_FEET = 3.0  # m; with the ball further from the passer, the frame isn't that of the kick
 RISKY_CHOICE, POOR_EXECUTION, NEITHER = CAUSES = ("risky choice", "poor execution", "neither")
 
 
-def pass_ledger(
-    kicks: Kicks, p: np.ndarray, posterior: StruckPosterior, state_value: StateValue
-) -> pd.DataFrame:
+def pass_ledger(kicks: Kicks, p: np.ndarray, models: Models) -> pd.DataFrame:
     """`Kicks.passes` with the columns of `passes predict`, `value` and `decisions`, and more.
 
-    `p` has the draws of their chances.
-    `risk` is the second term of the paper's equation 11. `cause` is set for a pass that was lost.
+    `p` has the draws of their chances as struck. `risk` is the chance of failing times what that
+    would cost. `cause` is set for a pass that was lost.
     """
     passes, players = kicks.passes.assign(outcome=outcomes(kicks)), kicks.players
     ledger = passes.assign(**estimate("p", p, DEFAULT_INTERVAL))
-    ledger = ledger.join(pass_values(kicks, posterior, state_value)[["value", "gain"]])
-    from_own_goal = np.hypot(passes["x"] + passes["pitch_length"] / 2, passes["y"]).to_numpy()
-    passer = players[players["role"] == "passer"].set_index("kick")
+    values = pass_values(kicks, models.struck, models.state_value)
+    ledger = ledger.join(values[["value", "gain", "risk", "added"]])
+    passer, scenes = players[players["role"] == "passer"].set_index("kick"), Scenes.of(kicks)
     ledger = ledger.assign(
-        risk=(1 - ledger["p"]) * state_value.at(from_own_goal).mean(axis=0),
         receiver=players[players["received"]].drop_duplicates("kick").set_index("kick")["player"],
         reach=np.hypot(passes["x"] - passer["x"], passes["y"] - passer["y"]),
+        is_forced=is_forced(scenes),
     )
-    # The search is most of a report's time, and a safe pass in our own half has little to regret.
-    could_regret = _had_a_choice(ledger) & ((ledger["x"] > 0) | (ledger["p"] < SAFE))
-    searched = np.flatnonzero(could_regret | ledger["outcome"].isin(LOST))
-    searched = searched if len(searched) else np.zeros(1, int)  # for the columns' sake
-    log.info(f"Searching the options of {counted(len(searched), 'pass')}")
-    decisions = pass_decisions(kicks.take(searched), posterior, state_value)
-    ledger = ledger.join(decisions[JUDGEMENTS].set_axis(searched))
+    ledger = ledger.join(pass_decisions(kicks, models)[JUDGEMENTS])
     return ledger.assign(cause=causes(ledger))
 
 
-def _had_a_choice(ledger: pd.DataFrame) -> pd.Series:
-    return ~ledger["header"] & ~ledger["type"].isin(RESTARTS) & (ledger["reach"] < AT_HIS_FEET)
-
-
 def causes(ledger: pd.DataFrame) -> pd.Series:
-    """The real kick's chance of failing is the chosen option's, plus what the strike added.
+    """A cause is named only where it is plain.
 
-    The larger part is the cause, unless the kick was safe. A pass at an offside target is a choice.
+    A risky choice is a free one that mostly fails, or is offside. Poor execution is a safe option,
+    struck so that it mostly fails.
     """
-    choice = (1 - ledger["p_chosen"]).fillna(1)
-    is_safe = (ledger["p"] >= SAFE) & (ledger["outcome"] != "offside")
-    is_choice = (choice >= ledger["p_chosen"].fillna(0) - ledger["p"]) | (
-        ledger["outcome"] == "offside"
-    )
-    cause = np.select([is_safe, is_choice], [NEITHER, RISKY_CHOICE], POOR_EXECUTION)
-    is_lost = ledger["outcome"].isin(LOST)
-    return pd.Series(cause, ledger.index, "str").where(is_lost)
+    is_risky = ~(ledger["p_chosen"] >= EVENS) & ~ledger["is_forced"]
+    is_risky |= ledger["outcome"] == "offside"
+    is_mishit = (ledger["p_chosen"] >= SAFE) & (ledger["p"] < EVENS)
+    cause = np.select([is_risky, is_mishit], [RISKY_CHOICE, POOR_EXECUTION], NEITHER)
+    return pd.Series(cause, ledger.index, "str").where(ledger["outcome"].isin(LOST))
 
 
 def gained_most(ledger: pd.DataFrame) -> pd.DataFrame:
@@ -86,4 +69,5 @@ def better_pass_on(ledger: pd.DataFrame) -> pd.DataFrame:
         (ledger["regret_low"] > 0) & (ledger["margin"] >= LEAST_MARGIN) & (ledger["p_best"] >= SAFE)
     )
     is_other = ledger["best_target"] != ledger["receiver"]
-    return ledger[_had_a_choice(ledger) & is_better & is_other].nlargest(FREEZE_FRAMES, "margin")
+    is_open_play = ~ledger["type"].isin(RESTARTS) & (ledger["reach"] < AT_HIS_FEET)
+    return ledger[is_open_play & is_better & is_other].nlargest(FREEZE_FRAMES, "margin")

@@ -13,6 +13,7 @@ from bayesfoot.matchday.findings import Question
 from bayesfoot.matchday.sources import Fits
 from bayesfoot.matchday.space import Space
 from bayesfoot.passing.measures.efficiency import tally_receptions
+from bayesfoot.passing.measures.rating import Models
 from bayesfoot.passing.measures.squads import by_player
 from bayesfoot.passing.models.protocol import Chances, in_batches
 from bayesfoot.passing.prediction import predictions_from
@@ -80,6 +81,7 @@ class Passing:
         if kicks.players["received"].any():
             model, seen = fits.passes.attrs["model"], seen_matches(fits.passes, kicks)
             outcomes = Outcomes.of(kicks, chances, team, model, rng, seen)
-        ledger = pass_ledger(ours, chances.complete[:, is_ours], posterior, fits.state_value)
+        models = Models(posterior, fits.meant, fits.state_value)
+        ledger = pass_ledger(ours, chances.complete[:, is_ours], models)
         conceded, found = (Space.of(side, fits.control, rng) for side in (theirs, ours))
         return cls(kicks, ours, ledger, conceded, found, outcomes)

@@ -18,9 +18,15 @@ from bayesfoot.matchday.baseline import (
     nearest_league,
 )
 from bayesfoot.passing.control.maps import ControlModel
-from bayesfoot.passing.fits import DEFAULT_FIT, PUBLISHED_FIT, struck_posterior
-from bayesfoot.passing.measures.value import StateValue
+from bayesfoot.passing.fits import (
+    PUBLISHED_FIT,
+    meant_posterior,
+    struck_and_meant,
+    struck_posterior,
+)
 from bayesfoot.passing.measures.value_constants import DEFAULT_CONSTANTS, state_value
+from bayesfoot.passing.measures.value_surface import StateValue
+from bayesfoot.passing.models.meant.posterior import MeantPosterior
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
 from bayesfoot.text import counted, printable
 
@@ -31,20 +37,22 @@ class Fits:
     zones: ZoneBaseline
     passes: xr.DataTree
     posterior: StruckPosterior
+    meant: MeantPosterior
     control: ControlModel
     state_value: StateValue
-    titles: dict[str, str]  # of the fits behind the last two
+    titles: dict[str, str]  # of the fits behind the last three
 
     @classmethod
     def of(cls, given: Sequence[FitSource], league: str | None, teams: list[str]) -> "Fits":
         """Each of the `given` fits takes the place of the bundled one of its kind."""
         by_kind: dict[str, xr.DataTree] = {}
-        for fit in map(load_fit, given):
+        fits = [load_fit(fit) for fit in given]
+        passes, meant = struck_and_meant([fit for fit in fits if fit.attrs["kind"] == "passes"])
+        for fit in (fit for fit in fits if fit.attrs["kind"] != "passes"):
             if by_kind.setdefault(fit.attrs["kind"], fit) is not fit:
                 raise InputError(f"Two fits are of the kind '{fit.attrs['kind']}'. Give one.")
         if league or not {"possession", "automaton"} <= by_kind.keys():
             play, zones = bundled_baselines(league or nearest_league(teams))
-        passes = load_fit(by_kind.get("passes", DEFAULT_FIT))
         posterior = struck_posterior(passes)
         space = load_fit(PUBLISHED_FIT) if posterior.model.variant.sides_differ else passes
         value = by_kind.get("value")
@@ -53,9 +61,11 @@ class Fits:
             ZoneBaseline.of(by_kind["automaton"]) if "automaton" in by_kind else zones,
             passes,
             posterior,
+            meant_posterior(meant),
             ControlModel.of(space),
             state_value(DEFAULT_CONSTANTS if value is None else value),
             {
+                "meant": meant.attrs["title"],
                 "space": space.attrs["title"],
                 "value": find_league(DEFAULT_CONSTANTS).title
                 if value is None

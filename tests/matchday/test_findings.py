@@ -123,16 +123,18 @@ def test_space_is_named_from_the_defenders_side(fits):
     assert Space.of(kicks.take(range(10)), fits.control, np.random.default_rng(0)) is None
 
 
-def test_a_loss_is_put_down_to_the_larger_part_of_its_risk():
+def test_a_loss_has_a_cause_only_where_it_is_plain():
     cases = [
-        ("intercepted", 0.3, 0.25, "risky choice"),
-        ("out", 0.95, 0.2, "poor execution"),
-        ("intercepted", 0.95, 0.9, "neither"),
-        ("offside", 0.95, 0.9, "risky choice"),
-        ("intercepted", np.nan, 0.4, "risky choice"),
-        ("complete", 0.3, 0.25, ""),
+        ("intercepted", 0.3, 0.25, False, "risky choice"),
+        ("intercepted", 0.3, 0.25, True, "neither"),
+        ("out", 0.95, 0.2, False, "poor execution"),
+        ("intercepted", 0.95, 0.6, False, "neither"),
+        ("intercepted", 0.6, 0.2, False, "neither"),
+        ("offside", 0.95, 0.9, False, "risky choice"),
+        ("intercepted", np.nan, 0.4, False, "risky choice"),
+        ("complete", 0.3, 0.25, False, ""),
     ]
-    ledger = pd.DataFrame(cases, columns=["outcome", "p_chosen", "p", "expected"])
+    ledger = pd.DataFrame(cases, columns=["outcome", "p_chosen", "p", "is_forced", "expected"])
     assert list(causes(ledger).fillna("")) == list(ledger["expected"])
 
 
@@ -170,7 +172,8 @@ def test_the_review_has_the_chances_and_scores_of_the_pass_commands(fits):
     kicks.passes.loc[kicks.passes["outcome"].eq("complete").idxmax(), "outcome"] = "offside"
     passing = bayesfoot.match(kicks=kicks).passing
     columns = ["p", "p_low", "p_high"]
-    np.testing.assert_allclose(passing.ledger[columns], passes.predict(kicks)[columns], atol=1e-5)
+    predicted = passes.predict(kicks, position_error=0)
+    np.testing.assert_allclose(passing.ledger[columns], predicted[columns], atol=1e-5)
     pd.testing.assert_frame_equal(passing.outcomes.scores.scores, passes.score(kicks), atol=1e-5)
 
 

@@ -1,5 +1,7 @@
 """How good each pass was as a choice, apart from how well it was struck."""
 
+from collections.abc import Sequence
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -10,46 +12,63 @@ from bayesfoot.data.kicks.reading import Kicks, KickSources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
-from bayesfoot.passing.fits import DEFAULT_FIT
 from bayesfoot.passing.matches import kick_matches
 from bayesfoot.passing.measures import squads
-from bayesfoot.passing.measures.options import BATCH, find_options, for_options
-from bayesfoot.passing.measures.value import bound, value_draws
-from bayesfoot.passing.measures.value_constants import DEFAULT_CONSTANTS, Constants, StateValue
+from bayesfoot.passing.measures.rating import (
+    LEAST_CHOICE,
+    RATED_AT_ONCE,
+    Models,
+    RatedOptions,
+    is_struck,
+)
+from bayesfoot.passing.measures.value_constants import DEFAULT_CONSTANTS, Constants
+from bayesfoot.passing.measures.value_stakes import struck_stakes
+from bayesfoot.passing.models.meant.scenes import Scenes
 from bayesfoot.passing.models.protocol import in_batches
-from bayesfoot.passing.models.struck.posterior import StruckPosterior
-from bayesfoot.passing.situations import TEAMMATE, Situations, contenders
+from bayesfoot.passing.position_error import POSITION_ERROR
+from bayesfoot.passing.situations import Situations, contenders
 
 JUDGEMENTS = ["target", "best_target", "chosen", "best"]
 JUDGEMENTS += ["regret", "regret_low", "regret_high", "execution", "p_chosen", "p_best"]
-JUDGEMENTS += ["best_vx", "best_vy", "best_vz"]
-BY_PLAYER = ("regret", "execution")
+JUDGEMENTS += ["best_vx", "best_vy", "best_vz", "p_target"]
+# Much of a smaller chance is that of a second ball, which says little for the pass itself.
+LEAST_CHANCE = 0.5
+SHORTEST = 5.0  # m; 19 in 20 passes are longer, and a nearer man is hardly better placed
+ASTRAY = 5.0  # m, of the ball from the passer, or of a restart from where the laws put it
+RARE_CHOICE = 0.02  # one played pass in 40 is less likely than this to be picked
+PENALTY_AREA = (16.5, 20.16)  # m: its depth, and half its width
+PRESSED = 4.0  # m
 
 
 def decisions(
     kicks: KickSources,
-    fit: FitSource = DEFAULT_FIT,
+    fit: FitSource | Sequence[FitSource] | None = None,
     *,
     by: Literal["pass", "player"] = "pass",
     constants: Constants = DEFAULT_CONSTANTS,
     interval: float = DEFAULT_INTERVAL,
+    position_error: float = POSITION_ERROR,
     seed: int | None = None,
     season: Season | None = None,
 ) -> pd.DataFrame:
-    """Judges each choice of pass against the best available, apart from how it was struck.
+    """Judges each choice of pass against the best that players try, apart from how it was struck.
 
     Parameters
     ----------
     kicks
         Kick tables: files, folders or zips, a DataFrame, or what `read_kicks` returns.
     fit
-        A fit of a pass model, its path, or a bundled one's name.
+        A fit of `meant`, one of a struck ball for `execution`, or a list of one of each: fits,
+        paths or bundled names. By default they are `worldcup-aleague` and `aleague-2024`.
     by
         A row for each `pass`, or the mean of a `player`'s.
     constants
         What a place on the pitch is worth: `epl-2017`, `published`, or a fit by `fit_value`.
     interval
         The probability that each interval holds.
+    position_error
+        The error in tracked positions, in metres on each axis. It only widens intervals, and 0
+        is quicker.
     seed
         Changes the simulated variation between matches. Without it, every run is the same.
     season
@@ -59,69 +78,119 @@ def decisions(
     -------
     pandas.DataFrame
         By pass: the passer; the `target` and the `best_target`; those two options' values, `chosen`
-        and `best`; `regret`, their difference; `execution`, the real kick's value less `chosen`;
-        and the pass's `period, time, x, y`. By player: the means of `regret` and `execution`,
-        pooled within position and `_raw`, least regret first.
+        and `best`; `regret`, their difference; `execution`, the real kick's value less `chosen`,
+        where it was measured; and the pass's `period, time, x, y`. By player: the means of `regret`
+        and `execution`, pooled within position and `_raw`, least regret first.
     """
     squads.check_grouping(by, ("pass", "player"), interval)
-    work = bound(pass_decisions, fit, constants, interval, seed)
+    models = Models.of(fit, constants, position_error, seed)
+    work = partial(pass_decisions, models=models, interval=interval)
     with (season or Season()).tables(kick_matches(kicks), work) as tables:
         if by == "pass":
             return pd.concat(tables, ignore_index=True)
-        judged = (table.dropna(subset=BY_PLAYER) for table in tables)
-        tallies = pd.concat([squads.sums(table, BY_PLAYER) for table in judged])
-        if tallies.empty:
-            raise InputError("No pass had a team-mate onside as its target, so none was judged.")
-        means = squads.player_means(tallies, BY_PLAYER, interval)
-        return squads.ranked(means, "regret", lowest_first=True)
+        tallies = [[_sums(table, name) for name in ("regret", "execution")] for table in tables]
+        regrets, executions = map(pd.concat, zip(*tallies, strict=True))
+        if regrets.empty:
+            raise InputError("No pass was a free choice of a team-mate onside, so none was judged.")
+        table = squads.player_means(regrets, ["regret"], interval)
+        if len(executions):
+            struck = squads.player_means(executions, ["execution"], interval)
+            table = table.merge(struck.drop(columns=["position", "passes"]), how="left")
+        else:
+            table[[f"execution{part}" for part in ("", "_low", "_high", "_raw")]] = np.nan
+        return squads.ranked(table, "regret", lowest_first=True)
+
+
+def _sums(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    return squads.sums(table.dropna(subset=name), [name])
 
 
 def pass_decisions(
-    kicks: Kicks,
-    posterior: StruckPosterior,
-    state_value: StateValue,
-    interval: float = DEFAULT_INTERVAL,
+    kicks: Kicks, models: Models, interval: float = DEFAULT_INTERVAL
 ) -> pd.DataFrame:
-    """A row for each pass: `match, pass, player, team, position` of the passer, and then:
-
-    `target`, the likeliest team-mate under the real kick, and `best_target`, the most valuable;
-    `chosen` and `best`, those two options' values when typically struck; `regret`, the difference;
-    `execution`, the real kick's value less `chosen`; `p_chosen` and `p_best`, their chances of
-    completion; and the best kick. All are missing where the target was offside, or there was none.
-    """
-    posterior = for_options(posterior)
+    """`decisions` by pass, for passes in memory."""
 
     def judged(batch: np.ndarray) -> pd.DataFrame:
-        return _judge(kicks.take(batch), posterior, state_value, interval)
+        return _judge(kicks.take(batch), models, interval).rename(index=batch.item)
 
-    table = pd.concat(in_batches(judged, len(kicks), BATCH), ignore_index=True)
+    table = pd.concat(in_batches(judged, len(kicks), RATED_AT_ONCE))
+    table = table.reindex(range(len(kicks)), columns=JUDGEMENTS)
+    table = table.astype({"target": "str", "best_target": "str"})
     return kicks.with_context(kicks.passes[["match", "pass"]].join([squads.passers(kicks), table]))
 
 
-def _judge(
-    kicks: Kicks, posterior: StruckPosterior, state_value: StateValue, interval: float
-) -> pd.DataFrame:
-    situations, names = Situations.of(kicks), contenders(kicks)["player"]
-    options, typical = find_options(kicks, posterior, state_value, interval)
-    real_values = value_draws(posterior, situations, state_value)[0].mean(axis=0)
-    chances = pd.Series(posterior.chances(situations).received.mean(axis=0))
-    ours = situations.side == TEAMMATE
-    means, rows = typical.mean(axis=0), {}
-    for kick, target in chances[ours].groupby(situations.kick[ours]).idxmax().items():
-        rows[kick] = {"target": names[target]}
-        if target in options.index:
-            available = np.flatnonzero(situations.kick[options.index] == kick)
-            chosen, best = options.index.get_loc(target), available[means[available].argmax()]
-            rows[kick] |= {
-                "best_target": names[options.index[best]],
-                "chosen": means[chosen],
-                "best": means[best],
-                **estimate("regret", typical[:, best] - typical[:, chosen], interval),
-                "execution": real_values[kick] - means[chosen],
-                "p_chosen": options["p_typical"].iloc[chosen],
-                "p_best": options["p_typical"].iloc[best],
-                **options[["vx", "vy", "vz"]].iloc[best].add_prefix("best_"),
-            }
-    table = pd.DataFrame.from_dict(rows, orient="index")
-    table = table.reindex(index=range(len(kicks)), columns=JUDGEMENTS)
-    return table.astype({name: "str" if "target" in name else float for name in JUDGEMENTS})
+def is_forced(scenes: Scenes) -> np.ndarray:
+    """A header, or a clearance: a ball in his own penalty area with an opponent upon him."""
+    depth, half_width = PENALTY_AREA
+    ball = scenes.ball
+    in_own_area = (ball.real < depth - scenes.corner_flag.real) & (abs(ball.imag) < half_width)
+    is_pressed = (abs(scenes.opponents.place - ball[:, None]) < PRESSED).any(axis=1)
+    return scenes.is_header | (in_own_area & is_pressed & ~scenes.is_dead_ball)
+
+
+def is_advisable(options: RatedOptions) -> np.ndarray:
+    """Players try it, it mostly arrives, and the team-mate's place is more than an estimate."""
+    lanes = options.lanes
+    is_seen = ~lanes.of_target(lanes.scenes.teammates.is_unseen)
+    return options.is_tried & (options.p >= LEAST_CHANCE) & (lanes.length >= SHORTEST) & is_seen
+
+
+def _is_doubtful(kicks: Kicks, scenes: Scenes, p_choice: np.ndarray) -> np.ndarray:
+    """Whether a tracked frame may show another moment or player, which makes the largest regrets.
+
+    `p_choice` is that of the pass that was played.
+    """
+    passer = kicks.players[kicks.players["role"] == "passer"]
+    is_astray = abs(passer["x"].to_numpy() + 1j * passer["y"].to_numpy() - scenes.ball) > ASTRAY
+    from_flag = scenes.corner_flag - scenes.ball.real - 1j * abs(scenes.ball.imag)
+    is_astray |= scenes.is_corner & (abs(from_flag) > ASTRAY)
+    is_astray |= scenes.is_throw_in & (from_flag.imag > ASTRAY)
+    is_astray |= kicks.passes["type"].eq("cross").to_numpy() & (scenes.ball.real < 0)
+    least = np.where(passer["visible"].to_numpy(bool, na_value=True), RARE_CHOICE, LEAST_CHOICE)
+    return ~scenes.is_typed & (is_astray | (p_choice < least))
+
+
+def _judge(kicks: Kicks, models: Models, interval: float) -> pd.DataFrame:
+    """A row for each pass with a team-mate. What can't be judged is missing."""
+    options, scenes = RatedOptions.of(kicks, models), Scenes.of(kicks)
+    if not len(lanes := options.lanes):
+        return pd.DataFrame()
+    p, value, draws = options.p, options.value, options.value_draws
+    share = models.meant.targets(kicks, scenes, hindsight=True)[lanes.kick, lanes.slot]
+    chosen = pd.Series(share).groupby(lanes.kick).idxmax().to_numpy()
+    is_open = is_advisable(options)
+    is_open[chosen] = True
+    best = pd.Series(np.where(is_open, value, -np.inf)).groupby(lanes.kick).idxmax().to_numpy()
+
+    passes, names = lanes.kick[chosen], contenders(kicks)["player"].array[lanes.row]
+    usual = models.meant.usual_kicks(lanes.take(best)).T
+    played = {
+        "chosen": value[chosen],
+        "p_chosen": p[chosen],
+        "execution": _struck_values(kicks, models)[passes] - value[chosen],
+    }
+    advised = {
+        "best_target": names[best],
+        "best": value[best],
+        "p_best": p[best],
+        **estimate("regret", draws[:, best] - draws[:, chosen], interval),
+        "regret": value[best] - value[chosen],
+        **dict(zip(("best_vx", "best_vy", "best_vz"), usual, strict=True)),
+    }
+    is_onside = ~options.is_offside[chosen]
+    p_choice = np.bincount(passes, options.p_choice[chosen], len(kicks))
+    is_free = ~(is_forced(scenes) | _is_doubtful(kicks, scenes, p_choice))[passes]
+    table = pd.DataFrame({"target": names[chosen], "p_target": share[chosen]}, passes)
+    table = table.join(pd.DataFrame(played, passes)[is_onside])
+    return table.join(pd.DataFrame(advised, passes)[is_onside & is_free])
+
+
+def _struck_values(kicks: Kicks, models: Models) -> np.ndarray:
+    """NaN for a kick that wasn't measured."""
+    values = np.full(len(kicks), np.nan)
+    if (measured := is_struck(kicks)).any():
+        situations = Situations.of(kicks.take(measured))
+        values[measured] = struck_stakes(
+            models.state_value, models.struck.mean(), situations
+        ).value[0]
+    return values

@@ -1,67 +1,80 @@
-"""The passes that were on: for each team-mate, the best kick to him, and what it is worth."""
+"""The passes that were on: what one to each team-mate is worth, and the best kick to him."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from bayesfoot.batch import Season
 from bayesfoot.data.kicks.reading import Kicks, KickSources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource
-from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
-from bayesfoot.passing.fits import DEFAULT_FIT
+from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate, tails
 from bayesfoot.passing.lookup import named_passes
 from bayesfoot.passing.matches import kick_matches, read_match
+from bayesfoot.passing.measures.rating import RATED_AT_ONCE, Models, RatedOptions, is_struck
 from bayesfoot.passing.measures.search import Trials, best_kicks
-from bayesfoot.passing.measures.value import bound, value_draws
-from bayesfoot.passing.measures.value_constants import DEFAULT_CONSTANTS, Constants, StateValue
+from bayesfoot.passing.measures.value_constants import DEFAULT_CONSTANTS, Constants
+from bayesfoot.passing.measures.value_stakes import struck_stakes
+from bayesfoot.passing.models.meant.lanes import Lanes
+from bayesfoot.passing.models.meant.launches import TAILS
+from bayesfoot.passing.models.meant.scenes import Scenes
 from bayesfoot.passing.models.protocol import in_batches
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
-from bayesfoot.passing.situations import OPPONENT, TEAMMATE, Situations, contenders
+from bayesfoot.passing.offside import offside
+from bayesfoot.passing.position_error import POSITION_ERROR
+from bayesfoot.passing.situations import TEAMMATE, Situations, contenders
 
 DRAWS = 100
-BATCH = 8  # passes, each with some thousand trials
-NO_OFFSIDE = ("throw_in", "goal_kick", "corner")
-COLUMNS = ["match", "pass", "target", "vx", "vy", "vz", "p", "p_poor", "p_good", "value"]
-COLUMNS += ["p_low", "p_high", "value_low", "value_high", "value_typical", "p_typical"]
-
-
-class Options(NamedTuple):
-    """`table` has a row for each option, and `typical` its value under kick error, by draw."""
-
-    table: pd.DataFrame
-    typical: np.ndarray
+SEARCHED_AT_ONCE = 8  # passes, each with some thousand trials
+BEST_KICK = ["vx", "vy", "vz", "p", "p_poor", "p_good", "value"]
+BEST_KICK += ["p_low", "p_high", "value_low", "value_high"]
+COLUMNS = ["match", "pass", "target", *BEST_KICK, "value_typical", "p_typical"]
+COLUMNS += ["value_typical_low", "value_typical_high", "p_typical_low", "p_typical_high"]
+COLUMNS += ["p_choice", "tried"]
+# Equally likely errors in (direction, pace), in units of their scales.
+_ERRORS = np.stack(
+    np.meshgrid(*(stats.t.ppf((np.arange(n) + 0.5) / n, TAILS) for n in (7, 3)))
+).reshape(2, -1)
 
 
 def options(
     kicks: KickSources,
-    fit: FitSource = DEFAULT_FIT,
+    fit: FitSource | Sequence[FitSource] | None = None,
     *,
     match: str | None = None,
     pass_id: str | None = None,
+    search: bool = True,
     constants: Constants = DEFAULT_CONSTANTS,
     interval: float = DEFAULT_INTERVAL,
+    position_error: float = POSITION_ERROR,
     seed: int | None = None,
     season: Season | None = None,
 ) -> pd.DataFrame:
-    """Finds, for each pass and each team-mate who isn't offside, the likeliest kick to him.
+    """Rates a pass to each team-mate who isn't offside, and finds the likeliest kick to him.
 
     Parameters
     ----------
     kicks
         Kick tables: files, folders or zips, a DataFrame, or what `read_kicks` returns.
     fit
-        A fit of a pass model, its path, or a bundled one's name.
+        A fit of `meant`, one of a struck ball, or a list of one of each: fits, paths or bundled
+        names. By default they are `worldcup-aleague` and `aleague-2024`.
     match, pass_id
         Only the passes of this match, and only the one with this id.
+    search
+        Search for the best kicks, which takes nearly all of the time, and needs velocities.
     constants
         What a place on the pitch is worth: `epl-2017`, `published`, or a fit by `fit_value`.
     interval
         The probability that each interval holds.
+    position_error
+        The error in tracked positions, in metres on each axis. It only widens intervals, and 0
+        is quicker.
     seed
         Changes the simulated variation between matches. Without it, every run is the same.
     season
@@ -70,44 +83,70 @@ def options(
     Returns
     -------
     pandas.DataFrame
-        A row for each option: `match, pass, target`; the kick `vx, vy, vz`; its chance `p` and its
-        `value`, with intervals; `p_poor, p_good, p_typical, value_typical` under kick error; and
-        the pass's `period, time, team, player, x, y`.
+        A row for each option: `match, pass, target`. As players really play it, `p_typical` and
+        `value_typical`, with intervals; `p_choice`, the chance that it is picked; and `tried`,
+        whether it is like the passes that are. From the search, the kick `vx, vy, vz`; its chance
+        `p` and its `value`, with intervals; and `p_poor, p_good` under kick error. Last, the
+        pass's `period, time, team, player, x, y`.
 
     Examples
     --------
-    >>> passes.options(passes.example())[["target", "p", "value"]]
+    >>> passes.options(passes.example())[["target", "p_typical", "value_typical", "p_choice"]]
     """
-    settings = (match, pass_id, constants, interval, seed, season or Season())
-    with option_tables(kicks, fit, *settings) as tables:
+    models = Models.of(fit, constants, position_error, seed)
+    with option_tables(
+        kicks, models, match, pass_id, search, interval, season or Season()
+    ) as tables:
         return pd.concat(tables, ignore_index=True)
 
 
 def option_tables(
     kicks: KickSources,
-    fit: FitSource,
+    models: Models,
     match: str | None,
     pass_id: str | None,
-    constants: Constants,
+    search: bool,
     interval: float,
-    seed: int | None,
     season: Season,
 ) -> AbstractContextManager[Iterator[pd.DataFrame]]:
     """`options` a match at a time, since a season has millions."""
-    work = bound(pass_options, fit, constants, interval, seed)
+    tails(interval)
+    work = partial(pass_options, models=models, interval=interval, search=search)
     if pass_id is not None:
         kicks = named_passes(read_match(kicks, match), match, pass_id)
     return season.tables(kick_matches(kicks, match), work)
 
 
-def offside(situations: Situations) -> np.ndarray:
-    """Which players are beyond the halfway line, the ball and the second-last opponent."""
-    s, x = situations, situations.players[:, 0]
-    order = np.lexsort([np.where(s.side == OPPONENT, x, -np.inf), s.kick])
-    second_last = x[order[np.maximum(s.first_player[1:] - 2, 0)]]
-    second_last = np.where(s.takers[:, OPPONENT] >= 2, second_last, np.inf)
-    line = np.maximum(np.maximum(second_last, s.launch[:, 0]), 0)
-    return (s.side == TEAMMATE) & (x > line[s.kick])
+def pass_options(
+    kicks: Kicks, models: Models, interval: float = DEFAULT_INTERVAL, search: bool = True
+) -> pd.DataFrame:
+    """`options` for passes in memory."""
+
+    def rated(batch: np.ndarray) -> pd.DataFrame:
+        part = kicks.take(batch)
+        found = RatedOptions.of(part, models)
+        columns = {
+            "target": contenders(part)["player"].array[found.lanes.row],
+            **estimate("value_typical", found.value_draws, interval),
+            **estimate("p_typical", found.p_draws, interval),
+            "p_typical": found.p,
+            "p_choice": found.p_choice,
+            "tried": found.is_tried,
+        }
+        return pd.DataFrame(columns, batch[found.lanes.kick])[~found.is_offside]
+
+    def searched(batch: np.ndarray) -> pd.DataFrame:
+        return _best_kicks(kicks.take(wanted[batch]), models, interval)
+
+    table = pd.concat(in_batches(rated, len(kicks), RATED_AT_ONCE)).join(
+        kicks.passes[["match", "pass"]]
+    )
+    table = table.reindex(columns=COLUMNS)
+    is_searched = is_struck(kicks)[table.index] & search
+    if len(wanted := np.unique(table.index[is_searched])):
+        found = pd.concat(in_batches(searched, len(wanted), SEARCHED_AT_ONCE))
+        table.loc[is_searched, BEST_KICK] = found[BEST_KICK].to_numpy()
+    return kicks.with_context(table)
 
 
 def for_options(posterior: StruckPosterior) -> StruckPosterior:
@@ -124,78 +163,38 @@ def for_options(posterior: StruckPosterior) -> StruckPosterior:
 
 def trials_of(kicks: Kicks, posterior: StruckPosterior) -> tuple[Trials, np.ndarray]:
     """The search's setting, and the rows of the team-mates who may be passed to."""
-    situations, kind = Situations.of(kicks), kicks.passes["type"]
-    by_foot = ~(kicks.passes["header"] | kind.eq("throw_in")).to_numpy(bool)
-    barred = offside(situations) & ~kind.isin(NO_OFFSIDE).to_numpy()[situations.kick]
-    targets = np.flatnonzero((situations.side == TEAMMATE) & ~barred)
+    situations, passes = Situations.of(kicks), kicks.passes
+    by_foot = ~(passes["header"] | passes["type"].eq("throw_in")).to_numpy(bool)
+    targets = np.flatnonzero((situations.side == TEAMMATE) & ~offside(kicks))
     return Trials(posterior.mean(), situations, by_foot), targets
 
 
-def find_options(
-    kicks: Kicks, posterior: StruckPosterior, state_value: StateValue, interval: float
-) -> Options:
-    """For a batch of passes. The table's index is each target's row in `contenders`."""
+def _best_kicks(kicks: Kicks, models: Models, interval: float) -> pd.DataFrame:
+    """A row for each team-mate who is onside."""
+    posterior = for_options(models.struck)
     trials, targets = trials_of(kicks, posterior)
-    if not len(targets):
-        return Options(pd.DataFrame(), np.empty((len(posterior.values["sigma"]), 0)))
-    passes, best = trials.situations.kick[targets], best_kicks(trials, targets)
-    ideal = trials.kicked(passes, best)
-    chances = posterior.chances(ideal)
-    values = value_draws(posterior, ideal, state_value)[0]
+    best = best_kicks(trials, targets)
+    ideal = trials.kicked(trials.situations.kick[targets], best)
+    received = posterior.chances(ideal).received[:, trials.place_of(targets, ideal)]
 
-    errors, weights = _kick_errors(posterior)
-    struck = (best[:, None] * (1 + errors * [0, 1, 1]) + errors * [1, 0, 0]).reshape(-1, 3)
-    each = np.repeat(targets, len(weights))
-    cloud = trials.kicked(trials.situations.kick[each], struck)
-    mishit = trials.posterior.chances(cloud)
-    reached = mishit.received[0, trials.place_of(each, cloud)].reshape(len(targets), -1)
-    mean = reached @ weights
-    spread = np.sqrt((reached - mean[:, None]) ** 2 @ weights)
-    worth = value_draws(trials.posterior, cloud, state_value)[0].reshape(len(targets), -1)
-    typical = values + worth @ weights - worth[:, weights.argmax()]
-
-    table = kicks.passes[["match", "pass"]].iloc[passes].set_axis(targets)
-    table = table.assign(
-        target=contenders(kicks)["player"].to_numpy()[targets],
-        **dict(zip(("vx", "vy", "vz"), ideal.launch[:, 3:].T, strict=True)),
-        **estimate("p", chances.received[:, trials.place_of(targets, ideal)], interval),
-        p_poor=(mean - spread).clip(0),
-        p_good=(mean + spread).clip(max=1),
-        **estimate("value", values, interval),
-        value_typical=typical.mean(axis=0),
-        p_typical=mishit.complete.reshape(len(targets), -1) @ weights,
+    lanes = Lanes.of(Scenes.of(kicks))
+    scales = models.meant.kick_errors(lanes.take(np.searchsorted(lanes.row, targets)))
+    aside, harder = (np.outer(scale, errors) for scale, errors in zip(scales, _ERRORS, strict=True))
+    direction, speed, vz = best.T[..., None]
+    struck = np.stack([direction + aside, speed * np.exp(harder), vz * np.exp(harder)], axis=-1)
+    each = np.repeat(targets, _ERRORS.shape[1])
+    cloud = trials.kicked(trials.situations.kick[each], struck.reshape(-1, 3))
+    reached = trials.posterior.chances(cloud).received[0, trials.place_of(each, cloud)]
+    reached = reached.reshape(len(targets), -1)
+    mean, spread = reached.mean(axis=1), reached.std(axis=1)
+    return pd.DataFrame(
+        {
+            **dict(zip(("vx", "vy", "vz"), ideal.launch[:, 3:].T, strict=True)),
+            **estimate("p", received, interval),
+            "p_poor": (mean - spread).clip(0),
+            "p_good": (mean + spread).clip(max=1),
+            **estimate(
+                "value", struck_stakes(models.state_value, posterior, ideal).value, interval
+            ),
+        }
     )
-    return Options(table, typical)
-
-
-def _kick_errors(posterior: StruckPosterior) -> tuple[np.ndarray, np.ndarray]:
-    """Gauss-Hermite nodes for errors in (direction, speed, vz), and their weights.
-
-    The heaviest node is no error at all.
-    """
-    constants = posterior.model.spec.constants
-    (angle, by_angle), (power, by_power) = map(np.polynomial.hermite_e.hermegauss, (5, 3))
-    angle, power = np.meshgrid(
-        angle * np.radians(constants["kick_error_degrees"]), power * constants["kick_error_power"]
-    )
-    weights = np.outer(by_power, by_angle).ravel()
-    return np.column_stack([angle.ravel(), power.ravel(), power.ravel()]), weights / weights.sum()
-
-
-def pass_options(
-    kicks: Kicks,
-    posterior: StruckPosterior,
-    state_value: StateValue,
-    interval: float = DEFAULT_INTERVAL,
-) -> pd.DataFrame:
-    """`options` for passes in memory."""
-    posterior = for_options(posterior)
-
-    def tabled(batch: np.ndarray) -> pd.DataFrame:
-        part = kicks.take(batch)
-        table = find_options(part, posterior, state_value, interval).table
-        of_pass = Situations.of(part).kick[table.index.to_numpy(int)]
-        return part.with_context(table.reindex(columns=COLUMNS).set_axis(of_pass))
-
-    tables = list(in_batches(tabled, len(kicks), BATCH))
-    return pd.concat([table for table in tables if len(table)] or tables, ignore_index=True)

@@ -14,14 +14,15 @@ from bayesfoot.reporting.figures import pitch
 from bayesfoot.reporting.figures.style import BLUE, GREEN, GREY, INK, ORANGE, short_name, styled
 
 COLOURS = {"passer": INK, "teammate": BLUE, "opponent": ORANGE}
+SELDOM = "#c3c7cc"
 SHADES = ScalarMappable(
-    Normalize(0, 1), LinearSegmentedColormap.from_list("chance", ["#d8d2c4", "#c9b23c", GREEN])
+    Normalize(0, 1), LinearSegmentedColormap.from_list("chance", ["#b5542f", "#c9b23c", GREEN])
 )
 
 
 @styled
 def plot_options(kick: Kicks, options: pd.DataFrame) -> Figure:
-    """Draw the best kick to each team-mate at one pass, with its chance and its value.
+    """Draw one pass's options: how often each is picked, how often it arrives, and its value.
 
     Parameters
     ----------
@@ -34,26 +35,29 @@ def plot_options(kick: Kicks, options: pd.DataFrame) -> Figure:
     -------
     matplotlib.figure.Figure
     """
-    options = options.sort_values("p", ascending=False, ignore_index=True)
-    figure = Figure(figsize=(12, 6.2))
-    scene, chances, values = figure.subplots(1, 3, width_ratios=(3.3, 1.15, 0.85))
+    options = options.sort_values("p_choice", ascending=False, ignore_index=True)
+    figure, rows = Figure(figsize=(13, 6.2)), options.index
+    scene, picked, chances, values = figure.subplots(1, 4, width_ratios=(3.5, 0.6, 1.05, 0.85))
     _scene(scene, kick, options)
-    rows, colours = options.index, SHADES.to_rgba(options["p_good"].to_numpy(float))
+    is_searched, inks = bool(options["p"].count()), np.where(options["tried"], BLUE, SELDOM)
 
-    chances.hlines(rows, options["p_poor"], options["p_good"], colours, linewidth=7)
-    chances.plot(options["p"], rows, "o", color=INK, markersize=4, clip_on=False)
-    chances.set(
-        xlim=(0, 1), title="Reaches him", xlabel="Bar: poorly to well struck\nDot: as meant"
-    )
-    chances.xaxis.set_major_formatter(PercentFormatter(1))
-    chances.set_yticks(rows, [short_name(name) for name in options["target"]])
-
+    picked.barh(rows, options["p_choice"], 0.45, color=inks)
+    picked.set(xlim=(0, None), title="Is picked", xlabel="By players\nin his place")
+    for ax, name, scale in ((chances, "p_typical", 1), (values, "value_typical", 100)):
+        low, mean, high = (scale * options[name + part] for part in ("_low", "", "_high"))
+        ax.hlines(rows, low, high, inks, linewidth=2)
+        ax.scatter(mean, rows, 24, inks, clip_on=False, zorder=3)
+    chances.set(xlim=(0, 1), title="Arrives", xlabel="As players play it")
+    if is_searched:
+        chances.hlines(rows + 0.25, options["p_poor"], options["p_good"], GREY, linewidth=0.8)
+        chances.plot(options["p"], rows + 0.25, "x", color=INK, markersize=4, clip_on=False)
+        chances.set_xlabel("Dot: as players play it\nCross: the best kick, to him")
     values.axvline(0, color=GREY, linewidth=0.6)
-    values.hlines(rows, 100 * options["value_low"], 100 * options["value_high"], BLUE, linewidth=2)
-    values.plot(100 * options["value"], rows, "o", color=BLUE, markersize=4)
-    values.set(title="Value", xlabel="Goals in 100 passes,\nwith its interval")
-    values.set_yticks(rows, [""] * len(rows))
-    for ax in (chances, values):
+    values.set(title="Value", xlabel="Goals in 100 passes")
+    for ax in (picked, chances):
+        ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    for ax in (picked, chances, values):
+        ax.set_yticks(rows, [short_name(name) * (ax is picked) for name in options["target"]])
         ax.set_ylim(max(len(rows), 6) - 0.5, -0.5)
         ax.tick_params(axis="y", length=0)
         ax.spines["left"].set_visible(False)
@@ -63,16 +67,25 @@ def plot_options(kick: Kicks, options: pd.DataFrame) -> Figure:
     title = f"The passes open to {passer}"
     figure.suptitle(title, x=0.01, ha="left", fontsize=15, weight="bold")
     key = (
-        f"Match: {match}. Pass: {name}. Blue attacks to the right; a pale player is offside. Lines "
-        "are greener if good when well struck, wider if good when poorly struck, and dashed if "
-        "lofted.\nThe black arrow is the first second of the real kick."
+        f"Match: {match}. Pass: {name}. Blue attacks to the right; a pale player is offside. A "
+        "line is greener if it arrives more often, wider if it is picked more often, and grey if "
+        "players seldom try it.\nA black arrow is the pass that was played. "
+    )
+    key += is_searched * (
+        "Lines follow the best kicks, dashed if lofted, and the thin bar under each chance runs "
+        "from poorly to well struck."
     )
     figure.supxlabel(key, x=0.01, ha="left", fontsize=8.5, color=GREY)
     return figure
 
 
 def end_of_option(start: np.ndarray, velocity: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """On the kick's line, abreast of where the target (x, y, vx, vy) would be by then."""
+    """On the kick's line, abreast of where the target (x, y, vx, vy) would be by then.
+
+    With no kick, or for a target whose velocity isn't known, it is his place.
+    """
+    if np.isnan([*velocity, *target]).any():
+        return target[:2]
     speed, offset = np.hypot(*velocity), target[:2] - start
     seconds = min(np.hypot(*offset) / speed, 1.5)
     return start + max((offset + seconds * target[2:]) @ velocity / speed, 3) * velocity / speed
@@ -90,14 +103,18 @@ def _scene(ax: Axes, kick: Kicks, options: pd.DataFrame) -> None:
     for option, place, end in zip(
         options.itertuples(), targets[["x", "y"]].to_numpy(), ends, strict=True
     ):
-        colour, width = SHADES.to_rgba(option.p_good), 0.8 + 4 * option.p_poor
-        dashes = (0, (7 / width, 4 / width)) if option.vz else "-"
+        colour = SHADES.to_rgba(option.p_typical) if option.tried else SELDOM
+        width = 0.8 + 7 * option.p_choice
+        dashes = (0, (7 / width, 4 / width)) if option.vz > 0 else "-"
         ax.plot(*np.c_[start, end], color=colour, linewidth=width, linestyle=dashes, zorder=2)
         ax.plot(*np.c_[end, place], ":", color=BLUE, linewidth=0.9, zorder=2)
     real = start + np.array([ball["vx"], ball["vy"]])
-    ax.annotate(
-        "", tuple(real), tuple(start), arrowprops={"arrowstyle": "-|>", "color": INK}, zorder=3
-    )
+    if np.isnan(real).any():
+        meant_for = players.loc[is_ours & (players["intended"] > 0.5), ["x", "y"]]
+        real = start + 0.6 * (meant_for.mean().to_numpy(float) - start)
+    if not np.isnan(real).any():
+        arrow = {"arrowstyle": "-|>", "color": INK}
+        ax.annotate("", tuple(real), tuple(start), arrowprops=arrow, zorder=3)
 
     is_offside = is_ours & ~players["player"].isin(options["target"])
     pitch.draw_players(

@@ -1,0 +1,117 @@
+"""A pass to each team-mate, as meant: its chance, its value, and whether players try it.
+
+The model was fitted to passes that were played, so it can vouch only for others like them.
+`benchmarks/options_advice.py` prints the evidence for each limit here.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesfoot.data.kicks.reading import Kicks
+from bayesfoot.inference.fits import FitSource
+from bayesfoot.passing.fits import meant_posterior, struck_and_meant, struck_posterior
+from bayesfoot.passing.measures.value_constants import Constants, state_value
+from bayesfoot.passing.measures.value_stakes import lane_stakes
+from bayesfoot.passing.measures.value_surface import StateValue
+from bayesfoot.passing.models.meant.lanes import Lanes
+from bayesfoot.passing.models.meant.posterior import MeantPosterior
+from bayesfoot.passing.models.meant.scenes import Scenes
+from bayesfoot.passing.models.struck.posterior import StruckPosterior
+from bayesfoot.passing.offside import offside
+from bayesfoot.passing.position_error import (
+    JITTERS,
+    POSITION_ERROR,
+    check_position_error,
+    jittered,
+    widened,
+)
+
+RATED_AT_ONCE = 64  # passes, each with ten options in every jitter
+LEAST_CHOICE = 0.05  # nine in ten played passes were likelier than this to be picked
+LONGEST_KICK, LONGEST_HEADER_OR_THROW = 60.0, 30.0  # m
+
+
+class Models(NamedTuple):
+    """All that options are judged by. `position_error` widens only their intervals."""
+
+    struck: StruckPosterior
+    meant: MeantPosterior
+    state_value: StateValue
+    position_error: float = POSITION_ERROR
+
+    @classmethod
+    def of(
+        cls,
+        fit: FitSource | Sequence[FitSource] | None,
+        constants: Constants,
+        position_error: float,
+        seed: int | None,
+    ) -> "Models":
+        check_position_error(position_error)
+        struck, meant = struck_and_meant(fit)
+        posteriors = struck_posterior(struck, seed), meant_posterior(meant)
+        return cls(*posteriors, state_value(constants), position_error)
+
+
+def is_struck(kicks: Kicks) -> np.ndarray:
+    """`Kicks.are_struck` for each pass."""
+    unknown = np.bincount(kicks.players["kick"], kicks.players["vx"].isna(), len(kicks))
+    return kicks.passes["vx"].notna().to_numpy() & (unknown == 0)
+
+
+@dataclass(frozen=True)
+class RatedOptions:
+    """By option. The draws are for intervals, and carry the error in the positions."""
+
+    lanes: Lanes
+    p: np.ndarray
+    value: np.ndarray
+    p_draws: np.ndarray
+    value_draws: np.ndarray
+    p_choice: np.ndarray
+    is_offside: np.ndarray
+
+    @classmethod
+    def of(cls, kicks: Kicks, models: Models) -> "RatedOptions":
+        lanes = Lanes.of(Scenes.of(kicks))
+        if not len(lanes):
+            none = np.empty(0)
+            return cls(lanes, none, none, none[None], none[None], none, none.astype(bool))
+        p, value = _rated(lanes, models.meant, models.state_value)
+        means = p.mean(axis=0, dtype=float), value.mean(axis=0, dtype=float)
+        if models.position_error and not lanes.scenes.is_typed.all():
+            p, value = _with_position_error(p, value, kicks, lanes, models)
+        p_choice = models.meant.choice(kicks, lanes)
+        return cls(lanes, *means, p, value, p_choice, offside(kicks)[lanes.row])
+
+    @property
+    def is_tried(self) -> np.ndarray:
+        """Whether it is like the passes that players are seen to play."""
+        scenes = self.lanes.scenes
+        longest = np.where(
+            scenes.is_header | scenes.is_throw_in, LONGEST_HEADER_OR_THROW, LONGEST_KICK
+        )
+        return (self.p_choice >= LEAST_CHOICE) & (self.lanes.length <= longest) & ~self.is_offside
+
+
+def _rated(lanes: Lanes, meant: MeantPosterior, f: StateValue) -> tuple[np.ndarray, np.ndarray]:
+    stakes = lane_stakes(f, lanes, meant.fates(lanes))
+    return stakes.complete, stakes.value
+
+
+def _with_position_error(
+    p: np.ndarray, value: np.ndarray, kicks: Kicks, lanes: Lanes, models: Models
+) -> tuple[np.ndarray, np.ndarray]:
+    """The values move together as they do under jitter, so that their differences are right too."""
+    typical, rng = models.meant.mean(), np.random.default_rng(0)
+    moved = Lanes.of(Scenes.of(jittered(kicks, models.position_error, rng, JITTERS)))
+    moved_p, moved_value = (
+        x.reshape(JITTERS, -1) for x in _rated(moved, typical, models.state_value)
+    )
+    p = widened(p, np.vstack([typical.arrives(typical.prepare(lanes)), moved_p]))
+    mix = rng.normal(size=(len(p), JITTERS)) / np.sqrt(JITTERS - 1)
+    shifts = (mix - mix.mean(axis=0)) @ (moved_value - moved_value.mean(axis=0))
+    return p, value[np.arange(len(p)) % len(value)] + shifts
