@@ -37,7 +37,10 @@ def marginal_log_likelihood(
         return conditional({**values, **dict(zip(names, centre + shift, strict=True))})
 
     def bend(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        return -sum(i * j * at(typical, (i * a + j * b) / 2) for i, j in product((1, -1), repeat=2))
+        return -np.sum(
+            [i * j * at(typical, (i * a + j * b) / 2) for i, j in product((1, -1), repeat=2)],
+            axis=0,
+        )
 
     curvature = np.array([[bend(a, b) for b in axes] for a in axes]) / (step * step[:, None])
     # Kept concave, so that the integral exists under any prior.

@@ -77,9 +77,11 @@ def sample_model(data: Transitions, spec: ModelSpec, **settings: float | None) -
     reported = ["p", "pooled_p", *(name for name in spec.priors if name in model.named_vars)]
     fit = sample(compile_model(model), spec, reported, sampler)
     # These are nearly all of the file. An effect is itself a small departure, and needs few digits.
-    fit["posterior"]["p"] = rounded(fit["posterior"]["p"])
+    fit["posterior"]["p"] = rounded(fit["posterior"].dataset["p"])
     for name in model.coords[POOLS]:
-        fit["posterior"][name] = rounded(fit["posterior"][name], 16 if "league" in name else 8)
+        fit["posterior"][name] = rounded(
+            fit["posterior"].dataset[name], 16 if "league" in name else 8
+        )
     add_data(fit, *data.to_groups())
     tree = _choices(data, spec)
 

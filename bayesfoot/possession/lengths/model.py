@@ -53,7 +53,7 @@ def sample_model(counts: Counts, spec: ModelSpec, **settings: float | None) -> x
     # Match effects are nine tenths of the file, and nothing needs their sixth digit.
     for name, values in fit["posterior"].data_vars.items():
         if "side" in values.dims:
-            fit["posterior"][name] = rounded(values)
+            fit["posterior"][str(name)] = rounded(values)
     add_data(fit, *counts_to_groups(counts))
 
     design = Design.of(counts)
