@@ -14,12 +14,11 @@ import pandas as pd
 from bayesfoot.data.events.reading import read_events
 from bayesfoot.passing.bundling import open_passes
 from bayesfoot.passing.fits import DEFAULT_FIT, meant_posterior, struck_posterior
-from bayesfoot.passing.measures.value import option_values, pass_values
+from bayesfoot.passing.measures.value import pass_values
 from bayesfoot.passing.measures.value_constants import PUBLISHED_VALUE, fit_constants, state_value
 from bayesfoot.passing.measures.value_stakes import room_of
 from bayesfoot.passing.measures.value_states import ball_of, ball_states
 from bayesfoot.passing.measures.value_surface import Ball
-from bayesfoot.passing.models.meant.lanes import Lanes
 from bayesfoot.passing.models.meant.scenes import Scenes
 
 THIRDS = ["own", "middle", "final"]
@@ -99,24 +98,14 @@ def gains(name, kicks, posterior):
     players = table.groupby(["team", "player"])["gain"].mean()
     print(f"\n{name}: {len(table):,} passes; {(players > 0).mean():.0%} of players gain on average")
     print(means.assign(ratio=means["gain"] / means["size"]).round(4).to_string())
-    return table
-
-
-def riskiest(kicks, posterior):
-    """How many of the 100 passes with the largest expected loss start in the side's own third."""
-    scenes = Scenes.of(kicks)
-    shares = posterior.targets(kicks, scenes)
-    lanes = Lanes.of(scenes, shares > 0)
-    fates = posterior.fates(lanes)
-    failed = fates._replace(arrives=0 * fates.arrives)
-    for constants in ("epl-2017", "published"):
-        loss = (fates.arrives - 1) * option_values(state_value(constants), lanes, failed)[0]
-        risk = np.bincount(lanes.kick, loss[0] * shares[lanes.kick, lanes.slot], len(kicks))
-        ball = scenes.ball[np.argsort(-risk)[:100]]
-        print(
-            f"{constants}: of the 100 riskiest, {(ball.real < -17.5).sum()} start in the own third "
-            f"and {(abs(ball + 52.5) < 20).sum()} within 20 m of the own goal"
-        )
+    from_own_box = (table["x"] < -36) & (table["y"].abs() < 20.16)
+    rest = table[~from_own_box]
+    print(
+        f"the ratio without passes from the own box: {rest['gain'].sum() / rest['size'].sum():.2f}"
+    )
+    riskiest = table["risk"].nlargest(100).index
+    by_third = pd.cut(table["x"][riskiest], [-99, -17.5, 17.5, 99]).value_counts(sort=False)
+    print(f"the 100 riskiest by third: {by_third.tolist()}; own box {from_own_box[riskiest].sum()}")
 
 
 def of_passes(kicks, parts):
@@ -128,10 +117,8 @@ def of_passes(kicks, parts):
     if "gains" in parts:
         gains("World Cup, tuned on", tuning, meant)
         gains("World Cup, kept out", kicks.take(is_kept_out), meant)
-        riskiest(kicks.take(is_kept_out), meant)
         gains("A-League, as struck", kicks.take(is_tracked), struck_posterior(DEFAULT_FIT).mean())
         gains("A-League, as meant", kicks.take(is_tracked), meant)
-        riskiest(kicks.take(is_tracked), meant)
 
 
 if __name__ == "__main__":

@@ -88,10 +88,10 @@ def test_a_row_says_when_by_whom_and_from_where_its_pass_was_played(run, kicks, 
 
 
 def test_fit_value_saves_constants_that_value_takes(run, kicks):
-    rng, size = np.random.default_rng(0), 1200  # simulated: a pass and a shot, by each in turn
+    rng, size = np.random.default_rng(0), 6000  # simulated: a pass and a shot, by each in turn
     events = pd.DataFrame({"time": range(size), "type": ["pass", "shot"] * (size // 2)})
-    x = rng.uniform(0, 50, size // 2).repeat(2)
-    goal = (events["type"] == "shot") & (rng.random(size) < np.exp(-0.1 * (52.5 - x)))
+    x = rng.uniform(-40, 48, size // 2).repeat(2)
+    goal = (events["type"] == "shot") & (rng.random(size) < 0.5 * np.exp(-0.1 * (52.5 - x)))
     team = np.where(events["time"] % 4 < 2, "A", "B")
     events.assign(match="m", period=1, team=team, x=x, y=0, goal=goal).to_csv("events.csv")
     assert run("passes", "fit-value", "events.csv", "--table", "c.csv").status == 0

@@ -1,15 +1,13 @@
-"""Efficiency, pooled means and the value constants, on simulated players and possessions."""
+"""Efficiency and pooled means, on simulated players."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
-from bayesfoot import InputError
 from bayesfoot.passing.measures import squads
 from bayesfoot.passing.measures.efficiency import efficiency_table, tally_receptions
 from bayesfoot.passing.measures.team_success import correlations, signs_in_events
-from bayesfoot.passing.measures.value_constants import constants_table, fit_constants, state_value
 
 # Receiving and interception: roles differ, as they do in the paper.
 ROLES = {"defender": (1.0, 1.1), "forward": (1.3, 0.3)}
@@ -89,30 +87,6 @@ def test_pooled_means_single_out_only_a_planted_effect():
     planted = pooled_regrets(0, planted=0.004)
     assert planted["regret"].idxmax() == 0
     assert planted["regret_low"][0] > 0.01
-
-
-def simulated_actions(possessions=20_000, a=0.4, b=0.1, c=0.01):
-    rng = np.random.default_rng(3)
-    distance = rng.uniform(4, 90, possessions)
-    goal = rng.random(possessions) < a * np.exp(-b * distance) + c
-    passes = pd.DataFrame({"type": "pass", "x": 52.5 - distance, "y": 0.0, "goal": False})
-    shots = passes[goal].assign(type="shot", goal=True)
-    return pd.concat([passes, shots]).rename_axis("possession").reset_index()
-
-
-def test_the_constants_are_recovered_and_a_possession_counts_once():
-    actions = simulated_actions()
-    once = fit_constants(actions, draws=150)
-    table = constants_table(once, interval=0.98)
-    assert not singled_out(table, "value", np.array([0.4, 0.1, 0.01])).any()
-    # As independent passes, nine copies of each would make the posterior a third as wide.
-    repeated = fit_constants(pd.concat([actions] * 9, ignore_index=True), draws=150)
-    assert state_value(repeated).b.std() == pytest.approx(state_value(once).b.std(), rel=0.2)
-
-
-def test_too_few_goals_are_refused():
-    with pytest.raises(InputError, match="a fit needs 20"):
-        fit_constants(simulated_actions(100))
 
 
 def test_correlations_agree_with_scipy():

@@ -84,9 +84,10 @@ def value(
     Returns
     -------
     pandas.DataFrame
-        By pass: `match, pass, value, value_low, value_high, gain, added`, and the pass's `period,
-        time, team, player, x, y`. `gain` is the value less that of the ball before the pass. Both
-        are expectations, and `added` is the gain that came about, where the outcome is known. By
+        By pass: `match, pass, value, value_low, value_high, gain, risk, added`, and the pass's
+        `period, time, team, player, x, y`. `gain` is the value less the ball's worth before the
+        pass, and `risk` the chance of failing times the worth that it would lose. Those are
+        expectations, and `added` is the gain that came about, where the outcome is known. By
         player or team: the mean `value` and `gain` of a pass, each pooled and `_raw`. A team also
         has its total `efficiency`.
 
@@ -149,11 +150,14 @@ def pass_values(
         if isinstance(posterior, MeantPosterior):
             stakes = meant_stakes(state_value, posterior, some)
         else:
-            stakes = struck_stakes(state_value, cast(StruckPosterior, posterior), Situations.of(some))
+            stakes = struck_stakes(
+                state_value, cast(StruckPosterior, posterior), Situations.of(some)
+            )
         before = worth_before(state_value, scenes, len(stakes.value)).mean(axis=0, dtype=float)
         table = pd.DataFrame(estimate("value", stakes.value, interval))
         after = worth_after(state_value, some, scenes, stakes)
-        return table.assign(gain=table["value"] - before, added=after - before)
+        risk = ((1 - stakes.complete) * before - stakes.failure).mean(axis=0)
+        return table.assign(gain=table["value"] - before, risk=risk, added=after - before)
 
     table = pd.concat(in_batches(summarised, len(kicks)), ignore_index=True)
     return kicks.with_context(kicks.passes[["match", "pass"]].join(table))

@@ -2,8 +2,8 @@
 
 A state is worth its spell's goal, or else minus the worth of the state in which the opponents take
 over. The constants are those at which that holds on average, so the worths add up. The touches of
-one spell share its outcome, so their likelihoods can't be multiplied: the likelihood is instead that
-of the summed errors, which are normal, with a covariance that is measured between whole spells.
+one spell share its outcome, so their likelihoods can't be multiplied. The likelihood is instead
+that of the summed errors, which are normal, with a covariance that is measured between spells.
 """
 
 from pathlib import Path
@@ -36,7 +36,7 @@ FEWEST_GOALS = 20  # the spread among fewer understates how little is known
 type Constants = FitSource | StateValue
 
 _SCORES = np.linspace(-7, 7, 2_801)  # of a standard normal, each standing for a prior's quantile
-_MOST_STEPS = 60
+_MOST_STEPS = 200
 _SMALL_STEP = 0.01  # squared, in units of the posterior's own spread
 
 PUBLISHED_VALUE = PaperValue(np.array([0.93]), np.array([0.14]), np.array([0.02]))
@@ -105,7 +105,11 @@ def published_fit() -> xr.DataTree:
 
 
 def fit_constants(
-    events: pd.DataFrame, model: str | Path | ModelSpec = "value", *, source: str = "", seed: int = 0
+    events: pd.DataFrame,
+    model: str | Path | ModelSpec = "value",
+    *,
+    source: str = "",
+    seed: int = 0,
 ) -> xr.DataTree:
     """Fits the constants to an event table."""
     spec, states = load_spec(model, ("value",)), ball_states(events)
@@ -178,6 +182,7 @@ def _mode(states: pd.DataFrame, quantiles: np.ndarray) -> tuple[np.ndarray, np.n
     is_handed_over = states["is_handed_over"].to_numpy()
     opens = np.flatnonzero(states["spell"].diff().ne(0))
     scores, prior = np.zeros(len(NAMES)), np.eye(len(NAMES))
+    rate, last = 0.8, np.zeros(len(NAMES))
     stretches = np.gradient(quantiles, _SCORES, axis=1)
     for _ in range(_MOST_STEPS):
         f = _at_scores(scores[:, None], quantiles)
@@ -196,7 +201,8 @@ def _mode(states: pd.DataFrame, quantiles: np.ndarray) -> tuple[np.ndarray, np.n
         response = whiten @ response
         precision = response.T @ response + prior
         step = np.linalg.solve(precision, response.T @ whiten @ errors.sum(axis=1) - scores)
-        scores = (scores + 0.8 * step / max(1, abs(step).max())).clip(-6, 6)
+        rate = rate / 2 if step @ last < 0 else min(1.2 * rate, 0.8)  # slower after an overshoot
+        scores, last = (scores + rate * step / abs(step).max(initial=1)).clip(-6, 6), step
         if step @ precision @ step < _SMALL_STEP:
             return scores, precision, True
     return scores, precision, False

@@ -29,12 +29,15 @@ class Stakes(NamedTuple):
 
 
 def worth_before(f: StateValue, scenes: Scenes, draws: int) -> np.ndarray:
-    """By (draw, pass), what the passer held. A ball that he must head is as loose as one just won."""
-    s, is_restart = scenes, scenes.is_dead_ball | scenes.is_throw_in | scenes.is_corner
+    """By (draw, pass), what the passer held. A ball to be headed is as loose as one just won."""
+    s = scenes
+    # A provider may give a corner's label to the flick that follows it.
+    is_corner = s.is_corner & (abs(s.ball.imag) > s.corner_flag.imag / 2)
+    is_restart = s.is_dead_ball | s.is_throw_in | is_corner
     is_goal_kick = s.is_dead_ball & (s.ball.real < 7 - s.corner_flag.real) & (abs(s.ball.imag) < 11)
     is_kick_off = s.is_dead_ball & (abs(s.ball) < 3)
     is_free_kick = s.is_dead_ball & ~is_goal_kick & ~is_kick_off
-    flags = (s.is_header, s.is_throw_in, is_free_kick, s.is_corner, is_goal_kick, is_kick_off)
+    flags = (s.is_header, s.is_throw_in, is_free_kick, is_corner, is_goal_kick, is_kick_off)
     ball = Ball(s.ball[:, None], s.corner_flag[:, None], None, *(flag[:, None] for flag in flags))
     room = room_of(s.ball[:, None], s.opponents.place)[:, 0]
     for_room = f.for_room(s.ball, s.corner_flag, room, is_passer=True)

@@ -46,13 +46,17 @@ def ball_states(events: pd.DataFrame) -> pd.DataFrame:
     is_last = spell == spell.groupby(states["passage"]).transform("max")
     ending = pd.DataFrame({"goals": goals, "team": team}).groupby(passage).last()
     ending = ending.loc[states["passage"]].set_axis(states.index)
-    return states.drop(columns=["team", "passage"]).assign(
-        spell=spell,
-        goals=is_last * ending["goals"] * np.where(ending["team"] == states["team"], 1, -1),
-        is_handed_over=~is_last,
-        is_won=opens & ~states["type"].isin(RESTARTS),
-        came_from=states["came_from"].mask(opens),
-    ).reset_index(drop=True)
+    return (
+        states.drop(columns=["team", "passage"])
+        .assign(
+            spell=spell,
+            goals=is_last * ending["goals"] * np.where(ending["team"] == states["team"], 1, -1),
+            is_handed_over=~is_last,
+            is_won=opens & ~states["type"].isin(RESTARTS),
+            came_from=states["came_from"].mask(opens),
+        )
+        .reset_index(drop=True)
+    )
 
 
 def ball_of(states: pd.DataFrame) -> Ball:
@@ -68,6 +72,6 @@ def next_spell(states: pd.DataFrame) -> np.ndarray:
 
 
 def returns(states: pd.DataFrame, worth: np.ndarray) -> np.ndarray:
-    """What came of each state: its spell's goal, or else less the `worth` of the opponents' ball."""
+    """What came of each state: its spell's goal, or else minus the opponents' next `worth`."""
     handed_over = states["is_handed_over"].to_numpy() * worth[next_spell(states)]
     return states["goals"].to_numpy() - handed_over

@@ -105,8 +105,9 @@ class NetValue:
         return worth, slopes | {name: threat * term for name, term in in_threat.items()}
 
     def at_risk(self, place: np.ndarray, corner_flag: Any) -> np.ndarray:
-        """What losing the ball on the spot would cost."""
-        theirs = Ball(-place, corner_flag, is_won=True)
+        """What losing the ball on the spot would cost. Near his own goal, a player clears it."""
+        cleared_to = np.maximum(place.real, -corner_flag.real / 3) + 1j * place.imag
+        theirs = Ball(-cleared_to, corner_flag, is_won=True)
         return self.worth(Ball(place, corner_flag)) + self.worth(theirs)
 
     def for_room(
