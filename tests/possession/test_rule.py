@@ -10,6 +10,7 @@ from bayesfoot.data.events.possessions import cut_actions, cut_possessions
 from bayesfoot.errors import InputError
 
 COLUMNS = ["match", "period", "time", "duration", "team", "opponent", "length", "outcome"]
+CONTEXT = ["lead", "extra_players", "ending", "lost_x", "lost_y"]
 RESTARTS = ["throw_in", "free_kick", "corner", "goal_kick", "kick_off"]
 PLAYED = ["pass", "cross", "clearance", "shot", *RESTARTS]
 STOPPAGES = ["foul", "offside", "out", "whistle", "own_goal", "goal_conceded"]
@@ -79,7 +80,7 @@ def test_a_stoppage_need_not_be_anyones():
 @pytest.mark.parametrize("rows", [0, 2])
 def test_no_actions_give_an_empty_table(rows):
     events = play("Reds tackle, Blues foul").head(rows)
-    assert cut_possessions(events).to_dict("list") == {column: [] for column in COLUMNS}
+    assert cut_possessions(events).to_dict("list") == {name: [] for name in COLUMNS + CONTEXT}
     assert cut_actions(events).empty
 
 
@@ -159,6 +160,6 @@ def test_the_rule_agrees_with_a_plain_loop(seed):
         for possession in slow_period(sorted(period.itertuples(), key=lambda event: event.time))
     ]
     possessions = cut_possessions(events)
-    pd.testing.assert_frame_equal(possessions, pd.DataFrame(expected, columns=COLUMNS))
+    pd.testing.assert_frame_equal(possessions[COLUMNS], pd.DataFrame(expected, columns=COLUMNS))
     steps = cut_actions(events).groupby("possession")["step"].max()
     assert steps.tolist() == possessions["length"].tolist()

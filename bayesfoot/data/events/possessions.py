@@ -21,10 +21,9 @@ from bayesfoot.data.events.columns import (
     STOPPAGES,
     in_order_of_play,
 )
+from bayesfoot.data.events.score import margins_at
+from bayesfoot.data.events.turnovers import Mask, Rows, endings
 from bayesfoot.errors import InputError
-
-type Mask = NDArray[np.bool_]
-type Rows = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -56,17 +55,20 @@ def cut_possessions(events: pd.DataFrame, rule: Rule = FOOTBALL) -> pd.DataFrame
 
     `length` counts its actions, the last included. `outcome` is `shot`, `loss`, or `censored` if
     the period ended first. `duration` runs from the first action to the event that ended it.
+    Then come `lead, extra_players` at its start, and `ending, lost_x, lost_y`.
     """
     play = _play(events, rule)
     cuts = _cut(play, rule)
     first = play.iloc[cuts.actions[cuts.opens]].reset_index(drop=True)
-    return first[["match", "period", "time"]].assign(
-        duration=play["time"].to_numpy()[cuts.endings] - first["time"],
+    table = first[["match", "period", "time"]].assign(
+        duration=play["time"].to_numpy()[cuts.stops] - first["time"],
         team=first["team"],
         opponent=_opponents(first, events),
         length=np.bincount(cuts.opens.cumsum() - 1),
         outcome=pd.array(cuts.outcomes, dtype="str"),
     )
+    ended = _endings(play, cuts).drop(columns="lost_by")
+    return pd.concat([table, margins_at(events, table), ended], axis="columns")
 
 
 def cut_actions(events: pd.DataFrame, rule: Rule = FOOTBALL) -> pd.DataFrame:
@@ -75,16 +77,40 @@ def cut_actions(events: pd.DataFrame, rule: Rule = FOOTBALL) -> pd.DataFrame:
     `possession` is the action's row in `cut_possessions(events)`, and `step` counts from 1 in it.
     """
     play = _play(events, rule)
+    return _actions(play, _cut(play, rule))
+
+
+def cut_actions_with_endings(events: pd.DataFrame, rule: Rule = FOOTBALL) -> pd.DataFrame:
+    """`cut_actions`, with `ending, lost_x, lost_y, lost_by` on each possession's last action."""
+    play = _play(events, rule)
     cuts = _cut(play, rule)
+    actions, last = _actions(play, cuts), np.flatnonzero(np.roll(cuts.opens, -1))
+    ended = _endings(play, cuts).set_axis(last).reindex(range(len(actions)))
+    return actions.assign(**{name: ended[name].array for name in ended})
+
+
+def _actions(play: pd.DataFrame, cuts: "_Cuts") -> pd.DataFrame:
     possession = cuts.opens.cumsum() - 1
     step = np.arange(len(possession)) - np.flatnonzero(cuts.opens)[possession] + 1
     return play.iloc[cuts.actions].assign(possession=possession, step=step)
 
 
+def _endings(play: pd.DataFrame, cuts: "_Cuts") -> pd.DataFrame:
+    marked = play.assign(
+        spell=cuts.roles.period,
+        success=_flag(play, "success"),
+        goal=_flag(play, "goal").fillna(False),
+        is_restart=cuts.roles.restart,
+        is_stoppage=cuts.roles.stoppage,
+    )
+    return endings(marked, cuts.actions, cuts.opens, cuts.outcomes)
+
+
 class _Cuts(NamedTuple):
+    roles: "_Roles"
     actions: Rows
     opens: Mask  # for each action: is it the first of a possession?
-    endings: Rows  # for each possession: the event at which its clock stops
+    stops: Rows  # for each possession: the event at which its clock stops
     outcomes: NDArray[np.str_]
 
 
@@ -109,7 +135,7 @@ def _roles(play: pd.DataFrame, rule: Rule) -> _Roles:
 
 
 def _cut(play: pd.DataFrame, rule: Rule) -> _Cuts:
-    period, team, action, restart, shot, stoppage = _roles(play, rule)
+    period, team, action, restart, shot, stoppage = roles = _roles(play, rule)
 
     # An action's fate is settled by the next thing that matters: another action, or a stoppage.
     actions = np.flatnonzero(action)
@@ -119,11 +145,11 @@ def _cut(play: pd.DataFrame, rule: Rule) -> _Cuts:
     kept &= team[following] == team[actions]
 
     # The wait for a restart is nobody's time, even if the stoppage before it wasn't logged.
-    endings = np.where(is_final, actions, following - (period_goes_on & restart[following]))
+    stops = np.where(is_final, actions, following - (period_goes_on & restart[following]))
     outcomes = np.where(
         shot[actions], "shot", np.where(is_final | period_goes_on, "loss", "censored")
     )
-    return _Cuts(actions, opens=np.roll(~kept, 1), endings=endings[~kept], outcomes=outcomes[~kept])
+    return _Cuts(roles, actions, np.roll(~kept, 1), stops[~kept], outcomes[~kept])
 
 
 def _is_action(play: pd.DataFrame, rule: Rule, team: Rows, period: Rows) -> Mask:

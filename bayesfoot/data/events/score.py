@@ -45,6 +45,28 @@ def score_at(events: pd.DataFrame, moments: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(state).set_axis(moments.index)
 
 
+def margins_at(events: pd.DataFrame, moments: pd.DataFrame) -> pd.DataFrame:
+    """`lead, extra_players` just before each moment, from a table with any optional columns.
+
+    `lead` is empty if the events can't show goals. With none in them, only a provider's log of a
+    match or two, known by its ids, is taken for goalless.
+    """
+    names = ["match", "team", "type", "card", "player", "recipient"]
+    sheet = events.reindex(columns=[*names, "period", "time", "goal", "event", "team_id"])
+    sheet = sheet.astype(dict.fromkeys(names, "str") | {"goal": "boolean"}).reset_index(drop=True)
+    sheet["goal"] = sheet["goal"].fillna(False).astype(bool)
+    state = score_at(sheet, moments)
+    is_logged = sheet[["event", "team_id"]].notna().any().all() and sheet["match"].nunique() <= 2
+    shows_goals = is_logged or sheet["goal"].any() or (sheet["type"] == "own_goal").any()
+    lead = (state["goals"] - state["opponent_goals"]).astype("Int64")
+    return pd.DataFrame(
+        {
+            "lead": lead if shows_goals else lead * pd.NA,
+            "extra_players": state["players"] - state["opponent_players"],
+        }
+    )
+
+
 def side_sheets(events: pd.DataFrame) -> pd.DataFrame:
     """A row per side, in order of appearance: `match, team, date, home, goals, sent_off`.
 
