@@ -3,7 +3,7 @@
     python benchmarks/options_speed.py OTHER_PYTHON KICKS.csv FRAMES [PASSES]
 
 OTHER_PYTHON runs a script with the other release, such as 0.1.0, installed. Each judges the first
-PASSES of KICKS.csv (150 by default) in one process, after a few to load its kernels. Three of the
+PASSES of KICKS.csv (200 by default) in one process, after a few to load its kernels. Two of the
 matches in the folder FRAMES are read and rated, and the time is scaled to all of them.
 """
 
@@ -15,7 +15,7 @@ from pathlib import Path
 import bayesfoot
 from bayesfoot import passes
 
-TIMED_MATCHES = 3
+TIMED_MATCHES = 2
 
 
 def seconds(measure, source) -> float:
@@ -30,7 +30,7 @@ def time_decisions(source: str, count: str) -> None:
     print(seconds(passes.decisions, kicks.take(range(int(count)))))
 
 
-def main(other: str, source: str, frames: str, count: str = "150") -> None:
+def main(other: str, source: str, frames: str, count: str = "200") -> None:
     theirs, ours = (
         float(subprocess.check_output([python, __file__, "--time", source, count]))
         for python in (other, sys.executable)

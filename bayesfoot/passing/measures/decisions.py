@@ -19,6 +19,7 @@ from bayesfoot.passing.measures.rating import (
     RATED_AT_ONCE,
     Models,
     RatedOptions,
+    interval_draws,
     is_struck,
 )
 from bayesfoot.passing.measures.value_constants import DEFAULT_CONSTANTS, Constants
@@ -155,7 +156,7 @@ def _judge(kicks: Kicks, models: Models, interval: float) -> pd.DataFrame:
     options, scenes = RatedOptions.of(kicks, models), Scenes.of(kicks)
     if not len(lanes := options.lanes):
         return pd.DataFrame()
-    p, value, draws = options.p, options.value, options.value_draws
+    p, value = options.p, options.value
     share = models.meant.targets(kicks, scenes, hindsight=True)[lanes.kick, lanes.slot]
     chosen = pd.Series(share).groupby(lanes.kick).idxmax().to_numpy()
     is_open = is_advisable(options)
@@ -164,6 +165,8 @@ def _judge(kicks: Kicks, models: Models, interval: float) -> pd.DataFrame:
 
     passes, names = lanes.kick[chosen], contenders(kicks)["player"].array[lanes.row]
     usual = models.meant.usual_kicks(lanes.take(best)).T
+    compared, place = np.unique([best, chosen], return_inverse=True)
+    _, draws = interval_draws(options, compared, kicks, models)
     played = {
         "chosen": value[chosen],
         "p_chosen": p[chosen],
@@ -173,7 +176,7 @@ def _judge(kicks: Kicks, models: Models, interval: float) -> pd.DataFrame:
         "best_target": names[best],
         "best": value[best],
         "p_best": p[best],
-        **estimate("regret", draws[:, best] - draws[:, chosen], interval),
+        **estimate("regret", draws[:, place[0]] - draws[:, place[1]], interval),
         "regret": value[best] - value[chosen],
         **dict(zip(("best_vx", "best_vy", "best_vz"), usual, strict=True)),
     }

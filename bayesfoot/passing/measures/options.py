@@ -16,7 +16,13 @@ from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate, tails
 from bayesfoot.passing.lookup import named_passes
 from bayesfoot.passing.matches import kick_matches, read_match
-from bayesfoot.passing.measures.rating import RATED_AT_ONCE, Models, RatedOptions, is_struck
+from bayesfoot.passing.measures.rating import (
+    RATED_AT_ONCE,
+    Models,
+    RatedOptions,
+    interval_draws,
+    is_struck,
+)
 from bayesfoot.passing.measures.search import Trials, best_kicks
 from bayesfoot.passing.measures.value_constants import DEFAULT_CONSTANTS, Constants
 from bayesfoot.passing.measures.value_stakes import struck_stakes
@@ -125,15 +131,17 @@ def pass_options(
     def rated(batch: np.ndarray) -> pd.DataFrame:
         part = kicks.take(batch)
         found = RatedOptions.of(part, models)
+        onside = np.flatnonzero(~found.is_offside)
+        p, value = interval_draws(found, onside, part, models)
         columns = {
-            "target": contenders(part)["player"].array[found.lanes.row],
-            **estimate("value_typical", found.value_draws, interval),
-            **estimate("p_typical", found.p_draws, interval),
-            "p_typical": found.p,
-            "p_choice": found.p_choice,
-            "tried": found.is_tried,
+            "target": contenders(part)["player"].array[found.lanes.row[onside]],
+            **estimate("value_typical", value, interval),
+            **estimate("p_typical", p, interval),
+            "p_typical": found.p[onside],
+            "p_choice": found.p_choice[onside],
+            "tried": found.is_tried[onside],
         }
-        return pd.DataFrame(columns, batch[found.lanes.kick])[~found.is_offside]
+        return pd.DataFrame(columns, batch[found.lanes.kick[onside]])
 
     def searched(batch: np.ndarray) -> pd.DataFrame:
         return _best_kicks(kicks.take(wanted[batch]), models, interval)

@@ -64,7 +64,7 @@ def is_struck(kicks: Kicks) -> np.ndarray:
 
 @dataclass(frozen=True)
 class RatedOptions:
-    """By option. The draws are for intervals, and carry the error in the positions."""
+    """By option, or by (draw, option)."""
 
     lanes: Lanes
     p: np.ndarray
@@ -82,8 +82,6 @@ class RatedOptions:
             return cls(lanes, none, none, none[None], none[None], none, none.astype(bool))
         p, value = _rated(lanes, models.meant, models.state_value)
         means = p.mean(axis=0, dtype=float), value.mean(axis=0, dtype=float)
-        if models.position_error and not lanes.scenes.is_typed.all():
-            p, value = _with_position_error(p, value, kicks, lanes, models)
         p_choice = models.meant.choice(kicks, lanes)
         return cls(lanes, *means, p, value, p_choice, offside(kicks)[lanes.row])
 
@@ -102,12 +100,21 @@ def _rated(lanes: Lanes, meant: MeantPosterior, f: StateValue) -> tuple[np.ndarr
     return stakes.complete, stakes.value
 
 
-def _with_position_error(
-    p: np.ndarray, value: np.ndarray, kicks: Kicks, lanes: Lanes, models: Models
+def interval_draws(
+    options: RatedOptions, wanted: np.ndarray, kicks: Kicks, models: Models
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The values move together as they do under jitter, so that their differences are right too."""
+    """Draws of the chances and values of the options numbered, with the error in the positions.
+
+    The values move together as they do under jitter, so that their differences are right too.
+    """
+    p, value = options.p_draws[:, wanted], options.value_draws[:, wanted]
+    lanes = options.lanes.take(wanted)
+    if not models.position_error or lanes.scenes.is_typed.all():
+        return p, value
     typical, rng = models.meant.mean(), np.random.default_rng(0)
-    moved = Lanes.of(Scenes.of(jittered(kicks, models.position_error, rng, JITTERS)))
+    scenes = Scenes.of(jittered(kicks, models.position_error, rng, JITTERS))
+    copies = (lanes.kick + len(kicks) * np.arange(JITTERS)[:, None]).ravel()
+    moved = Lanes(copies, np.tile(lanes.slot, JITTERS), scenes.take(copies))
     moved_p, moved_value = (
         x.reshape(JITTERS, -1) for x in _rated(moved, typical, models.state_value)
     )
