@@ -36,7 +36,7 @@ def bundle_passes(folder: Path, out: Path) -> Path:
 def bundle_meant(frames: Path, tracked: Path, intended: Path, out: Path) -> Path:
     """Fits `meant` to the World Cup's freeze frames and the A-League's tracked passes together."""
     kicks = open_passes(frames, tracked, intended)
-    analysis = PassAnalysis.of(as_filmed(kicks, PARTIAL_EVERY), "meant")
+    analysis = PassAnalysis.of(as_filmed(kicks.take(is_sound(kicks)), PARTIAL_EVERY), "meant")
     return _bundle(analysis, out / f"{MEANT_FIT}.nc", MEANT_TITLE, MEANT_CREDIT)
 
 
@@ -46,6 +46,14 @@ def open_passes(frames: Path, tracked: Path, intended: Path) -> Kicks:
     struck = read_kicks(tracked).to_table().drop(columns="intended")
     struck = struck.merge(targets.assign(role="teammate", intended=1), how="left")
     return read_kicks(pd.concat([read_kicks(frames).to_table(), struck], ignore_index=True))
+
+
+def is_sound(kicks: Kicks) -> pd.Series:
+    """All but extra time, in which the World Cup's frames put the wrong names on the players.
+
+    Their corners are taken at the side's own end, and their targets are no likelier than chance.
+    """
+    return ~(kicks.passes["period"] > 2)
 
 
 def as_filmed(kicks: Kicks, every: int) -> Kicks:

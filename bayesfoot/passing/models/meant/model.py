@@ -37,7 +37,7 @@ _REACH_OF_CHOICE = 10.0  # m: before a fit, a target's chance falls by e in each
 class MeantModel(PassModel):
     # With thousands of passes the posterior is nearly normal, and only its correlations are hard.
     sampler: ClassVar[Mapping[str, Any]] = {
-        "draws": 500,
+        "draws": 750,
         "tune": 200,
         "adaptation": "low_rank",
         "maxdepth": 5,
