@@ -7,7 +7,8 @@ import pandas as pd
 from scipy.special import expit
 from scipy.stats import binom
 
-from bayesfoot.data.events.possessions import cut_actions, cut_possessions
+from bayesfoot.data.events.possessions import cut_actions_with_endings, cut_possessions
+from bayesfoot.data.events.turnovers import WITHOUT_CONTROL
 from bayesfoot.matchday.baseline import PredictiveDraws, ZoneBaseline
 from bayesfoot.matchday.findings import Expected, Question, weigh
 from bayesfoot.possession.automata.automaton import Automaton
@@ -28,8 +29,9 @@ PHRASES = {
 
 @dataclass(frozen=True)
 class BuildUp:
-    """`zones` has `actions, lost, usual` (the number expected) by zone, and `losses` the actions
-    that were lost, with their `zone`, and whether they were `punished` with a shot.
+    """`zones` has `actions, lost, usual` (the number expected) by zone, where `lost` is the
+    paper's: any end but a shot. `losses` is the turnovers among those, bar clearances and headers,
+    with the `player` who lost the ball, their `zone`, and whether they were `punished` with a shot.
     """
 
     automaton: Automaton
@@ -62,7 +64,7 @@ class BuildUp:
             for zone, played, lost in zones[zones["actions"] > 0].itertuples()
         ]
         zones["usual"] = zones["actions"] * by_draw.mean(axis=0)
-        return cls(automaton, zones, actions[actions["lost"]].dropna(subset="zone"), questions)
+        return cls(automaton, zones, _turnovers(actions), questions)
 
     @property
     def weakest(self) -> str:
@@ -85,7 +87,7 @@ def _placed_actions(events: pd.DataFrame, team: str, automaton: Automaton) -> pd
     possessions = cut_possessions(events, automaton.rule)
     following = possessions.groupby("period")[["team", "outcome"]].shift(-1)
     punished = following["team"].eq(possessions["opponent"]) & following["outcome"].eq("shot")
-    actions = cut_actions(events, automaton.rule)
+    actions = cut_actions_with_endings(events, automaton.rule)
     own = possessions.assign(punished=punished).iloc[actions["possession"]].set_axis(actions.index)
     is_last = actions["step"] == own["length"]
     actions = actions.assign(lost=is_last & (own["outcome"] == "loss"), punished=own["punished"])
@@ -94,6 +96,13 @@ def _placed_actions(events: pd.DataFrame, team: str, automaton: Automaton) -> pd
     return actions.assign(
         zone=pd.Categorical.from_codes(state, list(automaton.states)).astype("str")
     )
+
+
+def _turnovers(actions: pd.DataFrame) -> pd.DataFrame:
+    lost = actions[(actions["ending"] == "turnover") & ~actions["type"].isin(WITHOUT_CONTROL)]
+    is_own = lost["lost_by"].fillna("") == lost["player"].fillna("")
+    lost = lost.assign(player=lost["lost_by"], type=lost["type"].where(is_own, "touch"))
+    return lost.dropna(subset="zone")
 
 
 def _question(
@@ -114,9 +123,9 @@ def _question(
         expected=usual,
         verdict=verdict,
         higher_is_better=False,
-        claim=f"we lost the ball {'more' if verdict.is_higher else 'less'} than {than} {where}",
+        claim=f"our moves broke down {'more' if verdict.is_higher else 'less'} than {than} {where}",
         evidence=(
-            f"We lost it with {lost} of our {actions} actions there. "
+            f"{lost} of our {actions} actions there ended a move without a shot. "
             f"{usual.low:.0f} to {usual.high:.0f} is usual."
         ),
     )

@@ -5,17 +5,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from bayesfoot.data.counts import OUTCOMES, Counts
+from bayesfoot.data.counts import OUTCOMES, SIDE, STATE, Counts, counts_from, states_of
 from bayesfoot.data.events.fixtures import Fixtures, read_fixtures, with_fixtures
-from bayesfoot.data.events.possessions import cut_actions, cut_possessions
+from bayesfoot.data.events.possessions import cut_actions_with_endings, cut_possessions
 from bayesfoot.data.events.reading import EventSources, read_events
 from bayesfoot.data.events.score import side_sheets
 from bayesfoot.data.leagues import LEAGUES, write_league
 from bayesfoot.data.tables.columns import Column
 from bayesfoot.errors import InputError
 from bayesfoot.text import printable
-
-_SIDE = ["match", "team", "opponent"]
 
 
 def label_actions(
@@ -31,10 +29,12 @@ def label_actions(
     Returns
     -------
     pandas.DataFrame
-        The events that are actions, in the order of play, with two more columns: `possession` is
-        the action's row in `possessions(events)`, and `step` counts from 1 within it.
+        The events that are actions, in the order of play, with more columns: `possession` is
+        the action's row in `possessions(events)`, and `step` counts from 1 within it. A
+        possession's last action has its `ending, lost_x, lost_y`, and `lost_by`: the player who
+        lost the ball in a turnover, who is nobody after a clearance or a won header.
     """
-    return cut_actions(read_events(events, provider, fixtures=fixtures))
+    return cut_actions_with_endings(read_events(events, provider, fixtures=fixtures))
 
 
 def count_possessions(possessions: pd.DataFrame) -> Counts:
@@ -48,19 +48,21 @@ def count_possessions(possessions: pd.DataFrame) -> Counts:
     Returns
     -------
     Counts
-        The tables `cells` and `sides`.
+        The tables `cells` and `sides`, and `by_state` if the possessions have a `lead`.
 
     Examples
     --------
     >>> bayesfoot.count_possessions(bayesfoot.possessions("events.csv")).cells
     """
-    needed = [*_SIDE, "length", "outcome", "duration"]
+    needed = [*SIDE, "length", "outcome", "duration"]
     if not set(needed) <= set(getattr(possessions, "columns", ())):
         raise InputError(f"Give the table that `possessions` returns, with {', '.join(needed)}.")
     endings = {outcome: possessions["outcome"] == outcome for outcome in OUTCOMES}
-    cells = possessions.assign(**endings).groupby([*_SIDE, "length"])[list(OUTCOMES)].sum()
-    seconds = possessions.groupby(_SIDE)["duration"].sum().round(3)
-    return Counts(cells.reset_index(), seconds.reset_index(name="seconds"))
+    state = STATE if "lead" in possessions else []
+    marked = possessions.assign(**endings, **states_of(possessions))
+    cells = marked.groupby([*SIDE, *state, "length"])[list(OUTCOMES)].sum()
+    seconds = possessions.groupby(SIDE)["duration"].sum().round(3)
+    return counts_from(cells.reset_index(), seconds.reset_index(name="seconds"))
 
 
 def count_events(events: pd.DataFrame) -> Counts:

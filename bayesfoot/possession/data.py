@@ -126,7 +126,9 @@ def possessions(
     Returns
     -------
     pandas.DataFrame
-        A row for each possession: `match, period, time, duration, team, opponent, length, outcome`.
+        A row for each possession: `match, period, time, duration, team, opponent, length, outcome`;
+        `lead, extra_players` when it began; its `ending`, which is `shot`, `turnover`, `restart` or
+        `censored`; and for a turnover `lost_x, lost_y`, where the opponent got the ball.
 
     Examples
     --------
