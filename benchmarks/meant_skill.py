@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bayesfoot.passing.bundling import PARTIAL_EVERY, as_filmed, open_passes
+from bayesfoot.passing.bundling import PARTIAL_EVERY, as_filmed, is_sound, open_passes
 from bayesfoot.passing.models.families import pass_model
 from bayesfoot.passing.models.meant.lanes import Lanes
 from bayesfoot.passing.models.meant.posterior import MeantPosterior
@@ -77,6 +77,7 @@ def print_bands(name: str, rows: pd.DataFrame, edges) -> None:
 def main(frames: str, tracked: str, intended: str, xpass: str, rival: str | None = None) -> None:
     model, rng = pass_model("meant"), np.random.default_rng(0)
     kicks = model.select(open_passes(Path(frames), Path(tracked), Path(intended)))
+    misnamed, kicks = kicks.take(~is_sound(kicks)), kicks.take(is_sound(kicks))
     match, is_tracked = kicks.passes["match"], kicks.passes["vx"].notna()
     cup = sorted(match[~is_tracked].unique())
     is_reserved = match.isin(cup[3::4])
@@ -96,6 +97,7 @@ def main(frames: str, tracked: str, intended: str, xpass: str, rival: str | None
     held = [judged(rest.take(folds == n), posterior) for n, posterior in enumerate(refits)]
     tables |= {"chosen on": pd.concat(held[:4]), "A-League": pd.concat(held[4:])}
     tables["World Cup"] = pd.concat([tables["chosen on"], tables["reserved"]])
+    tables["with extra time"] = pd.concat([tables["World Cup"], judged(misnamed, posterior)])
 
     ids = dict.fromkeys(KEY, str)
     rivals = pd.read_csv(xpass, dtype=ids).rename(columns={"xpass": "rival"})

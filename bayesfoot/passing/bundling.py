@@ -49,7 +49,7 @@ def open_passes(frames: Path, tracked: Path, intended: Path) -> Kicks:
 
 
 def is_sound(kicks: Kicks) -> pd.Series:
-    """All but extra time, in which the World Cup's frames put the wrong names on the players.
+    """All but extra time, for which three of four World Cup matches misname their players.
 
     Their corners are taken at the side's own end, and their targets are no likelier than chance.
     """
