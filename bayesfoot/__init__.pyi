@@ -26,6 +26,7 @@ from .possession.answers.checks import check as check
 from .possession.answers.checks import curves as curves
 from .possession.answers.contrasts import Contrast as Contrast
 from .possession.answers.contrasts import contrast as contrast
+from .possession.answers.form import form as form
 from .possession.answers.standings import Standings as Standings
 from .possession.answers.standings import standings as standings
 from .possession.answers.teams import rank_probabilities as rank_probabilities
@@ -41,11 +42,15 @@ from .possession.data import possessions as possessions
 from .possession.fitting import fit as fit
 from .possession.fitting import pymc_model as pymc_model
 from .possession.lengths.comparison import compare as compare
+from .possession.lengths.game_state import game_state_check as game_state_check
+from .possession.lengths.game_state import game_state_table as game_state_table
+from .possession.lengths.game_state import reaction_table as reaction_table
 from .possession.simulation.matches import simulate as simulate
 from .possession.simulation.matches import simulate_matches as simulate_matches
 from .reporting.figures.automaton_diagram import plot_automaton as plot_automaton
 from .reporting.figures.control import animate_control as animate_control
 from .reporting.figures.control import plot_control as plot_control
+from .reporting.figures.form import plot_form as plot_form
 from .reporting.figures.leagues import plot_contrast as plot_contrast
 from .reporting.figures.leagues import plot_standings as plot_standings
 from .reporting.figures.possession import plot_teams as plot_teams

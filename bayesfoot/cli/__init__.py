@@ -33,6 +33,7 @@ app = App(
 app.command(possession.leagues)
 app.command(possession.possessions)
 app.command(possession.fit)
+app.command(possession.form)
 app.command(comparing.compare)
 app.command(comparing.contrast)
 app.command(comparing.standings)

@@ -15,7 +15,9 @@ from bayesfoot.cli.options import (
     Provider,
     Sampling,
     Seed,
+    Since,
     TableFile,
+    Until,
 )
 
 
@@ -25,6 +27,8 @@ def compare(
     events: Paths = None,
     provider: Provider = None,
     fixtures: Fixtures = None,
+    since: Since = None,
+    until: Until = None,
     models: Names = None,
     out: TableFile = None,
     report: PageFile = None,
@@ -46,8 +50,9 @@ def compare(
         Where to write the report. By default, reports/NAME-compare.html.
     """
     from bayesfoot.possession.data import gather_data
+    from bayesfoot.possession.dates import Dates
 
-    evidence = gather_data(league, events, provider, fixtures)
+    evidence = Dates.of(since, until).chosen(gather_data(league, events, provider, fixtures))
 
     from bayesfoot.cli.printing import say, show
     from bayesfoot.reporting.outputs import Outputs, compare_and_report
@@ -82,7 +87,8 @@ def contrast(
     fits
         The netCDF files of possession fits.
     teams
-        Contrast these teams, from whichever fits hold them, instead of the leagues.
+        Contrast these teams, from whichever fits hold them, instead of the leagues. A team that
+        was split stands for its spells, which are the default for one such fit.
     pairs
         Write the differences between every two here, instead of printing their probabilities.
     """
@@ -93,7 +99,8 @@ def contrast(
     found = Contrast.of(fits, teams)
     table, differences = found.table(interval), found.differences(interval)
     if not out:
-        subject = "Each team against its league's average" if teams else "Means over the teams"
+        of_teams = teams or len(fits) == 1
+        subject = "Each team against its league's average" if of_teams else "Means over the teams"
         say(f"{subject}, with {interval * 100:g}% intervals", style="bold")
     show(table if out else with_intervals(table), out)
     if pairs:

@@ -43,6 +43,12 @@ Fixtures = Annotated[
     Path | None,
     Parameter(help="A table of `match, date, home`, for event files that don't state them."),
 ]
+Since = Annotated[
+    str | None, Parameter(help="Take only the matches from this day on, such as 2018-01-01.")
+]
+Until = Annotated[
+    str | None, Parameter(help="Take only the matches up to this day, which is included.")
+]
 TableFile = Annotated[
     Path | None,
     Parameter(

@@ -12,7 +12,9 @@ from bayesfoot.cli.options import (
     Paths,
     Provider,
     Sampling,
+    Since,
     TableFile,
+    Until,
 )
 from bayesfoot.cli.report import print_answer
 
@@ -31,6 +33,8 @@ def possessions(
     *,
     provider: Provider = None,
     fixtures: Fixtures = None,
+    since: Since = None,
+    until: Until = None,
     out: TableFile = None,
 ) -> None:
     """Cut events into possessions.
@@ -43,7 +47,7 @@ def possessions(
     import bayesfoot
     from bayesfoot.cli.printing import show
 
-    show(bayesfoot.possessions(events, provider, fixtures=fixtures), out)
+    show(bayesfoot.possessions(events, provider, fixtures=fixtures, since=since, until=until), out)
 
 
 def fit(
@@ -52,6 +56,9 @@ def fit(
     events: Paths = None,
     provider: Provider = None,
     fixtures: Fixtures = None,
+    since: Since = None,
+    until: Until = None,
+    split: list[tuple[str, str]] | None = None,
     model: str | None = None,
     team: str | None = None,
     out: FitFile = None,
@@ -70,6 +77,9 @@ def fit(
         A bundled league (see `bayesfoot leagues`). With --events, only a name for the fit.
     events
         Your own files, folders or zips of events.
+    split
+        TEAM DATE: fit the team's matches before that day, and from it on, as two teams', for
+        `bayesfoot contrast`. It may be repeated.
     model
         `mixture` (the default for events), `adjusted`, `simple`; an automaton: `zones`,
         `positional`, `divided`, `players`; or your own TOML file.
@@ -80,11 +90,52 @@ def fit(
     report
         Where to write the report. By default, in reports/ under the fit's name.
     """
+    from bayesfoot.possession.dates import Dates
     from bayesfoot.possession.fitting import PossessionAnalysis
 
-    analysis = PossessionAnalysis.of(model, league, events, provider, team, fixtures)
+    dates = Dates.of(since, until, split)
+    analysis = PossessionAnalysis.of(model, league, events, provider, team, fixtures, dates)
 
     from bayesfoot.reporting.outputs import Outputs, fit_and_report
 
     outputs = Outputs(report, table, plot, interval)
     print_answer(*fit_and_report(analysis, out, outputs, force=force, **vars(sampling)), interval)
+
+
+def form(
+    fit: Path,
+    team: str,
+    /,
+    *,
+    out: TableFile = None,
+    plot: FigureFile = None,
+    interval: Interval = 0.9,
+) -> None:
+    """Give a team's keep and shot rates match by match, allowing for the opponent and the state.
+
+    Parameters
+    ----------
+    fit
+        The netCDF file of a possession fit.
+    team
+        One of the fit's teams.
+    """
+    import bayesfoot
+    from bayesfoot.cli.printing import draw, say, show
+    from bayesfoot.reporting.tables import with_intervals
+
+    loaded = bayesfoot.load_fit(fit, kind="possession")
+    table = bayesfoot.form(loaded, team, interval)
+    if out:
+        show(table, out)
+    else:
+        say(f"{loaded.attrs['title']}, with {interval * 100:g}% intervals", style="bold")
+        for name, spell in table.groupby("team", sort=False):
+            keep, shots = spell[["usual_keep_rate", "usual_p_s"]].iloc[0]
+            say(f"{name}: usually a keep_rate of {keep:.3f}, and a p_s of {shots:.4f}.")
+        say("The observed rates are as it happened. The others are against an average opponent.")
+        say()
+        shown = table.drop(columns=["match", "team", "usual_keep_rate", "usual_p_s"])
+        show(with_intervals(shown.dropna(axis="columns", how="all")).astype({"date": "str"}))
+    if plot:
+        draw(bayesfoot.plot_form(loaded, team, interval), plot)

@@ -13,17 +13,23 @@ from bayesfoot.data.events.score import side_sheets
 from bayesfoot.data.leagues import LEAGUES, write_league
 from bayesfoot.data.tables.columns import Column
 from bayesfoot.errors import InputError
+from bayesfoot.possession.dates import Dates, Day
 from bayesfoot.text import printable
 
 
 def label_actions(
-    events: EventSources, provider: str | None = None, *, fixtures: Fixtures | None = None
+    events: EventSources,
+    provider: str | None = None,
+    *,
+    fixtures: Fixtures | None = None,
+    since: Day | None = None,
+    until: Day | None = None,
 ) -> pd.DataFrame:
     """List the actions that make up each possession.
 
     Parameters
     ----------
-    events, provider, fixtures
+    events, provider, fixtures, since, until
         As for `possessions`.
 
     Returns
@@ -34,7 +40,8 @@ def label_actions(
         possession's last action has its `ending, lost_x, lost_y`, and `lost_by`: the player who
         lost the ball in a turnover, who is nobody after a clearance or a won header.
     """
-    return cut_actions_with_endings(read_events(events, provider, fixtures=fixtures))
+    dates = Dates.of(since, until)
+    return cut_actions_with_endings(dates.rows_of(read_events(events, provider, fixtures=fixtures)))
 
 
 def count_possessions(possessions: pd.DataFrame) -> Counts:

@@ -18,6 +18,7 @@ from bayesfoot.inference.storage import table_hash
 from bayesfoot.possession.automata.chain import START, STATES
 from bayesfoot.possession.automata.transitions import Transitions
 from bayesfoot.possession.counting import count_events
+from bayesfoot.possession.dates import Dates, Day
 from bayesfoot.text import counted
 
 
@@ -110,7 +111,12 @@ def gather_data(
 
 
 def possessions(
-    events: EventSources, provider: str | None = None, *, fixtures: Fixtures | None = None
+    events: EventSources,
+    provider: str | None = None,
+    *,
+    fixtures: Fixtures | None = None,
+    since: Day | None = None,
+    until: Day | None = None,
 ) -> pd.DataFrame:
     """Cut events into possessions, by the rule of López Peña (2014).
 
@@ -122,6 +128,8 @@ def possessions(
         Whose format they are in. By default it is recognised.
     fixtures
         A table of `match, date, home`, for events that don't give those.
+    since, until
+        Take only the matches from and up to these days, both included, such as "2018-01-01".
 
     Returns
     -------
@@ -134,4 +142,5 @@ def possessions(
     --------
     >>> bayesfoot.possessions("events.csv").groupby("team")["length"].mean()
     """
-    return cut_possessions(read_events(events, provider, fixtures=fixtures))
+    dates = Dates.of(since, until)
+    return cut_possessions(dates.rows_of(read_events(events, provider, fixtures=fixtures)))

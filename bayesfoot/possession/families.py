@@ -17,6 +17,7 @@ from bayesfoot.possession.automata.automaton import AUTOMATA
 from bayesfoot.possession.automata.data import gather_transitions
 from bayesfoot.possession.automata.replicates import replicate_automaton
 from bayesfoot.possession.data import PossessionData, gather_data
+from bayesfoot.possession.dates import Dates
 from bayesfoot.possession.lengths.effects import FAMILIES
 from bayesfoot.possession.lengths.replicates import replicate_lengths
 from bayesfoot.possession.published.replicates import TableReplicates
@@ -53,6 +54,7 @@ def choose(
     provider: str | None,
     team: str | None,
     fixtures: Fixtures | None,
+    dates: Dates,
 ) -> tuple[Family, PossessionData, ModelSpec]:
     spec = load_spec(model, (*FAMILIES, *AUTOMATA)) if model else None
     if team is not None and (spec is None or spec.family != "players"):
@@ -61,8 +63,9 @@ def choose(
             see=["team", "model"],
         )
     if spec and spec.family in AUTOMATA:
-        return AUTOMATON, gather_transitions(spec, league, events, provider, team, fixtures), spec
-    data = gather_data(league, events, provider, fixtures)
+        data = gather_transitions(spec, league, events, provider, team, fixtures, dates)
+        return AUTOMATON, dates.chosen(data), spec
+    data = dates.chosen(gather_data(league, events, provider, fixtures))
     family = LENGTHS if isinstance(data.observed, Counts) else PUBLISHED
     spec = spec or load_spec(str(family.default), FAMILIES)
     if family is PUBLISHED and spec.family != family.default:

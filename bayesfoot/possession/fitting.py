@@ -11,7 +11,10 @@ from bayesfoot.data.events.reading import EventSources
 from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.inference.storage import describe, require_sound
 from bayesfoot.possession.data import PossessionData
+from bayesfoot.possession.dates import ALL_DATES, Dates, Day, Splits
 from bayesfoot.possession.families import Family, choose
+from bayesfoot.possession.lengths.segments import terms_of
+from bayesfoot.possession.state import allowed_for
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -34,8 +37,9 @@ class PossessionAnalysis:
         provider: str | None = None,
         team: str | None = None,
         fixtures: Fixtures | None = None,
+        dates: Dates = ALL_DATES,
     ) -> "PossessionAnalysis":
-        return cls(*choose(model, league, events, provider, team, fixtures))
+        return cls(*choose(model, league, events, provider, team, fixtures, dates))
 
     @property
     def name(self) -> str:
@@ -53,11 +57,13 @@ class PossessionAnalysis:
 
     def sample(self, **settings: float | None) -> xr.DataTree:
         """The fit, sound or not. `settings` are those of `Sampler`."""
+        result = self.family.model.sample_model(self.data.observed, self.spec, **settings)
+        state = f" {allowed_for(terms_of(result))}" if self.spec.family == "mixture" else ""
         return describe(
-            self.family.model.sample_model(self.data.observed, self.spec, **settings),
+            result,
             kind=self.family.kind,
             title=self.data.title,
-            evidence=self.data.sentence,
+            evidence=self.data.sentence + state,
             source=self.data.source,
             data_hash=self.data_hash,
         )
@@ -69,6 +75,9 @@ def fit(
     events: EventSources | None = None,
     provider: str | None = None,
     fixtures: Fixtures | None = None,
+    since: Day | None = None,
+    until: Day | None = None,
+    split: Splits | None = None,
     model: str | Path | None = None,
     team: str | None = None,
     seed: int | None = None,
@@ -88,6 +97,11 @@ def fit(
         Whose format the events are in. By default it is recognised.
     fixtures
         A table of `match, date, home`, for events that don't give those.
+    since, until
+        Take only the matches from and up to these days, both included, such as "2018-01-01".
+    split
+        Teams and days, such as `{"Everton": "2017-11-30"}`, or a list of such pairs. A team's
+        matches before its day, and from it on, are fitted as two teams', for `contrast`.
     model
         A distribution of lengths (`mixture`, the default for events; `adjusted`; `simple`), an
         automaton (`zones`, `positional`, `divided`, `players`), or your own TOML file.
@@ -114,7 +128,8 @@ def fit(
     >>> fit = bayesfoot.fit("epl-2017", seed=1)
     >>> bayesfoot.team_table(fit)
     """
-    analysis = PossessionAnalysis.of(model, league, events, provider, team, fixtures)
+    dates = Dates.of(since, until, split)
+    analysis = PossessionAnalysis.of(model, league, events, provider, team, fixtures, dates)
     result = analysis.sample(seed=seed, draws=draws, tune=tune, chains=chains)
     require_sound(result)
     return result
@@ -126,6 +141,9 @@ def pymc_model(
     events: EventSources | None = None,
     provider: str | None = None,
     fixtures: Fixtures | None = None,
+    since: Day | None = None,
+    until: Day | None = None,
+    split: Splits | None = None,
     model: str | Path | None = None,
     team: str | None = None,
 ) -> "pm.Model":
@@ -141,6 +159,11 @@ def pymc_model(
         Whose format the events are in. By default it is recognised.
     fixtures
         A table of `match, date, home`, for events that don't give those.
+    since, until
+        Take only the matches from and up to these days, both included, such as "2018-01-01".
+    split
+        Teams and days, such as `{"Everton": "2017-11-30"}`, or a list of such pairs. A team's
+        matches before its day, and from it on, are fitted as two teams', for `contrast`.
     model
         A distribution of lengths (`mixture`, the default for events; `adjusted`; `simple`), an
         automaton (`zones`, `positional`, `divided`, `players`), or your own TOML file.
@@ -157,4 +180,6 @@ def pymc_model(
     >>> with bayesfoot.pymc_model("epl-2012"):
     ...     predictive = pm.sample_posterior_predictive(bayesfoot.load_fit("fits/epl-2012.nc"))
     """
-    return PossessionAnalysis.of(model, league, events, provider, team, fixtures).pymc_model()
+    dates = Dates.of(since, until, split)
+    analysis = PossessionAnalysis.of(model, league, events, provider, team, fixtures, dates)
+    return analysis.pymc_model()

@@ -126,7 +126,7 @@ def test_a_side_that_restarts_play_did_not_lose_the_ball(name, request):
             if is_play or (event.Index in actions.index and (event.type == "dribble" or is_ours)):
                 latest = event
             elif event.Index in actions.index and latest is not None and latest.type != "shot":
-                # A header or clearance that we then answer with our own leaves the ball with nobody.
+                # If we play on after their header or clearance, that is another possession.
                 later = actions.loc[event.Index :].iloc[1:]
                 answer = later[(later["team"] != event.team) | later["type"].isin(RESTARTS)].head(1)
                 latest = latest if answer["type"].isin(RESTARTS).all() else None

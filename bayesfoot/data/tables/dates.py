@@ -7,6 +7,7 @@ from datetime import date, timedelta
 import pandas as pd
 
 from bayesfoot.data.tables.reading import Table
+from bayesfoot.errors import InputError
 from bayesfoot.text import printable
 
 _YEAR_FIRST = re.compile(r"(\d{4})([-/.]?) ?(\d\d?)\2 ?(\d\d?)(?![\d:])")
@@ -41,6 +42,18 @@ def read_dates(table: Table) -> pd.Series:
         raise table.error((cells == cell).idxmax(), sentence)
     days = {cell: str(both[orders[0]]) for cell, both in readings.items()}
     return pd.to_datetime(cells.map(days), format="%Y-%m-%d").astype("datetime64[s]")
+
+
+def read_date(day: str | date) -> pd.Timestamp:
+    """One day, by itself."""
+    text = str(day).strip()
+    readings = set(_readings(_WEEKDAY.sub("", text.lower()))) - {None}
+    if len(readings) != 1:
+        cause = (
+            f"could be {' or '.join(sorted(map(str, readings)))}" if readings else "isn't a date"
+        )
+        raise InputError(f"'{printable(text[:40])}' {cause}. Write dates like 2024-02-25.")
+    return pd.Timestamp(str(readings.pop()))
 
 
 def _readings(text: str) -> tuple[date | None, date | None]:

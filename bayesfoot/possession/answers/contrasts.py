@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from bayesfoot.errors import InputError, find_team
+from bayesfoot.errors import InputError
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.answers.teams import team_names
+from bayesfoot.possession.dates import find_spells, spells_in
 from bayesfoot.possession.published.table import is_of_table
 
 log = logging.getLogger(__name__)
@@ -50,7 +51,8 @@ class Contrast:
         fits
             Fits of possession, or their paths.
         teams
-            The teams to set side by side, from each fit that has them. By default, whole leagues.
+            The teams to set side by side, from each fit that has them. A team that was split
+            stands for its spells. By default, whole leagues, or the spells in a single fit.
 
         Returns
         -------
@@ -60,13 +62,15 @@ class Contrast:
         loaded = [load_fit(fit, kind="possession") for fit in fits]
         leagues = _leagues(loaded)
         known = list(dict.fromkeys(team for fit in loaded for team in team_names(fit)))
+        if not teams and len(loaded) == 1:
+            teams = list(spells_in(known))
         chosen = [
             Entry(
                 f"{team}, {league.name}" if len(leagues) > 1 else team,
                 league.basis,
                 {q: by[:, [team_names(fit).index(team)]] for q, by in league.draws.items()},
             )
-            for team in dict.fromkeys(find_team(name, known) for name in teams or ())
+            for team in dict.fromkeys(t for name in teams or () for t in find_spells(name, known))
             for fit, league in zip(loaded, leagues, strict=True)
             if team in team_names(fit)
         ]
@@ -144,7 +148,8 @@ def contrast(
     *fits
         Fits of possession, or their paths.
     teams
-        The teams to set side by side, from each fit that has them. By default, whole leagues.
+        The teams to set side by side, from each fit that has them. A team that was split stands
+        for its spells. By default, whole leagues, or the spells in a single fit.
     interval
         The probability that each interval holds.
 

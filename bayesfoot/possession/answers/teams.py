@@ -10,7 +10,7 @@ from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate, tails
 from bayesfoot.possession.lengths.distribution import TEAM_QUANTITIES
-from bayesfoot.possession.published.table import OTHER_NOISE_SCALES
+from bayesfoot.possession.published.table import OTHER_NOISE_SCALES, is_of_table, table_of
 
 
 def team_names(fit: xr.DataTree) -> list[str]:
@@ -18,7 +18,7 @@ def team_names(fit: xr.DataTree) -> list[str]:
 
 
 def team_table(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
-    """Tabulate each team's rates: the paper's Table 1, with intervals.
+    """Tabulate each team's rates, with intervals.
 
     They are against an average opponent, in a typical match.
 
@@ -34,7 +34,8 @@ def team_table(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> pd.DataFra
     pandas.DataFrame
         A row for each team, with `p_k`, `keep_rate`, `mean_length`, `p_s`, and `b` and `w` if the
         model leaves them free. Teams are ranked by `keep_rate`, the average over all actions:
-        `rank` is the median rank, and `p_first` the probability of being first.
+        `rank` is the median rank, and `p_first` the probability of being first. A fit to the
+        published table also has its values: `published_p_k, published_p_s, published_b`.
 
     Examples
     --------
@@ -49,7 +50,21 @@ def team_table(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> pd.DataFra
     ranks = ranks_of(draws["keep_rate"])
     columns |= rank_estimate("rank", ranks, interval)
     table = pd.DataFrame(columns | {"p_first": (ranks == 1).mean(axis=0)})
+    if is_of_table(fit):
+        for name in ("p_k", "p_s", "b"):
+            beside = list(table).index(f"{name}_high") + 1
+            table.insert(beside, f"published_{name}", table["team"].map(table_of(fit)[name]))
     return table.sort_values("keep_rate", ascending=False, ignore_index=True)
+
+
+def published_spread(table: pd.DataFrame) -> str:
+    """How far our values are pulled together, from the `team_table` of a published table."""
+    ours, theirs = table["p_k"].std(), table["published_p_k"].std()
+    return (
+        "Our values are not the published ones, as the assumed errors pull the teams together: "
+        f"the standard deviation of p_k over the teams is {theirs:.4f} as published, and "
+        f"{ours:.4f} here, or {ours / theirs:.0%} of that."
+    )
 
 
 def rank_probabilities(fit: FitSource, quantity: str = "keep_rate") -> pd.DataFrame:

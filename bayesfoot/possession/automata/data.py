@@ -15,6 +15,7 @@ from bayesfoot.possession.automata.chain import STATES
 from bayesfoot.possession.automata.events import events_for
 from bayesfoot.possession.automata.transitions import Transitions, check_allowed, count_transitions
 from bayesfoot.possession.data import PossessionData, gather
+from bayesfoot.possession.dates import ALL_DATES, Dates
 from bayesfoot.text import printable
 
 logger = logging.getLogger(__name__)
@@ -27,6 +28,7 @@ def gather_transitions(
     provider: str | None = None,
     team: str | None = None,
     fixtures: Fixtures | None = None,
+    dates: Dates = ALL_DATES,
 ) -> PossessionData:
     automaton = Automaton.of(spec)
 
@@ -35,9 +37,9 @@ def gather_transitions(
             raise InputError(
                 f"The {spec.name} model is of one team, so name the team.", see=["team"]
             )
-        return count_transitions(
-            events_for(automaton, sources, provider, fixtures), automaton, team
-        )
+        # Before counting, so that a player who isn't in the chosen matches is no state.
+        chosen = dates.rows_of(events_for(automaton, sources, provider, fixtures))
+        return count_transitions(chosen, automaton, team)
 
     bundled = partial(league_transitions, automaton=automaton)
     data = gather(league, events, provider, fixtures, bundled=bundled, count=count)
@@ -47,6 +49,11 @@ def gather_transitions(
         if not visits:
             logger.warning(printable(f"No action is in '{state}', so only priors describe it."))
     if automaton.state_for_each:
+        if dates.splits:
+            raise InputError(
+                f"The {spec.name} model is of one team, so fit each of its spells by itself.",
+                see=["since", "until"],
+            )
         slug = "-".join(seen.teams[0].lower().replace("/", " ").replace("\\", " ").split())
         name, title = f"{data.name}-{printable(slug)}", f"{seen.teams[0]}, {data.title}"
         return replace(data, name=name, title=title)

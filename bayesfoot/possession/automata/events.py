@@ -14,6 +14,7 @@ from bayesfoot.data.events.reading import read_events
 from bayesfoot.data.events.table import TABLE_COLUMNS, sensible_events
 from bayesfoot.data.tables.cells import letters
 from bayesfoot.data.tables.columns import Column
+from bayesfoot.data.tables.dates import read_dates
 from bayesfoot.data.tables.folders import table_files
 from bayesfoot.data.tables.reading import Table, read_table
 from bayesfoot.errors import InputError, unknown
@@ -84,6 +85,7 @@ def _has_type(header: set[str]) -> bool:
 def _rows(table: Table, automaton: Automaton, types: frozenset[str]) -> pd.DataFrame:
     """The table's rows with plain text, and with types spelt as the rule has them."""
     rows = table.rows.astype(dict.fromkeys(table.rows.select_dtypes("category"), "str"))
+    rows["date"] = read_dates(table)
     ours = {letters(name): name for name in types if letters(name)}
     seen = rows["type"].dropna().unique()
     rows["type"] = rows["type"].map(

@@ -13,10 +13,12 @@ from bayesfoot.data.counts import OUTCOMES, Counts
 from bayesfoot.data.events.fixtures import Fixtures
 from bayesfoot.data.events.reading import EventSources
 from bayesfoot.errors import InputError, UnsoundFitError
+from bayesfoot.inference.compiling import compile_model
 from bayesfoot.inference.draws import flat_draws
-from bayesfoot.inference.sampling import Sampler, compile_model, sample
+from bayesfoot.inference.sampling import Sampler, sample
 from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.possession.data import PossessionData, gather_data
+from bayesfoot.possession.dates import Dates, Day
 from bayesfoot.possession.lengths.classical import CUT_OFF
 from bayesfoot.possession.lengths.design import Design
 from bayesfoot.possession.lengths.effects import effects_of, parameters_of, without_shots
@@ -121,6 +123,8 @@ def compare(
     events: EventSources | None = None,
     provider: str | None = None,
     fixtures: Fixtures | None = None,
+    since: Day | None = None,
+    until: Day | None = None,
     models: Sequence[str | Path] | None = None,
     **settings: float | None,
 ) -> pd.DataFrame:
@@ -138,6 +142,8 @@ def compare(
         Whose format the events are in. By default it is recognised.
     fixtures
         A table of `match, date, home`, for events that don't give those.
+    since, until
+        Take only the matches from and up to these days, both included, such as "2018-01-01".
     models
         Built-in names or your own TOML files. By default, all seven.
     **settings
@@ -152,9 +158,8 @@ def compare(
     --------
     >>> bayesfoot.compare("epl-2017", models=["mixture", "negative-binomial"])
     """
-    comparison = compare_distributions(
-        gather_data(league, events, provider, fixtures), models, **settings
-    )
+    data = Dates.of(since, until).chosen(gather_data(league, events, provider, fixtures))
+    comparison = compare_distributions(data, models, **settings)
     comparison.require_sound()
     return comparison.table
 

@@ -82,9 +82,11 @@ def _remarks(ranked: pd.DataFrame) -> list[str]:
         best, second = ranked.iloc[0], ranked.iloc[1]
         is_clear = -second["elpd_diff"] > max(CLEAR_GAP * second["dse"], CLEAR_GAP)
         remarks.append(
-            f"{best['model']} predicts best, {-second['elpd_diff']:,.1f} ahead of "
+            f"{best['model']} predicts a left-out possession best, "
+            f"{-second['elpd_diff']:,.1f} ahead of "
             f"{second['model']} with a standard error of {second['dse']:,.1f}: "
             + ("a clear lead." if is_clear else "too close to be sure of.")
+            + " The rest of its match is known, so this is no forecast of new matches."
         )
     doubtful = ranked[ranked["high_k"] > 0]
     return remarks + [
