@@ -30,8 +30,9 @@ from short_chains import lenient
 from simulated import play
 
 from bayesfoot.data.kicks.reading import Kicks, read_kicks
+from bayesfoot.inference.compiling import compile_model
 from bayesfoot.inference.draws import flat_draws
-from bayesfoot.inference.sampling import Sampler, compile_model, sample
+from bayesfoot.inference.sampling import Sampler, sample
 from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.passing.models.meant.model import MeantModel
 from bayesfoot.passing.models.struck.model import StruckModel

@@ -14,7 +14,8 @@ import pytensor.tensor as pt
 
 from bayesfoot.data.counts import OUTCOMES
 from bayesfoot.data.leagues import league_counts
-from bayesfoot.inference.sampling import compile_model, tuned_centring
+from bayesfoot.inference.compiling import compile_model
+from bayesfoot.inference.sampling import tuned_centring
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.possession.lengths.design import Design
 from bayesfoot.possession.lengths.distribution import TEAM_QUANTITIES
@@ -45,10 +46,11 @@ def per_possession_model(design: Design, spec) -> pm.Model:
 
 def main() -> None:
     counts, spec = league_counts("epl-2017"), load_spec("mixture", ["mixture"])
-    on_counts = compile_model(build_model(counts, spec))
-    plain = compile_model(per_possession_model(Design.of(counts), spec))
-    point = np.random.default_rng(0).normal(0, 0.1, on_counts.n_dim)
-    np.testing.assert_allclose(on_counts.logp_func(point)[0], plain.logp_func(point)[0])
+    models = build_model(counts, spec), per_possession_model(Design.of(counts), spec)
+    rng = np.random.default_rng(0)
+    point = {name: rng.normal(at, 0.1) for name, at in models[0].initial_point().items()}
+    np.testing.assert_allclose(*(model.compile_logp()(point) for model in models))
+    on_counts, plain = map(compile_model, models)
 
     centring, rates = tuned_centring(on_counts, seed=1), []
     for name, compiled in (("counts", on_counts), ("a term per possession", plain)):

@@ -4,7 +4,7 @@ import json
 import logging
 import secrets
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from math import ceil
@@ -13,9 +13,7 @@ from typing import Any
 import numpy as np
 import nutpie
 import pymc as pm
-import pytensor
 import xarray as xr
-from pymc.model.transform.optimization import freeze_dims_and_data
 
 from bayesfoot.errors import InputError
 from bayesfoot.inference import diagnostics
@@ -70,21 +68,6 @@ def top_level(spec: ModelSpec, name: str, **kwargs: Any) -> Any:
     """Adds the variable `name` to the open PyMC model, with the prior from the model's file."""
     prior = spec.priors[name]
     return getattr(pm, prior.dist)(name, **prior.parameters, **kwargs)
-
-
-def compile_model(model: pm.Model, changing: Collection[str] = ()) -> Any:
-    """Only `centring` and the data named in `changing` can be set afterwards.
-
-    The rest become constants, since nutpie takes most of a second to compile each that isn't.
-    """
-    log.info("Compiling the model (slowest the first time)")
-    fixed = [data.name for data in model.data_vars if data.name not in ("centring", *changing)]
-    with freeze_dims_and_data(model, list(model.coords), fixed) as frozen:
-        observed = (pm.logp(rv, frozen.rvs_to_values[rv]).sum() for rv in frozen.observed_RVs)
-        pm.Deterministic(diagnostics.TOTAL_LOG_LIKELIHOOD, sum([*frozen.potentials, *observed]))
-    # nutpie asks for numba where it matters. Starting points are quicker left uncompiled.
-    with pytensor.config.change_flags(mode="FAST_COMPILE"):
-        return nutpie.compile_pymc_model(frozen)
 
 
 def sample(

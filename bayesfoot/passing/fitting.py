@@ -11,7 +11,8 @@ import xarray as xr
 from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.errors import UnsoundFitError
 from bayesfoot.inference.checks import CHECK_DRAWS
-from bayesfoot.inference.sampling import Sampler, compile_model, sample
+from bayesfoot.inference.compiling import compile_model
+from bayesfoot.inference.sampling import Sampler, sample
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.inference.storage import describe, require_sound, table_hash
 from bayesfoot.passing.models.families import model_for, pass_model

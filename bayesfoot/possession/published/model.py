@@ -7,10 +7,11 @@ import pytensor.tensor as pt
 import xarray as xr
 from scipy.stats import norm
 
+from bayesfoot.inference.compiling import compile_model
 from bayesfoot.inference.draws import flat_draws, rounded
 from bayesfoot.inference.hierarchy import add_pools
 from bayesfoot.inference.marginal import Draws, marginal_log_likelihood
-from bayesfoot.inference.sampling import Sampler, compile_model, sample, top_level
+from bayesfoot.inference.sampling import Sampler, sample, top_level
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.possession.groups import add_data, add_log_likelihood, add_predictive
 from bayesfoot.possession.lengths.model import add_team_quantities, pool, reported_variables
