@@ -12,7 +12,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from itertools import permutations
+from itertools import permutations, product
 from pathlib import Path
 
 import numpy as np
@@ -40,9 +40,9 @@ from bayesfoot.possession.counting import count_possessions
 from bayesfoot.possession.lengths import model as possession_model
 from bayesfoot.reporting.figures.style import BLUE, FAINT, ORANGE, save_figure, styled
 
-TEAMS, POSSESSIONS = 4, 100  # a double round robin, and each side's possessions in a match
+TEAMS, POSSESSIONS = 4, 35  # a double round robin, and each side's possessions in a half hour
 PASSES, MATCHES = 200, 4
-LONGEST = 2000  # actions: every run's counts must have the same shape
+LONGEST = 60  # actions, where a possession is censored: every run's counts must have the same shape
 RANKS = 100
 LEVELS = np.arange(1, RANKS) / RANKS
 
@@ -59,17 +59,19 @@ def league(spec: ModelSpec, rng: np.random.Generator) -> Simulated:
     effects = {
         name: rng.normal(0, sd, TEAMS) for name, sd in true.items() if name.startswith("sd_")
     }
+    effects = {name: drawn - drawn.mean() for name, drawn in effects.items()}
+    moved = ("p_k", "w", "shot_share")
+    state = {name: spec.priors[f"state_{name}"].distribution.rvs(9, rng) for name in moved}
 
-    def law(team: int, opponent: int | None = None) -> tuple:
-        value = {}
-        for name in ("p_k", "w", "b_ratio", "shot_share"):
-            odds = logit(true[f"league_{name}"])
-            for level, who in (("team", team), ("opponent", opponent)):
-                if who is not None and (drawn := effects.get(f"sd_{level}_{name}")) is not None:
-                    odds += drawn[who] - drawn.mean()
-            if opponent is not None:
-                odds += rng.normal(0, true.get(f"sd_match_{name}", 0))
-            value[name] = expit(odds)
+    def law(team: int, shift: dict[str, float]) -> tuple:
+        value = {
+            name: expit(
+                logit(true[f"league_{name}"])
+                + effects[f"sd_team_{name}"][team]
+                + shift.get(name, 0)
+            )
+            for name in (*moved, "b_ratio")
+        }
 
         def hazard(x: np.ndarray) -> np.ndarray:
             step = np.select([x >= 5, x >= 3], steps[::-1], 0)
@@ -77,17 +79,42 @@ def league(spec: ModelSpec, rng: np.random.Generator) -> Simulated:
 
         return value["p_k"], value["p_k"] * value["b_ratio"], value["w"], hazard
 
-    sides = []
+    sides, story = [], np.random.default_rng(0)  # the same scores and cards in every run
     for match, pair in enumerate(permutations(range(TEAMS), 2)):
-        for team, opponent in (pair, pair[::-1]):
-            length, outcome = play(*law(team, opponent), POSSESSIONS, rng)
+        today = {}
+        for name in moved:
+            both = np.array([[1, (correlation := true[f"corr_match_{name}"])], [correlation, 1]])
+            today[name] = true[f"sd_match_{name}"] * rng.multivariate_normal([0, 0], both)
+        states = zip(story.integers(-2, 3, 3), story.integers(-1, 2, 3), strict=True)
+        for (phase, (leads, extras)), side in product(enumerate(states), (0, 1)):
+            team, opponent, sign = pair[side], pair[1 - side], 1 - 2 * side
+            lead, extra = sign * leads, sign * extras
+            terms = [lead == -2, lead == -1, lead == 1, lead == 2, extra < 0, extra > 0, sign / 2]
+            terms += [(phase == 1) - 1 / 3, (phase == 2) - 1 / 3]
+            shift = {
+                name: effects[f"sd_opponent_{name}"][opponent]
+                + today[name][side]
+                + state[name] @ terms
+                + effects["sd_reaction"][team] * lead * (name != "shot_share")
+                for name in moved
+            }
+            length, outcome = play(*law(team, shift), POSSESSIONS, rng)
             keys = {"match": match, "team": str(team), "opponent": str(opponent), "duration": 1.0}
-            sides.append(pd.DataFrame(keys | {"length": length, "outcome": outcome}))
-    (p_k, b, w, hazard), x = law(0), np.arange(1, 5000)
+            keys |= {"lead": lead, "extra_players": extra, "period": 1 + (phase == 2)}
+            outcome = np.where(length >= LONGEST - 1, "censored", outcome)
+            ended = {"length": length.clip(1, LONGEST - 1), "outcome": outcome}
+            sides.append(pd.DataFrame(keys | ended | {"time": 2000.0 * (phase > 0)}))
+    (p_k, b, w, hazard), x = law(0, {}), np.arange(1, 5000)
     survival = w * p_k ** (x - 1) + (1 - w) * b ** (x - 1)
     true |= {"shot_step": steps[0], "p_k": p_k, "b": b, "w": w}
     true |= {"p_s": hazard(x) @ survival / survival.sum(), "keep_rate": 1 - 1 / survival.sum()}
-    return possession_model.build_model(count_possessions(pd.concat(sides)), spec, LONGEST), true
+    true |= {f"state_{name}": state[name][0] for name in moved}
+    true["reaction"] = effects["sd_reaction"][0]
+    counts = count_possessions(pd.concat(sides, ignore_index=True))
+    counts.sides["home"] = [
+        str(p[0]) == t for p in permutations(range(TEAMS), 2) for t in map(str, sorted(p))
+    ]
+    return possession_model.build_model(counts, spec, LONGEST), true
 
 
 def passes(spec: ModelSpec, kicks: Kicks, rng: np.random.Generator) -> Simulated:
@@ -115,8 +142,13 @@ def data_of(model: pm.Model) -> dict[str, np.ndarray]:
 
 def runs_of(name: str, runs: int) -> pd.DataFrame:
     spec, rng, rows, compiled = load_spec(name, [name]), np.random.default_rng(0), [], None
+    # The clock and the goals share no parameter with the possessions, whose number is fixed here.
+    apart = ("clock", "split", "conversion")
+    spec = replace(
+        spec, priors={k: p for k, p in spec.priors.items() if not any(a in k for a in apart)}
+    )
     simulate: Callable[..., Simulated] = partial(league, spec)
-    sampler = Sampler(chains=2, tune=250, draws=400)
+    sampler = Sampler(chains=2, tune=200, draws=250)
     if name == "meant":
         simulate = partial(meant_passes, spec, read_kicks(random_frames(2 * PASSES, seed=0)))
         sampler = Sampler(**MeantModel.sampler).given(chains=2, tune=150, draws=150)

@@ -1,7 +1,9 @@
-"""Fits the first half of a league by date, and tests `simulate` on the second half.
+"""Fits the first half of a league by date, with the state and without, and predicts the second.
 
-Prints the coverage of the 90% intervals, and the root mean squared error beside those of the
-league's and the team's own first-half averages, as a Markdown table. The fit is kept in FOLDER.
+Prints how much better the state predicts the possessions, given their states, and how each model
+fares in the check by state. Then, for `simulate`, the coverage of the 90% intervals, and the root
+mean squared error beside those of the league's and the team's own first-half averages. The fits
+are kept in FOLDER.
 
     python benchmarks/forecasts.py LEAGUE [FOLDER]
 """
@@ -13,36 +15,53 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import xarray as xr
+from scipy.special import logsumexp
 
-from bayesfoot.data.counts import OUTCOMES, Counts
+from bayesfoot.data.counts import OUTCOMES, Counts, of_matches
 from bayesfoot.data.leagues import league_counts
+from bayesfoot.inference.draws import flat_draws, in_batches
 from bayesfoot.inference.fits import load_fit, save_fit
-from bayesfoot.inference.spec import load_spec
+from bayesfoot.inference.spec import ModelSpec, load_spec
+from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.data import PossessionData, gather_data
 from bayesfoot.possession.families import LENGTHS
 from bayesfoot.possession.fitting import PossessionAnalysis
-from bayesfoot.possession.simulation.matches import LONG_ENOUGH, Simulator, match_table
+from bayesfoot.possession.lengths.design import partners
+from bayesfoot.possession.lengths.effects import effects_of, stateless
+from bayesfoot.possession.lengths.game_state import game_state_check
+from bayesfoot.possession.lengths.likelihood import log_likelihood_of
+from bayesfoot.possession.lengths.replicates import new_match_effects
+from bayesfoot.possession.lengths.segments import Segments, terms_of
+from bayesfoot.possession.simulation.forecaster import Forecaster
+from bayesfoot.possession.simulation.matches import LONG_ENOUGH, match_table, play_fixture
+
+ROUNDS = 8  # of new match effects, for each posterior draw
 
 
 def halves(season: Counts) -> list[Counts]:
     """Split between two days, so that no later match informs an earlier one."""
     early = season.sides["date"] <= season.sides["date"].quantile(0.5, interpolation="lower")
-    return [
-        Counts(
-            season.cells[season.cells["match"].isin(sides["match"])].reset_index(drop=True),
-            sides.reset_index(drop=True),
-        )
-        for sides in (season.sides[early], season.sides[~early])
-    ]
+    return [of_matches(season, season.sides["match"][half]) for half in (early, ~early)]
 
 
-def fitted(data: PossessionData, path: Path) -> xr.DataTree:
+def fitted(data: PossessionData, spec: ModelSpec, path: Path) -> xr.DataTree:
     if not path.exists():
-        save_fit(
-            PossessionAnalysis(LENGTHS, data, load_spec("mixture", ["mixture"])).sample(seed=1),
-            path,
-        )
+        save_fit(PossessionAnalysis(LENGTHS, data, spec).sample(seed=1), path)
     return load_fit(path)
+
+
+def log_scores(fit: xr.DataTree, later: Counts) -> np.ndarray:
+    """Of each match: its likelihood, averaged over the posterior and over new match effects."""
+    spec, partner, rng = spec_of(fit), partners(later.sides), np.random.default_rng(0)
+    log_likelihood = log_likelihood_of(Segments.for_terms(later, terms_of(fit)), spec)
+    draws, found = flat_draws(fit), []
+    for batch in (batch for _ in range(ROUNDS) for batch in in_batches(draws, 25)):
+        for name in (name for level, name in effects_of(spec) if level == "match"):
+            normal = rng.normal(size=(len(batch["p_k"]), len(partner)))
+            batch[f"match_effect_{name}"] = new_match_effects(batch, name, normal, partner)
+        sides = log_likelihood(batch)
+        found.append((sides + sides[:, partner])[:, partner > np.arange(len(partner))])
+    return logsumexp(every := np.concatenate(found), axis=0) - np.log(len(every))
 
 
 def totals(counts: Counts) -> pd.DataFrame:
@@ -61,9 +80,10 @@ def totals(counts: Counts) -> pd.DataFrame:
 
 
 def forecasts(fit: xr.DataTree, later: pd.DataFrame, *, know_venue: bool) -> pd.DataFrame:
-    simulator, tables = Simulator(fit), []
+    forecaster, tables = Forecaster.of(fit), []
     for host in later[later["home"]].itertuples():
-        matches = simulator.play(host.team, host.opponent, "home" if know_venue else "neutral")
+        venue = "home" if know_venue else "neutral"
+        matches = play_fixture(forecaster, host.team, host.opponent, venue, count=1000)
         tables.append(match_table(matches).assign(match=host.match))
     return later[["match", "team"]].merge(pd.concat(tables))
 
@@ -79,7 +99,15 @@ def row(name: str, earlier: pd.DataFrame, later: pd.DataFrame, *made: pd.DataFra
 def main(league: str, folder: str = "fits") -> None:
     data = gather_data(league)
     first, second = halves(league_counts(league))
-    fit = fitted(replace(data, observed=first), Path(folder) / f"{league}-first-half.nc")
+    data, spec = replace(data, observed=first), load_spec("mixture", ["mixture"])
+    fit = fitted(data, spec, Path(folder) / f"{league}-first-half.nc")
+    without = fitted(data, stateless(spec), Path(folder) / f"{league}-first-half-stateless.nc")
+    gain = log_scores(fit, second) - log_scores(without, second)
+    error = gain.std(ddof=1) * np.sqrt(len(gain))
+    print(f"The state adds {gain.sum():.0f} ± {error:.0f} to the log score.")
+    for name, one in (("With", fit), ("Without", without)):
+        verdicts = game_state_check(one)["verdict"].value_counts().to_dict()
+        print(f"{name} it, the check by state: {verdicts}")
     earlier, later = totals(first), totals(second)
     made = [forecasts(fit, later, know_venue=known) for known in (True, False)]
     print(f"Fitted to {len(earlier) // 2} matches, and tested on {len(later) // 2}.\n")

@@ -11,8 +11,8 @@ import sys
 from pathlib import Path
 
 import bayesfoot
+from bayesfoot.data.leagues import COUNTED_LEAGUES
 from bayesfoot.inference.diagnostics import convergence
-from bayesfoot.matchday.baseline import COUNTED_LEAGUES
 
 
 def row(name: str, model: str | None = None, **options) -> str:

@@ -1,6 +1,7 @@
 """Effective samples a second on epl-2017: the likelihood on counts, against a term per possession.
 
-Both models have the same hierarchy, sampler, settings and seed. The time is the sampler's CPU, with
+Both models have the same hierarchy, with no state, and the same sampler, settings and seed.
+The time is the sampler's CPU, with
 tuning and without compiling. The ESS is the median bulk ESS of the team quantities.
 """
 
@@ -17,16 +18,18 @@ from bayesfoot.data.leagues import league_counts
 from bayesfoot.inference.compiling import compile_model
 from bayesfoot.inference.sampling import tuned_centring
 from bayesfoot.inference.spec import load_spec
-from bayesfoot.possession.lengths.design import Design
+from bayesfoot.possession.lengths.design import Design, partners
 from bayesfoot.possession.lengths.distribution import TEAM_QUANTITIES
-from bayesfoot.possession.lengths.effects import distribution_from_effects
+from bayesfoot.possession.lengths.effects import distribution_from_effects, stateless
 from bayesfoot.possession.lengths.model import add_team_quantities, build_model, pooled_model
+from bayesfoot.possession.lengths.segments import Segments
 
 SETTINGS = {"chains": 2, "tune": 200, "draws": 300, "seed": 1, "progress_bar": False}
 
 
-def per_possession_model(design: Design, spec) -> pm.Model:
-    with pooled_model(design, spec) as model:
+def per_possession_model(counts, spec) -> pm.Model:
+    design = Design.of(counts)
+    with pooled_model(Segments.whole(design), spec, partners(counts.sides)) as model:
         add_team_quantities(distribution_from_effects(spec, model.named_vars, pt, team=slice(None)))
     sides = distribution_from_effects(spec, model.named_vars, pt, **design.levels())
     counts = np.stack([getattr(design, outcome) for outcome in OUTCOMES], axis=1)
@@ -45,8 +48,8 @@ def per_possession_model(design: Design, spec) -> pm.Model:
 
 
 def main() -> None:
-    counts, spec = league_counts("epl-2017"), load_spec("mixture", ["mixture"])
-    models = build_model(counts, spec), per_possession_model(Design.of(counts), spec)
+    counts, spec = league_counts("epl-2017"), stateless(load_spec("mixture", ["mixture"]))
+    models = build_model(counts, spec), per_possession_model(counts, spec)
     rng = np.random.default_rng(0)
     point = {name: rng.normal(at, 0.1) for name, at in models[0].initial_point().items()}
     np.testing.assert_allclose(*(model.compile_logp()(point) for model in models))

@@ -8,7 +8,7 @@ from simulated import play
 from simulated_chains import EXAMPLES
 
 from bayesfoot.data.leagues import find_league
-from bayesfoot.matchday.baseline import bundled_baselines
+from bayesfoot.inference.fits import load_fit
 from bayesfoot.possession.automata.bundled import built_in, league_transitions
 
 POSSESSIONS = 165  # a side
@@ -18,7 +18,7 @@ class SimulatedMatches:
     """Each has the league's own variation between matches, in keeping, shooting and by zone."""
 
     def __init__(self, league):
-        self.baseline = bundled_baselines(league)[0].data
+        self.baseline = load_fit(league)["posterior"].to_dataset().isel(chain=0)
         self.teams = list(self.baseline["team"].to_numpy())
         data = league_transitions(find_league(league), built_in("zones"))
         from_zones = data.counts[:, 1:-2]
@@ -52,11 +52,10 @@ class SimulatedMatches:
             return 1 - 1 / (w / (1 - p_k) + (1 - w) / (1 - b))
 
         shift = brentq(lambda s: keep_rate(*lengths(s)) - keep_rate(*lengths(0)) + fall, -1, 5)
-        sharpness = np.exp(rng.normal(0, draw["sd_shots"]))
 
         def hazard(x):
             step = np.select([x >= 5, x >= 3], draw["shot_step"][::-1], 0)
-            return (1 - lengths(0)[0]) * expit(odds["shot_share"] + step) * sharpness
+            return (1 - lengths(shift)[0]) * expit(odds["shot_share"] + step)
 
         length, outcome = play(*lengths(shift), hazard, POSSESSIONS, rng)
         fate = np.full(length.sum(), "kept")

@@ -78,16 +78,16 @@ def value(folder: Path, /, *, out: Path) -> None:
 
 
 @app.command
-def usual(fits: Path, /, *, out: Path) -> None:
-    """Take what a match report needs from each bundled league's two fits.
+def fits(folder: Path, /, *, out: Path) -> None:
+    """Slim each bundled league's fit of possession.
 
     Parameters
     ----------
-    fits
-        The folder that holds LEAGUE.nc and LEAGUE-zones.nc, as `bayesfoot fit` names them.
+    folder
+        The folder that holds each LEAGUE.nc, as `bayesfoot fit` names it.
     out
         The folder to write to.
     """
-    from bayesfoot.matchday.baseline import bundle_baselines
+    from bayesfoot.possession.lengths.bundling import bundle_fits
 
-    bundle_baselines(fits, out)
+    bundle_fits(folder, out)

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from bayesfoot.data.counts import OUTCOMES, Counts
+from bayesfoot.data.counts import SIDE, Counts, counts_from, finest_cells
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.files import note_input, replacing
 
@@ -34,6 +34,7 @@ LEAGUES = (
     League("bundesliga-2017", "Bundesliga 2017-18", "counts", _WYSCOUT),
     League("ligue1-2017", "Ligue 1 2017-18", "counts", _WYSCOUT),
 )
+COUNTED_LEAGUES = [league.name for league in LEAGUES if league.evidence == "counts"]
 
 
 def leagues() -> pd.DataFrame:
@@ -78,8 +79,12 @@ def league_counts(name: str) -> Counts:
         )
     sides = _read_sides(league)
     cells = read_bundled(_file(BUNDLED, league, "cells"))
-    owners = sides.loc[cells.pop("side"), ["match", "team", "opponent"]]
-    return Counts(owners.reset_index(drop=True).join(cells), sides)
+    owners = sides.loc[cells.pop("side"), SIDE]
+    return counts_from(owners.reset_index(drop=True).join(cells), sides)
+
+
+def league_teams(name: str) -> set[str]:
+    return set(_read_sides(find_league(name))["team"])
 
 
 def published_table() -> pd.DataFrame:
@@ -95,9 +100,10 @@ def published_table() -> pd.DataFrame:
 
 def write_league(league: League, counts: Counts, folder: Path) -> None:
     """Store counts as `league_counts` reads them. The same counts give the same bytes."""
-    # A cell points at its row of `sides`, which spares the package 57,000 copies of the names.
-    side = counts.cells.groupby(["match", "team"], sort=False).ngroup()
-    cells = counts.cells.assign(side=side)[["side", "length", *OUTCOMES]]
+    # A cell points at its row of `sides`, which spares the package 200,000 copies of the names.
+    cells = finest_cells(counts)
+    side = cells.groupby(SIDE, sort=False).ngroup().rename("side")
+    cells = pd.concat([side, cells.drop(columns=SIDE)], axis="columns")
     for part, table in {"cells": cells, "sides": counts.sides}.items():
         write_bundled(table, _file(folder, league, part))
 

@@ -5,7 +5,7 @@ from pkgutil import resolve_name
 
 import xarray as xr
 
-from bayesfoot.data.leagues import BUNDLED, LEAGUES
+from bayesfoot.data.leagues import BUNDLED, COUNTED_LEAGUES, LEAGUES
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.inference.storage import read_fit, require_sound, upgraded, write_fit
 
@@ -19,6 +19,7 @@ KINDS = {
 }
 # By name and kind: a file, or the function that makes the fit from published values.
 BUNDLED_FITS: dict[tuple[str, str], Path | str] = {
+    **{(league, "possession"): BUNDLED / f"{league}.nc" for league in COUNTED_LEAGUES},
     ("aleague-2024", "passes"): BUNDLED / "aleague-2024.nc",
     ("worldcup-aleague", "passes"): BUNDLED / "worldcup-aleague.nc",
     ("spearman-2017", "passes"): "bayesfoot.passing.fits:published_fit",
@@ -35,7 +36,8 @@ def load_fit(
     Parameters
     ----------
     fit
-        The path of a saved fit, a fit in memory, or a bundled name: `aleague-2024`,
+        The path of a saved fit, a fit in memory, or a bundled name: a league with counts,
+        such as `epl-2017`, for possession; `aleague-2024`,
         `worldcup-aleague` or `spearman-2017` for passes, and
         `published` or, with `kind="value"`, `epl-2017` for value.
     kind
@@ -114,7 +116,7 @@ def _find(fit: str | Path, kinds: tuple[str, ...]) -> xr.DataTree:
         # A league's name stands for its possessions, unless another kind is asked for.
         if kind in (kinds or ["possession"]) or name not in leagues
     }
-    if isinstance(fit, str) and (source := bundled.get(fit)):
+    if (isinstance(fit, str) or not path.is_file()) and (source := bundled.get(str(fit))):
         return read_fit(source) if isinstance(source, Path) else resolve_name(source)()
     if path.suffix or path.name != str(fit) or path.is_file():
         return read_fit(path)

@@ -111,6 +111,85 @@ class _Centring(Transform):
         return (pt.zeros_like(value) + (1 - centred) * pt.log(spread)).sum(axis=-1)
 
 
+@dataclass(frozen=True)
+class Pairs:
+    """Effects that come in twos. `partner` is each one's other half, or itself if it has none."""
+
+    partner: np.ndarray
+
+    @property
+    def sign(self) -> np.ndarray:
+        return np.sign(self.partner - np.arange(len(self.partner))).astype(float)
+
+    def rotated(self, values: Any) -> Any:
+        """Each pair's sum and difference, which are independent. It is its own inverse."""
+        return _rotated(values, self.sign, self.partner)
+
+    def variances(self, spread: Any, correlation: Any) -> Any:
+        """Of the rotated effects."""
+        return spread**2 * (1 + correlation * self.sign)
+
+
+def _rotated(values: Any, sign: Any, partner: Any) -> Any:
+    return (sign * values + values[..., partner]) / (1 + sign**2) ** 0.5
+
+
+def add_paired(
+    name: str, pairs: Pairs, spread: Any, correlation: Any, mean: Any, sd: Any, dims: str
+) -> Any:
+    """Adds Normal(0, spread) effects, with a correlation within each pair, to the open model.
+
+    NUTS sees them rotated, less `mean` and over `sd`. Any values give the same posterior, and the
+    effects' own, given the model's earlier variables, give it soonest.
+    """
+    given = (spread, correlation, pairs.sign, pairs.partner, mean, sd)
+    effects = _PairedEffects.rv_op(*given, size=[len(pairs.partner)])
+    return pm.modelcontext(None).register_rv(
+        effects, name, dims=(dims,), default_transform=_Standardising()
+    )
+
+
+class _PairedEffects(SymbolicRandomVariable):
+    name = "paired_effects"
+    extended_signature = "[rng],[size],(),(),(),(),(),()->[rng],()"
+    _print_name = ("PairedNormal", "\\operatorname{PairedNormal}")
+
+    @classmethod
+    def rv_op(cls, *parameters: Any, size: Any, rng: Any = None) -> Any:
+        inputs = [normalize_rng_param(rng), normalize_size_param(size)]
+        inputs += map(pt.as_tensor, parameters)
+        rng, size, spread, correlation, sign, partner, *_ = inner = [one.type() for one in inputs]
+        sd = spread * pt.sqrt(1 + correlation * sign)
+        rng, drawn = pt.random.normal(0, sd, size=size, rng=rng, return_next_rng=True)
+        return cls(inputs=inner, outputs=[rng, _rotated(drawn, sign, partner)])(*inputs)
+
+
+@_logprob.register(_PairedEffects)
+def _paired_log_density(op: _PairedEffects, values: Sequence[Any], *inputs: Any, **_: Any) -> Any:
+    (value,), (spread, correlation, sign, partner) = values, inputs[2:6]
+    squares = _rotated(value, sign, partner) ** 2 / (spread**2 * (1 + correlation * sign))
+    narrowing = sign**2 * pt.log1p(-(correlation**2)) / 4
+    return -squares / 2 - pt.log(np.sqrt(2 * np.pi) * spread) - narrowing
+
+
+_support_point.register(_PairedEffects, _no_effect)
+
+
+class _Standardising(Transform):
+    name = "standardised"
+
+    def forward(self, value: Any, *inputs: Any) -> Any:
+        sign, partner, mean, sd = inputs[4:]
+        return (_rotated(value, sign, partner) - mean) / sd
+
+    def backward(self, value: Any, *inputs: Any) -> Any:
+        sign, partner, mean, sd = inputs[4:]
+        return _rotated(mean + sd * value, sign, partner)
+
+    def log_jac_det(self, value: Any, *inputs: Any) -> Any:
+        return pt.zeros_like(value) + pt.log(inputs[-1])
+
+
 def best_centring(effects: xr.DataArray) -> float:
     """The share of the effects' spread that the data have resolved.
 

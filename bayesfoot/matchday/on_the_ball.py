@@ -1,28 +1,21 @@
 """From events alone: did each side keep the ball, and reach shots, as it usually would?"""
 
 import numpy as np
-import pandas as pd
 from scipy.stats import poisson
 
 from bayesfoot.matchday.baseline import PredictiveDraws
 from bayesfoot.matchday.findings import THEIR_QUESTIONS, Expected, Question, weigh
-from bayesfoot.possession.lengths.replicates import total_actions
+from bayesfoot.possession.lengths.distribution import LengthDistribution
 from bayesfoot.text import counted
 
 
-def keeping(
-    possessions: pd.DataFrame, draws: PredictiveDraws, is_ours: bool, rng: np.random.Generator
-) -> Question:
-    """Of one side's finished possessions."""
-    lengths = possessions["length"]
-    x, count = np.unique(lengths, return_counts=True)
-    with np.errstate(divide="ignore"):
-        likelihood = np.log(draws.lengths.length_probability(x)).clip(-700) @ count
-    verdict = weigh(draws.lengths.keep_rate[:, 0], likelihood, 1 if is_ours else THEIR_QUESTIONS)
+def keeping(draws: PredictiveDraws, is_ours: bool, rng: np.random.Generator) -> Question:
+    lengths = draws.possessions["length"]
+    likelihood = draws.summed(lambda own, x: np.log(own.length_probability(x).clip(1e-300)))
+    verdict = weigh(draws.keep_rate(), likelihood, 1 if is_ours else THEIR_QUESTIONS)
     observed = 1 - len(lengths) / lengths.sum()
-    usual = Expected.of(
-        1 - len(lengths) / total_actions(draws.lengths, np.array(len(lengths)), rng)
-    )
+    actions = draws.match.replay(draws.side, draws.possessions, rng)["actions"]
+    usual = Expected.of(1 - len(lengths) / actions)
     who, whose = ("we", "our") if is_ours else ("they", "their")
     return Question(
         topic=f"{whose} keeping",
@@ -41,12 +34,11 @@ def keeping(
     )
 
 
-def shooting(
-    possessions: pd.DataFrame, draws: PredictiveDraws, is_ours: bool, rng: np.random.Generator
-) -> Question:
-    """For the actions that the side really had, so that this doesn't repeat `keeping`."""
+def shooting(draws: PredictiveDraws, is_ours: bool, rng: np.random.Generator) -> Question:
+    """For the lengths that the side really had, so that this doesn't repeat `keeping`."""
+    possessions = draws.possessions
     shots, actions = int((possessions["outcome"] == "shot").sum()), possessions["length"].sum()
-    expected = actions * draws.shots_per_action
+    expected = draws.summed(LengthDistribution.shot_given)
     verdict = weigh(expected, poisson.logpmf(shots, expected), 1 if is_ours else THEIR_QUESTIONS)
     usual = Expected.of(rng.poisson(expected))
     who, whose = ("we", "our") if is_ours else ("they", "their")

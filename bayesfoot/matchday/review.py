@@ -38,18 +38,10 @@ class Play:
     def of(
         cls, events: pd.DataFrame, teams: list[str], fits: Fits, rng: np.random.Generator
     ) -> "Play":
-        possessions, questions = cut_possessions(events), []
-        draws = [
-            fits.play.predictive(team, other, PREDICTIVE_DRAWS, rng)
-            for team, other in (teams, teams[::-1])
-        ]
-        for team, its_draws in zip(teams, draws, strict=True):
-            own = possessions[
-                (possessions["team"] == team) & (possessions["outcome"] != "censored")
-            ]
-            if own.empty:
-                raise InputError(f"{team} finish no possession in these events.")
-            questions += [ask(own, its_draws, team == teams[0], rng) for ask in (keeping, shooting)]
+        possessions, home = cut_possessions(events), events["home"].iloc[0]
+        finished = possessions[possessions["outcome"] != "censored"]
+        draws = fits.play.predictive(teams, home, finished, PREDICTIVE_DRAWS, rng)
+        questions = [ask(own, own.side == 0, rng) for own in draws for ask in (keeping, shooting)]
         build_up = BuildUp.of(events, teams[0], fits.zones, draws[0], rng)
         return cls(events, possessions, questions, build_up)
 

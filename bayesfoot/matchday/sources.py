@@ -11,12 +11,8 @@ from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.data.leagues import find_league
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.inference.fits import FitSource, load_fit
-from bayesfoot.matchday.baseline import (
-    PlayBaseline,
-    ZoneBaseline,
-    bundled_baselines,
-    nearest_league,
-)
+from bayesfoot.matchday.baseline import PlayBaseline, bundled_league
+from bayesfoot.matchday.zone_baseline import ZoneBaseline
 from bayesfoot.passing.control.maps import ControlModel
 from bayesfoot.passing.fits import (
     PUBLISHED_FIT,
@@ -51,14 +47,15 @@ class Fits:
         for fit in (fit for fit in fits if fit.attrs["kind"] != "passes"):
             if by_kind.setdefault(fit.attrs["kind"], fit) is not fit:
                 raise InputError(f"Two fits are of the kind '{fit.attrs['kind']}'. Give one.")
-        if league or not {"possession", "automaton"} <= by_kind.keys():
-            play, zones = bundled_baselines(league or nearest_league(teams))
+        league = bundled_league(league or None, teams)
         posterior = struck_posterior(passes)
         space = load_fit(PUBLISHED_FIT) if posterior.model.variant.sides_differ else passes
         value = by_kind.get("value")
         return cls(
-            PlayBaseline.of(by_kind["possession"]) if "possession" in by_kind else play,
-            ZoneBaseline.of(by_kind["automaton"]) if "automaton" in by_kind else zones,
+            PlayBaseline.of(by_kind.get("possession", league)),
+            ZoneBaseline.of(by_kind["automaton"])
+            if "automaton" in by_kind
+            else ZoneBaseline.of_league(league),
             passes,
             posterior,
             meant_posterior(meant),

@@ -110,8 +110,8 @@ def fit(
     seed
         Makes the fit repeatable. By default one is drawn, and kept in the fit.
     draws, tune, chains
-        The sampler's first attempt. By default, 4 chains of 400 tuning steps and 1,000 draws; a
-        published table gets 1,000 and 2,000.
+        The sampler's first attempt. By default, 4 chains of 400 tuning steps and 1,000 draws;
+        `mixture` gets 300 and 750, and a published table 1,000 and 2,000.
 
     Returns
     -------

@@ -14,11 +14,12 @@ from bayesfoot.data.counts import PHASES
 
 
 class Factor(NamedTuple):
-    """`terms` names the values of `column` that are set `against` the remaining one."""
+    """`terms` names the values of `column` that are set `against` its `reference`."""
 
     column: str
     against: str
     terms: dict[int, str]
+    reference: int = 0
 
 
 FACTORS = {
@@ -28,7 +29,7 @@ FACTORS = {
         {-2: "two or more down", -1: "one down", 1: "one up", 2: "two or more up"},
     ),
     "numbers": Factor("extra_players", "equal numbers", {-1: "a player fewer", 1: "a player more"}),
-    "venue": Factor("at_home", "away", {1: "at home"}),
+    "venue": Factor("at_home", "away", {1: "at home"}, reference=-1),
     "time": Factor("phase", "first half hour", {1: "second half hour", 2: "last half hour"}),
 }
 FACTOR_OF = {term: name for name, factor in FACTORS.items() for term in factor.terms.values()}
@@ -63,7 +64,11 @@ def allowed_for(terms: Sequence[str]) -> str:
     """A sentence on what a model with these terms allows for, and what its data didn't show."""
     has = {FACTOR_OF[term] for term in terms}
     lacks = {"lead": "goal", "numbers": "sending-off", "venue": "home side", "time": "later phase"}
-    said = [f"It allows for {_listed([f'the {n}' for n in FACTORS if n in has], 'and')}."] if has else []
+    said = (
+        [f"The model allows for {_listed([f'the {n}' for n in FACTORS if n in has], 'and')}."]
+        if has
+        else []
+    )
     if missing := [name for name in FACTORS if name not in has]:
         said.append(
             f"The events show no {_listed([lacks[name] for name in missing], 'or')}, so it has no "

@@ -7,7 +7,7 @@ from simulated_matches import SimulatedMatches
 
 import bayesfoot
 from bayesfoot import passes
-from bayesfoot.matchday.baseline import nearest_league
+from bayesfoot.matchday.baseline import bundled_league
 from bayesfoot.matchday.choices import causes
 from bayesfoot.matchday.clips import clock
 from bayesfoot.matchday.findings import leading, weigh
@@ -74,7 +74,7 @@ def test_a_stranger_is_set_against_the_whole_league(league):
     ],
 )
 def test_the_league_is_ours_or_else_the_opponents(teams, expected):
-    assert nearest_league(teams) == expected
+    assert bundled_league(None, teams) == expected
 
 
 def test_a_planted_weak_zone_is_where_the_build_up_broke(league):

@@ -9,11 +9,9 @@ from scipy import stats
 
 import bayesfoot
 from bayesfoot.data.leagues import league_counts
-from bayesfoot.inference.priors import Prior
 from bayesfoot.possession.answers.positions import positions_from_scores
-from bayesfoot.possession.simulation.match_model import Played
-from bayesfoot.possession.simulation.matches import Simulator
-from bayesfoot.possession.simulation.regression import regress
+from bayesfoot.possession.simulation.forecaster import Forecaster
+from bayesfoot.possession.simulation.matches import play_fixture
 
 SAVED = Path(__file__).parents[1] / "saved_fits" / "format-1"
 FIT, TABLE = SAVED / "possession.nc", SAVED / "table.nc"
@@ -25,8 +23,8 @@ def fit():
 
 
 @pytest.fixture(scope="module")
-def simulator(fit):
-    return Simulator(fit)
+def forecaster(fit):
+    return Forecaster.of(fit)
 
 
 def test_two_teams_of_one_fit_keep_their_joint_draws(fit):
@@ -72,34 +70,57 @@ def test_your_own_positions_are_checked(run, fit):
     assert (done.status, f"no position for {teams[0]}" in done.err) == (2, True)
 
 
-def test_a_regression_on_a_grid_is_least_squares_under_weak_priors():
-    rng = np.random.default_rng(0)
-    x = rng.normal(size=400)
-    line = stats.linregress(x, y := 1 + 2 * x + rng.normal(0, 0.5, 400))
-    weak, spread = Prior("Normal", {"mu": 0, "sigma": 99}), Prior("HalfNormal", {"sigma": 1})
-    level, slope, sd = regress(y, [(0 * x + 1, weak), (x, weak)], spread, 0, 4000, rng)
-    np.testing.assert_allclose(
-        [level.mean(), slope.mean()], [line.intercept, line.slope], atol=0.002
-    )
-    assert slope.std() == pytest.approx(line.stderr, rel=0.06)
-    assert sd.mean() == pytest.approx(0.5, abs=0.04)
-
-
-def test_simulated_matches_are_the_size_of_real_ones(fit, simulator):
-    played, teams = Played.of(fit), list(fit.posterior["team"].to_numpy())
-    matches = [simulator.play(*pair) for pair in zip(teams, np.roll(teams, 1), strict=True)]
+@pytest.mark.parametrize("source", [FIT, "epl-2017"])
+def test_simulated_matches_are_the_size_of_real_ones(source):
+    forecaster = Forecaster.of(source)
+    played, teams = forecaster.played, forecaster.teams
+    pairs = zip(teams, np.roll(teams, 1), strict=True)
+    matches = [play_fixture(forecaster, *pair, count=100) for pair in pairs]
     for name in ("possessions", "actions", "shots"):
         simulated = np.mean([match[name].mean() for match in matches])
         assert simulated == pytest.approx(getattr(played, name).mean(), rel=0.07)
     np.testing.assert_allclose(matches[0]["share_of_actions"].sum("team"), 1)
 
 
-def test_long_possessions_leave_fewer_for_both(simulator):
-    match = simulator.play("Manchester City", "Burnley")
+def test_long_possessions_leave_fewer_for_both(forecaster):
+    match = play_fixture(forecaster, "Manchester City", "Burnley")
     length = match["actions"].sum("team") / match["possessions"].sum("team")
     for side in match["possessions"].T:
         assert np.corrcoef(length, side)[0, 1] < -0.3
     assert abs(match["possessions"].diff("team")).mean() < 25
+
+
+def test_a_fit_without_the_venue_gets_its_effect_from_its_matches(forecaster):
+    played = forecaster.played
+    seen = played.shots[played.at_home == 1].mean() / played.shots[played.at_home == -1].mean()
+    home, away = (
+        play_fixture(forecaster, "Arsenal", "Liverpool", venue, count=1000)["shots"][:, 0].mean()
+        for venue in ("home", "away")
+    )
+    assert float(home / away) == pytest.approx(seen, abs=0.12)
+
+
+def test_a_new_match_follows_the_states_that_it_is_given():
+    rng = np.random.default_rng(0)
+    match = Forecaster.of("epl-2017").new_match("Everton", "Strangers", "neutral", 2000, rng)
+    level = pd.DataFrame({"lead": 0, "extra_players": 0, "phase": [0, 1, 2] * 55})
+    usual, behind, fewer = (
+        match.replay(0, level.assign(**state), rng)["actions"].mean()
+        for state in ({}, {"lead": -2}, {"extra_players": -1})
+    )
+    assert behind > 1.1 * usual > 1.2 * fewer
+    goals = match.play(10, rng)["goals"].sum(axis=1).mean()
+    assert goals == pytest.approx(1018 / 380, rel=0.15)  # the season's
+
+
+def test_a_bundled_league_answers_by_name_and_says_what_it_lacks(run):
+    assert bayesfoot.team_table("epl-2017")["team"][0] == "Manchester City"
+    assert bayesfoot.standings("seriea-2017")["team"][0] == "Juventus"
+    assert len(bayesfoot.contrast("laliga-2017", "ligue1-2017")) == 2
+    assert run("simulate", "bundesliga-2017", "Augsburg", "Freiburg", "--venue", "away").status == 0
+    for needs_matches in (bayesfoot.check, bayesfoot.game_state_check, bayesfoot.write_report):
+        with pytest.raises(bayesfoot.InputError, match="leaves out each match's own effects"):
+            needs_matches("epl-2017")
 
 
 def test_the_command_simulates_and_refuses(run):

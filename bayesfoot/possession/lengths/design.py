@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from bayesfoot.data.counts import OUTCOMES, Counts
+from bayesfoot.data.counts import OUTCOMES, SIDE, Counts, counts_from, finest_cells
+from bayesfoot.errors import InputError
 from bayesfoot.possession.groups import smallest_counts, table_in, variables_of
 from bayesfoot.possession.replicates import LAST_BIN
 
@@ -28,15 +29,11 @@ class Design:
     def of(cls, counts: Counts) -> "Design":
         sides, cells = counts.sides, counts.cells
         teams = pd.Index(sorted({*sides["team"], *sides["opponent"]}))
-        keys = ["match", "team"]
-        side = pd.MultiIndex.from_frame(sides[keys]).get_indexer(
-            pd.MultiIndex.from_frame(cells[keys])
-        )
         return cls(
             list(teams),
             teams.get_indexer(sides["team"]),
             teams.get_indexer(sides["opponent"]),
-            side,
+            side_of_cells(cells, sides),
             *(cells[column].to_numpy(np.int64) for column in ("length", *OUTCOMES)),
         )
 
@@ -58,16 +55,38 @@ class Design:
         return counts[..., :2].copy(), counts[..., 2].copy()
 
 
+def side_of_cells(cells: pd.DataFrame, sides: pd.DataFrame) -> np.ndarray:
+    keys = ["match", "team"]
+    return pd.MultiIndex.from_frame(sides[keys]).get_indexer(pd.MultiIndex.from_frame(cells[keys]))
+
+
+def partners(sides: pd.DataFrame) -> np.ndarray:
+    """The row of each side's opponent, or its own if that never had the ball."""
+    found = side_of_cells(sides.assign(team=sides["opponent"]), sides)
+    return np.where(found < 0, np.arange(len(sides)), found)
+
+
 def counts_to_groups(counts: Counts) -> tuple[xr.Dataset, xr.Dataset]:
     """The counts as a fit keeps them: what is observed, and what is constant."""
-    design = Design.of(counts)
-    cells = {name: ("cell", getattr(design, name)) for name in ("length", *OUTCOMES)}
-    observed = xr.Dataset(cells | {"cell_side": ("cell", design.side)})
+    cells = finest_cells(counts)
+    cells = cells.drop(columns=SIDE).assign(cell_side=side_of_cells(cells, counts.sides))
+    small = cells.apply(pd.to_numeric, downcast="integer")
+    observed = xr.Dataset({name: ("cell", column.to_numpy()) for name, column in small.items()})
     return observed, xr.Dataset(variables_of(counts.sides, "side"))
 
 
 def counts_of(fit: xr.DataTree) -> Counts:
     """The counts that a possession model was fitted to."""
-    sides, cells = table_in(fit, "side"), table_in(fit, "cell")
-    keys = sides.loc[cells.pop("side"), ["match", "team", "opponent"]].reset_index(drop=True)
-    return Counts(cells=keys.join(cells), sides=sides)
+    sides, cells = table_in(fit, "side"), table_in(fit, "cell").astype("int64")
+    keys = sides.loc[cells.pop("side"), SIDE].reset_index(drop=True)
+    return counts_from(keys.join(cells), sides)
+
+
+def require_whole(fit: xr.DataTree) -> None:
+    """Refuses a bundled fit, for work that needs each match's own effects."""
+    if league := fit.attrs.get("slimmed"):
+        raise InputError(
+            f"The bundled fit of {league} leaves out each match's own effects, and this needs "
+            f"them. Fit the league, as in bayesfoot.fit('{league}') or with the command `fit`, "
+            "and give that fit or its file."
+        )

@@ -46,6 +46,12 @@ class LengthDistribution:
         """The chance that action x is a shot, given that the possession gets that far."""
         return sum(rise * (x >= step) for step, rise in self._hazard_rises())
 
+    def shot_given(self, x: Any) -> Any:
+        """The chance that a possession of length x ends in a shot."""
+        scrappy = (1 - self.w) * (self.b / self.p_k) ** (x - 1)
+        ending = (self.w * (1 - self.p_k) + scrappy * (1 - self.b)) / (self.w + scrappy)
+        return self.shot_hazard(x) / ending
+
     def shot_within(self, x: Any) -> Any:
         """The chance of a shot within x actions; equation 3 in the simple model."""
         return sum(

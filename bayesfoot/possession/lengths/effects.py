@@ -1,6 +1,6 @@
 """From a league's level and its team, opponent and match effects to a `LengthDistribution`.
 
-The PyMC model, the checks and the simulations all go through `distribution_from_effects`.
+The PyMC model, the checks and the simulations all go through `logits_from_effects`.
 """
 
 from collections.abc import Mapping
@@ -13,6 +13,9 @@ from bayesfoot.possession.lengths.distribution import LengthDistribution
 
 FAMILIES = ("simple", "adjusted", "mixture")
 LEVELS = ("team", "opponent", "match")
+# How the names start of the priors that put possessions into a match.
+CONTEXT: tuple[str, ...] = ("state_", "sd_reaction", "corr_", "sd_match_shot", "conversion")
+CONTEXT += ("clock_", "sd_clock", "split_", "sd_split")
 
 
 def parameters_of(spec: ModelSpec) -> list[str]:
@@ -43,38 +46,59 @@ def total_effect(spec: ModelSpec, values: Mapping[str, Any], parameter: str, **i
     )
 
 
+def stateless(spec: ModelSpec) -> ModelSpec:
+    """The model with no state or clock, in which a match's two sides are independent."""
+    priors = {name: prior for name, prior in spec.priors.items() if not name.startswith(CONTEXT)}
+    return replace(spec, priors=priors)
+
+
 def without_shots(spec: ModelSpec) -> ModelSpec:
     """The model of length alone, in whose `LengthDistribution` no action is a shot."""
-    priors = {name: prior for name, prior in spec.priors.items() if "shot" not in name}
+    priors = {name: prior for name, prior in stateless(spec).priors.items() if "shot" not in name}
     return replace(spec, priors=priors, constants={})
+
+
+def logits_from_effects(
+    spec: ModelSpec, values: Mapping[str, Any], xp: Any, **index: Any
+) -> dict[str, Any]:
+    """Each parameter's log-odds, for the teams, opponents and matches that `index` picks out.
+
+    A level that isn't given is average: `team=[0, 1]` alone gives two teams against an average
+    opponent in a typical match. The state of the game is neutral. `values` are the model's
+    variables, with any leading axes, and `xp` is NumPy or `pytensor.tensor`.
+    """
+    logits = {}
+    for name in parameters_of(spec):
+        league = values[f"league_{name}"][..., None]
+        logits[name] = (
+            xp.log(league) - xp.log1p(-league) + total_effect(spec, values, name, **index)
+        )
+    return logits
+
+
+def distribution_from_logits(
+    spec: ModelSpec, logits: Mapping[str, Any], values: Mapping[str, Any], xp: Any
+) -> LengthDistribution:
+    def logistic(x: Any) -> Any:
+        return 1 / (1 + xp.exp(-x))
+
+    p_k, steps = logistic(logits["p_k"]), shot_steps(spec)
+    shares = [0 * p_k]
+    if (shot := logits.get("shot_share")) is not None:
+        later = [shot + values["shot_step"][..., j, None] for j in range(len(steps) - 1)]
+        shares = [logistic(share) for share in (shot, *later)]
+    if spec.family == "simple":
+        return LengthDistribution.simple(p_k, shares[0])
+    b = p_k * logistic(logits["b_ratio"])
+    if spec.family == "adjusted":
+        return LengthDistribution.adjusted(p_k, b, shares[0])
+    return LengthDistribution(p_k, b, logistic(logits["w"]), shares, steps)
 
 
 def distribution_from_effects(
     spec: ModelSpec, values: Mapping[str, Any], xp: Any, **index: Any
 ) -> LengthDistribution:
-    """The distribution of the teams, opponents and matches that `index` picks out, by level.
-
-    A level that isn't given is average: `team=[0, 1]` alone gives two teams against an average
-    opponent in a typical match. `values` are the model's variables, with any leading axes, and
-    `xp` is NumPy or `pytensor.tensor`.
-    """
-
-    def logit(parameter: str) -> Any:
-        league = values[f"league_{parameter}"][..., None]
-        return xp.log(league) - xp.log1p(-league) + total_effect(spec, values, parameter, **index)
-
-    def logistic(x: Any) -> Any:
-        return 1 / (1 + xp.exp(-x))
-
-    p_k, steps = logistic(logit("p_k")), shot_steps(spec)
-    shares = [0 * p_k]
-    if "shot_share" in parameters_of(spec):
-        shot = logit("shot_share")
-        later = [shot + values["shot_step"][..., j, None] for j in range(len(steps) - 1)]
-        shares = [logistic(share) for share in (shot, *later)]
-    if spec.family == "simple":
-        return LengthDistribution.simple(p_k, shares[0])
-    b = p_k * logistic(logit("b_ratio"))
-    if spec.family == "adjusted":
-        return LengthDistribution.adjusted(p_k, b, shares[0])
-    return LengthDistribution(p_k, b, logistic(logit("w")), shares, steps)
+    """With the arguments of `logits_from_effects`."""
+    return distribution_from_logits(
+        spec, logits_from_effects(spec, values, xp, **index), values, xp
+    )

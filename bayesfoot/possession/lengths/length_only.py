@@ -20,6 +20,7 @@ from bayesfoot.possession.lengths.effects import (
 )
 from bayesfoot.possession.lengths.likelihood import observe
 from bayesfoot.possession.lengths.model import pooled_model
+from bayesfoot.possession.lengths.segments import Segments
 
 LENGTH_FAMILIES = (*FAMILIES, *CLASSICAL)
 
@@ -36,12 +37,12 @@ def finished_lengths(counts: Counts) -> Design:
 
 def length_model(design: Design, spec: ModelSpec) -> pm.Model:
     """For a design from `finished_lengths`, and a specification `without_shots`."""
-    with pooled_model(design, spec) as model:
+    with pooled_model(Segments.whole(design), spec) as model:
         values, levels = model.named_vars, design.levels()
         if spec.family in CLASSICAL:
             pm.Potential("lengths", _classical(spec, values, pt, levels).log_likelihood(design))
         else:
-            observe(distribution_from_effects(spec, values, pt, **levels), *design.histograms())
+            observe(Segments.whole(design), spec)
     return model
 
 

@@ -10,10 +10,11 @@ import pytensor.tensor as pt
 import xarray as xr
 
 from bayesfoot.data.counts import Counts
+from bayesfoot.inference.compiling import compile_model
 from bayesfoot.inference.draws import flat_draws, rounded
-from bayesfoot.inference.hierarchy import Pool, add_pools
+from bayesfoot.inference.hierarchy import Pairs, Pool, add_pools
 from bayesfoot.inference.marginal import Draws, marginal_log_likelihood
-from bayesfoot.inference.sampling import Sampler, compile_model, sample, top_level
+from bayesfoot.inference.sampling import Sampler, sample, top_level
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.possession.groups import (
     SIDE_UNIT,
@@ -22,7 +23,8 @@ from bayesfoot.possession.groups import (
     add_predictive,
     side_rates,
 )
-from bayesfoot.possession.lengths.design import Design, counts_to_groups
+from bayesfoot.possession.lengths.clock import Played, scatter
+from bayesfoot.possession.lengths.design import Design, counts_to_groups, partners
 from bayesfoot.possession.lengths.distribution import TEAM_QUANTITIES, LengthDistribution
 from bayesfoot.possession.lengths.effects import (
     FAMILIES,
@@ -33,64 +35,101 @@ from bayesfoot.possession.lengths.effects import (
     total_effect,
 )
 from bayesfoot.possession.lengths.likelihood import log_likelihood_of, observe
-from bayesfoot.possession.lengths.replicates import played_again
+from bayesfoot.possession.lengths.match_effects import SUMMARY, add_match_effects
+from bayesfoot.possession.lengths.replicates import side_totals
+from bayesfoot.possession.lengths.segments import MOVED, Segments
 from bayesfoot.possession.replicates import LAST_BIN
+from bayesfoot.possession.state import FACTOR_OF
+
+# Its match effects are sampled so well that fewer draws do.
+MIXTURE_SAMPLER = {"draws": 750, "tune": 300}
 
 
 def build_model(counts: Counts, spec: ModelSpec, longest: int = LAST_BIN) -> pm.Model:
     """The observed variable has room for the data's lengths, and for `longest` at least."""
-    design = Design.of(counts)
-    with pooled_model(design, spec) as model:
+    segments = segments_for(counts, spec)
+    with pooled_model(segments, spec, partners(counts.sides)) as model:
         add_team_quantities(distribution_from_effects(spec, model.named_vars, pt, team=slice(None)))
-        sides = distribution_from_effects(spec, model.named_vars, pt, **design.levels())
-        observe(sides, *design.histograms(longest))
+        observe(segments, spec, longest)
+        if "sd_clock" in spec.priors:
+            _observe_matches(counts, spec)
     return model
 
 
+def segments_for(counts: Counts, spec: ModelSpec) -> Segments:
+    """With the terms that the model has, and the counts can show."""
+    if "state_p_k" in spec.priors and (segments := Segments.of(counts)).terms:
+        return segments
+    return Segments.whole(Design.of(counts))
+
+
+def _observe_matches(counts: Counts, spec: ModelSpec) -> None:
+    played = Played.of(counts)
+    for name, line in played.lines().items():
+        mean = sum(top_level(spec, term) * column for term, column in line.terms.items())
+        pm.Normal(name, mean, scatter(top_level(spec, f"sd_{name}")), observed=line.observed)
+    conversion = top_level(spec, "conversion")
+    if "goals" in counts.sides and (shots := counts.cells["shot"].sum()):
+        # Not binomial, because an own goal needs no shot.
+        pm.Poisson("goals", conversion * shots, observed=[counts.sides["goals"].sum()])
+
+
 def sample_model(counts: Counts, spec: ModelSpec, **settings: float | None) -> xr.DataTree:
-    sampler, model = Sampler().given(**settings), build_model(counts, spec)
-    fit = sample(compile_model(model), spec, reported_variables(model, spec), sampler)
+    sampler = Sampler().given(**MIXTURE_SAMPLER if spec.family == "mixture" else {})
+    model, segments = build_model(counts, spec), segments_for(counts, spec)
+    reported = reported_variables(model, spec)
+    fit = sample(compile_model(model), spec, reported, sampler.given(**settings))
     # Match effects are nine tenths of the file, and nothing needs their sixth digit.
     for name, values in fit["posterior"].data_vars.items():
         if "side" in values.dims:
             fit["posterior"][str(name)] = rounded(values)
     add_data(fit, *counts_to_groups(counts))
-
-    design = Design.of(counts)
-    finished, _ = design.histograms()
+    if "match_summary" in model.named_vars:  # or PyMC would take it for changed data
+        summary = model["match_summary"].get_value()
+        fit["constant_data"]["match_summary"] = xr.DataArray(
+            summary, {"summary": list(SUMMARY)}, ("summary", "side")
+        )
+    design, finished = segments.sides, segments.by_side(segments.possessions)
 
     def predictive(draws: Draws, rng: np.random.Generator) -> dict[str, np.ndarray]:
-        played = played_again(spec, design, draws, finished.shape[1], rng)
-        return _rates(np.concatenate([drawn.astype(finished.dtype) for drawn, _ in played]))
+        return side_rates(finished, *side_totals(segments, spec, draws, rng))
 
-    add_predictive(fit, "side", _rates(finished), predictive)
-    pointwise = of_new_matches(design, spec, flat_draws(fit))
+    ended = design.shot + design.loss
+    seen = side_rates(*map(design.by_side, (ended, ended * design.length, design.shot)))
+    add_predictive(fit, "side", seen, predictive)
+    pointwise = of_new_matches(segments, partners(counts.sides), spec, flat_draws(fit))
     add_log_likelihood(fit, "possessions", "side", pointwise, SIDE_UNIT)
     return fit
 
 
-def _rates(finished: np.ndarray) -> dict[str, np.ndarray]:
-    lengths = finished[..., 0] + finished[..., 1]
-    actions = lengths @ np.arange(1, lengths.shape[-1] + 1)
-    return side_rates(lengths.sum(axis=-1), actions, finished[..., 0].sum(axis=-1))
-
-
-def of_new_matches(design: Design, spec: ModelSpec, draws: Draws) -> np.ndarray:
+def of_new_matches(
+    segments: Segments, partner: np.ndarray, spec: ModelSpec, draws: Draws
+) -> np.ndarray:
     """The log-likelihood by (draw, side), with each side's match effects integrated out."""
-    log_likelihood = log_likelihood_of(*design.histograms(), shot_steps(spec))
 
-    def conditional(values: Draws) -> np.ndarray:
-        return log_likelihood(distribution_from_effects(spec, values, np, **design.levels()))
+    def priors(values: Draws) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """Given the other side's."""
+        found = {}
+        for name in (name for level, name in effects_of(spec) if level == "match"):
+            correlation = values.get(f"corr_match_{name}", np.zeros(1))[:, None]
+            correlation = correlation * (partner != np.arange(len(partner)))
+            found[f"match_effect_{name}"] = (
+                correlation * values[f"match_effect_{name}"][:, partner],
+                values[f"sd_match_{name}"][:, None] * np.sqrt(1 - correlation**2),
+            )
+        return found
 
-    def priors(values: Draws) -> dict[str, tuple[float, np.ndarray]]:
-        varying = [name for level, name in effects_of(spec) if level == "match"]
-        return {f"match_effect_{n}": (0, values[f"sd_match_{n}"][:, None]) for n in varying}
-
-    return marginal_log_likelihood(conditional, draws, priors)
+    return marginal_log_likelihood(log_likelihood_of(segments, spec), draws, priors)
 
 
-def pooled_model(design: Design, spec: ModelSpec) -> pm.Model:
-    """The league's level of each parameter, and its team, opponent and match effects."""
+def pooled_model(
+    segments: Segments, spec: ModelSpec, partner: np.ndarray | None = None
+) -> pm.Model:
+    """The league's level of each parameter, and its team, opponent, state and match effects.
+
+    `partner` is the row of each side's opponent, for a model in which their effects go together.
+    """
+    design, is_mixture = segments.sides, spec.family == "mixture"
     with pm.Model(coords={"team": design.teams, "side": range(len(design.team))}) as model:
         for parameter in parameters_of(spec):
             top_level(spec, f"league_{parameter}")
@@ -98,12 +137,22 @@ def pooled_model(design: Design, spec: ModelSpec) -> pm.Model:
             model.add_coord("from_action", later_steps)
             top_level(spec, "shot_step", dims="from_action")
         pools = []
+        if segments.terms:
+            model.add_coord("term", segments.terms)
+            for name in MOVED:
+                top_level(spec, f"state_{name}", dims="term")
+        if "lead" in map(FACTOR_OF.get, segments.terms):
+            pools.append(Pool("reaction", top_level(spec, "sd_reaction"), "team", zero_sum=True))
         for level, parameter in effects_of(spec):
-            pools.append(pool(spec, level, parameter))
-            # One match says too little of each of the mixture's two effects to need this.
-            if level == "match" and spec.family != "mixture":
-                pools[-1] = replace(pools[-1], added_to=partial(_fixture, design, spec, parameter))
+            if level != "match":
+                pools.append(pool(spec, level, parameter))
+            elif not is_mixture:
+                added_to = partial(_fixture, design, spec, parameter)
+                pools.append(replace(pool(spec, level, parameter), added_to=added_to))
         add_pools(pools)
+        if is_mixture:
+            pairs = Pairs(np.arange(len(design.team)) if partner is None else partner)
+            add_match_effects(segments, pairs, spec)
     return model
 
 
@@ -135,4 +184,5 @@ def reported_variables(model: pm.Model, spec: ModelSpec) -> list[str]:
     """The team quantities that the family leaves free, and the top of the hierarchy."""
     fixed = {"simple": ("b", "w"), "adjusted": ("w",), "mixture": ()}[spec.family]
     teams = [name for name in TEAM_QUANTITIES if name not in fixed]
+    teams += ["reaction"] if "reaction" in model.named_vars else []
     return teams + [name for name in spec.priors if name in model.named_vars]

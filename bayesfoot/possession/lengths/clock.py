@@ -1,0 +1,69 @@
+"""What makes possessions into a match: how many it has, whose they are, and how many goals."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bayesfoot.data.counts import Counts
+from bayesfoot.possession.lengths.design import Design, partners
+from bayesfoot.possession.state import at_home
+
+LEAST_SD = 0.01  # of the logarithm of a count; matches that are all alike would otherwise give 0
+
+
+@dataclass(frozen=True)
+class Line:
+    """A regression over matches. `terms` has the column that each coefficient multiplies."""
+
+    observed: np.ndarray
+    terms: dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Played:
+    """The matches in which both teams had the ball, by (side, match). `sides` are their rows."""
+
+    sides: np.ndarray
+    possessions: np.ndarray
+    actions: np.ndarray
+    shots: np.ndarray
+    at_home: np.ndarray
+
+    @classmethod
+    def of(cls, counts: Counts) -> "Played":
+        design, partner = Design.of(counts), partners(counts.sides)
+        first = np.flatnonzero(partner > np.arange(len(partner)))
+        sides, begun = (
+            np.array([first, partner[first]]),
+            design.shot + design.loss + design.censored,
+        )
+        possessions, actions, shots = (
+            design.by_side(n)[sides] for n in (begun, begun * design.length, design.shot)
+        )
+        return cls(sides, possessions, actions, shots, at_home(counts.sides)[sides])
+
+    @property
+    def usual_length(self) -> float:
+        return float(self.actions.sum() / self.possessions.sum())
+
+    def lines(self) -> dict[str, Line]:
+        """Long possessions leave time for fewer, and a side that keeps the ball restarts more."""
+        if not self.sides.size:
+            return {}
+        possessions, lengths = self.possessions.sum(axis=0), self.actions / self.possessions
+        length = np.log(self.actions.sum(axis=0) / possessions / self.usual_length)
+        return {
+            "clock": Line(
+                np.log(possessions), {"clock_level": np.ones(len(length)), "clock_slope": length}
+            ),
+            "split": Line(
+                np.log(self.possessions[0] / self.possessions[1]),
+                {"split_slope": np.log(lengths[0] / lengths[1]), "split_home": self.at_home[0]},
+            ),
+        }
+
+
+def scatter(sd: Any) -> Any:
+    """About a line, from its `sd_` variable."""
+    return (sd**2 + LEAST_SD**2) ** 0.5

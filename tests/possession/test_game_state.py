@@ -1,0 +1,133 @@
+"""The state of the game, in a simulated league whose scores follow from its own shots."""
+
+from functools import cache
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit, logit
+from short_chains import SHORT, lenient
+from simulated import LEAGUE, play, side_parameters
+from standard_workflow import through_the_workflow
+
+import bayesfoot
+from bayesfoot.data.counts import states_of
+from bayesfoot.inference.spec import load_spec
+from bayesfoot.possession.data import PossessionData
+from bayesfoot.possession.families import LENGTHS
+from bayesfoot.possession.fitting import PossessionAnalysis
+from bayesfoot.possession.state import allowed_for, at_home, terms_in
+
+TEAMS, TURNS, CONVERSION, CORRELATION = 8, 160, 0.12, -0.6
+STATE = {  # on p_k, w and the shot share
+    "two or more down": (0.35, 0.4, -0.2),
+    "one down": (0.2, 0.2, 0),
+    "one up": (-0.2, -0.3, 0.3),
+    "two or more up": (-0.3, 0, 0.3),
+    "a player fewer": (-0.4, -0.3, -0.3),
+    "a player more": (0.4, 0.3, 0.3),
+    "at home": (0.15, 0.1, 0.25),
+    "second half hour": (-0.1, 0, 0.1),
+    "last half hour": (-0.25, -0.2, 0.2),
+}
+MOVED = ("p_k", "w", "shot_share")
+
+
+def simulated_match(match, pair, quality, rng):
+    today = 0.2 * rng.multivariate_normal([0, 0], [[1, CORRELATION], [CORRELATION, 1]], 3)
+    goals, red_card, sent_off = [0, 0], rng.integers(2 * TURNS), rng.integers(2)
+    for turn, side in np.ndindex(TURNS, 2):
+        lead, phase = goals[side] - goals[1 - side], 3 * turn // TURNS
+        extra = (turn > red_card) * (-1 if side == sent_off else 1)
+        terms = [lead < -1, lead == -1, lead == 1, lead > 1, extra < 0, extra > 0, 0.5 - side]
+        terms += [(phase == 1) - 1 / 3, (phase == 2) - 1 / 3]
+        shifts = np.dot(terms, [*STATE.values()]) + today[:, side] + quality[pair[side]]
+        effect = dict(zip(MOVED, shifts, strict=True), b_ratio=0)
+        (length,), (outcome,) = play(*side_parameters("mixture", effect.get), 1, rng)
+        goal = outcome == "shot" and rng.random() < CONVERSION
+        goals[side] += goal
+        half, seconds = divmod(5400 * (turn + 0.1) / TURNS, 2700)
+        names = f"Team {pair[side]}", f"Team {pair[1 - side]}"
+        yield match, *names, half + 1, seconds, length, outcome, lead, extra, not side, goal
+
+
+@cache
+def league():
+    rng = np.random.default_rng(0)
+    quality = np.outer(np.linspace(-1, 1, TEAMS), [0.3, 0.3, 0.2])
+    fixtures = enumerate(permutations(range(TEAMS), 2))
+    rows = [row for match, pair in fixtures for row in simulated_match(match, pair, quality, rng)]
+    columns = "match team opponent period time length outcome lead extra_players home goals"
+    played = pd.DataFrame(rows, columns=columns.split()).assign(duration=10.0)
+    counts = bayesfoot.count_possessions(played)
+    sheets = played.groupby(["match", "team"]).agg({"home": "first", "goals": "sum"})
+    counts.sides[["home", "goals"]] = sheets.reset_index(drop=True)
+    data = PossessionData("simulated", "Simulated", "Simulated", counts)
+    analysis = PossessionAnalysis(LENGTHS, data, load_spec("mixture", ["mixture"]))
+    with lenient():
+        return analysis.sample(**SHORT), analysis
+
+
+def test_the_effects_are_recovered():
+    fit, _ = league()
+    assert fit.attrs["problems"] == ""
+    assert "allows for the lead, the numbers, the venue and the time" in fit.attrs["evidence"]
+    posterior, draws = fit["posterior"].to_dataset().sel(term=list(STATE)), ("chain", "draw")
+    true = {f"state_{name}": np.array([*STATE.values()])[:, i] for i, name in enumerate(MOVED)}
+    true |= {"corr_match_p_k": CORRELATION, "sd_match_p_k": 0.2, "conversion": CONVERSION}
+    for name, value in true.items():
+        assert (abs(posterior[name].mean(draws) - value) < 3.2 * posterior[name].std(draws)).all()
+    assert posterior["state_p_k"].std(draws).max() < 0.1
+    assert posterior["corr_match_p_k"].quantile(0.95) < 0
+    at_level = expit(logit(LEAGUE["p_k"]) + np.linspace(-0.3, 0.3, TEAMS))
+    np.testing.assert_allclose(posterior["p_k"].mean(draws), at_level, atol=0.025)
+
+    reactions = bayesfoot.reaction_table(fit)
+    assert ((reactions["reaction_low"] < 0) & (reactions["reaction_high"] > 0)).all()
+
+
+def test_the_table_is_in_the_log_odds_of_the_keep_rate():
+    def keeping(shifts):
+        effect = dict(zip(MOVED, shifts, strict=True), b_ratio=0)
+        p_k, b, w, _ = side_parameters("mixture", effect.get)
+        return np.log(w / (1 - p_k) + (1 - w) / (1 - b) - 1)
+
+    table = bayesfoot.game_state_table(league()[0], interval=0.999).set_index("state")
+    true = pd.Series({state: keeping(STATE[state]) - keeping([0, 0, 0]) for state in STATE})
+    assert true.between(table["keeping_low"], table["keeping_high"]).all()
+    assert (table["keeping_high"] - table["keeping_low"]).max() < 0.5
+
+
+def test_the_check_passes_the_model_and_rejects_it_without_its_state():
+    fit = league()[0].copy()
+    assert "rejected" not in set(bayesfoot.game_state_check(fit)["verdict"])
+    fit["posterior"] = fit["posterior"].to_dataset().drop_dims("term")
+    rejected = bayesfoot.game_state_check(fit).query("verdict == 'rejected'")
+    assert {"lead", "numbers", "time"} <= set(rejected["factor"])
+
+
+def test_pymc_predicts_whole_sides(tmp_path):
+    fit, analysis = league()
+    _, few = through_the_workflow(fit, analysis.pymc_model(), tmp_path / "fit.nc", "state_p_k")
+    counts = few["posterior_predictive"]["possessions"].sum("ending")
+    assert (counts.sum("actions") == TURNS).all()
+    lengths = (counts.dot(counts["actions"]) / TURNS).mean(("chain", "draw"))
+    assert np.corrcoef(lengths, fit["observed_data"]["actions_per_possession"])[0, 1] > 0.9
+
+
+@pytest.mark.parametrize(
+    ("period", "minute", "phase"),
+    [(1, 29, 0), (1, 31, 1), (1, 62, 1), (2, 14, 1), (2, 16, 2), (3, 0, 2)],
+)
+def test_added_time_belongs_to_its_half(period, minute, phase):
+    possessions = pd.DataFrame({"period": [period], "time": 60 * minute, "lead": -4})
+    assert states_of(possessions).iloc[0].tolist() == [-2, 0, phase]
+
+
+def test_events_without_goals_cards_or_venue_have_no_such_terms():
+    sides = pd.DataFrame({"match": [1, 1, 2, 2], "home": [False, True, False, False]})
+    assert at_home(sides).tolist() == [-1, 1, 0, 0]
+    terms = terms_in(pd.DataFrame({"lead": 0, "extra_players": 0, "at_home": 0, "phase": [0, 2]}))
+    assert terms == ["second half hour", "last half hour"]
+    assert "no term for the lead, the numbers or the venue" in allowed_for(terms)
