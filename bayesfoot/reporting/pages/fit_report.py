@@ -9,6 +9,7 @@ from bayesfoot.errors import InputError
 from bayesfoot.files import check_writable
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL
+from bayesfoot.possession.lengths.design import require_whole
 from bayesfoot.reporting.pages.automaton import automaton_report
 from bayesfoot.reporting.pages.page import Report, write_page
 from bayesfoot.reporting.pages.passes import pass_report
@@ -25,6 +26,7 @@ def build_report(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> Report
             "A fit of value has no report. It is used as the `constants` of a pass's value, and "
             "can be drawn when it is fitted."
         )
+    require_whole(fit)
     if "sample_stats" not in fit.children:
         raise InputError(
             f"{fit.attrs['title']} is a set of published values, with no sampling or passes to "
