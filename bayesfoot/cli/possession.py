@@ -1,5 +1,6 @@
 """The commands about possession."""
 
+import gc
 from pathlib import Path
 
 from bayesfoot.cli.options import (
@@ -91,6 +92,9 @@ def fit(
         Where to write the report. By default, in reports/ under the fit's name.
     """
     from bayesfoot.possession.dates import Dates
+    # PyMC and Matplotlib make millions of lasting objects. Sweeping them is a tenth of a fit.
+    gc.set_threshold(100_000)
+
     from bayesfoot.possession.fitting import PossessionAnalysis
 
     dates = Dates.of(since, until, split)

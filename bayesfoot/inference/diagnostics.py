@@ -3,6 +3,7 @@
 import json
 import warnings
 from collections.abc import Sequence
+from functools import lru_cache
 
 import arviz as az
 import numpy as np
@@ -24,15 +25,22 @@ def reported(fit: xr.DataTree) -> list[str]:
 
 def convergence(fit: xr.DataTree) -> pd.DataFrame:
     """Each reported variable's worst R-hat, and least bulk and tail ESS, over its elements."""
-    posterior = fit["posterior"].to_dataset()[reported(fit)]
+    rows = []
+    for name in reported(fit):
+        draws = fit["posterior"][name].transpose("chain", "draw", ...).to_numpy()
+        rows.append((name, *_worst(draws.astype(float).tobytes(), draws.shape[:2])))
+    return pd.DataFrame(rows, columns=["variable", "r_hat", "ess_bulk", "ess_tail"])
+
+
+@lru_cache(maxsize=64)  # sampling judges the draws, and then their report does
+def _worst(content: bytes, shape: tuple[int, ...]) -> tuple[float, float, float]:
+    draws = np.frombuffer(content).reshape(*shape, -1)
     with np.errstate(invalid="ignore", divide="ignore"):  # a stuck chain gives NaN, which fails
-        worst = {
-            "r_hat": az.rhat(posterior).max(skipna=False),
-            "ess_bulk": az.ess(posterior, method="bulk").min(skipna=False),
-            "ess_tail": az.ess(posterior, method="tail", prob=(0.05, 0.95)).min(skipna=False),
-        }
-    table = pd.DataFrame({name: values.to_pandas() for name, values in worst.items()}, dtype=float)
-    return table.rename_axis("variable").reset_index()
+        return (
+            np.max(az.rhat(draws)),
+            np.min(az.ess(draws, method="bulk")),
+            np.min(az.ess(draws, method="tail", prob=(0.05, 0.95))),
+        )
 
 
 def problems(fit: xr.DataTree) -> list[str]:

@@ -1,20 +1,29 @@
 """The figures of a possession fit."""
 
-from math import ceil
-
 import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, NullFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL
 from bayesfoot.possession.answers.teams import rank_probabilities, team_table
+from bayesfoot.possession.lengths.segments import terms_of
 from bayesfoot.possession.published.table import is_of_table, table_of
-from bayesfoot.reporting.figures.style import BLUE, GREEN, GREY, INK, ORANGE, styled
+from bayesfoot.reporting.figures.game_state import standard_state
+from bayesfoot.reporting.figures.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    ORANGE,
+    panels,
+    short_name,
+    styled,
+)
 from bayesfoot.text import printable
 
 TITLES = {
@@ -65,6 +74,8 @@ def plot_teams(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> Figure:
         team_rows(ax, wide["team"])
     key = f"Means with {interval * 500 / 9:.0f}% and {interval * 100:g}% intervals"
     key += "; crosses are the published values" * is_of_table(fit)
+    if standard := standard_state(terms_of(fit)):
+        key += f", {standard}"
     figure.supxlabel(f"{printable(fit.attrs['title'])}. {key}.", fontsize=9, color=GREY)
     return figure
 
@@ -103,20 +114,16 @@ def plot_league_curves(curves: pd.DataFrame) -> Figure:
 @styled
 def plot_team_curves(curves: pd.DataFrame, curve: str, teams: list[str]) -> Figure:
     """Figure 5 (`length`) or 6 (`shot`), with a panel for each team."""
-    across = min(TEAMS_ACROSS, len(teams))
-    down = ceil(len(teams) / across)
-    figure = Figure(figsize=(10, 0.8 + (1.5 if down > 1 else 2.4) * down))
-    axes = figure.subplots(down, across, squeeze=False).ravel()
+    across, height = TEAMS_ACROSS, 1.2 if len(teams) > TEAMS_ACROSS else 2.1
+    figure, axes = panels(len(teams), across, height, gap=(0.15, 0.35), margin=(0.85, 0.6))
     rows = curves[(curves["curve"] == curve) & curves["team"].notna()]
     # Shared axes cost Matplotlib time in the square of their number, so limits are set by hand.
-    for i, (ax, team) in enumerate(zip(axes, teams, strict=False)):
+    for i, (ax, team) in enumerate(zip(axes, teams, strict=True)):
         _curve(ax, rows[rows["team"] == team], dot=2, limits_from=rows)
-        ax.set_title(printable(team), fontsize=8.5)
+        ax.set_title(short_name(team), fontsize=8.5, y=1)
         ax.tick_params(labelleft=i % across == 0, labelbottom=i >= len(teams) - across)
-    for ax in axes[len(teams) :]:
-        ax.remove()
     figure.supxlabel("Actions, x", fontsize=9.5)
-    figure.supylabel(CURVE_LABELS[curve], fontsize=9.5)
+    figure.supylabel(CURVE_LABELS[curve], fontsize=9.5, x=0.005)
     return figure
 
 
@@ -156,14 +163,16 @@ def _curve(
         seen = rows[rows["observed"] > 0]
         ax.plot(seen["x"], seen["observed"], "o", color=ORANGE, markersize=dot, label="observed")
     ax.set_xlim(0, rows["x"].max() + 1)
+    ax.set_xticks(range(0, rows["x"].max(), 10))
     if rows["curve"].iloc[0] == "length":
         shares = extent["observed"] if extent["observed"].notna().any() else extent["p"]
         ax.set(yscale="log", ylim=(shares[shares > 0].min() / 2, 1))
         # The default labels of a log axis are formulas, which the house style doesn't parse.
         ax.yaxis.set_major_formatter(lambda share, _: f"{share * 100:g}%")
-        ax.yaxis.set_minor_formatter(NullFormatter())
+        ax.yaxis.set_major_locator(LogLocator(numticks=9))
         ax.minorticks_off()
     else:
         ax.set_ylim(0, 1.08 * extent[["p_high", "observed"]].max(axis=None))
+        ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         ax.yaxis.set_major_formatter(lambda share, _: f"{share * 100:g}%")
     ax.grid(axis="y")

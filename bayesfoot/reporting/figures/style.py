@@ -4,7 +4,9 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
+from math import ceil
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -64,6 +66,36 @@ def styled[**P](draw: Callable[P, Figure]) -> Callable[P, Figure]:
             return draw(*args, **kwargs)
 
     return in_style
+
+
+def panel_layout(
+    count: int,
+    across: int,
+    height: float,
+    gap: tuple[float, float],
+    margin: tuple[float, float] = (0.6, 0.35),
+) -> dict[str, Any]:
+    """The arguments of `plt.subplots` for a page-wide grid of panels, placed by inches.
+
+    `gap` is across and down, and `margin` left and below. Matplotlib's own layout measures every
+    label of every panel, which takes longer than drawing them.
+    """
+    across, down = min(across, count), ceil(count / across)
+    wide, tall = 10, margin[1] + down * height + (down - 1) * gap[1] + 0.3
+    width = (wide - margin[0] - 0.15 - (across - 1) * gap[0]) / across
+    edges = {"left": margin[0] / wide, "right": 1 - 0.15 / wide}
+    edges |= {"bottom": margin[1] / tall, "top": 1 - 0.3 / tall}
+    gaps = {"wspace": gap[0] / width, "hspace": gap[1] / height}
+    return {"figsize": (wide, tall), "layout": "none", "gridspec_kw": edges | gaps}
+
+
+def panels(count: int, across: int, height: float, **spacing: Any) -> tuple[Figure, list[Axes]]:
+    """A figure with `panel_layout`, and its panels row by row."""
+    layout = panel_layout(count, across, height, **spacing)
+    spaces = layout.pop("gridspec_kw")
+    figure = Figure(**layout)
+    grid = figure.add_gridspec(ceil(count / across), min(across, count), **spaces)
+    return figure, [figure.add_subplot(grid[i]) for i in range(count)]
 
 
 def short_name(name: str) -> str:

@@ -6,13 +6,14 @@ import xarray as xr
 from bayesfoot.inference.checks import DOUBT_BELOW, REJECT_BELOW
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.answers.checks import check_table, curve_table
-from bayesfoot.possession.answers.teams import noise_table, team_table
+from bayesfoot.possession.answers.teams import noise_table, published_spread, team_table
 from bayesfoot.possession.families import replicates_of
 from bayesfoot.possession.published.table import is_of_table, table_error
 from bayesfoot.possession.replicates import LONG
 from bayesfoot.reporting.figures import possession as figures
 from bayesfoot.reporting.pages.page import Report, render
 from bayesfoot.reporting.pages.sampler_section import sampler_section
+from bayesfoot.reporting.pages.state_section import state_section
 
 
 def possession_report(fit: xr.DataTree, interval: float) -> Report:
@@ -21,11 +22,14 @@ def possession_report(fit: xr.DataTree, interval: float) -> Report:
     shapes, teams = curve_table(replicates, interval), list(table["team"])
     forest, remarks = figures.plot_teams(fit, interval), check_summary(checks)
     team_checks = checks[checks["team"].notna()]
-    noise = None
+    noise, state = None, state_section(fit, interval)
+    if state["verdict"]:
+        remarks.append(state["verdict"])
     if is_of_table(fit):
         noise = {
             "figure": figures.plot_noise(noise_table(fit, interval), teams),
             "errors": {name: table_error(spec, name) for name in ("p_k", "p_s")},
+            "spread": published_spread(table),
         }
     html = render(
         "possession.html",
@@ -42,6 +46,7 @@ def possession_report(fit: xr.DataTree, interval: float) -> Report:
         team_lengths=figures.plot_team_curves(shapes, "length", teams),
         team_shots=figures.plot_team_curves(shapes, "shot", teams),
         noise=noise,
+        state=state,
         remarks=remarks,
         league_checks=checks[checks["team"].isna()],
         team_checks={team: team_checks[team_checks["team"] == team] for team in teams},
@@ -50,6 +55,11 @@ def possession_report(fit: xr.DataTree, interval: float) -> Report:
     )
     shown = ("team", "p_k", "keep_rate", "p_s", "b")
     headline = table[[c for c in table if c.removesuffix("_low").removesuffix("_high") in shown]]
+    if noise:
+        headline = table.filter(regex="^(team|(published_)?(p_k|p_s|b)(_low|_high)?)$")
+        remarks = [published_spread(table), *remarks]
+    if state["standard"]:
+        remarks = [f"A team's values are {state['standard']}.", *remarks]
     return Report(html, table, headline, forest, remarks)
 
 

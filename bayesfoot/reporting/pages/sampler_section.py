@@ -1,20 +1,14 @@
 """The last part of every fit's report: ArviZ's diagnostics, and where the fit came from."""
 
 import json
-from math import ceil
 from typing import Any
 
-import arviz as az
-import matplotlib.pyplot as plt
 import pandas as pd
 import xarray as xr
-from matplotlib.figure import Figure
 
 from bayesfoot.inference import diagnostics
 from bayesfoot.inference.storage import spec_of
-from bayesfoot.reporting.figures.style import styled
-
-PANELS_ACROSS = 4
+from bayesfoot.reporting.figures import sampler as figures
 
 
 def sampler_section(fit: xr.DataTree) -> dict[str, Any]:
@@ -41,34 +35,7 @@ def sampler_section(fit: xr.DataTree) -> dict[str, Any]:
             {"variable": top_level, "prior": [spec.priors[n] for n in top_level]}
         ),
         "constants": spec.constants,
-        "ranks": _panels(az.plot_rank, fit, top_level, thin=True, visuals={"xlabel": False}),
-        "energy": _energy(fit),
-        "prior_and_posterior": _panels(az.plot_prior_posterior, fit, top_level),
+        "ranks": figures.plot_chain_ranks(fit),
+        "energy": figures.plot_energy(fit),
+        "prior_and_posterior": figures.plot_prior_and_posterior(fit),
     }
-
-
-@styled
-def _panels(plot: Any, fit: xr.DataTree, variables: list[str], **options: Any) -> Figure:
-    panels = sum(fit.posterior[name][0, 0].size for name in variables)
-    size = (10, 0.4 + 1.7 * ceil(panels / PANELS_ACROSS))
-    return _figure_of(
-        plot(
-            fit,
-            var_names=variables,
-            backend="matplotlib",
-            col_wrap=PANELS_ACROSS,
-            figure_kwargs={"figsize": size},
-            **options,
-        )
-    )
-
-
-@styled
-def _energy(fit: xr.DataTree) -> Figure:
-    return _figure_of(az.plot_energy(fit, backend="matplotlib", figure_kwargs={"figsize": (10, 3)}))
-
-
-def _figure_of(collection: Any) -> Figure:
-    figure = collection.viz["figure"].item()
-    plt.close(figure)  # ArviZ draws through pyplot, which would otherwise keep and show it
-    return figure
