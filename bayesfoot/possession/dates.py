@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from datetime import date
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
+from zlib import crc32
 
 import pandas as pd
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 type Day = str | date
 type Splits = Mapping[str, Day] | Iterable[tuple[str, Day]]
 
+LONGEST_SLUG = 60  # a file is named after it
 _DAY = r"\d{4}-\d\d-\d\d"
 _SPELL = re.compile(rf"(.*) \((?:before {_DAY}|since {_DAY}|{_DAY} to {_DAY})\)", re.DOTALL)
 
@@ -90,7 +92,11 @@ class Dates:
         for team, days in sorted(starts.items()):
             seen = _in_spells(seen, team, sorted(days))
             labels.append(f"{team} split at {' and '.join(f'{day:%F}' for day in sorted(days))}")
-        slug = "-".join(re.findall(r"\w+", " ".join(labels).lower().replace(" split at ", " ")))
+        slug = "-".join(
+            re.findall(r"\w+", " ".join(labels).lower().replace(" split at ", " split "))
+        )
+        if len(slug) > LONGEST_SLUG:
+            slug = f"{slug[:LONGEST_SLUG]}-{crc32(slug.encode()):08x}"
         title = ", ".join([data.title, *labels])
         return replace(data, name=f"{data.name}-{slug}", title=title, observed=seen)
 
@@ -113,6 +119,10 @@ def match_days(table: pd.DataFrame) -> pd.Series:
             see=["fixtures"],
         )
     return pd.to_datetime(days).dt.normalize()
+
+
+def without_spell(name: str) -> str:
+    return found[1] if (found := _SPELL.fullmatch(name)) else name
 
 
 def spells_in(teams: Iterable[str]) -> dict[str, list[str]]:

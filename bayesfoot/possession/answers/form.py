@@ -10,7 +10,7 @@ from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.answers.teams import team_names
-from bayesfoot.possession.dates import find_spells, match_days
+from bayesfoot.possession.dates import find_spells, match_days, without_spell
 from bayesfoot.possession.lengths.design import Design, counts_of, require_whole
 from bayesfoot.possession.lengths.effects import distribution_from_effects, effects_of
 from bayesfoot.possession.published.table import is_of_table
@@ -55,6 +55,7 @@ def form(fit: FitSource, team: str, interval: float = DEFAULT_INTERVAL) -> pd.Da
     own = np.flatnonzero(sides["team"].isin(spells))
     table = sides.iloc[own][["match", "team", "opponent"]]
     table.insert(0, "date", match_days(sides.iloc[own]))
+    table["opponent"] = table["opponent"].map(without_spell)
     table["venue"] = np.array(["away", "", "home"])[at_home(sides)[own] + 1]
 
     draws = flat_draws(fit, DRAWS)

@@ -1,11 +1,13 @@
 """A team's season, match by match."""
 
+from textwrap import fill
+
 from matplotlib.figure import Figure
 
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL
 from bayesfoot.possession.answers.form import form
-from bayesfoot.possession.dates import spells_in
+from bayesfoot.possession.dates import without_spell
 from bayesfoot.reporting.figures.style import BLUE, GREY, ORANGE, short_name, styled
 from bayesfoot.text import printable
 
@@ -59,7 +61,7 @@ def plot_form(fit: FitSource, team: str, interval: float = DEFAULT_INTERVAL) -> 
     ]
     axes[-1].set_xticks(shown.index, labels, rotation=90, fontsize=7.5)
     axes[-1].set_xlim(-0.8, len(table) - 0.2)
-    name = next(iter(spells_in(table["team"])), table["team"].iloc[0])
-    figure.suptitle(printable(f"{name}, match by match. {fit.attrs['title']}"), weight="bold")
+    heading = f"{without_spell(table['team'].iloc[0])}, match by match. {fit.attrs['title']}"
+    figure.suptitle(fill(printable(heading), 100), weight="bold")
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
