@@ -55,6 +55,7 @@ def observe(segments: Segments, spec: ModelSpec, longest: int = LAST_BIN) -> Any
 
     dims = ("side", "actions", "ending")
     model.add_coords({"actions": range(1, longest + 1), "ending": ["shot", "loss"]})
+    model.add_coord("segment", range(len(finished)))
     # As data, so that a simulation study can compile the model once.
     counts = pm.Data("finished_counts", segments.sides.histograms(longest)[0], dims=dims)
     return pm.CustomDist(
