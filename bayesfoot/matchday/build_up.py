@@ -9,8 +9,9 @@ from scipy.stats import binom
 
 from bayesfoot.data.events.possessions import cut_actions_with_endings, cut_possessions
 from bayesfoot.data.events.turnovers import WITHOUT_CONTROL
-from bayesfoot.matchday.baseline import PredictiveDraws, ZoneBaseline
+from bayesfoot.matchday.baseline import PredictiveDraws
 from bayesfoot.matchday.findings import Expected, Question, weigh
+from bayesfoot.matchday.zone_baseline import ZoneBaseline
 from bayesfoot.possession.automata.automaton import Automaton
 from bayesfoot.possession.automata.conditions import first_match
 from bayesfoot.possession.automata.transitions import MOST_SKIPPED
@@ -18,6 +19,10 @@ from bayesfoot.possession.automata.transitions import MOST_SKIPPED
 MOST_CLIPS = 8
 PHRASES = {
     "own box": "in our own box",
+    "own left": "on the left of our own third",
+    "own right": "on the right of our own third",
+    "middle left": "on the left of the middle third",
+    "middle right": "on the right of the middle third",
     "own third": "in our own third",
     "middle third": "in the middle third",
     "left wing": "on the left wing",

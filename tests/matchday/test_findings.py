@@ -87,8 +87,8 @@ def test_a_planted_weak_zone_is_where_the_build_up_broke(league):
     ] = 0
     review = bayesfoot.match(events)
     found = review.questions.set_index("finding")["mark"]
-    assert found["Our moves broke down more than usual in our own third."] == "clear"
-    assert review.play.build_up.weakest == "own third"
+    assert found["Our moves broke down more than usual on the left of our own third."] == "clear"
+    assert review.play.build_up.weakest == "own left"
     assert review.play.build_up.zones["lost"].sum() == pytest.approx(lost.sum(), abs=1)
     assert set(review.moments["time"]) <= set(events.loc[lost & (events["x"] < -17.5), "time"])
 

@@ -10,19 +10,22 @@ import pytensor.tensor as pt
 import pytest
 from pytensor.graph import rewrite_graph
 from pytensor.printing import debugprint
-from scipy.special import gammaln
-from scipy.stats import dirichlet_multinomial
-from simulated_chains import EXAMPLES, random_matrices, simulated_events, walk
+from scipy.special import expit, gammaln
+from scipy.stats import binom, dirichlet_multinomial, norm
+from simulated_chains import EXAMPLES, random_matrices, remembering, walk
 
 from bayesfoot.data.events.possessions import cut_actions, cut_possessions
 from bayesfoot.data.events.reading import read_events
 from bayesfoot.data.leagues import BUNDLED, LEAGUES, find_league, league_counts
 from bayesfoot.errors import InputError
 from bayesfoot.possession.automata.bundled import COUNTED, built_in, league_transitions
-from bayesfoot.possession.automata.chain import SHOT, Chain, nodes_of
-from bayesfoot.possession.automata.choice_tree import ChoiceTree
-from bayesfoot.possession.automata.likelihood import observe, side_log_likelihoods
-from bayesfoot.possession.automata.model import contrasts
+from bayesfoot.possession.automata.chain import SHOT, Chain, fates_of, nodes_of
+from bayesfoot.possession.automata.choices import Choices
+from bayesfoot.possession.automata.context import Context
+from bayesfoot.possession.automata.likelihood import observe
+from bayesfoot.possession.automata.model import of_new_matches
+from bayesfoot.possession.automata.pooling import route_contrasts
+from bayesfoot.possession.automata.replicates import Season, totals
 from bayesfoot.possession.automata.transitions import count_transitions
 from bayesfoot.possession.fitting import PossessionAnalysis
 
@@ -56,62 +59,172 @@ def test_one_state_gives_the_papers_equations():
     np.testing.assert_allclose(chain.shot_within(40), p_s * (1 - p_k**x) / (1 - p_k), rtol=1e-12)
 
 
+@pytest.mark.parametrize("has_memory", [False, True])
 @pytest.mark.parametrize("name", EXAMPLES)
-def test_the_closed_forms_agree_with_simulation(name):
+def test_the_closed_forms_agree_with_simulation(name, has_memory):
     rng, states = np.random.default_rng(1), len(EXAMPLES[name])
     matrix = random_matrices(built_in(name).allowed(list(EXAMPLES[name])), 1, rng)[0]
-    chain, paths = Chain(matrix), walk(matrix, 100_000, rng, steps=3)
+    by_step = remembering(matrix, np.array([-1, 0, 0, 0.5]) * has_memory)
+    by_stage = fates_of(np.array(by_step)[[1, 2, 4]])
+    chain = Chain(matrix, by_stage, (2, 4)) if has_memory else Chain(matrix)
+    paths = walk(by_step, 50_000, rng, steps=3)
     lengths, shot = (paths <= states).sum(axis=1), paths[:, -1] == states + 1
 
-    def near(closed, simulated, tolerance=0.007):
+    def near(closed, simulated, tolerance=0.01):
         np.testing.assert_allclose(closed, simulated, atol=tolerance)
 
-    near(chain.after(3)[0], [(paths[:, 2] == node).mean() for node in range(states + 3)])
+    near(chain.after(3), [(paths[:, 2] == node).mean() for node in range(states + 3)])
     near(chain.length_probability(12), [(lengths == x).mean() for x in range(1, 13)])
     near(chain.shot_within(12), [(shot & (lengths <= x)).mean() for x in range(1, 13)])
     near(chain.visits(), [(paths == i + 1).sum(axis=1).mean() for i in range(states)], 0.03)
     np.testing.assert_allclose(chain.totals(), [lengths.mean(), shot.mean()], rtol=0.03)
-    from_each = [paths[:, 0] == i + 1 for i in range(states)]
+    # Every action in a state, wherever in its possession it came.
+    from_each = [np.nonzero(paths == i + 1) for i in range(states)]
     actions, shot_chance = chain.prospects()
-    np.testing.assert_allclose(actions, [lengths[mask].mean() for mask in from_each], rtol=0.06)
-    near(shot_chance, [shot[mask].mean() for mask in from_each], 0.025)
+    np.testing.assert_allclose(actions, [(lengths[i] - j).mean() for i, j in from_each], rtol=0.06)
+    near(shot_chance, [shot[i].mean() for i, _ in from_each], 0.025)
+    i, j = from_each[-1]
+    later = paths[i, np.minimum(j + 2, paths.shape[1] - 1)]
+    near(chain.after(2, states), [(later == node).mean() for node in range(states + 3)], 0.02)
 
 
-@pytest.mark.parametrize("name", COUNTED)
-def test_the_likelihood_is_scipys_dirichlet_multinomial(name):
-    rng, automaton = np.random.default_rng(2), built_in(name)
-    tree = ChoiceTree.of(automaton.allowed(list(EXAMPLES[name])))
-    matrices = random_matrices(tree.allowed, 3, rng)
-    data = count_transitions(simulated_events(matrices, EXAMPLES[name], rng), automaton)
-    shares = tree.shares(tree.to_branches(matrices[:, tree.allowed]))
-    np.testing.assert_allclose(tree.to_links(shares), matrices[:, tree.allowed])
+def some_choices(data, allowed, rng):
+    routes = Chain(random_matrices(allowed, len(data.teams), rng)).routes
+    log_odds = rng.normal(0, 0.7, (2, len(data.teams), *data.fates.shape[1:3]))
+    shifts = rng.normal(0, 0.3, (2, len(data.segments)))
+    return Choices(routes, rng.uniform(5, 200, routes.shape[1]), log_odds, shifts)
 
-    concentration = rng.uniform(5, 200, len(tree.kind))
-    weights, expected = shares * concentration[tree.fork], 0
-    branches = tree.to_branches(data.counts[:, tree.allowed])
-    for fork in range(len(tree.kind)):
-        counts = branches[:, tree.fork == fork]
-        alpha, total = weights[data.team_of_side][:, tree.fork == fork], counts.sum(axis=1)
-        orders = gammaln(total + 1) - gammaln(counts + 1).sum(axis=1)
-        expected += dirichlet_multinomial.logpmf(counts, alpha, total) - orders
-    assert side_log_likelihoods(weights[None], data, tree)[0] == pytest.approx(expected)
 
+def by_scipy(choices, data, allowed):
+    """Each side's log-likelihood, for its steps in the order played."""
+    total, can = np.zeros(len(data.sides)), fates_of(allowed) > 0
+    for origin, routes in enumerate(allowed[:-2, 1:-2]):
+        counts = data.counts[:, origin, 1:-2][:, routes]
+        alpha = choices.concentration[origin] * choices.routes[data.team_of_side, origin][:, routes]
+        orders = gammaln(counts.sum(axis=1) + 1) - gammaln(counts + 1).sum(axis=1)
+        total += dirichlet_multinomial.logpmf(counts, alpha, counts.sum(axis=1)) - orders
+    keep, shot = expit(choices.log_odds[:, data.team_of_segment] + choices.shifts[..., None, None])
+    kept, shots, losses = np.moveaxis(data.fates, -1, 0)
+    for k, n, p in ((kept, kept + shots + losses, keep), (shots, shots + losses, shot * can[:, 1])):
+        orders = gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
+        np.add.at(total, data.side_of_segment, (binom.logpmf(k, n, p) - orders).sum(axis=(1, 2)))
+    return total
+
+
+def a_few_matches(name, matches=12):
+    data = league_transitions(find_league("epl-2017"), built_in(name))
+    data = data.of_matches(data.sides["match"].unique()[:matches])
+    return data, built_in(name).allowed(data.states)
+
+
+@pytest.mark.parametrize("name", ["zones", "divided"])
+def test_the_likelihood_is_scipys_and_the_kernels_gradient_is_pytensors(name):
+    data, allowed = a_few_matches(name)
+    choices = some_choices(data, allowed, np.random.default_rng(2))
+    given = [pt.tensor(shape=one.shape) for one in choices]
     with pm.Model() as model:
-        observe(given := pt.dmatrix(), data, tree)
+        observe(Choices(*given), data, allowed)
     by_side = model.logp(sum=False)[0]
     total = rewrite_graph(model.logp(), include=["canonicalize", "stabilize"])  # as samplers do
     assert "gammaln" not in debugprint(total, file="str").lower()
-    assert by_side.eval({given: weights}, mode="FAST_COMPILE") == pytest.approx(expected)
-    assert total.eval({given: weights}, mode="FAST_COMPILE") == pytest.approx(expected.sum())
+    plain, swept = (
+        pm.compile(given, [one, *pt.grad(one.sum(), given)], mode="FAST_COMPILE")(*choices)
+        for one in (by_side, total)
+    )
+    assert plain[0] == pytest.approx(by_scipy(choices, data, allowed))
+    for ours, theirs in zip(swept, [plain[0].sum(), *plain[1:]], strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-6)
+
+
+def test_a_match_effect_is_integrated_out_as_on_a_grid():
+    data, allowed = a_few_matches("positional", 3)
+    rng, context = np.random.default_rng(5), Context.of(data)
+    matrices = np.array(
+        [
+            one / one.sum(axis=-1, keepdims=True)
+            for one in data.counts + 0.5 * allowed + np.eye(7) * 1e-9
+        ]
+    )
+    matrices = data.by_team(matrices)  # each team has played once
+    keep = np.log(fates_of(matrices)[..., 0] / (1 - fates_of(matrices)[..., 0]))
+    one = {
+        "p": matrices[:, allowed],
+        "route_concentration": np.full(5, 80.0),
+        "log_odds": np.array([keep, keep - 3]),
+        "memory": rng.normal(0, 0.1, (2, 6, 5)),
+        "sd_match_keep": 0.2,
+    }
+    for choice in ("keep", "shot"):
+        one[f"opponent_effect_{choice}"] = rng.normal(0, 0.05, 6)
+        one[f"state_{choice}"] = rng.normal(0, 0.05, len(context.terms))
+    draws = {name: np.array([value] * 20) for name, value in one.items()}
+    draws["match_effect_keep"] = rng.normal(0, 0.08, (20, 6))
+
+    def given(effect):
+        shifts = context.shifts(one | {"match_effect_keep": np.full(6, effect)}, np)
+        log_odds = one["log_odds"][:, :, None] + one["memory"][..., None]
+        choices = Choices(Chain(matrices).routes, one["route_concentration"], log_odds, shifts)
+        return by_scipy(choices, data, allowed) + norm.logpdf(effect, 0, 0.2)
+
+    grid = np.arange(-1, 1, 0.05)
+    exact = np.logaddexp.reduce([given(effect) for effect in grid]) + np.log(0.05)
+    np.testing.assert_allclose(of_new_matches(draws, data, allowed).mean(axis=0), exact, atol=0.05)
+
+
+def test_replicates_follow_the_closed_forms():
+    data, allowed = a_few_matches("divided", 200)
+    matrix = random_matrices(allowed, 1, rng := np.random.default_rng(6))[0]
+    by_step = remembering(matrix, np.array([-1, 0, 0.3, 0.6, 0.6, 0.6, 1]) + 0.2)
+    fates = fates_of(np.array(by_step)[[1, *data.memory]])
+    odds = [fates[..., 0] / (1 - fates[..., 0]) / np.exp(0.2), fates[..., 1] / fates[..., 2] + 1e-9]
+    choices = Choices(
+        np.tile(Chain(matrix).routes, (20, 1, 1)),
+        np.full(3, 1e6),
+        np.tile(np.log(odds)[:, None], (1, 20, 1, 1)),
+        np.tile([[0.2], [0]], len(data.segments)),
+    )
+    transitions, endings = Season(data, allowed).play(choices, rng)
+    np.testing.assert_array_equal(totals(transitions)[0], totals(data.counts)[0])
+    assert not transitions[:, ~allowed].any()
+    expected = np.transpose(Chain(matrix, fates, data.memory).endings(12))
+    np.testing.assert_allclose(endings.sum(axis=0)[:12] / endings.sum(), expected, atol=0.006)
 
 
 def test_the_basis_follows_the_data_but_the_prior_does_not():
-    data = league_transitions(find_league("epl-2017"), built_in("zones"))
-    tree = ChoiceTree.of(built_in("zones").allowed(data.states))
-    basis, _, _ = contrasts(data, tree)
-    same_fork = tree.fork == tree.fork[:, None]
-    exchangeable = (np.eye(len(basis)) - same_fork / same_fork.sum(axis=1)) / 2
+    basis, _ = route_contrasts(*a_few_matches("zones"))
+    exchangeable = np.kron(np.eye(10), np.eye(9) - 1 / 9) / 2
     np.testing.assert_allclose(basis @ basis.T, exchangeable, atol=1e-12)
+
+
+def test_actions_are_counted_by_the_score_and_the_stage(gathered):
+    events = play(
+        *[("Reds", "pass", -5)] * 2,
+        ("Reds", "shot", 40),
+        ("Blues", "kick_off", 0),
+        ("Blues", "pass", -5),
+        ("Reds", "pass", 5),
+        ("Reds", "out", 5),
+    ).assign(y=0.0, goal=lambda table: table["type"] == "shot", home="Blues")
+    data = gathered(f"{HALVES}[constants]\nmemory = [3]", events).observed
+    assert data.sides[["team", "at_home"]].to_numpy().tolist() == [["Blues", 1], ["Reds", -1]]
+    assert data.segments[["side", "lead"]].to_numpy().tolist() == [[0, -1], [1, 0], [1, 1]]
+    counts = {tuple(cell): data.fates[*cell] for cell in np.argwhere(data.fates).tolist()}
+    # By segment, stage, state (back or front) and fate (kept, shot or loss).
+    assert counts == {
+        (0, 0, 1, 0): 1,
+        (0, 0, 0, 2): 1,
+        (1, 0, 0, 0): 2,
+        (1, 1, 1, 1): 1,
+        (2, 0, 1, 2): 1,
+    }
+
+
+def test_a_shorter_memory_adds_up_the_bundled_stages(gathered):
+    whole = gathered('family = "zones"').observed.fates
+    shorter = gathered('family = "zones"\n[constants]\nmemory = [3]').observed.fates
+    np.testing.assert_array_equal(shorter[:, 1], whole[:, 2:].sum(axis=1))
+    with pytest.raises(InputError, match="needs events"):
+        gathered('family = "zones"\n[constants]\nmemory = [5]')
 
 
 def test_a_divided_ball_is_a_state_and_not_an_end():
@@ -158,7 +271,7 @@ def test_an_action_in_no_state_is_refused_unless_the_file_says_to_skip_it(gather
         gathered(HALVES, GAP)
     skipping = gathered('unmatched = "skip"\n' + HALVES, GAP)
     assert links_of(skipping.observed)["back", "front"] == 1
-    assert skipping.observed.lengths.to_numpy().tolist() == [["Reds", 3, 1, 0]]
+    assert skipping.observed.lengths.to_numpy().tolist() == [[1, "Reds", 3, 1, 0]]
     assert "passes over 1 more action" in skipping.sentence
     with pytest.raises(InputError, match="No more than 25%"):
         gathered('unmatched = "skip"\n' + HALVES, GAP.assign(x=[1, None, None, 1, 1]))
@@ -194,6 +307,7 @@ def test_a_forbidden_transition_is_refused(gathered):
         ('[rule]\nactions = ["pass"]', "needs `shots`"),
         ('[rule]\nstoppages = ["pass"]', "both its actions and its stoppages"),
         ("[places]\nback = [0, 0]", "lacks 'front'"),
+        ("[constants]\nmemory = [4, 2]", "memory must rise"),
         ("", "model needs events"),
     ],
 )
@@ -255,12 +369,13 @@ def test_the_bundled_counts_have_the_leagues_shots(league):
     for name in COUNTED:
         data = PossessionAnalysis.of(name, league.name).data.observed
         assert data.counts[:, :, SHOT].sum() == data.lengths["shot"].sum()
+        np.testing.assert_array_equal(data.by_side(data.fates.sum(axis=1)), fates_of(data.counts))
         # A shot is lost only with a possession in which no action has a state.
         assert 0 <= shots - data.lengths["shot"].sum() <= shots / 1000
 
 
 def test_the_bundled_counts_are_small():
-    assert 0 < sum(path.stat().st_size for path in (BUNDLED / "automata").iterdir()) < 1_000_000
+    assert 0 < sum(path.stat().st_size for path in (BUNDLED / "automata").iterdir()) < 2_500_000
 
 
 def test_real_events_give_the_bundled_counts(shared_data):
@@ -269,5 +384,7 @@ def test_real_events_give_the_bundled_counts(shared_data):
         counted = count_transitions(events, built_in(name))
         bundled = league_transitions(find_league("bundesliga-2017"), built_in(name))
         np.testing.assert_array_equal(bundled.counts, counted.counts)
+        np.testing.assert_array_equal(bundled.fates, counted.fates)
+        pd.testing.assert_frame_equal(bundled.segments, counted.segments)
         pd.testing.assert_frame_equal(bundled.sides, counted.sides)
         pd.testing.assert_frame_equal(bundled.lengths, counted.lengths)

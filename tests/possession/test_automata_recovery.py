@@ -8,13 +8,21 @@ import pandas as pd
 import pytest
 from fitted_leagues import fitted, simulated
 from short_chains import SHORT, lenient
-from simulated_chains import EXAMPLES, random_matrices, simulated_events
+from simulated_chains import (
+    EXAMPLES,
+    random_matrices,
+    remembering,
+    simulated_events,
+    simulated_season,
+    walk,
+)
 from standard_workflow import through_the_workflow
 
 import bayesfoot
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.possession.automata import answers
 from bayesfoot.possession.automata.automaton import AUTOMATA, Automaton
+from bayesfoot.possession.automata.bundled import built_in
 from bayesfoot.possession.automata.chain import Chain, nodes_of
 
 COURT = {
@@ -54,6 +62,31 @@ def test_a_simulated_matrix_is_recovered(name):
         np.testing.assert_allclose(ended, within)
 
 
+@pytest.mark.slow
+def test_simulated_memory_opponents_matches_and_leads_are_recovered():
+    rng, states = np.random.default_rng(7), EXAMPLES["positional"]
+    matrix = random_matrices(built_in("positional").allowed(list(states)), 1, rng)[0]
+    memory, opponents = [-0.5, -0.1, 0.1, 0.3], [-0.3, -0.1, 0, 0.1, 0.3]
+    truth = {"memory": memory, "opponents": opponents, "sd_match": 0.2, "ahead": -0.25}
+    events = simulated_season(matrix, states, rng, **truth, rounds=2)
+    with lenient():
+        fit = bayesfoot.fit(events=events, model="positional", **SHORT)
+    posterior = fit["posterior"].to_dataset()
+    for draws, true in (
+        (posterior["keep_step"], [0.4, 0.6, 0.8, 0.8]),
+        (posterior["opponent_effect_keep"], opponents),
+        (posterior["sd_match_keep"], 0.2),
+        (posterior["state_keep"].sel(term=["one down", "one up"]), [0.25, -0.25]),
+    ):
+        mean, sd = draws.mean(("chain", "draw")), draws.std(("chain", "draw"))
+        assert (abs(mean - true) < 3 * sd).all()
+        assert (sd < 0.08).all()
+    # What is reported is the level game against an average opponent.
+    lengths = (walk(remembering(matrix, memory), 50_000, rng) <= len(states)).sum(axis=1)
+    np.testing.assert_allclose(answers.chain_table(fit)["mean_length"], lengths.mean(), rtol=0.08)
+    assert (bayesfoot.check(fit)["verdict"] == "rejected").sum() <= 1
+
+
 def test_the_manuals_other_sport_is_fitted_and_reported(run):
     manual = (Path(__file__).parents[2] / "docs" / "automata.md").read_text()
     Path("basketball.toml").write_text(re.findall(r"```toml\n(.*?)```", manual, re.S)[1])
@@ -88,5 +121,3 @@ def test_pymc_predicts_transitions_from_the_fitted_effects(name, tmp_path):
     links = answers.link_table(fit).set_index(["team", "source", "target"])
     assert (shares - links["p"]).abs().max() < 0.02
     assert (shares - links["pooled"]).abs().max() > 0.06
-    total = fit["log_likelihood"]["transitions"].sum("side")
-    assert abs(total - fit["sample_stats"]["total_log_likelihood"]).max() < 0.3

@@ -1,6 +1,10 @@
-"""What a fitted automaton says about each team, in a typical match."""
+"""What a fitted automaton says about each team.
+
+Values are against an average opponent, level, eleven against eleven and on neutral ground.
+"""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +17,7 @@ from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.automata.automaton import Automaton
 from bayesfoot.possession.automata.chain import LOSS, SHOT, STATES, Chain, nodes_of
+from bayesfoot.possession.automata.choices import fate_chances
 from bayesfoot.possession.automata.transitions import Transitions
 
 
@@ -27,15 +32,25 @@ def chains(fit: xr.DataTree) -> Iterator[tuple[str | None, Chain]]:
     A fit of one team's players has no league.
     """
     data, allowed = Transitions.of(fit), allowed_links(fit)
-    draws = flat_draws(fit, variables=["p", "pooled_p"])
-    if not data.groups:
-        yield None, Chain.of(allowed, draws["pooled_p"])
+    remembered = ["log_odds", "memory"] if data.memory else []
+    draws = flat_draws(fit, variables=["p", "pooled_p", *remembered])
+
+    def chain(links: np.ndarray, teams: slice) -> Chain:
+        if not data.memory:
+            return Chain.of(allowed, links)
+        log_odds, memory = (draws[name][:, :, teams].mean(axis=2) for name in remembered)
+        keep, shot = np.moveaxis(log_odds[..., None, :] + memory[..., None], 1, 0)
+        by_stage = fate_chances(keep, shot, allowed, np)
+        return replace(Chain.of(allowed, links), by_stage=by_stage, memory=data.memory)
+
+    if not data.groups:  # the teams' effects add up to zero
+        yield None, chain(draws["pooled_p"], slice(None))
     for i, team in enumerate(data.teams):
-        yield team, Chain.of(allowed, draws["p"][:, i])
+        yield team, chain(draws["p"][:, i], slice(i, i + 1))
 
 
 def chain_table(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
-    """Sum up each team's automaton, in a typical match.
+    """Sum up each team's automaton, against an average opponent and in a level game.
 
     Parameters
     ----------
@@ -175,7 +190,7 @@ def states_after(
     return _stacked(
         [
             {"team": team, "state": nodes[1:]}
-            | estimate("p", chain.after(steps)[:, nodes.index(source), 1:], interval)
+            | estimate("p", chain.after(steps, nodes.index(source))[:, 1:], interval)
             for team, chain in chains(fit)
         ]
     )

@@ -19,13 +19,17 @@ from bayesfoot.possession.automata.conditions import STANDARD_COLUMNS, State, pa
 
 AUTOMATA = ("zones", "divided", "positional", "players")
 MOST_STATES = 60
+LONGEST_MEMORY = 30  # actions
 ROLES = ("actions", "restarts", "shots", "contests", "stoppages", "divided")
 UNMATCHED = ("refuse", "skip")
 
 
 @dataclass(frozen=True)
 class Automaton:
-    """Its `states` are declared, or else the data give one for each value of `state_for_each`."""
+    """Its `states` are declared, or else the data give one for each value of `state_for_each`.
+
+    At each action of `memory`, a possession enters a new stage, with other odds of ending.
+    """
 
     name: str
     rule: Rule
@@ -35,12 +39,16 @@ class Automaton:
     places: Mapping[str, Sequence[float]]
     state_for_each: str | None = None
     pooled_by: str | None = None
+    memory: tuple[int, ...] = ()
 
     @classmethod
     def of(cls, spec: ModelSpec) -> "Automaton":
         """Refuses a file that describes no absorbing chain, with the cause."""
         with _within(f"The model {spec.name}:"):
-            return _parse(spec)
+            automaton = _parse(spec)
+            memory = _memory(spec.constants.get("memory", []))
+        # States that depend on the action's number are a memory already.
+        return automaton if "step" in automaton.columns else replace(automaton, memory=memory)
 
     @property
     def is_football(self) -> bool:
@@ -111,6 +119,14 @@ def _parse(spec: ModelSpec) -> Automaton:
     )
     _check_paths(automaton.allowed(list(states)), nodes_of(list(states)))
     return automaton
+
+
+def _memory(written: list[int]) -> tuple[int, ...]:
+    if [1, *written] != sorted({1, *written}) or max(written, default=1) > LONGEST_MEMORY:
+        raise InputError(
+            f"memory must rise from 2 or more to {LONGEST_MEMORY} at most, like [2, 4]."
+        )
+    return tuple(written)
 
 
 def _names(entry: Any, what: str) -> list[str]:

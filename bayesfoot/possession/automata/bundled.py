@@ -3,15 +3,22 @@
 from itertools import product
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from bayesfoot.data.counts import SIDE
 from bayesfoot.data.events.reading import read_events
 from bayesfoot.data.leagues import BUNDLED, LEAGUES, League, read_bundled, write_bundled
 from bayesfoot.errors import InputError
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.possession.automata.automaton import AUTOMATA, Automaton
-from bayesfoot.possession.automata.chain import nodes_of
-from bayesfoot.possession.automata.transitions import SIDE, Transitions, count_transitions
+from bayesfoot.possession.automata.chain import FATES, nodes_of, stage_of
+from bayesfoot.possession.automata.transitions import (
+    BY_PHASE,
+    SEGMENT,
+    Transitions,
+    count_transitions,
+)
 
 COUNTED = ("zones", "divided", "positional")
 
@@ -30,14 +37,33 @@ def league_transitions(league: League, automaton: Automaton) -> Transitions:
             f". The {automaton.name} model needs events.",
             see=["events"],
         )
-    states = list(automaton.states)
-    links, lengths = (
+    states, held_memory = list(automaton.states), built_in(twins[0]).memory
+    if not set(automaton.memory) <= set(held_memory):
+        raise InputError(
+            f"{league.name} has counts for a memory of {list(held_memory)}, or some of those. "
+            f"The {automaton.name} model needs events.",
+            see=["events"],
+        )
+    links, segments, lengths = (
         read_bundled(_file(BUNDLED, league, twins[0], part), dtype={"match": str})
-        for part in ("links", "lengths")
+        for part in ("links", "segments", "lengths")
     )
-    counts = links.reindex(columns=_headings(states), fill_value=0).to_numpy(int)
-    nodes = len(nodes_of(states))
-    return Transitions(states, links[[*SIDE, "skipped"]], counts.reshape(-1, nodes, nodes), lengths)
+    sides = links[[*SIDE, "at_home", "date", "skipped"]].astype({"date": "datetime64[us]"})
+    lengths.insert(1, "team", lengths["side"].map(sides["team"]))
+    counts = links.reindex(columns=_link_headings(states), fill_value=0).to_numpy(int)
+    fates = segments.reindex(columns=_fate_headings(states, held_memory), fill_value=0).to_numpy(
+        int
+    )
+    fates = fates.reshape(len(segments), -1, len(states), len(FATES))
+    return Transitions(
+        states,
+        sides,
+        counts.reshape(len(sides), len(nodes_of(states)), -1),
+        lengths,
+        segments[[*SEGMENT, *BY_PHASE]],
+        np.add.reduceat(fates, stage_of([1, *automaton.memory], held_memory), axis=1),
+        automaton.memory,
+    )
 
 
 def bundle_transitions(wyscout_folder: Path, out: Path) -> None:
@@ -50,14 +76,25 @@ def bundle_transitions(wyscout_folder: Path, out: Path) -> None:
 
 
 def _write(data: Transitions, folder: Path, league: League, name: str) -> None:
-    links = pd.DataFrame(data.counts.reshape(len(data.sides), -1), columns=_headings(data.states))
-    tables = {"links": data.sides.join(links.loc[:, links.any()]), "lengths": data.lengths}
+    def beside(rows: pd.DataFrame, counts: np.ndarray, headings: list[str]) -> pd.DataFrame:
+        table = pd.DataFrame(counts.reshape(len(rows), -1), columns=headings)
+        return rows.join(table.loc[:, table.any()])
+
+    tables = {
+        "links": beside(data.sides, data.counts, _link_headings(data.states)),
+        "segments": beside(data.segments, data.fates, _fate_headings(data.states, data.memory)),
+        "lengths": data.lengths.drop(columns="team"),
+    }
     for part, table in tables.items():
         write_bundled(table, _file(folder, league, name, part))
 
 
-def _headings(states: list[str]) -> list[str]:
+def _link_headings(states: list[str]) -> list[str]:
     return [f"{source} > {target}" for source, target in product(nodes_of(states), repeat=2)]
+
+
+def _fate_headings(states: list[str], memory: tuple[int, ...]) -> list[str]:
+    return ["{}: {} > {}".format(*cell) for cell in product([1, *memory], states, FATES)]
 
 
 def _file(folder: Path, league: League, name: str, part: str) -> Path:

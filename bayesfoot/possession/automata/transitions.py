@@ -1,37 +1,54 @@
 """From events to an automaton's counts: all that its likelihood and its checks need."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from bayesfoot.data.counts import PHASES, SIDE, states_of
 from bayesfoot.data.events.possessions import cut_actions, cut_possessions
 from bayesfoot.data.kicks.columns import POSITIONS
 from bayesfoot.errors import InputError, find_team
 from bayesfoot.possession.automata.automaton import MOST_STATES, Automaton
-from bayesfoot.possession.automata.chain import LOSS, SHOT, START, nodes_of
+from bayesfoot.possession.automata.chain import (
+    FATES,
+    LOSS,
+    SHOT,
+    START,
+    fates_of,
+    nodes_of,
+    stage_of,
+)
 from bayesfoot.possession.automata.conditions import first_match
 from bayesfoot.possession.groups import table_in, variables_of
 from bayesfoot.text import counted, printable
 
 MOST_SKIPPED = 0.25
-SIDE = ["match", "team", "opponent"]
+SEGMENT = ["side", "lead", "extra_players"]
+BY_PHASE = [f"phase_{phase}" for phase in range(PHASES)]
 
 
 @dataclass(frozen=True, eq=False)
 class Transitions:
-    """A side is one team in one match.
+    """A side is one team in one match, and a segment is a side at one lead and one player count.
 
-    `sides` has `match, team, opponent, skipped` (actions that matched no state). `counts` is by
-    side, source and target, in the order of `nodes_of(states)`. `lengths` has `team, length, shot,
-    loss`, for possessions that ended. `groups` is each state's position, if states are players.
+    `sides` has `match, team, opponent, at_home, skipped` (actions that matched no state), and
+    `date` if it is known. `counts` is by side, source and target, in the order of
+    `nodes_of(states)`. `lengths` has `side, team, length, shot, loss`, for possessions that ended.
+    `segments` has `side, lead, extra_players`, and its possessions in each half hour. `fates`
+    counts actions by (segment, stage, state, fate), and a stage begins at each action of `memory`.
+    `groups` is each state's position, if states are players.
     """
 
     states: list[str]
     sides: pd.DataFrame
     counts: np.ndarray
     lengths: pd.DataFrame
+    segments: pd.DataFrame
+    fates: np.ndarray
+    memory: tuple[int, ...]
     groups: list[str] | None = None
 
     @property
@@ -42,41 +59,87 @@ class Transitions:
     def team_of_side(self) -> np.ndarray:
         return pd.Index(self.teams).get_indexer(self.sides["team"])
 
+    @property
+    def side_of_segment(self) -> np.ndarray:
+        return self.segments["side"].to_numpy("int64", copy=True)
+
+    @property
+    def team_of_segment(self) -> np.ndarray:
+        return self.team_of_side[self.side_of_segment]
+
+    def by_side(self, per_segment: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(
+            per_segment, np.searchsorted(self.side_of_segment, range(len(self.sides)))
+        )
+
     def by_team(self, per_side: np.ndarray) -> np.ndarray:
         team = self.team_of_side
         return np.array([per_side[team == i].sum(axis=0) for i in range(len(self.teams))])
 
     @property
     def cells(self) -> pd.DataFrame:
-        """A row for each side and link that it took."""
+        """A row for each side and link that it took, and for each count of `fates`."""
         side, source, target = taken = np.nonzero(self.counts)
         nodes = np.array(nodes_of(self.states))
-        return self.sides.iloc[side].assign(
+        links = self.sides.iloc[side].assign(
             source=nodes[source], target=nodes[target], count=self.counts[taken]
+        )
+        segment, cell = seen = np.nonzero(flat := self.fates.reshape(len(self.segments), -1))
+        return pd.concat([links, self.segments.iloc[segment].assign(cell=cell, count=flat[seen])])
+
+    def of_matches(self, matches: Collection[str]) -> "Transitions":
+        chosen = self.sides["match"].isin(matches).to_numpy()
+
+        def rows(table: pd.DataFrame) -> pd.DataFrame:
+            kept = table[chosen[table["side"]]].reset_index(drop=True)
+            return kept.assign(side=chosen.cumsum()[kept["side"]] - 1)
+
+        return replace(
+            self,
+            sides=self.sides[chosen].reset_index(drop=True),
+            counts=self.counts[chosen],
+            lengths=rows(self.lengths),
+            segments=rows(self.segments),
+            fates=self.fates[chosen[self.side_of_segment]],
         )
 
     def to_groups(self) -> tuple[xr.Dataset, xr.Dataset]:
         """The counts as a fit keeps them: what is observed, and what is constant."""
         nodes = nodes_of(self.states)
-        observed = {"transitions": (("side", "source", "target"), self.counts.astype("int32"))}
+        observed: dict[str, tuple] = {
+            "transitions": (("side", "source", "target"), self.counts.astype("int32")),
+            "fates": (("segment", "stage", "state", "fate"), self.fates.astype("int32")),
+        }
         observed |= variables_of(self.lengths, "cell")
-        constant = variables_of(self.sides, "side")
+        coords = {"source": nodes, "target": nodes, "stage": [1, *self.memory], "fate": list(FATES)}
+        constant = variables_of(self.sides, "side") | variables_of(self.segments, "segment")
         if self.groups:
             constant["state_group"] = ("state", np.array(self.groups))
         return (
-            xr.Dataset(observed, {"source": nodes, "target": nodes}),
+            xr.Dataset(observed, coords | {"state": self.states}),
             xr.Dataset(constant, {"state": self.states}),
         )
 
     @classmethod
     def of(cls, fit: xr.DataTree) -> "Transitions":
         """The counts that an automaton was fitted to."""
-        data = fit["data"].to_dataset()
+        data, sides = fit["data"].to_dataset(), table_in(fit, "side")
+        counts = data["transitions"].to_numpy()
+        if "fates" in data:
+            segments, fates = table_in(fit, "segment"), data["fates"].to_numpy()
+            memory = tuple(data["stage"].to_numpy().tolist()[1:])
+        else:  # format 1 knew neither the state of the game nor the stages
+            segments = pd.DataFrame(0, sides.index, [*SEGMENT, *BY_PHASE])
+            segments = segments.assign(side=sides.index, **dict.fromkeys(BY_PHASE[:1], 1))
+            sides, fates, memory = sides.assign(at_home=0), fates_of(counts)[:, None], ()
         return cls(
             data["state"].to_numpy().tolist(),
-            table_in(fit, "side"),
-            data["transitions"].to_numpy(),
+            sides,
+            counts,
             table_in(fit, "cell"),
+            segments,
+            fates,
+            memory,
             data["state_group"].to_numpy().tolist() if "state_group" in data else None,
         )
 
@@ -99,24 +162,59 @@ def count_transitions(
 
     owners = possessions.loc[actions["possession"], SIDE].groupby(SIDE)
     side, sides = owners.ngroup().to_numpy(), owners.size().index.to_frame(index=False)
+    sides = sides.join(_fixtures(events, sides))
     sides["skipped"] = np.bincount(side[state < 0], minlength=len(sides))
     node, side, possession = (
         values[state >= 0] for values in (state + 1, side, actions["possession"].to_numpy())
     )
     opens = np.diff(possession, prepend=-1) > 0
-    closes = np.roll(opens, -1)
+    closes, number = np.roll(opens, -1), opens.cumsum() - 1
     played = possessions.loc[possession[closes]].assign(
-        length=np.bincount(opens.cumsum() - 1),
+        side=side[closes],
+        length=np.bincount(number),
         shot=lambda table: table["outcome"] == "shot",
         loss=lambda table: table["outcome"] == "loss",
     )
+    segments, segment = _segments(played, len(sides), automaton)
+    step = np.arange(len(node)) - np.flatnonzero(opens)[number] + 1
+    place = segment[number], stage_of(step, automaton.memory), node - 1
     counts = np.zeros((len(sides), len(states) + 3, len(states) + 3), int)
+    fates = np.zeros((len(segments), len(automaton.memory) + 1, len(states), len(FATES)), int)
     np.add.at(counts, (side, np.where(opens, START, np.roll(node, 1)), node), 1)
+    np.add.at(fates[..., 0], place, 1 - closes)
     for end, outcome in ((SHOT, "shot"), (LOSS, "loss")):
-        np.add.at(counts, (side[closes], node[closes], end), played[outcome].to_numpy(int))
+        ends_so = closes * played[outcome].to_numpy(int)[number]
+        np.add.at(counts[..., end], (side, node), ends_so)
+        np.add.at(fates[..., end], place, ends_so)
     ended = played[played["outcome"] != "censored"]
-    lengths = ended.groupby(["team", "length"])[["shot", "loss"]].sum().reset_index()
-    return Transitions(states, sides, counts, lengths, groups)
+    lengths = ended.groupby(["side", "team", "length"])[["shot", "loss"]].sum().reset_index()
+    return Transitions(states, sides, counts, lengths, segments, fates, automaton.memory, groups)
+
+
+def _fixtures(events: pd.DataFrame, sides: pd.DataFrame) -> pd.DataFrame:
+    """By side: `at_home` (1, -1 away, or 0), and the `date` if every match has one."""
+    known = events.reindex(columns=["match", "date", "home"]).groupby("match").first()
+    known = known.reindex(sides["match"]).set_axis(sides.index)
+    is_home, is_away = (known["home"].astype("str") == sides[name] for name in ("team", "opponent"))
+    table = pd.DataFrame({"at_home": is_home.astype(int) - is_away.astype(int)})
+    if known["date"].notna().all():
+        table["date"] = known["date"].astype("datetime64[us]")
+    return table
+
+
+def _segments(
+    played: pd.DataFrame, sides: int, automaton: Automaton
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """The segments, and each possession's. Another sport has other scores and another clock."""
+    states = states_of(played if automaton.is_football else played[[]])
+    states = states.assign(side=played["side"]).reset_index(drop=True)
+    # A side none of whose actions has a state still needs a segment.
+    idle = pd.DataFrame({"side": np.setdiff1d(range(sides), states["side"])})
+    states = pd.concat([states, idle.reindex(columns=states.columns, fill_value=0)]).astype("int64")
+    grouped = states.assign(**{n: states["phase"] == i for i, n in enumerate(BY_PHASE)}).groupby(
+        SEGMENT
+    )
+    return grouped[BY_PHASE].sum().reset_index(), grouped.ngroup().to_numpy()[: len(played)]
 
 
 def check_allowed(data: Transitions, automaton: Automaton) -> None:

@@ -13,8 +13,10 @@ from bayesfoot.possession.automata.chain import SHOT, nodes_of
 from bayesfoot.possession.automata.transitions import Transitions
 from bayesfoot.possession.families import replicates_of
 from bayesfoot.possession.replicates import LONG
+from bayesfoot.possession.state import FACTOR_OF
 from bayesfoot.reporting.figures import automata as figures
 from bayesfoot.reporting.figures.automaton_diagram import plot_automaton
+from bayesfoot.reporting.figures.game_state import STANDARD
 from bayesfoot.reporting.figures.possession import plot_league_curves, plot_team_curves
 from bayesfoot.reporting.pages.page import Report, render
 from bayesfoot.reporting.pages.possession import check_summary
@@ -45,6 +47,8 @@ def automaton_report(fit: xr.DataTree, interval: float) -> Report:
         spec=spec_of(fit),
         interval=interval,
         of_players=of_players,
+        memory=data.memory,
+        context=_context(fit),
         table=table,
         states=overall(states),
         diagram=diagram,
@@ -66,6 +70,15 @@ def automaton_report(fit: xr.DataTree, interval: float) -> Report:
         [name for name in headline if name not in ("shot", "shot_low", "shot_high")]
     ]
     return Report(html, links, headline, diagram, remarks)
+
+
+def _context(fit: xr.DataTree) -> str:
+    """What the values are net of."""
+    posterior = fit["posterior"].to_dataset()
+    factors = {FACTOR_OF[term] for term in posterior.indexes.get("term", ())}
+    said = ["against an average opponent"] * ("opponent" in posterior.dims)
+    said += [words for factor, words in STANDARD.items() if factor in factors]
+    return f"They are {', '.join(said)}." if said else ""
 
 
 def _matrix(links: pd.DataFrame, data: Transitions, column: str) -> pd.DataFrame:
