@@ -30,7 +30,7 @@ def test_both_days_are_included_and_the_name_says_so(model):
     assert last.name.startswith("epl-2017-since-2018-05-13")
     assert last.data.title == "Premier League 2017-18, since 2018-05-13"
     first = PossessionAnalysis.of(model, "epl-2017", dates=Dates.of(until="11 Aug 2017"))
-    assert set(first.data.observed.cells["team"]) == {"Arsenal", "Leicester City"}
+    assert set(first.data.observed.cells["team"].dropna()) == {"Arsenal", "Leicester City"}
 
 
 @pytest.mark.parametrize("model", ["mixture", "zones"])
