@@ -10,6 +10,7 @@ from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.inference.intervals import estimate, tails
 from bayesfoot.inference.pooling import DRAWS, pool_means
+from bayesfoot.text import printable
 
 log = logging.getLogger(__name__)
 
@@ -17,6 +18,8 @@ WHO = ["player", "team", "position"]
 # Fewer repeated passes than this say too little of their spread to give an interval. A small pool
 # borrows this many from everybody else.
 _LEAST_FREEDOM = 10
+# How sure it must be that a position's first player is better than its last, to give an order.
+CLEARLY_APART = 0.99
 
 
 def check_grouping(by: str, known: tuple[str, ...], interval: float) -> None:
@@ -87,6 +90,37 @@ def team_means(tallies: pd.DataFrame, measures: Iterable[str], interval: float) 
 def ranked(table: pd.DataFrame, by: str, *, lowest_first: bool = False) -> pd.DataFrame:
     """By the pooled column, or by the raw one where there were too few passes to pool."""
     return table.sort_values([by, f"{by}_raw"], ascending=lowest_first, ignore_index=True)
+
+
+def ranks(draws: np.ndarray, positions: pd.Series) -> pd.Series:
+    """Each player's rank in his position, highest first, from pooled draws by (draw, player).
+
+    A position has no ranks unless its first and last players are clearly apart. Pooling has
+    already allowed for their being the extremes of many.
+    """
+    found, means = pd.Series(pd.NA, positions.index, "Int64"), draws.mean(axis=0)
+    for rows in groups(positions):
+        order = rows[np.argsort(-means[rows], kind="stable")]
+        if (draws[:, order[0]] > draws[:, order[-1]]).mean() >= CLEARLY_APART:
+            found.iloc[order] = np.arange(1, len(order) + 1)
+    return found
+
+
+def in_order(table: pd.DataFrame) -> pd.DataFrame:
+    """By position and `rank`. The positions that have no ranks come last, by name."""
+    keys = table.assign(is_unranked=table["rank"].isna()).reset_index(drop=True)
+    order = keys.sort_values(["is_unranked", "position", "rank", "player", "team"]).index
+    return table.iloc[order].reset_index(drop=True)
+
+
+def no_order(table: pd.DataFrame) -> str:
+    """A sentence on the positions that have no `rank`, or nothing if all have."""
+    positions = table.loc[table["rank"].isna(), "position"].drop_duplicates()
+    if positions.empty:
+        return ""
+    names = printable(", ".join(positions.astype(object).fillna("no position")))
+    where = "any position" if table["rank"].isna().all() else f"these positions: {names}"
+    return f"The data can't tell players apart in {where}. They are listed by name, with no rank."
 
 
 def _means(
