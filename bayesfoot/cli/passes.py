@@ -55,10 +55,10 @@ def fit(
     Parameters
     ----------
     kicks
-        Files, folders or zips of kick tables.
+        Files, folders or zips of kick tables, or of events for the model `events`.
     model
-        `extended`, `paper`, `meant`, or your edited TOML file. The default is `extended`, or
-        `meant` for passes without velocities.
+        `extended`, `paper`, `meant`, `events`, or your edited TOML file. The default is
+        `extended`, or `meant` for passes without velocities.
     out
         Where to save the fit. By default, fits/passes.nc.
     report
@@ -66,12 +66,14 @@ def fit(
     """
     from bayesfoot.data.kicks.reading import read_kicks
 
-    given = read_kicks(kicks)  # so that a bad file needn't wait for PyMC to load
+    given = (
+        kicks if model else read_kicks(kicks)
+    )  # so that a bad file needn't wait for PyMC to load
 
-    from bayesfoot.passing.fitting import PassAnalysis
+    from bayesfoot.passing.fitting import analysis_of
     from bayesfoot.reporting.outputs import Outputs, fit_and_report
 
-    analysis = PassAnalysis.of(given, model)
+    analysis = analysis_of(given, model)
     outputs = Outputs(report, table, plot, interval)
     print_answer(*fit_and_report(analysis, out, outputs, force=force, **vars(sampling)), interval)
 

@@ -15,6 +15,7 @@ KINDS = {
     "possession": "a fit of a possession length model",
     "automaton": "a fit of an automaton",
     "passes": "a fit of a pass model",
+    "events": "a fit of the pass model for events",
     "value": "a fit of pass value",
 }
 # By name and kind: a file, or the function that makes the fit from published values.
@@ -41,8 +42,8 @@ def load_fit(
         `worldcup-aleague` or `spearman-2017` for passes, and
         `published` or, with `kind="value"`, `epl-2017` for value.
     kind
-        What it must be a fit of: `possession`, `automaton`, `passes` or `value`, or a tuple of
-        them. By default, any.
+        What it must be a fit of: `possession`, `automaton`, `passes`, `events` or `value`, or a
+        tuple of them. By default, any.
     allow_unsound
         Return a fit that failed its diagnostics, so that it can be examined.
 

@@ -13,6 +13,7 @@ from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.storage import describe, spec_of
+from bayesfoot.passing.models.events.summary import spread_table
 from bayesfoot.passing.models.families import pass_model
 from bayesfoot.passing.models.meant.posterior import MeantPosterior
 from bayesfoot.passing.models.protocol import DRAWS, PassPosterior
@@ -102,7 +103,9 @@ def parameter_table(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> pd.Da
     >>> passes.parameter_table("spearman-2017")["value"][0].round(2)
     np.float64(0.45)
     """
-    fit = load_fit(fit, kind="passes", allow_unsound=isinstance(fit, xr.DataTree))
+    fit = load_fit(fit, kind=("passes", "events"), allow_unsound=isinstance(fit, xr.DataTree))
+    if fit.attrs["kind"] == "events":
+        return spread_table(fit, interval)
     model = pass_model(spec_of(fit))
     draws = flat_draws(fit, variables=(names := list(model.spec.priors)))
     values = estimate("value", np.column_stack([draws[name] for name in names]), interval)

@@ -1,13 +1,15 @@
-"""From kick tables to a pass fit."""
+"""From kick tables, or events, to a pass fit."""
 
 import logging
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pymc as pm
 import xarray as xr
 
+from bayesfoot.data.events.reading import EventSources
 from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.errors import UnsoundFitError
 from bayesfoot.inference.checks import CHECK_DRAWS
@@ -15,7 +17,8 @@ from bayesfoot.inference.compiling import compile_model
 from bayesfoot.inference.sampling import Sampler, sample
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.inference.storage import describe, require_sound, table_hash
-from bayesfoot.passing.models.families import model_for, pass_model
+from bayesfoot.passing.models.events.fitting import EventAnalysis
+from bayesfoot.passing.models.families import EVENTS, model_for, pass_model, pass_spec
 from bayesfoot.passing.models.observed import block_groups, blocks_of, simulated_completions
 from bayesfoot.passing.models.protocol import PassModel
 from bayesfoot.passing.prediction import predictions
@@ -109,8 +112,15 @@ class PassAnalysis:
         return scorecard(kicks, predictions(kicks, posterior), self.spec.name, seen=seen)
 
 
+def analysis_of(sources: Any, model: str | Path | None) -> PassAnalysis | EventAnalysis:
+    """The model's family says whether the `sources` are kick tables or events."""
+    if (spec := pass_spec(model)).family == EVENTS:
+        return EventAnalysis.of(sources, spec)
+    return PassAnalysis.of(sources, model)
+
+
 def fit(
-    kicks: KickSources,
+    kicks: KickSources | EventSources,
     *,
     model: str | Path | None = None,
     seed: int | None = None,
@@ -118,15 +128,16 @@ def fit(
     tune: int | None = None,
     chains: int | None = None,
 ) -> xr.DataTree:
-    """Fits a pass model, checks it, and scores it with each match held out.
+    """Fits a pass model, checks it, and scores a model of kicks with each match held out.
 
     Parameters
     ----------
     kicks
         Kick tables with their outcomes: files, folders or zips, a DataFrame, or `Kicks`.
+        For the model `events`, whatever `read_events` takes.
     model
-        `extended`, `paper`, `meant`, or the path of your edited copy of one. The default is
-        `extended`, or `meant` for passes without velocities.
+        `extended`, `paper`, `meant`, `events`, or the path of your edited copy of one. The default
+        is `extended`, or `meant` for passes without velocities.
     seed
         Makes the sampling repeatable.
     draws, tune, chains
@@ -147,21 +158,22 @@ def fit(
     >>> fit = passes.fit("kicks/", seed=1)
     >>> passes.predict("new-match.csv", fit)
     """
-    result = PassAnalysis.of(kicks, model).sample(seed=seed, draws=draws, tune=tune, chains=chains)
+    result = analysis_of(kicks, model).sample(seed=seed, draws=draws, tune=tune, chains=chains)
     require_sound(result)
     return result
 
 
-def pymc_model(kicks: KickSources, *, model: str | Path | None = None) -> pm.Model:
+def pymc_model(kicks: KickSources | EventSources, *, model: str | Path | None = None) -> pm.Model:
     """The model that `fit` would sample, for you to inspect, extend or sample yourself.
 
     Parameters
     ----------
     kicks
         Kick tables with their outcomes: files, folders or zips, a DataFrame, or `Kicks`.
+        For the model `events`, whatever `read_events` takes.
     model
-        `extended`, `paper`, `meant`, or the path of your edited copy of one. The default is
-        `extended`, or `meant` for passes without velocities.
+        `extended`, `paper`, `meant`, `events`, or the path of your edited copy of one. The default
+        is `extended`, or `meant` for passes without velocities.
 
     Returns
     -------
@@ -169,9 +181,10 @@ def pymc_model(kicks: KickSources, *, model: str | Path | None = None) -> pm.Mod
         Its observed variable `receiver` is 1, 2, … for a pass's team-mates in the order of their
         rows, −1, −2, … for its opponents, and 0 for out of play. In `paper` only the sign is kept.
         `meant` observes `complete`, and of measured kicks `lofted`, `log_speed` and `angle`.
+        `events` observes `complete`, given each pass's fitted difficulty.
 
     Examples
     --------
     >>> pm.sample_posterior_predictive(fit, model=passes.pymc_model("kicks/"))
     """
-    return PassAnalysis.of(kicks, model).pymc_model()
+    return analysis_of(kicks, model).pymc_model()

@@ -5,6 +5,7 @@ from pathlib import Path
 from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.errors import InputError
 from bayesfoot.inference.spec import ModelSpec, load_spec
+from bayesfoot.passing.models.events.hierarchy import FAMILY as EVENTS
 from bayesfoot.passing.models.meant.model import MeantModel
 from bayesfoot.passing.models.protocol import PassModel
 from bayesfoot.passing.models.struck.model import StruckModel
@@ -17,9 +18,14 @@ FAMILIES: dict[str, type[PassModel]] = {
 }
 
 
+def pass_spec(model: str | Path | ModelSpec | None = None) -> ModelSpec:
+    return load_spec(model or DEFAULT_MODEL, [*FAMILIES, EVENTS])
+
+
 def pass_model(model: str | Path | ModelSpec | None = None) -> PassModel:
     """A built-in model by its name, a user's TOML file, or the specification in a fit."""
-    spec = load_spec(model or DEFAULT_MODEL, FAMILIES)
+    if (spec := pass_spec(model)).family == EVENTS:
+        raise InputError(f"`{spec.name}` is a model of events, and this needs one of kick tables.")
     return FAMILIES[spec.family](spec)
 
 

@@ -28,7 +28,7 @@ def check(fit: FitSource) -> pd.DataFrame:
         the `expected` one with its interval, and a `p_value`. `verdict` is passes, doubtful or
         rejected, and `reading` says why.
     """
-    bins = recorded_group(fit, "completions")
+    bins = recorded_group(fit, "completions", ("passes", "events"))
     rows = []
     for i, passes in enumerate(bins["passes"].to_numpy()):
         rates = bins["observed"][i].item() / passes, bins["replicated"][:, i].to_numpy() / passes
@@ -37,9 +37,9 @@ def check(fit: FitSource) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def recorded_group(fit: FitSource, name: str) -> xr.Dataset:
+def recorded_group(fit: FitSource, name: str, kind: str | tuple[str, ...] = "passes") -> xr.Dataset:
     """A fit that failed its diagnostics may be examined, once it is in memory."""
-    fit = load_fit(fit, kind="passes", allow_unsound=isinstance(fit, xr.DataTree))
+    fit = load_fit(fit, kind=kind, allow_unsound=isinstance(fit, xr.DataTree))
     if name not in fit.children:
         raise InputError(f"{fit.attrs['title']} was fitted to no passes, so it has no {name}.")
     return fit[name].to_dataset()

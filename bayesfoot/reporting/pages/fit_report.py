@@ -11,13 +11,19 @@ from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL
 from bayesfoot.possession.lengths.design import require_whole
 from bayesfoot.reporting.pages.automaton import automaton_report
+from bayesfoot.reporting.pages.event_model import event_report
 from bayesfoot.reporting.pages.page import Report, write_page
 from bayesfoot.reporting.pages.passes import pass_report
 from bayesfoot.reporting.pages.possession import possession_report
 
 log = logging.getLogger(__name__)
 
-_BY_KIND = {"possession": possession_report, "automaton": automaton_report, "passes": pass_report}
+_BY_KIND = {
+    "possession": possession_report,
+    "automaton": automaton_report,
+    "passes": pass_report,
+    "events": event_report,
+}
 
 
 def build_report(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> Report:

@@ -63,7 +63,7 @@ def pass_report(fit: xr.DataTree, interval: float) -> Report:
     # Row by row, since each parameter has its own scale.
     headline = pd.concat(with_intervals(table.iloc[[row]]) for row in range(len(table)))
     is_biased = checks["verdict"].iloc[0] == "rejected"
-    findings = {"scores": _scores(card), "bias": _bias(card), "checks": _check_summary(checks)}
+    findings = {"scores": _scores(card), "bias": _bias(card), "checks": check_summary(checks)}
     html = render(
         template,
         **own,
@@ -80,7 +80,7 @@ def pass_report(fit: xr.DataTree, interval: float) -> Report:
         curves=curves,
         confusion=figures.plot_confusion(card.confusion) if len(card.confusion) else None,
         completions=figures.plot_checks(checks),
-        checks=checks.assign(check=_check_names(checks)),
+        checks=checks.assign(check=check_names(checks)),
         thresholds={"reject": REJECT_BELOW, "doubt": DOUBT_BELOW},
         sampler=sampler_section(fit),
     )
@@ -107,17 +107,17 @@ def _bias(card: Scorecard) -> str:
     )
 
 
-def _check_names(checks: pd.DataFrame) -> pd.Series:
+def check_names(checks: pd.DataFrame) -> pd.Series:
     return checks["check"].where(
         checks["measure"] == "all", checks["measure"] + ": " + checks["check"]
     )
 
 
-def _check_summary(checks: pd.DataFrame) -> str:
+def check_summary(checks: pd.DataFrame) -> str:
     verdicts = checks["verdict"].value_counts()
     sentence = f"Checks of completions: {verdicts.get('passes', 0)} of {len(checks)} pass"
     for verdict in ("doubtful", "rejected"):
-        if names := list(_check_names(checks)[checks["verdict"] == verdict]):
+        if names := list(check_names(checks)[checks["verdict"] == verdict]):
             listed = f" ({'; '.join(names)})" if len(names) <= 3 else ""
             sentence += f", {len(names)} {verdict}{listed}"
     return f"{sentence}."

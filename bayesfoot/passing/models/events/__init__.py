@@ -1,0 +1,1 @@
+"""The pass model for events alone: a smooth difficulty, and a hierarchy of passers and teams."""

@@ -1,0 +1,113 @@
+"""A pass's difficulty as a sum of terms, each piecewise linear in one to three inputs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from bayesfoot.data.kicks.columns import POSITIONS
+from bayesfoot.passing.models.events.table import PASS_KINDS, PLAYS, UNKNOWN
+
+ROLES = (*POSITIONS, UNKNOWN)
+_CHUNK = 50_000  # passes whose bases are in memory at once
+
+
+@dataclass(frozen=True)
+class Basis:
+    """Of `size` functions, the few that aren't zero at each pass: their `columns` and `values`."""
+
+    columns: np.ndarray
+    values: np.ndarray
+    size: int
+
+    def __mul__(self, other: "Basis") -> "Basis":
+        columns = self.columns[:, None] * other.size + other.columns
+        values, passes = self.values[:, None] * other.values, self.values.shape[1]
+        return Basis(
+            columns.reshape(-1, passes), values.reshape(-1, passes), self.size * other.size
+        )
+
+
+def _levels(values: pd.Series, levels: Sequence[object]) -> Basis:
+    """What is missing has no effect, here and in `_hats`."""
+    codes = pd.Index(levels).get_indexer(values)[None].astype(np.int32)
+    return Basis(codes.clip(0), (codes >= 0).astype(np.float32), len(levels))
+
+
+def _hats(values: pd.Series, knots: Sequence[float], *, wraps: bool = False) -> Basis:
+    at = np.interp(values.fillna(0), knots, np.arange(len(knots)))
+    left, size = np.minimum(at.astype(np.int32), len(knots) - 2), len(knots) - wraps
+    shares = np.array([left + 1 - at, at - left], np.float32) * values.notna().to_numpy()
+    return Basis(np.array([left, (left + 1) % size]), shares, size)
+
+
+def _terms(passes: pd.DataFrame) -> list[tuple[str, Basis]]:
+    """Each term's basis, after the constant that is the prior spread of its coefficients."""
+    # The two wings are mirror images, so a positive angle is towards the nearer touchline.
+    degrees = np.degrees(passes["direction"]) * np.where(passes["y"] < 0, -1, 1)
+    heading = (-180, -135, -105, -80, -60, -40, -20, 0, 20, 40, 60, 80, 105, 135, 180)
+    direction = _hats(degrees, heading, wraps=True)
+    compass = _hats(degrees, range(-180, 181, 45), wraps=True)
+    x = _hats(passes["x"], (-52, -44, -35, -24, -12, 0, 12, 22, 30, 36, 42, 47, 52))
+    y = _hats(passes["y"].abs(), (0, 9, 17, 24, 30, 34))
+    length = _hats(passes["x"], (-52, -30, 0, 22, 38, 52))
+    width = _hats(passes["y"].abs(), (0, 16, 27, 34))
+    kind, position = _levels(passes["kind"], PASS_KINDS), _levels(passes["position"], ROLES)
+    previous = _levels(passes["previous"], PLAYS)
+    wait = _hats(passes["wait"], (0, 0.6, 1.1, 1.6, 2.3, 3.3, 5, 9, 20))
+    distance = np.hypot(passes["came_x"], passes["came_y"])
+    came = _hats(distance, (0, 4, 9, 16, 28, 50))
+    came_in = np.arctan2(passes["came_y"], passes["came_x"]).where(distance > 0)
+    turn = _hats(np.cos(passes["direction"] - came_in), (-1, -0.85, -0.4, 0.3, 0.8, 1))
+    gained = _hats(passes["came_x"], (-30, -12, -4, 0, 4, 12, 30))
+    lead = _levels(passes["lead"].clip(-2, 2), range(-2, 3))
+    return [
+        ("sd_kind", kind),
+        ("sd_main", direction),
+        ("sd_main", x),
+        ("sd_main", wait),
+        ("sd_main", previous),
+        ("sd_pair", x * y),
+        ("sd_pair", kind * direction),
+        ("sd_pair", kind * length * width),
+        ("sd_pair", kind * previous),
+        ("sd_pair", kind * wait),
+        ("sd_pair", kind * position),
+        ("sd_pair", length * width * direction),
+        ("sd_pair", kind * length * compass),
+        ("sd_pair", wait * came),
+        ("sd_detail", previous * wait),
+        ("sd_detail", previous * compass),
+        ("sd_detail", previous * _levels(passes["before_that"], PLAYS)),
+        ("sd_detail", wait * turn),
+        ("sd_detail", gained * compass),
+        ("sd_detail", position * length * compass),
+        ("sd_detail", kind * _hats(passes["number"], (1, 2, 3, 5, 9, 20))),
+        ("sd_detail", _hats(passes["held"], (0, 3, 7, 15, 40))),
+        ("sd_detail", lead * _hats(passes["minute"], (0, 15, 45, 75, 95))),
+        ("sd_detail", _levels(passes["extra_players"].clip(-1, 1), (-1, 0, 1))),
+        ("sd_detail", _levels(passes["at_home"], (0, 1))),
+    ]
+
+
+def spreads(passes: pd.DataFrame) -> list[str]:
+    """For each column of `design`, the name of its prior's spread."""
+    return [name for name, basis in _terms(passes.head(1)) for _ in range(basis.size)]
+
+
+def design(passes: pd.DataFrame) -> sparse.csr_array:
+    """A row per pass and a column per coefficient."""
+    sizes = [(basis.size, len(basis.columns)) for _, basis in _terms(passes.head(1))]
+    firsts, places = np.cumsum([(0, 0), *sizes], axis=0).T
+    shape = (len(passes), places[-1])
+    columns, values = np.empty(shape, np.int32), np.empty(shape)
+    for start in range(0, len(passes), _CHUNK):
+        rows = slice(start, start + _CHUNK)
+        bases = [basis for _, basis in _terms(passes.iloc[rows])]
+        shifted = [basis.columns + int(n) for basis, n in zip(bases, firsts, strict=False)]
+        columns[rows] = np.vstack(shifted).T
+        values[rows] = np.vstack([basis.values for basis in bases]).T
+    ends = np.arange(0, values.size + 1, shape[1], np.min_scalar_type(-max(values.size + 1, 2**30)))
+    return sparse.csr_array((values.ravel(), columns.ravel(), ends), (len(passes), firsts[-1]))
