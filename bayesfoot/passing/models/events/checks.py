@@ -14,8 +14,11 @@ REPLICATES = 400
 UNIT = "a block of appearances (a player's passes in a match): with n blocks, every nth"
 
 
-def groupings(passes: pd.DataFrame, log_odds: np.ndarray) -> dict[str, pd.Series]:
-    """The ways in which passes are sorted for the checks. All are known at the kick."""
+def groupings(passes: pd.DataFrame) -> dict[str, pd.Series]:
+    """The ways in which passes are sorted for the checks. All are known at the kick.
+
+    Not by fitted chance: that has seen the outcomes, so even the true model would fail.
+    """
 
     def bands(values: pd.Series, edges: list[float], names: list[str]) -> pd.Series:
         return pd.cut(values, [-np.inf, *edges, np.inf], labels=names)
@@ -25,7 +28,6 @@ def groupings(passes: pd.DataFrame, log_odds: np.ndarray) -> dict[str, pd.Series
     zones = [f"{a}, {b}" for a in third.cat.categories for b in wing.cat.categories]
     zone = pd.Categorical.from_codes(3 * third.cat.codes + wing.cat.codes, zones)
     headings = ["forward", "diagonal", "square", "back"]
-    chances = ["under 40%", "40 to 60%", "60 to 80%", "80 to 90%", "90 to 97%", "over 97%"]
     return {
         "all": pd.Series("all passes", passes.index),
         "zone": pd.Series(zone),
@@ -34,7 +36,6 @@ def groupings(passes: pd.DataFrame, log_odds: np.ndarray) -> dict[str, pd.Series
         "position": passes["position"],
         "score": bands(passes["lead"], [-0.5, 0.5], ["behind", "level", "ahead"]),
         "numbers": bands(passes["extra_players"], [-0.5, 0.5], ["fewer", "equal", "more"]),
-        "chance": bands(pd.Series(expit(log_odds)), [0.4, 0.6, 0.8, 0.9, 0.97], chances),
         "team": passes["team"],
     }
 
@@ -45,7 +46,7 @@ def data_groups(fit: xr.DataTree, passes: pd.DataFrame, model: Hierarchy) -> dic
     count = min(len(cells), posterior.sizes["player"] + posterior.sizes["side"])
     block = np.arange(len(cells)) % count
     blocks = sparse.eye_array(count, format="csr")[block]
-    bins, members = _bins(groupings(passes, model.log_odds))
+    bins, members = _bins(groupings(passes))
 
     chains, draws = posterior.sizes["chain"], posterior.sizes["draw"]
     kept = np.arange(0, draws, max(1, chains * draws // REPLICATES))

@@ -20,6 +20,16 @@ class Mode:
     shift: np.ndarray
 
 
+def bent(total: np.ndarray, spec: ModelSpec) -> tuple[np.ndarray, np.ndarray]:
+    """The log odds for a sum of terms, and their slope.
+
+    A pass that is easy in every way fails less often than a straight line would have it.
+    """
+    bend, beyond = spec.constants["bend"], total - spec.constants["bend_at"]
+    root = np.sqrt(1 + beyond**2)
+    return total + bend * (beyond + root) / 2, 1 + bend * (1 + beyond / root) / 2
+
+
 def rough_spread(spec: ModelSpec, effect: str) -> float:
     if effect == "position":
         return float(spec.priors["position_effect"].distribution.std())
@@ -54,6 +64,8 @@ def joint_mode(
     root = linalg.cholesky(step * weight * (few.T @ few).toarray() + np.diag(spreads**-2.0))
     scale = (1 + effects.power(2).T @ (weight * np.bincount(cells.cell))) ** -0.5
     sign = np.where(complete, 1.0, -1.0)
+    # Where there are terms, the general level is theirs, and the effects average zero.
+    mean = effects.T @ np.bincount(cells.cell) / len(offset) * bool(count)
 
     def unpacked(point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         solved = linalg.solve_triangular(root, point[:count], check_finite=False)
@@ -61,13 +73,14 @@ def joint_mode(
 
     def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
         coefficients, standard = unpacked(point)
-        log_odds = offset + design @ coefficients + (effects @ standard)[cells.cell]
+        difficulty, steepness = bent(design @ coefficients, spec) if count else (0.0, 1.0)
+        log_odds = offset + difficulty + (effects @ standard - mean @ standard)[cells.cell]
         chance = expit(sign * log_odds).clip(1e-300)
         error, pull = sign * (chance - 1), coefficients / spreads**2
-        slope = design.T @ error + pull
+        slope = design.T @ (steepness * error) + pull
         slopes = (
             linalg.solve_triangular(root, slope, trans="T", check_finite=False),
-            scale * (effects.T @ cells.total(error) + standard),
+            scale * (effects.T @ cells.total(error) - mean * error.sum() + standard),
         )
         prior = (coefficients @ pull + standard @ standard) / 2
         return prior - np.log(chance).sum(), np.concatenate(slopes)
@@ -76,4 +89,4 @@ def joint_mode(
     start = np.zeros(count + len(scale))
     found = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options=options)
     coefficients, standard = unpacked(found.x)
-    return Mode(coefficients, effects @ standard)
+    return Mode(coefficients, effects @ standard - mean @ standard)
