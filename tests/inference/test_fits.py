@@ -105,8 +105,8 @@ def test_each_bundled_fit_is_of_its_kind(name, kind):
 @pytest.mark.parametrize(
     ("name", "kind", "message"),
     [
-        ("epl-2017", None, r"is a league.*bayesfoot\.fit\('epl-2017'\)"),
-        ("laliga-2017", "possession", "is a league"),
+        ("epl-2012", None, r"is a league.*bayesfoot\.fit\('epl-2012'\)"),
+        ("laliga-2017", "automaton", "is a league"),
         ("aleague", "passes", "Did you mean 'aleague-2024'"),
         ("laliga-2017", "value", "Known: epl-2017, published"),
         ("nowhere.nc", None, "no such file"),
