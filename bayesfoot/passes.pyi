@@ -10,6 +10,9 @@ from .passing.lookup import example as example
 from .passing.measures.decisions import decisions as decisions
 from .passing.measures.efficiency import players as players
 from .passing.measures.options import options as options
+from .passing.measures.passers.comparison import PasserComparison as PasserComparison
+from .passing.measures.passers.comparison import compare_passers as compare_passers
+from .passing.measures.passers.table import passers as passers
 from .passing.measures.team_success import correlations as correlations
 from .passing.measures.value import value as value
 from .passing.measures.value_constants import constants_table as constants_table
@@ -28,3 +31,4 @@ from .reporting.figures.measures import plot_ranking as plot_ranking
 from .reporting.figures.one_pass import plot_pass as plot_pass
 from .reporting.figures.options import plot_options as plot_options
 from .reporting.figures.pass_fit import plot_scores as plot_scores
+from .reporting.figures.passers import plot_passers as plot_passers

@@ -17,6 +17,7 @@ from bayesfoot.cli.options import (
     Seed,
     TableFile,
 )
+from bayesfoot.cli.passers import passers
 from bayesfoot.cli.report import print_answer
 from bayesfoot.errors import InputError
 
@@ -29,6 +30,7 @@ Meant = Annotated[
 
 app = App(name="passes", help="Fit a pass model, and predict, score and value passes with it.")
 app.command(extract)
+app.command(passers)
 app.command(measures.players)
 app.command(measures.value)
 app.command(measures.fit_value)

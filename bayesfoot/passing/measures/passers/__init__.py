@@ -1,0 +1,1 @@
+"""Who completes more passes than he should, from events or from kick tables."""
