@@ -1,7 +1,7 @@
 """Sets the intervals for each team's keep rate by `zones` beside those by `mixture`.
 
-    bayesfoot fit --league epl-2017 --model zones --seed 1
-    python benchmarks/automata_intervals.py fits/epl-2017-zones.nc epl-2017
+bayesfoot fit --league epl-2017 --model zones --seed 1
+python benchmarks/automata_intervals.py fits/epl-2017-zones.nc epl-2017
 """
 
 import sys

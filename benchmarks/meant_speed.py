@@ -48,9 +48,7 @@ def main(source: str) -> None:
     print(
         f"{len(lanes):,} passes: {1e3 * fast:.2f} ms against {1e3 * slow:.1f} ms: {slow / fast:.0f}×"
     )
-    print(
-        f"chances differ by {np.median(errors):.0e} (median), and {errors.max():.0e} at most"
-    )
+    print(f"chances differ by {np.median(errors):.0e} (median), and {errors.max():.0e} at most")
 
 
 if __name__ == "__main__":

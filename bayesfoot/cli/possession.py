@@ -92,6 +92,7 @@ def fit(
         Where to write the report. By default, in reports/ under the fit's name.
     """
     from bayesfoot.possession.dates import Dates
+
     # PyMC and Matplotlib make millions of lasting objects. Sweeping them is a tenth of a fit.
     gc.set_threshold(100_000)
 

@@ -16,7 +16,9 @@ TOLERANCE = 0.1  # how far the mode may still be, in posterior standard deviatio
 SEARCHES = 3
 # A few thousand evaluations in Python take less time than compiling would. Python's mode
 # can't add over 32 terms at once, so sums are left as they were written.
-UNCOMPILED = pytensor.compile.Mode(linker="py", optimizer="fast_compile").excluding("local_add_canonizer")
+UNCOMPILED = pytensor.compile.Mode(linker="py", optimizer="fast_compile").excluding(
+    "local_add_canonizer"
+)
 
 
 class Laplace:
