@@ -274,9 +274,12 @@ def _present(table: "pd.DataFrame", out: Path | None, plot: Path | None) -> None
     """On a screen, which is narrow, each interval goes beside its estimate."""
     from bayesfoot import passes
     from bayesfoot.cli.printing import draw, show
+    from bayesfoot.passing.measures.squads import no_order
     from bayesfoot.reporting.tables import with_intervals
 
-    brief = table[[name for name in table if not name.endswith("_sd")]]
-    show(table if out or "pass" in table else with_intervals(brief), out)
+    brief = table[[name for name in table if not name.endswith(("_sd", "_id", "_above_raw"))]]
+    show(table if out else brief if "pass" in table else with_intervals(brief), out)
+    if "rank" in table and (sentence := no_order(table)):
+        log.warning(sentence)
     if plot:
         draw(passes.plot_ranking(table), plot)

@@ -68,6 +68,23 @@ def pool_means(
     return rng.normal(own * mean + (1 - own) * level[:, None], np.sqrt(own * noise))
 
 
+def effective_counts(
+    member: np.ndarray, count: np.ndarray, total: np.ndarray, variance: np.ndarray
+) -> np.ndarray:
+    """How many independent observations each member's are worth, as those of a match are alike.
+
+    The first three are by member's match, and `variance` is that of one observation, by member.
+    """
+    counts = np.bincount(member, count)
+    mean, size = np.bincount(member, total) / counts, np.bincount(member, count**2) / counts
+    scatter = (count * (total / count - mean[member]) ** 2 / variance[member]).sum()
+    freedom = len(member) - len(counts)
+    shares, log_mass = _grid(load_spec("pooling", ["pooling"]).priors["sd_match"])
+    scale = 1 + shares**2 * (counts - size).sum() / max(freedom, 1)  # of a chi-squared `scatter`
+    alike = softmax(log_mass - (freedom * np.log(scale) + scatter / scale) / 2) @ shares**2
+    return counts / (1 + alike * size)
+
+
 def _grid(prior: Prior) -> tuple[np.ndarray, np.ndarray]:
     """Values of a spread, closer together near zero, and the log of each one's prior mass."""
     edges = 5 * prior.distribution.moment(2) ** 0.5 * np.linspace(0, 1, 101) ** 2

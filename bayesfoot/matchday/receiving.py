@@ -10,7 +10,7 @@ from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate, tails
 from bayesfoot.matchday.findings import THEIR_QUESTIONS, Expected, Question, Verdict, weigh
 from bayesfoot.passing.measures.efficiency import KINDS, pooled_ratios
-from bayesfoot.passing.measures.squads import groups
+from bayesfoot.passing.measures.squads import groups, in_order, ranks
 from bayesfoot.passing.scoring.scorecard import completed
 from bayesfoot.text import counted
 
@@ -57,13 +57,13 @@ def against_peers(players: pd.DataFrame, rng: np.random.Generator) -> dict[str, 
 
 
 def player_table(players: pd.DataFrame, ratios: dict[str, np.ndarray]) -> pd.DataFrame:
-    """Those who got to the ball most often beyond expectation come first."""
-    table, excess = players[["player", "team", "position"]], 0
+    """By position; and in one whose players can be told apart, by `rank`."""
+    table = players[["player", "team", "position"]]
     for kind, (_, count) in KINDS.items():
         table = table.join(players[[count, f"{count}_expected"]])
         table = table.assign(**estimate(kind, ratios[kind], DEFAULT_INTERVAL))
-        excess += players[count] - players[f"{count}_expected"]
-    return table.iloc[np.argsort(-excess, kind="stable")]
+    both = np.mean(list(ratios.values()), axis=0)
+    return in_order(table.assign(rank=ranks(both, players["position"], players["passes"])))
 
 
 def player_questions(

@@ -24,11 +24,13 @@ def kicks(run):
     return table
 
 
-def test_players_are_ranked_by_the_pooled_estimate(run, kicks):
+def test_players_who_cant_be_told_apart_are_listed_by_name(run, kicks):
     result = run("passes", "players", "kicks.csv", "--out", "p.csv", "--plot", "p.png", *ONE_CORE)
     table = pd.read_csv("p.csv")
     assert (result.status, result.out, len(table)) == (0, "", 36)
-    assert table["total"].is_monotonic_decreasing
+    assert table["rank"].isna().all()
+    assert table["player"].is_monotonic_increasing
+    assert "can't tell players apart" in result.err
     assert (table["received"] + table["intercepted"]).sum() == 36
     assert "3 of 3 matches" in result.err
     assert Path("p.png").stat().st_size > 10_000
@@ -39,7 +41,8 @@ def test_an_unreadable_file_fails_the_run_but_not_the_table(run, kicks):
     result = run("passes", "value", "kicks.csv", "broken.parquet", "--out", "v.csv", *ONE_CORE)
     table = pd.read_csv("v.csv")
     assert (result.status, len(table)) == (2, 36)
-    assert list(table) == ["match", "pass", "value", "value_low", "value_high", "gain", *CONTEXT]
+    values = ["value", "value_low", "value_high", "gain", "risk", "added"]
+    assert list(table) == ["match", "pass", *values, *CONTEXT]
     assert "1 match failed (broken.parquet" in result.err
     again = run("passes", "value", "kicks.csv", *ONE_CORE)
     assert again.status == 0

@@ -8,6 +8,7 @@ from scipy import stats
 from bayesfoot.passing.measures import squads
 from bayesfoot.passing.measures.efficiency import efficiency_table, tally_receptions
 from bayesfoot.passing.measures.team_success import correlations, signs_in_events
+from bayesfoot.reporting.figures.measures import plot_ranking
 
 # Receiving and interception: roles differ, as they do in the paper.
 ROLES = {"defender": (1.0, 1.1), "forward": (1.3, 0.3)}
@@ -23,6 +24,7 @@ def simulated_chances(seed, planted=1.0, players=40):
     return pd.DataFrame(
         {
             "player": np.char.add("p", who.astype(str)),
+            "player_id": None,
             "team": np.char.add("t", (who % 5).astype(str)),
             "position": np.array(list(ROLES))[who % 2],
             "role": np.where(intercepts, "opponent", "teammate"),
@@ -38,6 +40,7 @@ def singled_out(table, name, truth):
 
 def test_equal_players_are_singled_out_no_more_than_chance_allows():
     table = pd.concat(efficiency_table(tally_receptions(simulated_chances(s))) for s in range(8))
+    assert table["rank"].isna().all()
     for column, kind in enumerate(("receiving", "interception")):
         truth = table["position"].map({role: ratios[column] for role, ratios in ROLES.items()})
         assert singled_out(table, kind, truth).mean() <= 0.1
@@ -46,7 +49,7 @@ def test_equal_players_are_singled_out_no_more_than_chance_allows():
 
 def test_a_planted_interceptor_is_found():
     table = efficiency_table(tally_receptions(simulated_chances(0, planted=1.6)))
-    assert table["player"].iloc[0] == "p0"
+    assert table[["player", "rank"]].iloc[0].tolist() == ["p0", 1]
     assert table["interception_low"].iloc[0] > ROLES["defender"][1]
 
 
@@ -62,15 +65,60 @@ def test_the_raw_ratio_and_its_spread_are_equation_10():
     assert row["interception_low"] < ROLES["forward"][1] < row["interception_high"]
 
 
-def test_a_name_is_one_player_in_a_team_and_two_in_two():
-    tallies = pd.DataFrame(
-        [("p", "a", "forward", 3), ("p", "a", "defender", 9), ("p", "b", None, 1)],
-        columns=[*squads.WHO, "passes"],
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ("p - a forward 3, p - a defender 9, p - b - 1", "p - a defender 12, p - b - 1"),
+        ("Li 7 a back 3, Li 7 b wing 9, Li 8 c back 1", "Li 7 b wing 12, Li 8 c back 1"),  # a move
+        ("Li 7 a back 3, J.Li 7 a back 9, Li - a back 1", "J.Li 7 a back 13"),  # spellings
+        ("Li 7 a back 3, Wu 7 b back 9", "Li 7 a back 3, Wu 7 b back 9"),  # two providers
+        ("No7 7 a back 3, No7 7 b back 9", "No7 7 a back 3, No7 7 b back 9"),  # shirts
+        ("Li 1 a back 3, Li 2 a back 4, Wu 1 a back 9", "Li - a back 7, Wu - a back 9"),
+    ],
+)
+def test_a_player_is_known_by_an_id_that_lasts_or_else_by_his_name(rows, expected):
+    tallies = pd.DataFrame(map(str.split, rows.split(",")), columns=[*squads.WHO, "passes"])
+    found = squads.by_player(tallies.replace("-", None).astype({"passes": int}))
+    assert ", ".join(map(" ".join, found.astype("str").fillna("-").to_numpy())) == expected
+
+
+def simulated_passes(seed, skill=0.0, form=0.0, matches=10, players=30):
+    """Each player has a place of his own, and gains and their spread grow towards the goal."""
+    rng = np.random.default_rng(seed)
+    who = np.repeat(np.arange(players), rng.integers(1, 50 * matches, players))
+    match = rng.integers(matches, size=len(who))
+    x = rng.normal(rng.uniform(-30, 30, players)[who], 10).clip(-52, 52)
+    noise = (
+        rng.exponential(size=len(who)) - 1 + form * rng.normal(size=(players, matches))[who, match]
     )
-    assert squads.by_player(tallies).fillna("").to_numpy().tolist() == [
-        ["p", "a", "defender", 12],
-        ["p", "b", "", 1],
-    ]
+    gain = x / 100 + np.exp(x / 40) * noise + skill * np.linspace(-1, 1, players)[who]
+    rows = pd.DataFrame({"player": who, "match": match, "x": x, "y": 0, "gain": gain})
+    return squads.sums(rows.assign(player_id=None, team="t", position="back"), ["gain"])
+
+
+@pytest.mark.parametrize(
+    "how", [{}, {"form": 0.3, "matches": 3}, {"form": 0.2, "matches": 1}, {"players": 3}]
+)
+def test_equal_players_get_no_order_from_their_place_their_form_or_luck(how):
+    tables = (squads.above_usual(simulated_passes(s, **how), "gain", 0.9) for s in range(12))
+    assert sum(table["rank"].notna().any() for table in tables) <= 1
+
+
+def test_planted_skill_is_ranked_and_the_rest_is_said_to_have_no_order():
+    forwards = simulated_passes(1).assign(position="forward", team="u")
+    tallies = pd.concat([simulated_passes(0, skill=0.4), forwards])
+    table = squads.in_order(squads.above_usual(tallies, "gain", 0.9))
+    backs, forwards = table[:30], table[30:]
+    assert backs["rank"].tolist() == list(range(1, 31))
+    assert stats.spearmanr(backs["player"].astype(int), range(30)).statistic < -0.8
+    assert forwards["rank"].isna().all()
+    assert forwards["player"].is_monotonic_increasing
+    assert "apart in these positions: forward." in squads.no_order(table)
+    first, second = (
+        [t.get_text() for t in ax.get_yticklabels()] for ax in plot_ranking(table).axes
+    )
+    assert first[0] == f"1. {backs['player'][0]}, t"
+    assert second == ["No order: the data can't tell them apart"]
 
 
 def pooled_regrets(seed, planted=0.0):
@@ -78,6 +126,7 @@ def pooled_regrets(seed, planted=0.0):
     who = np.repeat(np.arange(40), np.r_[300, rng.integers(1, 300, 39)])
     regret = rng.exponential(0.01, len(who)) + planted * (who == 0)
     rows = pd.DataFrame({"player": who, "team": "t", "position": "forward", "regret": regret})
+    rows = rows.assign(player_id=None, match=rows.index % 10, x=0, y=0)
     return squads.player_means(squads.sums(rows, ["regret"]), ["regret"], 0.9)
 
 

@@ -14,7 +14,7 @@ from bayesfoot.passing.measures.decisions import pass_decisions
 from bayesfoot.passing.measures.options import for_options, pass_options, trials_of
 from bayesfoot.passing.measures.rating import Models
 from bayesfoot.passing.measures.search import best_kicks
-from bayesfoot.passing.measures.value import value_draws
+from bayesfoot.passing.measures.value import pass_values
 from bayesfoot.passing.measures.value_constants import PUBLISHED_VALUE
 from bayesfoot.passing.prediction import predictions
 from bayesfoot.passing.situations import Situations
@@ -60,7 +60,7 @@ def bundled():
 
 def test_value_is_equation_11_summed_along_the_course():
     kicks = random_kicks(4, seed=5)
-    value, gain = value_draws(POSTERIOR, Situations.of(kicks), PUBLISHED_VALUE)
+    found = pass_values(kicks, POSTERIOR, PUBLISHED_VALUE)[["value", "gain"]]
 
     def f(place):
         return 0.93 * np.exp(-0.14 * np.hypot(place[..., 0] - 52.5, place[..., 1])) + 0.02
@@ -73,7 +73,7 @@ def test_value_is_equation_11_summed_along_the_course():
         success = along[0, ours].sum(axis=0) @ f(course)
         success += POSTERIOR.strays(one)[1][0, ours] @ f(one.players[ours])
         expected = success - (1 - POSTERIOR.chances(one).complete.item()) * f(-start)
-        assert_allclose([value[0, i], gain[0, i]], [expected, expected - f(start)], atol=1e-6)
+        assert_allclose(found.loc[i], [expected, expected - f(start)], atol=1e-6)
 
 
 def test_a_free_player_is_safe_a_marked_one_is_not_and_an_offside_one_is_not_offered():

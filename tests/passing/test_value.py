@@ -10,8 +10,9 @@ from numpy.testing import assert_allclose
 from bayesfoot import InputError, passes, read_kicks
 from bayesfoot.passing.bundling import open_passes
 from bayesfoot.passing.fits import DEFAULT_FIT, meant_posterior, struck_posterior
-from bayesfoot.passing.measures.value import option_values, pass_values, value_draws
+from bayesfoot.passing.measures.value import pass_values
 from bayesfoot.passing.measures.value_constants import PUBLISHED_VALUE, fit_constants, state_value
+from bayesfoot.passing.measures.value_stakes import lane_stakes, struck_stakes, worth_before
 from bayesfoot.passing.measures.value_states import ball_states
 from bayesfoot.passing.measures.value_surface import Ball
 from bayesfoot.passing.models.meant.lanes import Lanes
@@ -134,7 +135,7 @@ def test_a_struck_ball_is_valued_where_each_side_gets_it(f, struck):
     expected -= stray[1:] @ [worth(f, -at, is_won=True) for at in (20 + 24j, 35 - 4j)]
     expected -= chances.out.item() * worth(f, -(10 + 14 * 15 / 11 + 34j), is_throw_in=True)
     assert chances.out.item() > 0.005
-    assert value_draws(struck, one, f)[0].item() == pytest.approx(expected, abs=2e-6)
+    assert struck_stakes(f, struck, one).value.item() == pytest.approx(expected, abs=2e-6)
 
 
 def test_a_typed_ball_that_is_blocked_is_lost_at_the_blocker(f, struck):
@@ -150,8 +151,8 @@ def test_the_published_constants_value_an_option_by_equation_11(meant):
     fates = meant.fates(lanes)
     there, theirs, here = 0.93 * np.exp(-0.14 * np.array([abs(22.5 - 8j), 62.5, 42.5])) + 0.02
     expected = fates.arrives * there - (1 - fates.arrives) * theirs
-    found = option_values(PUBLISHED_VALUE, lanes, fates)
-    assert_allclose(found, [expected, expected - here], atol=1e-7)
+    assert_allclose(lane_stakes(PUBLISHED_VALUE, lanes, fates).value, expected, atol=1e-7)
+    assert_allclose(worth_before(PUBLISHED_VALUE, lanes.scenes, 1), here, atol=1e-7)
 
 
 def test_added_follows_the_outcome_and_gain_does_not(f, meant):

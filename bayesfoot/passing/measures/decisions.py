@@ -29,6 +29,7 @@ from bayesfoot.passing.models.protocol import in_batches
 from bayesfoot.passing.position_error import POSITION_ERROR
 from bayesfoot.passing.situations import Situations, contenders
 
+MEASURES = ("regret", "execution")
 JUDGEMENTS = ["target", "best_target", "chosen", "best"]
 JUDGEMENTS += ["regret", "regret_low", "regret_high", "execution", "p_chosen", "p_best"]
 JUDGEMENTS += ["best_vx", "best_vy", "best_vz", "p_target"]
@@ -81,7 +82,9 @@ def decisions(
         By pass: the passer; the `target` and the `best_target`; those two options' values, `chosen`
         and `best`; `regret`, their difference; `execution`, the real kick's value less `chosen`,
         where it was measured; and the pass's `period, time, x, y`. By player: the means of `regret`
-        and `execution`, pooled within position and `_raw`, least regret first.
+        and `execution`, pooled within position and `_raw`; `regret_above`, beyond that usual for
+        his places and position; and his `rank` in the position, least first, which is missing
+        where the data can't tell its players apart.
     """
     squads.check_grouping(by, ("pass", "player"), interval)
     models = Models.of(fit, constants, position_error, seed)
@@ -89,21 +92,24 @@ def decisions(
     with (season or Season()).tables(kick_matches(kicks), work) as tables:
         if by == "pass":
             return pd.concat(tables, ignore_index=True)
-        tallies = [[_sums(table, name) for name in ("regret", "execution")] for table in tables]
-        regrets, executions = map(pd.concat, zip(*tallies, strict=True))
-        if regrets.empty:
-            raise InputError("No pass was a free choice of a team-mate onside, so none was judged.")
-        table = squads.player_means(regrets, ["regret"], interval)
-        if len(executions):
-            struck = squads.player_means(executions, ["execution"], interval)
-            table = table.merge(struck.drop(columns=["position", "passes"]), how="left")
-        else:
-            table[[f"execution{part}" for part in ("", "_low", "_high", "_raw")]] = np.nan
-        return squads.ranked(table, "regret", lowest_first=True)
+        tallies = pd.concat(map(_sums, tables), ignore_index=True)
+    # Once for both measures, so that a player has the same team and position in each.
+    tallies = squads.identified(tallies)
+    regrets, executions = (tallies.dropna(subset=f"{name}_sum") for name in MEASURES)
+    if regrets.empty:
+        raise InputError("No pass was a free choice of a team-mate onside, so none was judged.")
+    table = squads.above_usual(regrets, "regret", interval, lowest_first=True)
+    table = table.merge(squads.player_means(regrets, ["regret"], interval))
+    if len(executions):
+        struck = squads.player_means(executions, ["execution"], interval)
+        table = table.merge(struck.drop(columns="passes"), how="left")
+    else:
+        table[[f"execution{part}" for part in ("", "_low", "_high", "_raw")]] = np.nan
+    return squads.in_order(table)
 
 
-def _sums(table: pd.DataFrame, name: str) -> pd.DataFrame:
-    return squads.sums(table.dropna(subset=name), [name])
+def _sums(table: pd.DataFrame) -> pd.DataFrame:
+    return pd.concat(squads.sums(table.dropna(subset=name), [name]) for name in MEASURES)
 
 
 def pass_decisions(

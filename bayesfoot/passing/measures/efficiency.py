@@ -25,7 +25,9 @@ from bayesfoot.passing.measures.squads import (
     by_player,
     check_grouping,
     groups,
+    in_order,
     ranked,
+    ranks,
     require_named,
     tallied,
 )
@@ -76,9 +78,10 @@ def players(
     Returns
     -------
     pandas.DataFrame
-        `total`, `receiving` and `interception` efficiency, pooled within position, best first.
+        `total`, `receiving` and `interception` efficiency, pooled within position.
         Each has its interval and the paper's ratio, `_raw`. Then come the passes `received` and
-        `intercepted`, each with the number `_expected` and the `_sd` of that.
+        `intercepted`, each with the number `_expected` and the `_sd` of that. A player has a
+        `rank` in his position, which is missing where the data can't tell its players apart.
     """
     check_grouping(by, get_args(Grouping.__value__), interval)
     kept_by = load_spec("paper", FAMILIES) if paper_filter else None
@@ -129,12 +132,12 @@ def pooled_ratios(players: pd.DataFrame, count: str, rng: np.random.Generator) -
 def efficiency_table(
     tallies: pd.DataFrame, by: Grouping = "player", interval: float = DEFAULT_INTERVAL
 ) -> pd.DataFrame:
-    """Total, receiving and interception efficiency, pooled and raw, best total first.
+    """Total, receiving and interception efficiency, pooled and raw, ranked by the total.
 
     Players are pooled within their position. A team's or a position's pooled efficiency is that of
     its players, each weighted by the passes that he was expected to get.
     """
-    players = by_player(tallies)
+    players = by_player(tallies, across_teams=by != "team")
     if by == "player":
         table, member_of = players, np.arange(len(players))
     else:
@@ -164,4 +167,9 @@ def efficiency_table(
     for count in names:
         columns |= {name: table[name].to_numpy() for name in (count, f"{count}_expected")}
         columns[f"{count}_sd"] = np.sqrt(table[f"{count}_variance"].to_numpy())
-    return ranked(table[WHO if by == "player" else [by, "players"]].assign(**columns), "total")
+    if by != "player":
+        return ranked(table[[by, "players"]].assign(**columns), "total")
+    # The total also varies with his mix of the two kinds of chance, which is his role and no skill.
+    share = usual.div(usual.sum(axis=1), axis=0).to_numpy().T
+    rank = ranks((ratios * share[:, None]).sum(axis=0), players["position"], players["passes"])
+    return in_order(table[WHO].assign(rank=rank, **columns))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Literal, cast
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -21,15 +21,13 @@ from bayesfoot.passing.measures.efficiency import efficiency_table, reception_ta
 from bayesfoot.passing.measures.team_success import read_signs, signs_in_events, with_signs
 from bayesfoot.passing.measures.value_constants import DEFAULT_CONSTANTS, Constants, state_value
 from bayesfoot.passing.measures.value_stakes import (
-    lane_stakes,
     meant_stakes,
     struck_stakes,
     worth_after,
     worth_before,
 )
-from bayesfoot.passing.measures.value_surface import Ball, StateValue
-from bayesfoot.passing.models.meant.lanes import Lanes
-from bayesfoot.passing.models.meant.posterior import Fates, MeantPosterior
+from bayesfoot.passing.measures.value_surface import StateValue
+from bayesfoot.passing.models.meant.posterior import MeantPosterior
 from bayesfoot.passing.models.meant.scenes import Scenes
 from bayesfoot.passing.models.protocol import PassPosterior, in_batches
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
@@ -89,7 +87,9 @@ def value(
         pass, and `risk` the chance of failing times the worth that it would lose. Those are
         expectations, and `added` is the gain that came about, where the outcome is known. By
         player or team: the mean `value` and `gain` of a pass, each pooled and `_raw`. A team also
-        has its total `efficiency`.
+        has its total `efficiency`. A player has `gain_above`, the gain beyond that usual for his
+        places and position, and a `rank` in his position by it, which is missing where the data
+        can't tell its players apart.
 
     Examples
     --------
@@ -110,7 +110,8 @@ def value(
         return season.table(matches, work(pass_values))
     if by == "player":
         tallies = season.table(matches, work(_value_tallies))
-        return squads.ranked(squads.player_means(tallies, VALUES, interval), "value")
+        table = squads.above_usual(tallies, "gain", interval)
+        return squads.in_order(table.merge(squads.player_means(tallies, VALUES, interval)))
 
     signs = None if teams is None else read_signs(teams)
     if events is not None:
@@ -118,23 +119,6 @@ def value(
         signs = counted if signs is None else signs.combine_first(counted)
     table = _team_table(season.table(matches, work(_value_and_reception_tallies)), interval)
     return table if signs is None else with_signs(table, signs)
-
-
-def value_draws(
-    posterior: StruckPosterior, situations: Situations, state_value: StateValue
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each struck ball's value, and its gain over the place of the kick, by (draw, pass)."""
-    value = struck_stakes(state_value, posterior, situations).value
-    ball, flag = (xy[:, :2] @ [[1], [1j]] for xy in (situations.launch, situations.pitch / 2))
-    return value, value - state_value.expected(Ball(ball, flag), 1, len(value))
-
-
-def option_values(
-    state_value: StateValue, lanes: Lanes, fates: Fates
-) -> tuple[np.ndarray, np.ndarray]:
-    """The value and the gain of each pass as meant, by (draw, option)."""
-    value = lane_stakes(state_value, lanes, fates).value
-    return value, value - worth_before(state_value, lanes.scenes, len(value))
 
 
 def pass_values(
@@ -149,9 +133,12 @@ def pass_values(
         scenes = Scenes.of(some := kicks.take(batch))
         if isinstance(posterior, MeantPosterior):
             stakes = meant_stakes(state_value, posterior, some)
+        elif isinstance(posterior, StruckPosterior):
+            stakes = struck_stakes(state_value, posterior, Situations.of(some))
         else:
-            stakes = struck_stakes(
-                state_value, cast(StruckPosterior, posterior), Situations.of(some)
+            raise InputError(
+                "A pass is valued as it was meant or as it has been struck, so this needs a fit "
+                f"of `meant`, `extended` or `paper`, and not of `{posterior.model.spec.family}`."
             )
         before = worth_before(state_value, scenes, len(stakes.value)).mean(axis=0, dtype=float)
         table = pd.DataFrame(estimate("value", stakes.value, interval))
@@ -179,7 +166,7 @@ def _value_tallies(
     kicks: Kicks, posterior: PassPosterior, state_value: StateValue, interval: float
 ) -> pd.DataFrame:
     values = pass_values(kicks, posterior, state_value, interval)
-    return squads.sums(values[list(VALUES)].join(squads.passers(kicks)), VALUES)
+    return squads.sums(values[[*VALUES, "match", "x", "y"]].join(squads.passers(kicks)), VALUES)
 
 
 def _value_and_reception_tallies(

@@ -10,6 +10,7 @@ from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH
 from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL
+from bayesfoot.passing.measures.squads import in_order
 from bayesfoot.passing.measures.team_success import MEASURES, correlations
 from bayesfoot.passing.measures.value_constants import PUBLISHED_VALUE, state_value
 from bayesfoot.passing.measures.value_surface import Ball, NetValue, PaperValue
@@ -18,9 +19,14 @@ from bayesfoot.reporting.figures.style import BLUE, GREY, INK, ORANGE, band, sho
 from bayesfoot.text import counted, printable
 
 TITLES = {
+    "above": "Above expected, per 100",
+    "own": "Without his team's part",
+    "added_above": "Goals added, per 100",
     "total": "Total efficiency",
     "receiving": "Receiving efficiency",
     "interception": "Interception efficiency",
+    "gain_above": "Gain above the usual",
+    "regret_above": "Regret above the usual",
     "value": "Value of a pass, in goals",
     "gain": "Gain over the place of the kick",
     "efficiency": "Total efficiency",
@@ -33,11 +39,14 @@ SIGN_LABELS = {
     "standing": "Standing",
 }
 AT_EACH_END = 15
+OF_EACH_POSITION = 5  # at each end
 
 
 @styled
 def plot_ranking(table: pd.DataFrame) -> Figure:
     """A forest plot of a table's estimates and intervals. Of a long table, only its two ends.
+
+    Players are drawn by position. One that has no ranks gets a sentence in place of an order.
 
     Parameters
     ----------
@@ -49,6 +58,8 @@ def plot_ranking(table: pd.DataFrame) -> Figure:
     matplotlib.figure.Figure
     """
     names = [name for name in TITLES if f"{name}_low" in table]
+    if "rank" in table:
+        return _by_position(table, names)
     if is_by_pass := "pass" in table:
         table = table.dropna(subset=names[0]).sort_values(names[0], ascending=False)
     hidden = max(len(table) - 2 * AT_EACH_END, 0)
@@ -67,6 +78,45 @@ def plot_ranking(table: pd.DataFrame) -> Figure:
             ax.axhline(AT_EACH_END, color=GREY, linewidth=0.6, linestyle=":")
     key = "Means and intervals." if is_by_pass else "Pooled means and intervals; crosses are raw."
     key += f" The dotted line stands for {counted(hidden, 'more row')}." * bool(hidden)
+    figure.supxlabel(key, fontsize=9, color=GREY)
+    return figure
+
+
+def _by_position(table: pd.DataFrame, names: list[str]) -> Figure:
+    names = [name for name in names if table[name].notna().any()] or names[:1]
+    squads = [own for _, own in in_order(table).groupby("position", dropna=False, sort=False)]
+    heights = [
+        2 + own["rank"].notna().any() * min(len(own), 2 * OF_EACH_POSITION) for own in squads
+    ]
+    figure = Figure(figsize=(3.6 + 2.5 * len(names), 1.2 + 0.23 * sum(heights) + 0.4 * len(squads)))
+    grid = figure.subplots(
+        len(squads), len(names), sharex="col", sharey="row", squeeze=False, height_ratios=heights
+    )
+    for axes, own in zip(grid, squads, strict=True):
+        position = own["position"].fillna("no position").iloc[0]
+        heading = f"{short_name(position)}, {counted(len(own), 'player')}"
+        if own["rank"].isna().all():
+            shown, rows = (
+                own.assign(**{f"{name}_raw": np.nan for name in names}),
+                np.zeros(len(own)),
+            )
+            axes[0].set_yticks([0], ["No order: the data can't tell them apart"])
+        else:
+            order = np.arange(len(own))
+            is_end = np.minimum(order, order[::-1]) < OF_EACH_POSITION
+            shown, rows = own[is_end], np.arange(is_end.sum(), dtype=float)
+            rows[OF_EACH_POSITION:] += 0.7 * (not is_end.all())
+            labels = zip(shown["rank"], _labels(shown.drop(columns="position")), strict=True)
+            axes[0].set_yticks(rows, [f"{rank}. {label}" for rank, label in labels])
+        axes[0].set_ylim(rows.max() + 0.7, -0.7)
+        for ax, name in zip(axes, names, strict=True):
+            _intervals(ax, rows, shown, name)
+            ax.set_title(TITLES[name] if own is squads[0] else "", pad=20)
+        axes[0].annotate(
+            heading, (0, 1), (-8, 3), "axes fraction", "offset points", ha="right", weight="bold"
+        )
+    key = "Pooled means and intervals; crosses are raw."
+    key += " Players who have no order share a line." * bool(table["rank"].isna().any())
     figure.supxlabel(key, fontsize=9, color=GREY)
     return figure
 

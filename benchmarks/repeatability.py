@@ -1,0 +1,103 @@
+"""How well does each player measure repeat between alternate matches of a team, within position?
+
+It also counts how often players are given an order when they are made equal by shuffling passes.
+
+python benchmarks/repeatability.py DATA [FOLDER in which to keep the rated passes]
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from bayesfoot import read_kicks
+from bayesfoot.passing.bundling import is_sound
+from bayesfoot.passing.measures import squads
+from bayesfoot.passing.measures.decisions import pass_decisions
+from bayesfoot.passing.measures.efficiency import KINDS, efficiency_table, reception_tallies
+from bayesfoot.passing.measures.rating import Models
+from bayesfoot.passing.measures.value import pass_values
+
+LEAST_PASSES = {"aleague": 10, "worldcup-2022": 30}  # in each half
+LEAST_EXPECTED = {"receiving": 5, "interception": 2}
+
+
+def rated(folder):
+    """A row for each pass, and each match's receptions."""
+    models = Models.of(None, "epl-2017", 0, None)
+    models = models._replace(struck=models.struck.mean(), meant=models.meant.mean())
+    passes, receptions = [], []
+    for file in sorted(folder.iterdir()):
+        kicks = read_kicks(file)
+        kicks = kicks.take(is_sound(kicks))
+        posterior = models.struck if kicks.passes["vx"].notna().any() else models.meant
+        values = pass_values(kicks, posterior, models.state_value)[["value", "gain", "added"]]
+        passes.append(pass_decisions(kicks, models).join(values))
+        receptions.append(reception_tallies(kicks, posterior).assign(match=file.stem))
+    return pd.concat(passes, ignore_index=True), pd.concat(receptions, ignore_index=True)
+
+
+def halves(rows):
+    is_odd = rows.groupby("team")["match"].rank(method="dense") % 2 == 1
+    rows = squads.identified(rows.assign(passes=rows.get("passes", 1)))
+    return rows[is_odd], rows[~is_odd]
+
+
+def repeat(tables, name, amount, least):
+    """Of the raw measure: pooling would put the amount of data into both halves' estimates."""
+    one, two = (t[t[amount] >= least].set_index(["position", "player", "team"]) for t in tables)
+    both = pd.concat([one[f"{name}_raw"], two[f"{name}_raw"]], axis=1, join="inner").dropna()
+    within = both - both.groupby("position").transform("mean")
+    r = within.corr().iloc[0, 1]
+    error = (len(both) - both.index.get_level_values("position").nunique() - 2) ** -0.5
+    low, high = np.tanh(np.arctanh(r) + 1.645 * error * np.array([-1, 1]))
+    each = pd.concat([t.loc[both.index, amount] for t in (one, two)]).median()
+    print(f"  {name}: {len(both)} players, {each:.0f} {amount}, {r:.2f} [{low:.2f}, {high:.2f}]")
+
+
+def ordered(table):
+    return table.groupby("position")["rank"].count() > 0
+
+
+def report(passes, receptions, least):
+    tables = [efficiency_table(half) for half in halves(receptions)]
+    for kind, (_, count) in KINDS.items():
+        repeat(tables, kind, f"{count}_expected", LEAST_EXPECTED[kind])
+    print("    ordered:", ordered(efficiency_table(receptions)).to_dict())
+    rng = np.random.default_rng(0)
+    for name in ("execution", "regret", "value", "gain", "added"):
+        if (rows := passes.dropna(subset=name).reset_index(drop=True)).empty:
+            continue
+        sums = [squads.sums(half, [name]) for half in halves(rows)]
+        repeat([squads.player_means(half, [name], 0.9) for half in sums], name, "passes", least)
+        if name not in ("regret", "gain"):
+            continue
+        tables = [squads.above_usual(half, name, 0.9) for half in sums]
+        repeat(tables, f"{name}_above", "passes", least)
+        if len(rows) > 10_000:
+            print("    goalkeepers alone:", end="")
+            keepers = [table[table["position"] == "goalkeeper"] for table in tables]
+            repeat(keepers, f"{name}_above", "passes", least)
+        rows["is_odd"] = rows.groupby(["team", "player"]).cumcount() % 2
+        mixed = (squads.sums(half, [name]) for _, half in rows.groupby("is_odd"))
+        print("    between alternate passes instead:", end="")
+        repeat([squads.above_usual(h, name, 0.9) for h in mixed], f"{name}_above", "passes", least)
+        table = squads.above_usual(squads.sums(rows, [name]), name, 0.9)
+        print("    ordered:", ordered(table).to_dict())
+        place, shuffled = rows.groupby([rows["x"] // 10.5, rows["y"].abs() // 11.5])[name], []
+        for _ in range(10):
+            equal = rows.assign(**{name: place.transform(lambda x: rng.permutation(x.to_numpy()))})
+            shuffled.extend(ordered(squads.above_usual(squads.sums(equal, [name]), name, 0.9)))
+        print(f"    ordered when shuffled within zones: {sum(shuffled)} of {len(shuffled)}")
+
+
+if __name__ == "__main__":
+    data, *kept = map(Path, sys.argv[1:])
+    for source, least in LEAST_PASSES.items():
+        files = [folder / f"{source}.pkl" for folder in kept]
+        found = pd.read_pickle(files[0]) if files and files[0].exists() else rated(data / source)
+        for file in files:
+            pd.to_pickle(found, file)
+        print(f"{source}: {found[0]['match'].nunique()} matches, {len(found[0]):,} passes")
+        report(*found, least)
