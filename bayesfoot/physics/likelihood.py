@@ -107,7 +107,7 @@ def log_likelihood(
 ) -> tuple:
     """The total, and then its derivatives by each of the first six arguments.
 
-    `data` is the arrays of a `QuadratureGrid` and then of a `Contest`, since an Op's inputs are arrays.
+    `data` is the arrays of a `QuadratureGrid` and then of a `Contest`: an Op's inputs are arrays.
     """
     plain = np.ascontiguousarray  # PyTensor doesn't promise it, and `simd.load` needs it
     grid = QuadratureGrid(data[0], data[1], data[2], plain(data[3]), data[4], plain(data[5]))

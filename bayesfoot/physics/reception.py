@@ -5,8 +5,8 @@ Player j's hazard of controlling the ball at time T is
     h_j = λ_j · logistic((T − τ_j + lead_j) / s_j),   with s = √3 σ / π,
 
 and he receives the pass with probability ∫ h_j S dT, where S = exp(−∫ Σ h). Both integrals use the
-two-stage Gauss method, of fourth order, on the nodes of `QuadratureGrid`. The shares are divided by their
-sum, so they add up to 1 on any mesh.
+two-stage Gauss method, of fourth order, on the nodes of `QuadratureGrid`. The shares are divided
+by their sum, so they add up to 1 on any mesh.
 
 Terms let the ball's state at each node act on one side's λ, lead or σ. Each is a weight times a
 feature, added to log λ, to the lead, or to log σ.
