@@ -41,8 +41,13 @@ def _spreads(fit: xr.DataTree) -> str:
     by_position = per_hundred(fit, "sd_passer").mean(axis=0)
     places = fit["posterior"].indexes["position"].get_indexer(fit["players"]["position"].to_numpy())
     team, opponent = (per_hundred(fit, name).mean() for name in ("sd_team", "sd_opponent"))
+    after, before = (xr.ufuncs.log(fit[group]["sd_passer"]) for group in ("posterior", "prior"))
+    is_prior = bool((after.var(["chain", "draw"]) > before.var() / 2).all())
     return (
-        f"In 100 typical passes, one standard deviation is about {by_position[places].mean():.1f} "
-        f"completions between passers of one position, {team:.1f} between teams, and "
-        f"{opponent:.1f} between opponents."
+        "These passes are too few to show how players differ, so the priors decide. " * is_prior
+        + (
+            f"In 100 typical passes, one standard deviation is about {by_position[places].mean():.1f} "
+            f"completions between passers of one position, {team:.1f} between teams, and "
+            f"{opponent:.1f} between opponents."
+        )
     )

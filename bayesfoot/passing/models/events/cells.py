@@ -34,9 +34,9 @@ class Cells:
         played = passes[["player_id", "position"]].astype("str")
         counts = played[played["position"] != UNKNOWN].groupby(list(played)).size()
         usual = counts.sort_values(kind="stable").reset_index().groupby("player_id")["position"]
-        position = first["player_id"].map(usual.last()).fillna(UNKNOWN)
+        position = first["player_id"].map(usual.last()).astype("str").fillna(UNKNOWN)
         if positions is not None:
-            position = first["player_id"].map(positions).fillna(position)
+            position = first["player_id"].map(positions).astype("str").fillna(position)
         columns = {
             "position": position,
             "passer": first["player_id"],

@@ -109,5 +109,7 @@ def design(passes: pd.DataFrame) -> sparse.csr_array:
         shifted = [basis.columns + int(n) for basis, n in zip(bases, firsts, strict=False)]
         columns[rows] = np.vstack(shifted).T
         values[rows] = np.vstack([basis.values for basis in bases]).T
-    ends = np.arange(0, values.size + 1, shape[1], np.min_scalar_type(-max(values.size + 1, 2**30)))
+    ends = np.arange(0, values.size + 1, shape[1]).astype(
+        sparse.get_index_dtype(maxval=values.size)
+    )
     return sparse.csr_array((values.ravel(), columns.ravel(), ends), (len(passes), firsts[-1]))
