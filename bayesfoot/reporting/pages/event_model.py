@@ -43,11 +43,8 @@ def _spreads(fit: xr.DataTree) -> str:
     team, opponent = (per_hundred(fit, name).mean() for name in ("sd_team", "sd_opponent"))
     after, before = (xr.ufuncs.log(fit[group]["sd_passer"]) for group in ("posterior", "prior"))
     is_prior = bool((after.var(["chain", "draw"]) > before.var() / 2).all())
-    return (
-        "These passes are too few to show how players differ, so the priors decide. " * is_prior
-        + (
-            f"In 100 typical passes, one standard deviation is about {by_position[places].mean():.1f} "
-            f"completions between passers of one position, {team:.1f} between teams, and "
-            f"{opponent:.1f} between opponents."
-        )
+    return "These passes are too few to tell players apart, so the priors decide. " * is_prior + (
+        f"In 100 typical passes, one standard deviation is about {by_position[places].mean():.1f} "
+        f"completions between passers of one position, {team:.1f} between teams, and "
+        f"{opponent:.1f} between opponents."
     )
