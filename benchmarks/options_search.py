@@ -14,7 +14,7 @@ import numpy as np
 from scipy.optimize import dual_annealing
 
 from bayesfoot.data.kicks.reading import read_kicks
-from bayesfoot.passing.fits import DEFAULT_FIT, pass_posterior
+from bayesfoot.passing.fits import DEFAULT_FIT, struck_posterior
 from bayesfoot.passing.measures.options import for_options, trials_of
 from bayesfoot.passing.measures.search import Trials, best_kicks
 
@@ -22,7 +22,7 @@ TRIALS = 1500
 
 
 def annealed(trials: Trials, target: np.ndarray, seed: int) -> np.ndarray:
-    limits = trials.posterior.formula.spec.constants
+    limits = trials.posterior.model.spec.constants
 
     def kick(x: np.ndarray) -> np.ndarray:  # a vz of 0 or less is a ground pass
         return trials.within_limits(np.array([0]), x[None])
@@ -35,7 +35,7 @@ def annealed(trials: Trials, target: np.ndarray, seed: int) -> np.ndarray:
 
 
 def main(source: str, cases: str = "100") -> None:
-    kicks, posterior = read_kicks(source), for_options(pass_posterior(DEFAULT_FIT))
+    kicks, posterior = read_kicks(source), for_options(struck_posterior(DEFAULT_FIT))
     rng, seconds, gains = np.random.default_rng(0), np.zeros(2), []
     best_kicks(*trials_of(kicks.take([0]), posterior))  # compiles
     for case, number in enumerate(rng.choice(len(kicks), int(cases), replace=False)):

@@ -138,7 +138,8 @@ def test_fits_models_and_side_tables_are_inputs(ev, kicks, refused):
     shutil.copy(SAVED / "passes.nc", "fit.nc")
     Path("fit.html").hardlink_to("fit.nc")
     refused("report", "fit.nc", "--out", "fit.html")
-    refused("control", "kicks", "--fit", "fit.nc", "--out", "fit.nc", "--plot", "c.png")
+    one_pass = ("kicks", "--match", "m1", "--pass", "1-0")
+    refused("control", *one_pass, "--fit", "fit.nc", "--out", "fit.nc", "--plot", "c.png")
     shutil.copy(SAVED / "value.nc", "value.csv")
     refused("passes", "value", "kicks", "--constants", "value.csv", "--out", "value.csv")
     Path("own.toml").write_text('family = "mixture"\n')
@@ -209,7 +210,7 @@ def slow_fits(monkeypatch, kicks):
         "possession.fitting.PossessionAnalysis.of": lambda _, __, events, *___: analysis(
             "possession", events[0].name
         ),
-        "passing.fitting.PassAnalysis.of": lambda _, name: analysis("passes", name),
+        "passing.fitting.analysis_of": lambda _, name: analysis("passes", name),
         "reporting.outputs.fit_value": lambda events, *_, **__: sample("value", events[0].name),
         "reporting.outputs.build_report": report,
     }.items():
