@@ -91,6 +91,7 @@ def parts_hold(one, two):
         both = parts[parts["by"] == by].join(then, on=["player_id", "part"], how="inner")
         clear = both[both["above_low"] * both["above_high"] > 0]
         same = (clear["above"] * clear["mean"] > 0).mean()
+        shown, came = ((np.sign(clear["above"]) * clear[name]).mean() for name in ("above", "mean"))
         slope = np.polyfit(both["above"], both["mean"], 1, w=np.sqrt(both["size"]))[0]
         errors = [
             np.sqrt(np.average((both[name] - both["mean"]) ** 2, weights=both["size"]))
@@ -98,6 +99,7 @@ def parts_hold(one, two):
         ]
         print(
             f"By {by}: {len(clear)} of {len(both)} parts coloured, {same:.0%} keep their sign; "
+            f"they show {shown:.1f} from zero on average, and {came:.1f} came; "
             f"slope {slope:.2f}; RMS error {errors[0]:.2f}, and {errors[1]:.2f} by overall rating"
         )
 
@@ -123,6 +125,12 @@ def frames(folder, fits):
         for name, some in {"odd": passes[is_odd], "even": passes[~is_odd], "all": passes}.items()
     )
     repeats(first, second, 60)
+    excess = (passes["complete"] - expit(passes["log_odds"])).groupby(
+        [passes["player_id"], passes["period"]]
+    )
+    periods = excess.mean().where(excess.size() >= 60).unstack().dropna()
+    same = correlation(periods[1], periods[2], whole["position"])
+    print(f"  above_raw, between the periods of the same matches ({len(periods)} players): {same}")
 
     columns = ["match", "pass", "role", "grade"]
     rows = pd.concat(pd.read_parquet(file, columns=columns) for file in Path(folder).iterdir())

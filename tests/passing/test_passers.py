@@ -70,11 +70,24 @@ def test_a_rating_is_what_his_effects_add_to_his_own_passes_at_each_club():
 
 
 def test_equal_players_get_no_order_and_even_chances():
-    table = rated(*simulated(each=40)).table(0.9)
+    rows, rng = simulated(each=60)
+    rows["added"] = rng.normal(0.01 * (rows["player_id"] == "A5") + rows["x"] / 1000, 0.005)
+    table = rated(rows, rng).table(0.9)
+    assert table["player_id"][table["added_above"].idxmax()] == "A5"
     assert table["rank"].isna().all()
     assert "any position" in no_order(table)
     assert table.groupby("position")["p_top_quarter"].mean().to_numpy() == pytest.approx(0.25)
     assert table["p_top_quarter"].max() < 0.35
+
+
+def test_a_player_with_few_passes_has_no_rank_among_those_who_do():
+    rows, rng = simulated(each=80)
+    rows = rows.drop(rows.index[rows["player_id"] == "A5"][3:])
+    skill = {key: rng.normal(0, 0.5) for key in sorted(set(rows["player_id"]))}
+    table = rated(rows, rng, skill).table(0.9)
+    assert table["player_id"][table["rank"].isna()].tolist() == ["A5"]
+    assert no_order(table) == ""
+    assert passes.plot_ranking(table).axes
 
 
 def test_leagues_that_never_meet_are_each_their_own_zero():
@@ -85,7 +98,8 @@ def test_leagues_that_never_meet_are_each_their_own_zero():
     assert found.players["from_team"].to_numpy() == pytest.approx(0, abs=1e-6)
     assert found.players["p_best"].tolist() == [1, 0, 0]
     assert found.pairs["p_better"].to_numpy() == pytest.approx([1, 1, 0.5], abs=0.1)
-    assert "own league" in found.relative_to and "positions differ" in found.relative_to
+    assert "own league" in found.relative_to
+    assert "positions differ" in found.relative_to
     assert "never meet" not in compared(ratings, ["A5", "B5"], 0.9).relative_to
 
 
@@ -205,7 +219,8 @@ def test_kick_tables_are_recognised_and_judged_as_meant(shared_data, tmp_path):
 def test_a_slip_is_refused_before_any_sampling(run, options, message):
     as_events(simulated(("AB",), each=60)[0], True).to_csv("events.csv", index=False)
     result = run("passes", "passers", "events.csv", *options)
-    assert result.status == 2 and message in result.err
+    assert result.status == 2
+    assert message in result.err
 
 
 @pytest.mark.slow
@@ -229,4 +244,11 @@ def test_planted_passers_are_found_and_a_saved_fit_gives_the_same(run):
     for name in ("above", "rank", "p_top_quarter", "added_above"):
         assert few[name].tolist() == pytest.approx(table.loc[few["player_id"], name].tolist())
     shown = run(*command, "--fit", "fit.nc", "--compare", "a5", "B5", "--plot", "two.png")
-    assert shown.status == 0 and "p_better" in shown.out and "other passes" not in shown.err
+    assert shown.status == 0
+    assert "p_better" in shown.out
+    assert "other passes" not in shown.err
+
+    some = pd.read_parquet("events.parquet").query("match < 'C'")
+    refitted = passes.passers(some, "fit.nc").set_index("player_id")
+    assert refitted["passes"].sum() == len(some)
+    assert 0.6 < refitted["above"].corr(table["above"]) < 0.99

@@ -186,7 +186,8 @@ def in_order(table: pd.DataFrame) -> pd.DataFrame:
 
 def no_order(table: pd.DataFrame) -> str:
     """A sentence on the positions that have no `rank`, or nothing if all have."""
-    positions = table.loc[table["rank"].isna(), "position"].drop_duplicates()
+    ranked = table.groupby("position", dropna=False)["rank"].transform("count")
+    positions = table.loc[ranked == 0, "position"].drop_duplicates()
     if positions.empty:
         return ""
     names = printable(", ".join(positions.astype(object).fillna("no position")))

@@ -84,6 +84,8 @@ def plot_ranking(table: pd.DataFrame) -> Figure:
 
 def _by_position(table: pd.DataFrame, names: list[str]) -> Figure:
     names = [name for name in names if table[name].notna().any()] or names[:1]
+    is_placed = table.groupby("position", dropna=False)["rank"].transform("count") > 0
+    table = table[table["rank"].notna() | ~is_placed]  # too few passes for a rank among the others
     squads = [own for _, own in in_order(table).groupby("position", dropna=False, sort=False)]
     heights = [
         2 + own["rank"].notna().any() * min(len(own), 2 * OF_EACH_POSITION) for own in squads
@@ -115,7 +117,8 @@ def _by_position(table: pd.DataFrame, names: list[str]) -> Figure:
         axes[0].annotate(
             heading, (0, 1), (-8, 3), "axes fraction", "offset points", ha="right", weight="bold"
         )
-    key = "Pooled means and intervals; crosses are raw."
+    has_raw = any(f"{name}_raw" in table for name in names)
+    key = f"Pooled means and intervals{'; crosses are raw' * has_raw}."
     key += " Players who have no order share a line." * bool(table["rank"].isna().any())
     figure.supxlabel(key, fontsize=9, color=GREY)
     return figure

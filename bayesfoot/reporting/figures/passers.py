@@ -44,7 +44,7 @@ def plot_passers(comparison: PasserComparison) -> Figure:
     reach = 1.1 * players.filter(regex="^(above|own)_").abs().max(axis=None)
     for (overall, pitch, rose), player in zip(grid, players.to_dict("records"), strict=True):
         own = parts[(parts["player_id"] == player["player_id"]) & (parts["passes"] >= LEAST_PASSES)]
-        _overall(overall, player, reach, "better" if len(players) == 2 else "best")
+        _overall(overall, player, reach, "higher" if len(players) == 2 else "highest")
         _zones(pitch, own[own["by"] == "zone"])
         _directions(rose, own[own["by"] == "direction"])
     grid[0, 1].set_title("From where, attacking to the right")
@@ -68,12 +68,14 @@ def _overall(ax: Axes, player: dict, reach: float, best: str) -> None:
         ax.plot(player[name], row, "o", color="white", mec=INK, markersize=5)
         odds = f"{np.clip(player[chance], 0.01, 0.99):.0%}"
         odds = "over " * (player[chance] > 0.99) + "under " * (player[chance] < 0.01) + odds
-        text = f"{label}: {player[name]:+.1f}\nChance that he is the {best}: {odds}"
+        text = f"{label}: {player[name]:+.1f}\nChance of the {best} rating: {odds}"
         ax.text(-reach, row - 0.15, text, va="bottom", size=9, backgroundcolor="white", zorder=2)
     about = [short_name(player[name]) for name in ("team", "position") if pd.notna(player[name])]
     title = f"{short_name(player['player'])}, {counted(player['passes'], 'pass')}"
+    if pd.notna(added := player["added_above"]):
+        ax.text(-reach, 1.5, f"Goals added: {added:+.2f}", size=9, backgroundcolor="white")
     ax.set_title(f"{title}\n{', '.join(about)}", loc="left")
-    ax.set(xlim=(-reach, reach), ylim=(1.4, -0.8), yticks=[], xlabel="Per 100 passes")
+    ax.set(xlim=(-reach, reach), ylim=(1.7, -0.7), yticks=[], xlabel="Per 100 passes")
     ax.spines["left"].set_visible(False)
 
 

@@ -19,6 +19,7 @@ DIRECTIONS = (  # anticlockwise
     *("back", "back right", "right", "forward right"),
 )
 PARTS = {"zone": ZONES, "direction": DIRECTIONS}
+_CELL = ["player_id", "part"]
 
 
 def parts_of(passes: pd.DataFrame) -> dict[str, pd.Series]:
@@ -33,7 +34,7 @@ def local_ratings(ratings: Ratings, ids: Sequence[str], interval: float) -> pd.D
     """`player_id, by, part, passes, above, above_low, above_high`, by zone and by direction.
 
     In each part he has his overall rating, plus a departure from it. The departures of all the
-    players in his position are pooled, so one counts only as far as players really differ there.
+    players in his position are pooled, so one counts only as far as players' parts differ.
     """
     passes = ratings.passes
     passes = passes[passes["position"].isin(ratings.players.loc[list(ids), "position"])]
@@ -43,19 +44,23 @@ def local_ratings(ratings: Ratings, ids: Sequence[str], interval: float) -> pd.D
     )
     rng, found = np.random.default_rng(0), []
     for by, codes in parts_of(passes).items():
-        for (_, code), there in passes.groupby(["position", codes.astype("Int64")]):
-            if (asked := there[there["player_id"].isin(ids)]).empty:
-                continue
-            sums = there.groupby("player_id")[["score", "information"]].sum()
-            score, information = sums.to_numpy().T
-            departure = pool_means(information, score / information, 1.0, rng)
-            departure -= (departure @ information / information.sum())[:, None]
-            who, players = pd.factorize(asked["player_id"])
-            overall = ratings.shift[:, ratings.players.index.get_indexer(players)]
-            shift = overall[np.arange(len(departure)) % len(overall)]
-            shift = shift + departure[:, sums.index.get_indexer(players)]
-            count = np.bincount(who)
-            above = 100 * gained(asked["log_odds"].to_numpy(), who, [shift])[0] / count
-            named = {"player_id": players, "by": by, "part": PARTS[by][code], "passes": count}
-            found.append(pd.DataFrame(named | estimate("above", above, interval)))
+        placed = passes.assign(part=codes).dropna(subset="part").astype({"part": int})
+        for _, there in placed.groupby("position"):
+            sums = there.groupby(_CELL)[["score", "information"]].sum()
+            everyone = sums.groupby("part").transform("sum")
+            excess = sums["score"] / sums["information"]
+            excess -= everyone["score"] / everyone["information"]
+            departure = pool_means(sums["information"].to_numpy(), excess.to_numpy(), 1.0, rng)
+            asked = there[there["player_id"].isin(ids)]
+            if len(asked):
+                cell, cells = pd.MultiIndex.from_frame(asked[_CELL]).factorize()
+                players, parts = cells.get_level_values(0), cells.get_level_values(1)
+                overall = ratings.shift[:, ratings.players.index.get_indexer(players)]
+                shift = overall[np.arange(len(departure)) % len(overall)]
+                shift += departure[:, sums.index.get_indexer(cells)]
+                count = np.bincount(cell)
+                above = 100 * gained(asked["log_odds"].to_numpy(), cell, [shift])[0] / count
+                named = {"player_id": players, "by": by, "part": np.take(PARTS[by], parts)}
+                table = pd.DataFrame(named | {"passes": count} | estimate("above", above, interval))
+                found.append(table.iloc[np.lexsort([parts, players])])
     return pd.concat(found, ignore_index=True)

@@ -17,6 +17,7 @@ from bayesfoot.passing.measures.passers.reading import Played
 from bayesfoot.passing.models.events.table import UNKNOWN
 
 DRAWS = 2_000
+LEAST_RANKED = 50  # passes; with fewer, a rating is nearly all his team's
 LEAST_LEAGUE = 8  # teams; fewer that only meet each other are a group, or some odd matches
 _STEP = 0.05  # of log odds; a straight line between steps is within 0.005 per 100 passes
 
@@ -81,7 +82,7 @@ class Ratings:
         players = self.players
         table = players[["player", "team", "position", "passes", "completed", "expected"]].assign(
             **estimate("above", self.above, interval),
-            rank=squads.ranks(self.above, players["position"], players["passes"]),
+            rank=self._ranks(),
             p_top_quarter=self._in_top_quarter(),
             **estimate("own", self.own, interval),
             from_team=(self.above - self.own).mean(axis=0),
@@ -90,6 +91,12 @@ class Ratings:
         table = table.join(self._added(interval)).join(players[["minutes", "other_teams"]])
         table["position"] = table["position"].mask(table["position"] == UNKNOWN)
         return table.assign(player_id=table.index).reset_index(drop=True)
+
+    def _ranks(self) -> pd.Series:
+        ranked = self.players[is_ranked := (self.players["passes"] >= LEAST_RANKED).to_numpy()]
+        if ranked.empty:
+            return pd.Series(pd.NA, self.players.index, "Int64")
+        return squads.ranks(self.above[:, is_ranked], ranked["position"], ranked["passes"])
 
     def _in_top_quarter(self) -> np.ndarray:
         chances = np.full(len(self.players), np.nan)
@@ -101,7 +108,7 @@ class Ratings:
 
     def _added(self, interval: float) -> pd.DataFrame:
         names = ["added_above", "added_above_low", "added_above_high"]
-        rows = self.passes[["player_id", "position", "x", "y", "added"]].dropna()
+        rows = self.passes[["match", "player_id", "position", "x", "y", "added"]].dropna()
         if rows.empty:
             return pd.DataFrame(columns=names, dtype=float)
         tallies = squads.sums(rows.assign(player=rows["player_id"], team=""), ["added"])

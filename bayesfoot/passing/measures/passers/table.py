@@ -75,7 +75,7 @@ def passers(
         `from_team`; `p_top_quarter`; `difficulty`, the passes in 100 expected to fail;
         `added_above`, in goals per 100 passes; and `minutes, other_teams, player_id`. `above`,
         `own` and `added_above` have `_low` and `_high`. `rank` is empty in a position whose
-        players can't be told apart.
+        players can't be told apart, and for anyone with under 50 passes.
 
     Examples
     --------
