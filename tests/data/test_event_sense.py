@@ -71,6 +71,15 @@ def test_what_has_one_reading_is_put_right_and_said(fault, caplog):
     assert said in caplog.text
 
 
+def test_one_mirrored_half_is_turned_alone():
+    """Changing ends as on the day nearly explains it, at the cost of another half."""
+    early_shots = B.query("type == 'shot' and team == 'Greens' and period == 1")
+    clean = B.drop(early_shots.index[3:])
+    way = np.where((clean["team"] == "Reds") & (clean["period"] == 2), -1, 1)
+    mirrored = clean.assign(x=clean["x"] * way, y=clean["y"] * way)
+    assert_frame_equal(read_events(mirrored), read_events(clean))
+
+
 REFUSED = {
     "frames": (A.assign(time=A["time"] * 25), "match a, `time` .* frames"),
     "whole minutes": (A.assign(time=A["time"] // 60), "match a, `time` .* whole minutes"),

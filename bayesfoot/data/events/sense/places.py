@@ -124,7 +124,10 @@ def _directions(
             return None
         directions[part] = ways[best[0], part]
         allowed = np.isin(np.arange(len(ways)) % 4, best % 4)
-    return directions
+    # Loggers do mirror a single half of one team, so a half's own plain evidence comes first.
+    block = 2 * period + (side > 0)
+    against, cast = (np.bincount(block, v) for v in (votes * directions < 0, votes != 0))
+    return np.where(((against >= 3) & (against == cast))[block], -directions, directions)
 
 
 def _unclear(place: str, match: str) -> Exception:
