@@ -19,12 +19,15 @@ KINDS = ("possession", "automaton", "passes", "value")
 TAKES = {
     KINDS: "load_fit save_fit",
     ("possession",): "team_table rank_probabilities plot_teams contrast Contrast.of standings "
-    "Standings.of simulate simulate_matches",
+    "Standings.of simulate simulate_matches form plot_form game_state_table game_state_check "
+    "reaction_table",
     ("automaton",): "chain_table state_table link_table length_table states_after plot_automaton",
     ("possession", "automaton"): "check curves",
     ("possession", "automaton", "passes"): "write_report",
     ("value",): "passes.plot_constants",
 }
+# These read a league's events before any fit, which they can do without. Their own tests give one.
+OF_EVENTS = ("match", "scout", "passers", "compare_passers")
 read_once = cache(fits.read_fit)
 
 
@@ -34,7 +37,7 @@ def places_for_a_fit():
             public = getattr(module, name)
             if inspect.isclass(public) and hasattr(public, "of"):
                 name, public = f"{name}.of", public.of
-            if not inspect.isroutine(public) or name == "match":  # which takes any, or none
+            if not inspect.isroutine(public) or name in OF_EVENTS:
                 continue
             kinds = [k for k, names in TAKES.items() if prefix + name in names.split()]
             for argument in inspect.signature(public).parameters:
