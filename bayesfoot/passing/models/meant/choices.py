@@ -97,12 +97,17 @@ def who_wins_it(lanes: Lanes, interceptions: np.ndarray, arrives: np.ndarray) ->
     places = opponents.soon
     lost = np.maximum(1 - arrives, 1e-4)[:, None]
     from_lane = abs(places - lanes.nearest(places))
+    now = lanes.along(opponents.place)
+    between = (now.real > 0) & (now.real < lanes.length[:, None])
     of_opponents = {
         "log share of the race": np.log(interceptions / lost + 0.02),
         "log metres from the passer": np.log1p(abs(places - s.ball[:, None])),
         "log metres from the aim": np.log1p(abs(places - lanes.aim[:, None])),
         "log metres from the lane": np.log1p(from_lane),
         "metres from the lane, in 10s": from_lane.clip(max=40) / 10,
+        "in the way, near the ball": between * np.exp(-(now.imag**2) / 2 - now.real.clip(0) / 5),
+        "behind the ball": (-now.real).clip(0, 10) / 10,
+        "at the aim": np.exp(-abs(now - lanes.length[:, None]) / 3),
         "goal-side of the aim": (places.real - lanes.aim.real[:, None]).clip(-10, 10) / 10,
         "the goalkeeper": opponents.is_keeper,
         "out of view": opponents.is_unseen,
