@@ -75,6 +75,13 @@ def real():
     return bayesfoot.read_events(FILES / "statsbomb_event.json")
 
 
+def test_an_id_that_two_teams_use_for_different_people_is_two_passers(league, table):
+    shirts = league[0].assign(player_id=(league[0]["player_id"].astype(int) % SQUAD).astype(str))
+    found = pass_table(bayesfoot.read_events(shirts))
+    assert found["player_id"].nunique() == table["player_id"].nunique() == TEAMS * SQUAD
+    assert (found.groupby("player_id")["player"].nunique() == 1).all()
+
+
 def inputs(events, rows):
     return terms.design(pass_table(events).loc[rows]).toarray()
 

@@ -45,7 +45,7 @@ def pass_table(events: pd.DataFrame) -> pd.DataFrame:
     is_pass = play["type"].isin(["pass", "cross"])
     table = play[["match", "period", "time", "date", "team", "player", "x", "y"]].assign(
         opponent=_opponents(play, events),
-        player_id=play["player_id"].fillna(play["team"] + "/" + play["player"]),
+        player_id=_people(play),
         position=play["position"].fillna(UNKNOWN),
         kind=kind,
         complete=play["success"],
@@ -59,6 +59,15 @@ def pass_table(events: pd.DataFrame) -> pd.DataFrame:
         direction=_directions(table, events.loc[table.index, ["end_x", "end_y"]]),
         **margins_at(events, table).astype(float),
     )
+
+
+def _people(play: pd.DataFrame) -> pd.Series:
+    """Across teams an id needs the same name, since shirts and two providers' ids clash."""
+    ids = play["player_id"]
+    name = play.groupby(["team", "player_id"])["player"].transform("first")
+    name = name.str.replace(r" \(.*\)$", "", regex=True)  # a namesake's id
+    is_shared = name.groupby(ids).transform("nunique") > 1
+    return ids.mask(is_shared, ids + "/" + name).fillna(play["team"] + "/" + play["player"])
 
 
 def _usable(passes: pd.DataFrame) -> pd.DataFrame:
