@@ -19,8 +19,8 @@ from bayesfoot.physics.ball import Ball
 FITTED = {
     "block": (0.92, 0.04),
     "reach": (0.59, 0.06),
-    "reach_backward": (-0.86, 0.12),
-    "position_error": (0.55, 0.05),
+    "reach_backward": (-0.92, 0.12),
+    "position_error": (0.54, 0.05),
 }
 BLOCKER_HEIGHT, RUNS_ON = 1.7, 0.5  # m, and s for which he keeps his velocity; as in `meant`
 UNLIKELY = 0.03  # of a full block. Less counts as none, which spares a copy for every opponent
