@@ -379,7 +379,8 @@ def test_the_bundled_counts_are_small():
 
 
 def test_real_events_give_the_bundled_counts(shared_data):
-    events = read_events(shared_data / "wyscout" / "bundesliga-2017.zip")
+    folder = shared_data / "wyscout"
+    events = read_events(folder / "bundesliga-2017.zip", fixtures=folder / "results.csv")
     for name in COUNTED:
         counted = count_transitions(events, built_in(name))
         bundled = league_transitions(find_league("bundesliga-2017"), built_in(name))
