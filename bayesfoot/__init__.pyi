@@ -18,6 +18,8 @@ from .inference.fits import load_fit as load_fit
 from .inference.fits import save_fit as save_fit
 from .matchday.review import MatchReview as MatchReview
 from .matchday.review import match as match
+from .matchday.scouting.report import ScoutReport as ScoutReport
+from .matchday.scouting.report import scout as scout
 from .passing.control.frames import Clip as Clip
 from .passing.control.goalmouth import goalmouth as goalmouth
 from .passing.control.maps import control as control
@@ -57,3 +59,4 @@ from .reporting.figures.possession import plot_teams as plot_teams
 from .reporting.figures.simulation import plot_matches as plot_matches
 from .reporting.pages.fit_report import write_report as write_report
 from .reporting.pages.match import write_match_report as write_match_report
+from .reporting.pages.scouting import write_scout_report as write_scout_report

@@ -13,7 +13,7 @@ from typing import Annotated
 
 from cyclopts import App, CycloptsError, Parameter
 
-from bayesfoot.cli import bundle, comparing, control, match, passes, possession, report
+from bayesfoot.cli import bundle, comparing, control, match, passes, possession, report, scout
 from bayesfoot.cli.options import Encoding
 from bayesfoot.errors import InputError, UnsoundFitError
 from bayesfoot.files import command
@@ -42,6 +42,7 @@ app.command(passes.app)
 app.command(control.control)
 app.command(control.goalmouth)
 app.command(match.match)
+app.command(scout.scout)
 app.command(report.report)
 app.command(bundle.app)
 

@@ -1,0 +1,1 @@
+"""What a coach is told about the next opponent."""

@@ -1,0 +1,115 @@
+"""What is measured of every team. Each measure is a share: of some actions, those of one kind."""
+
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bayesfoot.data.events.columns import PITCH_LENGTH
+from bayesfoot.matchday.scouting.play import ORIGINS, THIRD, WING, band
+
+LONG_PASS = 32.0  # m
+LONG_MOVE = 5  # actions
+BOX_X, BOX_Y = PITCH_LENGTH / 2 - 16.5, 20.16
+ZONES = list(product((-1, 0, 1), repeat=2))  # by third and by wing
+
+
+class Measure(NamedTuple):
+    """`more` and `less` follow "They". Where there is an `opposite`, its clips illustrate less."""
+
+    topic: str
+    label: str
+    more: str
+    less: str
+    opposite: str = ""
+
+
+# fmt: off
+MEASURES = {
+    "long_goal_kicks": Measure(
+        "goalkeeper", "Goal kicks that go beyond their own third",
+        "take more goal kicks long", "take more goal kicks short", "Short goal kicks"),
+    "long_from_keeper": Measure(
+        "goalkeeper", "Goalkeeper's open-play passes that are long",
+        "go long from the goalkeeper more", "play out from the goalkeeper more",
+        "Shorter passes by the goalkeeper"),
+    "keeper_left": Measure(
+        "goalkeeper", "Goalkeeper's balls to a wing that go to their left",
+        "start more on their left", "start more on their right", "Balls to their right"),
+    "enter_left": Measure(
+        "side", "Passes into the final third that arrive on their left",
+        "attack more down their left", "attack less down their left"),
+    "enter_centre": Measure(
+        "side", "Passes into the final third that arrive in the centre",
+        "attack more through the centre", "attack less through the centre", "Passes to a wing"),
+    "enter_right": Measure(
+        "side", "Passes into the final third that arrive on their right",
+        "attack more down their right", "attack less down their right"),
+    "long_passes": Measure(
+        "passing", "Outfield passes that are long",
+        "play more of their passes long", "play fewer of their passes long", "Shorter passes"),
+    "long_moves": Measure(
+        "passing", f"Possessions that last {LONG_MOVE} actions or more",
+        "keep the ball for longer", "have fewer long spells on the ball", "Shorter possessions"),
+    "crosses": Measure(
+        "crossing", "Passes from the final third that are crosses",
+        "are quicker to cross", "are slower to cross", "Other passes from the final third"),
+    "lost_deep": Measure(
+        "losing", "Possessions lost in their own third",
+        "lose the ball more in their own third", "lose the ball less in their own third"),
+    "won_high": Measure(
+        "winning", "Possessions won in the other half",
+        "win the ball more in the other half", "win the ball less in the other half"),
+    "shots": Measure(
+        "shots", "Possessions that end in a shot",
+        "reach a shot more often", "reach a shot less often"),
+    "long_shots": Measure(
+        "shots", "Shots from outside the box",
+        "take more of their shots from distance", "take more of their shots in the box",
+        "Shots in the box"),
+} | {
+    f"from_{origin}": Measure(
+        "origins", f"Shots from {words}",
+        f"get more of their shots from {words}", f"get fewer of their shots from {words}")
+    for origin, words in zip(ORIGINS, (
+        "set pieces", "crosses", "counter-attacks", "balls picked up in the other half",
+        "other build-up"), strict=True)
+}
+# fmt: on
+
+
+def trials(play: pd.DataFrame) -> pd.DataFrame:
+    """By action and measure: 1 if it is of the kind, 0 if not, and empty if it doesn't count.
+
+    Besides `MEASURES` there are `lost_I_J` and `won_I_J`, for each of the `ZONES`.
+    """
+    kind, x, end_x = play["type"], play["x"], play["end_x"]
+    length, wing = np.hypot(end_x - x, play["end_y"] - play["y"]), band(play["end_y"], WING)
+    is_pass, is_keeper = (kind == "pass") & length.notna(), play["position"] == "goalkeeper"
+    is_goal_kick = (kind == "goal_kick") & end_x.notna()
+    enters = is_pass & play["success"].fillna(False) & (x <= THIRD) & (end_x > THIRD)
+    is_placed = x.notna().groupby(play["match"]).transform("any")
+    is_first, is_last, is_shot = play["step"] == 1, play["ending"].notna(), play["origin"].notna()
+    firsts, lasts = is_first & is_placed, is_last & is_placed
+    asked = {  # of which actions, and which of those
+        "long_goal_kicks": (is_goal_kick, end_x > -THIRD),
+        "long_from_keeper": (is_pass & is_keeper, length >= LONG_PASS),
+        "keeper_left": ((is_goal_kick | is_pass & is_keeper) & (wing.abs() == 1), wing == 1),
+        "enter_left": (enters, wing == 1),
+        "enter_centre": (enters, wing == 0),
+        "enter_right": (enters, wing == -1),
+        "long_passes": (is_pass & ~is_keeper, length >= LONG_PASS),
+        "long_moves": (is_first, play.groupby("possession")["step"].transform("max") >= LONG_MOVE),
+        "crosses": (kind.isin(["pass", "cross"]) & (x > THIRD), kind == "cross"),
+        "lost_deep": (lasts, play["is_lost"] & (play["lost_x"] < -THIRD)),
+        "won_high": (firsts, play["is_won"] & (play["won_x"] > 0)),
+        "shots": (is_last, play["ending"] == "shot"),
+        "long_shots": (is_shot, (x < BOX_X) | (play["y"].abs() > BOX_Y)),
+    } | {f"from_{origin}": (is_shot, play["origin"] == origin) for origin in ORIGINS}
+    for way, among in (("lost", lasts), ("won", firsts)):
+        along, across = band(play[f"{way}_x"], THIRD), band(play[f"{way}_y"], WING)
+        for i, j in ZONES:
+            asked[f"{way}_{i}_{j}"] = (among, play[f"is_{way}"] & (along == i) & (across == j))
+    table = {name: hit.astype("float32").where(among) for name, (among, hit) in asked.items()}
+    return pd.DataFrame(table)
