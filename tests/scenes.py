@@ -95,7 +95,7 @@ def random_frames(passes, seed, matches=1, tracked=0.5):
     return table.assign(
         intended=(table["player"] == "p0").astype(int),
         period=1,
-        time=(10.0 * number).where(is_ball),
+        time=(10.0 * (number // matches)).where(is_ball),
         header=(rng.random(len(table)) < 0.1).astype(int),
         visible=(rng.random(len(table)) < 0.8).astype(int),
         outcome=np.where(is_ball, "complete", None),

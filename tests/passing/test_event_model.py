@@ -76,8 +76,9 @@ def real():
 
 
 def test_an_id_that_two_teams_use_for_different_people_is_two_passers(league, table):
-    shirts = league[0].assign(player_id=(league[0]["player_id"].astype(int) % SQUAD).astype(str))
-    found = pass_table(bayesfoot.read_events(shirts))
+    number = league[0]["player_id"].astype(int)
+    shirts = (number % SQUAD).mask(number == SQUAD, 99)  # those who swap teams keep their own
+    found = pass_table(bayesfoot.read_events(league[0].assign(player_id=shirts.astype(str))))
     assert found["player_id"].nunique() == table["player_id"].nunique() == TEAMS * SQUAD
     assert (found.groupby("player_id")["player"].nunique() == 1).all()
 

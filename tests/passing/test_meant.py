@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pytensor
+import pytensor.tensor as pt
 import pytest
 import slow_meant
 from pytensor.gradient import verify_grad
@@ -47,9 +49,16 @@ def arriving(posterior, table):
     return posterior.arrives(posterior.prepare(Lanes.of(Scenes.of(kicks))))[0]
 
 
-@pytest.mark.parametrize(("split", "median", "most"), [(1, 3e-4, 0.01), (20, 0.005, 0.06)])
-def test_the_kernel_agrees_with_a_plain_solution(posterior, lanes, split, median, most):
-    """On its own nodes it differs by the opponents whom it leaves out; on finer ones, by more."""
+@pytest.mark.parametrize(
+    ("everyone", "split", "median", "most"),
+    [(True, 1, 2e-5, 1e-3), (False, 1, 3e-4, 0.05), (False, 20, 0.005, 0.06)],
+)
+def test_the_kernel_agrees_with_a_plain_solution(
+    posterior, lanes, everyone, split, median, most, monkeypatch
+):
+    """On its own nodes it differs only by the opponents whom it leaves out."""
+    if everyone:
+        monkeypatch.setattr("bayesfoot.passing.models.meant.races._HOPELESS", -100)
     options, weights = np.arange(0, len(lanes), 3), posterior.coefficients[0]
     slow = [slow_meant.wins(*slow_meant.laid_out(lanes, n, weights, split)) for n in options]
     errors = abs(posterior.prepare(lanes).arrivals(weights[None])[0, options] - slow)
@@ -66,9 +75,14 @@ def test_the_gradient(posterior, lanes):
         rng=np.random.default_rng(0),
         eps=1e-3,
         abs_tol=5e-3,  # the kernel is in float32, and the differences are one-sided
-        rel_tol=5e-3,
+        rel_tol=1e-2,
         mode=UNCOMPILED,
     )
+    at, weights = posterior.coefficients[0], pt.vector()
+    total = arrival_chances(prepared.races, weights).sum()
+    both = pytensor.function([weights], [total, pt.grad(total, weights)], mode=UNCOMPILED)
+    central = [(both(at + h)[0] - both(at - h)[0]) / 4e-3 for h in 2e-3 * np.eye(len(at))]
+    np.testing.assert_allclose(both(at)[1], central, rtol=1e-3, atol=2e-3)
 
 
 def test_nobody_elses_share_is_lost(posterior, lanes):
@@ -174,7 +188,7 @@ def test_it_is_calibrated_on_real_freeze_frames(shared_data):
 
 @pytest.mark.slow
 def test_a_fit_recovers_simulated_parameters(posterior, tmp_path):
-    kicks = bayesfoot.read_kicks(random_frames(3000, seed=1, matches=2))
+    kicks = bayesfoot.read_kicks(random_frames(2000, seed=1, matches=8))
     kicks = with_simulated_launches(kicks, posterior, np.random.default_rng(1))
     with lenient():
         fit = passes.fit(kicks, chains=2, tune=200, draws=250, seed=1)

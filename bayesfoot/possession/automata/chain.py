@@ -68,7 +68,7 @@ class Chain:
         ended = np.zeros((*self.matrix.shape[:-2], 2))
         for _ in range(steps):
             moved = np.zeros_like(here)
-            for i in np.flatnonzero(here.reshape(len(here), -1).any(axis=1)):
+            for i in np.flatnonzero(here.reshape(len(here), -1).any(axis=1)).tolist():
                 ended += np.vecmat(here[i], self._fates[i][..., SHOT:])
                 moved[min(i + 1, len(here) - 1)] += self._onward(here[i], self._fates[i])
             here = moved

@@ -107,7 +107,8 @@ def sample_model(data: Transitions, spec: ModelSpec, **settings: float | None) -
 
     add_predictive(fit, "side", side_rates(*totals(data.counts)), predictive)
     unused = (name for name in fit["posterior"].data_vars if "team_effect" in str(name))
-    draws = flat_draws(fit, variables=fit["posterior"].to_dataset().drop_vars(list(unused)))
+    used = fit["posterior"].to_dataset().drop_vars(list(unused))
+    draws = flat_draws(fit, variables=list(map(str, used)))
     add_log_likelihood(fit, "transitions", "side", of_new_matches(draws, data, allowed), SIDE_UNIT)
     return fit
 

@@ -59,7 +59,7 @@ def game_state_table(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> pd.D
         factor = FACTORS[name]
         team = average_team(factor.column, [factor.reference, *factor.terms], name)
         for i, term in enumerate(factor.terms.values(), start=1):
-            row = {"factor": name, "state": term, "against": factor.against}
+            row: dict = {"factor": name, "state": term, "against": factor.against}
             for change, rate in (("keeping", team.keep_rate), ("shooting", team.p_s)):
                 row |= estimate(change, logit(rate[:, i]) - logit(rate[:, 0]), interval)
             for quantity in ("keep_rate", "p_s"):

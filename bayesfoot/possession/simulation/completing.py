@@ -27,7 +27,8 @@ def completed(
     """The specification, the draws and the terms of the state, as if of `mixture`."""
     spec, priors = spec_of(fit), load_spec("mixture", ["mixture"]).priors
     played, size = Played.of(counts), len(draws["league_p_k"])
-    rng, found = np.random.default_rng(fit.attrs["seed"]), {}
+    rng = np.random.default_rng(fit.attrs["seed"])
+    found: dict[str, np.ndarray] = {}
 
     def update(names: list[str], score: np.ndarray, information: np.ndarray) -> None:
         """From the log-likelihood's slope at 0, and its curvature."""

@@ -9,7 +9,7 @@ from bayesfoot.data.events.columns import SHEET, SHOOT_OUT_PERIOD, STOPPAGES
 from bayesfoot.data.providers.common.records import Id, id_of, missing
 from bayesfoot.data.providers.common.rows import Row, event_table
 from bayesfoot.data.providers.pff.log import Entry, Log
-from bayesfoot.data.providers.pff.records import Event, Foul
+from bayesfoot.data.providers.pff.records import Event, FoulRecord
 
 _RESTARTS = {"C": "corner", "F": "free_kick", "G": "goal_kick", "K": "kick_off", "T": "throw_in"}
 _PLAIN = {"CL": "clearance", "RE": "touch", "TC": "touch"}
@@ -120,7 +120,7 @@ def _challenge(log: Log, entry: Entry) -> Iterator[Row]:
 
 
 def _offences(log: Log, entry: Entry) -> Iterator[Row]:
-    foul = entry.event.fouls or Foul()
+    foul = entry.event.fouls or FoulRecord()
     culprit = foul.final_culprit_player_id or foul.on_field_culprit_player_id
     if culprit is None:
         return

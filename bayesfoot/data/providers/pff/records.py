@@ -61,7 +61,7 @@ class PossessionEvent(CamelRecord):
     challenge_winner_player_id: Id | None = None
 
 
-class Foul(CamelRecord):
+class FoulRecord(CamelRecord):
     """What is `final` stood after any review."""
 
     foul_type: str | None = None
@@ -79,7 +79,7 @@ class Event(CamelRecord):
     possession_event_id: Id | None = None
     start_time: float | None = None
     possession_events: PossessionEvent | None = None
-    fouls: Foul | None = None
+    fouls: FoulRecord | None = None
     home_players: list[Spot] | None = None
     away_players: list[Spot] | None = None
     ball: list[Spot] | Spot | None = None
@@ -100,7 +100,7 @@ class Event(CamelRecord):
     @property
     def is_offside(self) -> bool:
         """The flag is logged on the pass. `M` is an offence that the officials missed."""
-        foul = self.fouls or Foul()
+        foul = self.fouls or FoulRecord()
         offence = foul.final_offense_type or foul.on_field_offense_type
         return offence == "O" and foul.foul_type not in ("A", "M")
 
