@@ -109,10 +109,8 @@ def with_simulated_launches(kicks, posterior, rng):
     """
     scenes, passes = Scenes.of(kicks), kicks.passes
     lanes, weights = Lanes.of(scenes, stated_targets(kicks, scenes) > 0), posterior.coefficients[0]
-    table, count = features(lanes), len(kicks)
-    lofted = (
-        rng.logistic(size=count) < UsualKick.of(table, passes["header"], weights).log_odds_of_loft
-    )
+    table, count, header = features(lanes), len(kicks), passes["header"].to_numpy()
+    lofted = rng.logistic(size=count) < UsualKick.of(table, header, weights).log_odds_of_loft
     usual = UsualKick.of(table, lofted, weights)
     pace, aim = rng.standard_t(3, (2, count)) * np.exp([usual.log_pace_error, usual.log_aim_error])
     velocity = np.exp((usual.log_pace + pace).clip(-9, 9) + 1j * aim) * lanes.heading
