@@ -1,69 +1,88 @@
-"""How often a match report's findings are false alarms, and how often a real fall is found.
+"""Holds what match reports say against what happened in a league's real matches.
 
-    python benchmarks/match_findings.py [KICKS [WYSCOUT_ZIP]]
+    python benchmarks/match_findings.py LEAGUE EVENTS [WHOLE_REPORTS [DRAWS]]
 
-Ordinary matches are simulated from epl-2017. With KICKS, each also gets the questions about passes
-and players, from real kicks whose receivers are simulated from the bundled posterior. With
-WYSCOUT_ZIP, every real match in it is reviewed too, from both sides.
+Both sides of every match are asked about their keeping and shots. A seeded sample of the matches,
+100 by default, gets one side's whole report, with its zones. The fall is planted in each real side,
+by dropping actions at random until its keep rate is 0.15 lower.
 """
 
 import sys
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from scenes import with_simulated_results
-from simulated_matches import SimulatedMatches
-
 import bayesfoot
-from bayesfoot.matchday.findings import leading
-from bayesfoot.matchday.passing import Outcomes
-from bayesfoot.matchday.review import Play
+from bayesfoot.data.events.possessions import cut_possessions
+from bayesfoot.matchday.baseline import PredictiveDraws
+from bayesfoot.matchday.build_up import BuildUp
+from bayesfoot.matchday.findings import Question, leading
+from bayesfoot.matchday.on_the_ball import THEIR_QUESTIONS, keeping, scoring_shots, shooting
 from bayesfoot.matchday.sources import Fits
 
-LEAGUE, REPORTS, FALL = "epl-2017", 400, 0.15
-FITS = Fits.of((), LEAGUE, [])
+FALL, RARITIES = 0.15, (10, 30, 100, 200)
 
 
-def asked(events: pd.DataFrame, rng: np.random.Generator, turn: int = 1) -> list:
-    play = Play.of(events, list(events["team"].dropna().unique())[::turn], FITS, rng)
-    return play.questions + play.build_up.questions
+def with_fall(draws: PredictiveDraws, rng: np.random.Generator) -> PredictiveDraws:
+    lengths = draws.possessions["length"].to_numpy()
+    kept = max(round(len(lengths) / (len(lengths) / lengths.sum() + FALL)) - len(lengths), 0)
+    shorter = 1 + rng.multivariate_hypergeometric(lengths - 1, kept)
+    return replace(draws, possessions=draws.possessions.assign(length=shorter))
 
 
-def about_passes(kicks, rng: np.random.Generator) -> list:
-    own = kicks.take(kicks.passes["match"] == rng.choice(kicks.passes["match"].unique()))
-    draw = rng.integers(len(FITS.posterior.values["sigma"]), size=1)
-    today = replace(FITS.posterior, values={k: v[draw] for k, v in FITS.posterior.values.items()})
-    own, team = with_simulated_results(own, today, rng), rng.choice(own.passes["team"].unique())
-    return Outcomes.of(own, FITS.posterior.chances(own), team, "extended", rng, []).questions
+def row(question: Question, own: pd.DataFrame) -> dict:
+    return {
+        "topic": question.topic,
+        "share": question.tail.share,
+        "better": question.is_good,
+        "told": question.is_unusual,
+        "trailed": (own["lead"] < 0).mean() > 1 / 2,
+        "led": (own["lead"] > 0).mean() > 1 / 2,
+        "had ten": (own["extra_players"] < 0).mean() > 1 / 4,
+    }
 
 
-def tell(what: str, reports: list[list]) -> None:
-    marks = [{question.mark for question in leading(report)} for report in reports]
-    clear, likely = (
-        np.mean([bool(m & wanted) for m in marks]) for wanted in ({"clear"}, {"clear", "likely"})
-    )
-    questions = np.mean([len(report) for report in reports])
-    print(f"{what}: {len(reports)} reports of {questions:.0f} questions;", end=" ")
-    print(f"clear in {clear:.1%}, clear or likely in {likely:.1%}", flush=True)
+def main(league: str, source: str, whole: str = "100", count: str = "2000") -> None:
+    rng, fits = np.random.default_rng(0), Fits.of((), league, [])
+    events = bayesfoot.read_events(source)
+    possessions, matches = cut_possessions(events), events.groupby("match")
+    homes = matches["home"].first()
+    sample = set(rng.permutation(homes.index.to_numpy())[: int(whole)])
+    rows, falls, reports = [], [], []
+    for match, finished in possessions[possessions["outcome"] != "censored"].groupby("match"):
+        teams = list(rng.permutation(finished["team"].unique().to_numpy()))
+        sides = fits.play.predictive(teams, homes[match], finished, int(count), rng)
+        logged = matches.get_group(match)
+        ours, theirs = (
+            [keeping(own, True, rng), shooting(own, scoring_shots(logged, team), True, rng)]
+            for team, own in zip(teams, sides, strict=True)
+        )
+        rows += [row(question, sides[0].possessions) for question in ours]
+        rows += [row(question, sides[1].possessions) for question in theirs]
+        falls.append(keeping(with_fall(sides[0], rng), True, rng))
+        if match in sample:
+            build_up = BuildUp.of(logged, teams[0], fits.zones, sides[0], rng)
+            zones = list(build_up.questions.values())
+            rows += [row(question, sides[0].possessions) for question in zones]
+            asked = [*ours, *(replace(one, group=THEIR_QUESTIONS) for one in theirs), *zones]
+            reports.append((bool(leading(asked)), build_up.weakest is not None))
 
-
-def main(kicks: str | None = None, real: str | None = None) -> None:
-    rng, league = np.random.default_rng(0), SimulatedMatches(LEAGUE)
-    ordinary = [asked(league.events(rng), rng) for _ in range(REPORTS)]
-    tell("ordinary, events only", ordinary)
-    fallen = [leading(asked(league.events(rng, FALL), rng)) for _ in range(REPORTS)]
-    found = [[q for q in top if q.topic == "our keeping" and not q.is_good] for top in fallen]
-    tell(f"a fall of {FALL}, counting only that finding", found)
-    if kicks:
-        passes = bayesfoot.read_kicks(kicks)
-        tell("ordinary, with passes", [r + about_passes(passes, rng) for r in ordinary[:200]])
-    if real:
-        matches = bayesfoot.read_events(real).groupby("match")
-        tell("real", [asked(events, rng, turn) for _, events in matches for turn in (1, -1)])
+    table = pd.DataFrame(rows)
+    print(f"{league}: {len(homes)} matches. '1 in N' or rarer, in either direction: seen / due")
+    for topic, own in table.groupby("topic"):
+        seen = (f"{n}: {(own['share'] <= 1 / n).sum()} / {2 * len(own) / n:.0f}" for n in RARITIES)
+        print(f"  {topic}, {len(own)} questions", *seen, sep="; ")
+    print("Better : worse, as told on the page; at 1 in 10; and on either side of the middle")
+    for state in ("trailed", "led", "had ten"):
+        for topic, own in table[table[state]].groupby("topic"):
+            parts = (own[own["told"]], own[own["share"] <= 0.1], own)
+            told = (f"{part['better'].sum()} : {(~part['better']).sum()}" for part in parts)
+            print(f"  {state}, {topic}", *told, sep="; ")
+    found = np.mean([one.is_unusual and not one.is_good for one in falls])
+    print(f"A fall of {FALL} is found in {found:.1%} of {len(falls)} sides")
+    findings, zones = np.mean(reports, axis=0)
+    print(f"Of {len(reports)} reports, {findings:.0%} have a finding and {zones:.0%} name a zone")
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ def match(
     Parameters
     ----------
     events
-        The match's events: a file, a folder or a zip.
+        The match's events: a file, a folder or a zip. Any freeze frames with them are used.
     tracking
         Its tracking, with any metadata, to judge single passes, space and players.
     kicks
@@ -88,6 +88,11 @@ def match(
         show(review.questions, table)
     if team is None:
         log.info(f"This is from the side of {review.team}; --team chooses the other.")
-    say(f"{review.team} against {review.opponent}", style="bold")
+    say(review.result, style="bold")
     for finding in review.findings.itertuples():
-        say(f"{finding.mark.capitalize()}: {finding.finding} {finding.evidence}")
+        say(f"{finding.finding} {finding.evidence}")
+    if review.findings.empty:
+        say(review.verdict)
+    for question in review.play.questions if review.play else ():
+        if not question.knows_team:
+            say(question.evidence)

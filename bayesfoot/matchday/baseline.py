@@ -35,8 +35,9 @@ class PlayBaseline(Forecaster):
             own = possessions[possessions["team"] == team]
             if own.empty:
                 raise InputError(f"{team} finish no possession in these events.")
-            yardstick = "usual" if self.place_of(team) is not None else "the league's teams do"
-            sides.append(PredictiveDraws(match, side, own.assign(**states_of(own)), yardstick))
+            knows_team = self.place_of(team) is not None
+            shows_score, own = bool(own["lead"].notna().any()), own.assign(**states_of(own))
+            sides.append(PredictiveDraws(match, side, own, knows_team, shows_score))
         return sides
 
 
@@ -47,7 +48,8 @@ class PredictiveDraws:
     match: NewMatch
     side: int
     possessions: pd.DataFrame
-    yardstick: str
+    knows_team: bool
+    shows_score: bool
 
     def keep_rate(self, levels: Sequence[str] = LEVELS) -> np.ndarray:
         states = self.possessions[STATE].value_counts(normalize=True).reset_index()

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy.special import expit
-from scipy.stats import binom
 
-from bayesfoot.data.events.possessions import cut_actions_with_endings, cut_possessions
-from bayesfoot.data.events.turnovers import WITHOUT_CONTROL
+from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.matchday.baseline import PredictiveDraws
-from bayesfoot.matchday.findings import Expected, Question, weigh
+from bayesfoot.matchday.findings import Question
+from bayesfoot.matchday.on_the_ball import count_against, usual_for
+from bayesfoot.matchday.turnovers import UNBLAMED, actions_with_losses
 from bayesfoot.matchday.zone_baseline import ZoneBaseline
 from bayesfoot.possession.automata.automaton import Automaton
 from bayesfoot.possession.automata.conditions import first_match
@@ -36,13 +36,13 @@ PHRASES = {
 class BuildUp:
     """`zones` has `actions, lost, usual` (the number expected) by zone, where `lost` is the
     paper's: any end but a shot. `losses` is the turnovers among those, bar clearances and headers,
-    with the `player` who lost the ball, their `zone`, and whether they were `punished` with a shot.
+    with the `player` who lost the ball and their `zone`. `questions` are by zone.
     """
 
     automaton: Automaton
     zones: pd.DataFrame
     losses: pd.DataFrame
-    questions: list[Question]
+    questions: dict[str, Question]
 
     @classmethod
     def of(
@@ -64,24 +64,26 @@ class BuildUp:
             baseline.predictive(team, len(draws.pressure), rng) + draws.pressure[:, None]
         )
         rates = dict(zip(zones.index, by_draw.T, strict=True))
-        questions = [
-            _question(zone, played, lost, rates[zone], len(zones), baseline.yardstick(team), rng)
+        knows_team = baseline.place_of(team) is not None
+        questions = {
+            zone: _question(zone, played, lost, rates[zone], len(zones), knows_team, rng)
             for zone, played, lost in zones[zones["actions"] > 0].itertuples()
-        ]
+        }
         zones["usual"] = zones["actions"] * by_draw.mean(axis=0)
         return cls(automaton, zones, _turnovers(actions), questions)
 
     @property
-    def weakest(self) -> str:
-        """The zone with the most losses beyond the usual number."""
-        return str((self.zones["lost"] - self.zones["usual"]).idxmax())
+    def weakest(self) -> str | None:
+        """The zone with the most unusual excess of losses, if any has one."""
+        asked = self.questions
+        worse = [zone for zone in asked if asked[zone].is_unusual and not asked[zone].is_good]
+        return max(worse, key=lambda zone: asked[zone].rarity, default=None)
 
     @property
     def clips(self) -> pd.DataFrame:
-        """Losses in the weakest zone, in order. The punished are picked first, then the deepest."""
+        """The deepest losses in the weakest zone, in order."""
         there = self.losses[self.losses["zone"] == self.weakest]
-        worst = there.sort_values(["punished", "x"], ascending=[False, True]).head(MOST_CLIPS)
-        return worst.sort_values(["period", "time"])
+        return there.nsmallest(MOST_CLIPS, "x").sort_values(["period", "time"])
 
 
 def phrase(zone: str) -> str:
@@ -90,12 +92,10 @@ def phrase(zone: str) -> str:
 
 def _placed_actions(events: pd.DataFrame, team: str, automaton: Automaton) -> pd.DataFrame:
     possessions = cut_possessions(events, automaton.rule)
-    following = possessions.groupby("period")[["team", "outcome"]].shift(-1)
-    punished = following["team"].eq(possessions["opponent"]) & following["outcome"].eq("shot")
-    actions = cut_actions_with_endings(events, automaton.rule)
-    own = possessions.assign(punished=punished).iloc[actions["possession"]].set_axis(actions.index)
+    actions = actions_with_losses(events, automaton.rule)
+    own = possessions.iloc[actions["possession"]].set_axis(actions.index)
     is_last = actions["step"] == own["length"]
-    actions = actions.assign(lost=is_last & (own["outcome"] == "loss"), punished=own["punished"])
+    actions = actions.assign(lost=is_last & (own["outcome"] == "loss"))
     actions = actions[(actions["team"] == team) & ~(is_last & (own["outcome"] == "censored"))]
     state = first_match(automaton.states.values(), actions)
     return actions.assign(
@@ -104,10 +104,8 @@ def _placed_actions(events: pd.DataFrame, team: str, automaton: Automaton) -> pd
 
 
 def _turnovers(actions: pd.DataFrame) -> pd.DataFrame:
-    lost = actions[(actions["ending"] == "turnover") & ~actions["type"].isin(WITHOUT_CONTROL)]
-    is_own = lost["lost_by"].fillna("") == lost["player"].fillna("")
-    lost = lost.assign(player=lost["lost_by"], type=lost["type"].where(is_own, "touch"))
-    return lost.dropna(subset="zone")
+    lost = actions[(actions["ending"] == "turnover") & ~actions["how"].isin(UNBLAMED)]
+    return lost.assign(player=lost["lost_by"], time=lost["lost_time"]).dropna(subset="zone")
 
 
 def _question(
@@ -116,21 +114,22 @@ def _question(
     lost: int,
     rates: np.ndarray,
     zones: int,
-    than: str,
+    knows_team: bool,
     rng: np.random.Generator,
 ) -> Question:
-    verdict = weigh(rates, binom.logpmf(lost, actions, rates), zones)
-    usual, where = Expected.of(rng.binomial(actions, rates)), phrase(zone)
+    (tail, usual), where = count_against(lost, actions, rates, rng), phrase(zone)
     return Question(
         topic="build-up",
         subject=where[0].upper() + where[1:],
         observed=lost,
         expected=usual,
-        verdict=verdict,
+        tail=tail,
         higher_is_better=False,
-        claim=f"our moves broke down {'more' if verdict.is_higher else 'less'} than {than} {where}",
+        claim=f"our moves broke down {'more' if tail.is_higher else 'less'} than usual {where}",
         evidence=(
             f"{lost} of our {actions} actions there ended a move without a shot. "
-            f"{usual.low:.0f} to {usual.high:.0f} is usual."
+            f"{usual.low:.0f} to {usual.high:.0f} is {usual_for(knows_team)}."
         ),
+        knows_team=knows_team,
+        group=zones,
     )

@@ -1,15 +1,18 @@
 """Our passes one by one: what each gained and risked, what else was on, and why it was lost."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from bayesfoot.data.events.columns import RESTARTS
+from bayesfoot.data.kicks.columns import UNNAMED
 from bayesfoot.data.kicks.reading import Kicks, outcomes
-from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.passing.measures.decisions import JUDGEMENTS, is_forced, pass_decisions
 from bayesfoot.passing.measures.rating import Models
 from bayesfoot.passing.measures.value import pass_values
 from bayesfoot.passing.models.meant.scenes import Scenes
+from bayesfoot.passing.prediction import predictions
 
 LOST = ("intercepted", "out", "offside")
 LISTED, FREEZE_FRAMES = 5, 4
@@ -20,28 +23,37 @@ AT_HIS_FEET = 3.0  # m; with the ball further from the passer, the frame isn't t
 RISKY_CHOICE, POOR_EXECUTION, NEITHER = CAUSES = ("risky choice", "poor execution", "neither")
 
 
-def pass_ledger(kicks: Kicks, p: np.ndarray, models: Models) -> pd.DataFrame:
-    """`Kicks.passes` with the columns of `passes predict`, `value` and `decisions`, and more.
+def pass_ledger(kicks: Kicks, models: Models) -> pd.DataFrame:
+    """`Kicks.passes` with the columns of `passes predict`, `value` and `decisions`, as meant.
 
-    `p` has the draws of their chances as struck. `risk` is the chance of failing times what that
-    would cost. `cause` is set for a pass that was lost.
+    `p_struck` is the chance once the ball was on its way, if that was measured. `cause` is set for
+    a pass that was lost.
     """
     passes, players = kicks.passes.assign(outcome=outcomes(kicks)), kicks.players
-    ledger = passes.assign(**estimate("p", p, DEFAULT_INTERVAL))
-    values = pass_values(kicks, models.struck, models.state_value)
+    ledger = passes.join(predictions(kicks, models.meant).passes[["p", "p_low", "p_high"]])
+    values = pass_values(kicks, models.meant, models.state_value)
     ledger = ledger.join(values[["value", "gain", "risk", "added"]])
     passer, scenes = players[players["role"] == "passer"].set_index("kick"), Scenes.of(kicks)
+    struck = predictions(kicks, models.struck).passes["p"] if kicks.are_struck else np.nan
     ledger = ledger.assign(
+        p_struck=struck,
         receiver=players[players["received"]].drop_duplicates("kick").set_index("kick")["player"],
         reach=np.hypot(passes["x"] - passer["x"], passes["y"] - passer["y"]),
         is_forced=is_forced(scenes),
     )
     ledger = ledger.join(pass_decisions(kicks, models)[JUDGEMENTS])
-    return ledger.assign(cause=causes(ledger))
+    # A cause goes by the chance that the page shows.
+    return ledger.assign(cause=causes(ledger.assign(p_chosen=ledger["p"], p=ledger["p_struck"])))
+
+
+def called(player: object, otherwise: str = "a team-mate") -> str:
+    """A freeze frame may only number its players."""
+    is_named = isinstance(player, str) and not re.fullmatch(rf"{UNNAMED} \d+", player)
+    return str(player) if is_named else otherwise
 
 
 def causes(ledger: pd.DataFrame) -> pd.Series:
-    """A cause is named only where it is plain.
+    """A cause is named only where it is plain, from `p_chosen` as meant and `p` as struck.
 
     A risky choice is a free one that mostly fails, or is offside. Poor execution is a safe option,
     struck so that it mostly fails.
@@ -53,18 +65,23 @@ def causes(ledger: pd.DataFrame) -> pd.Series:
     return pd.Series(cause, ledger.index, "str").where(ledger["outcome"].isin(LOST))
 
 
-def gained_most(ledger: pd.DataFrame) -> pd.DataFrame:
-    arrived = ledger["outcome"].eq("complete") | ledger["outcome"].isna().all()
-    return ledger[arrived & (ledger["gain"] > 0)].nlargest(LISTED, "gain")
+def added_most(ledger: pd.DataFrame) -> pd.DataFrame:
+    """Of the passes that arrived. With no results, by what they stood to add."""
+    if ledger["outcome"].isna().all() and "gain" in ledger:
+        ledger = ledger.assign(added=ledger["gain"])
+    else:
+        ledger = ledger[ledger["outcome"] == "complete"]
+    return ledger[ledger["added"] > 0].nlargest(LISTED, "added")
 
 
 def risked_most(ledger: pd.DataFrame) -> pd.DataFrame:
-    return ledger.nlargest(LISTED, "risk")
+    """A header or a clearance is no choice, so those are left out."""
+    return ledger[~ledger["is_forced"]].nlargest(LISTED, "risk")
 
 
 def better_pass_on(ledger: pd.DataFrame) -> pd.DataFrame:
     """Open play in which a safe option beat both the one chosen and the real kick, by `margin`."""
-    ledger = ledger.assign(margin=np.minimum(ledger["regret"], ledger["best"] - ledger["value"]))
+    ledger = ledger.assign(margin=ledger["regret"] - ledger["execution"].fillna(0).clip(0))
     is_better = (
         (ledger["regret_low"] > 0) & (ledger["margin"] >= LEAST_MARGIN) & (ledger["p_best"] >= SAFE)
     )

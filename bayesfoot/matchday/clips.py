@@ -4,11 +4,14 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from bayesfoot.data.events.columns import KICK_OFF_MINUTES
+from bayesfoot.data.events.columns import KICK_OFF_MINUTES, PITCH_LENGTH
 from bayesfoot.matchday import choices
 from bayesfoot.matchday.build_up import BuildUp, phrase
+from bayesfoot.matchday.story import Story
+from bayesfoot.text import counted
 
-COLUMNS = ["moment", "clock", "period", "time", "player", "note", "event"]
+COLUMNS = ["moment", "clock", "period", "time", "player", "note", "event", "duration"]
+THIRD = PITCH_LENGTH / 6  # m from the half-way line
 
 
 def clock(period: float, time: float) -> str:
@@ -22,35 +25,73 @@ def clock(period: float, time: float) -> str:
     return f"{start + minutes}:{seconds:02}"
 
 
-def clip_table(build_up: BuildUp | None, ledger: pd.DataFrame | None) -> pd.DataFrame:
-    """`moment, clock, period, time, player, note, event`, in the order of play."""
-    rows = [*_breaks(build_up), *_passes(ledger)]
+def minute(period: float, time: float) -> str:
+    """As on a match sheet, where the first minute is 1 and added time is like `45+3`."""
+    if not (shown := clock(period, time)):
+        return ""
+    normal, plus, last = shown.partition(":")[0].rpartition("+")
+    return f"{normal}{plus}{int(last) + 1}"
+
+
+def turnover_words(lost: pd.Series, is_ours: bool) -> tuple[str, str]:
+    """How and where a row of `punished` was lost, and what came of it."""
+    words = f"{lost['player']}: {lost['how']}" if pd.notna(lost["player"]) else f"A {lost['how']}"
+    if pd.notna(lost["x"]):
+        end = "our" if (lost["x"] < 0) == is_ours else "their"
+        third = "the middle" if abs(lost["x"]) <= THIRD else end
+        words += f", {'lost' if is_ours else 'won'} in {third} third"
+    by = f" by {lost['shooter']}" if pd.notna(lost["shooter"]) else ""
+    later = counted(max(round(lost["seconds"]), 1), "second")
+    return words, f"{lost['result'].capitalize()}{by}, {later} later"
+
+
+def clip_table(
+    story: Story | None,
+    added: pd.DataFrame | None,
+    build_up: BuildUp | None,
+    ledger: pd.DataFrame | None,
+) -> pd.DataFrame:
+    """`COLUMNS`, in the order of play. A turnover's `duration` runs to its shot."""
+    rows = [*_story(story), *_breaks(build_up), *_passes(added, ledger)]
     table = pd.DataFrame(rows, columns=[name for name in COLUMNS if name != "clock"])
     table["clock"] = [clock(*when) for when in table[["period", "time"]].to_numpy(float)]
-    table = table.astype({"period": "Int64", "time": float, "clock": "str"}).round({"time": 2})
-    return table[COLUMNS].sort_values(["period", "time"], kind="stable", ignore_index=True)
+    table = table.astype({"period": "Int64", "time": float, "clock": "str", "duration": float})
+    table = table[COLUMNS].round({"time": 2, "duration": 2})
+    return table.sort_values(["period", "time"], kind="stable", ignore_index=True)
+
+
+def _story(story: Story | None) -> Iterator[tuple]:
+    if story is None:
+        return
+    us = story.sides.index[0]
+    for _, goal in story.incidents[story.incidents["what"].str.endswith("goal")].iterrows():
+        label = "goal for" if goal["team"] == us else "goal against"
+        yield label, *goal[["period", "time", "player"]], goal["what"].capitalize(), None, 0
+    for _, lost in story.turnovers.iterrows():
+        label = "we lost it" if lost["team"] == us else "we won it"
+        note = ". ".join(turnover_words(lost, lost["team"] == us))
+        yield label, *lost[["period", "time", "player"]], note, lost["event"], lost["seconds"]
 
 
 def _breaks(build_up: BuildUp | None) -> Iterator[tuple]:
     for _, lost in build_up.clips.iterrows() if build_up else ():
-        note = f"Lost {phrase(lost['zone'])}" + "; they then had a shot" * bool(lost["punished"])
-        yield "build-up broke", *lost[["period", "time", "player"]], note, lost["event"]
+        note = f"Lost {phrase(lost['zone'])}"
+        yield "build-up broke", *lost[["period", "time", "player"]], note, lost["event"], 0
 
 
-def _passes(ledger: pd.DataFrame | None) -> Iterator[tuple]:
-    if ledger is None:
-        return
-    notes = {
-        "gained most": "Worth {gain:+.3f} goals",
-        "risked most": "Had a {p:.0%} chance of arriving",
-        "better pass on": "{best_target} was on, with a {p_best:.0%} chance",
-    } | {f"lost: {cause}": "Had a {p:.0%} chance of arriving" for cause in choices.CAUSES}
-    listed = [
-        choices.gained_most(ledger),
-        choices.risked_most(ledger),
-        choices.better_pass_on(ledger),
-    ]
-    listed += [ledger[ledger["cause"] == cause] for cause in choices.CAUSES]
-    for (label, note), passes in zip(notes.items(), listed, strict=True):
+def _passes(added: pd.DataFrame | None, ledger: pd.DataFrame | None) -> Iterator[tuple]:
+    chance = "Had a {p:.0%} chance of arriving, as meant"
+    listed = [] if added is None else [("gained most", "Worth {added:+.3f} goals", added)]
+    if ledger is not None:
+        better = choices.better_pass_on(ledger)
+        better = better.assign(best_target=better["best_target"].map(choices.called))
+        # Nobody is blamed for a header or a clearance.
+        lost = ledger.assign(passer=ledger["passer"].mask(ledger["is_forced"]))
+        listed += [
+            ("risked most", chance, choices.risked_most(ledger)),
+            ("better pass on", "A pass to {best_target} had a {p_best:.0%} chance", better),
+            *((f"lost: {why}", chance, lost[lost["cause"] == why]) for why in choices.CAUSES),
+        ]
+    for label, note, passes in listed:
         for _, one in passes.iterrows():
-            yield label, *one[["period", "time", "passer"]], note.format_map(one), one["pass"]
+            yield label, *one[["period", "time", "passer"]], note.format_map(one), one["pass"], 0

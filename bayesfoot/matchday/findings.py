@@ -1,8 +1,7 @@
-"""Was this an unusual match, and how sure is that?
+"""Was this an unusual match? Each number is set against those of many simulated ordinary matches.
 
-A team's true rate varies between matches, and one match measures its own only roughly. So we draw
-the rates of many ordinary matches, weigh each by how well it explains this one, and ask how much of
-the weight lies in their tail. A rate that is barely measured stays near its prior, however odd.
+They have the same teams, venue, score and numbers, with the variation between matches and the luck
+of the count. What the page says, "1 ordinary match in 40 is this low", is the share of them.
 """
 
 from collections.abc import Iterable
@@ -11,20 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
 
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, tails
 
 PREDICTIVE_DRAWS = 10_000
-UNUSUAL = 1 / 8  # the share of matches in each tail; a group of questions divides it between them
-THEIR_QUESTIONS = 3  # the opponent's keeping, shots and passes are one such group
-CLEAR, LIKELY = 0.9, 2 / 3
+LIKELY, CLEAR = 30, 150  # 1 in so many; times its size for a question that is one of a group
+RAREST = 200  # a season has too few matches to check a rarer claim
 SHOWN = 3
-
-
-class Verdict(NamedTuple):
-    is_higher: bool
-    probability: float  # that the match was unusual, in that direction
+ORDINARY, UNMARKED = "too early to tell", ""
 
 
 class Expected(NamedTuple):
@@ -39,66 +32,98 @@ class Expected(NamedTuple):
         return cls(replicated.mean(), *np.quantile(replicated, tails(DEFAULT_INTERVAL)))
 
 
+class Tail(NamedTuple):
+    """The `share` of ordinary matches that are this far out or further, on the nearer side."""
+
+    is_higher: bool
+    share: float
+
+    @classmethod
+    def of(cls, at_most: np.ndarray, at_least: np.ndarray) -> "Tail":
+        """From each ordinary match's chance of at most, and of at least, what was seen."""
+        low, high = float(at_most.mean()), float(at_least.mean())
+        return cls(high < low, max(min(low, high), 1 / PREDICTIVE_DRAWS))
+
+    @property
+    def one_in(self) -> int:
+        """As it is said: a round number, and no more than `RAREST`."""
+        exact = min(1 / self.share, RAREST)
+        step = 1 if exact < 15 else 5 if exact < 50 else 10
+        return step * round(exact / step)
+
+    def __str__(self) -> str:
+        about = "Fewer than" if self.share < 1 / RAREST else "About"
+        side = "high" if self.is_higher else "low"
+        return f"{about} 1 ordinary match in {self.one_in} is this {side}."
+
+
 @dataclass(frozen=True)
 class Question:
-    """One thing that was looked at. `claim` starts as it would in the middle of a sentence."""
+    """One thing that was looked at, in a `group` of so many like it.
+
+    `claim` starts as it would in the middle of a sentence. Unless the fit knows the team, its usual
+    style can't be told from an unusual match, and so nothing is marked.
+    """
 
     topic: str
     subject: str
     observed: float
     expected: Expected
-    verdict: Verdict
+    tail: Tail
     higher_is_better: bool
     claim: str
     evidence: str
+    knows_team: bool
+    group: int = 1
+
+    @property
+    def rarity(self) -> float:
+        return 1 / (self.tail.share * self.group)
+
+    @property
+    def is_unusual(self) -> bool:
+        return self.knows_team and self.rarity >= LIKELY
 
     @property
     def mark(self) -> str:
-        probability = self.verdict.probability
-        if probability >= LIKELY:
-            return "clear" if probability >= CLEAR else "likely"
-        return "too early to tell"
+        if self.is_unusual:
+            return "clear" if self.rarity >= CLEAR else "likely"
+        return ORDINARY if self.knows_team else UNMARKED
 
     @property
     def is_good(self) -> bool:
-        return self.verdict.is_higher == self.higher_is_better
+        return self.tail.is_higher == self.higher_is_better
 
     @property
     def headline(self) -> str:
-        if self.verdict.probability < LIKELY:
-            return f"Perhaps {self.claim}."
-        return f"{self.claim[0].upper()}{self.claim[1:]}."
-
-
-def weigh(rates: np.ndarray, log_likelihood: np.ndarray, questions: int = 1) -> Verdict:
-    """From ordinary matches' rates, each with the match's likelihood, in a group of `questions`."""
-    weights, tail = softmax(log_likelihood), UNUSUAL / questions
-    low, middle, high = np.quantile(rates, [tail, 0.5, 1 - tail])
-    is_higher = bool(weights[rates > middle].sum() > 0.5)
-    return Verdict(is_higher, float(weights[rates > high if is_higher else rates < low].sum()))
+        if self.is_unusual:
+            return f"{self.claim[0].upper()}{self.claim[1:]}."
+        return f"{self.subject}: {'nothing unusual' if self.knows_team else 'not judged'}."
 
 
 def leading(questions: Iterable[Question]) -> list[Question]:
-    """The likeliest to be unusual, with at most one on each topic."""
+    """The unusual ones, rarest first, with at most one on each topic."""
     by_topic: dict[str, Question] = {}
-    for question in sorted(questions, key=lambda one: -one.verdict.probability):
-        by_topic.setdefault(question.topic, question)
+    for question in sorted(questions, key=lambda one: -one.rarity):
+        if question.is_unusual:
+            by_topic.setdefault(question.topic, question)
     return list(by_topic.values())[:SHOWN]
 
 
 def question_table(questions: Iterable[Question]) -> pd.DataFrame:
-    columns = ["topic", "subject", "finding", "mark", "probability", "observed"]
+    columns = ["topic", "subject", "finding", "mark", "probability", "one_in", "observed"]
     rows = [
         (
             q.topic,
             q.subject,
             q.headline,
             q.mark,
-            q.verdict.probability,
+            *((1 - q.tail.share, q.tail.one_in) if q.knows_team else (np.nan, np.nan)),
             q.observed,
             *q.expected,
-            q.evidence,
+            f"{q.evidence} {q.tail}" if q.is_unusual else q.evidence,
         )
         for q in questions
     ]
-    return pd.DataFrame(rows, columns=[*columns, "usual", "usual_low", "usual_high", "evidence"])
+    table = pd.DataFrame(rows, columns=[*columns, "usual", "usual_low", "usual_high", "evidence"])
+    return table.astype({"one_in": "Int64"})

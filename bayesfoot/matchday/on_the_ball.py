@@ -1,58 +1,93 @@
 """From events alone: did each side keep the ball, and reach shots, as it usually would?"""
 
 import numpy as np
-from scipy.stats import poisson
+import pandas as pd
+from scipy.special import softmax
+from scipy.stats import binom, poisson
 
+from bayesfoot.data.events.columns import SHOOT_OUT_PERIOD
 from bayesfoot.matchday.baseline import PredictiveDraws
-from bayesfoot.matchday.findings import THEIR_QUESTIONS, Expected, Question, weigh
+from bayesfoot.matchday.findings import Expected, Question, Tail
 from bayesfoot.possession.lengths.distribution import LengthDistribution
 from bayesfoot.text import counted
 
+THEIR_QUESTIONS = 2  # the opponent's keeping and shots are one group
+
 
 def keeping(draws: PredictiveDraws, is_ours: bool, rng: np.random.Generator) -> Question:
-    lengths = draws.possessions["length"]
-    likelihood = draws.summed(lambda own, x: np.log(own.length_probability(x).clip(1e-300)))
-    verdict = weigh(draws.keep_rate(), likelihood, 1 if is_ours else THEIR_QUESTIONS)
-    observed = 1 - len(lengths) / lengths.sum()
-    actions = draws.match.replay(draws.side, draws.possessions, rng)["actions"]
-    usual = Expected.of(1 - len(lengths) / actions)
+    possessions, actions = len(draws.possessions), draws.possessions["length"].sum()
+    replayed = draws.match.replay(draws.side, draws.possessions, rng)["actions"]
+    tail = Tail.of(replayed <= actions, replayed >= actions)
+    observed, usual = 1 - possessions / actions, Expected.of(1 - possessions / replayed)
     who, whose = ("we", "our") if is_ours else ("they", "their")
     return Question(
         topic=f"{whose} keeping",
         subject=f"{who.title()} kept the ball",
         observed=observed,
         expected=usual,
-        verdict=verdict,
+        tail=tail,
         higher_is_better=is_ours,
-        claim=f"{who} kept the ball {'better' if verdict.is_higher else 'worse'} "
-        f"than {draws.yardstick}",
+        claim=f"{who} kept the ball {'better' if tail.is_higher else 'worse'} than usual",
         evidence=(
             f"{who.title()} still had it after {observed:.0%} of {whose} "
-            f"{counted(lengths.sum(), 'action')}. Anything from {usual.low:.0%} to "
-            f"{usual.high:.0%} is usual."
+            f"{counted(actions, 'action')}. Anything from {usual.low:.0%} to "
+            f"{usual.high:.0%} is {usual_for(draws.knows_team)}."
         ),
+        knows_team=draws.knows_team,
+        group=1 if is_ours else THEIR_QUESTIONS,
     )
 
 
-def shooting(draws: PredictiveDraws, is_ours: bool, rng: np.random.Generator) -> Question:
-    """For the lengths that the side really had, so that this doesn't repeat `keeping`."""
+def scoring_shots(events: pd.DataFrame, team: str) -> int:
+    is_goal = (events["type"] == "shot") & events["goal"] & (events["period"] != SHOOT_OUT_PERIOD)
+    return int((is_goal & (events["team"] == team)).sum())
+
+
+def shooting(
+    draws: PredictiveDraws, goals: int, is_ours: bool, rng: np.random.Generator
+) -> Question:
+    """For the lengths that the side really had, so that this doesn't repeat `keeping`.
+
+    An ordinary match with this score has these `goals` among its shots. Without that, a side that
+    led would be praised for the shots that put it ahead.
+    """
     possessions = draws.possessions
     shots, actions = int((possessions["outcome"] == "shot").sum()), possessions["length"].sum()
     expected = draws.summed(LengthDistribution.shot_given)
-    verdict = weigh(expected, poisson.logpmf(shots, expected), 1 if is_ours else THEIR_QUESTIONS)
-    usual = Expected.of(rng.poisson(expected))
+    if draws.shows_score:
+        scored = expected * draws.match.values["conversion"]
+        alike = rng.choice(len(scored), len(scored), p=softmax(poisson.logpmf(goals, scored)))
+        expected = (expected - scored)[alike]
+    tries = max(len(possessions) - goals, 1)
+    tail, missed = count_against(shots - goals, tries, (expected / tries).clip(0, 1), rng)
+    usual = Expected(*(goals + part for part in missed))
     who, whose = ("we", "our") if is_ours else ("they", "their")
     return Question(
         topic=f"{whose} shots",
         subject=f"{whose.title()} shots",
         observed=shots,
         expected=usual,
-        verdict=verdict,
+        tail=tail,
         higher_is_better=is_ours,
-        claim=f"{who} turned {whose} play into {'more' if verdict.is_higher else 'fewer'} shots "
-        f"than {draws.yardstick}",
+        claim=f"{who} turned {whose} play into {'more' if tail.is_higher else 'fewer'} shots "
+        "than usual",
         evidence=(
             f"{who.title()} had {counted(shots, 'shot')} from {counted(actions, 'action')}. With "
-            f"that much of the ball, {usual.low:.0f} to {usual.high:.0f} is usual."
+            f"that much of the ball and this score, {usual.low:.0f} to {usual.high:.0f} is "
+            f"{usual_for(draws.knows_team)}."
         ),
+        knows_team=draws.knows_team,
+        group=1 if is_ours else THEIR_QUESTIONS,
     )
+
+
+def count_against(
+    seen: int, tries: int, rates: np.ndarray, rng: np.random.Generator
+) -> tuple[Tail, Expected]:
+    """A count in so many tries, against ordinary matches with these true `rates`."""
+    tail = Tail.of(binom.cdf(seen, tries, rates), binom.sf(seen - 1, tries, rates))
+    return tail, Expected.of(rng.binomial(tries, rates))
+
+
+def usual_for(knows_team: bool) -> str:
+    return "usual" if knows_team else "usual for the league's teams"

@@ -1,18 +1,17 @@
-"""All that a match's kick table adds to its review."""
+"""All that a match's kick table adds to its review. Every chance shown is of the pass as meant."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.kicks.columns import KEY
 from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.matchday import receiving
 from bayesfoot.matchday.choices import pass_ledger
 from bayesfoot.matchday.findings import Question
 from bayesfoot.matchday.sources import Fits
 from bayesfoot.matchday.space import Space
-from bayesfoot.passing.measures.efficiency import tally_receptions
+from bayesfoot.passing.measures.efficiency import reception_tallies
 from bayesfoot.passing.measures.rating import Models
 from bayesfoot.passing.measures.squads import by_player
 from bayesfoot.passing.models.protocol import Chances, in_batches
@@ -20,45 +19,40 @@ from bayesfoot.passing.prediction import predictions_from
 from bayesfoot.passing.scoring.record import seen_matches
 from bayesfoot.passing.scoring.scorecard import Scorecard, scorecard
 from bayesfoot.passing.selection import judged_passes
-from bayesfoot.passing.situations import contenders
 
 
 @dataclass(frozen=True)
 class Outcomes:
-    """Both sides' passes against the model: `players` is ours, and `scores` the model's own."""
+    """Both sides' passes against the model, and the model's own `scores`.
+
+    `players` are ours, or None if the table doesn't name them. `standouts` single some out.
+    """
 
     questions: list[Question]
-    players: pd.DataFrame
+    players: pd.DataFrame | None
+    standouts: list[str]
     scores: Scorecard
 
     @classmethod
-    def of(
-        cls,
-        kicks: Kicks,
-        chances: Chances,
-        team: str,
-        model: str,
-        rng: np.random.Generator,
-        seen: list[str],
-    ) -> "Outcomes":
-        judged = judged_passes(kicks)
-        kept = pd.MultiIndex.from_frame(kicks.passes[KEY]).isin(
-            pd.MultiIndex.from_frame(judged.passes[KEY])
-        )
-        received = chances.received[:, kept[contenders(kicks)["kick"]]]
-        chances = Chances(received, chances.out[:, kept], chances.complete[:, kept])
-        predicted, is_ours = predictions_from(judged, chances), judged.passes["team"] == team
+    def of(cls, kicks: Kicks, team: str, fits: Fits, rng: np.random.Generator) -> "Outcomes":
+        judged = judged_passes(kicks, needs_receiver=False)  # a frame may not show him
+        parts = in_batches(lambda batch: fits.meant.chances(judged.take(batch)), len(judged))
+        chances = Chances(*map(np.hstack, zip(*parts, strict=True)))
+        is_ours = judged.passes["team"] == team
         questions = [
             receiving.completion(judged.take(rows), chances.complete[:, rows], side, rng)
             for side in (True, False)
             if (rows := is_ours == side).any()
         ]
-        players = by_player(tally_receptions(contenders(judged).assign(p=predicted.players["p"])))
-        ratios = receiving.against_peers(players, rng)
-        questions += receiving.player_questions(players, ratios, team)
+        predicted, seen = predictions_from(judged, chances), seen_matches(fits.meant_fit, kicks)
+        scores = scorecard(judged, predicted, fits.meant_fit.attrs["model"], seen=seen)
+        tallies = reception_tallies(judged, fits.posterior if kicks.are_struck else fits.meant)
+        if tallies.empty:
+            return cls(questions, None, [], scores)
+        ratios = receiving.against_peers(players := by_player(tallies), rng)
         table = receiving.player_table(players, ratios)
-        scores = scorecard(judged, predicted, model, seen=seen)
-        return cls(questions, table[table["team"] == team], scores)
+        standouts = list(receiving.standouts(players, ratios, team))
+        return cls(questions, table[table["team"] == team], standouts, scores)
 
 
 @dataclass(frozen=True)
@@ -74,14 +68,9 @@ class Passing:
 
     @classmethod
     def of(cls, kicks: Kicks, team: str, fits: Fits, rng: np.random.Generator) -> "Passing":
-        is_ours, posterior = kicks.passes["team"] == team, fits.posterior
-        ours, theirs, outcomes = kicks.take(is_ours), kicks.take(~is_ours), None
-        parts = in_batches(lambda batch: posterior.chances(kicks.take(batch)), len(kicks))
-        chances = Chances(*map(np.hstack, zip(*parts, strict=True)))
-        if kicks.players["received"].any():
-            model, seen = fits.passes.attrs["model"], seen_matches(fits.passes, kicks)
-            outcomes = Outcomes.of(kicks, chances, team, model, rng, seen)
-        models = Models(posterior, fits.meant, fits.state_value)
-        ledger = pass_ledger(ours, chances.complete[:, is_ours], models)
+        is_ours = kicks.passes["team"] == team
+        ours, theirs = kicks.take(is_ours), kicks.take(~is_ours)
+        outcomes = Outcomes.of(kicks, team, fits, rng) if kicks.players["received"].any() else None
+        ledger = pass_ledger(ours, Models(fits.posterior, fits.meant, fits.state_value))
         conceded, found = (Space.of(side, fits.control, rng) for side in (theirs, ours))
         return cls(kicks, ours, ledger, conceded, found, outcomes)

@@ -17,11 +17,13 @@ from bayesfoot.data.tracking.reading import TrackingSources
 from bayesfoot.errors import InputError, find_team
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.matchday.build_up import BuildUp
+from bayesfoot.matchday.choices import added_most
 from bayesfoot.matchday.clips import clip_table
 from bayesfoot.matchday.findings import PREDICTIVE_DRAWS, Question, leading, question_table
-from bayesfoot.matchday.on_the_ball import keeping, shooting
+from bayesfoot.matchday.on_the_ball import keeping, scoring_shots, shooting
 from bayesfoot.matchday.passing import Passing
-from bayesfoot.matchday.sources import Fits, kicks_of, one_match, with_places
+from bayesfoot.matchday.sources import Fits, kicks_of, one_match, split_freeze_frames, with_places
+from bayesfoot.matchday.story import Story
 from bayesfoot.passing.extraction import extract_match
 
 
@@ -41,7 +43,10 @@ class Play:
         possessions, home = cut_possessions(events), events["home"].iloc[0]
         finished = possessions[possessions["outcome"] != "censored"]
         draws = fits.play.predictive(teams, home, finished, PREDICTIVE_DRAWS, rng)
-        questions = [ask(own, own.side == 0, rng) for own in draws for ask in (keeping, shooting)]
+        questions = []
+        for team, own in zip(teams, draws, strict=True):
+            goals, is_ours = scoring_shots(events, team), own.side == 0
+            questions += [keeping(own, is_ours, rng), shooting(own, goals, is_ours, rng)]
         build_up = BuildUp.of(events, teams[0], fits.zones, draws[0], rng)
         return cls(events, possessions, questions, build_up)
 
@@ -56,18 +61,24 @@ class MatchReview:
         The match's id, whose review it is, and whom they played.
     fits
         What the match is set against.
-    play, passing, account
-        What the events say, what the kick table says, and how that was extracted from tracking.
-        Each is None without its data.
+    story, play
+        What happened, and how usual that was. Both are None without events.
+    passing, account
+        What the kick table says, and how that was extracted from tracking. Each is None without
+        its data.
+    frame_notes
+        How it was extracted from the events' freeze frames, if it was.
     """
 
     match: str
     team: str
     opponent: str
     fits: Fits
+    story: Story | None
     play: Play | None
     passing: Passing | None
     account: Account | None
+    frame_notes: Sequence[str] = ()
 
     @property
     def strangers(self) -> list[str]:
@@ -97,23 +108,53 @@ class MatchReview:
 
     @property
     def asked(self) -> list[Question]:
-        parts = (self.play, self.build_up, self.passing.outcomes if self.passing else None)
-        return [question for part in parts if part for question in part.questions]
+        parts = (self.play, self.passing.outcomes if self.passing else None)
+        zones = self.build_up.questions.values() if self.build_up else ()
+        return [*(question for part in parts if part for question in part.questions), *zones]
+
+    @property
+    def result(self) -> str:
+        """The teams, with the score if the events show it. The home side is first, or else we."""
+        if self.story is None or self.story.sides["goals"].hasnans:
+            return f"{self.team} against {self.opponent}"
+        sides = self.story.sides.sort_values("home", ascending=False, kind="stable")
+        (first, second), goals, kicks = sides.index, sides["goals"], sides["shoot_out"]
+        shoot_out = f" ({kicks[first]}–{kicks[second]} on penalties)" * bool(kicks.any())
+        return f"{first} {goals[first]}–{goals[second]} {second}{shoot_out}"
+
+    @property
+    def verdict(self) -> str:
+        """What is said in place of findings, when there are none."""
+        if self.play is None:
+            return "Without events, there is nothing to judge the day by."
+        if not any(question.knows_team for question in self.asked):
+            return "The fit knows neither team, so nothing is marked as unusual."
+        if self.strangers == [self.team]:
+            return f"Nothing was unusual for {self.opponent}."
+        return "Nothing was unusual, for these teams and the way the match went."
+
+    @property
+    def best_passes(self) -> pd.DataFrame | None:
+        """Those that added most: from the kick table, which knows who was marked, or the events."""
+        if self.passing:
+            return added_most(self.passing.ledger)
+        return added_most(self.story.passes) if self.story and len(self.story.passes) else None
 
     @property
     def findings(self) -> pd.DataFrame:
-        """The three at the top of the page, as rows of `questions`."""
+        """What was unusual, as at most three rows of `questions`. Most matches have none."""
         return question_table(leading(self.asked))
 
     @property
     def questions(self) -> pd.DataFrame:
-        """All that was looked at: `topic, subject, finding, mark, probability`, and its numbers."""
+        """All that was looked at: `topic, subject, finding, mark, one_in`, and its numbers."""
         return question_table(self.asked)
 
     @property
     def moments(self) -> pd.DataFrame:
-        """The clips for the video room: `moment, clock, period, time, player, note, event`."""
-        return clip_table(self.build_up, self.passing.ledger if self.passing else None)
+        """The clips: `moment, clock, period, time, player, note, event, duration`."""
+        ledger = self.passing.ledger if self.passing else None
+        return clip_table(self.story, self.best_passes, self.build_up, ledger)
 
 
 def match(
@@ -131,12 +172,13 @@ def match(
     shirts: ShirtTable | None = None,
     seed: int = 0,
 ) -> MatchReview:
-    """Review one match: what was unusual about it, and how sure that is. Nothing is sampled.
+    """Review one match: what happened, and what was unusual about it. Nothing is sampled.
 
     Parameters
     ----------
     events
-        The match's events, as `read_events` takes them.
+        The match's events, as `read_events` takes them. Any freeze frames in their files are
+        used to judge single passes.
     tracking
         Its tracking, to judge single passes, space and players. It needs `events`.
     kicks
@@ -177,12 +219,17 @@ def match(
     if tracking is not None and kicks is not None:
         raise InputError("Give `tracking` or `kicks`, and not both.")
     logged, passes, account = None, None, None
+    frame_notes: list[str] = []
     if events is not None:
-        logged = read_events(events, provider, fixtures=fixtures)
+        sources, framed = split_freeze_frames(events, provider)
+        logged = read_events(sources, provider, fixtures=fixtures)
         match = one_match(logged["match"], match, "events")
         logged = logged[logged["match"] == match].reset_index(drop=True)
         if tracking is not None:
             passes, account = extract_match(tracking, logged, by_shirt, shirts)
+        elif kicks is None and match in framed:
+            table, frame_notes = framed[match].extract()
+            kicks = None if table.empty else table
     if kicks is not None:
         passes = kicks_of(kicks, match, logged)
         match = match or passes.passes["match"].iloc[0]
@@ -196,14 +243,17 @@ def match(
     if passes and not passes.passes["team"].eq(teams[0]).any():
         raise InputError(f"{passes.source}: {teams[0]} make no pass in it.")
     found, rng = Fits.of(fits, league, teams), np.random.default_rng(seed)
+    played = None if logged is None else Play.of(logged, teams, found, rng)
     return MatchReview(
         str(match),
         teams[0],
         teams[1],
         found,
-        None if logged is None else Play.of(logged, teams, found, rng),
+        Story.of(played.events, played.possessions, teams, found.state_value) if played else None,
+        played,
         Passing.of(passes, teams[0], found, rng) if passes else None,
         account,
+        frame_notes,
     )
 
 

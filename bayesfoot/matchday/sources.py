@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from bayesfoot.data.events.reading import EventSources, listed_sources
+from bayesfoot.data.kicks.freeze_frames import FramedMatch, list_framed
 from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.data.leagues import find_league
 from bayesfoot.errors import InputError, unknown
@@ -33,10 +37,11 @@ class Fits:
     zones: ZoneBaseline
     passes: xr.DataTree
     posterior: StruckPosterior
+    meant_fit: xr.DataTree
     meant: MeantPosterior
     control: ControlModel
     state_value: StateValue
-    titles: dict[str, str]  # of the fits behind the last three
+    titles: dict[str, str]  # of the fits behind the last two
 
     @classmethod
     def of(cls, given: Sequence[FitSource], league: str | None, teams: list[str]) -> "Fits":
@@ -58,11 +63,11 @@ class Fits:
             else ZoneBaseline.of_league(league),
             passes,
             posterior,
+            meant,
             meant_posterior(meant),
             ControlModel.of(space),
             state_value(DEFAULT_CONSTANTS if value is None else value),
             {
-                "meant": meant.attrs["title"],
                 "space": space.attrs["title"],
                 "value": find_league(DEFAULT_CONSTANTS).title
                 if value is None
@@ -105,6 +110,27 @@ def kicks_of(source: KickSources, match: str | None, events: pd.DataFrame | None
         )
         kicks = replace(kicks, passes=passes, players=players)
     return kicks.take(np.lexsort([kicks.passes["time"], kicks.passes["period"]]))
+
+
+def split_freeze_frames(
+    events: EventSources, provider: str | None
+) -> tuple[list[Any], dict[str, FramedMatch]]:
+    """The sources, less any file of freeze frames alone; and the matches that have such frames."""
+    sources = listed_sources(events)
+    try:
+        found = list_framed([path for path in sources if isinstance(path, Path)], provider)
+    except InputError:  # most providers have none, and reading the events names any real fault
+        return sources, {}
+    framed = {match: one for match, one in found.items() if one.copies[0].has_freeze_frames}
+    apart = {
+        file.path
+        for one in framed.values()
+        for copy in one.copies
+        for feed, files in copy.files.items()
+        for file in files
+        if feed.holds_freeze_frames and not file.member
+    }
+    return [one for one in sources if not (isinstance(one, Path) and one in apart)], framed
 
 
 def with_places(events: pd.DataFrame, kicks: Kicks) -> pd.DataFrame:

@@ -15,6 +15,7 @@ from bayesfoot.passing.control.maps import ControlModel
 
 CELLS = (70, 44)
 SPELL = 5  # passes in a row, which are resampled together because they look alike
+WHOLE = 20  # players
 THIRD, BOX, HALF_BOX = 17.5, 36.0, 20.16  # m from the centre spot
 
 
@@ -29,6 +30,8 @@ class Space:
     @classmethod
     def of(cls, kicks: Kicks, model: ControlModel, rng: np.random.Generator) -> "Space | None":
         """From one side's passes. None if too few were in open play, in the other's half."""
+        if not kicks.are_struck:  # a freeze frame may leave out whoever is off camera
+            kicks = kicks.take(np.bincount(kicks.players["kick"], minlength=len(kicks)) >= WHOLE)
         kicks = kicks.take((kicks.passes["x"] > 0) & ~kicks.passes["type"].isin(RESTARTS))
         if len(kicks) < SPELL * FEWEST_MOMENTS:
             return None

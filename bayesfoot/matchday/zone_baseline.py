@@ -56,10 +56,6 @@ class ZoneBaseline:
         names = [name.casefold() for name in self.teams]
         return names.index(team.casefold()) if team.casefold() in names else None
 
-    def yardstick(self, team: str) -> str:
-        """What follows "than" in a finding."""
-        return "usual" if self.place_of(team) is not None else "the league's teams do"
-
     def predictive(self, team: str, count: int, rng: np.random.Generator) -> np.ndarray:
         """Log-odds by (draw, zone). A stranger is any team of this league."""
         place = self.place_of(team)

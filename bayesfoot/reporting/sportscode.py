@@ -53,7 +53,7 @@ def write_sportscode(clips: pd.DataFrame, starts: pd.Series, path: Path) -> None
             code_id=str(number),
             code=clip["moment"].capitalize(),
             timestamp=timedelta(seconds=max(clip["time"] - BEFORE, 0)),
-            end_timestamp=timedelta(seconds=max(clip["time"], 0) + AFTER),
+            end_timestamp=timedelta(seconds=max(clip["time"], 0) + clip.get("duration", 0) + AFTER),
             labels={
                 name.title(): printable(clip[name])
                 for name in ("player", "clock", "note")

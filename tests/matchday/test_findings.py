@@ -2,15 +2,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from scenes import random_table, with_simulated_results
-from scipy.stats import norm
+from scipy.stats import betabinom
 from simulated_matches import SimulatedMatches
 
 import bayesfoot
 from bayesfoot import passes
 from bayesfoot.matchday.baseline import bundled_league
 from bayesfoot.matchday.choices import causes
-from bayesfoot.matchday.clips import clock
-from bayesfoot.matchday.findings import leading, weigh
+from bayesfoot.matchday.clips import clock, minute
+from bayesfoot.matchday.findings import Tail, leading
+from bayesfoot.matchday.on_the_ball import count_against, shooting
 from bayesfoot.matchday.passing import Outcomes
 from bayesfoot.matchday.review import Play
 from bayesfoot.matchday.sources import Fits
@@ -28,41 +29,70 @@ def league():
     return SimulatedMatches("epl-2017")
 
 
-def top_three(events, fits, rng):
+def asked(events, fits, rng):
+    events = bayesfoot.read_events(events)
     play = Play.of(events, list(events["team"].unique()), fits, rng)
-    return leading(play.questions + play.build_up.questions)
+    return [*play.questions, *play.build_up.questions.values()]
 
 
-@pytest.mark.parametrize(("seen", "questions"), [(2.5, 1), (-2.5, 1), (2.5, 7), (0.4, 1)])
-def test_the_probability_is_that_of_the_normal_model(seen, questions):
-    rates = norm.ppf((np.arange(20_000) + 0.5) / 20_000)
-    verdict = weigh(rates, norm.logpdf(seen, rates, 0.5), questions)
-    expected = norm.sf(norm.isf(0.125 / questions), 0.8 * abs(seen), np.sqrt(0.2))
-    assert verdict == (seen > 0, pytest.approx(expected, abs=0.002))
+@pytest.fixture
+def few_draws(monkeypatch):
+    monkeypatch.setattr("bayesfoot.matchday.review.PREDICTIVE_DRAWS", 1000)
 
 
-def test_ordinary_matches_seldom_have_a_clear_finding(fits, league):
+@pytest.mark.parametrize("seen", [3, 11, 25])
+def test_the_tail_is_that_of_the_beta_binomial(seen):
+    rng, exact = np.random.default_rng(0), betabinom(60, 8, 32)
+    tail, _ = count_against(seen, 60, rng.beta(8, 32, 20_000), rng)
+    share = exact.sf(seen - 1) if seen > 12 else exact.cdf(seen)
+    assert tail == (seen > 12, pytest.approx(share, rel=0.06))
+
+
+def test_a_tail_is_said_in_round_numbers():
+    assert str(Tail(False, 1 / 41)) == "About 1 ordinary match in 40 is this low."
+    assert str(Tail(True, 1 / 900)) == "Fewer than 1 ordinary match in 200 is this high."
+
+
+def test_one_in_ten_comes_true_once_in_ten_and_most_matches_have_no_finding(
+    fits, league, few_draws
+):
     rng = np.random.default_rng(1)
-    reports = [top_three(league.events(rng), fits, rng) for _ in range(60)]
-    assert all(len({finding.topic for finding in top}) == 3 for top in reports)
-    assert np.mean([top[0].mark == "clear" for top in reports]) < 0.1
+    reports = [asked(league.events(rng), fits, rng) for _ in range(25)]
+    shares = np.array([question.tail.share for report in reports for question in report[:4]])
+    assert 0.04 < np.mean(shares <= 0.1) / 2 < 0.16
+    assert np.mean([bool(leading(report)) for report in reports]) < 0.4
 
 
-def test_a_planted_fall_in_the_keep_rate_is_found(fits, league):
+def test_a_planted_fall_in_the_keep_rate_is_found(fits, league, few_draws):
     rng = np.random.default_rng(2)
-    reports = [top_three(league.events(rng, fall=0.15), fits, rng) for _ in range(40)]
+    reports = [leading(asked(league.events(rng, fall=0.15), fits, rng)) for _ in range(20)]
     found = ["We kept the ball worse than usual." in [f.headline for f in top] for top in reports]
     assert np.mean(found) >= 0.8
 
 
-def test_a_stranger_is_set_against_the_whole_league(league):
-    events = league.events(np.random.default_rng(3))
+def test_shots_that_score_raise_what_is_usual_with_them(fits, league):
+    rng = np.random.default_rng(7)
+    finished = (
+        bayesfoot.possessions(league.events(rng)).assign(lead=0).query("outcome != 'censored'")
+    )
+    draws, _ = fits.play.predictive(list(finished["team"].unique()), None, finished, 4000, rng)
+    none, three = (shooting(draws, goals, True, rng).expected.mean for goals in (0, 3))
+    assert 2.7 < three - none < 4.5
+
+
+def test_a_stranger_is_set_against_the_whole_league_with_no_mark(league):
+    events = league.events(np.random.default_rng(3), fall=0.3)
     team = events["team"].iloc[0]
     known = bayesfoot.match(events, team=team.upper())
     strange = bayesfoot.match(events.replace(team, "Rovers"))
     assert (known.strangers, strange.strangers) == ([], ["Rovers"])
     narrow, wide = (r.questions.eval("usual_high - usual_low")[0] for r in (known, strange))
     assert wide > 1.2 * narrow
+    assert known.questions["mark"][0] == "clear"
+    ours = strange.questions[~strange.questions["topic"].str.startswith("their")]
+    assert set(ours["mark"]) == {""}
+    assert ours["one_in"].isna().all()
+    assert strange.build_up.weakest is None
 
 
 @pytest.mark.parametrize(
@@ -81,16 +111,18 @@ def test_a_planted_weak_zone_is_where_the_build_up_broke(league):
     events = league.events(np.random.default_rng(4))
     is_ours = events["team"] == events["team"].iloc[0]
     lost = is_ours & ~is_ours.shift(-1, fill_value=False) & (events["type"] == "pass")
+    assert bayesfoot.match(events).build_up.weakest is None
     # Of the actions there that kept the ball, six in seven are moved out of the zone.
-    events.loc[
-        is_ours & ~lost & (events["y"] == 25) & (events["x"] < 0) & (events.index % 7 > 0), "x"
-    ] = 0
+    is_there = (events["x"] < -17.5) & (events["y"] > 20.16)
+    events.loc[is_ours & ~lost & is_there & (np.arange(len(events)) % 7 > 0), "x"] = 0
     review = bayesfoot.match(events)
     found = review.questions.set_index("finding")["mark"]
     assert found["Our moves broke down more than usual on the left of our own third."] == "clear"
     assert review.play.build_up.weakest == "own left"
     assert review.play.build_up.zones["lost"].sum() == pytest.approx(lost.sum(), abs=1)
-    assert set(review.moments["time"]) <= set(events.loc[lost & (events["x"] < -17.5), "time"])
+    broke = review.moments.query("moment == 'build-up broke'")["time"]
+    assert len(broke) == 8
+    assert set(broke) <= set(events.loc[lost & (events["x"] < -17.5), "time"])
 
 
 def test_a_planted_interceptor_is_found_and_equals_are_not(fits):
@@ -98,11 +130,9 @@ def test_a_planted_interceptor_is_found_and_equals_are_not(fits):
     table["team"] = table["role"].map({"passer": "Reds", "teammate": "Reds", "opponent": "Blues"})
     kicks = with_simulated_results(bayesfoot.read_kicks(table), fits.posterior.mean(), rng)
 
-    chances = fits.posterior.chances(kicks)
-
     def singled_out():
-        questions = Outcomes.of(kicks, chances, "Blues", "extended", rng, []).questions
-        return {q.subject: q.is_good for q in questions if q.mark == "clear"}
+        said = Outcomes.of(kicks, "Blues", fits, rng).standouts
+        return {sentence.split()[0]: " more " in sentence for sentence in said}
 
     assert singled_out() == {}
     players = kicks.players
@@ -152,6 +182,12 @@ def test_the_match_clock(period, time, shown):
     assert clock(period, time) == shown
 
 
+def test_the_minute_is_that_of_a_match_sheet():
+    assert [minute(1, 10), minute(1, 2699), minute(1, 2827), minute(2, 0)] == [
+        *("1", "45", "45+3", "46")
+    ]
+
+
 def test_receivers_alone_say_which_passes_were_lost(fits):
     table = random_table(16, seed=6)
     table["team"] = table["role"].map({"passer": "Reds", "teammate": "Reds", "opponent": "Blues"})
@@ -172,9 +208,12 @@ def test_the_review_has_the_chances_and_scores_of_the_pass_commands(fits):
     kicks.passes.loc[kicks.passes["outcome"].eq("complete").idxmax(), "outcome"] = "offside"
     passing = bayesfoot.match(kicks=kicks).passing
     columns = ["p", "p_low", "p_high"]
-    predicted = passes.predict(kicks, position_error=0)
+    predicted = passes.predict(kicks, meant=True, position_error=0)
     np.testing.assert_allclose(passing.ledger[columns], predicted[columns], atol=1e-5)
-    pd.testing.assert_frame_equal(passing.outcomes.scores.scores, passes.score(kicks), atol=1e-5)
+    struck = passes.predict(kicks, position_error=0)["p"]
+    np.testing.assert_allclose(passing.ledger["p_struck"], struck, atol=1e-5)
+    scores = passes.score(kicks, meant=True)
+    pd.testing.assert_frame_equal(passing.outcomes.scores.scores, scores, atol=1e-5)
 
 
 def test_half_a_place_is_in_no_zone(league):

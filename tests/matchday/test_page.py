@@ -1,51 +1,23 @@
 import re
-import shutil
 import zipfile
 from pathlib import Path
 
+import kloppy
 import numpy as np
 import pandas as pd
 import pytest
 from kloppy import sportscode
-from playwright.sync_api import sync_playwright
 from scenes import random_table
 from simulated_matches import SimulatedMatches
 
 SAVED = Path(__file__).parents[1] / "saved_fits" / "format-1"
+KLOPPY_FILES = Path(kloppy.__file__).parent / "tests" / "files"
 AWKWARD = '=<img src="x" onerror="alert(1)"> $a$ & Co'
 
 
 @pytest.fixture(scope="module")
-def browse():
-    """Opens a page at desktop and phone widths and in print, and returns its text."""
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on the PATH")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-
-        def text_of(path):
-            page, requests, complaints = browser.new_page(offline=True), [], []
-            page.on("request", lambda request: requests.append(request.url))
-            for event in ("console", "pageerror", "dialog"):
-                page.on(event, lambda what: complaints.append(what))
-            page.goto(address := Path(path).resolve().as_uri())
-            for width, media in ((1200, "screen"), (360, "screen"), (688, "print")):
-                page.set_viewport_size({"width": width, "height": 800})
-                page.emulate_media(media=media)
-                assert page.evaluate("document.documentElement.scrollWidth") <= width
-            assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-            assert [url for url in requests if not url.startswith("data:")] == [address]
-            assert complaints == []
-            text = page.inner_text("body")
-            assert not re.search(r"[\u0370-\u03ff]|\bnan\b|\bNone\b|p_k", text)
-            return text
-
-        yield text_of
-
-
-@pytest.fixture(scope="module")
 def events():
-    return SimulatedMatches("epl-2017").events(np.random.default_rng(0))
+    return SimulatedMatches("epl-2017").events(np.random.default_rng(0), fall=0.25)
 
 
 def test_a_wyscout_match(run, browse, shared_data):
@@ -54,10 +26,24 @@ def test_a_wyscout_match(run, browse, shared_data):
     done = run("match", "--events", "2499719.json", "--team", "leicester city")
     assert done.status == 0
     text = browse("reports/match-2499719-leicester-city.html")
-    assert "Leicester City against Arsenal" in text
-    assert len(re.findall("^(CLEAR|LIKELY|TOO EARLY TO TELL)$", text, re.MULTILINE)) == 3
+    assert "Leicester City 3–4 Arsenal" in text
+    assert "G. Xhaka: pass, won in their third\tGoal by J. Vardy, 6 seconds later" in text
+    assert len(re.findall("′.*Goal, ", text)) == 7
+    assert "Nothing was unusual" in text
     assert "This match is one of them" in text
     assert "set against the league" not in text
+
+
+def test_a_match_with_freeze_frames(run, browse):
+    files = sorted(KLOPPY_FILES.glob("statsbomb_3788741_*.json"))
+    assert run("match", "--events", *files, "--team", "Italy", "--out", "m.html").status == 0
+    text = browse("m.html")
+    for told in ("Italy 3–0 Turkey", "Own goal, Merih Demiral", "by risky choice", "with no mark"):
+        assert told in text
+    assert sum(map(int, re.findall(r"Of (\d+) given", text))) > 870  # of 889, less offsides
+    for untold in ("unnamed", "poor execution", "Who got to the ball", "ordinary match in"):
+        assert untold not in text
+    assert not pd.read_csv("m-moments.csv")["note"].str.contains(r"unnamed|\bnan\b").any()
 
 
 def test_a_tracked_match(run, browse, shared_data):
@@ -89,14 +75,24 @@ def test_names_stay_text_and_the_second_half_follows_the_first(run, browse, even
     named.to_csv("events.csv", index=False)
     assert run("match", "--events", "events.csv").status == 0
     (page,) = Path("reports").glob("*.html")
-    assert f"{AWKWARD} against" in browse(page)
+    assert f"{AWKWARD} against" in (text := browse(page))
+    assert "so the score isn't known" in text
     moments = pd.read_csv(page.with_name(f"{page.stem}-moments.csv"))
     codes = sportscode.load(str(page.with_name(f"{page.stem}-moments.xml"))).codes
     assert set(moments["player"]) == {f"'{AWKWARD}"}
     assert {code.labels["Player"] for code in codes} == {AWKWARD}
     half = events.query("period == 1")["time"].max()
     ends = [code.end_timestamp.total_seconds() for code in codes]
-    np.testing.assert_allclose(ends, moments["time"] + half * (moments["period"] - 1) + 6)
+    shots = moments["time"] + moments["duration"] + half * (moments["period"] - 1)
+    np.testing.assert_allclose(ends, shots + 6, atol=0.02)
+
+
+def test_a_finding_says_how_rare_it_is(run, browse, events):
+    events.to_csv("events.csv", index=False)
+    done = run("match", "--events", "events.csv", "--out", "m.html")
+    for text in (browse("m.html"), " ".join(done.out.split())):
+        assert "We kept the ball worse than usual." in text
+        assert "1 ordinary match in 200 is this low." in text
 
 
 def test_a_kick_table_alone_with_no_results_or_clock(run, browse):

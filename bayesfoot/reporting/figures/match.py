@@ -10,7 +10,7 @@ from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH
 from bayesfoot.data.kicks.columns import MOTION
 from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.matchday.build_up import BuildUp
-from bayesfoot.matchday.choices import CAUSES
+from bayesfoot.matchday.choices import CAUSES, called
 from bayesfoot.matchday.space import Space
 from bayesfoot.passing.control.maps import EXTENT
 from bayesfoot.possession.automata.conditions import first_match
@@ -22,7 +22,6 @@ from bayesfoot.reporting.figures.style import BLUE, GREEN, GREY, INK, ORANGE, PU
 SIZE = (5.0, 3.55)  # inches; small, so that the lettering is still legible on a phone
 CAUSE_COLOURS = dict(zip(CAUSES, (ORANGE, PURPLE, GREY), strict=True))
 EXCESS = LinearSegmentedColormap.from_list("excess", ["#8fb8e4", pitch.GRASS, "#f0a06c"])
-FULL_COLOUR = 12  # losses more or fewer than usual
 
 
 @styled
@@ -32,8 +31,11 @@ def plot_build_up(build_up: BuildUp) -> Figure:
     x, y = np.meshgrid(x, y)
     spots = pd.DataFrame({"x": x.ravel(), "y": y.ravel(), "type": "pass"})
     zone = first_match(build_up.automaton.states.values(), spots).reshape(x.shape)
-    excess = np.append(build_up.zones["lost"] - build_up.zones["usual"], np.nan)[zone]
-    shade: dict = {"cmap": EXCESS, "vmin": -FULL_COLOUR, "vmax": FULL_COLOUR, "zorder": 0}
+    unusual = {
+        name: -1 if q.is_good else 1 for name, q in build_up.questions.items() if q.is_unusual
+    }
+    excess = np.array([*(unusual.get(name, 0) for name in build_up.zones.index), np.nan])[zone]
+    shade: dict = {"cmap": EXCESS, "vmin": -1, "vmax": 1, "zorder": 0}
     ax.imshow(excess, extent=(x.min(), x.max(), y.min(), y.max()), origin="lower", **shade)
     ax.scatter("x", "y", data=build_up.losses, s=7, color=INK, alpha=0.35, linewidth=0)
     for number, (_, lost, usual) in enumerate(build_up.zones.to_numpy()):
@@ -48,15 +50,24 @@ def plot_build_up(build_up: BuildUp) -> Figure:
 
 
 @styled
+def plot_turnovers(turnovers: pd.DataFrame, is_ours: bool) -> Figure:
+    """Where the ball changed sides, numbered as in the table. One that led to a goal is ringed."""
+    figure, ax = _pitch()
+    places = turnovers[["x", "y"]].to_numpy() * (1 if is_ours else -1)
+    for number, (place, result) in enumerate(zip(places, turnovers["result"], strict=True), 1):
+        if not np.isnan(place).any():
+            _numbered(ax, place, number, ORANGE if is_ours else BLUE, is_ringed=result != "shot")
+    return figure
+
+
+@styled
 def plot_listed_passes(passes: pd.DataFrame) -> Figure:
     """Numbered as in their table; blue if they arrived."""
     figure, ax = _pitch(passes)
     for number, (_, one) in enumerate(passes.iterrows(), start=1):
-        colour = ORANGE if pd.notna(one["cause"]) else BLUE
+        colour = ORANGE if pd.notna(one.get("cause")) else BLUE
         _arrow(ax, one, _end(one), colour)
-        ax.scatter(one["x"], one["y"], s=150, color=colour, ec="white", zorder=5)
-        font: dict = {"color": "white", "size": 8, "weight": "bold", "zorder": 6}
-        ax.text(one["x"], one["y"], str(number), ha="center", va="center_baseline", **font)
+        _numbered(ax, one[["x", "y"]].to_numpy(float), number, colour)
     return figure
 
 
@@ -72,7 +83,7 @@ def plot_losses(ledger: pd.DataFrame) -> Figure:
 @styled
 def plot_freeze_frame(kick: Kicks, one: pd.Series) -> Figure:
     """`one` is the pass's row of the ledger."""
-    figure, players = Figure(figsize=SIZE), kick.players
+    figure, players = Figure(figsize=SIZE), kick.players.fillna({"vx": 0, "vy": 0})
     ax, ours = figure.subplots(), players[players["role"] != "opponent"]
     target = ours.loc[ours["player"] == one["best_target"], MOTION].to_numpy()[0]
     ball, end = one[["x", "y"]].to_numpy(float), _end(one)
@@ -85,6 +96,7 @@ def plot_freeze_frame(kick: Kicks, one: pd.Series) -> Figure:
     ax.plot(*np.c_[best, target[:2]], ":", color=BLUE, linewidth=1)
     pitch.draw_players(ax, players.assign(colour=players["role"].map(COLOURS)))
     named = ours[ours["player"].isin([one["passer"], one["target"], one["best_target"]])]
+    named = named[named["player"].map(called) == named["player"]]
     lines = [np.linspace(ball, to, 20) for to in (end, best)]
     pitch.name_players(ax, named, [players[["x", "y"]].to_numpy(), *lines], letters_across=62)
     return figure
@@ -115,11 +127,20 @@ def _pitch(passes: pd.DataFrame | None = None) -> tuple[Figure, Axes]:
     return figure, ax
 
 
+def _numbered(
+    ax: Axes, place: np.ndarray, number: int, colour: str, *, is_ringed: bool = False
+) -> None:
+    edge: dict = {"ec": INK, "linewidth": 2} if is_ringed else {"ec": "white"}
+    ax.scatter(place[0], place[1], s=150, color=colour, zorder=5 + number, clip_on=False, **edge)
+    font: dict = {"color": "white", "size": 8, "weight": "bold", "zorder": 5.5 + number}
+    ax.text(place[0], place[1], str(number), ha="center", va="center_baseline", **font)
+
+
 def _end(one: pd.Series) -> np.ndarray:
-    """Where the pass ended or, if the table doesn't say, where it was a second later."""
+    """Where the pass ended or, if the table doesn't say, where it was a second later, or began."""
     end = one[["end_x", "end_y"]].to_numpy(float)
     if np.isnan(end).any():
-        end = one[["x", "y"]].to_numpy(float) + one[["vx", "vy"]].to_numpy(float)
+        end = one[["x", "y"]].to_numpy(float) + np.nan_to_num(one[["vx", "vy"]].to_numpy(float))
     edge = one[["pitch_length", "pitch_width"]].to_numpy(float) / 2 + 1.5
     return end.clip(-edge, edge)
 

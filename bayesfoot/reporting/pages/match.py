@@ -6,13 +6,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from bayesfoot.files import check_writable, plan_results
 from bayesfoot.matchday import choices
 from bayesfoot.matchday.build_up import phrase
-from bayesfoot.matchday.clips import clock
-from bayesfoot.matchday.findings import CLEAR, LIKELY, Question, leading
+from bayesfoot.matchday.clips import clock, minute, turnover_words
+from bayesfoot.matchday.findings import Question, leading
 from bayesfoot.matchday.passing import Passing
 from bayesfoot.matchday.review import MatchReview
+from bayesfoot.matchday.story import Story
+from bayesfoot.matchday.turnovers import SOON, SOON_FOR_A_GOAL
 from bayesfoot.reporting.figures import match as figures
 from bayesfoot.reporting.pages.page import render, write_page
 from bayesfoot.reporting.sportscode import period_starts, write_sportscode
@@ -61,26 +65,50 @@ def write_match_report(
 
 
 def match_page(review: MatchReview) -> str:
-    build_up = review.build_up
+    build_up, best = review.build_up, review.best_passes
     return render(
         "match.html",
         review=review,
         findings=leading(review.asked),
-        marks={"clear": CLEAR, "likely": LIKELY},
+        story=_story(review.story) if review.story else None,
+        best=None if best is None else (best, figures.plot_listed_passes(best)),
         build_up=build_up,
         build_up_figure=figures.plot_build_up(build_up) if build_up else None,
         passing=_passing(review.passing) if review.passing else None,
         clock=clock,
+        minute=minute,
+        called=choices.called,
         phrase=phrase,
         gauge=_gauge,
     )
 
 
+def _story(story: Story) -> dict[str, Any]:
+    spells, incidents, ends = story.spells, story.incidents, []
+    # The periods run end to end, and a place along the timeline is a percentage.
+    periods = spells.groupby("period").agg(start=("start", "min"), end=("end", "max"))
+    lengths = periods["end"] - periods["start"]
+    own = periods.assign(before=lengths.cumsum() - lengths).reindex(incidents["period"])
+    seconds = np.clip(incidents["time"].to_numpy(), own["start"], own["end"]) - own["start"]
+    at = (100 * (own["before"] + seconds) / lengths.sum()).fillna(100).to_numpy()
+    for is_ours in (True, False):
+        lost = story.turnovers[(story.turnovers["team"] == story.sides.index[0]) == is_ours]
+        rows = [(one, *turnover_words(one, is_ours)) for _, one in lost.iterrows()]
+        figure = figures.plot_turnovers(lost, is_ours) if lost["x"].notna().any() else None
+        ends.append((rows, figure))
+    return {
+        "spells": spells.assign(width=100 * (spells["end"] - spells["start"]) / lengths.sum()),
+        "incidents": incidents.assign(at=at),
+        "turnovers": ends,
+        "soon": (SOON, SOON_FOR_A_GOAL),
+    }
+
+
 def _passing(passing: Passing) -> dict[str, Any]:
     ledger = passing.ledger
-    listed = {"gained": choices.gained_most(ledger), "risked": choices.risked_most(ledger)}
+    risked = choices.risked_most(ledger)
     return {
-        **{name: (rows, figures.plot_listed_passes(rows)) for name, rows in listed.items()},
+        "risked": (risked, figures.plot_listed_passes(risked)),
         "freeze_frames": [
             (one, figures.plot_freeze_frame(passing.ours.take([row]), one))
             for row, one in choices.better_pass_on(ledger).iterrows()
