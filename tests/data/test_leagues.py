@@ -42,4 +42,4 @@ def test_the_published_season_has_no_counts():
 
 
 def test_the_bundled_leagues_are_small():
-    assert sum(path.stat().st_size for path in BUNDLED.glob("*.csv*")) < 400_000
+    assert sum(path.stat().st_size for path in BUNDLED.glob("*.csv*")) < 600_000

@@ -35,6 +35,9 @@ def test_the_estimates_are_near_the_plain_rates(mixture):
     totals = cells.assign(ended=ended, actions=ended * cells["length"]).groupby("team")
     totals = totals[["ended", "actions", "shot"]].sum()
     table = bayesfoot.team_table(mixture).set_index("team")
-    assert (table["keep_rate"] - (1 - totals["ended"] / totals["actions"])).abs().max() < 0.02
+    # Ours are at a level score, and a team that often trails keeps the ball more than that.
+    plain = 1 - totals["ended"] / totals["actions"]
+    assert (table["keep_rate"] - plain).abs().max() < 0.035
+    assert table["keep_rate"].corr(plain) > 0.99
     assert (table["p_s"] - totals["shot"] / totals["actions"]).abs().max() < 0.0025
     assert table.index[0] == "Manchester City"
