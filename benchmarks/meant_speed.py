@@ -45,9 +45,8 @@ def main(source: str) -> None:
             work()
             times.append(process_time() - start)
     fast, slow = np.median(np.reshape(times, (-1, 2)), axis=0)
-    print(
-        f"{len(lanes):,} passes: {1e3 * fast:.2f} ms against {1e3 * slow:.1f} ms: {slow / fast:.0f}×"
-    )
+    print(f"{len(lanes):,} passes: {1e3 * fast:.2f} ms against {1e3 * slow:.1f} ms")
+    print(f"{slow / fast:.0f} times as fast")
     print(f"chances differ by {np.median(errors):.0e} (median), and {errors.max():.0e} at most")
 
 

@@ -69,7 +69,7 @@ def remembering(matrix, keeping):
 
 
 def simulated_season(matrix, examples, rng, *, memory, opponents, sd_match, ahead, rounds):
-    """Teams that differ only as `opponents`. One side scores at half-time, and the other doesn't.
+    """Teams that differ only as `opponents`. In two matches of three, a side scores at half-time.
 
     A side's log-odds of keeping the ball move by `ahead` for each goal of its lead.
     """
@@ -78,7 +78,7 @@ def simulated_season(matrix, examples, rng, *, memory, opponents, sd_match, ahea
         scorer, day = rng.choice(pair), dict(zip(pair, rng.normal(0, sd_match, 2), strict=True))
         for period in (1, 2):
             for team, other in (pair, pair[::-1]):
-                lead = (period - 1) * (1 if team == scorer else -1)
+                lead = (period - 1) * (1 if team == scorer else -1) * (match % 3 > 0)
                 keeping = np.add(memory, opponents[other] + day[team] + ahead * lead)
                 common = {"match": str(match), "period": period, "team": f"Team {team}"}
                 for path in walk(remembering(matrix, keeping), 50, rng):
@@ -88,7 +88,7 @@ def simulated_season(matrix, examples, rng, *, memory, opponents, sd_match, ahea
                         rows[-1] |= {"type": "shot"}
                     else:
                         rows.append(common | {"type": "out"})
-            if period == 1:
+            if period == 1 and match % 3 > 0:  # or the lead would pass for the second half
                 goal = {"team": f"Team {scorer}", "type": "shot", "goal": True}
                 rows.append(common | examples[-1] | goal)
     return pd.DataFrame(rows).assign(time=lambda t: t.groupby(["match", "period"]).cumcount())

@@ -80,7 +80,7 @@ def test_simulated_memory_opponents_matches_and_leads_are_recovered():
     ):
         mean, sd = draws.mean(("chain", "draw")), draws.std(("chain", "draw"))
         assert (abs(mean - true) < 3 * sd).all()
-        assert (sd < 0.08).all()
+        assert (sd < 0.1).all()
     # What is reported is the level game against an average opponent.
     lengths = (walk(remembering(matrix, memory), 50_000, rng) <= len(states)).sum(axis=1)
     np.testing.assert_allclose(answers.chain_table(fit)["mean_length"], lengths.mean(), rtol=0.08)

@@ -124,7 +124,8 @@ def of_new_matches(draws: Draws, data: Transitions, allowed: np.ndarray) -> np.n
 
     def conditional(values: Draws) -> np.ndarray:
         log_odds = values["log_odds"][:, 0, :, None] + values["memory"][:, 0, ..., None]
-        return keeping(log_odds, context.shifts(values, np)[:, 0])
+        shifts = context.shifts(values, np)[:, 0]  # one row for all, if only the match shifts them
+        return keeping(log_odds, np.broadcast_to(shifts, (len(log_odds), shifts.shape[1])))
 
     def priors(values: Draws) -> dict[str, tuple[float, np.ndarray]]:
         return {"match_effect_keep": (0, values["sd_match_keep"][:, None])}
