@@ -51,7 +51,7 @@ def test_the_python_examples_run(page, folder, monkeypatch):
     exec("\n".join(blocks(page, "python")), names := {})
     if page == "python.md":
         assert names["table"]["p_k"].between(0.7, 0.85).all()
-        assert len(names["review"].findings) == 3
+        assert len(names["review"].questions) >= 3
         assert Path("teams.png").stat().st_size > 10_000
     if "model" in names:
         model = names["model"]

@@ -137,6 +137,7 @@ def pass_options(
             "target": contenders(part)["player"].array[found.lanes.row[onside]],
             **estimate("value_typical", value, interval),
             **estimate("p_typical", p, interval),
+            "value_typical": found.value[onside],
             "p_typical": found.p[onside],
             "p_choice": found.p_choice[onside],
             "tried": found.is_tried[onside],
