@@ -1,5 +1,8 @@
 """The one way to find a fit: by a bundled name, by its path, or as it is."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -27,6 +30,17 @@ BUNDLED_FITS: dict[tuple[str, str], Path | str] = {
     ("epl-2017", "value"): BUNDLED / "epl-2017-value.nc",
     ("published", "value"): "bayesfoot.passing.measures.value_constants:published_fit",
 }
+_ALLOW_UNSOUND = ContextVar("allow_unsound", default=False)
+
+
+@contextmanager
+def allowing_unsound() -> Iterator[None]:
+    """For a fit's report, which is made of the public answers and must show a failure too."""
+    token = _ALLOW_UNSOUND.set(True)
+    try:
+        yield
+    finally:
+        _ALLOW_UNSOUND.reset(token)
 
 
 def load_fit(
@@ -79,7 +93,7 @@ def load_fit(
     if kinds and (its := found.attrs["kind"]) not in kinds:
         needed = " or ".join(KINDS[wanted] for wanted in kinds)
         raise InputError(f"{called} is {KINDS.get(its, its)}, and this needs {needed}.")
-    if not allow_unsound:
+    if not (allow_unsound or _ALLOW_UNSOUND.get()):
         require_sound(found, called)
     return upgraded(found)
 

@@ -7,7 +7,7 @@ import xarray as xr
 
 from bayesfoot.errors import InputError
 from bayesfoot.files import check_writable
-from bayesfoot.inference.fits import FitSource, load_fit
+from bayesfoot.inference.fits import FitSource, allowing_unsound, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL
 from bayesfoot.possession.lengths.design import require_whole
 from bayesfoot.reporting.pages.automaton import automaton_report
@@ -39,7 +39,8 @@ def build_report(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> Report
             "report on. To test it on your own passes, score them with it as the `fit`."
         )
     log.info("Checking the model and drawing the report")
-    return _BY_KIND[fit.attrs["kind"]](fit, interval)
+    with allowing_unsound():
+        return _BY_KIND[fit.attrs["kind"]](fit, interval)
 
 
 def write_report(fit: FitSource, path: str | Path, interval: float = DEFAULT_INTERVAL) -> Path:
