@@ -118,6 +118,7 @@ def test_possessions_prints_or_writes_its_table(run, tmp_path):
     assert len(run("possessions", match).out.splitlines()) == 1 + 340
     run("possessions", match, "--out", "p.parquet")
     columns = "match period time duration team opponent length outcome"
+    columns += " lead extra_players ending lost_x lost_y"
     assert " ".join(pd.read_parquet("p.parquet")) == columns
 
 

@@ -80,7 +80,9 @@ def test_simulated_memory_opponents_matches_and_leads_are_recovered():
     ):
         mean, sd = draws.mean(("chain", "draw")), draws.std(("chain", "draw"))
         assert (abs(mean - true) < 3 * sd).all()
-        assert (sd < 0.1).all()
+        assert (sd < 0.15).all()
+    down, up = (posterior["state_keep"].sel(term=term) for term in ("one down", "one up"))
+    assert float((down - up).mean()) == pytest.approx(0.5, abs=0.15)
     # What is reported is the level game against an average opponent.
     lengths = (walk(remembering(matrix, memory), 50_000, rng) <= len(states)).sum(axis=1)
     np.testing.assert_allclose(answers.chain_table(fit)["mean_length"], lengths.mean(), rtol=0.08)

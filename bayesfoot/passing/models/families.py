@@ -5,7 +5,7 @@ from pathlib import Path
 from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.errors import InputError
 from bayesfoot.inference.spec import ModelSpec, load_spec
-from bayesfoot.passing.models.events.hierarchy import FAMILY as EVENTS
+from bayesfoot.passing.models.events import FAMILY as EVENTS
 from bayesfoot.passing.models.meant.model import MeantModel
 from bayesfoot.passing.models.protocol import PassModel
 from bayesfoot.passing.models.struck.model import StruckModel

@@ -66,9 +66,10 @@ def _meant_mark(played: Played) -> str:
 def _sampled(
     played: Played, lent: xr.DataTree | None, path: Path | None, force: bool, seed: int | None
 ) -> xr.DataTree:
+    from bayesfoot.passing.models.events import FAMILY
     from bayesfoot.passing.models.events.checks import data_groups
     from bayesfoot.passing.models.events.fitting import EventAnalysis
-    from bayesfoot.passing.models.events.hierarchy import FAMILY, Hierarchy
+    from bayesfoot.passing.models.events.hierarchy import Hierarchy
 
     passes, spec = played.passes, load_spec(FAMILY, [FAMILY]) if lent is None else spec_of(lent)
     if passes["complete"].nunique() < 2:

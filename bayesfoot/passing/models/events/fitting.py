@@ -17,9 +17,10 @@ from bayesfoot.errors import InputError
 from bayesfoot.inference.sampling import Sampler
 from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.inference.storage import describe
+from bayesfoot.passing.models.events import FAMILY
 from bayesfoot.passing.models.events.checks import data_groups
 from bayesfoot.passing.models.events.difficulty import fit_difficulty
-from bayesfoot.passing.models.events.hierarchy import FAMILY, Hierarchy
+from bayesfoot.passing.models.events.hierarchy import Hierarchy
 from bayesfoot.passing.models.events.table import pass_table
 from bayesfoot.text import counted
 

@@ -16,10 +16,10 @@ from bayesfoot.inference.compiling import compile_model
 from bayesfoot.inference.hierarchy import POOLS, Pool, add_pools
 from bayesfoot.inference.sampling import Sampler, sample, top_level
 from bayesfoot.inference.spec import ModelSpec, load_spec
+from bayesfoot.passing.models.events import FAMILY
 from bayesfoot.passing.models.events.cells import EFFECTS, Cells
 from bayesfoot.passing.models.events.mode import joint_mode, rough_spread
 
-FAMILY = "events"
 SAMPLER: dict[str, Any] = {"draws": 750, "tune": 250, "target_accept": 0.8}
 _SUREST = 12.0  # log odds; a given chance of 0 or 1 would make one pass decide everything
 
