@@ -1,5 +1,6 @@
 """Contrasts, standings and simulated matches, from a saved fit of six teams."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -118,7 +119,8 @@ def test_a_bundled_league_answers_by_name_and_says_what_it_lacks(run):
     assert bayesfoot.standings("seriea-2017")["team"][0] == "Juventus"
     assert len(bayesfoot.contrast("laliga-2017", "ligue1-2017")) == 2
     assert run("simulate", "bundesliga-2017", "Augsburg", "Freiburg", "--venue", "away").status == 0
-    for needs_matches in (bayesfoot.check, bayesfoot.game_state_check, bayesfoot.write_report):
+    report = partial(bayesfoot.write_report, path="page.html")
+    for needs_matches in (bayesfoot.check, bayesfoot.game_state_check, report):
         with pytest.raises(bayesfoot.InputError, match="leaves out each match's own effects"):
             needs_matches("epl-2017")
 
