@@ -73,7 +73,7 @@ def test_the_likelihood_from_sums_is_that_of_each_possession(family, counts):
     (total,) = [*model.potentials, *densities]
     total = total.eval({model[k]: v for k, v in draw.items()}, mode=plain)
     by_cell = log_probability(spec, draw, design.levels(design.side), design.length)
-    assert total == pytest.approx(design.loss @ by_cell, rel=1e-10)
+    assert total == pytest.approx(design.loss @ by_cell, rel=1e-6)  # the kernel is in float32
     assert not [name for name in model.named_vars if "shot" in name]
 
 
