@@ -19,7 +19,6 @@ from bayesfoot.passing.bundling import slimmed
 from bayesfoot.passing.fitting import PassAnalysis
 from bayesfoot.passing.models.families import FAMILIES
 from bayesfoot.passing.models.protocol import Chances, PassModel
-from bayesfoot.passing.models.struck.parameters import GLOSSARY
 from bayesfoot.passing.scoring.record import add_record, recorded
 from bayesfoot.passing.situations import contenders
 from bayesfoot.reporting.pages.passes import pass_report
@@ -276,6 +275,6 @@ def test_the_two_namespaces_keep_their_own_fit():
 
 
 def test_the_glossary_explains_just_the_built_in_parameters():
-    assert set(GLOSSARY) == {
-        name for model in FAMILIES for name in load_spec(model, FAMILIES).priors
-    }
+    for family in set(FAMILIES.values()):
+        specs = [load_spec(name, FAMILIES) for name in FAMILIES if FAMILIES[name] is family]
+        assert set(family.glossary) == {name for spec in specs for name in spec.priors}
