@@ -85,7 +85,7 @@ def test_arviz_and_pymc_work_on_a_saved_fit(tmp_path):
 @FITTED
 def test_predictive_draws_agree_with_the_posterior(family):
     kicks, fit = fitted(family)
-    p = np.empty((600, len(kicks)))
+    p = np.empty((fit.posterior["sigma"].size, len(kicks)))  # short chains may have been lengthened
     for match, rows in kicks.passes.groupby("match").indices.items():
         posterior = StruckPosterior(pass_model(family), flat_draws(fit.sel(match=[match])))
         p[:, rows] = posterior.chances(kicks.take(rows)).complete
