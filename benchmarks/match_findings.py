@@ -1,27 +1,50 @@
 """Holds what match reports say against what happened in a league's real matches.
 
-    python benchmarks/match_findings.py LEAGUE EVENTS [WHOLE_REPORTS [DRAWS]]
+    python benchmarks/match_findings.py LEAGUE EVENTS [FOLDER]
 
-Both sides of every match are asked about their keeping and shots. A seeded sample of the matches,
-100 by default, gets one side's whole report, with its zones. The fall is planted in each real side,
-by dropping actions at random until its keep rate is 0.15 lower.
+The matches are dealt by date into two halves, and each half is reviewed, from both sides, with fits
+of the other. Those are kept in FOLDER. The fall is planted in each real side, by dropping actions
+at random until its keep rate is 0.15 lower.
 """
 
 import sys
+from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from forecasts import fitted
 
 import bayesfoot
+from bayesfoot.data.counts import of_matches
 from bayesfoot.data.events.possessions import cut_possessions
-from bayesfoot.matchday.baseline import PredictiveDraws
+from bayesfoot.data.leagues import find_league, league_counts
+from bayesfoot.inference.spec import load_spec
+from bayesfoot.matchday.baseline import PlayBaseline, PredictiveDraws
 from bayesfoot.matchday.build_up import BuildUp
 from bayesfoot.matchday.findings import Question, leading
 from bayesfoot.matchday.on_the_ball import THEIR_QUESTIONS, keeping, scoring_shots, shooting
-from bayesfoot.matchday.sources import Fits
+from bayesfoot.matchday.zone_baseline import ZoneBaseline
+from bayesfoot.possession.automata.bundled import built_in, league_transitions
+from bayesfoot.possession.data import gather_data
 
-FALL, RARITIES = 0.15, (10, 30, 100, 200)
+FALL, RARITIES, DRAWS = 0.15, (10, 30, 100, 200), 4000
+
+
+def baselines(league: str, folder: Path) -> Iterator[tuple[np.ndarray, PlayBaseline, ZoneBaseline]]:
+    """Each half's matches, with what the other half says is usual."""
+    season, zones = league_counts(league), built_in("zones")
+    transitions = league_transitions(find_league(league), zones)
+    in_order = season.sides.sort_values(["date", "match"])["match"].unique()
+    for fold in (0, 1):
+        seen, path = in_order[fold::2], folder / f"{league}-fold-{fold}.nc"
+        data = replace(gather_data(league), observed=of_matches(season, seen))
+        yield (
+            in_order[1 - fold :: 2],
+            PlayBaseline.of(fitted(data, load_spec("mixture", ["mixture"]), path)),
+            ZoneBaseline.pooled(transitions.of_matches(seen), zones),
+        )
 
 
 def with_fall(draws: PredictiveDraws, rng: np.random.Generator) -> PredictiveDraws:
@@ -31,10 +54,21 @@ def with_fall(draws: PredictiveDraws, rng: np.random.Generator) -> PredictiveDra
     return replace(draws, possessions=draws.possessions.assign(length=shorter))
 
 
+def due(ordinary: np.ndarray) -> dict[str, float]:
+    """How often the page would say "1 in N" or rarer, if all that it said were exactly true.
+
+    That is less than twice in N for a count, which moves in steps: if 1 match in 20 has 4 shots or
+    fewer, and 1 in 60 has 3 or fewer, then "1 in 30 or rarer" can be said only once in 60.
+    """
+    each = np.unique(ordinary, return_counts=True)[1] / len(ordinary)
+    share = np.minimum(each.cumsum(), each[::-1].cumsum()[::-1])
+    return {f"due {n}": each[share <= 1 / n].sum() for n in RARITIES}
+
+
 def row(question: Question, own: pd.DataFrame) -> dict:
-    return {
+    return due(question.statistic.ordinary) | {
         "topic": question.topic,
-        "share": question.tail.share,
+        "share": question.statistic.share,
         "better": question.is_good,
         "told": question.is_unusual,
         "trailed": (own["lead"] < 0).mean() > 1 / 2,
@@ -43,35 +77,46 @@ def row(question: Question, own: pd.DataFrame) -> dict:
     }
 
 
-def main(league: str, source: str, whole: str = "100", count: str = "2000") -> None:
-    rng, fits = np.random.default_rng(0), Fits.of((), league, [])
-    events = bayesfoot.read_events(source)
-    possessions, matches = cut_possessions(events), events.groupby("match")
-    homes = matches["home"].first()
-    sample = set(rng.permutation(homes.index.to_numpy())[: int(whole)])
-    rows, falls, reports = [], [], []
-    for match, finished in possessions[possessions["outcome"] != "censored"].groupby("match"):
-        teams = list(rng.permutation(finished["team"].unique().to_numpy()))
-        sides = fits.play.predictive(teams, homes[match], finished, int(count), rng)
-        logged = matches.get_group(match)
-        ours, theirs = (
-            [keeping(own, True, rng), shooting(own, scoring_shots(logged, team), True, rng)]
-            for team, own in zip(teams, sides, strict=True)
-        )
-        rows += [row(question, sides[0].possessions) for question in ours]
-        rows += [row(question, sides[1].possessions) for question in theirs]
-        falls.append(keeping(with_fall(sides[0], rng), True, rng))
-        if match in sample:
-            build_up = BuildUp.of(logged, teams[0], fits.zones, sides[0], rng)
-            zones = list(build_up.questions.values())
-            rows += [row(question, sides[0].possessions) for question in zones]
-            asked = [*ours, *(replace(one, group=THEIR_QUESTIONS) for one in theirs), *zones]
-            reports.append((bool(leading(asked)), build_up.weakest is not None))
+def reviews(
+    events: pd.DataFrame, play: PlayBaseline, zones: ZoneBaseline, rng: np.random.Generator
+) -> Iterator[tuple[list[dict], dict]]:
+    """For each side of one match: a row for each of its own questions, and what its report says."""
+    finished = cut_possessions(events).query("outcome != 'censored'")
+    teams = list(finished["team"].unique())
+    sides = play.predictive(teams, events["home"].iloc[0], finished, DRAWS, rng)
+    asked = [
+        [keeping(own, True, rng), shooting(own, scoring_shots(events, team), True, rng)]
+        for team, own in zip(teams, sides, strict=True)
+    ]
+    for us, them in ((0, 1), (1, 0)):
+        build_up = BuildUp.of(events, [teams[us], teams[them]], zones, DRAWS, rng)
+        ours = [*asked[us], *build_up.questions.values()]
+        theirs = [replace(question, group=THEIR_QUESTIONS) for question in asked[them]]
+        fall = keeping(with_fall(sides[us], rng), True, rng)
+        report = {
+            "find the planted fall": fall.is_unusual and not fall.is_good,
+            "have a finding": bool(leading([*ours, *theirs])),
+            "name a zone": build_up.weakest is not None,
+        }
+        yield [row(question, sides[us].possessions) for question in ours], report
 
-    table = pd.DataFrame(rows)
-    print(f"{league}: {len(homes)} matches. '1 in N' or rarer, in either direction: seen / due")
+
+def main(league: str, source: str, folder: str = "fits") -> None:
+    rng, events = np.random.default_rng(0), bayesfoot.read_events(source).groupby("match")
+    found = [
+        review
+        for matches, *usual in baselines(league, Path(folder))
+        for match in matches
+        for review in reviews(events.get_group(match), *usual, rng)
+    ]
+    table = pd.DataFrame([one for rows, _ in found for one in rows])
+    print("'1 in N' or rarer, in either direction: seen / due (2 in N)")
     for topic, own in table.groupby("topic"):
-        seen = (f"{n}: {(own['share'] <= 1 / n).sum()} / {2 * len(own) / n:.0f}" for n in RARITIES)
+        seen = (
+            f"{n}: {(own['share'] <= 1 / n).sum()} / {own[f'due {n}'].sum():.0f} "
+            f"({2 * len(own) / n:.0f})"
+            for n in RARITIES
+        )
         print(f"  {topic}, {len(own)} questions", *seen, sep="; ")
     print("Better : worse, as told on the page; at 1 in 10; and on either side of the middle")
     for state in ("trailed", "led", "had ten"):
@@ -79,10 +124,8 @@ def main(league: str, source: str, whole: str = "100", count: str = "2000") -> N
             parts = (own[own["told"]], own[own["share"] <= 0.1], own)
             told = (f"{part['better'].sum()} : {(~part['better']).sum()}" for part in parts)
             print(f"  {state}, {topic}", *told, sep="; ")
-    found = np.mean([one.is_unusual and not one.is_good for one in falls])
-    print(f"A fall of {FALL} is found in {found:.1%} of {len(falls)} sides")
-    findings, zones = np.mean(reports, axis=0)
-    print(f"Of {len(reports)} reports, {findings:.0%} have a finding and {zones:.0%} name a zone")
+    for what, share in pd.DataFrame([report for _, report in found]).mean().items():
+        print(f"Of {len(found)} reports, {share:.1%} {what}")
 
 
 if __name__ == "__main__":

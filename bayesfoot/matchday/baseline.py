@@ -6,13 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
 
 from bayesfoot.data.counts import STATE, states_of
 from bayesfoot.data.leagues import COUNTED_LEAGUES, find_league, league_teams
 from bayesfoot.errors import InputError
 from bayesfoot.possession.lengths.distribution import LengthDistribution
-from bayesfoot.possession.lengths.effects import LEVELS
 from bayesfoot.possession.simulation.forecaster import Forecaster, NewMatch
 
 
@@ -29,8 +27,7 @@ class PlayBaseline(Forecaster):
         rng: np.random.Generator,
     ) -> list["PredictiveDraws"]:
         """For each team: ordinary matches, in the states of its finished `possessions`."""
-        venue = {teams[0]: "home", teams[1]: "away"}.get(str(home), "neutral")
-        match, sides = self.new_match(teams[0], teams[1], venue, count, rng), []
+        match, sides = self.new_match(teams[0], teams[1], venue_of(teams, home), count, rng), []
         for side, team in enumerate(teams):
             own = possessions[possessions["team"] == team]
             if own.empty:
@@ -51,17 +48,6 @@ class PredictiveDraws:
     knows_team: bool
     shows_score: bool
 
-    def keep_rate(self, levels: Sequence[str] = LEVELS) -> np.ndarray:
-        states = self.possessions[STATE].value_counts(normalize=True).reset_index()
-        lengths = self.match.lengths(self.side, states, levels)
-        return 1 - 1 / (lengths.mean_length @ states["proportion"].to_numpy())
-
-    @property
-    def pressure(self) -> np.ndarray:
-        """What this opponent and these states add to the log-odds of losing the ball."""
-        own = self.match.neutral_lengths(self.side).keep_rate[:, 0]
-        return logit(own) - logit(self.keep_rate(("team", "opponent")))
-
     def summed(self, of_length: Callable[[LengthDistribution, np.ndarray], Any]) -> np.ndarray:
         """By draw, the sum over the possessions of a function of their state and length."""
         total: Any = 0
@@ -69,6 +55,11 @@ class PredictiveDraws:
             x, count = np.unique(own["length"], return_counts=True)
             total += of_length(self.match.lengths(self.side, own.head(1)), x) @ count
         return total
+
+
+def venue_of(teams: Sequence[str], home: str | None) -> str:
+    """Where the first team played."""
+    return {teams[0]: "home", teams[1]: "away"}.get(str(home), "neutral")
 
 
 def bundled_league(league: str | None, teams: list[str]) -> str:

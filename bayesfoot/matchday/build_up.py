@@ -1,20 +1,23 @@
 """Where on the pitch our possessions broke, against where they usually do."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from bayesfoot.data.counts import states_of
 from bayesfoot.data.events.possessions import cut_possessions
-from bayesfoot.matchday.baseline import PredictiveDraws
-from bayesfoot.matchday.findings import Question
-from bayesfoot.matchday.on_the_ball import count_against, usual_for
+from bayesfoot.matchday.baseline import venue_of
+from bayesfoot.matchday.findings import Question, Statistic
+from bayesfoot.matchday.on_the_ball import usual_for
 from bayesfoot.matchday.turnovers import UNBLAMED, actions_with_losses
 from bayesfoot.matchday.zone_baseline import ZoneBaseline
 from bayesfoot.possession.automata.automaton import Automaton
 from bayesfoot.possession.automata.conditions import first_match
 from bayesfoot.possession.automata.transitions import MOST_SKIPPED
+from bayesfoot.possession.simulation.forecaster import AT_HOME
 
 MOST_CLIPS = 8
 PHRASES = {
@@ -48,28 +51,30 @@ class BuildUp:
     def of(
         cls,
         events: pd.DataFrame,
-        team: str,
+        teams: Sequence[str],
         baseline: ZoneBaseline,
-        draws: PredictiveDraws,
+        count: int,
         rng: np.random.Generator,
     ) -> "BuildUp | None":
-        """None if the events don't say where the actions were."""
-        automaton = baseline.automaton
+        """Of the first team. None if the events don't say where the actions were."""
+        (team, opponent), automaton = teams, baseline.automaton
         actions = _placed_actions(events, team, automaton)
         if not actions["zone"].isna().mean() <= MOST_SKIPPED:
             return None
-        zones = actions.groupby("zone")["lost"].agg(actions="size", lost="sum")
-        zones = zones.reindex(list(automaton.states), fill_value=0)
-        by_draw = expit(
-            baseline.predictive(team, len(draws.pressure), rng) + draws.pressure[:, None]
+        actions["at_home"] = AT_HOME[venue_of(teams, events["home"].iloc[0])]
+        zones, questions = (
+            pd.DataFrame(0.0, list(automaton.states), ["actions", "lost", "usual"]),
+            {},
         )
-        rates = dict(zip(zones.index, by_draw.T, strict=True))
-        knows_team = baseline.place_of(team) is not None
-        questions = {
-            zone: _question(zone, played, lost, rates[zone], len(zones), knows_team, rng)
-            for zone, played, lost in zones[zones["actions"] > 0].itertuples()
-        }
-        zones["usual"] = zones["actions"] * by_draw.mean(axis=0)
+        for zone in zones.index[zones.index.isin(actions["zone"])]:
+            there = actions[actions["zone"] == zone]
+            rates = expit(rng.normal(*baseline.log_odds(zone, team, opponent, there), count))
+            played, lost = len(there), int(there["lost"].sum())
+            zones.loc[zone] = played, lost, played * rates.mean()
+            questions[zone] = _question(
+                zone, played, lost, rates, len(zones), baseline.knows(team), rng
+            )
+        zones = zones.astype({"actions": int, "lost": int})
         return cls(automaton, zones, _turnovers(actions), questions)
 
     @property
@@ -95,7 +100,7 @@ def _placed_actions(events: pd.DataFrame, team: str, automaton: Automaton) -> pd
     actions = actions_with_losses(events, automaton.rule)
     own = possessions.iloc[actions["possession"]].set_axis(actions.index)
     is_last = actions["step"] == own["length"]
-    actions = actions.assign(lost=is_last & (own["outcome"] == "loss"))
+    actions = actions.assign(lost=is_last & (own["outcome"] == "loss"), **states_of(own))
     actions = actions[(actions["team"] == team) & ~(is_last & (own["outcome"] == "censored"))]
     state = first_match(automaton.states.values(), actions)
     return actions.assign(
@@ -117,18 +122,16 @@ def _question(
     knows_team: bool,
     rng: np.random.Generator,
 ) -> Question:
-    (tail, usual), where = count_against(lost, actions, rates, rng), phrase(zone)
+    losses, where = Statistic.of_count(lost, actions, rates, rng), phrase(zone)
     return Question(
         topic="build-up",
         subject=where[0].upper() + where[1:],
-        observed=lost,
-        expected=usual,
-        tail=tail,
+        statistic=losses,
         higher_is_better=False,
-        claim=f"our moves broke down {'more' if tail.is_higher else 'less'} than usual {where}",
+        claim=f"our moves broke down {'more' if losses.is_higher else 'less'} than usual {where}",
         evidence=(
             f"{lost} of our {actions} actions there ended a move without a shot. "
-            f"{usual.low:.0f} to {usual.high:.0f} is {usual_for(knows_team)}."
+            f"{losses.usual.low:.0f} to {losses.usual.high:.0f} is {usual_for(knows_team)}."
         ),
         knows_team=knows_team,
         group=zones,

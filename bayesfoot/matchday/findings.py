@@ -6,7 +6,8 @@ of the count. What the page says, "1 ordinary match in 40 is this low", is the s
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -14,35 +15,47 @@ import pandas as pd
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, tails
 
 PREDICTIVE_DRAWS = 10_000
+COUNTS_A_DRAW = 10  # counts are cheap to draw, and a zone's limit lies far out
 LIKELY, CLEAR = 30, 150  # 1 in so many; times its size for a question that is one of a group
 RAREST = 200  # a season has too few matches to check a rarer claim
 SHOWN = 3
 ORDINARY, UNMARKED = "too early to tell", ""
 
 
-class Expected(NamedTuple):
-    """What ordinary matches would show, counting noise included."""
-
+class Usual(NamedTuple):
     mean: float
     low: float
     high: float
 
-    @classmethod
-    def of(cls, replicated: np.ndarray) -> "Expected":
-        return cls(replicated.mean(), *np.quantile(replicated, tails(DEFAULT_INTERVAL)))
 
+@dataclass(frozen=True)
+class Statistic:
+    """A number of this match, and the same number in many simulated `ordinary` ones."""
 
-class Tail(NamedTuple):
-    """The `share` of ordinary matches that are this far out or further, on the nearer side."""
-
-    is_higher: bool
-    share: float
+    observed: float
+    ordinary: np.ndarray
 
     @classmethod
-    def of(cls, at_most: np.ndarray, at_least: np.ndarray) -> "Tail":
-        """From each ordinary match's chance of at most, and of at least, what was seen."""
-        low, high = float(at_most.mean()), float(at_least.mean())
-        return cls(high < low, max(min(low, high), 1 / PREDICTIVE_DRAWS))
+    def of_count(cls, seen: int, tries: int, rates: np.ndarray, rng: np.random.Generator) -> Self:
+        """A count in so many tries, where ordinary matches have these true `rates`."""
+        return cls(seen, rng.binomial(tries, np.tile(rates, COUNTS_A_DRAW)))
+
+    @cached_property
+    def usual(self) -> Usual:
+        return Usual(self.ordinary.mean(), *np.quantile(self.ordinary, tails(DEFAULT_INTERVAL)))
+
+    @cached_property
+    def _tails(self) -> tuple[float, float]:
+        return (self.ordinary <= self.observed).mean(), (self.ordinary >= self.observed).mean()
+
+    @property
+    def is_higher(self) -> bool:
+        return bool(self._tails[1] < self._tails[0])
+
+    @property
+    def share(self) -> float:
+        """Of ordinary matches, those that are this far out or further, on the nearer side."""
+        return max(min(self._tails), 1 / PREDICTIVE_DRAWS)
 
     @property
     def one_in(self) -> int:
@@ -67,9 +80,7 @@ class Question:
 
     topic: str
     subject: str
-    observed: float
-    expected: Expected
-    tail: Tail
+    statistic: Statistic
     higher_is_better: bool
     claim: str
     evidence: str
@@ -78,7 +89,7 @@ class Question:
 
     @property
     def rarity(self) -> float:
-        return 1 / (self.tail.share * self.group)
+        return 1 / (self.statistic.share * self.group)
 
     @property
     def is_unusual(self) -> bool:
@@ -92,7 +103,7 @@ class Question:
 
     @property
     def is_good(self) -> bool:
-        return self.tail.is_higher == self.higher_is_better
+        return self.statistic.is_higher == self.higher_is_better
 
     @property
     def headline(self) -> str:
@@ -118,10 +129,10 @@ def question_table(questions: Iterable[Question]) -> pd.DataFrame:
             q.subject,
             q.headline,
             q.mark,
-            *((1 - q.tail.share, q.tail.one_in) if q.knows_team else (np.nan, np.nan)),
-            q.observed,
-            *q.expected,
-            f"{q.evidence} {q.tail}" if q.is_unusual else q.evidence,
+            *((1 - q.statistic.share, q.statistic.one_in) if q.knows_team else (np.nan, np.nan)),
+            q.statistic.observed,
+            *q.statistic.usual,
+            f"{q.evidence} {q.statistic}" if q.is_unusual else q.evidence,
         )
         for q in questions
     ]

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
-from scipy.stats import binom, poisson
+from scipy.stats import poisson
 
 from bayesfoot.data.events.columns import SHOOT_OUT_PERIOD
 from bayesfoot.matchday.baseline import PredictiveDraws
-from bayesfoot.matchday.findings import Expected, Question, Tail
+from bayesfoot.matchday.findings import Question, Statistic
 from bayesfoot.possession.lengths.distribution import LengthDistribution
 from bayesfoot.text import counted
 
@@ -17,21 +17,18 @@ THEIR_QUESTIONS = 2  # the opponent's keeping and shots are one group
 def keeping(draws: PredictiveDraws, is_ours: bool, rng: np.random.Generator) -> Question:
     possessions, actions = len(draws.possessions), draws.possessions["length"].sum()
     replayed = draws.match.replay(draws.side, draws.possessions, rng)["actions"]
-    tail = Tail.of(replayed <= actions, replayed >= actions)
-    observed, usual = 1 - possessions / actions, Expected.of(1 - possessions / replayed)
+    kept = Statistic(1 - possessions / actions, 1 - possessions / replayed)
     who, whose = ("we", "our") if is_ours else ("they", "their")
     return Question(
         topic=f"{whose} keeping",
         subject=f"{who.title()} kept the ball",
-        observed=observed,
-        expected=usual,
-        tail=tail,
+        statistic=kept,
         higher_is_better=is_ours,
-        claim=f"{who} kept the ball {'better' if tail.is_higher else 'worse'} than usual",
+        claim=f"{who} kept the ball {'better' if kept.is_higher else 'worse'} than usual",
         evidence=(
-            f"{who.title()} still had it after {observed:.0%} of {whose} "
-            f"{counted(actions, 'action')}. Anything from {usual.low:.0%} to "
-            f"{usual.high:.0%} is {usual_for(draws.knows_team)}."
+            f"{who.title()} still had it after {kept.observed:.0%} of {whose} "
+            f"{counted(actions, 'action')}. Anything from {kept.usual.low:.0%} to "
+            f"{kept.usual.high:.0%} is {usual_for(draws.knows_team)}."
         ),
         knows_team=draws.knows_team,
         group=1 if is_ours else THEIR_QUESTIONS,
@@ -59,34 +56,24 @@ def shooting(
         alike = rng.choice(len(scored), len(scored), p=softmax(poisson.logpmf(goals, scored)))
         expected = (expected - scored)[alike]
     tries = max(len(possessions) - goals, 1)
-    tail, missed = count_against(shots - goals, tries, (expected / tries).clip(0, 1), rng)
-    usual = Expected(*(goals + part for part in missed))
+    missed = Statistic.of_count(shots - goals, tries, (expected / tries).clip(0, 1), rng)
+    taken = Statistic(shots, goals + missed.ordinary)
     who, whose = ("we", "our") if is_ours else ("they", "their")
     return Question(
         topic=f"{whose} shots",
         subject=f"{whose.title()} shots",
-        observed=shots,
-        expected=usual,
-        tail=tail,
+        statistic=taken,
         higher_is_better=is_ours,
-        claim=f"{who} turned {whose} play into {'more' if tail.is_higher else 'fewer'} shots "
+        claim=f"{who} turned {whose} play into {'more' if taken.is_higher else 'fewer'} shots "
         "than usual",
         evidence=(
             f"{who.title()} had {counted(shots, 'shot')} from {counted(actions, 'action')}. With "
-            f"that much of the ball and this score, {usual.low:.0f} to {usual.high:.0f} is "
-            f"{usual_for(draws.knows_team)}."
+            f"that much of the ball and this score, {taken.usual.low:.0f} to "
+            f"{taken.usual.high:.0f} is {usual_for(draws.knows_team)}."
         ),
         knows_team=draws.knows_team,
         group=1 if is_ours else THEIR_QUESTIONS,
     )
-
-
-def count_against(
-    seen: int, tries: int, rates: np.ndarray, rng: np.random.Generator
-) -> tuple[Tail, Expected]:
-    """A count in so many tries, against ordinary matches with these true `rates`."""
-    tail = Tail.of(binom.cdf(seen, tries, rates), binom.sf(seen - 1, tries, rates))
-    return tail, Expected.of(rng.binomial(tries, rates))
 
 
 def usual_for(knows_team: bool) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
-from bayesfoot.matchday.findings import Expected, Question, Tail
+from bayesfoot.matchday.findings import Question, Statistic
 from bayesfoot.passing.measures.efficiency import KINDS, pooled_ratios
 from bayesfoot.passing.measures.squads import groups, in_order, ranks
 from bayesfoot.passing.scoring.scorecard import completed
@@ -19,22 +19,20 @@ SURE = 0.9
 
 def completion(kicks: Kicks, p: np.ndarray, is_ours: bool, rng: np.random.Generator) -> Question:
     """Of one side's passes, whose chances `p` are by (draw, pass). A pass fit knows no team."""
-    arrived = int(completed(kicks).sum())
-    replayed = (rng.random((8, *p.shape)) < p).sum(axis=-1)
-    tail, usual = Tail.of(replayed <= arrived, replayed >= arrived), Expected.of(replayed)
+    replayed = (rng.random((8, *p.shape)) < p).sum(axis=-1).ravel()
+    arrived = Statistic(int(completed(kicks).sum()), replayed)
     whose = "our" if is_ours else "their"
     return Question(
         topic=f"{whose} passes",
         subject=f"{whose.title()} passes that arrived",
-        observed=arrived,
-        expected=usual,
-        tail=tail,
+        statistic=arrived,
         higher_is_better=is_ours,
-        claim=f"{whose} passes arrived {'more' if tail.is_higher else 'less'} often than such "
+        claim=f"{whose} passes arrived {'more' if arrived.is_higher else 'less'} often than such "
         "passes do",
         evidence=(
-            f"{arrived} of {counted(len(kicks), 'pass')} arrived. From an average passer, with "
-            f"everyone placed as they were, {usual.low:.0f} to {usual.high:.0f} would."
+            f"{arrived.observed} of {counted(len(kicks), 'pass')} arrived. From an average passer, "
+            f"with everyone placed as they were, {arrived.usual.low:.0f} to "
+            f"{arrived.usual.high:.0f} would."
         ),
         knows_team=False,
     )

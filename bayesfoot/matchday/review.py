@@ -47,7 +47,7 @@ class Play:
         for team, own in zip(teams, draws, strict=True):
             goals, is_ours = scoring_shots(events, team), own.side == 0
             questions += [keeping(own, is_ours, rng), shooting(own, goals, is_ours, rng)]
-        build_up = BuildUp.of(events, teams[0], fits.zones, draws[0], rng)
+        build_up = BuildUp.of(events, teams, fits.zones, PREDICTIVE_DRAWS, rng)
         return cls(events, possessions, questions, build_up)
 
 

@@ -10,8 +10,8 @@ from bayesfoot import passes
 from bayesfoot.matchday.baseline import bundled_league
 from bayesfoot.matchday.choices import causes
 from bayesfoot.matchday.clips import clock, minute
-from bayesfoot.matchday.findings import Tail, leading
-from bayesfoot.matchday.on_the_ball import count_against, shooting
+from bayesfoot.matchday.findings import Statistic, leading
+from bayesfoot.matchday.on_the_ball import shooting
 from bayesfoot.matchday.passing import Outcomes
 from bayesfoot.matchday.review import Play
 from bayesfoot.matchday.sources import Fits
@@ -43,14 +43,14 @@ def few_draws(monkeypatch):
 @pytest.mark.parametrize("seen", [3, 11, 25])
 def test_the_tail_is_that_of_the_beta_binomial(seen):
     rng, exact = np.random.default_rng(0), betabinom(60, 8, 32)
-    tail, _ = count_against(seen, 60, rng.beta(8, 32, 20_000), rng)
+    count = Statistic.of_count(seen, 60, rng.beta(8, 32, 20_000), rng)
     share = exact.sf(seen - 1) if seen > 12 else exact.cdf(seen)
-    assert tail == (seen > 12, pytest.approx(share, rel=0.06))
+    assert (count.is_higher, count.share) == (seen > 12, pytest.approx(share, rel=0.06))
 
 
 def test_a_tail_is_said_in_round_numbers():
-    assert str(Tail(False, 1 / 41)) == "About 1 ordinary match in 40 is this low."
-    assert str(Tail(True, 1 / 900)) == "Fewer than 1 ordinary match in 200 is this high."
+    assert str(Statistic(0, np.arange(41))) == "About 1 ordinary match in 40 is this low."
+    assert str(Statistic(899, np.arange(900))) == "Fewer than 1 ordinary match in 200 is this high."
 
 
 def test_one_in_ten_comes_true_once_in_ten_and_most_matches_have_no_finding(
@@ -58,7 +58,7 @@ def test_one_in_ten_comes_true_once_in_ten_and_most_matches_have_no_finding(
 ):
     rng = np.random.default_rng(1)
     reports = [asked(league.events(rng), fits, rng) for _ in range(25)]
-    shares = np.array([question.tail.share for report in reports for question in report[:4]])
+    shares = np.array([question.statistic.share for report in reports for question in report[:4]])
     assert 0.04 < np.mean(shares <= 0.1) / 2 < 0.16
     assert np.mean([bool(leading(report)) for report in reports]) < 0.4
 
@@ -76,7 +76,7 @@ def test_shots_that_score_raise_what_is_usual_with_them(fits, league):
         bayesfoot.possessions(league.events(rng)).assign(lead=0).query("outcome != 'censored'")
     )
     draws, _ = fits.play.predictive(list(finished["team"].unique()), None, finished, 4000, rng)
-    none, three = (shooting(draws, goals, True, rng).expected.mean for goals in (0, 3))
+    none, three = (shooting(draws, goals, True, rng).statistic.usual.mean for goals in (0, 3))
     assert 2.7 < three - none < 4.5
 
 

@@ -1,62 +1,82 @@
 """The usual losses by zone, against real matches that they weren't pooled from."""
 
+from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
 from scipy.stats import binom
 
 import bayesfoot
 from bayesfoot.data.leagues import find_league
-from bayesfoot.matchday.zone_baseline import ZoneBaseline, pooled
+from bayesfoot.matchday.zone_baseline import ZoneBaseline
 from bayesfoot.possession.automata.bundled import built_in, league_transitions
-from bayesfoot.possession.automata.chain import fates_of
-from bayesfoot.possession.automata.context import Context
+from bayesfoot.possession.automata.chain import LOSS
+from bayesfoot.possession.automata.transitions import BY_PHASE
+
+LEVEL = pd.DataFrame({"lead": 0, "extra_players": 0, "at_home": 0, "phase": [0, 1, 2]})
 
 
-def terms_and_losses(data):
-    """By segment: its opponent and state as terms, and its actions and losses in each zone."""
-    context, fates = Context.of(data), data.fates.sum(axis=1)
-    terms = np.hstack([np.eye(len(context.opponents))[context.opponent], context.matrix])
-    return terms, fates.sum(axis=-1), fates[..., -1]
-
-
-def pressures(early, late, mean, rng):
-    """What a match report adds for the opponent and the state, by (draw, late side)."""
-    terms, actions, lost = terms_and_losses(early)
-    chance = expit(mean[early.team_of_segment])
-    weight = (actions * chance * (1 - chance)).sum(axis=1)
-    spread = np.linalg.inv(terms.T @ (weight[:, None] * terms) + 16 * np.eye(terms.shape[1]))
-    effects = spread @ terms.T @ (lost - actions * chance).sum(axis=1)
-    terms, actions, _ = terms_and_losses(late)
-    played = actions.sum(axis=1, keepdims=True)
-    by_side = late.by_side(terms * played) / late.by_side(played)
-    return rng.multivariate_normal(effects, spread, 300) @ by_side.T
+@cache
+def second_half(league):
+    """By side and zone: the real losses, their place among the predicted, and the log score."""
+    zones, rng = built_in("zones"), np.random.default_rng(0)
+    data = league_transitions(find_league(league), zones)
+    is_early = data.sides["date"] <= data.sides["date"].median()
+    early, late = (data.of_matches(data.sides["match"][half]) for half in (is_early, ~is_early))
+    baseline, overall = ZoneBaseline.pooled(early, zones), early.fates.sum(axis=(0, 1))
+    states = late.segments.melt(["side", "lead", "extra_players"], BY_PHASE, "phase")
+    states = states.loc[states.index.repeat(states["value"])]
+    states["phase"] = states["phase"].map(BY_PHASE.index)
+    rows = []
+    for (_, own), side, fates in zip(
+        states.groupby("side"),
+        late.sides.itertuples(),
+        late.by_side(late.fates.sum(axis=1)),
+        strict=True,
+    ):
+        own = own.assign(at_home=side.at_home)
+        for zone, seen, usual in zip(late.states, fates, overall, strict=True):
+            rates = expit(rng.normal(*baseline.log_odds(zone, side.team, side.opponent, own), 300))
+            actions, lost = seen.sum(), seen[LOSS]
+            drawn = rng.binomial(actions, rates) + rng.random(300)  # with ties broken at random
+            ours = np.log(binom.pmf(lost, actions, rates).mean())
+            gain = ours - binom.logpmf(lost, actions, usual[LOSS] / usual.sum())
+            rows.append((zone, own["lead"].mean(), (drawn < lost + rng.random()).mean(), gain))
+    return pd.DataFrame(rows, columns=["zone", "lead", "place", "gain"])
 
 
 @pytest.mark.parametrize("league", ["epl-2017", "laliga-2017"])
 def test_half_a_season_gives_ranges_that_hold_the_other_half(league):
-    data, rng = league_transitions(find_league(league), built_in("zones")), np.random.default_rng(0)
-    is_early = data.sides["date"] <= data.sides["date"].median()
-    early, late = (data.of_matches(data.sides["match"][half]) for half in (is_early, ~is_early))
-    (mean, sd), team = pooled(early), late.team_of_side
-    rates = expit(rng.normal(mean[team] + pressures(early, late, mean, rng)[..., None], sd[team]))
+    table = second_half(league)
+    covered = table["place"].between(0.05, 0.95).mean()
+    print(f"{league}: {covered:.1%} within 90% ranges; log score {table['gain'].mean():+.2f}")
+    assert 0.86 < covered < 0.94
+    assert table["gain"].mean() > 0.1
 
-    before, after = fates_of(early.counts).sum(axis=0), fates_of(late.counts)
-    actions, lost = after.sum(axis=-1), after[..., -1]
-    drawn = rng.binomial(actions, rates) + rng.random(rates.shape)  # with ties broken at random
-    place = (drawn < lost + rng.random(lost.shape)).mean(axis=0)[actions > 0]
-    covered = (abs(place - 0.5) < 0.45).mean()
-    ours = np.log(binom.pmf(lost, actions, rates).mean(axis=0))
-    leagues = binom.logpmf(lost, actions, before[:, -1] / before.sum(axis=1))
-    print(f"{league}: {covered:.1%} within 90% ranges; log score {np.mean(ours - leagues):+.2f}")
-    assert 0.85 < covered < 0.95
-    assert np.mean(ours - leagues) > 0.1
+
+def test_a_lead_is_allowed_for_at_both_ends_of_the_pitch():
+    table = pd.concat(map(second_half, ["epl-2017", "laliga-2017"]))
+    is_deep = table["zone"].str.startswith("own")
+    apart = table["lead"].abs() > 0.5
+    places = table[apart].groupby([table["lead"][apart] > 0, is_deep[apart]])["place"].mean()
+    print(places)
+    np.testing.assert_allclose(places, 0.5, atol=0.04)
+
+
+def test_a_stranger_has_the_spread_of_the_leagues_teams():
+    baseline = ZoneBaseline.of_league("epl-2017")
+    known = np.array([baseline.log_odds("own box", t, "Everton", LEVEL) for t in baseline.teams])
+    mean, sd = baseline.log_odds("own box", "Rovers", "EVERTON", LEVEL)
+    assert mean == pytest.approx(known[:, 0].mean(), abs=0.02)
+    assert sd == pytest.approx(np.hypot(known[:, 0].std(), known[:, 1].mean()), rel=0.1)
 
 
 def test_a_first_format_fit_gives_its_own_zones():
     fit = bayesfoot.load_fit(Path(__file__).parents[1] / "saved_fits/format-1/automaton.nc")
     baseline, states = ZoneBaseline.of(fit), bayesfoot.state_table(fit).dropna(subset="team")
     assert "own third" in baseline.automaton.states
-    assert np.abs(expit(baseline.mean).ravel() - states["loss"]).mean() < 0.025
+    usual = [baseline.log_odds(one.state, one.team, "", LEVEL)[0] for one in states.itertuples()]
+    assert np.abs(expit(usual) - states["loss"]).mean() < 0.025

@@ -20,7 +20,6 @@ from bayesfoot.possession.lengths.design import counts_of
 from bayesfoot.possession.lengths.distribution import LengthDistribution
 from bayesfoot.possession.lengths.effects import (
     LEVELS,
-    distribution_from_effects,
     distribution_from_logits,
     effects_of,
     logits_from_effects,
@@ -117,23 +116,17 @@ class NewMatch:
     values: Mapping[str, np.ndarray]
     at_home: int
 
-    def lengths(
-        self, side: int, states: pd.DataFrame, levels: Sequence[str] = LEVELS
-    ) -> LengthDistribution:
-        """By (draw, state), for a table like that of `states_of`, with the effects of `levels`."""
+    def lengths(self, side: int, states: pd.DataFrame) -> LengthDistribution:
+        """By (draw, state), for a table like that of `states_of`."""
         spec, terms = self.forecaster.spec, self.forecaster.terms
         index = {
             level: np.full(len(states), 1 - side if level == "opponent" else side)
-            for level in levels
+            for level in LEVELS
         }
         matrix = term_matrix(states.assign(at_home=self.at_home * (1 - 2 * side)), terms)
         logits = logits_from_effects(spec, self.values, np, **index)
         logits = in_states(logits, self.values, matrix, [side], states["lead"])
         return distribution_from_logits(spec, logits, self.values, np)
-
-    def neutral_lengths(self, side: int) -> LengthDistribution:
-        """By (draw, 1): the side against an average opponent, in the neutral state."""
-        return distribution_from_effects(self.forecaster.spec, self.values, np, team=[side])
 
     def replay(
         self, side: int, states: pd.DataFrame, rng: np.random.Generator

@@ -12,7 +12,7 @@ from bayesfoot.files import check_writable, plan_results
 from bayesfoot.matchday import choices
 from bayesfoot.matchday.build_up import phrase
 from bayesfoot.matchday.clips import clock, minute, turnover_words
-from bayesfoot.matchday.findings import Question, leading
+from bayesfoot.matchday.findings import Statistic, leading
 from bayesfoot.matchday.passing import Passing
 from bayesfoot.matchday.review import MatchReview
 from bayesfoot.matchday.story import Story
@@ -120,11 +120,11 @@ def _passing(passing: Passing) -> dict[str, Any]:
     }
 
 
-def _gauge(question: Question) -> dict[str, str]:
+def _gauge(statistic: Statistic) -> dict[str, str]:
     """Where the usual range and the match lie along a bar, as CSS lengths."""
-    _, low, high = question.expected
-    reach = max(1.2 * (high - low), 1.15 * abs(question.observed - (low + high) / 2), 1e-9)
+    _, low, high = statistic.usual
+    reach = max(1.2 * (high - low), 1.15 * abs(statistic.observed - (low + high) / 2), 1e-9)
     start, end, mark = (
-        50 + 25 * (2 * x - low - high) / reach for x in (low, high, question.observed)
+        50 + 25 * (2 * x - low - high) / reach for x in (low, high, statistic.observed)
     )
     return {"start": f"{start:.1f}%", "width": f"{end - start:.1f}%", "mark": f"{mark:.1f}%"}
