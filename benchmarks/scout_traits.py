@@ -16,7 +16,13 @@ from scipy.stats import norm
 import bayesfoot
 from bayesfoot.matchday.scouting import measures, traits
 from bayesfoot.matchday.scouting.play import marked_actions
-from bayesfoot.matchday.scouting.players import ball_losses, loose_players
+from bayesfoot.matchday.scouting.players import (
+    MOST_NAMED,
+    Network,
+    ball_losses,
+    completed_passes,
+    loose_players,
+)
 
 Z = norm.ppf(0.95)
 LAST = 5
@@ -48,6 +54,24 @@ def covered(pooled: dict, play: pd.DataFrame, trials: pd.DataFrame) -> list:
     for name, draws in pooled.items():
         reach = np.hypot((draws.quantile(0.95) - draws.quantile(0.05)) / 2, Z * error[name])
         inside += list((draws.mean() - raw[name]).abs() <= reach)
+    return inside
+
+
+def links_covered(seen: pd.DataFrame, rest: pd.DataFrame, rng: np.random.Generator) -> list:
+    """One team's five commonest passes, as shares of the passer's in matches that both played."""
+    network, passes = Network.of(seen, seen, rng), completed_passes(rest)
+    made, inside = passes.value_counts(["player", "match"]), []
+    for link in network.links.head(MOST_NAMED).itertuples():
+        if not {link.player, link.recipient} <= set(passes["player"]):
+            continue
+        tries = made[link.player].reindex(made[link.recipient].index).dropna()
+        own = passes[(passes["player"] == link.player) & (passes["recipient"] == link.recipient)]
+        if len(tries) > 2:
+            hits = own["match"].value_counts().reindex(tries.index, fill_value=0)
+            raw = hits.sum() / tries.sum()
+            error = (hits - raw * tries).std() * np.sqrt(len(tries)) / tries.sum()
+            reach = np.hypot((link.share_high - link.share_low) / 2, Z * error)
+            inside.append(abs(link.share - raw) <= reach)
     return inside
 
 
@@ -99,6 +123,11 @@ def main(source: str, fixtures: str | None = None) -> None:
     tell(
         "From every other match, that cover the rest", covered(odd, play[~is_odd], trials[~is_odd])
     )
+    links = (
+        links_covered(own[is_odd[own.index]], own[~is_odd[own.index]], rng)
+        for _, own in play.groupby("team")
+    )
+    tell("The same for the commonest passes", [one for team in links for one in team])
 
 
 if __name__ == "__main__":

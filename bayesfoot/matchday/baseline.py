@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,31 @@ import pandas as pd
 from bayesfoot.data.counts import STATE, states_of
 from bayesfoot.data.leagues import COUNTED_LEAGUES, find_league, league_teams
 from bayesfoot.errors import InputError
+from bayesfoot.possession.groups import table_in
 from bayesfoot.possession.lengths.distribution import LengthDistribution
 from bayesfoot.possession.simulation.forecaster import Forecaster, NewMatch
 
+SHELF_LIFE = pd.Timedelta(days=365)  # the same club in another season is another team
 
+
+def is_stale(sides: pd.DataFrame, day: pd.Timestamp | None) -> bool:
+    """Is the `day` far from all the matches of a fit? Not if either has no date."""
+    return "date" in sides and pd.notna(day) and (sides["date"] - day).abs().min() > SHELF_LIFE
+
+
+@dataclass(frozen=True)
 class PlayBaseline(Forecaster):
+    """For a match on a `day` that is far from the fit's own, every team is a stranger."""
+
+    day: pd.Timestamp | None = None
+
+    @cached_property
+    def is_stale(self) -> bool:
+        return is_stale(table_in(self.fit, "side"), self.day)
+
+    def place_of(self, team: str) -> int | None:
+        return None if self.is_stale else super().place_of(team)
+
     def has_seen(self, match: str) -> bool:
         return match in self.fit["data"]["side_match"].to_numpy()
 

@@ -20,14 +20,15 @@ SAFE = 0.7  # a pass with this chance of arriving is no gamble
 EVENS = 0.5
 LEAST_MARGIN = 0.002  # goals; a smaller one isn't worth a coach's time
 AT_HIS_FEET = 3.0  # m; with the ball further from the passer, the frame isn't that of the kick
+SAME_MOVE = 5.0  # s; a cross that is turned in, or half cleared to the scorer, was no bad pass
 RISKY_CHOICE, POOR_EXECUTION, NEITHER = CAUSES = ("risky choice", "poor execution", "neither")
 
 
-def pass_ledger(kicks: Kicks, models: Models) -> pd.DataFrame:
+def pass_ledger(kicks: Kicks, models: Models, goals: pd.DataFrame | None = None) -> pd.DataFrame:
     """`Kicks.passes` with the columns of `passes predict`, `value` and `decisions`, as meant.
 
     `p_struck` is the chance once the ball was on its way, if that was measured. `cause` is set for
-    a pass that was lost.
+    a pass that was lost, unless it `led_to_goal`: one of ours in `goals`, by `period` and `time`.
     """
     passes, players = kicks.passes.assign(outcome=outcomes(kicks)), kicks.players
     ledger = passes.join(predictions(kicks, models.meant).passes[["p", "p_low", "p_high"]])
@@ -40,10 +41,19 @@ def pass_ledger(kicks: Kicks, models: Models) -> pd.DataFrame:
         receiver=players[players["received"]].drop_duplicates("kick").set_index("kick")["player"],
         reach=np.hypot(passes["x"] - passer["x"], passes["y"] - passer["y"]),
         is_forced=is_forced(scenes),
+        led_to_goal=False if goals is None else _just_before(passes, goals),
     )
     ledger = ledger.join(pass_decisions(kicks, models)[JUDGEMENTS])
     # A cause goes by the chance that the page shows.
-    return ledger.assign(cause=causes(ledger.assign(p_chosen=ledger["p"], p=ledger["p_struck"])))
+    cause = causes(ledger.assign(p_chosen=ledger["p"], p=ledger["p_struck"]))
+    return ledger.assign(cause=cause.mask(ledger["led_to_goal"]))
+
+
+def _just_before(passes: pd.DataFrame, goals: pd.DataFrame) -> np.ndarray:
+    period, time = (
+        goals[name].to_numpy(float) - passes[[name]].to_numpy(float) for name in ("period", "time")
+    )
+    return ((period == 0) & (time >= 0) & (time <= SAME_MOVE)).any(axis=1)
 
 
 def called(player: object, otherwise: str = "a team-mate") -> str:
@@ -76,7 +86,7 @@ def added_most(ledger: pd.DataFrame) -> pd.DataFrame:
 
 def risked_most(ledger: pd.DataFrame) -> pd.DataFrame:
     """A header or a clearance is no choice, so those are left out."""
-    return ledger[~ledger["is_forced"]].nlargest(LISTED, "risk")
+    return ledger[~ledger["is_forced"] & ~ledger["led_to_goal"]].nlargest(LISTED, "risk")
 
 
 def better_pass_on(ledger: pd.DataFrame) -> pd.DataFrame:
@@ -85,6 +95,6 @@ def better_pass_on(ledger: pd.DataFrame) -> pd.DataFrame:
     is_better = (
         (ledger["regret_low"] > 0) & (ledger["margin"] >= LEAST_MARGIN) & (ledger["p_best"] >= SAFE)
     )
-    is_other = ledger["best_target"] != ledger["receiver"]
+    is_other = (ledger["best_target"] != ledger["receiver"]) & ~ledger["led_to_goal"]
     is_open_play = ~ledger["type"].isin(RESTARTS) & (ledger["reach"] < AT_HIS_FEET)
     return ledger[is_open_play & is_better & is_other].nlargest(FREEZE_FRAMES, "margin")

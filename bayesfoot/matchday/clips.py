@@ -64,9 +64,9 @@ def _story(story: Story | None) -> Iterator[tuple]:
     if story is None:
         return
     us = story.sides.index[0]
-    for _, goal in story.incidents[story.incidents["what"].str.endswith("goal")].iterrows():
-        label = "goal for" if goal["team"] == us else "goal against"
-        yield label, *goal[["period", "time", "player"]], goal["what"].capitalize(), None, 0
+    for team, label in zip(story.sides.index, ("goal for", "goal against"), strict=True):
+        for _, goal in story.goals_of(team).iterrows():
+            yield label, *goal[["period", "time", "player"]], goal["what"].capitalize(), None, 0
     for _, lost in story.turnovers.iterrows():
         label = "we lost it" if lost["team"] == us else "we won it"
         note = ". ".join(turnover_words(lost, lost["team"] == us))

@@ -11,6 +11,7 @@ from bayesfoot.matchday.choices import pass_ledger
 from bayesfoot.matchday.findings import Question
 from bayesfoot.matchday.sources import Fits
 from bayesfoot.matchday.space import Space
+from bayesfoot.matchday.story import Story
 from bayesfoot.passing.measures.efficiency import reception_tallies
 from bayesfoot.passing.measures.rating import Models
 from bayesfoot.passing.measures.squads import by_player
@@ -67,10 +68,13 @@ class Passing:
     outcomes: Outcomes | None
 
     @classmethod
-    def of(cls, kicks: Kicks, team: str, fits: Fits, rng: np.random.Generator) -> "Passing":
+    def of(
+        cls, kicks: Kicks, team: str, story: Story | None, fits: Fits, rng: np.random.Generator
+    ) -> "Passing":
         is_ours = kicks.passes["team"] == team
         ours, theirs = kicks.take(is_ours), kicks.take(~is_ours)
         outcomes = Outcomes.of(kicks, team, fits, rng) if kicks.players["received"].any() else None
-        ledger = pass_ledger(ours, Models(fits.posterior, fits.meant, fits.state_value))
+        models = Models(fits.posterior, fits.meant, fits.state_value)
+        ledger = pass_ledger(ours, models, story.goals_of(team) if story else None)
         conceded, found = (Space.of(side, fits.control, rng) for side in (theirs, ours))
         return cls(kicks, ours, ledger, conceded, found, outcomes)

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from bayesfoot.data.kicks.columns import POSITIONS
 from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.matchday.findings import Question, Statistic
 from bayesfoot.passing.measures.efficiency import KINDS, pooled_ratios
-from bayesfoot.passing.measures.squads import groups, in_order, ranks
+from bayesfoot.passing.measures.squads import groups
 from bayesfoot.passing.scoring.scorecard import completed
 from bayesfoot.text import counted
 
@@ -53,13 +54,13 @@ def against_peers(players: pd.DataFrame, rng: np.random.Generator) -> dict[str, 
 
 
 def player_table(players: pd.DataFrame, ratios: dict[str, np.ndarray]) -> pd.DataFrame:
-    """By position; and in one whose players can be told apart, by `rank`."""
+    """By position, from the goalkeeper forwards, and then by name."""
     table = players[["player", "team", "position"]]
     for kind, (_, count) in KINDS.items():
         table = table.join(players[[count, f"{count}_expected"]])
         table = table.assign(**estimate(kind, ratios[kind], DEFAULT_INTERVAL))
-    both = np.mean(list(ratios.values()), axis=0)
-    return in_order(table.assign(rank=ranks(both, players["position"], players["passes"])))
+    line = pd.Index(POSITIONS).get_indexer(table["position"]) % (len(POSITIONS) + 1)
+    return table.iloc[np.lexsort([table["player"], line])]
 
 
 def standouts(players: pd.DataFrame, ratios: dict[str, np.ndarray], team: str) -> Iterator[str]:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from bayesfoot.data.events.columns import SHEET, SHOOT_OUT_PERIOD
 from bayesfoot.data.events.fixtures import Fixtures
+from bayesfoot.data.events.names import without_needless_ids
 from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.data.events.reading import EventSources, read_events
 from bayesfoot.data.kicks.extraction.account import Account
@@ -128,7 +129,8 @@ class MatchReview:
         if self.play is None:
             return "Without events, there is nothing to judge the day by."
         if not any(question.knows_team for question in self.asked):
-            return "The fit knows neither team, so nothing is marked as unusual."
+            why = "is of another season" if self.fits.play.is_stale else "knows neither team"
+            return f"The fit {why}, so nothing is marked as unusual."
         if self.strangers == [self.team]:
             return f"Nothing was unusual for {self.opponent}."
         return "Nothing was unusual, for these teams and the way the match went."
@@ -235,6 +237,8 @@ def match(
         match = match or passes.passes["match"].iloc[0]
     if logged is not None and passes:
         logged = with_places(logged, passes)
+    elif logged is not None:
+        logged = without_needless_ids(logged, logged["match"] == match)
 
     # A card before the first pass doesn't make its team the first to appear.
     play = None if logged is None else logged[~logged["type"].isin(SHEET)]
@@ -242,16 +246,20 @@ def match(
     teams = _teams(pd.concat([table["team"] for table in tables if table is not None]), team)
     if passes and not passes.passes["team"].eq(teams[0]).any():
         raise InputError(f"{passes.source}: {teams[0]} make no pass in it.")
-    found, rng = Fits.of(fits, league, teams), np.random.default_rng(seed)
+    day = None if logged is None else logged["date"].iloc[0]
+    found, rng = Fits.of(fits, league, teams, day), np.random.default_rng(seed)
     played = None if logged is None else Play.of(logged, teams, found, rng)
+    story = (
+        Story.of(played.events, played.possessions, teams, found.state_value) if played else None
+    )
     return MatchReview(
         str(match),
         teams[0],
         teams[1],
         found,
-        Story.of(played.events, played.possessions, teams, found.state_value) if played else None,
+        story,
         played,
-        Passing.of(passes, teams[0], found, rng) if passes else None,
+        Passing.of(passes, teams[0], story, found, rng) if passes else None,
         account,
         frame_notes,
     )

@@ -44,7 +44,13 @@ class Fits:
     titles: dict[str, str]  # of the fits behind the last two
 
     @classmethod
-    def of(cls, given: Sequence[FitSource], league: str | None, teams: list[str]) -> "Fits":
+    def of(
+        cls,
+        given: Sequence[FitSource],
+        league: str | None,
+        teams: list[str],
+        day: pd.Timestamp | None = None,
+    ) -> "Fits":
         """Each of the `given` fits takes the place of the bundled one of its kind."""
         by_kind: dict[str, xr.DataTree] = {}
         fits = [load_fit(fit) for fit in given]
@@ -55,12 +61,13 @@ class Fits:
         league = bundled_league(league or None, teams)
         posterior = struck_posterior(passes)
         space = load_fit(PUBLISHED_FIT) if posterior.model.variant.sides_differ else passes
-        value = by_kind.get("value")
+        value, zones = by_kind.get("value"), by_kind.get("automaton")
         return cls(
-            PlayBaseline.of(by_kind.get("possession", league)),
-            ZoneBaseline.of(by_kind["automaton"])
-            if "automaton" in by_kind
-            else ZoneBaseline.of_league(league),
+            replace(PlayBaseline.of(by_kind.get("possession", league)), day=day),
+            replace(
+                ZoneBaseline.of(zones) if zones is not None else ZoneBaseline.of_league(league),
+                day=day,
+            ),
             passes,
             posterior,
             meant,

@@ -59,6 +59,10 @@ class Story:
             _valued_passes(cut_actions(play), teams[0], value),
         )
 
+    def goals_of(self, team: str) -> pd.DataFrame:
+        incidents = self.incidents
+        return incidents[incidents["what"].str.endswith("goal") & (incidents["team"] == team)]
+
 
 def _incidents(play: pd.DataFrame, teams: list[str]) -> pd.DataFrame:
     kind, is_card = play["type"], play["type"] == "card"

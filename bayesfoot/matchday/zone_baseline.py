@@ -16,6 +16,7 @@ from bayesfoot.errors import InputError
 from bayesfoot.inference.logistic import Regression, pooled_logistic
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.inference.storage import spec_of
+from bayesfoot.matchday.baseline import is_stale
 from bayesfoot.possession.automata.automaton import AUTOMATA, Automaton
 from bayesfoot.possession.automata.bundled import built_in, league_transitions
 from bayesfoot.possession.automata.chain import LOSS
@@ -26,7 +27,10 @@ from bayesfoot.possession.state import term_matrix
 
 @dataclass(frozen=True)
 class ZoneBaseline:
-    """By zone, the log-odds that an action is lost. `terms` are those of the game's state."""
+    """By zone, the log-odds that an action is lost. `terms` are those of the game's state.
+
+    For a match on a `day` that is far from those of `sides`, every team is a stranger.
+    """
 
     automaton: Automaton
     title: str
@@ -35,6 +39,8 @@ class ZoneBaseline:
     opponents: list[str]
     terms: list[str]
     zones: dict[str, Regression]
+    sides: pd.DataFrame
+    day: pd.Timestamp | None = None
 
     @classmethod
     def of(cls, fit: xr.DataTree) -> "ZoneBaseline":
@@ -76,10 +82,11 @@ class ZoneBaseline:
             zone: regression(fates[:, LOSS], fates.sum(axis=1))
             for zone, fates in zip(data.states, data.fates.sum(axis=1).swapaxes(0, 1), strict=True)
         }
-        return cls(automaton, title, source, data.teams, context.opponents, context.terms, zones)
+        names = data.teams, context.opponents, context.terms
+        return cls(automaton, title, source, *names, zones, data.sides)
 
     def knows(self, team: str) -> bool:
-        return bool(_named(self.teams, team).any())
+        return bool(self._named(self.teams, team).any())
 
     def log_odds(
         self, zone: str, team: str, opponent: str, states: pd.DataFrame
@@ -89,12 +96,12 @@ class ZoneBaseline:
         A stranger is any team of this league.
         """
         fitted = self.zones[zone]
-        us, them = _named(self.teams, team), _named(self.opponents, opponent)
+        us, them = self._named(self.teams, team), self._named(self.opponents, opponent)
         row = np.r_[us, them, 1, term_matrix(states, self.terms).mean(axis=0)]
         is_new = [not us.any(), not them.any(), True]
         variance = row @ fitted.covariance @ row + fitted.spreads**2 @ is_new
         return row @ fitted.mean, np.sqrt(variance)
 
-
-def _named(names: Sequence[str], name: str) -> np.ndarray:
-    return np.array([one.casefold() == name.casefold() for one in names], float)
+    def _named(self, names: Sequence[str], name: str) -> np.ndarray:
+        is_named = np.array([one.casefold() == name.casefold() for one in names], bool)
+        return is_named & (not is_stale(self.sides, self.day))

@@ -95,6 +95,22 @@ def test_a_stranger_is_set_against_the_whole_league_with_no_mark(league):
     assert strange.build_up.weakest is None
 
 
+@pytest.mark.parametrize(("day", "is_known"), [("2018-09-01", True), ("2021-09-11", False)])
+def test_a_club_in_another_season_is_another_team(league, few_draws, day, is_known):
+    events = league.events(np.random.default_rng(3), fall=0.3).assign(date=day)
+    review = bayesfoot.match(events)
+    assert set(review.questions["one_in"].notna()) == {is_known}
+    assert review.findings.empty != is_known
+    assert is_known or "another season" in review.verdict
+
+
+def test_a_namesakes_id_is_dropped_if_the_other_didnt_play(league, few_draws):
+    events = league.events(np.random.default_rng(3))
+    names = ["Suárez (7972)", "Murphy (1)", "Murphy (2)", "Ronaldo (R)"]
+    shown = bayesfoot.match(events.assign(player=np.resize(names, len(events)))).play.events
+    assert set(shown["player"]) == {"Suárez", *names[1:]}
+
+
 @pytest.mark.parametrize(
     ("teams", "expected"),
     [

@@ -30,7 +30,7 @@ def test_a_wyscout_match(run, browse, shared_data):
     assert "G. Xhaka: pass, won in their third\tGoal by J. Vardy, 6 seconds later" in text
     assert len(re.findall("′.*Goal, ", text)) == 7
     assert "Nothing was unusual" in text
-    assert "This match is one of them" in text
+    assert "The fit has seen this match" in text
     assert "set against the league" not in text
 
 
@@ -43,7 +43,9 @@ def test_a_match_with_freeze_frames(run, browse):
     assert sum(map(int, re.findall(r"Of (\d+) given", text))) > 870  # of 889, less offsides
     for untold in ("unnamed", "poor execution", "Who got to the ball", "ordinary match in"):
         assert untold not in text
-    assert not pd.read_csv("m-moments.csv")["note"].str.contains(r"unnamed|\bnan\b").any()
+    moments = pd.read_csv("m-moments.csv")
+    assert not moments["note"].str.contains(r"unnamed|\bnan\b").any()
+    assert "52:11" not in set(moments["clock"])  # the cross that forced the own goal is no fault
 
 
 def test_a_tracked_match(run, browse, shared_data):

@@ -134,3 +134,11 @@ def test_a_side_that_restarts_play_did_not_lose_the_ball(name, request):
     assert given > 10
     lost = actions[actions["ending"] == "turnover"]
     assert (np.abs(lost[["lost_x", "lost_y"]]) < [56, 38]).all(axis=None)
+
+
+def test_a_ball_isnt_won_where_its_winner_cant_have_been():
+    events = play("R pass-, B interception, B pass").assign(player=["r", "b", "b"])
+    far = events.assign(x=[0, -40, 20])
+    assert cut_possessions(events)["lost_x"][0] == -1
+    assert cut_possessions(far.assign(player=["r", "b", "c"]))["lost_x"][0] == 40
+    assert cut_possessions(far)["lost_x"][0] == 0.5  # where the pass ended

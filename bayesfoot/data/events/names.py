@@ -38,6 +38,17 @@ def named_as_written(events: pd.DataFrame) -> pd.DataFrame:
     return events
 
 
+def without_needless_ids(events: pd.DataFrame, among: pd.Series) -> pd.DataFrame:
+    """A player's name keeps its id only if a namesake is `among` these rows too."""
+    roles, events = list(_ROLES[1]), events.copy()
+    names = events.loc[among, roles].melt()["value"].dropna().drop_duplicates()
+    plain = names.str.replace(r" \(\S*\d\S*\)$", "", regex=True).set_axis(names)
+    plain = plain.drop_duplicates(keep=False)
+    for role in roles:
+        events.loc[among, role] = events.loc[among, role].replace(plain[plain != plain.index])
+    return events
+
+
 def renamed(events: pd.DataFrame, teams: dict[str, str]) -> pd.DataFrame:
     if not teams:
         return events

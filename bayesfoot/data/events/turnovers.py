@@ -18,6 +18,7 @@ _TAKEN = frozenset(  # the player has the ball, unless the event is marked as a 
 )
 _WON = frozenset({"tackle", "loose_ball"})  # he has it only if it is marked as a success
 _GIVEN_AWAY = frozenset({"bad_touch", "dribble"})
+_SPRINT, _SLACK = 8.0, 15.0  # m/s, and m for the errors of a place and a time that were typed
 _GOAL_KICK = -47 + 0j  # which providers often give no place
 
 
@@ -75,6 +76,7 @@ def _losses(
     gains = np.append(np.flatnonzero(is_theirs & has_ball & ~np.isnan(place)), len(play))
     held = latest(is_ours & has_ball | (kind == "out").to_numpy())
     won = np.minimum(gains[np.searchsorted(gains, held, side="right")], theirs)
+    won = np.where(_is_misplaced(play, place, won, theirs), theirs, won)
     is_goal_kick = (kind == "goal_kick").to_numpy()[won] & ~np.isnan(place).all()
     where = -np.where(is_goal_kick & np.isnan(place[won]), _GOAL_KICK, place[won])
 
@@ -95,6 +97,16 @@ def _losses(
     player = player.mask((culprit == ours) & is_first_time[ours])
     x, y = (np.where(np.isnan(where), np.nan, part + 0.0) for part in (where.real, where.imag))
     return pd.DataFrame({"lost_x": x, "lost_y": y, "lost_by": player})
+
+
+def _is_misplaced(play: pd.DataFrame, place: np.ndarray, won: Rows, played: Rows) -> Mask:
+    """Did one player win the ball further from where he then played it than he could have run?"""
+    time, player = play["time"].to_numpy(float), play.reindex(columns=["player"])["player"]
+    code = pd.factorize(player)[0]
+    reach = _SLACK + _SPRINT * (time[played] - time[won])
+    return (
+        (code[won] == code[played]) & (code[won] >= 0) & (abs(place[played] - place[won]) > reach)
+    )
 
 
 def _places(play: pd.DataFrame, *columns: str) -> NDArray[np.complex128]:

@@ -42,7 +42,8 @@ MEASURES = {
         "attack more down their left", "attack less down their left"),
     "enter_centre": Measure(
         "side", "Passes into the final third that arrive in the centre",
-        "attack more through the centre", "attack less through the centre", "Passes to a wing"),
+        "enter the final third more in the centre", "enter the final third more on the wings",
+        "Passes to a wing"),
     "enter_right": Measure(
         "side", "Passes into the final third that arrive on their right",
         "attack more down their right", "attack less down their right"),

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.events.fixtures import Fixtures
+from bayesfoot.data.events.names import without_needless_ids
 from bayesfoot.data.events.reading import EventSources, read_events
 from bayesfoot.data.events.score import side_sheets
 from bayesfoot.data.leagues import COUNTED_LEAGUES, league_counts
@@ -120,8 +121,9 @@ def scout(
         raise InputError("A fit and a venue are for a forecast, so name our team.", see=["us"])
     dates, rng = Dates.of(since), np.random.default_rng(seed)
     events = read_events(events, provider, fixtures=fixtures)
+    team = find_team(team, sorted(events["team"].dropna().unique()))
+    events = without_needless_ids(events, events["team"] == team)
     play = marked_actions(events)
-    team = find_team(team, sorted(play["team"].unique()))
     theirs = _matches(events, play, team)
     matches = dates.rows_of(theirs)
     if last is not None:

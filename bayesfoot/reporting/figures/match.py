@@ -38,6 +38,7 @@ def plot_build_up(build_up: BuildUp) -> Figure:
     shade: dict = {"cmap": EXCESS, "vmin": -1, "vmax": 1, "zorder": 0}
     ax.imshow(excess, extent=(x.min(), x.max(), y.min(), y.max()), origin="lower", **shade)
     ax.scatter("x", "y", data=build_up.losses, s=7, color=INK, alpha=0.35, linewidth=0)
+    whose = "usual" if any(q.knows_team for q in build_up.questions.values()) else "league"
     for number, (_, lost, usual) in enumerate(build_up.zones.to_numpy()):
         if (inside := zone == number).any():
             ax.contour(x, y, inside, [0.5], colors="white", linewidths=1.5, zorder=0.5)
@@ -45,7 +46,7 @@ def plot_build_up(build_up: BuildUp) -> Figure:
             row = row if inside[row].any() else np.nonzero(inside)[0][0]
             middle = np.array([np.median(x[row, inside[row]]), y[row, 0]])
             pitch.write(ax, middle + np.array([0, 1.8]), f"{lost:.0f}", size=13, weight="bold")
-            pitch.write(ax, middle - np.array([0, 2.6]), f"usual {usual:.0f}", size=8)
+            pitch.write(ax, middle - np.array([0, 2.6]), f"{whose} {usual:.0f}", size=8)
     return figure
 
 
