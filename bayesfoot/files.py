@@ -122,7 +122,7 @@ def replacing(path: Path, *, may_be_input: bool = False) -> Iterator[Path]:
     `may_be_input` is for a caller that has its own rule for the file that is there.
     """
     check_writable(path, may_be_input=may_be_input)
-    with atomically(path) as scratch:
+    with _atomically(path) as scratch:
         yield scratch
         check_writable(path, may_be_input=may_be_input)  # the block may have read more
         if not path.exists():
@@ -133,8 +133,8 @@ def replacing(path: Path, *, may_be_input: bool = False) -> Iterator[Path]:
 
 
 @contextmanager
-def atomically(path: Path) -> Iterator[Path]:
-    """`replacing` without the guard, for files in a folder of our own.
+def _atomically(path: Path) -> Iterator[Path]:
+    """Yields a scratch path, which takes the place of `path` if the block finishes.
 
     The scratch file has a lock, which ends with its process. By that, the next write in the folder
     knows what a killed run left behind.

@@ -13,8 +13,7 @@ from zipfile import BadZipFile, ZipFile
 
 from bayesfoot.data import limits
 from bayesfoot.data.decoding import named_encoding, whole_text
-from bayesfoot.data.notices import tell
-from bayesfoot.errors import InputError
+from bayesfoot.data.notices import refusal, tell
 from bayesfoot.files import is_result, note_beside, note_input
 
 type Sources = str | Path | Iterable[str | Path]
@@ -84,7 +83,7 @@ class SourceFile:
         # No further than the declared size, which is what the limit was checked against.
         content = self.head(most + 1 if self._unpacker else self.size)
         if len(content) > most:
-            raise InputError(f"{self.place}: it unpacks to over {megabytes:,} megabytes.")
+            raise refusal(self.place, f"it unpacks to over {megabytes:,} megabytes")
         return content
 
     def head(self, size: int) -> bytes:
@@ -99,9 +98,9 @@ class SourceFile:
                 content = stream.read(size)
         except READ_ERRORS as error:
             cause = getattr(error, "strerror", None) or error
-            raise InputError(f"{self.place}: the file can't be read ({cause}).") from error
+            raise refusal(self.place, f"the file can't be read ({cause})") from error
         if not content or content.isspace():
-            raise InputError(f"{self.place}: the file is empty.")
+            raise refusal(self.place, "the file is empty")
         return content
 
     @property
@@ -117,7 +116,7 @@ def as_paths(sources: Sources) -> list[Path]:
 def walk(path: Path, *, named: bool = True) -> Iterator[SourceFile]:
     """The file at `path`, or every one in that folder or zip that isn't hidden, by name."""
     if not path.exists():
-        raise InputError(f"{path}: there is no such file or folder.")
+        raise refusal(str(path), "there is no such file or folder")
     if path.is_dir():
         for found in sorted(path.rglob("*")):
             if not (_is_hidden(found.relative_to(path)) or found.is_dir()):
@@ -136,7 +135,7 @@ def _walk_zip(path: Path) -> Iterator[SourceFile]:
     try:
         members = _archive(path.absolute()).infolist()
     except READ_ERRORS as error:
-        raise InputError(f"{path}: the zip is empty, cut short or damaged ({error}).") from error
+        raise refusal(str(path), f"the zip is empty, cut short or damaged ({error})") from error
     limits.check_limit(str(path), len(members), limits.ZIP_MEMBERS, "files")
     unpacked = sum(member.file_size for member in members) / limits.MEGABYTE
     limits.check_limit(str(path), unpacked, limits.ZIP_MEGABYTES, "megabytes unpacked")
@@ -146,7 +145,7 @@ def _walk_zip(path: Path) -> Iterator[SourceFile]:
             continue
         place = f"{path}/{inner}"
         if _is_zip(inner):
-            raise InputError(f"{place}: a zip inside a zip isn't read. Unpack the outer one.")
+            raise refusal(place, "a zip inside a zip isn't read. Unpack the outer one")
         yield SourceFile(place, path.absolute(), member.filename, member.file_size)
 
 

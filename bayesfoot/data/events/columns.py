@@ -51,7 +51,9 @@ COLUMN_TYPES = {column.name: "str" for column in COLUMNS} | {
 
 OPEN_PLAY = frozenset({"pass", "cross", "clearance", "shot"})
 RESTARTS = frozenset({"throw_in", "free_kick", "corner", "goal_kick", "kick_off"})
-PASSES = (OPEN_PLAY | RESTARTS) - {"shot"}
+KICKS = OPEN_PLAY | RESTARTS
+PASSES = KICKS - {"shot"}
+AIMED_PASSES = PASSES - {"clearance"}  # meant for a team-mate
 CONTESTS = frozenset({"dribble", "aerial"})  # actions only for the side that wins them
 STOPPAGES = frozenset({"foul", "offside", "out", "whistle", "own_goal", "goal_conceded"})
 INCIDENTS = frozenset(  # neither actions nor stoppages
@@ -59,7 +61,7 @@ INCIDENTS = frozenset(  # neither actions nor stoppages
     | {"save", "keeper_pick_up", "keeper_off_line", "advantage", "carry", "receipt", "pressure"}
 )
 SHEET = frozenset({"card", "substitution"})  # they change who plays, and are no part of the play
-TYPES = OPEN_PLAY | RESTARTS | CONTESTS | STOPPAGES | INCIDENTS | SHEET
+TYPES = KICKS | CONTESTS | STOPPAGES | INCIDENTS | SHEET
 
 SHOOT_OUT_PERIOD = 5
 KICK_OFF_MINUTES = {1: 0, 2: 45, 3: 90, 4: 105, 5: 120}  # on the match clock, by period

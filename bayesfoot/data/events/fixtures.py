@@ -12,7 +12,6 @@ from bayesfoot.data.tables.columns import Column
 from bayesfoot.data.tables.dates import read_dates
 from bayesfoot.data.tables.folders import table_files
 from bayesfoot.data.tables.reading import Table, read_table
-from bayesfoot.text import printable
 
 type Fixtures = str | Path | pd.DataFrame
 
@@ -32,7 +31,7 @@ def read_fixtures(source: Fixtures, *others: Column) -> Table:
     if (blank := rows["match"].isna()).any():
         raise table.error(blank.idxmax(), "`match` is empty")
     if (again := rows["match"].duplicated()).any():
-        match = printable(rows["match"][again].iloc[0])
+        match = rows["match"][again].iloc[0]
         raise table.error(again.idxmax(), f"match {match} is listed twice, and differently")
     return replace(table, rows=rows)
 
@@ -49,7 +48,7 @@ def with_fixtures(events: pd.DataFrame, fixtures: Table) -> pd.DataFrame:
     for number, match, name in rows[["match", "home"]].dropna().itertuples():
         if (home := team_called(name, teams[match])) is None:
             cause = f"`home` is {name}, but match {match} is between {' and '.join(teams[match])}"
-            raise fixtures.error(number, printable(cause))
+            raise fixtures.error(number, cause)
         homes[match], ids[match] = home, teams[match][home]
 
     matches = events["match"]

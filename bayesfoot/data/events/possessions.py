@@ -21,8 +21,9 @@ from bayesfoot.data.events.columns import (
     STOPPAGES,
     in_order_of_play,
 )
+from bayesfoot.data.events.order import Mask, Rows, next_in_period, period_numbers
 from bayesfoot.data.events.score import margins_at
-from bayesfoot.data.events.turnovers import Mask, Rows, endings
+from bayesfoot.data.events.turnovers import endings
 from bayesfoot.errors import InputError
 
 
@@ -124,7 +125,7 @@ class _Roles(NamedTuple):
 
 
 def _roles(play: pd.DataFrame, rule: Rule) -> _Roles:
-    period = play.groupby(["match", "period"], sort=False).ngroup().to_numpy()
+    period = period_numbers(play)
     team = pd.factorize(play["team"])[0]
     restart = play["type"].isin(rule.restarts).to_numpy()
     shot = play["type"].isin(rule.shots).to_numpy()
@@ -139,7 +140,9 @@ def _cut(play: pd.DataFrame, rule: Rule) -> _Cuts:
 
     # An action's fate is settled by the next thing that matters: another action, or a stoppage.
     actions = np.flatnonzero(action)
-    following, period_goes_on = (part[actions] for part in _next(action | stoppage, period))
+    following, period_goes_on = (
+        part[actions] for part in next_in_period(action | stoppage, period)
+    )
     is_final = (shot | stoppage)[actions]
     kept = period_goes_on & ~is_final & (action & ~restart)[following]
     kept &= team[following] == team[actions]
@@ -155,7 +158,7 @@ def _cut(play: pd.DataFrame, rule: Rule) -> _Cuts:
 def _is_action(play: pd.DataFrame, rule: Rule, team: Rows, period: Rows) -> Mask:
     certain = play["type"].isin(rule.certain).to_numpy()
     # Where the table doesn't say who won a contest, it is the side that next plays the ball.
-    following, period_goes_on = _next(certain, period)
+    following, period_goes_on = next_in_period(certain, period)
     plays_next = period_goes_on & (team[following] == team)
     success = _flag(play, "success")
     won = np.where(success.isna(), plays_next, success.fillna(False).to_numpy(bool))
@@ -171,7 +174,7 @@ def _with_divided_balls(play: pd.DataFrame, rule: Rule) -> pd.DataFrame:
     period, team, action, restart, shot, stoppage = _roles(play, clear)
     matters, is_duel = action | stoppage, play["type"].isin(rule.divided).to_numpy()
     before = np.maximum.accumulate(np.where(matters, np.arange(len(play)), 0))
-    after, period_goes_on = _next(matters, period)
+    after, period_goes_on = next_in_period(matters, period)
     is_held = (action & ~shot & ~stoppage)[before] & (period[before] == period)
     is_claimed = period_goes_on & (action & ~restart)[after]
     owner = np.where(is_held, before, after)
@@ -187,17 +190,6 @@ def _with_divided_balls(play: pd.DataFrame, rule: Rule) -> pd.DataFrame:
     return play.assign(**ours)[chosen | ~is_duel]
 
 
-def _next(wanted: Mask, period: Rows) -> tuple[Rows, Mask]:
-    """For each event, the next wanted one in its period, and whether there is one.
-
-    Where there is none, the period's last event stands in.
-    """
-    candidates = np.append(np.flatnonzero(wanted), len(wanted))
-    following = candidates[wanted.cumsum()]
-    last_of_period = np.searchsorted(period, period, side="right") - 1
-    return np.minimum(following, last_of_period), following <= last_of_period
-
-
 def _flag(play: pd.DataFrame, column: str) -> pd.Series:
     """An optional yes-or-no column, in which a value may be missing."""
     try:
@@ -208,9 +200,8 @@ def _flag(play: pd.DataFrame, column: str) -> pd.Series:
 
 def _play(events: pd.DataFrame, rule: Rule) -> pd.DataFrame:
     """The events that can belong to a possession, checked and in order."""
-    for column in REQUIRED_COLUMNS:
-        if column not in events:
-            raise InputError(f"The event table has no column `{column}`.")
+    if lacking := [column for column in REQUIRED_COLUMNS if column not in events]:
+        raise InputError(f"The event table has no column `{lacking[0]}`.")
     for column in REQUIRED_COLUMNS:
         blank = events[column].isna()
         if column == "team":  # the ball going out, say, need not be anyone's event

@@ -21,8 +21,8 @@ from bayesfoot.data.finding.pairing import match_named
 from bayesfoot.data.finding.search import Found, find
 from bayesfoot.data.providers.common.kloppy_events import read_dataset
 from bayesfoot.data.providers.registry import PROVIDERS, TABLE
-from bayesfoot.data.sources import SourceFile, as_paths
-from bayesfoot.data.tables.formats import DATAFRAME, read_header
+from bayesfoot.data.sources import SourceFile
+from bayesfoot.data.tables.formats import place_of, read_header
 from bayesfoot.data.tables.reading import read_table
 from bayesfoot.errors import InputError
 
@@ -93,33 +93,33 @@ def listed_sources(sources: EventSources) -> list[Any]:
     is_one = isinstance(sources, str | pd.DataFrame) or hasattr(sources, "metadata")
     listed = sources if isinstance(sources, Iterable) and not is_one else [sources]
     return [
-        as_paths(Path(source))[0] if isinstance(source, str | PathLike) else source
+        Path(source).expanduser() if isinstance(source, str | PathLike) else source
         for source in listed
     ]
 
 
 def _from_memory(source: object) -> Batch:
     if isinstance(source, pd.DataFrame):
-        return _from_table(source, DATAFRAME)
+        return _from_table(source)
     place = "the kloppy dataset"
     return Batch(place, *read_dataset(source, PROVIDERS, place))
 
 
-def _from_table(source: SourceFile | pd.DataFrame, place: str) -> Batch:
-    header = read_header(source, HEADINGS)
+def _from_table(source: SourceFile | pd.DataFrame) -> Batch:
+    place, header = place_of(source), read_header(source, HEADINGS)
     if {"pass", "role"} <= set(header) and {"vx", "intended"} & set(header):
         raise InputError(f"{place}: this is a kick table, not an event table.")
     form = flat_form(header)
     if form in UNREAD:
         raise InputError(f"{place}: {UNREAD[form]}.")
     if form == "statsbombpy":
-        return Batch(place, "statsbomb", read_statsbombpy(source, header, _name(source), place))
+        return Batch(place, "statsbomb", read_statsbombpy(source, header, _match_id(source)))
     if form == "kloppy":
-        return Batch(place, TABLE, *sensible_events(read_to_df(source, header, _name(source))))
+        return Batch(place, TABLE, *sensible_events(read_to_df(source, header, _match_id(source))))
     return Batch(place, TABLE, *sensible_events(read_table(source, TABLE_COLUMNS)))
 
 
-def _name(source: SourceFile | pd.DataFrame) -> str:
+def _match_id(source: SourceFile | pd.DataFrame) -> str:
     """For a match that states no id: its file's, or one that is the same for the same events."""
     if isinstance(source, SourceFile):
         return match_named(source)
@@ -128,8 +128,7 @@ def _name(source: SourceFile | pd.DataFrame) -> str:
 
 
 def _from_files(found: Found) -> Iterator[Batch]:
-    for file in found.tables:
-        yield _from_table(file, file.place)
+    yield from map(_from_table, found.tables)
     for number, (provider, delivery) in enumerate(found.deliveries, start=1):
         if number % 100 == 0:
             logger.info("Reading match %d of %d.", number, len(found.deliveries))

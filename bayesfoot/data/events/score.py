@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.events.columns import A_SIDE, SHEET, SHOOT_OUT_PERIOD
+from bayesfoot.data.events.order import rising_clock
 
 _SIDE = ["match", "team"]
 _COUNTS = ["goals", "own_goals", "off_the_pitch"]
@@ -26,7 +27,7 @@ def score_at(events: pd.DataFrame, moments: pd.DataFrame) -> pd.DataFrame:
         `goals, opponent_goals, players, opponent_players`, with the index of `moments`.
     """
     incidents = _incidents(events).sort_values("clock", kind="stable")
-    asked = moments[_SIDE].astype("str").assign(clock=_clock(moments)).reset_index(drop=True)
+    asked = moments[_SIDE].astype("str").assign(clock=rising_clock(moments)).reset_index(drop=True)
     asked = asked.sort_values("clock", kind="stable")
 
     def so_far(by: list[str]) -> pd.DataFrame:
@@ -96,10 +97,6 @@ def sheet_table(events: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns).assign(home_known=home["home"]).reset_index()
 
 
-def _clock(rows: pd.DataFrame) -> np.ndarray:
-    return 1e6 * rows["period"].to_numpy(float) + rows["time"].to_numpy(float)
-
-
 def _incidents(events: pd.DataFrame) -> pd.DataFrame:
     """The goals and sendings-off."""
     is_own_goal = events["type"] == "own_goal"
@@ -108,7 +105,7 @@ def _incidents(events: pd.DataFrame) -> pd.DataFrame:
         events.index, fill_value=False
     )
     counts = {"goals": events["goal"] & ~is_own_goal, "own_goals": is_own_goal, "sent_off": is_red}
-    incidents = events[_SIDE].assign(clock=_clock(events), **counts)
+    incidents = events[_SIDE].assign(clock=rising_clock(events), **counts)
     incidents["off_the_pitch"] = is_red & ~_is_on_the_bench(events, is_red)
     is_counted = incidents[list(counts)].any(axis="columns") & events["team"].notna()
     return incidents[is_counted & (events["period"] != SHOOT_OUT_PERIOD)].reset_index(drop=True)
@@ -119,7 +116,7 @@ def _is_on_the_bench(events: pd.DataFrame, is_red: pd.Series) -> np.ndarray:
     benched = np.zeros(len(events), bool)
     cards = np.flatnonzero(is_red & events["player"].notna())
     rows_of = events.groupby("match").indices if cards.size else {}
-    clock = _clock(events)
+    clock = rising_clock(events)
     for card in cards:
         match, team, player = events.iloc[card][[*_SIDE, "player"]]
         own = events.iloc[rows_of[match]]

@@ -8,9 +8,8 @@ from bayesfoot.data.events.columns import (
     COLUMN_TYPES,
     COLUMNS,
     CONTESTS,
-    OPEN_PLAY,
+    KICKS,
     REQUIRED_COLUMNS,
-    RESTARTS,
     SHEET,
     SHOOT_OUT_PERIOD,
 )
@@ -21,11 +20,11 @@ from bayesfoot.data.events.sense.vocabulary import in_our_words, meaning_of
 from bayesfoot.data.names import spelling_key
 from bayesfoot.data.tables.columns import Column
 from bayesfoot.data.tables.dates import read_dates
-from bayesfoot.data.tables.reading import Table
+from bayesfoot.data.tables.reading import Table, as_text
 
 # People have many words for kinds and cards, and `vocabulary` reads them.
 TABLE_COLUMNS = tuple(Column(c.name, "text") if c.name in ("kind", "card") else c for c in COLUMNS)
-_NEED_A_TEAM = OPEN_PLAY | RESTARTS | CONTESTS | SHEET | {"own_goal"}
+_NEED_A_TEAM = KICKS | CONTESTS | SHEET | {"own_goal"}
 _AT_HOME, _AWAY = {"1", "true", "yes", "h", "home"}, {"0", "false", "no", "a", "away"}
 
 
@@ -36,7 +35,7 @@ def sensible_events(table: Table) -> tuple[pd.DataFrame, str | None]:
     """
     _check_cells(table)
     rows = table.rows.assign(goal=table.rows["goal"].fillna(False), date=read_dates(table))
-    rows = rows.astype(dict.fromkeys(rows.select_dtypes("category"), "str")).astype(COLUMN_TYPES)
+    rows = as_text(rows).astype(COLUMN_TYPES)
     rows = rows.assign(home=_home_teams(rows))
     _check_one_each(replace(table, rows=rows))
     events = without_repeats(rows.reset_index(drop=True), table.place)

@@ -8,9 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayesfoot.data.events.columns import PASSES
-
-type Mask = NDArray[np.bool_]
-type Rows = NDArray[np.intp]
+from bayesfoot.data.events.order import Mask, Rows
 
 WITHOUT_CONTROL = frozenset({"clearance", "aerial"})
 _TAKEN = frozenset(  # the player has the ball, unless the event is marked as a failure
@@ -116,4 +114,5 @@ def _places(play: pd.DataFrame, *columns: str) -> NDArray[np.complex128]:
 
 
 def _next(values: np.ndarray) -> np.ndarray:
+    """For each possession, the next one's value. The last gets the first's."""
     return np.roll(values, -1)

@@ -13,13 +13,13 @@ type Beside = Callable[[], list[Recognised]]
 
 def deliveries(reader: Reader, given: Sequence[Recognised], beside: Beside) -> list[Delivery]:
     """A delivery for each match. `beside` has the files to try where none that was given fits."""
-    mains = _of(reader.feed, given)
+    mains = _files_of(reader.feed, given)
     if not mains:
         return []
     lists = [feed for feed in reader.companions if feed.scope == "season"]
     season = SeasonFiles(
         {
-            feed: tuple(known.file for known in _of(feed, given) or _of(feed, beside()))
+            feed: tuple(known.file for known in _files_of(feed, given) or _files_of(feed, beside()))
             for feed in lists
         }
     )
@@ -33,7 +33,7 @@ def deliveries(reader: Reader, given: Sequence[Recognised], beside: Beside) -> l
     return _with_parts_joined(found) if reader.feed.scope == "part" else found
 
 
-def _of(feed: Feed, files: Sequence[Recognised]) -> list[Recognised]:
+def _files_of(feed: Feed, files: Sequence[Recognised]) -> list[Recognised]:
     return [known for known in files if known.feed == feed]
 
 
@@ -41,13 +41,13 @@ def _pair(
     mains: Sequence[Recognised], feed: Feed, given: Sequence[Recognised], beside: Beside
 ) -> list[list[Recognised]]:
     """For each main file, the likeliest files of the feed."""
-    offered = _of(feed, given)
+    offered = _files_of(feed, given)
     if feed.scope == "part":
-        return _parts_by_match(mains, offered or _of(feed, beside()))
+        return _parts_by_match(mains, offered or _files_of(feed, beside()))
     in_parts = mains[0].feed.scope == "part"
     only_pair = len(offered) == 1 and (len(mains) == 1 or in_parts)
     named, rivals = Candidates(offered), Candidates(mains)
-    nearby = cache(lambda: Candidates(_of(feed, beside())))
+    nearby = cache(lambda: Candidates(_files_of(feed, beside())))
 
     def is_its_own(main: Recognised, other: Recognised) -> bool:
         """Where no id settles it, one match's metadata must not serve another too."""

@@ -36,13 +36,15 @@ def _recognise_markup(file: SourceFile, is_xml: bool) -> Recognised | None:
     feeds = [feed for feed in FEEDS if feed.marks and feed.file_name in ("", file.name.lower())]
     likeliest = None
     for outline in _outlines(file, is_xml):
-        likeliest = max((_as(feed, file, outline) for feed in feeds), key=_fit, default=None)
+        likeliest = max(
+            (_read_as(feed, file, outline) for feed in feeds), key=_closeness, default=None
+        )
         if likeliest and not likeliest.lacks and (likeliest.match or not likeliest.feed.match):
             break
     if likeliest and 2 * len(likeliest.lacks) < len(likeliest.feed.marks):
         return likeliest
     if meant := next((feed for feed in feeds if feed.telltale and feed.telltale in outline), None):
-        return _as(meant, file, outline)
+        return _read_as(meant, file, outline)
     if file.suffix in (".json", ".xml") and len(whole := file.head(_HEADS[-1])) < _HEADS[-1]:
         parse_xml(file.place, whole) if is_xml else parse_json(file.place, decoded(whole))
     return None
@@ -60,7 +62,7 @@ def _outlines(file: SourceFile, is_xml: bool) -> Iterator[Outline]:
             return
 
 
-def _as(feed: Feed, file: SourceFile, outline: Outline) -> Recognised:
+def _read_as(feed: Feed, file: SourceFile, outline: Outline) -> Recognised:
     if lacks := tuple(mark for mark in feed.marks if mark not in outline):
         return Recognised(
             file, feed, lacks=tuple(mark.split("|")[0].lstrip("$.") for mark in lacks)
@@ -72,6 +74,6 @@ def _as(feed: Feed, file: SourceFile, outline: Outline) -> Recognised:
     return Recognised(file, feed, next(iter(matches), None), frozenset(teams))
 
 
-def _fit(known: Recognised) -> tuple[float, int]:
+def _closeness(known: Recognised) -> tuple[float, int]:
     marks = len(known.feed.marks)
     return -len(known.lacks) / marks, marks

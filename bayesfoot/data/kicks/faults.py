@@ -5,13 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.kicks.columns import (
-    BALL_DEFAULTS,
-    KNOWN_AFTERWARDS,
-    OF_BALL,
-    OF_PLAYERS,
-)
+from bayesfoot.data.kicks.columns import BALL_DEFAULTS, KNOWN_AFTERWARDS, OF_BALL, OF_PLAYERS
 from bayesfoot.data.tables.reading import Table
+from bayesfoot.text import printable
 
 FASTEST_BALL, FASTEST_PLAYER = 45.0, 13.0  # m/s
 FAR_OFF_PITCH = 15.0  # m; broadcast tracking puts real players up to 8 m off
@@ -27,6 +23,10 @@ _LONGEST_SCALE = 130.0  # providers' scales end at 100, 105 or 120
 _TOO_MANY_FOR_A_QUARTER = 20
 _NEARLY_ALL = 0.8
 _NO_REASONS = pd.Series(dtype="str")
+
+
+def pass_place(place: str, match: str, name: str) -> str:
+    return printable(f"{place}, match {match}, pass {name}")
 
 
 def wrong_units(rows: pd.DataFrame) -> pd.Series:
@@ -52,14 +52,16 @@ def wrong_units(rows: pd.DataFrame) -> pd.Series:
         "fractions of the pitch": (largest <= 1.5) & (count >= 3),
         "distances from a corner, or a scale of 0 to 100": from_corner,
     }
-    suspected = _first([pd.Series(look, seen.index[seen]) for look, seen in suspicions.items()])
+    suspected = _first_of_each_pass(
+        [pd.Series(look, seen.index[seen]) for look, seen in suspicions.items()]
+    )
     if suspected.empty:
         return suspected
     spans = rows.groupby("kick").agg(
         x0=("x", "min"), x1=("x", "max"), y0=("y", "min"), y1=("y", "max")
     )
     spans = spans.assign(look=suspected).reset_index()
-    return _say(
+    return _reasons(
         spans,
         spans["look"].notna(),
         "the coordinates aren't metres from the centre spot: x runs from {x0:g} to {x1:g} and "
@@ -67,19 +69,19 @@ def wrong_units(rows: pd.DataFrame) -> pd.Series:
     )
 
 
-def scene_faults(table: Table, units: pd.Series) -> pd.Series:
+def scene_faults(table: Table) -> pd.Series:
     """The first fault of each pass in what a prediction reads."""
     rows = table.rows
     is_ball = rows["role"] == "ball"
     balls, players = rows[is_ball], rows[~is_ball]
-    return _first(
+    return _first_of_each_pass(
         [
             _unreadable_cells(table, afterwards=False),
             *_empty_cells(rows),
-            *_wrong_cast(rows),
+            *_wrong_roles(rows),
             *_wrong_players(players),
             *_wrong_targets(rows),
-            units,
+            wrong_units(rows),
             *_impossible_values(rows, balls, players),
         ]
     )
@@ -87,7 +89,7 @@ def scene_faults(table: Table, units: pd.Series) -> pd.Series:
 
 def unreadable_results(table: Table) -> pd.Series:
     """Faults in cells that only fitting and scoring read."""
-    return _first([_unreadable_cells(table, afterwards=True)])
+    return _first_of_each_pass([_unreadable_cells(table, afterwards=True)])
 
 
 def result_faults(passes: pd.DataFrame, receivers: pd.DataFrame, needs_receiver: bool) -> pd.Series:
@@ -108,8 +110,8 @@ def result_faults(passes: pd.DataFrame, receivers: pd.DataFrame, needs_receiver:
         ),
         "its `outcome` is {outcome}, but the {role} {player} has `received` it": contradicted,
     }
-    said = [_say(results, found, reason) for reason, found in faults.items()]
-    return _first([passes["result_fault"].dropna(), *said])
+    said = [_reasons(results, found, reason) for reason, found in faults.items()]
+    return _first_of_each_pass([passes["result_fault"].dropna(), *said])
 
 
 def _unreadable_cells(table: Table, afterwards: bool) -> pd.Series:
@@ -118,23 +120,23 @@ def _unreadable_cells(table: Table, afterwards: bool) -> pd.Series:
     faults = table.faults.join(table.rows[["kick", "role"]])
     column = faults["column"]
     is_read = np.where(faults["role"] == "ball", column.isin(OF_BALL), column.isin(OF_PLAYERS))
-    return _say(faults, is_read & (column.isin(KNOWN_AFTERWARDS) == afterwards), "{complaint}")
+    return _reasons(faults, is_read & (column.isin(KNOWN_AFTERWARDS) == afterwards), "{complaint}")
 
 
 def _empty_cells(rows: pd.DataFrame) -> Iterator[pd.Series]:
     for name in ("role", "x", "y"):
-        yield _say(rows, rows[name].isna(), f"`{name}` has no value")
+        yield _reasons(rows, rows[name].isna(), f"`{name}` has no value")
     # A match that says whom passes are meant for may do without the ball's velocities, or the
     # players'. But where nearly all have one, an empty cell is a slip.
     is_moving = rows[["vx", "vy"]].notna().any(axis="columns")
     usually = is_moving.groupby([rows["match"], rows["role"] == "ball"]).transform("mean")
     is_needed = is_moving | (usually > _NEARLY_ALL) | rows["intended"].isna().all()
     for name in ("vx", "vy"):
-        yield _say(rows, rows[name].isna() & is_needed, f"`{name}` has no value")
-    yield _say(rows, rows["player"].isna() & (rows["role"] != "ball"), "`player` has no value")
+        yield _reasons(rows, rows[name].isna() & is_needed, f"`{name}` has no value")
+    yield _reasons(rows, rows["player"].isna() & (rows["role"] != "ball"), "`player` has no value")
 
 
-def _wrong_cast(rows: pd.DataFrame) -> Iterator[pd.Series]:
+def _wrong_roles(rows: pd.DataFrame) -> Iterator[pd.Series]:
     def count(*roles: str) -> pd.Series:
         return pd.Series(np.bincount(rows["kick"], rows["role"].isin(roles)).astype(int))
 
@@ -153,40 +155,44 @@ def _wrong_players(players: pd.DataFrame) -> Iterator[pd.Series]:
     # Both sides may have a number 7, though not on the same spot.
     twice = players.duplicated(["kick", "player", "opposes"])
     twice |= players.duplicated(["kick", "player", "x", "y"])
-    yield _say(players, twice, "{player} is listed twice")
+    yield _reasons(players, twice, "{player} is listed twice")
 
     sides = players.dropna(subset="team").drop_duplicates(["kick", "team", "opposes"])
-    yield _say(sides, sides.duplicated(["kick", "team"]), "{team} has players on both sides")
+    yield _reasons(sides, sides.duplicated(["kick", "team"]), "{team} has players on both sides")
 
 
 def _wrong_targets(rows: pd.DataFrame) -> Iterator[pd.Series]:
     share = rows["intended"].fillna(0)
-    yield _say(rows, ~share.between(0, 1), "`intended` is {intended:g}, and must be from 0 to 1")
-    yield _say(rows, (share > 0) & (rows["role"] != "teammate"), "it is `intended` for the {role}")
+    yield _reasons(
+        rows, ~share.between(0, 1), "`intended` is {intended:g}, and must be from 0 to 1"
+    )
+    yield _reasons(
+        rows, (share > 0) & (rows["role"] != "teammate"), "it is `intended` for the {role}"
+    )
     total = share.groupby(rows["kick"]).transform("sum")
-    yield _say(rows, total > 1.05, "it is `intended` for more than one team-mate")
+    yield _reasons(rows, total > 1.05, "it is `intended` for more than one team-mate")
 
 
 def _impossible_values(
     rows: pd.DataFrame, balls: pd.DataFrame, players: pd.DataFrame
 ) -> Iterator[pd.Series]:
     for name, (low, high, unit) in BALL_RANGES.items():
-        yield _say(
+        yield _reasons(
             balls,
             (balls[name] < low) | (balls[name] > high),
             f"`{name}` is {{{name}:g}}, and must be from {low} to {high} {unit}",
         )
     far_off = _metres_off_pitch(rows) > FAR_OFF_PITCH
-    yield _say(rows, far_off, "the {role} at ({x:g}, {y:g}) is far off the pitch")
+    yield _reasons(rows, far_off, "the {role} at ({x:g}, {y:g}) is far off the pitch")
     along_ground = np.hypot(balls["vx"], balls["vy"])
     balls = balls.assign(speed=np.hypot(along_ground, balls["vz"].fillna(0)))
     players = players.assign(speed=np.hypot(players["vx"], players["vy"]))
-    yield _say(
+    yield _reasons(
         balls,
         balls["speed"] > FASTEST_BALL,
         f"the ball's speed is {{speed:.4g}} m/s, and above {FASTEST_BALL:g} is impossible",
     )
-    yield _say(
+    yield _reasons(
         players,
         players["speed"] > FASTEST_PLAYER,
         f"{{player}}'s speed is {{speed:.4g}} m/s, and above {FASTEST_PLAYER:g} is impossible",
@@ -205,7 +211,7 @@ def _metres_off_pitch(rows: pd.DataFrame) -> np.ndarray:
     return np.maximum(beyond("x", "pitch_length"), beyond("y", "pitch_width"))
 
 
-def _say(rows: pd.DataFrame, at_fault: pd.Series | np.ndarray, reason: str) -> pd.Series:
+def _reasons(rows: pd.DataFrame, at_fault: pd.Series | np.ndarray, reason: str) -> pd.Series:
     """The reason, filled in from each pass's first row at fault, with its line if it has one."""
     if not at_fault.any():
         return _NO_REASONS
@@ -216,6 +222,6 @@ def _say(rows: pd.DataFrame, at_fault: pd.Series | np.ndarray, reason: str) -> p
     return pd.Series(said, rows["kick"].to_numpy())
 
 
-def _first(reasons: list[pd.Series]) -> pd.Series:
+def _first_of_each_pass(reasons: list[pd.Series]) -> pd.Series:
     joined = pd.concat([_NO_REASONS, *(found for found in reasons if len(found))])
     return joined[~joined.index.duplicated()].sort_index()

@@ -9,14 +9,18 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from bayesfoot.data import limits
-from bayesfoot.data.kicks.columns import BALL_DEFAULTS, COLUMNS, KEY, MOTION, OF_BALL, OF_PLAYERS
-from bayesfoot.data.kicks.faults import result_faults, scene_faults, unreadable_results, wrong_units
+from bayesfoot.data.kicks.columns import BALL_DEFAULTS, COLUMNS, KEY, OF_BALL, OF_PLAYERS
+from bayesfoot.data.kicks.copies import (
+    each_pass_once,
+    without_pasted_copies,
+    without_renumbered_copies,
+)
+from bayesfoot.data.kicks.faults import pass_place, result_faults, scene_faults, unreadable_results
 from bayesfoot.data.kicks.files import kick_files
 from bayesfoot.data.kicks.names import Names, roster
 from bayesfoot.data.kicks.sense import with_sense
-from bayesfoot.data.notices import tell
 from bayesfoot.data.sources import SourceFile, Sources
-from bayesfoot.data.tables.reading import Table, read_table
+from bayesfoot.data.tables.reading import Table, as_text, read_table
 from bayesfoot.errors import InputError
 from bayesfoot.text import counted, printable
 
@@ -125,12 +129,12 @@ def kicks_in(tables: Sequence[Table], names: Sequence[str]) -> Kicks:
     """The passes in tables that were read with their faults, from files of these names."""
     for table in tables:
         _check_velocities(table)
-    tables = [with_sense(_in_metres(_numbered(table))) for table in tables]
+    tables = [with_sense(_numbered(table)) for table in tables]
     listed = pd.concat(map(_list_passes, tables), keys=range(len(tables)), names=["file", "kick"])
-    listed = listed[~_repeated(listed, tables)]
+    listed = each_pass_once(listed, tables)
     faulty = listed["reason"].notna()
     _report(listed[faulty], len(listed))
-    rows = pd.concat([_as_text(table.rows) for table in tables], keys=range(len(tables)))
+    rows = pd.concat([as_text(table.rows) for table in tables], keys=range(len(tables)))
     passes, players = _split(rows, listed[~faulty])
     unusable = listed.loc[faulty, [*KEY, "reason"]].reset_index(drop=True)
     return Kicks(passes, players, unusable, _described(names))
@@ -183,89 +187,22 @@ def _numbered(table: Table) -> Table:
         if len(unnamed := rows.index[rows[name].isna()]):
             raise table.error(unnamed[0], f"`{name}` has no usable value, and every row needs one")
     rows = rows.assign(kick=rows.groupby(KEY, sort=False).ngroup())
-    balls = (rows["role"] == "ball").groupby(rows["kick"]).transform("sum")
-    if len(doubled := rows[balls > 1]):
-        hashes = pd.util.hash_pandas_object(doubled, index=False)
-        in_every_copy = hashes.groupby(hashes).transform("size") == balls[doubled.index]
-        copied_whole = in_every_copy.groupby(doubled["kick"]).transform("all")
-        rows = rows.drop(doubled.index[copied_whole & hashes.duplicated()])
-
-    rows = _without_renumbered_copies(table.place, rows)
+    rows = without_renumbered_copies(without_pasted_copies(rows), table.place)
     players = np.bincount(rows["kick"], rows["role"] != "ball")
     match, name = rows.loc[rows["kick"] == players.argmax(), KEY].iloc[0]
-    place = _pass_place(table.place, match, name)
+    place = pass_place(table.place, match, name)
     limits.check_limit(place, players.max(), limits.PLAYERS_PER_PASS, "players")
-    return replace(table, rows=rows, faults=table.faults[table.faults.index.isin(rows.index)])
-
-
-def _without_renumbered_copies(place: str, rows: pd.DataFrame) -> pd.DataFrame:
-    """Passes alike in all but their id are one, if they state the same moment of the match."""
-    balls = rows[(rows["role"] == "ball") & rows["time"].notna()]
-    alike = balls.loc[balls.duplicated(["match", "period", "time", *MOTION], keep=False), "kick"]
-    suspects = rows[rows["kick"].isin(alike)]
-    hashes = pd.util.hash_pandas_object(suspects.drop(columns=["pass", "kick"]), index=False)
-    is_copy = hashes.groupby(suspects["kick"]).sum().duplicated()
-    if not is_copy.any():
-        return rows
-    copies = counted(int(is_copy.sum()), "pass")
-    tell(f"{place}: left out {copies} that only repeat others under another id.")
-    rows = rows[~rows["kick"].isin(is_copy.index[is_copy])]
-    return rows.assign(kick=pd.factorize(rows["kick"])[0])
-
-
-def _in_metres(table: Table) -> Table:
-    """Units belong to a match's export, so its passes that happen to look right are wrong too."""
-    units = wrong_units(table.rows)
-    listed = table.rows[["kick", *KEY]].drop_duplicates("kick").set_index("kick")
-    suspected = pd.Series(listed.index.isin(units.index), listed.index)
-    wrong = suspected & (suspected.groupby(listed["match"]).transform("mean") >= 0.5)
-    if wrong.any():
-        raise InputError(_lines(listed[wrong].head(1).assign(place=table.place, reason=units))[0])
-    return table
+    return table.keeping(rows)
 
 
 def _list_passes(table: Table) -> pd.DataFrame:
     """A row per pass, by `kick`: `match, pass, place, reason, result_fault`."""
-    units = wrong_units(table.rows)
     listed = table.rows[["kick", *KEY]].drop_duplicates("kick").set_index("kick")
     listed = listed.assign(
-        place=table.place, reason=scene_faults(table, units), result_fault=unreadable_results(table)
+        place=table.place, reason=scene_faults(table), result_fault=unreadable_results(table)
     ).astype("str")
     _refuse_if_half_faulty(listed, "can't be used")
     return listed
-
-
-def _repeated(listed: pd.DataFrame, tables: Sequence[Table]) -> pd.Series:
-    """Which passes an earlier file has already given. Copies must agree."""
-    repeated = listed.duplicated(KEY)
-    if repeated.any():
-        # A sum of the rows' hashes doesn't depend on their order.
-        contents = [
-            pd.util.hash_pandas_object(table.rows.drop(columns="kick"), index=False)
-            .groupby(table.rows["kick"])
-            .sum()
-            for table in tables
-        ]
-        versions = listed.assign(content=np.concatenate(contents)).drop_duplicates(
-            [*KEY, "content"]
-        )
-        if len(rivals := versions[versions.duplicated(KEY, keep=False)]):
-            first, second = rivals.sort_values(KEY, kind="stable").head(2).to_dict("records")
-            raise InputError(
-                f"{_pass_place(second['place'], second['match'], second['pass'])}: it is also in "
-                f"{printable(first['place'])}, and the copies differ. Give only one of them."
-            )
-    return repeated
-
-
-def _as_text(rows: pd.DataFrame) -> pd.DataFrame:
-    # Several times as fast as `astype`, which makes a Python string for every row.
-    return rows.assign(
-        **{
-            name: labels.cat.categories.array.take(labels.cat.codes.to_numpy(), allow_fill=True)
-            for name, labels in rows.select_dtypes("category").items()
-        }
-    )
 
 
 def _split(rows: pd.DataFrame, usable: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -299,13 +236,9 @@ def _report(faulty: pd.DataFrame, total: int) -> None:
 
 def _lines(faulty: pd.DataFrame) -> list[str]:
     return [
-        f"{_pass_place(place, match, name)}: {printable(reason)}."
+        f"{pass_place(place, match, name)}: {printable(reason)}."
         for place, match, name, reason in faulty[["place", *KEY, "reason"]].to_numpy()
     ]
-
-
-def _pass_place(place: str, match: str, name: str) -> str:
-    return printable(f"{place}, match {match}, pass {name}")
 
 
 def _described(names: Sequence[str]) -> str:

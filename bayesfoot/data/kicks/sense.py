@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.events.columns import KICK_OFF_SECONDS
-from bayesfoot.data.kicks.columns import BALL_DEFAULTS, MOTION
-from bayesfoot.data.kicks.faults import FASTEST_BALL, FASTEST_PLAYER
-from bayesfoot.data.notices import tell
+from bayesfoot.data.kicks.columns import BALL_DEFAULTS, KEY, MOTION
+from bayesfoot.data.kicks.faults import FASTEST_BALL, FASTEST_PLAYER, pass_place, wrong_units
+from bayesfoot.data.notices import refusal, tell
 from bayesfoot.data.tables.reading import Table
 from bayesfoot.errors import InputError
 from bayesfoot.text import counted, printable
@@ -30,6 +30,7 @@ _TURNED = [*MOTION, "end_x", "end_y"]
 
 def with_sense(table: Table) -> Table:
     """The table with every pass played towards +x, and every period timed from its start."""
+    _check_units(table)
     rows = table.rows
     backward: list[int] = []
     late: dict[int, float] = {}
@@ -39,7 +40,7 @@ def with_sense(table: Table) -> Table:
         players = own[own["role"] != "ball"]
         for cause in (_third_team(players), _wrong_speeds(balls, players), _wrong_scale(balls)):
             if cause:
-                raise InputError(f"{place}: {printable(cause)}.")
+                raise refusal(place, cause)
         backward.extend(_played_backward(place, balls, players))
         late |= _clock_ahead(place, balls)
     if backward:
@@ -48,6 +49,15 @@ def with_sense(table: Table) -> Table:
     if late:
         rows = rows.assign(time=rows["time"] - rows["kick"].map(late).fillna(0))
     return replace(table, rows=rows)
+
+
+def _check_units(table: Table) -> None:
+    """Units belong to a match's export, so its passes that happen to look right are wrong too."""
+    passes = table.rows.drop_duplicates("kick").set_index("kick")[KEY]
+    passes["reason"] = wrong_units(table.rows)
+    is_habit = passes["reason"].notna().groupby(passes["match"]).transform("mean") >= 0.5
+    for match, name, reason in passes[is_habit].dropna().itertuples(index=False):
+        raise refusal(pass_place(table.place, match, name), reason)
 
 
 def _third_team(players: pd.DataFrame) -> str | None:

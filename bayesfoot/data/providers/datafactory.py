@@ -1,7 +1,6 @@
 """DataFactory: one JSON file for a match, with its incidents grouped by kind."""
 
 from collections.abc import Iterator, Sequence
-from math import nan
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -13,14 +12,20 @@ from bayesfoot.data.events.columns import (
     PITCH_WIDTH,
     SHEET,
 )
-from bayesfoot.data.notices import tell
+from bayesfoot.data.notices import refusal, tell
 from bayesfoot.data.providers.common.feeds import Delivery, Feed, KloppyEvents, Provider, Reader
 from bayesfoot.data.providers.common.kloppy_events import meaning
-from bayesfoot.data.providers.common.markup import read_json
-from bayesfoot.data.providers.common.records import CamelRecord, Id, id_of, missing, record
+from bayesfoot.data.providers.common.records import (
+    CamelRecord,
+    Id,
+    id_of,
+    missing,
+    read_record,
+    record,
+    xy_of,
+)
 from bayesfoot.data.providers.common.rows import Row, changing_ends, event_table, facing_forward
 from bayesfoot.data.providers.common.squads import Person, Sheet, full_name, small_number
-from bayesfoot.errors import InputError
 from bayesfoot.text import counted
 
 MATCH = Feed(
@@ -122,7 +127,7 @@ class _Logged(NamedTuple):
 
 def _read(delivery: Delivery) -> pd.DataFrame:
     place = delivery.place
-    file = record(read_json(delivery.file), _File, place)
+    file = read_record(delivery.file, _File)
     match, players = file.match or _Match(), dict(file.players or {})
     stated = (
         (match.home_team_id, match.home_team_name),
@@ -158,7 +163,7 @@ def _logged(file: _File, place: str) -> list[_Logged]:
     deleted = set(map(str, file.deleted_incidences or ()))
     for group, event_type in _GROUPS.items():
         if group not in file.incidences and _is_expected(group, file):
-            raise InputError(f"{place}: `incidences.{group}` is missing.")
+            raise refusal(place, f"`incidences.{group}` is missing")
         raws = record(file.incidences.get(group) or {}, dict[str, Any], f"{place}, `{group}`")
         for key in raws.keys() - deleted:
             incident = record(raws[key], _Incident, f"{place}, event {key}")
@@ -261,10 +266,8 @@ def _is_complete(row: Row, incident: _Incident, after: tuple[Row, _Incident] | N
 
 
 def _point(incident: _Incident, which: str) -> tuple[float, float]:
-    point = dict(incident.coord or {}).get(which)
-    if point is None or point.x is None or point.y is None:
-        return nan, nan
-    return point.x * PITCH_LENGTH / 2, -point.y * PITCH_WIDTH / 2
+    x, y = xy_of(dict(incident.coord or {}).get(which))
+    return x * PITCH_LENGTH / 2, -y * PITCH_WIDTH / 2
 
 
 def _table(rows: Sequence[Row], sheet: Sheet, place: str) -> pd.DataFrame:
@@ -292,8 +295,4 @@ def _from_dataset(loaded: KloppyEvents) -> pd.DataFrame:
     return _table(rows, sheet, place)
 
 
-PROVIDER = Provider(
-    "datafactory",
-    events=(Reader(MATCH, _read),),
-    from_dataset=_from_dataset,
-)
+PROVIDER = Provider("datafactory", events=(Reader(MATCH, _read),), from_dataset=_from_dataset)

@@ -8,15 +8,14 @@ from datetime import datetime
 import msgspec
 
 from bayesfoot.data.events.columns import KICK_OFF_SECONDS
-from bayesfoot.data.notices import tell
+from bayesfoot.data.notices import refusal, tell
 from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, Reader
 from bayesfoot.data.providers.common.frames import Frames, Point, Tracked, text_of
 from bayesfoot.data.providers.common.markup import parse_json, read_json, read_xml
 from bayesfoot.data.providers.common.records import Id, Record, record
 from bayesfoot.data.providers.common.squads import position_of, small_number
 from bayesfoot.data.sources import SourceFile
-from bayesfoot.data.tracking.match import Pitch, Tracking
-from bayesfoot.errors import InputError
+from bayesfoot.data.tracking.match import Pitch, Tracking, pitch_of
 from bayesfoot.text import counted
 
 _MATCH = "|".join(f"details.match.id.{key}" for key in ("fifaId", "uefaId", "heId"))
@@ -158,7 +157,7 @@ def _minutes(
         elif minute.sequences.minute is not None:
             yield file, minute, 60 * (minute.sequences.minute - 1) - KICK_OFF_SECONDS[period]
         else:
-            raise InputError(f"{file.place}: `sequences.match-minute` is missing.")
+            raise refusal(file.place, "`sequences.match-minute` is missing")
 
 
 def _by_time(
@@ -179,7 +178,7 @@ def _by_time(
             person = Tracked(ids[0], team, one.fullName, small_number(one.jerseyNumber), position)
             people.update(dict.fromkeys(ids, people.get(ids[0], person)))
     if not people:
-        raise InputError(f"{place}: `details.players` is missing.")
+        raise refusal(place, "`details.players` is missing")
     seen = defaultdict(list)
     for track in minute.samples.people or ():
         if track.role and track.role.name not in _PLAYING:
@@ -221,8 +220,8 @@ def _pitches(file: SourceFile) -> dict[str, Pitch]:
     else:
         raw = read_json(file)
     metadata = record(raw, _Metadata, file.place)
-    length, width = metadata.Stadium.PitchLength, metadata.Stadium.PitchWidth
-    return {str(metadata.MatchId or ""): (length, width)} if length and width else {}
+    pitch = pitch_of(metadata.Stadium.PitchLength, metadata.Stadium.PitchWidth)
+    return {str(metadata.MatchId or ""): pitch} if pitch else {}
 
 
 PROVIDER = Provider("hawkeye", tracking=(Reader(CENTROIDS, read, (BALL, METADATA)),))

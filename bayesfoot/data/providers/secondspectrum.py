@@ -5,11 +5,10 @@ import re
 from bayesfoot.data.providers import tracab
 from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, Reader
 from bayesfoot.data.providers.common.frames import Frames, Point, Tracked, json_frames, squads
-from bayesfoot.data.providers.common.markup import read_json
-from bayesfoot.data.providers.common.records import Id, Record, record
+from bayesfoot.data.providers.common.records import Id, Record, read_record
 from bayesfoot.data.providers.common.squads import position_of, small_number
 from bayesfoot.data.sources import SourceFile
-from bayesfoot.data.tracking.match import Pitch, Tracking
+from bayesfoot.data.tracking.match import Pitch, Tracking, pitch_of
 
 FRAMES = Feed("Second Spectrum frames", marks=("$.frameIdx", "$.gameClock", "$.homePlayers"))
 METADATA = Feed(
@@ -68,8 +67,7 @@ class _Metadata(Record):
 def read(delivery: Delivery, pitch: Pitch | None) -> Tracking:
     xml, json = _sheets(delivery)
     metadata = _metadata(json)
-    if metadata.pitchLength and metadata.pitchWidth:
-        pitch = metadata.pitchLength, metadata.pitchWidth
+    pitch = pitch_of(metadata.pitchLength, metadata.pitchWidth) or pitch
     if xml:
         pitch = tracab.read_metadata(xml).pitch or pitch
     home, away = squads(*_team_names(metadata.description or ""))
@@ -99,7 +97,7 @@ def _sheets(delivery: Delivery) -> tuple[SourceFile | None, SourceFile | None]:
 
 
 def _metadata(file: SourceFile | None) -> _Metadata:
-    metadata = record(read_json(file), _Metadata, file.place) if file else _Metadata()
+    metadata = read_record(file, _Metadata) if file else _Metadata()
     return metadata.data or metadata
 
 

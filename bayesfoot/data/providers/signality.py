@@ -2,8 +2,7 @@
 
 from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, Reader
 from bayesfoot.data.providers.common.frames import Frames, Point, json_frames, squads
-from bayesfoot.data.providers.common.markup import read_json
-from bayesfoot.data.providers.common.records import Id, Record, record
+from bayesfoot.data.providers.common.records import Id, Record, read_record
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tracking.match import Pitch, Tracking
 from bayesfoot.errors import InputError
@@ -55,8 +54,7 @@ class _Venue(Record):
 
 
 def read(delivery: Delivery, pitch: Pitch | None) -> Tracking:
-    sheet = delivery.need(METADATA)
-    metadata = record(read_json(sheet), _Metadata, sheet.place)
+    metadata = read_record(delivery.need(METADATA), _Metadata)
     both = squads(metadata.team_home_name, metadata.team_away_name)
     listed = (metadata.team_home_players, metadata.team_away_players)
     for squad, players in zip(both, listed, strict=True):
@@ -81,15 +79,15 @@ def read(delivery: Delivery, pitch: Pitch | None) -> Tracking:
                         frames.positions[person] = "goalkeeper"
     _check_one_match(kick_offs)
     venues = delivery.season.lookup(VENUE, _venue)
-    if metadata.venueId is None and len(venues) == 1:
-        return frames.tracking(delivery.match, delivery.place, next(iter(venues.values())))
+    is_only = metadata.venueId is None and len(venues) == 1
+    venue = next(iter(venues)) if is_only else str(metadata.venueId)
     return frames.tracking(
-        delivery.match, delivery.place, venues.get(str(metadata.venueId), venues.get(None, pitch))
+        delivery.match, delivery.place, venues.get(venue, venues.get(None, pitch))
     )
 
 
 def _venue(file: SourceFile) -> dict[str | None, Pitch]:
-    venue = record(read_json(file), _Venue, file.place)
+    venue = read_record(file, _Venue)
     return {None if venue.id is None else str(venue.id): venue.pitch_size}
 
 

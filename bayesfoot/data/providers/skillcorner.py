@@ -6,10 +6,9 @@ from bayesfoot.data.events.columns import KICK_OFF_SECONDS
 from bayesfoot.data.notices import tell
 from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, Reader
 from bayesfoot.data.providers.common.frames import Frames, Tracked, json_frames
-from bayesfoot.data.providers.common.markup import read_json
-from bayesfoot.data.providers.common.records import Id, Record, record
+from bayesfoot.data.providers.common.records import Id, Record, clock_seconds, read_record
 from bayesfoot.data.providers.common.squads import full_name, position_of, small_number
-from bayesfoot.data.tracking.match import Pitch, Tracking
+from bayesfoot.data.tracking.match import Pitch, Tracking, pitch_of
 from bayesfoot.errors import InputError
 from bayesfoot.text import counted, printable
 
@@ -74,7 +73,7 @@ class _Match(Record):
 
 def read(delivery: Delivery, pitch: Pitch | None) -> Tracking:
     sheet = delivery.need(MATCH_DATA)
-    match = record(read_json(sheet), _Match, sheet.place)
+    match = read_record(sheet, _Match)
     people = _people(match)
     ball_id = (match.ball and match.ball.trackable_object) or _BALL
     others = {ball_id, None, *(referee.trackable_object for referee in match.referees or ())}
@@ -105,8 +104,7 @@ def read(delivery: Delivery, pitch: Pitch | None) -> Tracking:
         if strangers.total() > known / 4:
             raise InputError(f"{fault}. It may be another match's.")
         tell(f"{fault}, whose team is thus unknown. They are left out.")
-    if match.pitch_length and match.pitch_width:
-        pitch = match.pitch_length, match.pitch_width
+    pitch = pitch_of(match.pitch_length, match.pitch_width) or pitch
     return frames.tracking(delivery.match, delivery.place, pitch)
 
 
@@ -134,13 +132,10 @@ def _people(match: _Match) -> dict[tuple[str, Id | None], Tracked]:
 
 
 def _seconds(frame: _Frame, place: str) -> float:
-    """Since the period began. The clock reads `mm:ss.s` or `hh:mm:ss.s`, and runs on."""
+    """Since the period began. The clock runs on through the match."""
     clock = frame.timestamp or frame.time or ""
     try:
-        parts = [float(part) for part in reversed(clock.split(":"))]
-        return (
-            sum(part * 60**n for n, part in enumerate(parts)) - KICK_OFF_SECONDS[frame.period or 0]
-        )
+        return clock_seconds(clock) - KICK_OFF_SECONDS[frame.period or 0]
     except (ValueError, KeyError) as error:
         raise InputError(
             f"{place}: a frame's `timestamp` is '{printable(clock[:40])}' in period "

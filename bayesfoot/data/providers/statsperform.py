@@ -11,7 +11,7 @@ import pandas as pd
 from bayesfoot.data.events.columns import KICK_OFF_MINUTES
 from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, Reader
 from bayesfoot.data.providers.common.kloppy_tracking import load_tracking
-from bayesfoot.data.providers.common.markup import is_xml, read_json, read_xml, stated
+from bayesfoot.data.providers.common.markup import attributes, is_xml, read_json, read_xml
 from bayesfoot.data.providers.common.records import CamelRecord, Record, event_records, record
 from bayesfoot.data.providers.common.squads import Person, Sheet, full_name, small_number
 from bayesfoot.data.providers.opta import log
@@ -214,7 +214,7 @@ def _matches(file: SourceFile) -> list[_Match]:
 
 
 def _as_json(element: Element) -> dict[str, Any]:
-    fields: dict[str, Any] = stated(element)
+    fields: dict[str, Any] = attributes(element)
     lists: dict[str, list[Any]] = {}
     for child in element:
         if child.tag in _XML_LISTS:

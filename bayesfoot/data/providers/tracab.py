@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element
 
 from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, Reader
 from bayesfoot.data.providers.common.frames import Frames, Squad, numbered_lines, squads, text_of
-from bayesfoot.data.providers.common.markup import is_xml, parse_json, read_json, read_xml
-from bayesfoot.data.providers.common.records import Id, Record, record
+from bayesfoot.data.providers.common.markup import is_xml, parse_json, read_xml
+from bayesfoot.data.providers.common.records import Id, Record, read_record, record
 from bayesfoot.data.providers.common.squads import full_name
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tracking.match import Pitch, Tracking
@@ -88,9 +88,7 @@ class Metadata(Record):
 
 
 def read_metadata(file: SourceFile) -> Metadata:
-    fields = (
-        _fields(read_xml(file), file) if is_xml(file) else record(read_json(file), dict, file.place)
-    )
+    fields = _fields(read_xml(file), file) if is_xml(file) else read_record(file, dict)
     bounds = {
         n: [fields.get(f"Phase{n}{end}Frame") for end in ("Start", "End")] for n in range(1, 6)
     }

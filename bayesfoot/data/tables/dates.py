@@ -17,16 +17,14 @@ _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]* *")
 _HOUR = re.compile(r"\d\d?:\d\d.*")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _NO_DATE = ("na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "tbc", "tbd")
+_ADVICE = "Write dates like 2024-02-25"
 
 
 def read_dates(table: Table) -> pd.Series:
     """The `date` column. Whether the day or the month comes first, the whole column must show."""
     cells = table.rows["date"].astype("str")
-    readings = {
-        cell: _readings(_WEEKDAY.sub("", cell.lower()))
-        for cell in cells.dropna().unique()
-        if cell.lower() not in _NO_DATE
-    }
+    given = (cell for cell in cells.dropna().unique() if cell.lower() not in _NO_DATE)
+    readings = {cell: _readings(cell) for cell in given}
     orders = [order for order in (0, 1) if all(both[order] for both in readings.values())]
     for cell, (day_first, month_first) in readings.items():
         if not (day_first or month_first):
@@ -37,8 +35,7 @@ def read_dates(table: Table) -> pd.Series:
             cause = "has the month first, though other dates have the day first"
         else:
             continue
-        advice = "Write dates like 2024-02-25"
-        sentence = f"`date` is '{printable(cell[:40])}', which {cause}. {advice}"
+        sentence = f"`date` is '{cell[:40]}', which {cause}. {_ADVICE}"
         raise table.error((cells == cell).idxmax(), sentence)
     days = {cell: str(both[orders[0]]) for cell, both in readings.items()}
     return pd.to_datetime(cells.map(days), format="%Y-%m-%d").astype("datetime64[s]")
@@ -47,17 +44,18 @@ def read_dates(table: Table) -> pd.Series:
 def read_date(day: str | date) -> pd.Timestamp:
     """One day, by itself."""
     text = str(day).strip()
-    readings = set(_readings(_WEEKDAY.sub("", text.lower()))) - {None}
+    readings = set(_readings(text)) - {None}
     if len(readings) != 1:
         cause = (
             f"could be {' or '.join(sorted(map(str, readings)))}" if readings else "isn't a date"
         )
-        raise InputError(f"'{printable(text[:40])}' {cause}. Write dates like 2024-02-25.")
+        raise InputError(f"'{printable(text[:40])}' {cause}. {_ADVICE}.")
     return pd.Timestamp(str(readings.pop()))
 
 
 def _readings(text: str) -> tuple[date | None, date | None]:
     """The date if days come first, and if months do."""
+    text = _WEEKDAY.sub("", text.lower())
     if found := _YEAR_LAST.match(text):
         first, separator, second, year = found.groups()
         if separator == "-" and len(year) == 2:  # the year may as well be first

@@ -23,7 +23,8 @@ from bayesfoot.data.tables.columns import Column, plain_name
 from bayesfoot.errors import InputError
 from bayesfoot.text import counted, printable
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".pq", ".xlsx")
+PARQUET = (".parquet", ".pq")
+SUFFIXES = (".csv", ".tsv", ".txt", *PARQUET, ".xlsx")
 DATAFRAME = "the DataFrame"
 
 _DELIMITERS = ",;\t|"
@@ -45,10 +46,14 @@ class Grid:
     unit: str = "row"
 
 
+def place_of(source: SourceFile | pd.DataFrame) -> str:
+    return DATAFRAME if isinstance(source, pd.DataFrame) else source.place
+
+
 def read_grid(source: SourceFile | pd.DataFrame, columns: Sequence[Column]) -> Grid:
     if isinstance(source, pd.DataFrame):
         return _from_frame(source, columns)
-    readers = {".parquet": _from_parquet, ".pq": _from_parquet, ".xlsx": _from_workbook}
+    readers = dict.fromkeys(PARQUET, _from_parquet) | {".xlsx": _from_workbook}
     return readers.get(source.suffix, _from_text)(source, columns)
 
 
@@ -57,8 +62,8 @@ def read_header(source: SourceFile | pd.DataFrame, columns: Sequence[Column]) ->
     if isinstance(source, pd.DataFrame):
         return [plain_name(name) for name in source.columns]
     match source.suffix:
-        case ".parquet" | ".pq":
-            with _parquet_errors(source):
+        case suffix if suffix in PARQUET:
+            with parquet_errors(source):
                 names = pyarrow.parquet.read_schema(pa.py_buffer(source.peek())).names
         case ".xlsx":
             tops = _sheets(source, source.peek(), _HEAD_ROWS)
@@ -94,7 +99,7 @@ def _from_frame(frame: pd.DataFrame, columns: Sequence[Column]) -> Grid:
 
 def _from_parquet(file: SourceFile, columns: Sequence[Column]) -> Grid:
     content = pa.py_buffer(file.read())
-    with _parquet_errors(file):
+    with parquet_errors(file):
         described = pyarrow.parquet.ParquetFile(content)
         limits.check_limit(file.place, described.metadata.num_rows, limits.ROWS, "rows")
         header = described.schema_arrow.names
@@ -111,7 +116,7 @@ def _from_parquet(file: SourceFile, columns: Sequence[Column]) -> Grid:
 
 
 @contextmanager
-def _parquet_errors(file: SourceFile) -> Iterator[None]:
+def parquet_errors(file: SourceFile) -> Iterator[None]:
     try:
         yield
     except (pa.ArrowException, OSError) as error:

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 from pandas.api.extensions import ExtensionArray
 
+from bayesfoot.data.notices import refusal
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tables.cells import (
     as_labels,
@@ -39,7 +40,13 @@ class Table:
     faults: pd.DataFrame
 
     def error(self, number: int, cause: str) -> InputError:
-        return InputError(f"{self.place}, {self.rows.index.name} {number}: {cause}.")
+        return refusal(f"{self.place}, {self.rows.index.name} {number}", cause)
+
+    def keeping(self, rows: pd.DataFrame) -> "Table":
+        """The table with only these of its rows, and so only their labels and faults."""
+        labels = rows.select_dtypes("category")
+        rows = rows.assign(**{name: labels[name].cat.remove_unused_categories() for name in labels})
+        return Table(self.place, rows, self.faults[self.faults.index.isin(rows.index)])
 
 
 def read_table(
@@ -75,6 +82,16 @@ def read_table(
     if len(table.faults) and not keep_faults:
         raise table.error(table.faults.index[0], table.faults["complaint"].iloc[0])
     return table
+
+
+def as_text(rows: pd.DataFrame) -> pd.DataFrame:
+    """With text for its categoricals, several times as fast as by `astype`."""
+    return rows.assign(
+        **{
+            name: labels.cat.categories.array.take(labels.cat.codes.to_numpy(), allow_fill=True)
+            for name, labels in rows.select_dtypes("category").items()
+        }
+    )
 
 
 def _no_rows(place: str) -> InputError:
@@ -113,12 +130,7 @@ def _without_padding(table: Table, columns: Sequence[Column]) -> Table:
         repeats_header = (suspects == texts).all(axis="columns") & bool(texts)
         padding = padding.union(suspects.index[repeats_header])
     padding = padding.union(_totals(rows, rows.index.difference(padding)[-1:]))
-    if padding.empty:
-        return table
-    rows = rows.drop(padding)
-    labels = rows.select_dtypes("category")
-    rows = rows.assign(**{name: labels[name].cat.remove_unused_categories() for name in labels})
-    return Table(table.place, rows, faults.drop(padding, errors="ignore"))
+    return table if padding.empty else table.keeping(rows.drop(padding))
 
 
 def _totals(rows: pd.DataFrame, last: pd.Index) -> pd.Index:

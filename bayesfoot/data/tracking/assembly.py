@@ -7,6 +7,7 @@ import pandas as pd
 
 from bayesfoot.data import limits
 from bayesfoot.data.events.columns import A_SIDE
+from bayesfoot.data.kicks.columns import UNNAMED
 from bayesfoot.data.kicks.faults import BALL_RANGES, FAR_OFF_PITCH
 from bayesfoot.data.notices import tell
 from bayesfoot.data.tracking.match import USUAL_PITCH, Pitch, Tracking
@@ -18,7 +19,6 @@ PLAYER_TYPES = {"id": "str", "team": "str", "name": "str", "shirt": "Int64", "po
 
 MEGABYTES = 2_000  # of a provider's frames, unpacked; PFF's are about 1,000 a match
 FRAMES = 1_000_000  # a match with extra time has 200,000 at 25 Hz
-PLAYERS_PER_FRAME = limits.PLAYERS_PER_PASS
 PLAYERS_PER_MATCH = 120
 NOT_A_PLAYER = -1
 SAME_PLACE = 0.01  # m; a row that is merely repeated does no harm
@@ -63,9 +63,9 @@ def assemble(
     players = sightings.players
     limits.check_limit(place, len(players), PLAYERS_PER_MATCH, "players")
     xy = _laid_out(sightings, place, period, time)
-    if len(players) > PLAYERS_PER_FRAME:
+    if len(players) > limits.PLAYERS_PER_PASS:
         crowd = int(np.isfinite(xy[..., 0]).sum(axis=1).max())
-        limits.check_limit(place, crowd, PLAYERS_PER_FRAME, "players in one frame")
+        limits.check_limit(place, crowd, limits.PLAYERS_PER_PASS, "players in one frame")
     visible = np.isfinite(xy[..., 0])
     if sightings.visible is not None:
         estimated = ~sightings.visible & (sightings.who >= 0)
@@ -144,10 +144,10 @@ def _with_unnamed_followed(sightings: Sightings, time: np.ndarray, place: str) -
     players = players[~is_unnamed]
     for name, seen in unnamed.groupby("team"):
         crowd = seen["frame"].value_counts().max()
-        limits.check_limit(place, crowd, PLAYERS_PER_FRAME, "players in one frame")
+        limits.check_limit(place, crowd, limits.PLAYERS_PER_PASS, "players in one frame")
         tracks = follow(seen["frame"].to_numpy(), (seen["x"] + 1j * seen["y"]).to_numpy(), time)
         who[seen.index] = len(players) + tracks
-        added = pd.DataFrame({"id": [f"unnamed {n + 1}" for n in range(crowd)], "team": name})
+        added = pd.DataFrame({"id": [f"{UNNAMED} {n + 1}" for n in range(crowd)], "team": name})
         players = pd.concat([players, added], ignore_index=True)
     return replace(sightings, players=players.reset_index(drop=True).astype(PLAYER_TYPES), who=who)
 

@@ -40,8 +40,8 @@ def _time_unit(tracking: Tracking, place: str) -> float:
         if slow <= speed / unit <= fast and 0.008 <= step * unit <= 1.1:
             tell(f"{place}: `time` is in {name}, so it was turned into seconds.")
             return unit
-    counted = speed < slow and step <= 50
-    advice = "It looks like frame numbers: divide it by the frame rate." if counted else ""
+    is_frames = speed < slow and step <= 50
+    advice = "It looks like frame numbers: divide it by the frame rate." if is_frames else ""
     raise InputError(
         f"{place}: `time` isn't in seconds: frames are {step:g} apart, so that running would be "
         f"{speed:.2g} m/s. {advice}".strip()

@@ -5,14 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data import limits
 from bayesfoot.data.events.columns import KICK_OFF_SECONDS
 from bayesfoot.data.kicks.columns import POSITIONS
 from bayesfoot.data.names import usual_spellings
 from bayesfoot.data.notices import tell
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tables.columns import Column
-from bayesfoot.data.tables.formats import DATAFRAME, read_header
+from bayesfoot.data.tables.formats import place_of, read_header
 from bayesfoot.data.tables.reading import Table, read_table
 from bayesfoot.data.tracking.assembly import (
     NOT_A_PLAYER,
@@ -68,7 +67,7 @@ def matches_in_table(source: SourceFile | pd.DataFrame) -> list[str]:
     """The matches, in order of appearance. No other column is converted."""
     if _is_wide(read_header(source, COLUMNS)):
         raise InputError(
-            f"{DATAFRAME if isinstance(source, pd.DataFrame) else source.place}: this has a column "
+            f"{place_of(source)}: this has a column "
             "for each player, like kloppy's `to_df()`, which doesn't state the teams or the scale. "
             "Give the provider's own files, the kloppy dataset itself, or a table with a row for "
             "each player in each frame: `match, period, time, player, team, x, y`."
@@ -89,10 +88,10 @@ def read_tracking_table(
         rows = rows.assign(team=rows["team"].astype("str").replace(spelt).astype("category"))
     frame, period, time = _frames(rows["period"].to_numpy(), rows["time"].to_numpy())
     x, y, z = (rows[axis].to_numpy() for axis in "xyz")
-    objects, kind = _objects(rows, source)
+    objects, which = _objects(rows)
     is_ball = objects["id"].str.fullmatch(_BALL, case=False).to_numpy()
 
-    balls = np.flatnonzero(is_ball[kind])
+    balls = np.flatnonzero(is_ball[which])
     ball = np.full((len(time), 3), np.nan)
     ball[frame[balls]] = np.column_stack([x[balls], y[balls], z[balls]])
     if len(clash := balls[np.abs(ball[frame[balls], 0] - x[balls]) > SAME_PLACE]):
@@ -101,7 +100,7 @@ def read_tracking_table(
     in_play[frame[~rows["in_play"].to_numpy(bool, na_value=True)]] = False
 
     is_player = _are_players(objects, is_ball, source)
-    who = np.where(is_player, is_player.cumsum() - 1, NOT_A_PLAYER).astype(kind.dtype)[kind]
+    who = np.where(is_player, is_player.cumsum() - 1, NOT_A_PLAYER)[which]
     visible = rows["visible"].to_numpy(bool, na_value=True)
     sightings = Sightings(objects[is_player].reset_index(drop=True), frame, who, x, y, visible)
     tracking = assemble(match, source, period, time, ball, in_play, sightings, pitch or USUAL_PITCH)
@@ -112,14 +111,12 @@ def _rows_of(table: Table, match: str) -> Table:
     rows = table.rows
     for name in ("match", "period", "time"):
         if (empty := rows[name].isna()).any():
-            raise table.error(rows.index[empty][0], f"`{name}` has no value")
+            raise table.error(empty.idxmax(), f"`{name}` has no value")
     if len(rows["match"].cat.categories) > 1:
         rows = rows[rows["match"] == match]
-    period = rows["period"].to_numpy()
-    for number in np.unique(np.append(period[1:][period[1:] != period[:-1]], period[:1])):
-        if number not in KICK_OFF_SECONDS:
-            line = rows.index[period == number][0]
-            raise table.error(line, f"`period` is {number:g}, and must be from 1 to 5")
+    if unknown := set(rows["period"].unique()) - set(KICK_OFF_SECONDS):
+        line = (rows["period"] == min(unknown)).idxmax()
+        raise table.error(line, f"`period` is {min(unknown):g}, and must be from 1 to 5")
     return replace(table, rows=rows)
 
 
@@ -142,21 +139,14 @@ def _frames(period: np.ndarray, time: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return frame, moments.real.astype(int), exact
 
 
-def _objects(rows: pd.DataFrame, source: str) -> tuple[pd.DataFrame, np.ndarray]:
+def _objects(rows: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
     """Each pair of `player` and `team`, as both teams may have a 7, and which pair each row is."""
-    ids, teams = rows["player"].cat, rows["team"].cat
-    # The code for an empty cell is −1. Small integers keep three million rows cheap.
-    width = len(teams.categories) + 1
-    pairs = (len(ids.categories) + 1) * width
-    limits.check_limit(source, pairs, limits.ROWS, "pairs of a player and a team")
-    small = np.min_scalar_type(-pairs - 1)
-    pair = (ids.codes.astype(small) + 1) * width + teams.codes + 1
-    first = np.flatnonzero(~pair.duplicated())
-    numbers = np.zeros(pairs, small)
-    numbers[pair.iloc[first]] = np.arange(len(first))
-    objects = rows.iloc[first][["player", "team", "name", "shirt", "position"]].astype("str")
+    player, team = rows["player"].cat, rows["team"].cat
+    pair = player.codes.astype(int) * (len(team.categories) + 1) + team.codes  # empty is −1
+    columns = ["player", "team", "name", "shirt", "position"]
+    objects = rows.loc[~pair.duplicated().to_numpy(), columns].astype("str")
     shirts = pd.to_numeric(objects["shirt"].where(objects["shirt"].str.fullmatch(r"[0-9]{1,3}")))
-    return objects.rename(columns={"player": "id"}).assign(shirt=shirts), numbers[pair.to_numpy()]
+    return objects.rename(columns={"player": "id"}).assign(shirt=shirts), pd.factorize(pair)[0]
 
 
 def _are_players(objects: pd.DataFrame, is_ball: np.ndarray, source: str) -> np.ndarray:

@@ -10,11 +10,10 @@ from bayesfoot.data.events.columns import PASSES, PITCH_LENGTH, PITCH_WIDTH, TYP
 from bayesfoot.data.events.sense.vocabulary import meaning_of
 from bayesfoot.data.events.table import TABLE_COLUMNS
 from bayesfoot.data.notices import refusal
-from bayesfoot.data.providers.common.kloppy_events import KINDS, RESTARTS
+from bayesfoot.data.providers.common.kloppy_events import PASS_KINDS, SET_PIECES
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tables.columns import Column
-from bayesfoot.data.tables.reading import Table, read_table
-from bayesfoot.text import printable
+from bayesfoot.data.tables.reading import Table, as_text, read_table
 
 # Where each of our columns is, if the user hasn't added or renamed one to match.
 _THEIRS = {
@@ -58,14 +57,14 @@ def read_to_df(source: SourceFile | pd.DataFrame, header: Collection[str], match
     }
     texts = {name: Column(name, "text") for name in (*_DETAILS, found["time"], found["position"])}
     table = read_table(source, list((declared | texts).values()))
-    given = table.rows.astype(dict.fromkeys(table.rows.select_dtypes("category"), "str"))
+    given = as_text(table.rows)
     rows = pd.DataFrame({ours: given[theirs] for ours, theirs in found.items()})
     details = given[list(_DETAILS)].apply(lambda cells: cells.str.upper())
     types = _types(rows["type"], details)
     if types.isna().all():
         raise refusal(table.place, "this looks like kloppy's table, but has none of its types")
     is_pass, is_shot = types.isin(PASSES), types == "shot"
-    kinds = details["pass_type"].map(KINDS).fillna(details["body_part_type"].map(KINDS))
+    kinds = details["pass_type"].map(PASS_KINDS).fillna(details["body_part_type"].map(PASS_KINDS))
     rows = _in_metres(rows).assign(
         match=rows["match"] if found["match"] in header else match,
         time=_seconds(table, rows["time"]),
@@ -92,7 +91,7 @@ def _types(words: pd.Series, details: pd.DataFrame) -> pd.Series:
     plain = {word: meaning_of(word)["type"] for word in theirs.dropna().unique()}
     types = theirs.map({word: ours for word, ours in plain.items() if ours in TYPES} | _OTHERS)
     is_pass, is_duel, is_keepers = (theirs == word for word in ("PASS", "DUEL", "GOALKEEPER"))
-    restarts = details["set_piece_type"].map(RESTARTS).astype("str")
+    restarts = details["set_piece_type"].map(SET_PIECES).astype("str")
     is_save = details["goalkeeper_type"].isin(["SAVE", "REFLEX", "SAVE_ATTEMPT"])
     return types.astype("str").case_when(
         [
@@ -114,7 +113,7 @@ def _seconds(table: Table, cells: pd.Series) -> pd.Series:
     spans = pd.to_timedelta(cells.where(numbers.isna()), errors="coerce")
     seconds = numbers.astype(float).fillna(spans.dt.total_seconds())
     if (unread := cells.notna() & ~np.isfinite(seconds)).any():
-        cell = printable(cells[unread].iloc[0][:40])
+        cell = cells[unread].iloc[0][:40]
         raise table.error(unread.idxmax(), f"the time is '{cell}', and not like 00:12:30.5")
     return seconds.round(3)
 

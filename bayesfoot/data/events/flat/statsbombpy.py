@@ -19,7 +19,7 @@ from bayesfoot.data.notices import refusal, tell
 from bayesfoot.data.providers import statsbomb
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tables.columns import Column, plain_name
-from bayesfoot.data.tables.formats import read_grid
+from bayesfoot.data.tables.formats import PARQUET, parquet_errors, place_of, read_grid
 
 # Each type's details, which statsbombpy spreads into columns such as `pass_outcome`.
 _DETAILS = re.compile(
@@ -45,9 +45,10 @@ type Raw = dict[str, Any]
 
 
 def read_statsbombpy(
-    source: SourceFile | pd.DataFrame, header: Collection[str], match: str, place: str
+    source: SourceFile | pd.DataFrame, header: Collection[str], match: str
 ) -> pd.DataFrame:
     """`match` is the id to use if the table has none."""
+    place = place_of(source)
     columns = _columns(source, [name for name in header if not _UNUSED.search(name)])
     paths = {name: _path(name) for name in columns}
     raws: list[Raw] = [{} for _ in next(iter(columns.values()))]
@@ -90,15 +91,13 @@ def _columns(source: SourceFile | pd.DataFrame, names: list[str]) -> dict[str, l
         return {
             plain_name(n): cells.tolist() for n, cells in source.items() if plain_name(n) in names
         }
-    if source.suffix not in (".parquet", ".pq"):
+    if source.suffix not in PARQUET:
         cells = read_grid(source, [Column(name, "text") for name in dict.fromkeys(names)]).cells
         return cells.to_pydict()
-    try:
+    with parquet_errors(source):
         file = pyarrow.parquet.ParquetFile(pa.py_buffer(source.read()))
         limits.check_limit(source.place, file.metadata.num_rows, limits.ROWS, "rows")
         cells = file.read([name for name in file.schema_arrow.names if plain_name(name) in names])
-    except (pa.ArrowException, OSError) as error:
-        raise refusal(source.place, "the file is cut short or isn't Parquet") from error
     return {plain_name(name): values for name, values in cells.to_pydict().items()}
 
 

@@ -13,6 +13,7 @@ import pandas as pd
 
 from bayesfoot.data.events.columns import PASSES, SHEET
 from bayesfoot.data.events.names import renamed
+from bayesfoot.data.events.order import PERIOD_SPAN, rising_clock
 from bayesfoot.data.notices import listed, matches_called, refusal, tell
 
 # Their matches are known only by a file's name, or by what a user typed.
@@ -120,7 +121,7 @@ def _differing(place: str, match: str, other_place: str) -> Exception:
 def _logs(events: pd.DataFrame) -> list[_Log]:
     team, teams = pd.factorize(events["team"])
     names, period = list(teams), events["period"].to_numpy()
-    clock = 1e6 * period + events["time"].to_numpy()
+    clock = rising_clock(events)
     is_pass = events["type"].isin(PASSES).to_numpy()
     play, sides = _play(events).to_numpy(), _play_by_team(events).to_numpy()
     ids = _hashes(events, "event").to_numpy() * events["event"].notna().to_numpy()
@@ -207,7 +208,7 @@ def _is_near(times: np.ndarray, others: np.ndarray, within: float) -> np.ndarray
 
 def _flow(log: _Log) -> np.ndarray:
     """Which side passed more in each spell, as a unit vector; or zeros, for too little play."""
-    edges = np.add.outer([1e6, 2e6], _SPELL * np.arange(_SPELLS + 1))
+    edges = np.add.outer([PERIOD_SPAN, 2 * PERIOD_SPAN], _SPELL * np.arange(_SPELLS + 1))
     counts = [np.diff(np.searchsorted(times, edges)).ravel() for times in log.passes.values()]
     if len(counts) != 2 or (is_live := counts[0] + counts[1] > 0).sum() < _FEWEST_SPELLS:
         return np.zeros(2 * _SPELLS, "float32")

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.events.columns import PASSES, RESTARTS, SHEET, STOPPAGES
+from bayesfoot.data.events.order import next_in_period, period_numbers
 
 _OFF_THE_BALL = SHEET | {"pressure", "keeper_off_line", "advantage"}
 _LONGEST_WAIT = 30.0  # seconds; after that, some of the play is missing
@@ -14,15 +15,14 @@ def with_recipients(events: pd.DataFrame) -> pd.DataFrame:
 
     An opponent's challenge may be logged before that touch, but not his pass, or a stoppage.
     """
-    rows = np.arange(len(events))
     types = events["type"]
     is_pass = types.isin(PASSES).to_numpy()
     is_unnamed = events["recipient"].isna().to_numpy()
-    passes = rows[is_pass & is_unnamed & events["success"].fillna(False).to_numpy(bool)]
+    passes = np.flatnonzero(is_pass & is_unnamed & events["success"].fillna(False).to_numpy(bool))
     if not passes.size:
         return events
 
-    period = events.groupby(["match", "period"], sort=False).ngroup().to_numpy()
+    period = period_numbers(events)
     team, player = (pd.factorize(events[name])[0] for name in ("team", "player"))
     time = events["time"].to_numpy()
     stops = types.isin(STOPPAGES | RESTARTS).to_numpy()
@@ -30,13 +30,10 @@ def with_recipients(events: pd.DataFrame) -> pd.DataFrame:
     # In each match one team is side 0, so two searches serve a whole season.
     side = team != pd.Series(team).groupby(period).transform("max").to_numpy()
     ends_wait = stops | is_pass | (types == "shot").to_numpy()
-    following = np.where(
-        side[passes],
-        _next(ends_wait | (touches & side), passes),
-        _next(ends_wait | (touches & ~side), passes),
-    )
+    by_side = (next_in_period(ends_wait | (touches & own), period) for own in (side, ~side))
+    following, period_goes_on = np.where(side, *by_side)[:, passes]
     received = (
-        (period[following] == period[passes])
+        (period_goes_on > 0)
         & (team[following] == team[passes])
         & ~stops[following]
         & (player[following] != player[passes])
@@ -44,17 +41,8 @@ def with_recipients(events: pd.DataFrame) -> pd.DataFrame:
     )
     source = np.full(len(events), -1)
     source[passes[received]] = following[received]
+    name, key = (events[c].array.take(source, allow_fill=True) for c in ("player", "player_id"))
     return events.assign(
-        **{
-            f"recipient{end}": events[f"recipient{end}"].mask(
-                source >= 0, events[f"player{end}"].array.take(source, allow_fill=True)
-            )
-            for end in ("", "_id")
-        }
+        recipient=events["recipient"].mask(source >= 0, name),
+        recipient_id=events["recipient_id"].mask(source >= 0, key),
     )
-
-
-def _next(wanted: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """The first wanted row after each of `rows`, or that row itself if there is none."""
-    found = np.append(np.flatnonzero(wanted), -1)[wanted.cumsum()[rows]]
-    return np.where(found < 0, rows, found)

@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 import pandas as pd
 
-from bayesfoot.data.events.columns import PASSES, TYPES, in_order_of_play
+from bayesfoot.data.events.columns import KINDS, PASSES, TYPES, in_order_of_play
 from bayesfoot.data.notices import listed, refusal, tell
 
 # A word that providers use for different things, such as `duel` or `header`, isn't here.
@@ -57,9 +57,7 @@ _CARDS = {
     **dict.fromkeys(["yellow", "yellowcard", "firstyellow", "y", "yc"], "yellow"),
     **dict.fromkeys(["red", "redcard", "secondyellow", "2ndyellow", "yellowred", "r", "rc"], "red"),
 }
-_KINDS = {"low": "ground", "header": "head", "lofted": "high"} | {
-    kind: kind for kind in ("ground", "high", "head", "hand")
-}
+_KINDS = {"low": "ground", "header": "head", "lofted": "high"} | {kind: kind for kind in KINDS}
 _FLIGHT = 3.0  # seconds from a shot to a row that only says it went in
 
 

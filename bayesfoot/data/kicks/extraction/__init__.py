@@ -6,40 +6,35 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.events.columns import (
-    OPEN_PLAY,
+    AIMED_PASSES,
+    KICKS,
     REQUIRED_COLUMNS,
-    RESTARTS,
     SHEET,
     in_order_of_play,
 )
 from bayesfoot.data.kicks.extraction.account import Account
 from bayesfoot.data.kicks.extraction.attendance import attendance
 from bayesfoot.data.kicks.extraction.identities import (
-    NOBODY,
     Link,
     ShirtTable,
+    labels_of_players,
     possible_links,
     read_shirts,
+    targets,
 )
-from bayesfoot.data.kicks.extraction.receptions import LONGEST_PASS, Receptions
-from bayesfoot.data.kicks.extraction.scenes import LAUNCH_WINDOW, kick_table, launch_velocities
+from bayesfoot.data.kicks.extraction.outcomes import before_offside, followed_passes
+from bayesfoot.data.kicks.extraction.scenes import kick_table
 from bayesfoot.data.kicks.extraction.synchronisation import NO_TOUCH, Synchronised, synchronise
-from bayesfoot.data.kicks.extraction.touches import Touches, find_touches
-from bayesfoot.data.kicks.faults import FASTEST_BALL
+from bayesfoot.data.kicks.extraction.touches import find_touches
 from bayesfoot.data.notices import listed
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError
 from bayesfoot.text import counted, printable
 
-KICKS = OPEN_PLAY | RESTARTS
-PASSES = KICKS - {"shot", "clearance"}
-
 # A period's clock needs this many kicks that agree, and this share of the rest. By chance, with
 # the offset free, a few always do, and about an eighth of the rest.
 FEWEST_AGREEING, LEAST_AGREEMENT = 6, 0.3
 _LONGEST_STEP = 0.21  # s between frames
-_SHORTEST_WINDOW = 0.2  # s
-_MOST_FAILURES = 2 / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,12 +108,12 @@ def extract_kicks(
         covered=timing.covered,
         visible=timing.visible,
         placed=timing.placed,
-        offside=_before_offside(events)[is_kick],
-        target=_targets(events, link)[is_kick],
+        offside=before_offside(events)[is_kick],
+        target=targets(events, link)[is_kick],
     )
-    passes = _followed(tracking, touches, kicks)
+    passes = followed_passes(tracking, touches, kicks)
     kept = passes[passes["reason"].isna()]
-    table = kick_table(tracking, kept, _labels(tracking, events, link))
+    table = kick_table(tracking, kept, labels_of_players(tracking, events, link))
     told = ["pass", "period", "logged_time", "time", "frame", "offset", "distance", "reason"]
     passes = passes[told].join(attendance(tracking, kept, link.teams, logged))
     notes = _notes(tracking, events, link)
@@ -145,8 +140,7 @@ def _of_match(events: pd.DataFrame, match: str) -> tuple[pd.DataFrame, pd.DataFr
     if lacking := [name for name in REQUIRED_COLUMNS if name not in events]:
         raise InputError(f"the events lack the column `{lacking[0]}`")
     optional = ["event", "player", "player_id", "position", "shirt", "card", "recipient"]
-    optional += ["success"]
-    events = events.reindex(columns=[*REQUIRED_COLUMNS, *optional])
+    events = events.reindex(columns=[*REQUIRED_COLUMNS, *optional, "success"])
     matches = events["match"].astype("str")
     if (matches == match).any():
         events = events[matches == match]
@@ -159,7 +153,7 @@ def _of_match(events: pd.DataFrame, match: str) -> tuple[pd.DataFrame, pd.DataFr
     logged = in_order_of_play(events.astype(dict.fromkeys(texts, "str"))).reset_index(drop=True)
     events = logged[~logged["type"].isin(SHEET)].reset_index(drop=True)
     ids = events["event"].fillna("#" + (events.index.to_series() + 1).astype("str"))
-    is_pass = events["type"].isin(PASSES)
+    is_pass = events["type"].isin(AIMED_PASSES)
     if not is_pass.any():
         raise InputError("there are no passes among the events")
     if len(repeated := ids[is_pass][ids[is_pass].duplicated()]):
@@ -196,119 +190,6 @@ def _why_unsynchronised(tracking: Tracking, kicks: pd.DataFrame, clocks: pd.Data
         "agree with it. They are from another match, or the players' ids are mixed up, or the "
         "two share too little play."
     )
-
-
-def _before_offside(events: pd.DataFrame) -> np.ndarray:
-    """Which events are the last kick before an offside is given."""
-    relevant = events[events["type"].isin([*KICKS, "offside"])]
-    following = relevant.groupby("period")[["type", "time"]].shift(-1)
-    flagged = (following["type"] == "offside") & (
-        following["time"] - relevant["time"] <= LONGEST_PASS
-    )
-    return flagged.reindex(events.index, fill_value=False).to_numpy()
-
-
-def _targets(events: pd.DataFrame, link: Link) -> np.ndarray:
-    """Each event's recipient as a tracked team-mate, or NOBODY.
-
-    Events that name him only for complete passes would give the outcome away, and name nobody here.
-    """
-    known = events[["team", "player"]].assign(who=link.who)[link.who >= 0].dropna()
-    known = known.drop_duplicates(["team", "player"]).rename(columns={"player": "recipient"})
-    target = events[["team", "recipient"]].merge(known, "left")["who"].fillna(NOBODY).to_numpy(int)
-    target = np.where(target == link.who, NOBODY, target)
-    has_failed = events["type"].isin(PASSES) & events["success"].astype("boolean").eq(False)
-    named = target[has_failed.fillna(False).to_numpy(bool)] != NOBODY
-    return target if named.size and named.mean() >= _MOST_FAILURES else np.full_like(target, NOBODY)
-
-
-def _followed(tracking: Tracking, touches: Touches, kicks: pd.DataFrame) -> pd.DataFrame:
-    """Every pass, with its frames, launch and outcome, or the `reason` why it has none."""
-    timed = kicks[kicks["touch"] != NO_TOUCH]
-    kicker = np.full(len(touches.frame), -1)
-    kicker[timed["touch"]] = timed["who"]
-    receptions = Receptions(tracking, touches, kicker)
-
-    passes = kicks[kicks["type"].isin(PASSES)].rename(columns={"time": "logged_time"})
-    found = passes[passes["touch"] != NO_TOUCH]
-    touch, passer, offside = (found[name].to_numpy() for name in ("touch", "who", "offside"))
-    endings = [receptions.after(one) for one in touch]
-    frame, end = touches.frame[touch], np.array([ending.frame for ending in endings], int)
-    receiver = np.array([ending.receiver for ending in endings], int)
-    doubt = pd.Series([ending.doubt for ending in endings], found.index, "str")
-    out = np.array([ending.out for ending in endings], bool)
-
-    # The mean must not run on into the next kick, or into a ball that is frozen.
-    window = np.clip(tracking.time[end] - tracking.time[frame], _SHORTEST_WINDOW, LAUNCH_WINDOW)
-    velocity = launch_velocities(tracking, frame, window)
-    closing = frame + np.ceil(window / tracking.frame_step - 0.01).astype(int)
-    flight = np.append(touches.flight, -1)
-    unbroken = flight[closing.clip(max=len(tracking))] == flight[frame]
-    present = np.isfinite(tracking.xy[frame, :, 0])
-    same_side = tracking.side[receiver] == tracking.side[passer]
-    outcome = np.select([offside, out, same_side], ["offside", "out", "complete"], "intercepted")
-    end = np.where(doubt.isna(), end, frame)
-    doubt = doubt.mask(offside)
-    receiver = np.where(offside, -1, receiver)
-    faults = {
-        "the ball isn't tracked just after the kick": ~unbroken,
-        "the ball's speed is impossible": ~(np.linalg.norm(velocity, axis=1) < FASTEST_BALL),
-        "nobody else is tracked at the kick": present.sum(axis=1) < 2,
-        "the receiver isn't tracked at the kick": (receiver >= 0)
-        & ~present[np.arange(len(frame)), receiver],
-    }
-    results = pd.DataFrame(velocity, found.index, ["vx", "vy", "vz"]).assign(
-        frame=pd.array(frame, "Int64"),
-        time=tracking.time[frame],
-        distance=touches.distance[touch, passer].astype(float),
-        end=end,
-        receiver=receiver,
-        outcome=outcome,
-        reason=_first_true(faults, found.index).fillna(doubt),
-    )
-    unfound = {
-        "its period isn't tracked": ~passes["period"].isin(tracking.periods),
-        "its period couldn't be synchronised": passes["offset"].isna(),
-        "it is outside the tracked time": ~passes["covered"],
-        "the passer isn't among the tracked players": passes["who"] < 0,
-        "the clocks can't be matched then, as at a jump or a cut": ~passes["placed"],
-        "the ball or the passer isn't tracked then": ~passes["visible"],
-        "no kick by the passer was found": passes["visible"],
-    }
-    passes = passes.join(results)
-    missed = _first_true(unfound, passes.index).where(passes["touch"] == NO_TOUCH)
-    return passes.assign(reason=passes["reason"].fillna(missed)).reset_index(drop=True)
-
-
-def _first_true(
-    reasons: dict[str, np.ndarray] | dict[str, pd.Series], index: pd.Index
-) -> pd.Series:
-    first = np.select([np.asarray(holds) for holds in reasons.values()], list(reasons), "")
-    return pd.Series(first, index, "str").where(first != "")
-
-
-def _labels(tracking: Tracking, events: pd.DataFrame, link: Link) -> pd.DataFrame:
-    """Names where either file has them, since some providers' ids hold for one match only."""
-    players = tracking.players
-    logged = events[["player", "player_id", "position"]].groupby(link.who).first()
-    logged = logged.reindex(players.index)
-    names = players["name"].fillna(logged["player"]).fillna(players["id"])
-    namesakes = pd.DataFrame({"name": names, "side": tracking.side}).duplicated(keep=False)
-    return pd.DataFrame(
-        {
-            "player": names.mask(namesakes, names + " (" + players["id"] + ")"),
-            "player_id": _ids(players["id"], logged["player_id"].astype("str")),
-            "team": [link.teams[side] for side in tracking.side],
-            "position": players["position"].fillna(logged["position"]),
-        }
-    )
-
-
-def _ids(tracked: pd.Series, logged: pd.Series) -> pd.Series:
-    """The events' ids, so that the tables can be joined. Two providers' are never mixed."""
-    if (logged.notna() & (logged != tracked)).any():
-        return logged
-    return tracked.mask(tracked.str.fullmatch(r"unnamed \d+"))
 
 
 def _notes(tracking: Tracking, events: pd.DataFrame, link: Link) -> tuple[str, ...]:

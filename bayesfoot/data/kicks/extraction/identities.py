@@ -1,4 +1,4 @@
-"""Which tracked player each event is by: from ids and names, or from shirt numbers."""
+"""Who is who in the events and the tracking: by ids and names, or by shirt numbers."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from bayesfoot.data.events.columns import AIMED_PASSES
+from bayesfoot.data.kicks.columns import UNNAMED
 from bayesfoot.data.tables.columns import Column
 from bayesfoot.data.tables.folders import table_files
 from bayesfoot.data.tables.reading import read_table
@@ -19,6 +21,7 @@ type Lookup = dict[tuple[str, Hashable], int]
 
 NOBODY = -1
 SHIRT_COLUMNS = (Column("player", "text", required=True), Column("shirt", "number", required=True))
+_MOST_FAILURES = 2 / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,10 +104,48 @@ def read_shirts(source: ShirtTable) -> dict[str, float]:
         table = read_table(file, SHIRT_COLUMNS)
         for line, player, shirt in table.rows.dropna().itertuples():
             if shirts.setdefault(player, shirt) != shirt:
-                raise table.error(line, f"{printable(player)} has two shirt numbers")
+                raise table.error(line, f"{player} has two shirt numbers")
     return shirts
 
 
 def _some(columns: list[pd.Series]) -> str:
     labels = pd.concat([column.dropna().astype("str") for column in columns]).unique()
     return printable(", ".join(labels[:3]))
+
+
+def targets(events: pd.DataFrame, link: Link) -> np.ndarray:
+    """Each event's recipient as a tracked team-mate, or NOBODY.
+
+    Events that name him only for complete passes would give the outcome away, and name nobody here.
+    """
+    known = events[["team", "player"]].assign(who=link.who)[link.who >= 0].dropna()
+    known = known.drop_duplicates(["team", "player"]).rename(columns={"player": "recipient"})
+    target = events[["team", "recipient"]].merge(known, "left")["who"].fillna(NOBODY).to_numpy(int)
+    target = np.where(target == link.who, NOBODY, target)
+    has_failed = events["type"].isin(AIMED_PASSES) & events["success"].astype("boolean").eq(False)
+    named = target[has_failed.fillna(False).to_numpy(bool)] != NOBODY
+    return target if named.size and named.mean() >= _MOST_FAILURES else np.full_like(target, NOBODY)
+
+
+def labels_of_players(tracking: Tracking, events: pd.DataFrame, link: Link) -> pd.DataFrame:
+    """Names where either file has them, since some providers' ids hold for one match only."""
+    players = tracking.players
+    logged = events[["player", "player_id", "position"]].groupby(link.who).first()
+    logged = logged.reindex(players.index)
+    names = players["name"].fillna(logged["player"]).fillna(players["id"])
+    namesakes = pd.DataFrame({"name": names, "side": tracking.side}).duplicated(keep=False)
+    return pd.DataFrame(
+        {
+            "player": names.mask(namesakes, names + " (" + players["id"] + ")"),
+            "player_id": _ids(players["id"], logged["player_id"].astype("str")),
+            "team": [link.teams[side] for side in tracking.side],
+            "position": players["position"].fillna(logged["position"]),
+        }
+    )
+
+
+def _ids(tracked: pd.Series, logged: pd.Series) -> pd.Series:
+    """The events' ids, so that the tables can be joined. Two providers' are never mixed."""
+    if (logged.notna() & (logged != tracked)).any():
+        return logged
+    return tracked.mask(tracked.str.fullmatch(rf"{UNNAMED} \d+"))

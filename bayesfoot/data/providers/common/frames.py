@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from bayesfoot.data import limits
 from bayesfoot.data.providers.common.markup import parse_json
 from bayesfoot.data.providers.common.records import Id, record
 from bayesfoot.data.providers.common.squads import position_of, small_number
@@ -19,8 +20,6 @@ from bayesfoot.data.tracking.match import Pitch, Tracking
 from bayesfoot.errors import InputError
 
 type Point = list[float | None] | None
-
-SIDES = ("home", "away")
 
 
 class Tracked(NamedTuple):
@@ -54,7 +53,7 @@ class Squad(dict[Id | None, Tracked]):
 
 def squads(home: str | None, away: str | None) -> tuple[Squad, Squad]:
     if not home or not away or home == away:
-        home, away = SIDES
+        home, away = "home", "away"
     return Squad("home", home), Squad("away", away)
 
 
@@ -135,7 +134,7 @@ class Frames:
         # A tracker may give one shirt to two players. The second is still somebody.
         again = pd.Index(frame * len(listed) + who).duplicated()
         for row in np.flatnonzero(again):
-            same_frame = rows[max(0, row - assembly.PLAYERS_PER_FRAME) : row]
+            same_frame = rows[max(0, row - limits.PLAYERS_PER_PASS) : row]
             if listed[who[row]].id and not (same_frame == rows[row]).all(axis=1).any():
                 who[row] = people.setdefault(Tracked(None, listed[who[row]].team), len(people))
         players = pd.DataFrame(list(people), columns=list(PLAYER_TYPES))

@@ -14,7 +14,13 @@ import pandas as pd
 from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH, SHEET, turned
 from bayesfoot.data.providers.common.feeds import KloppyEvents, Provider
 from bayesfoot.data.providers.common.records import id_of
-from bayesfoot.data.providers.common.rows import Row, attacking_direction, event_table, first_of
+from bayesfoot.data.providers.common.rows import (
+    Row,
+    attacking_direction,
+    event_table,
+    first_of,
+    with_own_goals_turned,
+)
 from bayesfoot.data.providers.common.squads import (
     Person,
     Sheet,
@@ -34,7 +40,7 @@ _PLAIN_TYPES = {
     "BALL_OUT": "out",
     "SUBSTITUTION": "substitution",
 }
-RESTARTS = {
+SET_PIECES = {
     "THROW_IN": "throw_in",
     "FREE_KICK": "free_kick",
     "PENALTY": "free_kick",  # a penalty that is passed
@@ -42,7 +48,7 @@ RESTARTS = {
     "GOAL_KICK": "goal_kick",
     "KICK_OFF": "kick_off",
 }
-KINDS = (
+PASS_KINDS = (
     dict.fromkeys(("HAND_PASS", "KEEPER_ARM", "THROW_IN"), "hand")
     | dict.fromkeys(("HEAD_PASS", "HEAD"), "head")
     | dict.fromkeys(("HIGH_PASS", "CHIPPED_PASS", "LAUNCH"), "high")
@@ -88,9 +94,7 @@ def _by_kloppys_types(loaded: KloppyEvents) -> pd.DataFrame:
     rows = (row for event in loaded.dataset.events for row in event_rows(event, loaded))
     events = event_table(rows, loaded.sheet, loaded.place)
     direction = _direction(events, name_of(loaded.dataset.metadata.orientation))
-    # Some of kloppy's readers put an own goal where the other team would have scored it.
-    wrong_end = (events["type"] == "own_goal") & (events["x"] * direction > 0)
-    return turned(events, np.where(wrong_end, -direction, direction))
+    return with_own_goals_turned(turned(events, direction))
 
 
 def _sheet(dataset: Any) -> Sheet:
@@ -134,7 +138,7 @@ def event_rows(event: Any, loaded: KloppyEvents) -> Iterator[Row]:
             end_x=end_x,
             end_y=end_y,
             recipient_id=_id(receiver) if receiver and receiver.team == event.team else None,
-            kind=first_of(KINDS | {"SIMPLE_PASS": "ground"}, marks(event)),
+            kind=first_of(PASS_KINDS | {"SIMPLE_PASS": "ground"}, qualifiers_of(event)),
         )
     elif event_type == "substitution":
         row = row._replace(recipient_id=_id(event.replacement_player))
@@ -145,17 +149,17 @@ def event_rows(event: Any, loaded: KloppyEvents) -> Iterator[Row]:
         yield row.offside()
 
 
-def marks(event: Any) -> set[str]:
+def qualifiers_of(event: Any) -> set[str]:
     return {name_of(qualifier.value) for qualifier in event.qualifiers or ()}
 
 
 def meaning(event: Any) -> tuple[str | None, bool | None]:
     """An event's type and success, as far as kloppy's own types tell."""
-    said, result = marks(event), name_of(event.result)
+    said, result = qualifiers_of(event), name_of(event.result)
     success = event.result.is_success if result else None
     match event.event_type.name:
         case "PASS":
-            return first_of(RESTARTS | {"CROSS": "cross"}, said) or "pass", success
+            return first_of(SET_PIECES | {"CROSS": "cross"}, said) or "pass", success
         case "SHOT" if result == "OWN_GOAL":
             return "own_goal", False
         case "SHOT":

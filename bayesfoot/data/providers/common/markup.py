@@ -21,12 +21,12 @@ def is_xml(file: SourceFile) -> bool:
     return decoded(file.head(4096)).lstrip().startswith("<")
 
 
-def read_json(file: SourceFile, megabytes: int | None = None) -> Any:
-    return parse_json(file.place, file.text(megabytes or limits.MATCH_MEGABYTES))
+def read_json(file: SourceFile) -> Any:
+    return parse_json(file.place, file.text(limits.MATCH_MEGABYTES))
 
 
-def read_xml(file: SourceFile, megabytes: int | None = None) -> Element:
-    return parse_xml(file.place, file.read(megabytes or limits.MATCH_MEGABYTES))
+def read_xml(file: SourceFile) -> Element:
+    return parse_xml(file.place, file.read(limits.MATCH_MEGABYTES))
 
 
 def parse_json(place: str, text: str, *, partial: bool = False) -> Any:
@@ -56,8 +56,8 @@ def too_deep(place: str) -> InputError:
     return InputError(f"{place}: the nesting is deeper than the limit of {limits.NESTING}.")
 
 
-def stated(element: Element | None) -> dict[str, str]:
-    """Its attributes, less the empty ones."""
+def attributes(element: Element | None) -> dict[str, str]:
+    """Those that aren't empty."""
     items = () if element is None else element.items()
     return {name: value.strip() for name, value in items if value.strip()}
 

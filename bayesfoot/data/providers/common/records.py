@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from math import nan
 from typing import Any
 
 import msgspec
 
 from bayesfoot.data.notices import refusal
+from bayesfoot.data.providers.common.markup import read_json
+from bayesfoot.data.sources import SourceFile
 from bayesfoot.errors import InputError
-from bayesfoot.text import printable
 
 type Id = int | str
 
@@ -29,11 +32,30 @@ def id_of(stated: object) -> str | None:
     return None if stated is None or stated == "" else str(stated)
 
 
+def xy_of(point: Any) -> tuple[float, float]:
+    """A record's `x` and `y`, or NaN for both if it lacks either."""
+    return (nan, nan) if point is None or point.x is None or point.y is None else (point.x, point.y)
+
+
+def clock_seconds(clock: str) -> float:
+    """From `mm:ss.s` or `hh:mm:ss.s`."""
+    return sum(float(part) * 60**n for n, part in enumerate(reversed(clock.split(":"))))
+
+
+def epoch_seconds(moment: datetime) -> float:
+    """One with no time zone is taken for UTC, so that the reader's own makes no difference."""
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
 def record[T](raw: Any, shape: type[T], place: str) -> T:
     try:
         return msgspec.convert(raw, shape, strict=False)  # XML's numbers are text, as some JSON's
     except msgspec.ValidationError as error:
-        raise refusal(place, complaint(error)) from error
+        raise refusal(place, _complaint(error)) from error
+
+
+def read_record[T](file: SourceFile, shape: type[T]) -> T:
+    return record(read_json(file), shape, file.place)
 
 
 def event_records[T](raws: Iterable[Any], shape: type[T], place: str, id_key: str) -> list[T]:
@@ -46,10 +68,10 @@ def event_records[T](raws: Iterable[Any], shape: type[T], place: str, id_key: st
 
 def missing(place: str, event: object, what: str) -> InputError:
     """For a field that only some events need."""
-    return InputError(printable(f"{place}, event {event}: `{what}` is missing."))
+    return refusal(f"{place}, event {event}", f"`{what}` is missing")
 
 
-def complaint(error: msgspec.ValidationError) -> str:
+def _complaint(error: msgspec.ValidationError) -> str:
     parts = _COMPLAINT.fullmatch(str(error))
     cause, path = (parts["cause"], parts["path"]) if parts else ("", None)
     if lacking := _MISSING.fullmatch(cause):

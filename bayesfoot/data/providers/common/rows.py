@@ -133,3 +133,8 @@ def changing_ends(first: str | None, teams: Iterable[str]) -> dict[int, str]:
 def first_of[K](meanings: Mapping[K, str], marks: Container[K]) -> str | None:
     """Of the meanings of an event's tags or qualifiers, the one that is listed first."""
     return next((meaning for mark, meaning in meanings.items() if mark in marks), None)
+
+
+def with_own_goals_turned(events: pd.DataFrame) -> pd.DataFrame:
+    """An own goal may be placed where the other team would have scored it."""
+    return turned(events, np.where((events["type"] == "own_goal") & (events["x"] > 0), -1, 1))

@@ -7,13 +7,12 @@ from typing import Any
 
 from msgspec import UNSET
 
-from bayesfoot.data.events.columns import KICK_OFF_MINUTES, KICK_OFF_SECONDS, OPEN_PLAY, RESTARTS
-from bayesfoot.data.providers.common.records import event_records, id_of, missing
+from bayesfoot.data.events.columns import KICK_OFF_MINUTES, KICK_OFF_SECONDS, KICKS
+from bayesfoot.data.notices import refusal
+from bayesfoot.data.providers.common.records import event_records, id_of, missing, xy_of
 from bayesfoot.data.providers.common.rows import Row
 from bayesfoot.data.providers.common.squads import position_of
 from bayesfoot.data.providers.impect.records import Clock, Event, Place, Player, Shot, Squad
-from bayesfoot.errors import InputError
-from bayesfoot.text import printable
 
 _TYPES: dict[str, tuple[str, bool | None]] = {
     "BLOCK": ("block", None),
@@ -62,7 +61,7 @@ def event_rows(raws: Sequence[Any], squads: Sequence[str], place: str) -> list[R
             position=position_of(player.position),
         )
         is_goal = event.action_type == "GOAL"
-        own = [*_duel(event, row, squads), _meant(event, row, place)]
+        own = [*_duel(event, row, squads), _with_type(event, row, place)]
         needs_team = is_goal or any(one.type not in (None, "whistle", "out") for one in own)
         if row.team_id is None and (
             needs_team or (event.squad_id is UNSET and own[-1].type == "out")
@@ -81,7 +80,7 @@ def event_rows(raws: Sequence[Any], squads: Sequence[str], place: str) -> list[R
     return rows
 
 
-def _meant(event: Event, row: Row, place: str) -> Row:
+def _with_type(event: Event, row: Row, place: str) -> Row:
     name, action = event.action_type, str(event.action)
     if name == "FREE_KICK" and not (event.pass_ or event.shot or "FREE_KICK" in action):
         raise missing(place, row.event, "pass` or `shot")
@@ -154,7 +153,7 @@ def _count_goal(goal: Row, rows: list[Row]) -> None:
         return
     for number in reversed(recent):
         row = rows[number]
-        if row.team_id == goal.team_id and row.type in OPEN_PLAY | RESTARTS:
+        if row.team_id == goal.team_id and row.type in KICKS:
             rows[number] = row._replace(goal=True, success=row.type == "shot" or row.success)
             return
     rows.append(goal._replace(type="touch", goal=True))
@@ -200,7 +199,7 @@ def _moment(clock: Clock, period: int | None, where: str) -> tuple[int, float]:
     if seconds is not None and not 0 <= seconds < len(KICK_OFF_MINUTES) * _PERIOD_SECONDS:
         seconds = None
     if not parts and seconds is None:
-        raise InputError(printable(f"{where}: `gameTime` is missing, or isn't a time."))
+        raise refusal(where, "`gameTime` is missing, or isn't a time")
     if period is None and parts:  # time added on at 45:00 is the first half's
         shown = parts[0] - (len(parts) > 1)
         period = max(key for key, start in KICK_OFF_MINUTES.items() if 60 * start <= max(shown, 0))
@@ -211,5 +210,4 @@ def _moment(clock: Clock, period: int | None, where: str) -> tuple[int, float]:
 
 
 def _point(place: Place | None) -> tuple[float, float]:
-    point = place.adj_coordinates if place else None
-    return (nan, nan) if point is None or point.x is None or point.y is None else (point.x, point.y)
+    return xy_of(place and place.adj_coordinates)

@@ -7,8 +7,8 @@ import pandas as pd
 
 from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, Reader
 from bayesfoot.data.providers.common.kloppy_tracking import load_tracking
-from bayesfoot.data.providers.common.markup import read_json, read_xml
-from bayesfoot.data.providers.common.records import Record, record
+from bayesfoot.data.providers.common.markup import read_xml
+from bayesfoot.data.providers.common.records import Record, read_record
 from bayesfoot.data.providers.metrica.events import from_dataset, match_table
 from bayesfoot.data.providers.metrica.metadata import for_kloppy, parse_metadata
 from bayesfoot.data.tracking.match import Pitch, Tracking
@@ -26,7 +26,7 @@ class _File(Record):
 
 
 def read_events(delivery: Delivery) -> pd.DataFrame:
-    raws = record(read_json(delivery.file), _File, delivery.place).data
+    raws = read_record(delivery.file, _File).data
     file = delivery.get(METADATA)
     metadata = parse_metadata(read_xml(file) if file else Element("main"), delivery.match)
     return match_table(raws, metadata, delivery.place)

@@ -9,8 +9,8 @@ from msgspec import Meta, field
 
 from bayesfoot.data.events.columns import PASSES
 from bayesfoot.data.providers.common.feeds import KloppyEvents
-from bayesfoot.data.providers.common.kloppy_events import marks
-from bayesfoot.data.providers.common.records import Record, event_records, missing
+from bayesfoot.data.providers.common.kloppy_events import qualifiers_of
+from bayesfoot.data.providers.common.records import Record, event_records, missing, xy_of
 from bayesfoot.data.providers.common.rows import (
     Row,
     changing_ends,
@@ -20,6 +20,7 @@ from bayesfoot.data.providers.common.rows import (
 )
 from bayesfoot.data.providers.common.squads import Person, merged
 from bayesfoot.data.providers.metrica.metadata import Metadata, position_in
+from bayesfoot.data.tracking.match import Pitch
 
 _KICKS = ("PASS", "BALL LOST", "BALL OUT")
 _SET_PIECES = {
@@ -74,9 +75,9 @@ class Event(Record):
 def match_table(raws: Sequence[Any], metadata: Metadata, place: str) -> pd.DataFrame:
     events, sheet = event_records(raws, Event, place, "index"), metadata.sheet
     people = [party for event in events for party in (event.player, event.to) if party]
-    id_of = {party.name: party.id for party in people if party.name and party.id}
+    ids_by_name = {party.name: party.id for party in people if party.name and party.id}
     for party in people:
-        party.id = party.id or id_of.get(party.name or "")
+        party.id = party.id or ids_by_name.get(party.name or "")
     named = {party.key: Person(party.name or party.key) for party in people if party.key}
     teams = {str(event.team.id): event.team.name for event in events if event.team.name}
     ids = {str(event.team.id): str(event.team.id) for event in events}
@@ -92,12 +93,13 @@ def match_table(raws: Sequence[Any], metadata: Metadata, place: str) -> pd.DataF
 
 def from_dataset(loaded: KloppyEvents) -> pd.DataFrame:
     dataset, sheet, pitch, place = loaded
-
     raws: dict[object, Any] = {}  # kloppy repeats a kick's for the ball's going out
     for event in dataset.events:
         if raw := event.raw_event:
             # It keeps a set piece only as a qualifier of the kick.
-            for name in _SET_PIECES.keys() & {mark.replace("_", " ") for mark in marks(event)}:
+            for name in _SET_PIECES.keys() & {
+                mark.replace("_", " ") for mark in qualifiers_of(event)
+            }:
                 set_piece = {"type": {"name": "SET PIECE"}, "subtypes": {"name": name}}
                 raws[name, raw["index"]] = raw | set_piece
             raws[raw["index"]] = raw
@@ -112,7 +114,7 @@ def from_dataset(loaded: KloppyEvents) -> pd.DataFrame:
     return match_table(list(raws.values()), Metadata(sheet, pitch, starts, None), place)
 
 
-def _rows(events: list[Event], pitch: tuple[float, float], place: str) -> Iterator[Row]:
+def _rows(events: list[Event], pitch: Pitch, place: str) -> Iterator[Row]:
     restart = None
     cards: dict[str | None, str] = {}
     for number, event in enumerate(events, start=1):
@@ -155,7 +157,7 @@ def _challenge(row: Row, details: set[str]) -> Row:
     return row._replace(type=first_of(_CHALLENGES, details) or "loose_ball", success=won)
 
 
-def _kick(row: Row, event: Event, restart: str | None, pitch: tuple[float, float]) -> Iterator[Row]:
+def _kick(row: Row, event: Event, restart: str | None, pitch: Pitch) -> Iterator[Row]:
     details, end = event.details, event.end or _Moment()
     end_x, end_y = _metres(end, pitch)
     complete = event.type.name == "PASS" and "OFFSIDE" not in details
@@ -197,7 +199,6 @@ def _kick_type(event: Event, restart: str | None) -> str | None:
     return "cross" if "CROSS" in details else "pass"
 
 
-def _metres(moment: _Moment, pitch: tuple[float, float]) -> tuple[float, float]:
-    if moment.x is None or moment.y is None:
-        return nan, nan
-    return (moment.x - 0.5) * pitch[0], (0.5 - moment.y) * pitch[1]
+def _metres(moment: _Moment, pitch: Pitch) -> tuple[float, float]:
+    x, y = xy_of(moment)
+    return (x - 0.5) * pitch[0], (0.5 - y) * pitch[1]

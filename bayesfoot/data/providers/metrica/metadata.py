@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH
 from bayesfoot.data.providers.common.kloppy_tracking import STAND_IN_SHIRT
-from bayesfoot.data.providers.common.markup import positive, stated, text_at
+from bayesfoot.data.providers.common.markup import attributes, positive, text_at
 from bayesfoot.data.providers.common.squads import Person, Sheet, position_of, small_number
+from bayesfoot.data.tracking.match import USUAL_PITCH, Pitch, pitch_of
 
 _PERIODS = ("first_half", "second_half", "first_extra_half", "second_extra_half")
 
@@ -16,7 +16,7 @@ class Metadata(NamedTuple):
     """`starts` are in seconds on the events' clock. `rightwards` attacks that way first."""
 
     sheet: Sheet
-    pitch: tuple[float, float]
+    pitch: Pitch
     starts: dict[int, float]
     rightwards: str | None
 
@@ -35,7 +35,7 @@ def parse_metadata(root: Element, match: str) -> Metadata:
         match,
         {key: name for key, team in teams.items() if (name := text_at(team, "Name"))},
         players,
-        stated(root.find(".//Score")).get("idLocalTeam"),
+        attributes(root.find(".//Score")).get("idLocalTeam"),
         text_at(root, ".//Session/Start"),
     )
     length, width, rate = (
@@ -49,7 +49,7 @@ def parse_metadata(root: Element, match: str) -> Metadata:
         if rate and (frame := positive(frames.get(f"{name}_start")))
     }
     facing = {_parameters(t).get("attack_direction_first_half"): key for key, t in teams.items()}
-    pitch = (length, width) if length and width else (PITCH_LENGTH, PITCH_WIDTH)
+    pitch = pitch_of(length, width) or USUAL_PITCH
     return Metadata(sheet, pitch, starts, facing.get("left_to_right"))
 
 

@@ -4,15 +4,14 @@ from xml.etree.ElementTree import Element
 
 import pandas as pd
 
-from bayesfoot.data.notices import tell
+from bayesfoot.data.notices import refusal, tell
 from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, Reader
-from bayesfoot.data.providers.common.markup import read_xml, stated, text_at
+from bayesfoot.data.providers.common.markup import attributes, read_xml, text_at
 from bayesfoot.data.providers.common.records import event_records
 from bayesfoot.data.providers.common.squads import Person, Sheet, full_name, small_number
 from bayesfoot.data.providers.opta.events import from_dataset, match_table
 from bayesfoot.data.providers.opta.lineups import position_in
 from bayesfoot.data.providers.opta.log import Event
-from bayesfoot.errors import InputError
 
 F24 = Feed(
     "Opta F24 events",
@@ -33,19 +32,17 @@ F7 = Feed(
 def read(delivery: Delivery) -> pd.DataFrame:
     games = list(read_xml(delivery.file).iter("Game"))
     if not games:
-        raise InputError(f"{delivery.place}: this isn't {F24.title}, since `Game` is missing.")
+        raise refusal(delivery.place, f"this isn't {F24.title}, since `Game` is missing")
     lineups = delivery.get(F7)
     # A second leg's F7 holds the first leg's line-ups too.
     documents = list(read_xml(lineups).iter("SoccerDocument")) if lineups else []
     tables = []
     for game in games:
-        if len(games) > 1 and "id" not in stated(game):
-            raise InputError(
-                f"{delivery.place}: it holds several games, and one's `id` is missing."
-            )
-        match = stated(game).get("id", delivery.match)
+        if len(games) > 1 and "id" not in attributes(game):
+            raise refusal(delivery.place, "it holds several games, and one's `id` is missing")
+        match = attributes(game).get("id", delivery.match)
         ours = (one for one in documents if _id(one, "uID") in (match, None))
-        sheet = _sheet(match, stated(game), next(ours, Element("SoccerDocument")))
+        sheet = _sheet(match, attributes(game), next(ours, Element("SoccerDocument")))
         if not sheet.teams:
             tell(f"{delivery.place}: no {F7.title} name its teams, so ids are used.")
         raws = map(_raw, game.iter("Event"))
@@ -56,11 +53,11 @@ def read(delivery: Delivery) -> pd.DataFrame:
 
 
 def _raw(event: Element) -> dict[str, object]:
-    fields = stated(event)
+    fields = attributes(event)
     seconds, point, milliseconds = fields.get("timestamp", "").partition(".")
     if point:  # they aren't padded: `14.39` is 14.039
         fields["timestamp"] = f"{seconds}.{milliseconds.zfill(3)}"
-    return {**fields, "qualifiers": [stated(qualifier) for qualifier in event.iter("Q")]}
+    return {**fields, "qualifiers": [attributes(qualifier) for qualifier in event.iter("Q")]}
 
 
 def _sheet(match: str, game: dict[str, str], document: Element) -> Sheet:
@@ -86,7 +83,7 @@ def _sheet(match: str, game: dict[str, str], document: Element) -> Sheet:
 
 def _id(element: Element | None, attribute: str) -> str | None:
     """F7 puts a letter before the ids that F24 uses."""
-    return stated(element).get(attribute, "").lstrip("fpt") or None
+    return attributes(element).get(attribute, "").lstrip("fpt") or None
 
 
 def _name(player: Element) -> str | None:
@@ -94,8 +91,4 @@ def _name(player: Element) -> str | None:
     return full_name(*parts) or text_at(player, "PersonName/Known")
 
 
-PROVIDER = Provider(
-    "opta",
-    events=(Reader(F24, read, (F7,)),),
-    from_dataset=from_dataset,
-)
+PROVIDER = Provider("opta", events=(Reader(F24, read, (F7,)),), from_dataset=from_dataset)

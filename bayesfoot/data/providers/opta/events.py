@@ -78,7 +78,6 @@ def match_table(events: Sequence[Event], sheet: Sheet, place: str) -> pd.DataFra
 
 def from_dataset(loaded: KloppyEvents) -> pd.DataFrame:
     dataset, sheet, _, place = loaded
-
     # kloppy keeps no events for the periods' starts, nor for the players who come on.
     events = [
         Event(log.START, period.id, f"start-{period.id}", timestamp=str(period.start_timestamp))

@@ -4,13 +4,13 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from math import floor, inf, nan
 from statistics import median_low
 from typing import Any
 
 from bayesfoot.data.events.columns import KICK_OFF_MINUTES, KICK_OFF_SECONDS
-from bayesfoot.data.providers.common.records import Record, id_of, missing
+from bayesfoot.data.providers.common.records import Record, epoch_seconds, id_of, missing
 
 PLAYER_OFF, PLAYER_ON, CARD, GOAL, START, SET_UP, NEW_FORMATION = 18, 19, 17, 16, 32, 34, 40
 _AFTER_INTERVAL = {10: 2, 11: 3, 12: 4, 13: 5}
@@ -144,6 +144,5 @@ def _stamp(event: Event) -> float:
 
 def _seconds(timestamp: object) -> float:
     with suppress(ValueError, OverflowError):
-        moment = datetime.fromisoformat(str(timestamp))
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        return epoch_seconds(datetime.fromisoformat(str(timestamp)))
     return nan

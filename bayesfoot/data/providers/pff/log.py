@@ -4,12 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from bayesfoot.data.events.columns import (
-    KICK_OFF_SECONDS,
-    PITCH_LENGTH,
-    PITCH_WIDTH,
-    SHOOT_OUT_PERIOD,
-)
+from bayesfoot.data.events.columns import KICK_OFF_SECONDS, SHOOT_OUT_PERIOD
 from bayesfoot.data.notices import refusal
 from bayesfoot.data.providers.common.feeds import Delivery
 from bayesfoot.data.providers.common.markup import read_json
@@ -17,8 +12,8 @@ from bayesfoot.data.providers.common.records import Id, event_records, missing
 from bayesfoot.data.providers.common.squads import Person, Sheet, position_of, small_number
 from bayesfoot.data.providers.pff.records import Event
 from bayesfoot.data.providers.pff.sheets import Metadata, read_sheets
+from bayesfoot.data.tracking.match import USUAL_PITCH
 
-_KEEPER = "goalkeeper"
 _AFTER_PLAY = ("SUB", "FOUL", "ON", "OFF")
 
 
@@ -39,7 +34,7 @@ class Log:
             raise refusal(self.place, "this isn't a list, as PFF's events are")
         events = event_records(raws, Event, self.place, "gameEventId")
         self.entries = list(_timed(events, self.place))
-        self.pitch = metadata.pitch or (PITCH_LENGTH, PITCH_WIDTH)
+        self.pitch = metadata.pitch or USUAL_PITCH
         self.home, self.away = str(metadata.homeTeam.id), str(metadata.awayTeam.id)
         teams = (metadata.homeTeam, metadata.awayTeam)
         names = {str(team.id): team.name for team in teams if team.name}
@@ -83,10 +78,8 @@ class Log:
         for _, period, _, event in self.entries:
             for sign, spots in ((-1, event.home_players), (1, event.away_players)):
                 for spot in spots or ():
-                    if (
-                        spot.x
-                        and self.position(spot.player_id, spot.position_group_type) == _KEEPER
-                    ):
+                    position = self.position(spot.player_id, spot.position_group_type)
+                    if spot.x and position == "goalkeeper":
                         votes[period] += sign if spot.x > 0 else -sign
         starts = (metadata.homeTeamStartLeft, metadata.homeTeamStartLeftExtraTime)
         stated = [1 if (starts[n // 2] is not False) == (n % 2 == 0) else -1 for n in range(4)]

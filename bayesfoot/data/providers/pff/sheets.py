@@ -2,8 +2,8 @@
 
 from bayesfoot.data.providers.common.feeds import Delivery, Feed
 from bayesfoot.data.providers.common.markup import read_json
-from bayesfoot.data.providers.common.records import Id, Record, record
-from bayesfoot.data.tracking.match import Pitch
+from bayesfoot.data.providers.common.records import Id, Record, read_record, record
+from bayesfoot.data.tracking.match import Pitch, pitch_of
 from bayesfoot.errors import InputError
 
 METADATA = Feed("PFF metadata", marks=("$.homeTeamStartLeft|$.homeTeamKit",), match="$.id")
@@ -39,7 +39,7 @@ class Metadata(Record):
         pitches = (self.stadium or _Stadium()).pitches or []
         laid = [one for one in pitches if (one.startDate or "") <= (self.date or "")]
         one = max(laid or pitches[:1], key=lambda one: one.startDate or "", default=_Pitch())
-        return (one.length, one.width) if one.length and one.width else None
+        return pitch_of(one.length, one.width)
 
 
 class Player(Record):
@@ -57,7 +57,7 @@ class Listed(Record):
 def read_sheets(delivery: Delivery) -> tuple[Metadata, list[Listed]]:
     raw = read_json(file := delivery.need(METADATA))
     metadata = record(raw[0] if raw and isinstance(raw, list) else raw, Metadata, file.place)
-    rosters = record(read_json(file := delivery.need(ROSTERS)), list[Listed], file.place)
+    rosters = read_record(file := delivery.need(ROSTERS), list[Listed])
     teams = {str(metadata.homeTeam.id), str(metadata.awayTeam.id)}
     if any(str(one.team.id) not in teams for one in rosters):
         raise InputError(f"{file.place}: these are the rosters of another match.")

@@ -57,10 +57,8 @@ def read(delivery: Delivery, pitch: Pitch | None) -> Tracking:
 
 def _with_extra_time_aligned(tracking: Tracking) -> Tracking:
     """Some matches' extra time is delivered turned round. As in kloppy, it starts as play did."""
-    team = tracking.teams[0]
-    if {1, 3} <= set(tracking.periods) and tracking.direction(team, 1) != tracking.direction(
-        team, 3
-    ):
+    starts = tracking.periods.keys() & {1, 3}
+    if len({tracking.direction(tracking.teams[0], period) for period in starts}) == 2:
         late = slice(tracking.periods[3].start, None)
         tracking.xy[late] *= -1
         tracking.ball[late, :2] *= -1

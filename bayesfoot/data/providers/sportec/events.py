@@ -3,13 +3,17 @@
 from collections.abc import Iterator, Sequence
 from math import nan
 
-import numpy as np
 import pandas as pd
 
-from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH, RESTARTS, turned
+from bayesfoot.data.events.columns import AIMED_PASSES, PITCH_LENGTH, PITCH_WIDTH
 from bayesfoot.data.providers.common.feeds import KloppyEvents
-from bayesfoot.data.providers.common.records import missing
-from bayesfoot.data.providers.common.rows import Row, event_table, facing_forward
+from bayesfoot.data.providers.common.records import epoch_seconds, missing
+from bayesfoot.data.providers.common.rows import (
+    Row,
+    event_table,
+    facing_forward,
+    with_own_goals_turned,
+)
 from bayesfoot.data.providers.common.squads import Person, merged
 from bayesfoot.data.providers.sportec import log
 from bayesfoot.data.providers.sportec.information import POSITIONS, Information
@@ -60,14 +64,11 @@ def match_table(events: Sequence[Event], information: Information, place: str) -
     )
     rows = (row for number in range(len(play)) for row in reader.rows(number))
     rightwards = {period: event.team_left for period, _, event in play if event.team_left}
-    table = facing_forward(event_table(rows, sheet, place), rightwards)
-    # An own goal may be placed where the other team would have scored it.
-    return turned(table, np.where((table["type"] == "own_goal") & (table["x"] > 0), -1, 1))
+    return with_own_goals_turned(facing_forward(event_table(rows, sheet, place), rightwards))
 
 
 def from_dataset(loaded: KloppyEvents) -> pd.DataFrame:
     dataset, sheet, pitch, place = loaded
-
     team_of = {p.player_id: team.team_id for team in dataset.metadata.teams for p in team.players}
     return match_table(log.from_kloppy(dataset, place), Information(sheet, team_of, pitch), place)
 
@@ -116,7 +117,7 @@ class _Reader:
             return row._replace(success=goal or "savedshot" in event.tags, goal=goal)
         if row.type == "touch" and event.defensive_clearance == "true":
             row = row._replace(type="clearance")
-        elif row.type in RESTARTS | {"pass", "cross"}:
+        elif row.type in AIMED_PASSES:
             row = self._passed(row, event)
         else:
             return row
@@ -155,7 +156,7 @@ class _Reader:
         event, before = self.play[number].event, self.play[max(number - 1, 0)]
         time = before.time if before.period == restart.period else 0.0
         if event.decision_timestamp:
-            wait = log.seconds(event.event_time) - log.seconds(event.decision_timestamp)
+            wait = epoch_seconds(event.event_time) - epoch_seconds(event.decision_timestamp)
             time = min(max(restart.time - wait, 0.0), restart.time)
         others = (team for team in self.information.sheet.teams if team != restart.team_id)
         return Row(f"{restart.event}-ball-out", restart.period, time, "out", next(others, None))

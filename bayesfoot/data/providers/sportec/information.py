@@ -4,7 +4,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from bayesfoot.data.providers.common.kloppy_tracking import STAND_IN_SHIRT
-from bayesfoot.data.providers.common.markup import positive, read_xml, stated
+from bayesfoot.data.providers.common.markup import attributes, positive, read_xml
 from bayesfoot.data.providers.common.squads import Person, Sheet, full_name, small_number
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tracking.match import Pitch
@@ -30,7 +30,7 @@ class Information(NamedTuple):
 
 def read_information(file: SourceFile, match: str) -> Information:
     root = read_xml(file)
-    general, ground = stated(root.find(".//General")), stated(root.find(".//Environment"))
+    general, ground = attributes(root.find(".//General")), attributes(root.find(".//Environment"))
     teams = {
         general[f"{role}TeamId"]: general[f"{role}TeamName"]
         for role in ("Home", "Guest")
@@ -38,12 +38,12 @@ def read_information(file: SourceFile, match: str) -> Information:
     }
     home, players, team_of = general.get("HomeTeamId"), {}, {}
     for element in root.iter("Team"):
-        team = stated(element)
+        team = attributes(element)
         role = team.get("Role", "").title()
         if key := team.get("TeamId") or general.get(f"{role}TeamId"):
             teams[key] = team.get("TeamName") or teams.get(key, key)
             home = key if role == "Home" else home
-            for player in map(stated, element.iter("Player")):
+            for player in map(attributes, element.iter("Player")):
                 if person := player.get("PersonId"):
                     players[person], team_of[person] = _person(player), key
     pitch = pitch_size(ground.get("PitchX"), ground.get("PitchY"))

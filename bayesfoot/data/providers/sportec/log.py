@@ -1,7 +1,7 @@
 """Sportec's log of a match: each event's nested tags as one record, and its period and time."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
@@ -9,9 +9,9 @@ from msgspec import field
 
 from bayesfoot.data.events.columns import SHOOT_OUT_PERIOD
 from bayesfoot.data.notices import tell
-from bayesfoot.data.providers.common.kloppy_events import marks
-from bayesfoot.data.providers.common.markup import stated
-from bayesfoot.data.providers.common.records import Record, event_records
+from bayesfoot.data.providers.common.kloppy_events import qualifiers_of
+from bayesfoot.data.providers.common.markup import attributes
+from bayesfoot.data.providers.common.records import Record, epoch_seconds, event_records
 from bayesfoot.errors import InputError
 from bayesfoot.text import counted, printable
 
@@ -78,7 +78,7 @@ def from_xml(root: Element, place: str) -> list[Event]:
         raw: dict[str, Any] = {"EventId": str(number)}
         for part in reversed(list(element.iter())):
             if part.tag != "BlockedShot":  # whose `Player` is the blocker
-                raw |= stated(part)
+                raw |= attributes(part)
         raw["Tags"] = {part.tag.lower() for part in element.iter() if part is not element}
         raws[raw["EventId"]] = raw
     kept = (raw for raw in raws.values() if "delete" not in raw["Tags"])
@@ -98,7 +98,7 @@ def from_kloppy(dataset: Any, place: str) -> list[Event]:
     for event in dataset.events:
         if raw := event.raw_event:
             tags = {_KLOPPY_TAGS.get(event.event_type.name, event.event_name.lower())}
-            tags |= marks(event)
+            tags |= qualifiers_of(event)
             if "shotatgoal" in tags and event.result:
                 tags.add(_KLOPPY_SHOTS.get(event.result.name, "othershot"))
             if "play" in tags and "Side" in raw:
@@ -111,8 +111,10 @@ def in_order(events: Iterable[Event], place: str) -> Iterator[Timed]:
     """An event's period follows from its time: the file ends with those added afterwards."""
     period, start, over, early = 0, 0.0, True, 0
     interval: list[Event] = []
-    for event in sorted(events, key=lambda e: (seconds(e.event_time), not e.tags & _KICK_OFFS)):
-        moment, section = seconds(event.event_time), _SECTIONS.get(event.game_section.lower())
+    for event in sorted(
+        events, key=lambda e: (epoch_seconds(e.event_time), not e.tags & _KICK_OFFS)
+    ):
+        moment, section = epoch_seconds(event.event_time), _SECTIONS.get(event.game_section.lower())
         if not event.tags:
             cause = "it holds no tag, such as `Play`, that says what happened"
             raise InputError(printable(f"{place}, event {event.event_id}: {cause}."))
@@ -136,13 +138,9 @@ def in_order(events: Iterable[Event], place: str) -> Iterator[Timed]:
     if not period:
         raise _no_kick_off(place, "firstHalf")
     # Cards are still shown after the last whistle.
-    yield from (Timed(period, seconds(e.event_time) - start, e) for e in interval)
+    yield from (Timed(period, epoch_seconds(e.event_time) - start, e) for e in interval)
     if early:
         tell(f"{place}: left out {counted(early, 'event')} before the first kick-off.")
-
-
-def seconds(moment: datetime) -> float:
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 def _no_kick_off(place: str, section: str) -> InputError:

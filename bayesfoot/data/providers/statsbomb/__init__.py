@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH
 from bayesfoot.data.providers.common.feeds import Delivery, Feed, KloppyEvents, Provider, Reader
 from bayesfoot.data.providers.common.freeze_frames import FreezeFrames
 from bayesfoot.data.providers.common.markup import read_json
@@ -15,6 +14,7 @@ from bayesfoot.data.providers.statsbomb.events import logged_events, match_table
 from bayesfoot.data.providers.statsbomb.freeze_frames import framed_passes
 from bayesfoot.data.providers.statsbomb.records import Event, Fixture, HomeTeam, Squad
 from bayesfoot.data.sources import SourceFile
+from bayesfoot.data.tracking.match import USUAL_PITCH
 from bayesfoot.errors import InputError
 
 EVENTS = Feed(
@@ -55,7 +55,7 @@ def _read_freeze_frames(delivery: Delivery) -> FreezeFrames:
     events = logged_events(_entries(delivery.file), delivery.place)
     if not (passes := framed_passes(events, _entries(file), file.place)):
         raise InputError(f"{file.place}: none of its frames is of a pass in {delivery.place}.")
-    return FreezeFrames(_table(events, delivery), passes, None, (PITCH_LENGTH, PITCH_WIDTH))
+    return FreezeFrames(_table(events, delivery), passes, None, USUAL_PITCH)
 
 
 def _table(events: list[Event], delivery: Delivery) -> pd.DataFrame:

@@ -9,19 +9,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.providers.common.records import event_records, missing
+from bayesfoot.data.notices import refusal
+from bayesfoot.data.providers.common.records import clock_seconds, event_records, missing
 from bayesfoot.data.providers.common.rows import Row, event_table
 from bayesfoot.data.providers.common.squads import Person, Sheet, merged, position_of, small_number
 from bayesfoot.data.providers.statsbomb import meanings
 from bayesfoot.data.providers.statsbomb.records import Entity, Event, Location, word
-from bayesfoot.errors import InputError
-from bayesfoot.text import printable
 
 # The markings' distances from the centre spot, on StatsBomb's pitch of 120 by 80 yards and in
 # metres. Places between them are interpolated, so that what was in the box stays in the box.
 _ALONG = (0, 10, 38, 42, 48, 54, 60, 120), (0, 9.15, 32.35, 36, 41.5, 47, 52.5, 105)
 _ACROSS = (0, 4, 10, 22, 40, 80), (0, 3.66, 9.16, 20.16, 34, 68)
-_CLOCK = re.compile(r"(\d{1,2}):(\d\d):(\d\d(?:\.\d+)?)")
+_CLOCK = re.compile(r"\d{1,2}:\d\d:\d\d(\.\d+)?")
 
 
 def logged_events(raws: Iterable[Any], place: str) -> list[Event]:
@@ -134,13 +133,13 @@ class _Match:
             raise missing(self.place, label, "period")
         if event.timestamp is None:
             raise missing(self.place, label, "timestamp")
-        if not (clock := _CLOCK.fullmatch(event.timestamp.strip())):
+        if not _CLOCK.fullmatch(event.timestamp.strip()):
             cause = "`timestamp` isn't a time such as 00:12:34.567"
-            raise InputError(printable(f"{self.place}, event {label}: {cause}."))
+            raise refusal(f"{self.place}, event {label}", cause)
         return Row(
             f"{self.given.match}-{number}" if event.id is None else str(event.id),
             event.period,
-            3600 * int(clock[1]) + 60 * int(clock[2]) + float(clock[3]),
+            clock_seconds(event.timestamp),
             None,
             team,
             player,

@@ -17,8 +17,8 @@ from bayesfoot.data.providers.common.rows import Row, event_table
 from bayesfoot.data.providers.common.squads import Sheet
 from bayesfoot.data.providers.wyscout import sheets, v2, v3
 from bayesfoot.data.providers.wyscout.cards import with_cards_settled
-from bayesfoot.data.providers.wyscout.files import MatchFile, read_match_file
 from bayesfoot.data.providers.wyscout.goals import with_every_goal
+from bayesfoot.data.providers.wyscout.records import MatchFile, read_match_file
 from bayesfoot.data.providers.wyscout.sheets import Report
 from bayesfoot.data.providers.wyscout.timeline import Timeline
 from bayesfoot.errors import InputError
@@ -33,7 +33,7 @@ V3 = Feed(
     match="matchId",
 )
 # A match whose events show neither version, as when there are none.
-EITHER = Feed(
+UNVERSIONED = Feed(
     "Wyscout events", ("$.events|$.players|$.match", "team.wyId|$.match.wyId"), match="matchId"
 )
 
@@ -53,7 +53,7 @@ def _collector_paused() -> Iterator[None]:
 @_collector_paused()
 def _read(delivery: Delivery) -> pd.DataFrame:
     feed = delivery.reader.feed
-    if feed is EITHER:
+    if feed is UNVERSIONED:
         raw = read_json(delivery.file)
         version = _version(raw.get("events") if isinstance(raw, dict) else None)
     else:
@@ -122,7 +122,7 @@ PROVIDER = Provider(
     "wyscout",
     events=tuple(
         Reader(feed, _read, (sheets.MATCHES, sheets.TEAMS, sheets.PLAYERS))
-        for feed in (V2, V3, EITHER)
+        for feed in (V2, V3, UNVERSIONED)
     ),
     unused=tuple(
         Feed(f"Wyscout {name}", ("$.wyId",), file_name=f"{name}.json", scope="season")

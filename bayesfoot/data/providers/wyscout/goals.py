@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from math import hypot, nan
 
-from bayesfoot.data.events.columns import RESTARTS, SHOOT_OUT_PERIOD
+from bayesfoot.data.events.columns import AIMED_PASSES, SHOOT_OUT_PERIOD
 from bayesfoot.data.notices import tell
 from bayesfoot.data.providers.common.rows import Row
 
 _SAME_GOAL = 5.0  # seconds between a goal and the keeper's event, in either order
 _CENTRE_SPOT = 6.0  # metres; how roughly a kick-off is placed
-_RESUMES = RESTARTS | {"pass", "cross", "offside"}
+_RESUMES = AIMED_PASSES | {"offside"}
 
 
 def with_every_goal(rows: list[Row], score: Mapping[str, int], place: str) -> list[Row]:

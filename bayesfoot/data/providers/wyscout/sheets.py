@@ -10,7 +10,7 @@ from bayesfoot.data.providers.common.feeds import Feed, SeasonFiles
 from bayesfoot.data.providers.common.markup import read_json
 from bayesfoot.data.providers.common.records import record
 from bayesfoot.data.providers.common.squads import Person, Sheet
-from bayesfoot.data.providers.wyscout.files import (
+from bayesfoot.data.providers.wyscout.records import (
     PERIODS,
     Formation,
     Match,

@@ -7,11 +7,11 @@ from typing import Annotated, NamedTuple
 
 import msgspec
 
-from bayesfoot.data.events.columns import PASSES
+from bayesfoot.data.events.columns import AIMED_PASSES, PASSES
 from bayesfoot.data.notices import tell
 from bayesfoot.data.providers.common.records import CamelRecord, missing
 from bayesfoot.data.providers.common.rows import Row
-from bayesfoot.data.providers.wyscout.files import (
+from bayesfoot.data.providers.wyscout.records import (
     NOWHERE,
     PERIODS,
     MatchPeriod,
@@ -76,7 +76,6 @@ _EVENTS = {  # Wyscout's name, and the plainest sub-event, which stands in for a
 _DUELS = {10, 11, 12, 13}
 _CROSSES = {30, 32, 80}  # tagged if they are high, unlike free kicks and goal kicks
 _KINDS = {36: "hand", 81: "hand", 82: "head", 83: "high", 84: "high", 85: "ground", 86: "ground"}
-_AIMED = PASSES - {"clearance"}
 _PROTEST, _OFFSIDE = 24, 60
 
 _GOAL, _OWN_GOAL, _HEAD, _WON, _HIGH, _LOW = 101, 102, 403, 703, 801, 802
@@ -156,15 +155,14 @@ def _meaning(sub_event: Code, event: Code, tagged: tuple[Tag, ...]) -> _Meaning 
     if not (code := known or (family and _EVENTS[family][1])):
         return None
     event_type, success = _outcome(code, tags)
-    is_pass = event_type in _AIMED
     return _Meaning(
         code,
         is_guessed=not known and code != _OFFSIDE,
         type=event_type,
         success=success,
         goal=_GOAL in tags and event_type not in ("own_goal", "goal_conceded"),
-        has_end=is_pass or event_type == "clearance",
-        kind=_kind(code, tags) if is_pass and known else None,
+        has_end=event_type in PASSES,
+        kind=_kind(code, tags) if event_type in AIMED_PASSES and known else None,
         card=next((card for tag, card in _CARDS.items() if tag in tags), None),
     )
 

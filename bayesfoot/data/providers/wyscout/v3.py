@@ -6,12 +6,12 @@ from typing import Annotated
 
 import msgspec
 
-from bayesfoot.data.events.columns import CONTESTS, KICK_OFF_MINUTES, OPEN_PLAY, PASSES, RESTARTS
+from bayesfoot.data.events.columns import AIMED_PASSES, CONTESTS, KICK_OFF_SECONDS, KICKS, PASSES
 from bayesfoot.data.notices import tell
-from bayesfoot.data.providers.common.records import CamelRecord, missing
+from bayesfoot.data.providers.common.records import CamelRecord, clock_seconds, missing
 from bayesfoot.data.providers.common.rows import Row
 from bayesfoot.data.providers.common.squads import Person, Sheet, position_of
-from bayesfoot.data.providers.wyscout.files import PERIODS, MatchPeriod, Point, id_of, metres
+from bayesfoot.data.providers.wyscout.records import PERIODS, MatchPeriod, Point, id_of, metres
 from bayesfoot.data.providers.wyscout.sheets import unescaped
 from bayesfoot.text import counted
 
@@ -28,8 +28,7 @@ _OTHERS = ("pass", "own_goal", "acceleration", "duel", "game_interruption")
 _ECHOES = ("received_pass", "pressing_attempt")  # they repeat another event, and are left out
 _KNOWN = {*_TYPES, *_SHOTS, *_SHOTS_FACED, *_OTHERS, *_ECHOES}
 _CONCEDED = {"conceded_goal", "penalty_conceded_goal", "conceded_postmatch_penalty"}
-_AIMED = PASSES - {"clearance"}
-_NEED_TEAM = OPEN_PLAY | RESTARTS | CONTESTS | {"own_goal"}
+_NEED_TEAM = KICKS | CONTESTS | {"own_goal"}
 
 
 class EventType(CamelRecord):
@@ -124,25 +123,23 @@ def with_names(sheet: Sheet, events: Sequence[Event]) -> Sheet:
 
 
 def _row(event: Event, teams: dict[int | None, int]) -> Row:
-    hours, minutes, seconds = map(float, event.match_timestamp.split(":"))
     period = PERIODS[event.match_period]
-    minutes += 60 * hours - KICK_OFF_MINUTES[period]
     event_type, success = _meaning(event)
     team, player = event.team.id if event.team else None, event.player or Named()
     is_goal = (event.shot and event.shot.is_goal) or event.type.secondary & {"goal", "penalty_goal"}
     row = Row(
         str(event.id),
         period,
-        round(60 * minutes + seconds, 3),
+        round(clock_seconds(event.match_timestamp) - KICK_OFF_SECONDS[period], 3),
         event_type,
         id_of(team),
         id_of(player.id),
         success,
-        bool(is_goal) and event_type in OPEN_PLAY | RESTARTS,
+        bool(is_goal) and event_type in KICKS,
         *metres(event.location, at_flag=event_type == "corner"),
         position=position_of(player.position) if player.id else None,
     )
-    if event_type not in _AIMED and event_type != "clearance":
+    if event_type not in PASSES:
         return row
     kick = event.pass_ or _NO_DETAILS
     end_x, end_y = metres(kick.end_location)
@@ -152,7 +149,7 @@ def _row(event: Event, teams: dict[int | None, int]) -> Row:
         end_x=end_x,
         end_y=end_y,
         recipient_id=id_of(recipient) if is_team_mate else None,
-        kind=_kind(event, event_type) if event_type in _AIMED else None,
+        kind=_kind(event, event_type) if event_type in AIMED_PASSES else None,
     )
 
 

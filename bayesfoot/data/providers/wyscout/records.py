@@ -9,7 +9,7 @@ import msgspec
 
 from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH
 from bayesfoot.data.providers.common.markup import parse_json
-from bayesfoot.data.providers.common.records import CamelRecord, event_records, record
+from bayesfoot.data.providers.common.records import CamelRecord, event_records, record, xy_of
 from bayesfoot.data.sources import SourceFile
 
 type MatchPeriod = Literal["1H", "2H", "E1", "E2", "1E", "2E", "P"]
@@ -117,11 +117,10 @@ def id_of(number: int | None) -> str | None:
 @lru_cache(maxsize=32_768)  # the percentages are whole
 def metres(point: Point | None, at_flag: bool = False) -> tuple[float, float]:
     """What has no recorded place, such as a goal kick or a blocked cross, is put at a flag."""
-    if point is None or point.x is None or point.y is None:
+    x, y = xy_of(point)
+    if (x, y) in _PLACEHOLDERS and not at_flag:
         return NOWHERE
-    if (point.x, point.y) in _PLACEHOLDERS and not at_flag:
-        return NOWHERE
-    return (point.x - 50) * PITCH_LENGTH / 100, (50 - point.y) * PITCH_WIDTH / 100
+    return (x - 50) * PITCH_LENGTH / 100, (50 - y) * PITCH_WIDTH / 100
 
 
 def read_match_file(file: SourceFile, event: Any) -> MatchFile[Any]:

@@ -1,0 +1,57 @@
+"""A pass counts once, however it is repeated. Rows carry their pass's number, `kick`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from bayesfoot.data.kicks.columns import KEY, MOTION
+from bayesfoot.data.kicks.faults import pass_place
+from bayesfoot.data.notices import refusal, tell
+from bayesfoot.data.tables.reading import Table
+from bayesfoot.text import counted
+
+
+def without_pasted_copies(rows: pd.DataFrame) -> pd.DataFrame:
+    """A pass with two balls is one pass, if each of its rows is there twice."""
+    balls = (rows["role"] == "ball").groupby(rows["kick"]).transform("sum")
+    if (doubled := rows[balls > 1]).empty:
+        return rows
+    hashes = pd.util.hash_pandas_object(doubled, index=False)
+    in_every_copy = hashes.groupby(hashes).transform("size") == balls[doubled.index]
+    copied_whole = in_every_copy.groupby(doubled["kick"]).transform("all")
+    return rows.drop(doubled.index[copied_whole & hashes.duplicated()])
+
+
+def without_renumbered_copies(rows: pd.DataFrame, place: str) -> pd.DataFrame:
+    """Passes alike in all but their id are one, if they state the same moment of the match."""
+    balls = rows[(rows["role"] == "ball") & rows["time"].notna()]
+    alike = balls.loc[balls.duplicated(["match", "period", "time", *MOTION], keep=False), "kick"]
+    is_copy = _contents(rows[rows["kick"].isin(alike)].drop(columns="pass")).duplicated()
+    if not is_copy.any():
+        return rows
+    copies = counted(int(is_copy.sum()), "pass")
+    tell(f"{place}: left out {copies} that only repeat others under another id.")
+    rows = rows[~rows["kick"].isin(is_copy.index[is_copy])]
+    return rows.assign(kick=pd.factorize(rows["kick"])[0])
+
+
+def each_pass_once(passes: pd.DataFrame, tables: Sequence[Table]) -> pd.DataFrame:
+    """The tables' `passes`, less those that an earlier file has given. Copies must agree."""
+    if not (repeated := passes.duplicated(KEY)).any():
+        return passes
+    contents = np.concatenate([_contents(table.rows) for table in tables])
+    versions = passes.assign(content=contents).drop_duplicates([*KEY, "content"])
+    if len(rivals := versions[versions.duplicated(KEY, keep=False)]):
+        first, second = rivals.sort_values(KEY, kind="stable").head(2).to_dict("records")
+        raise refusal(
+            pass_place(second["place"], second["match"], second["pass"]),
+            f"it is also in {first['place']}, and the copies differ. Give only one of them",
+        )
+    return passes[~repeated]
+
+
+def _contents(rows: pd.DataFrame) -> pd.Series:
+    """By pass, the sum of its rows' hashes, which doesn't depend on their order."""
+    hashes = pd.util.hash_pandas_object(rows.drop(columns="kick"), index=False)
+    return hashes.groupby(rows["kick"]).sum()
