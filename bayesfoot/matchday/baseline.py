@@ -11,6 +11,7 @@ import pandas as pd
 from bayesfoot.data.counts import STATE, states_of
 from bayesfoot.data.leagues import COUNTED_LEAGUES, find_league, league_teams
 from bayesfoot.errors import InputError
+from bayesfoot.matchday.course import course_of, keeping_slopes
 from bayesfoot.possession.groups import table_in
 from bayesfoot.possession.lengths.distribution import LengthDistribution
 from bayesfoot.possession.simulation.forecaster import Forecaster, NewMatch
@@ -36,6 +37,10 @@ class PlayBaseline(Forecaster):
     def place_of(self, team: str) -> int | None:
         return None if self.is_stale else super().place_of(team)
 
+    @cached_property
+    def slopes(self) -> np.ndarray:
+        return keeping_slopes(self)
+
     def has_seen(self, match: str) -> bool:
         return match in self.fit["data"]["side_match"].to_numpy()
 
@@ -55,19 +60,24 @@ class PlayBaseline(Forecaster):
                 raise InputError(f"{team} finish no possession in these events.")
             knows_team = self.place_of(team) is not None
             shows_score, own = bool(own["lead"].notna().any()), own.assign(**states_of(own))
-            sides.append(PredictiveDraws(match, side, own, knows_team, shows_score))
+            shift = self.slopes @ course_of(own)
+            sides.append(PredictiveDraws(match, side, own, knows_team, shows_score, shift))
         return sides
 
 
 @dataclass(frozen=True)
 class PredictiveDraws:
-    """One side's true rates in ordinary matches, for the `possessions` that it really finished."""
+    """One side's true rates in ordinary matches, for the `possessions` that it really finished.
+
+    `shift` is what the course of the match adds to its log-odds of keeping the ball.
+    """
 
     match: NewMatch
     side: int
     possessions: pd.DataFrame
     knows_team: bool
     shows_score: bool
+    shift: float
 
     def summed(self, of_length: Callable[[LengthDistribution, np.ndarray], Any]) -> np.ndarray:
         """By draw, the sum over the possessions of a function of their state and length."""

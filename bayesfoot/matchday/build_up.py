@@ -10,6 +10,7 @@ from scipy.special import expit
 from bayesfoot.data.counts import states_of
 from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.matchday.baseline import venue_of
+from bayesfoot.matchday.course import course_of
 from bayesfoot.matchday.findings import Question, Statistic
 from bayesfoot.matchday.on_the_ball import usual_for
 from bayesfoot.matchday.turnovers import UNBLAMED, actions_with_losses
@@ -61,6 +62,7 @@ class BuildUp:
         actions = _placed_actions(events, team, automaton)
         if not actions["zone"].isna().mean() <= MOST_SKIPPED:
             return None
+        course = course_of(actions.drop_duplicates("possession"))
         actions["at_home"] = AT_HOME[venue_of(teams, events["home"].iloc[0])]
         zones, questions = (
             pd.DataFrame(0.0, list(automaton.states), ["actions", "lost", "usual"]),
@@ -68,7 +70,9 @@ class BuildUp:
         )
         for zone in zones.index[zones.index.isin(actions["zone"])]:
             there = actions[actions["zone"] == zone]
-            rates = expit(rng.normal(*baseline.log_odds(zone, team, opponent, there), count))
+            rates = expit(
+                rng.normal(*baseline.log_odds(zone, team, opponent, there, course), count)
+            )
             played, lost = len(there), int(there["lost"].sum())
             zones.loc[zone] = played, lost, played * rates.mean()
             questions[zone] = _question(

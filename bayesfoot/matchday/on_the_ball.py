@@ -17,7 +17,8 @@ THEIR_QUESTIONS = 2  # the opponent's keeping and shots are one group
 def keeping(draws: PredictiveDraws, is_ours: bool, rng: np.random.Generator) -> Question:
     possessions, actions = len(draws.possessions), draws.possessions["length"].sum()
     replayed = draws.match.replay(draws.side, draws.possessions, rng)["actions"]
-    kept = Statistic(1 - possessions / actions, 1 - possessions / replayed)
+    odds = np.exp(draws.shift) * (replayed / possessions - 1)
+    kept = Statistic(1 - possessions / actions, odds / (1 + odds))
     who, whose = ("we", "our") if is_ours else ("they", "their")
     return Question(
         topic=f"{whose} keeping",

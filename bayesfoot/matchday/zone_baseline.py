@@ -17,11 +17,12 @@ from bayesfoot.inference.logistic import Regression, pooled_logistic
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.matchday.baseline import is_stale
+from bayesfoot.matchday.course import COURSE, SD_SLOPE, courses
 from bayesfoot.possession.automata.automaton import AUTOMATA, Automaton
 from bayesfoot.possession.automata.bundled import built_in, league_transitions
 from bayesfoot.possession.automata.chain import LOSS
 from bayesfoot.possession.automata.context import Context
-from bayesfoot.possession.automata.transitions import Transitions
+from bayesfoot.possession.automata.transitions import BY_PHASE, Transitions
 from bayesfoot.possession.state import term_matrix
 
 
@@ -67,15 +68,20 @@ class ZoneBaseline:
         context, priors = Context.of(data), load_spec("zones", AUTOMATA).priors
         level, state = priors["sd_league"].distribution, priors["state_keep"].distribution
         spreads = (priors[f"sd_{name}_keep"].distribution for name in ("team", "opponent", "match"))
+        course = courses(
+            data.segments, context.side, data.segments[BY_PHASE].sum(axis=1).to_numpy()
+        )
         regression = partial(
             pooled_logistic,
             pools=[
                 np.eye(len(data.teams))[data.team_of_segment],
                 np.eye(len(context.opponents))[context.opponent],
             ],
-            terms=np.c_[np.ones(len(context.side)), context.matrix],
+            terms=np.c_[np.ones(len(context.side)), context.matrix, course[context.side]],
             unit=context.side,
-            sd_terms=np.r_[level.mean(), np.full(len(context.terms), state.std())],
+            sd_terms=np.repeat(
+                [level.mean(), state.std(), SD_SLOPE], [1, len(context.terms), len(COURSE)]
+            ),
             scales=np.sqrt([spread.moment(2) for spread in spreads]),
         )
         zones = {
@@ -89,7 +95,7 @@ class ZoneBaseline:
         return bool(self._named(self.teams, team).any())
 
     def log_odds(
-        self, zone: str, team: str, opponent: str, states: pd.DataFrame
+        self, zone: str, team: str, opponent: str, states: pd.DataFrame, course: np.ndarray
     ) -> tuple[float, float]:
         """The mean and sd for a new match, whose actions in the zone were in these `states`.
 
@@ -97,7 +103,7 @@ class ZoneBaseline:
         """
         fitted = self.zones[zone]
         us, them = self._named(self.teams, team), self._named(self.opponents, opponent)
-        row = np.r_[us, them, 1, term_matrix(states, self.terms).mean(axis=0)]
+        row = np.r_[us, them, 1, term_matrix(states, self.terms).mean(axis=0), course]
         is_new = [not us.any(), not them.any(), True]
         variance = row @ fitted.covariance @ row + fitted.spreads**2 @ is_new
         return row @ fitted.mean, np.sqrt(variance)

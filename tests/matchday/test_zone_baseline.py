@@ -11,12 +11,13 @@ from scipy.stats import binom
 
 import bayesfoot
 from bayesfoot.data.leagues import find_league
+from bayesfoot.matchday.course import course_of
 from bayesfoot.matchday.zone_baseline import ZoneBaseline
 from bayesfoot.possession.automata.bundled import built_in, league_transitions
 from bayesfoot.possession.automata.chain import LOSS
 from bayesfoot.possession.automata.transitions import BY_PHASE
 
-LEVEL = pd.DataFrame({"lead": 0, "extra_players": 0, "at_home": 0, "phase": [0, 1, 2]})
+LEVEL = pd.DataFrame({"lead": 0, "extra_players": 0, "at_home": 0, "phase": [0, 1, 2]}), np.zeros(2)
 
 
 @cache
@@ -37,9 +38,10 @@ def second_half(league):
         late.by_side(late.fates.sum(axis=1)),
         strict=True,
     ):
-        own = own.assign(at_home=side.at_home)
+        own, course = own.assign(at_home=side.at_home), course_of(own)
         for zone, seen, usual in zip(late.states, fates, overall, strict=True):
-            rates = expit(rng.normal(*baseline.log_odds(zone, side.team, side.opponent, own), 300))
+            log_odds = baseline.log_odds(zone, side.team, side.opponent, own, course)
+            rates = expit(rng.normal(*log_odds, 300))
             actions, lost = seen.sum(), seen[LOSS]
             drawn = rng.binomial(actions, rates) + rng.random(300)  # with ties broken at random
             ours = np.log(binom.pmf(lost, actions, rates).mean())
@@ -68,8 +70,8 @@ def test_a_lead_is_allowed_for_at_both_ends_of_the_pitch():
 
 def test_a_stranger_has_the_spread_of_the_leagues_teams():
     baseline = ZoneBaseline.of_league("epl-2017")
-    known = np.array([baseline.log_odds("own box", t, "Everton", LEVEL) for t in baseline.teams])
-    mean, sd = baseline.log_odds("own box", "Rovers", "EVERTON", LEVEL)
+    known = np.array([baseline.log_odds("own box", t, "Everton", *LEVEL) for t in baseline.teams])
+    mean, sd = baseline.log_odds("own box", "Rovers", "EVERTON", *LEVEL)
     assert mean == pytest.approx(known[:, 0].mean(), abs=0.02)
     assert sd == pytest.approx(np.hypot(known[:, 0].std(), known[:, 1].mean()), rel=0.1)
 
@@ -78,5 +80,5 @@ def test_a_first_format_fit_gives_its_own_zones():
     fit = bayesfoot.load_fit(Path(__file__).parents[1] / "saved_fits/format-1/automaton.nc")
     baseline, states = ZoneBaseline.of(fit), bayesfoot.state_table(fit).dropna(subset="team")
     assert "own third" in baseline.automaton.states
-    usual = [baseline.log_odds(one.state, one.team, "", LEVEL)[0] for one in states.itertuples()]
+    usual = [baseline.log_odds(one.state, one.team, "", *LEVEL)[0] for one in states.itertuples()]
     assert np.abs(expit(usual) - states["loss"]).mean() < 0.025
