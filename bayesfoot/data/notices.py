@@ -25,5 +25,9 @@ def tell(sentence: str) -> None:
     logger.warning("%s", printable(sentence))
 
 
+def tell_of_copy(place: str, match: str, first_place: str, first_match: str) -> None:
+    tell(f"{place}: match {match} is match {first_match} of {first_place} again, and counts once.")
+
+
 def refusal(place: str, cause: str) -> InputError:
     return InputError(printable(f"{place}: {cause}."))

@@ -304,6 +304,71 @@ def test_a_match_pasted_twice_under_new_ids_counts_once():
     assert_same(read_kicks(pd.concat([rows, again])), read_kicks(rows))
 
 
+@pytest.mark.parametrize(
+    "copy",
+    [
+        lambda rows: rows,
+        lambda rows: rows.assign(**{"pass": rows["pass"] + 100})[::-1],
+        lambda rows: rows.astype(dict.fromkeys(["x", "y", "vx", "vy"], "float32")),
+        lambda rows: rows[rows["pass"] >= 20],
+    ],
+    ids=["exact", "renumbered", "float32", "one half"],
+)
+def test_a_match_under_two_ids_counts_once(tmp_path, caplog, copy):
+    rows = whole_match("m").round(2)
+    pd.concat([rows, whole_match("other", seed=1)]).to_csv(tmp_path / "a.csv")
+    copy(rows).assign(match="again").to_parquet(tmp_path / "b.parquet")
+    assert_same(read_kicks(tmp_path), read_kicks(tmp_path / "a.csv"))
+    assert "b.parquet: match again is match m of " in caplog.text
+
+
+def test_of_two_copies_the_fuller_is_kept():
+    rows = whole_match("m")
+    assert_same(
+        read_kicks(pd.concat([rows[: 21 * 25].assign(match="clip"), rows])), read_kicks(rows)
+    )
+
+
+def test_typed_scenes_and_altered_matches_are_no_copies(caplog):
+    rows = whole_match("m")
+    deeper = scaled(rows, 0.9, ["x"], rows["role"] == "opponent").assign(match="deeper")
+    typed = [table(map(str, range(40)), match) for match in "ab"]
+    assert len(read_kicks(pd.concat([rows, deeper, *typed]))) == 160
+    assert not caplog.text
+
+
+NEAR_METRES = {"yards": (1 / 0.9144, 1 / 0.9144), "120 by 80": (120 / 105, 80 / 68)}
+
+
+def stretched(rows, scale):
+    return scaled(
+        scaled(rows, NEAR_METRES[scale][0], ["x", "vx"]), NEAR_METRES[scale][1], ["y", "vy"]
+    )
+
+
+@pytest.mark.parametrize("scale", NEAR_METRES)
+def test_a_scale_near_metres_is_refused_by_name(scale):
+    rows = whole_match()
+    rows = scaled(rows, 0.5, ["y"], rows["role"] == "ball")
+    rows.loc[rows["position"].notna() & (rows["pass"] % 4 == 0), "x"] = [-50.0, 51.0] * 10
+    assert len(read_kicks(rows)) == 40
+    with pytest.raises(InputError, match=r"match m: .* yards or a grid of 120 by 80"):
+        read_kicks(pd.concat([whole_match("a", seed=1), stretched(rows, scale)]))
+
+
+def test_a_stated_pitch_is_believed_but_a_huge_one_is_named(caplog):
+    rows = stretched(whole_match(), "120 by 80").assign(pitch_length=120, pitch_width=80)
+    assert len(read_kicks(rows)) == 40
+    assert "match m: few pitches are 120 by 80 m" in caplog.text
+
+
+@pytest.mark.parametrize("scale", NEAR_METRES)
+def test_real_matches_on_a_scale_near_metres_are_refused(shared_data, scale):
+    for path in sorted((shared_data / "aleague").glob("*.csv")):
+        with pytest.raises(InputError, match=f"match {path.stem}: the coordinates aren't metres"):
+            read_kicks(stretched(pd.read_csv(path), scale))
+
+
 def by_match(folder):
     return pd.concat([match.pack()().players for match in kick_matches(folder)])
 

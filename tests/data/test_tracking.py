@@ -216,6 +216,23 @@ def test_a_match_that_makes_no_sense_is_refused_by_name(spoil, cause):
         read_tracking(both, match="m")
 
 
+@pytest.mark.parametrize("scale", [(1 / 0.9144, 1 / 0.9144), (120 / 105, 80 / 68)])
+def test_a_scale_near_metres_is_refused_by_name(scale):
+    table = running(rate=5, seconds=150).eval("y = y * 1.18")
+    assert len(read_tracking(table)) == 750
+    table = table.assign(x=table.x * scale[0], y=table.y * scale[1])
+    with pytest.raises(InputError, match=r"match m: .* yards or a grid of 120 by 80"):
+        read_tracking(table)
+    assert len(read_tracking(table, pitch=(105 * scale[0], 68 * scale[1]))) == 750
+
+
+@pytest.mark.parametrize("clip", ["dfl-4min", "dfl-20min"])
+def test_real_tracking_in_yards_is_refused(shared_data, clip):
+    table = pd.read_parquet(shared_data / clip / "tracking.parquet")
+    with pytest.raises(InputError, match="looks like yards"):
+        read_tracking(table.assign(x=table.x / 0.9144, y=table.y / 0.9144))
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_unnamed_players_are_followed_in_any_row_order_and_as_they_cross(seed):
     times = np.arange(40) * 0.1

@@ -1,19 +1,50 @@
-"""A pass counts once, however it is repeated. Rows carry their pass's number, `kick`."""
+"""A pass counts once, however it is repeated, and so does a match that is given under two ids."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from bayesfoot.data.kicks.columns import KEY, MOTION
 from bayesfoot.data.kicks.faults import pass_place
-from bayesfoot.data.notices import refusal, tell
+from bayesfoot.data.notices import refusal, tell, tell_of_copy
 from bayesfoot.data.tables.reading import Table
 from bayesfoot.text import counted
 
+SCENE = [*MOTION, "vz"]  # what tells one pass from another, whatever it is called
+_FEWEST_PASSES = 20  # two typed examples may be alike and yet be two matches
+_NEARLY_ALL = 0.8
+
+
+def scenes_in(table: Table) -> pd.DataFrame:
+    """A row per pass: `match, place`, and `scene`, a hash of where everybody is and is heading."""
+    means = table.rows.groupby(KEY, sort=False)[SCENE].mean()
+    # Cut where no mean of rounded numbers falls, so that a copy in float32 has the same hash.
+    scenes = pd.util.hash_pandas_object(np.floor(1000 * means + 1 / np.pi), index=False)
+    scenes = scenes.rename("scene").reset_index("match").astype({"match": "str"})
+    return scenes.assign(place=table.place)
+
+
+def copied_matches(scenes: Iterable[pd.DataFrame]) -> set[str]:
+    """The matches whose passes a fuller match has too, or an earlier one that is as full."""
+    passes = pd.concat(scenes, ignore_index=True).drop_duplicates(["match", "scene"])
+    places = passes.groupby("match")["place"].first()
+    passes["size"] = passes.groupby("match").transform("size")
+    passes = passes.sort_values("size", ascending=False, kind="stable")
+    passes["original"] = passes.groupby("scene")["match"].transform("first")
+    shared = passes[passes["match"] != passes["original"]].value_counts(
+        ["match", "original", "size"], sort=False
+    )
+    copies = set()
+    for (match, original, size), count in shared.items():
+        if count >= max(_FEWEST_PASSES, _NEARLY_ALL * size):
+            tell_of_copy(places[match], match, places[original], original)
+            copies.add(match)
+    return copies
+
 
 def without_pasted_copies(rows: pd.DataFrame) -> pd.DataFrame:
-    """A pass with two balls is one pass, if each of its rows is there twice."""
+    """A `kick` with two balls is one pass, if each of its rows is there twice."""
     balls = (rows["role"] == "ball").groupby(rows["kick"]).transform("sum")
     if (doubled := rows[balls > 1]).empty:
         return rows

@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike
 from bayesfoot.data import limits
 from bayesfoot.data.kicks.columns import BALL_DEFAULTS, COLUMNS, KEY, OF_BALL, OF_PLAYERS
 from bayesfoot.data.kicks.copies import (
+    copied_matches,
     each_pass_once,
+    scenes_in,
     without_pasted_copies,
     without_renumbered_copies,
 )
@@ -99,7 +101,7 @@ type KickSources = Sources | pd.DataFrame | Kicks
 
 
 def read_kicks(sources: KickSources) -> Kicks:
-    """Read kick tables, and check each pass. One that is given twice counts once.
+    """Read kick tables, and check each pass. A pass or a match given twice counts once.
 
     Parameters
     ----------
@@ -121,6 +123,9 @@ def read_kicks(sources: KickSources) -> Kicks:
         names.append(file.name if isinstance(file, SourceFile) else "a DataFrame")
     if not tables:
         raise InputError("No kick tables were given.")
+    if copies := copied_matches(map(scenes_in, tables)):
+        tables = [table.keeping(table.rows[~table.rows["match"].isin(copies)]) for table in tables]
+        tables = [table for table in tables if len(table.rows)]
     spelling = Names.among(roster(table.rows) for table in tables)
     return kicks_in([spelling.put_right(table) for table in tables], names)
 

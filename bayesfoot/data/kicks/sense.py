@@ -12,6 +12,7 @@ from bayesfoot.data.events.columns import KICK_OFF_SECONDS
 from bayesfoot.data.kicks.columns import BALL_DEFAULTS, KEY, MOTION
 from bayesfoot.data.kicks.faults import FASTEST_BALL, FASTEST_PLAYER, pass_place, wrong_units
 from bayesfoot.data.notices import refusal, tell
+from bayesfoot.data.scales import check_scale
 from bayesfoot.data.tables.reading import Table
 from bayesfoot.errors import InputError
 from bayesfoot.text import counted, printable
@@ -38,7 +39,8 @@ def with_sense(table: Table) -> Table:
         place = printable(f"{table.place}, match {match}")
         balls = own[own["role"] == "ball"].drop_duplicates("kick").set_index("kick")
         players = own[own["role"] != "ball"]
-        for cause in (_third_team(players), _wrong_speeds(balls, players), _wrong_scale(balls)):
+        _check_players_on_pitch(place, balls, players)
+        for cause in (_third_team(players), _wrong_speeds(balls, players), _balls_off_pitch(balls)):
             if cause:
                 raise refusal(place, cause)
         backward.extend(_played_backward(place, balls, players))
@@ -95,7 +97,7 @@ def _not_per_second(whose: str, speeds: pd.Series, look: str) -> str:
     )
 
 
-def _wrong_scale(balls: pd.DataFrame) -> str | None:
+def _balls_off_pitch(balls: pd.DataFrame) -> str | None:
     """Scales about the centre spot, on which most passes still fit on the pitch."""
     for axis, side in (("x", "pitch_length"), ("y", "pitch_width")):
         size = balls[side].fillna(BALL_DEFAULTS[side])
@@ -108,6 +110,13 @@ def _wrong_scale(balls: pd.DataFrame) -> str | None:
                 f"{balls[axis].max():g}"
             )
     return None
+
+
+def _check_players_on_pitch(place: str, balls: pd.DataFrame, players: pd.DataFrame) -> None:
+    others = players[players["role"] != "passer"]  # who may be taking a throw-in
+    furthest = others[["x", "y"]].abs().groupby(others["kick"]).max().dropna()
+    length, width = balls[["pitch_length", "pitch_width"]].fillna(BALL_DEFAULTS).median()
+    check_scale(furthest.to_numpy(), (length, width), place)
 
 
 def _played_backward(place: str, balls: pd.DataFrame, players: pd.DataFrame) -> list[int]:

@@ -1,4 +1,4 @@
-"""A table's match, checked against how football is played: its clock, and its ends."""
+"""A table's match, checked against how football is played: its clock, scale and ends."""
 
 from dataclasses import replace
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from bayesfoot.data.events.columns import KICK_OFF_SECONDS
 from bayesfoot.data.notices import tell
+from bayesfoot.data.scales import check_scale
 from bayesfoot.data.tracking.match import TOP_SPEED, Tracking
 from bayesfoot.errors import InputError
 from bayesfoot.text import printable
@@ -16,12 +17,14 @@ _BRISK = (0.6, TOP_SPEED)  # m/s; the speed that a tenth of strides exceed is ab
 _BALL_PACE = 3.0  # times a player's
 _FRAMES_JUDGED = 5_000
 _ENOUGH_STRIDES = 8
+_MOMENT = 4.0  # s between the frames by which the scale is judged
 
 
 def with_sense(tracking: Tracking, place: str) -> Tracking:
     """Puts right what has one reading, and refuses the rest."""
     tracking = replace(tracking, time=(tracking.time * _time_unit(tracking, place)).round(4))
     tracking = replace(tracking, time=_from_each_kick_off(tracking, place))
+    _check_players_on_pitch(tracking, place)
     _check_pitch_stays(tracking, place)
     for period in tracking.periods:
         _check_opposite_ends(tracking, period, place)
@@ -87,6 +90,12 @@ def _kick_off(period: int, start: float, end: float, previous_end: float) -> flo
     if follows_at_once or follows_whole_period:
         return start
     return usual if start >= usual and end > _LONGEST_HALF else 0.0
+
+
+def _check_players_on_pitch(tracking: Tracking, place: str) -> None:
+    frames = np.flatnonzero(tracking.in_play)[:: max(1, round(_MOMENT / tracking.frame_step))]
+    furthest = np.nan_to_num(np.abs(tracking.xy[frames])).max(axis=1, initial=0)
+    check_scale(furthest, (tracking.pitch_length, tracking.pitch_width), place)
 
 
 def _check_pitch_stays(tracking: Tracking, place: str) -> None:

@@ -14,7 +14,7 @@ import pandas as pd
 from bayesfoot.data.events.columns import PASSES, SHEET
 from bayesfoot.data.events.names import renamed
 from bayesfoot.data.events.order import PERIOD_SPAN, rising_clock
-from bayesfoot.data.notices import listed, matches_called, refusal, tell
+from bayesfoot.data.notices import listed, matches_called, refusal, tell, tell_of_copy
 
 # Their matches are known only by a file's name, or by what a user typed.
 _FREELY_NAMED = ("statsbomb", "metrica", "impect", "table")
@@ -250,10 +250,7 @@ def _check_copy(ours: _Log, copy: _Log) -> None:
     is_edited = ours.match == copy.match and "table" in (ours.provider, copy.provider)
     if not copy.periods <= ours.periods or (is_edited and ours.play != copy.play):
         raise _differing(copy.place, copy.match, ours.place)
-    tell(
-        f"{copy.place}: match {copy.match} is match {ours.match} of {ours.place} again, "
-        "and counts once."
-    )
+    tell_of_copy(copy.place, copy.match, ours.place, ours.match)
 
 
 def _take_fixture(events: pd.DataFrame, ours: _Log, copy: _Log, teams: dict[str, str]) -> None:
