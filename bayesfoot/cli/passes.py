@@ -68,9 +68,7 @@ def fit(
     """
     from bayesfoot.data.kicks.reading import read_kicks
 
-    given = (
-        kicks if model else read_kicks(kicks)
-    )  # so that a bad file needn't wait for PyMC to load
+    given = kicks if model else read_kicks(kicks)  # a bad file needn't wait for PyMC to load
 
     from bayesfoot.passing.fitting import analysis_of
     from bayesfoot.reporting.outputs import Outputs, fit_and_report

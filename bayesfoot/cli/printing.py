@@ -47,9 +47,8 @@ def show(table: pd.DataFrame, out: Path | None = None) -> None:
 
 
 def draw(figure: "Figure", plot: Path) -> None:
-    from bayesfoot.reporting.figures.style import (
-        save_figure,  # a table alone doesn't need Matplotlib
-    )
+    # A table alone doesn't need Matplotlib.
+    from bayesfoot.reporting.figures.style import save_figure
 
     save_figure(figure, plot)
     log.info(f"Wrote {plot}")

@@ -68,6 +68,10 @@ def smallest_counts(counts: np.ndarray) -> np.ndarray:
     return counts.astype("int16" if most < 5000 else "int32")
 
 
+def team_names(fit: xr.DataTree) -> list[str]:
+    return [str(team) for team in fit["posterior"]["team"].to_numpy()]
+
+
 def variables_of(table: pd.DataFrame, dim: str) -> dict[str, tuple]:
     return {f"{dim}_{name}": (dim, column.to_numpy()) for name, column in table.items()}
 

@@ -64,11 +64,9 @@ def allowed_for(terms: Sequence[str]) -> str:
     """A sentence on what a model with these terms allows for, and what its data didn't show."""
     has = {FACTOR_OF[term] for term in terms}
     lacks = {"lead": "goal", "numbers": "sending-off", "venue": "home side", "time": "later phase"}
-    said = (
-        [f"The model allows for {_listed([f'the {n}' for n in FACTORS if n in has], 'and')}."]
-        if has
-        else []
-    )
+    said = []
+    if held := [f"the {name}" for name in FACTORS if name in has]:
+        said.append(f"The model allows for {_listed(held, 'and')}.")
     if missing := [name for name in FACTORS if name not in has]:
         said.append(
             f"The events show no {_listed([lacks[name] for name in missing], 'or')}, so it has no "

@@ -15,8 +15,8 @@ from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.storage import spec_of
-from bayesfoot.possession.answers.teams import team_names
 from bayesfoot.possession.dates import find_spells, spells_in
+from bayesfoot.possession.groups import team_names
 from bayesfoot.possession.published.table import is_of_table
 
 log = logging.getLogger(__name__)

@@ -9,10 +9,10 @@ from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.storage import spec_of
-from bayesfoot.possession.answers.teams import team_names
 from bayesfoot.possession.dates import find_spells, match_days, without_spell
+from bayesfoot.possession.groups import team_names
 from bayesfoot.possession.lengths.design import Design, counts_of, require_whole
-from bayesfoot.possession.lengths.effects import distribution_from_effects, effects_of
+from bayesfoot.possession.lengths.effects import distribution_from_effects, varying_by
 from bayesfoot.possession.published.table import is_of_table
 from bayesfoot.possession.state import at_home
 
@@ -66,7 +66,7 @@ def form(fit: FitSource, team: str, interval: float = DEFAULT_INTERVAL) -> pd.Da
         "keep_rate": 1 - (shots + losses) / np.maximum(actions - unfinished, 1),
         "p_s": shots / np.maximum(actions, 1),
     }
-    varying = {name for level, name in effects_of(spec) if level == "match"}
+    varying = varying_by(spec, "match")
     for rate, parameter in {"keep_rate": "p_k", "p_s": "shot_share"}.items():
         by_match = getattr(that_day, rate) * (1 if parameter in varying else np.nan)
         table = table.assign(**estimate(rate, by_match, interval))

@@ -10,7 +10,7 @@ from bayesfoot.data.tables.columns import Column
 from bayesfoot.data.tables.folders import table_files
 from bayesfoot.data.tables.reading import read_table
 from bayesfoot.errors import InputError, find_team
-from bayesfoot.possession.answers.teams import team_names
+from bayesfoot.possession.groups import team_names
 from bayesfoot.possession.lengths.design import counts_of
 from bayesfoot.possession.published.table import is_of_table, table_of
 

@@ -12,7 +12,8 @@ from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.possession.answers.positions import PositionSource, final_positions
-from bayesfoot.possession.answers.teams import rank_estimate, ranks_of, team_names
+from bayesfoot.possession.answers.teams import rank_estimate, ranks_of
+from bayesfoot.possession.groups import team_names
 
 RATES = ("p_k", "p_s")
 FEWEST_TEAMS = 3

@@ -9,12 +9,9 @@ from bayesfoot.inference.diagnostics import reported
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate, tails
+from bayesfoot.possession.groups import team_names
 from bayesfoot.possession.lengths.distribution import TEAM_QUANTITIES
 from bayesfoot.possession.published.table import OTHER_NOISE_SCALES, is_of_table, table_of
-
-
-def team_names(fit: xr.DataTree) -> list[str]:
-    return [str(team) for team in fit["posterior"]["team"].to_numpy()]
 
 
 def team_table(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:

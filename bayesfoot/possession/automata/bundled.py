@@ -51,10 +51,8 @@ def league_transitions(league: League, automaton: Automaton) -> Transitions:
     sides = links[[*SIDE, "at_home", "date", "skipped"]].astype({"date": "datetime64[us]"})
     lengths.insert(1, "team", lengths["side"].map(sides["team"]))
     counts = links.reindex(columns=_link_headings(states), fill_value=0).to_numpy(int)
-    fates = segments.reindex(columns=_fate_headings(states, held_memory), fill_value=0).to_numpy(
-        int
-    )
-    fates = fates.reshape(len(segments), -1, len(states), len(FATES))
+    by_fate = segments.reindex(columns=_fate_headings(states, held_memory), fill_value=0)
+    fates = by_fate.to_numpy(int).reshape(len(segments), -1, len(states), len(FATES))
     return Transitions(
         states,
         sides,

@@ -71,10 +71,8 @@ def _walk(
                     state += routes[side, here, other] <= chance
                 transitions[side, here, state + 1] += 1
                 here = state + 1
-                if (
-                    rng.random() * (1 + odds[0, side, stage[length], state] * factors[0, segment])
-                    < 1
-                ):
+                keep = odds[0, side, stage[length], state] * factors[0, segment]
+                if rng.random() * (1 + keep) < 1:
                     shot = odds[1, side, stage[length], state] * factors[1, segment]
                     is_loss = int(rng.random() * (1 + shot) < 1)
                     transitions[side, here, states + 1 + is_loss] += 1

@@ -211,9 +211,8 @@ def _segments(
     # A side none of whose actions has a state still needs a segment.
     idle = pd.DataFrame({"side": np.setdiff1d(range(sides), states["side"])})
     states = pd.concat([states, idle.reindex(columns=states.columns, fill_value=0)]).astype("int64")
-    grouped = states.assign(**{n: states["phase"] == i for i, n in enumerate(BY_PHASE)}).groupby(
-        SEGMENT
-    )
+    in_phase = {name: states["phase"] == i for i, name in enumerate(BY_PHASE)}
+    grouped = states.assign(**in_phase).groupby(SEGMENT)
     return grouped[BY_PHASE].sum().reset_index(), grouped.ngroup().to_numpy()[: len(played)]
 
 

@@ -34,10 +34,8 @@ class Played:
     def of(cls, counts: Counts) -> "Played":
         design, partner = Design.of(counts), partners(counts.sides)
         first = np.flatnonzero(partner > np.arange(len(partner)))
-        sides, begun = (
-            np.array([first, partner[first]]),
-            design.shot + design.loss + design.censored,
-        )
+        sides = np.array([first, partner[first]])
+        begun = design.shot + design.loss + design.censored
         possessions, actions, shots = (
             design.by_side(n)[sides] for n in (begun, begun * design.length, design.shot)
         )

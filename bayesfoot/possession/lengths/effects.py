@@ -29,6 +29,11 @@ def effects_of(spec: ModelSpec) -> list[tuple[str, str]]:
     return [pair for pair in pairs if "sd_{}_{}".format(*pair) in spec.priors]
 
 
+def varying_by(spec: ModelSpec, level: str) -> list[str]:
+    """The parameters that have effects at one level."""
+    return [parameter for its, parameter in effects_of(spec) if its == level]
+
+
 def shot_steps(spec: ModelSpec) -> list[int]:
     """The actions at which the shot rate may change, starting with the first."""
     steps = [1, *spec.constants.get("shot_steps", [])]

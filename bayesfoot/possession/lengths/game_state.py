@@ -11,6 +11,7 @@ from bayesfoot.inference.draws import flat_draws, in_batches
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.storage import spec_of
+from bayesfoot.possession.groups import team_names
 from bayesfoot.possession.lengths.design import counts_of, require_whole
 from bayesfoot.possession.lengths.distribution import LengthDistribution
 from bayesfoot.possession.lengths.effects import distribution_from_logits, logits_from_effects
@@ -90,7 +91,7 @@ def reaction_table(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> pd.Dat
     if "reaction" not in fit["posterior"]:
         return pd.DataFrame(columns=["team", *_with_ends("reaction")])
     reaction = estimate("reaction", flat_draws(fit, variables=["reaction"])["reaction"], interval)
-    table = pd.DataFrame({"team": fit["posterior"]["team"].to_numpy().astype(str), **reaction})
+    table = pd.DataFrame({"team": team_names(fit), **reaction})
     return table.sort_values("reaction", ascending=False, ignore_index=True)
 
 

@@ -37,12 +37,12 @@ def finished_lengths(counts: Counts) -> Design:
 
 def length_model(design: Design, spec: ModelSpec) -> pm.Model:
     """For a design from `finished_lengths`, and a specification `without_shots`."""
-    with pooled_model(Segments.whole(design), spec) as model:
+    with pooled_model(segments := Segments.whole(design), spec) as model:
         values, levels = model.named_vars, design.levels()
         if spec.family in CLASSICAL:
             pm.Potential("lengths", _classical(spec, values, pt, levels).log_likelihood(design))
         else:
-            observe(Segments.whole(design), spec)
+            observe(segments, spec)
     return model
 
 

@@ -18,7 +18,7 @@ from bayesfoot.inference.sampling import top_level
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.possession.lengths.design import Design
 from bayesfoot.possession.lengths.distribution import LengthDistribution
-from bayesfoot.possession.lengths.effects import effects_of, logits_from_effects
+from bayesfoot.possession.lengths.effects import logits_from_effects, varying_by
 from bayesfoot.possession.lengths.segments import Segments, in_states
 from bayesfoot.possession.replicates import LAST_BIN
 from bayesfoot.possession.state import term_matrix
@@ -31,7 +31,7 @@ SUMMARY = ("p_k", "w", "p_k per b", "w per b", "p_k, p_k", "p_k, w", "w, w")
 
 def add_match_effects(segments: Segments, pairs: Pairs, spec: ModelSpec) -> None:
     """Adds them to the open model, after all that they are added to."""
-    varying = [name for level, name in effects_of(spec) if level == "match"]
+    varying = varying_by(spec, "match")
     spread = {name: top_level(spec, f"sd_match_{name}") for name in varying}
     correlation = {
         name: top_level(spec, key) if (key := f"corr_match_{name}") in spec.priors else 0.0

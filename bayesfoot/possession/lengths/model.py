@@ -33,6 +33,7 @@ from bayesfoot.possession.lengths.effects import (
     parameters_of,
     shot_steps,
     total_effect,
+    varying_by,
 )
 from bayesfoot.possession.lengths.likelihood import log_likelihood_of, observe
 from bayesfoot.possession.lengths.match_effects import SUMMARY, add_match_effects
@@ -110,7 +111,7 @@ def of_new_matches(
     def priors(values: Draws) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         """Given the other side's."""
         found = {}
-        for name in (name for level, name in effects_of(spec) if level == "match"):
+        for name in varying_by(spec, "match"):
             correlation = values.get(f"corr_match_{name}", np.zeros(1))[:, None]
             correlation = correlation * (partner != np.arange(len(partner)))
             found[f"match_effect_{name}"] = (
@@ -168,11 +169,9 @@ def pool(spec: ModelSpec, level: str, parameter: str) -> Pool:
     """Teams and opponents are measured from their own mean; a match is one of many to come."""
     spread = top_level(spec, f"sd_{level}_{parameter}")
     name = f"{level}_effect_{parameter}"
-    return (
-        Pool(name, spread, "side")
-        if level == "match"
-        else Pool(name, spread, "team", zero_sum=True)
-    )
+    if level == "match":
+        return Pool(name, spread, "side")
+    return Pool(name, spread, "team", zero_sum=True)
 
 
 def add_team_quantities(teams: LengthDistribution) -> None:

@@ -11,7 +11,7 @@ from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.lengths.design import counts_of, partners, require_whole
 from bayesfoot.possession.lengths.distribution import LengthDistribution
-from bayesfoot.possession.lengths.effects import effects_of
+from bayesfoot.possession.lengths.effects import varying_by
 from bayesfoot.possession.lengths.kernel import expected_endings
 from bayesfoot.possession.lengths.segments import Segments, terms_of
 from bayesfoot.possession.replicates import LAST_BIN, Replicates, binned
@@ -57,7 +57,7 @@ def replicate_lengths(fit: xr.DataTree) -> Replicates:
     drawn[:, :, : design.team.max() + 1] = np.hstack(by_team)
 
     # The fitted match effects follow each match's keep rate, so they could never miss its spread.
-    for name in (name for level, name in effects_of(spec) if level == "match"):
+    for name in varying_by(spec, "match"):
         own = rng.normal(size=draws[f"match_effect_{name}"].shape)
         draws[f"match_effect_{name}"] = new_match_effects(draws, name, own, partners(counts.sides))
     endings = np.column_stack([design.shot, design.loss])

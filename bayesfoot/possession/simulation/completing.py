@@ -15,7 +15,7 @@ from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.lengths.clock import Played, scatter
-from bayesfoot.possession.lengths.effects import effects_of
+from bayesfoot.possession.lengths.effects import varying_by
 from bayesfoot.possession.state import FACTORS
 
 EFFECT_DRAWS = 400
@@ -45,7 +45,7 @@ def completed(
         weight = scatter(np.sqrt(variance)) ** -2
         update(list(line.terms), weight * x.T @ y, weight * x.T @ x)
 
-    names = [name for level, name in effects_of(spec) if level == "match"]
+    names = varying_by(spec, "match")
     fitted = flat_draws(fit, EFFECT_DRAWS, variables=[f"match_effect_{name}" for name in names])
     effects = np.stack(list(fitted.values()), axis=-1)[:, played.sides]  # draw, side, match, name
     variance = np.array([np.mean(draws[f"sd_match_{name}"] ** 2) for name in names])

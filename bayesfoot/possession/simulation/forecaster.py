@@ -15,6 +15,7 @@ from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.inference.storage import spec_of
+from bayesfoot.possession.groups import team_names
 from bayesfoot.possession.lengths.clock import Played, scatter
 from bayesfoot.possession.lengths.design import counts_of
 from bayesfoot.possession.lengths.distribution import LengthDistribution
@@ -72,7 +73,7 @@ class Forecaster:
 
     @property
     def teams(self) -> list[str]:
-        return [str(team) for team in self.fit["posterior"]["team"].to_numpy()]
+        return team_names(self.fit)
 
     def place_of(self, team: str) -> int | None:
         for names, name in ((self.teams, team), (map(str.casefold, self.teams), team.casefold())):

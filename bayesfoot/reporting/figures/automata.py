@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Colormap, LinearSegmentedColormap
 from matplotlib.figure import Figure
 
+from bayesfoot.reporting.figures import style
 from bayesfoot.reporting.figures.style import BLUE, GREY, INK, ORANGE, short_name, styled
 
 CHANCES = LinearSegmentedColormap.from_list("chances", ["white", BLUE])
@@ -51,13 +52,10 @@ def plot_prospects(states: pd.DataFrame) -> Figure:
     for ax, (name, title) in zip(figure.subplots(1, 3, sharey=True), titles.items(), strict=True):
         ax.hlines(rows, states[f"{name}_low"], states[f"{name}_high"], BLUE, linewidth=1.6)
         ax.plot(states[name], rows, "o", color="white", mec=BLUE, markersize=4.5)
-        ax.set(title=title, ylim=(len(rows) - 0.5, -0.5))
-        ax.set_yticks(rows, [short_name(state) for state in states["state"]])
-        ax.tick_params(axis="y", length=0)
-        ax.spines["left"].set_visible(False)
-        ax.grid(axis="y")
+        ax.set_title(title)
+        style.named_rows(ax, states["state"].map(short_name))
         if name != "actions":
-            ax.xaxis.set_major_formatter(lambda share, _: f"{share * 100:g}%")
+            ax.xaxis.set_major_formatter(style.in_percent)
     return figure
 
 

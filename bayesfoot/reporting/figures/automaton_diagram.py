@@ -8,12 +8,14 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, Patch
 
 from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH
+from bayesfoot.errors import find_team
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.automata.answers import chains
 from bayesfoot.possession.automata.automaton import Automaton
 from bayesfoot.possession.automata.chain import STATES, nodes_of
-from bayesfoot.possession.automata.transitions import Transitions, find_team
+from bayesfoot.possession.automata.transitions import Transitions
+from bayesfoot.reporting.figures import style
 from bayesfoot.reporting.figures.pitch import GRASS, draw_pitch
 from bayesfoot.reporting.figures.style import BLUE, GREEN, GREY, INK, ORANGE, short_name, styled
 from bayesfoot.text import printable
@@ -77,15 +79,14 @@ def plot_automaton(fit: FitSource, team: str | None = None) -> Figure:
     drawn = drawn.nlargest(MOST_ARROWS)
     _arrows(ax, drawn, places, boxes, GRASS if on_pitch else "white")
 
-    subject = fit.attrs["title"] if data.groups else f"{whose or 'A typical team'}, "
-    ax.set_title(printable(subject + ("" if data.groups else fit.attrs["title"])))
+    subject = "" if data.groups else f"{whose or 'A typical team'}, "
+    ax.set_title(printable(subject + fit.attrs["title"]))
     key = "Posterior means. Each arrow is the chance of where the next action is"
     if len(drawn) < (links > 0).sum():
         key += f"; those under {percent(drawn.min())} are left out"
-    key += f". The {len(busiest)} busiest of {len(data.states)} states" * (
-        len(busiest) < len(data.states)
-    )
-    figure.supxlabel(f"{key}.", fontsize=9, color=GREY)
+    if len(busiest) < len(data.states):
+        key += f". The {len(busiest)} busiest of {len(data.states)} states"
+    style.footnote(figure, f"{key}.")
     return figure
 
 

@@ -8,6 +8,7 @@ from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL
 from bayesfoot.possession.answers.form import form
 from bayesfoot.possession.dates import without_spell
+from bayesfoot.reporting.figures import style
 from bayesfoot.reporting.figures.style import BLUE, GREY, ORANGE, short_name, styled
 from bayesfoot.text import printable
 
@@ -51,7 +52,7 @@ def plot_form(fit: FitSource, team: str, interval: float = DEFAULT_INTERVAL) -> 
             label = label.replace("opposition", "opponent, the state of the game")
         ax.plot(table[rate], "o", color=BLUE, markersize=4, label=label)
         ax.set_title(title, loc="left")
-        ax.yaxis.set_major_formatter(lambda share, _: f"{share * 100:g}%")
+        ax.yaxis.set_major_formatter(style.in_percent)
         ax.grid(axis="y")
     shown = table.iloc[:: len(table) // MOST_LABELS + 1]
     labels = [

@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from scipy.special import expit, logit
 
 from bayesfoot.possession.state import FACTOR_OF
+from bayesfoot.reporting.figures import style
 from bayesfoot.reporting.figures.style import BLUE, GREY, ORANGE, styled
 
 CHANGES = {
@@ -69,7 +70,7 @@ def plot_state_check(checks: pd.DataFrame) -> Figure:
         ax.hlines(y, low, high, BLUE, linewidth=7, alpha=0.35, label="the model expects (90%)")
         ax.plot(rows["observed"], y, "o", color=ORANGE, markersize=4, label="observed")
         ax.set_title(str(name).capitalize())
-        ax.xaxis.set_major_formatter(lambda share, _: f"{share * 100:g}%")
+        ax.xaxis.set_major_formatter(style.in_percent)
         _label_rows(ax, y, rows["state"])
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return figure
@@ -83,7 +84,6 @@ def _rows(table: pd.DataFrame) -> np.ndarray:
 def _label_rows(ax: Axes, y: np.ndarray, labels: pd.Series) -> None:
     ax.set_yticks(y, labels.str.capitalize())
     ax.set_ylim(y[-1] + 0.6, -0.6)
-    ax.tick_params(axis="y", length=0, labelleft=ax is ax.figure.axes[0])
+    ax.tick_params(axis="y", labelleft=ax is ax.figure.axes[0])
     ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    ax.spines["left"].set_visible(False)
-    ax.grid(axis="y")
+    style.as_rows(ax)

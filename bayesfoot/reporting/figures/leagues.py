@@ -7,7 +7,8 @@ from matplotlib.ticker import MaxNLocator
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL
 from bayesfoot.possession.answers.contrasts import QUANTITIES, Contrast
 from bayesfoot.possession.answers.standings import RATES, Standings
-from bayesfoot.reporting.figures.possession import TITLES, team_rows
+from bayesfoot.reporting.figures import style
+from bayesfoot.reporting.figures.possession import TITLES
 from bayesfoot.reporting.figures.style import BLUE, GREY, ORANGE, short_name, styled
 from bayesfoot.text import printable
 
@@ -41,10 +42,10 @@ def plot_contrast(contrast: Contrast, interval: float = DEFAULT_INTERVAL) -> Fig
             ax.plot(teams, np.full(len(teams), row + 0.24), "|", color=GREY, markersize=6)
         ax.set_title(TITLES[name])
         ax.xaxis.set_major_locator(MaxNLocator(4))
-        team_rows(ax, table["name"])
+        style.named_rows(ax, table["name"])
     key = f"Means with {interval * 100:g}% intervals" + "; each tick is a team" * has_teams
     key += ". Orange is not like for like with blue" * bool(contrast.warning)
-    figure.supxlabel(f"{key}.", fontsize=9, color=GREY)
+    style.footnote(figure, f"{key}.")
     return figure
 
 
@@ -79,9 +80,9 @@ def plot_standings(standings: Standings, interval: float = DEFAULT_INTERVAL) -> 
         )
         ax.set_xlabel(f"Rank by {rate}")
         ax.set_xticks([1, *range(5, len(table) + 1, 5)] if len(table) > 8 else table.index + 1)
-        team_rows(ax, [f"{short_name(team)}  {at}" for team, at in standings.positions.items()])
+        style.named_rows(
+            ax, [f"{short_name(team)}  {at}" for team, at in standings.positions.items()]
+        )
     key = f"Median ranks with {interval * 100:g}% intervals. The dashed line is the final table"
-    figure.supxlabel(
-        f"{printable(standings.title)}. {key}; orange is out of line.", fontsize=9, color=GREY
-    )
+    style.footnote(figure, f"{printable(standings.title)}. {key}; orange is out of line.")
     return figure

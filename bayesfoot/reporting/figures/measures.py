@@ -14,6 +14,7 @@ from bayesfoot.passing.measures.squads import in_order
 from bayesfoot.passing.measures.team_success import MEASURES, correlations
 from bayesfoot.passing.measures.value_constants import PUBLISHED_VALUE, state_value
 from bayesfoot.passing.measures.value_surface import Ball, NetValue, PaperValue
+from bayesfoot.reporting.figures import style
 from bayesfoot.reporting.figures.pitch import whole_pitch
 from bayesfoot.reporting.figures.style import BLUE, GREY, INK, ORANGE, band, short_name, styled
 from bayesfoot.text import counted, printable
@@ -78,7 +79,7 @@ def plot_ranking(table: pd.DataFrame) -> Figure:
             ax.axhline(AT_EACH_END, color=GREY, linewidth=0.6, linestyle=":")
     key = "Means and intervals." if is_by_pass else "Pooled means and intervals; crosses are raw."
     key += f" The dotted line stands for {counted(hidden, 'more row')}." * bool(hidden)
-    figure.supxlabel(key, fontsize=9, color=GREY)
+    style.footnote(figure, key)
     return figure
 
 
@@ -120,7 +121,7 @@ def _by_position(table: pd.DataFrame, names: list[str]) -> Figure:
     has_raw = any(f"{name}_raw" in table for name in names)
     key = f"Pooled means and intervals{'; crosses are raw' * has_raw}."
     key += " Players who have no order share a line." * bool(table["rank"].isna().any())
-    figure.supxlabel(key, fontsize=9, color=GREY)
+    style.footnote(figure, key)
     return figure
 
 
@@ -150,7 +151,7 @@ def plot_correlations(teams: pd.DataFrame, interval: float = DEFAULT_INTERVAL) -
         ax.set(xlabel=SIGN_LABELS[row["against"]], ylabel=TITLES[row["measure"]])
         ax.label_outer()
     key = f"A dot for each team. Pearson's correlations, with {interval * 100:g}% intervals."
-    figure.supxlabel(key, fontsize=9, color=GREY)
+    style.footnote(figure, key)
     return figure
 
 
@@ -234,9 +235,7 @@ def _intervals(ax: Axes, rows: np.ndarray, table: pd.DataFrame, name: str) -> No
         ax.plot(table[f"{name}_raw"], rows, "x", color=ORANGE, markersize=4.5)
     ax.set_title(TITLES[name])
     ax.xaxis.set_major_locator(MaxNLocator(4))
-    ax.tick_params(axis="y", length=0)
-    ax.spines["left"].set_visible(False)
-    ax.grid(axis="y")
+    style.as_rows(ax)
 
 
 def _labels(table: pd.DataFrame) -> list[str]:

@@ -27,7 +27,7 @@ from bayesfoot.passing.models.struck.reception_profile import ReceptionProfile, 
 from bayesfoot.passing.position_error import POSITION_ERROR, with_position_error
 from bayesfoot.passing.prediction import predictions, with_offside
 from bayesfoot.passing.situations import contenders
-from bayesfoot.reporting.figures import pitch
+from bayesfoot.reporting.figures import pitch, style
 from bayesfoot.reporting.figures.style import BLUE, GREY, INK, ORANGE, band, short_name, styled
 from bayesfoot.text import printable
 
@@ -332,7 +332,7 @@ def _along_the_path(
         for number, colour in zip(likely.index, likely["colour"], strict=True):
             band(ax, steps, draws[:, number], interval, colour)
         ax.set(xlim=(0, steps.iloc[-1] or 1), ylim=(0, None))
-        ax.yaxis.set_major_formatter(lambda share, _: f"{share * 100:g}%")
+        ax.yaxis.set_major_formatter(style.in_percent)
         ax.grid(axis="y")
     by_distance = detail.along == "distance"
     title = "Where: the chance per metre" if by_distance else "When: the chance per second"

@@ -10,7 +10,7 @@ from matplotlib.ticker import PercentFormatter
 
 from bayesfoot.data.kicks.columns import MOTION
 from bayesfoot.data.kicks.reading import Kicks
-from bayesfoot.reporting.figures import pitch
+from bayesfoot.reporting.figures import pitch, style
 from bayesfoot.reporting.figures.style import BLUE, GREEN, GREY, INK, ORANGE, short_name, styled
 
 COLOURS = {"passer": INK, "teammate": BLUE, "opponent": ORANGE}
@@ -59,9 +59,7 @@ def plot_options(kick: Kicks, options: pd.DataFrame) -> Figure:
     for ax in (picked, chances, values):
         ax.set_yticks(rows, [short_name(name) * (ax is picked) for name in options["target"]])
         ax.set_ylim(max(len(rows), 6) - 0.5, -0.5)
-        ax.tick_params(axis="y", length=0)
-        ax.spines["left"].set_visible(False)
-        ax.grid(axis="y")
+        style.as_rows(ax)
 
     passer, match, name = kick.passes.loc[0, ["passer", "match", "pass"]].map(short_name)
     title = f"The passes open to {passer}"

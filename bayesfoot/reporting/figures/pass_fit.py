@@ -18,6 +18,7 @@ from bayesfoot.passing.models.struck.parameters import (
 )
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
 from bayesfoot.passing.scoring.scorecard import Scorecard
+from bayesfoot.reporting.figures import style
 from bayesfoot.reporting.figures.style import BLUE, GREY, INK, ORANGE, band, short_name, styled
 from bayesfoot.text import counted, printable
 
@@ -116,7 +117,7 @@ def plot_scores(card: Scorecard, interval: float = DEFAULT_INTERVAL) -> Figure:
         f"The {printable(overall['model'])} model on {counted(overall['passes'], 'pass')} "
         f"({overall['basis']}). Bars are {interval * 100:g}% intervals; grey numbers count passes."
     )
-    figure.supxlabel(key, fontsize=9, color=GREY)
+    style.footnote(figure, key)
     return figure
 
 
@@ -192,5 +193,5 @@ def _rates(ax: Axes, rows: pd.DataFrame) -> None:
     ax.plot(x, rows["observed"], "o", color=ORANGE, markersize=5, label="observed")
     ax.use_sticky_edges = False
     ax.set_xlim(-0.6, len(rows) - 0.4)
-    ax.yaxis.set_major_formatter(lambda share, _: f"{share * 100:g}%")
+    ax.yaxis.set_major_formatter(style.in_percent)
     ax.grid(axis="y")

@@ -13,6 +13,7 @@ from matplotlib.patches import Rectangle, Wedge
 from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH
 from bayesfoot.passing.measures.passers.comparison import PasserComparison
 from bayesfoot.passing.measures.passers.maps import ACROSS, ALONG, DIRECTIONS, ZONES
+from bayesfoot.reporting.figures import style
 from bayesfoot.reporting.figures.pitch import whole_pitch
 from bayesfoot.reporting.figures.style import GREY, INK, short_name, styled
 from bayesfoot.text import counted
@@ -56,7 +57,7 @@ def plot_passers(comparison: PasserComparison) -> Figure:
         "zero, and is drawn towards his overall rating. A wedge's area is his passes that way. "
         f"Parts with under {LEAST_PASSES} passes are blank. {comparison.relative_to}"
     )
-    figure.supxlabel(fill(key, 165), fontsize=9, color=GREY)
+    style.footnote(figure, fill(key, 165))
     return figure
 
 

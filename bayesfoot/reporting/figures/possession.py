@@ -13,6 +13,7 @@ from bayesfoot.inference.intervals import DEFAULT_INTERVAL
 from bayesfoot.possession.answers.teams import rank_probabilities, team_table
 from bayesfoot.possession.lengths.segments import terms_of
 from bayesfoot.possession.published.table import is_of_table, table_of
+from bayesfoot.reporting.figures import style
 from bayesfoot.reporting.figures.game_state import standard_state
 from bayesfoot.reporting.figures.style import (
     BLUE,
@@ -71,12 +72,12 @@ def plot_teams(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> Figure:
             ax.plot(published, wide.index, "x", color=ORANGE, markersize=5)
         ax.set_title(TITLES[name])
         ax.xaxis.set_major_locator(MaxNLocator(4))
-        team_rows(ax, wide["team"])
+        style.named_rows(ax, wide["team"])
     key = f"Means with {interval * 500 / 9:.0f}% and {interval * 100:g}% intervals"
     key += "; crosses are the published values" * is_of_table(fit)
     if standard := standard_state(terms_of(fit)):
         key += f", {standard}"
-    figure.supxlabel(f"{printable(fit.attrs['title'])}. {key}.", fontsize=9, color=GREY)
+    style.footnote(figure, f"{printable(fit.attrs['title'])}. {key}.")
     return figure
 
 
@@ -92,7 +93,7 @@ def plot_ranks(fit: xr.DataTree) -> Figure:
         mesh = ax.pcolormesh(table.columns, range(teams), table, cmap=shades, vmin=0, vmax=1)
         ax.set(title=TITLES[name], xlabel="Rank")
         ax.set_xticks([1, *range(5, teams + 1, 5)] if teams > 8 else table.columns)
-        team_rows(ax, table.index)
+        style.named_rows(ax, table.index)
         ax.grid(False)
     figure.colorbar(mesh, ax=axes, label="Probability", shrink=0.7, aspect=30)
     return figure
@@ -140,17 +141,9 @@ def plot_noise(noise: pd.DataFrame, teams: list[str]) -> Figure:
             ax.hlines(y, table[f"{name}_low"], table[f"{name}_high"], colour, linewidth=1.2)
             ax.plot(table[name], y, "o", color=colour, markersize=3, label=f"errors {label}")
         ax.set_title(TITLES[name])
-        team_rows(ax, teams)
+        style.named_rows(ax, teams)
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
-
-
-def team_rows(ax: Axes, teams: pd.Series | pd.Index | list[str]) -> None:
-    ax.set_yticks(range(len(teams)), [printable(team) for team in teams])
-    ax.set_ylim(len(teams) - 0.5, -0.5)
-    ax.tick_params(axis="y", length=0)
-    ax.spines["left"].set_visible(False)
-    ax.grid(axis="y")
 
 
 def _curve(
@@ -168,11 +161,11 @@ def _curve(
         shares = extent["observed"] if extent["observed"].notna().any() else extent["p"]
         ax.set(yscale="log", ylim=(shares[shares > 0].min() / 2, 1))
         # The default labels of a log axis are formulas, which the house style doesn't parse.
-        ax.yaxis.set_major_formatter(lambda share, _: f"{share * 100:g}%")
+        ax.yaxis.set_major_formatter(style.in_percent)
         ax.yaxis.set_major_locator(LogLocator(numticks=9))
         ax.minorticks_off()
     else:
         ax.set_ylim(0, 1.08 * extent[["p_high", "observed"]].max(axis=None))
         ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        ax.yaxis.set_major_formatter(lambda share, _: f"{share * 100:g}%")
+        ax.yaxis.set_major_formatter(style.in_percent)
     ax.grid(axis="y")

@@ -1,7 +1,7 @@
 """One look for every figure."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import wraps
 from math import ceil
@@ -100,6 +100,29 @@ def panels(count: int, across: int, height: float, **spacing: Any) -> tuple[Figu
 
 def short_name(name: str) -> str:
     return printable(name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…")
+
+
+def in_percent(share: float, _position: object) -> str:
+    """A tick's label, with only as many decimals as it needs."""
+    return f"{share * 100:g}%"
+
+
+def footnote(figure: Figure, key: str) -> None:
+    figure.supxlabel(key, fontsize=9, color=GREY)
+
+
+def as_rows(ax: Axes) -> None:
+    """A faint line across each labelled row, in place of a vertical axis."""
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+    ax.grid(axis="y")
+
+
+def named_rows(ax: Axes, names: Collection[str]) -> None:
+    """A row for each name, from the top down."""
+    ax.set_yticks(range(len(names)), [printable(name) for name in names])
+    ax.set_ylim(len(names) - 0.5, -0.5)
+    as_rows(ax)
 
 
 def band(

@@ -5,22 +5,19 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
-from bayesfoot.inference.checks import DOUBT_BELOW, REJECT_BELOW
-from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.answers.checks import check_table, curve_table
 from bayesfoot.possession.automata import answers
 from bayesfoot.possession.automata.chain import SHOT, nodes_of
 from bayesfoot.possession.automata.transitions import Transitions
 from bayesfoot.possession.families import replicates_of
-from bayesfoot.possession.replicates import LONG
 from bayesfoot.possession.state import FACTOR_OF
 from bayesfoot.reporting.figures import automata as figures
 from bayesfoot.reporting.figures.automaton_diagram import plot_automaton
 from bayesfoot.reporting.figures.game_state import STANDARD
 from bayesfoot.reporting.figures.possession import plot_league_curves, plot_team_curves
-from bayesfoot.reporting.pages.page import Report, render
+from bayesfoot.reporting.pages.fit_page import render_fit
+from bayesfoot.reporting.pages.page import Report
 from bayesfoot.reporting.pages.possession import check_summary
-from bayesfoot.reporting.pages.sampler_section import sampler_section
 
 LINKS_SHOWN, LINKS_A_TEAM = 12, 5
 STEPS = (1, 2, 3, 5, 10)
@@ -41,11 +38,10 @@ def automaton_report(fit: xr.DataTree, interval: float) -> Report:
     remarks = check_summary(checks)
     if of_players:
         remarks = [remarks[0].replace("the league", "the team")]
-    html = render(
+    html = render_fit(
         "automaton.html",
-        fit=fit.attrs,
-        spec=spec_of(fit),
-        interval=interval,
+        fit,
+        interval,
         of_players=of_players,
         memory=data.memory,
         context=_context(fit),
@@ -62,13 +58,10 @@ def automaton_report(fit: xr.DataTree, interval: float) -> Report:
         remarks=remarks,
         league_checks=checks[checks["team"].isna()],
         team_checks={team: checks[checks["team"] == team] for team in teams},
-        thresholds={"reject": REJECT_BELOW, "doubt": DOUBT_BELOW, "long": LONG},
-        sampler=sampler_section(fit),
     )
-    headline = overall(states) if of_players else table
-    headline = headline[
-        [name for name in headline if name not in ("shot", "shot_low", "shot_high")]
-    ]
+    headline = (
+        overall(states).drop(columns=["shot", "shot_low", "shot_high"]) if of_players else table
+    )
     return Report(html, links, headline, diagram, remarks)
 
 

@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 
 from bayesfoot.possession.lengths.comparison import Comparison
 from bayesfoot.possession.lengths.effects import FAMILIES
+from bayesfoot.reporting.figures import style
 from bayesfoot.reporting.figures.style import (
     BLUE,
     GREEN,
@@ -48,8 +49,8 @@ def plot_tails(comparison: Comparison) -> Figure:
     head, tail = figure.subplots(1, 2, width_ratios=(2, 3))
     for ax, curves in ((head, shares.loc[:HEAD]), (tail, reaching.loc[: seen.max() + 1])):
         for i, name in enumerate(comparison.table.dropna(subset="elpd")["model"]):
-            style, colour = "-" if name in markov else "--", COLOURS[i % len(COLOURS)]
-            ax.plot(curves[name], style, color=colour, lw=1.4, label=short_name(name))
+            line, colour = "-" if name in markov else "--", COLOURS[i % len(COLOURS)]
+            ax.plot(curves[name], line, color=colour, lw=1.4, label=short_name(name))
         observed = curves.loc[curves.index.isin(seen), "observed"]
         ax.plot(observed, "o", color=INK, markersize=3.2, label="observed")
         ax.set_xlabel("Actions, x")
@@ -59,7 +60,7 @@ def plot_tails(comparison: Comparison) -> Figure:
     tail.set_ylim(reaching.loc[seen.max(), "observed"] / 4, 1.3)
     tail.minorticks_off()
     for ax in (head, tail):
-        ax.yaxis.set_major_formatter(lambda share, _: f"{share * 100:g}%")
+        ax.yaxis.set_major_formatter(style.in_percent)
     figure.legend(*tail.get_legend_handles_labels(), loc="outside lower center", ncols=8)
     return figure
 

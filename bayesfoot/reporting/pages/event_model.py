@@ -2,14 +2,12 @@
 
 import xarray as xr
 
-from bayesfoot.inference.checks import DOUBT_BELOW, REJECT_BELOW
-from bayesfoot.inference.storage import spec_of
 from bayesfoot.passing.models.events.summary import per_hundred, spread_table, team_table
 from bayesfoot.passing.scoring.checks import check
 from bayesfoot.reporting.figures import event_model as figures
-from bayesfoot.reporting.pages.page import Report, render
+from bayesfoot.reporting.pages.fit_page import render_fit
+from bayesfoot.reporting.pages.page import Report
 from bayesfoot.reporting.pages.passes import check_names, check_summary
-from bayesfoot.reporting.pages.sampler_section import sampler_section
 from bayesfoot.reporting.tables import with_intervals
 
 
@@ -18,11 +16,10 @@ def event_report(fit: xr.DataTree, interval: float) -> Report:
     named, is_team = checks.assign(check=check_names(checks)), checks["measure"] == "team"
     headline, figure = with_intervals(table), figures.plot_teams(teams)
     findings = {"spreads": _spreads(fit), "checks": check_summary(checks)}
-    html = render(
+    html = render_fit(
         "passes_events.html",
-        fit=fit.attrs,
-        spec=spec_of(fit),
-        interval=interval,
+        fit,
+        interval,
         headline=headline,
         findings=findings,
         surface=figures.plot_surface(fit["surface"].to_dataset()),
@@ -31,8 +28,6 @@ def event_report(fit: xr.DataTree, interval: float) -> Report:
         completions=figures.plot_checks(named[~is_team]),
         checks=named[~is_team],
         team_checks=checks[is_team],
-        thresholds={"reject": REJECT_BELOW, "doubt": DOUBT_BELOW},
-        sampler=sampler_section(fit),
     )
     return Report(html, table, headline, figure, list(findings.values()))
 

@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
-from bayesfoot.inference.checks import DOUBT_BELOW, REJECT_BELOW
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.passing.fits import PUBLISHED, parameter_table
 from bayesfoot.passing.models.families import pass_model
@@ -18,8 +17,8 @@ from bayesfoot.passing.scoring.record import recorded, scorecard_of
 from bayesfoot.passing.scoring.scorecard import HELD_OUT, Scorecard
 from bayesfoot.reporting.figures import meant_fit
 from bayesfoot.reporting.figures import pass_fit as figures
-from bayesfoot.reporting.pages.page import Report, render
-from bayesfoot.reporting.pages.sampler_section import sampler_section
+from bayesfoot.reporting.pages.fit_page import render_fit
+from bayesfoot.reporting.pages.page import Report
 from bayesfoot.reporting.tables import with_intervals
 
 
@@ -64,12 +63,11 @@ def pass_report(fit: xr.DataTree, interval: float) -> Report:
     headline = pd.concat(with_intervals(table.iloc[[row]]) for row in range(len(table)))
     is_biased = checks["verdict"].iloc[0] == "rejected"
     findings = {"scores": _scores(card), "bias": _bias(card), "checks": check_summary(checks)}
-    html = render(
+    html = render_fit(
         template,
+        fit,
+        interval,
         **own,
-        fit=fit.attrs,
-        spec=spec,
-        interval=interval,
         parameters=table.set_index("parameter").to_dict("index"),
         headline=headline,
         findings=findings,
@@ -81,8 +79,6 @@ def pass_report(fit: xr.DataTree, interval: float) -> Report:
         confusion=figures.plot_confusion(card.confusion) if len(card.confusion) else None,
         completions=figures.plot_checks(checks),
         checks=checks.assign(check=check_names(checks)),
-        thresholds={"reject": REJECT_BELOW, "doubt": DOUBT_BELOW},
-        sampler=sampler_section(fit),
     )
     figure = own.get("figure", curves)
     return Report(html, table, headline.drop(columns="meaning"), figure, list(findings.values()))

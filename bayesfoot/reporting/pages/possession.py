@@ -3,16 +3,14 @@
 import pandas as pd
 import xarray as xr
 
-from bayesfoot.inference.checks import DOUBT_BELOW, REJECT_BELOW
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.answers.checks import check_table, curve_table
 from bayesfoot.possession.answers.teams import noise_table, published_spread, team_table
 from bayesfoot.possession.families import replicates_of
 from bayesfoot.possession.published.table import is_of_table, table_error
-from bayesfoot.possession.replicates import LONG
 from bayesfoot.reporting.figures import possession as figures
-from bayesfoot.reporting.pages.page import Report, render
-from bayesfoot.reporting.pages.sampler_section import sampler_section
+from bayesfoot.reporting.pages.fit_page import render_fit
+from bayesfoot.reporting.pages.page import Report
 from bayesfoot.reporting.pages.state_section import state_section
 
 
@@ -21,7 +19,6 @@ def possession_report(fit: xr.DataTree, interval: float) -> Report:
     table, checks = team_table(fit, interval), check_table(replicates)
     shapes, teams = curve_table(replicates, interval), list(table["team"])
     forest, remarks = figures.plot_teams(fit, interval), check_summary(checks)
-    team_checks = checks[checks["team"].notna()]
     noise, state = None, state_section(fit, interval)
     if state["verdict"]:
         remarks.append(state["verdict"])
@@ -31,11 +28,10 @@ def possession_report(fit: xr.DataTree, interval: float) -> Report:
             "errors": {name: table_error(spec, name) for name in ("p_k", "p_s")},
             "spread": published_spread(table),
         }
-    html = render(
+    html = render_fit(
         "possession.html",
-        fit=fit.attrs,
-        spec=spec,
-        interval=interval,
+        fit,
+        interval,
         table=table,
         best=table.iloc[0],
         worst=table.iloc[-1],
@@ -49,12 +45,9 @@ def possession_report(fit: xr.DataTree, interval: float) -> Report:
         state=state,
         remarks=remarks,
         league_checks=checks[checks["team"].isna()],
-        team_checks={team: team_checks[team_checks["team"] == team] for team in teams},
-        thresholds={"reject": REJECT_BELOW, "doubt": DOUBT_BELOW, "long": LONG},
-        sampler=sampler_section(fit),
+        team_checks={team: checks[checks["team"] == team] for team in teams},
     )
-    shown = ("team", "p_k", "keep_rate", "p_s", "b")
-    headline = table[[c for c in table if c.removesuffix("_low").removesuffix("_high") in shown]]
+    headline = table.filter(regex="^(team|p_k|keep_rate|p_s|b)(_low|_high)?$")
     if noise:
         headline = table.filter(regex="^(team|(published_)?(p_k|p_s|b)(_low|_high)?)$")
         remarks = [published_spread(table), *remarks]

@@ -1,4 +1,4 @@
-"""The last part of every fit's report: ArviZ's diagnostics, and where the fit came from."""
+"""What every fit's report has: its model, the checks' thresholds, and ArviZ's diagnostics."""
 
 import json
 from typing import Any
@@ -7,11 +7,27 @@ import pandas as pd
 import xarray as xr
 
 from bayesfoot.inference import diagnostics
+from bayesfoot.inference.checks import DOUBT_BELOW, REJECT_BELOW
 from bayesfoot.inference.storage import spec_of
+from bayesfoot.possession.replicates import LONG
 from bayesfoot.reporting.figures import sampler as figures
+from bayesfoot.reporting.pages.page import render
 
 
-def sampler_section(fit: xr.DataTree) -> dict[str, Any]:
+def render_fit(template: str, fit: xr.DataTree, interval: float, **context: Any) -> str:
+    """For a template that extends `fit.html`."""
+    return render(
+        template,
+        fit=fit.attrs,
+        spec=spec_of(fit),
+        interval=interval,
+        thresholds={"reject": REJECT_BELOW, "doubt": DOUBT_BELOW, "long": LONG},
+        sampler=_sampler_section(fit),
+        **context,
+    )
+
+
+def _sampler_section(fit: xr.DataTree) -> dict[str, Any]:
     """What the template `sampler.html` needs."""
     spec, convergence = spec_of(fit), diagnostics.convergence(fit)
     top_level = [str(name) for name in fit["prior"].data_vars]
