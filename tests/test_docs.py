@@ -59,6 +59,13 @@ def test_the_python_examples_run(page, folder, monkeypatch):
         assert (abs(gradient) > 1e-6).mean() > 0.9
 
 
+def test_the_manual_lists_every_command():
+    listed = PAGES["commands.md"].read_text("utf-8")
+    names = [*app, *(f"passes {name}" for name in app["passes"])]
+    for name in (name for name in names if not name.split()[-1].startswith("-")):
+        assert re.search(rf"^\| \[?`{name}[ `]", listed, re.MULTILINE), name
+
+
 def test_the_commands_parse():
     shell = "".join(block for page in PAGES for block in blocks(page, "sh"))
     commands = re.findall(r"\bbayesfoot (.*)", shell)

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Annotated
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 from bayesfoot.cli import bundle, comparing, control, match, passes, possession, report, scout
 from bayesfoot.cli.options import Encoding
@@ -67,6 +67,16 @@ def _run(
         return app(tokens)
 
 
+def _misuse(error: CycloptsError) -> str:
+    said = " ".join(str(error).splitlines())
+    if isinstance(error, UnusedCliTokensError):
+        said = (
+            f"'{' '.join(error.unused_tokens or ())}' is left over. "
+            "Put its option before it, or quotes round a name that has spaces."
+        )
+    return f"{said} (See {' '.join(['bayesfoot', *(error.command_chain or ())])} --help.)"
+
+
 def _flags(error: Exception) -> str:
     flags = [f"--{name.replace('_', '-')}" for name in getattr(error, "see", ())]
     return f" (See {', '.join(flags)}.)" if flags else ""
@@ -87,7 +97,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as in `bayesfoot possessions ... | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except (InputError, CycloptsError, OSError) as error:
+    except CycloptsError as error:
+        log.error(f"error: {_misuse(error)}")
+        return BAD_INPUT
+    except (InputError, OSError) as error:
         log.error(f"error: {' '.join(str(error).splitlines())}{_flags(error)}")
         return BAD_INPUT
     except UnsoundFitError as error:

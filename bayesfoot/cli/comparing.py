@@ -85,7 +85,7 @@ def contrast(
     Parameters
     ----------
     fits
-        The netCDF files of possession fits.
+        Saved fits of possession, or bundled leagues of 2017-18, such as `epl-2017`.
     teams
         Contrast these teams, from whichever fits hold them, instead of the leagues. A team that
         was split stands for its spells, which are the default for one such fit.
@@ -130,7 +130,7 @@ def standings(
     Parameters
     ----------
     fit
-        The netCDF file of a possession fit.
+        A saved fit of possession, or a bundled league of 2017-18, such as `epl-2017`.
     positions
         A table with the columns team and position. A bundled league has its own.
     """
@@ -171,7 +171,7 @@ def simulate(
     Parameters
     ----------
     fit
-        The netCDF file of a possession fit.
+        A saved fit of possession, or a bundled league of 2017-18, such as `epl-2017`.
     team
         One of the fit's teams.
     opponent

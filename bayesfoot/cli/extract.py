@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from bayesfoot.cli.options import TableFile
+from bayesfoot.cli.options import Paths, TableFile
 from bayesfoot.cli.seasons import SeasonOptions, show_parts
 from bayesfoot.errors import InputError
 
@@ -18,7 +18,7 @@ Files = Annotated[list[Path], Parameter(consume_multiple=(1, None))]
 def extract(
     *,
     events: Files,
-    tracking: Annotated[list[Path] | None, Parameter(consume_multiple=(1, None))] = None,
+    tracking: Paths = None,
     provider: str | None = None,
     events_provider: str | None = None,
     pitch: tuple[float, float] | None = None,

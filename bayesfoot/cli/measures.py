@@ -17,15 +17,11 @@ log = logging.getLogger(__name__)
 
 KICKS_HELP = "Files, folders or zips of kick tables."
 KickFiles = Annotated[list[Path], Parameter(help=KICKS_HELP)]
-Fit = Annotated[
-    str, Parameter(help="A saved fit, or a bundled one: `aleague-2024` or `spearman-2017`.")
-]
 FitPair = Annotated[
     list[str] | None,
     Parameter(
         help="A fit of `meant`, in place of `worldcup-aleague`, or of a struck ball, in place of "
         "`aleague-2024`. Repeat the flag to give one of each.",
-        negative=(),
     ),
 ]
 PositionError = Annotated[
@@ -82,7 +78,7 @@ def value(
     /,
     *,
     fit: str | None = None,
-    meant: Annotated[bool, Parameter(negative=())] = False,
+    meant: bool = False,
     by: Literal["pass", "player", "team"] = "pass",
     constants: Constants = "epl-2017",
     teams: Path | None = None,

@@ -52,8 +52,7 @@ Until = Annotated[
 TableFile = Annotated[
     Path | None,
     Parameter(
-        help="Write the table here, as CSV, Parquet, JSON or xlsx by its ending, instead of "
-        "printing it.",
+        help="Write the table here, as CSV, Parquet, JSON or xlsx by its ending.",
         validator=result_file(*TABLE_ENDINGS),
     ),
 ]

@@ -33,6 +33,8 @@ def show(table: pd.DataFrame, out: Path | None = None) -> None:
     shown = table.head(SCREEN_ROWS) if sys.stdout.isatty() else table
     columns = []
     for name, cells in as_text(shown).items():
+        if len(cells) and (cells == "").all():
+            continue
         texts = [printable(text) for text in (str(name), *cells)]
         width = max(map(cell_len, texts))
         pads = [" " * (width - cell_len(text)) for text in texts]

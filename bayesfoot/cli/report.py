@@ -24,7 +24,7 @@ def report(
     Parameters
     ----------
     fit
-        The netCDF file of a fit, or the bundled `aleague-2024`.
+        A saved fit, or a bundled one: `aleague-2024` or `worldcup-aleague`.
     out
         Where to write the report. By default, in reports/ under the fit's name.
     """

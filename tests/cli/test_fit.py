@@ -135,6 +135,9 @@ def test_possessions_prints_or_writes_its_table(run, tmp_path):
         ("leagues --out leagues.txt", "csv"),
         ("report nowhere.nc", "nowhere.nc"),
         ("fti", "fit"),
+        ("fit epl-2017", "'epl-2017' is left over. Put its option before it"),
+        ("simulate epl-2017 Stoke City Arsenal", "quotes round a name that has spaces"),
+        ("passes extract", "(See bayesfoot passes extract --help.)"),
     ],
 )
 def test_bad_input_gets_one_message_and_status_2(run, arguments, message):

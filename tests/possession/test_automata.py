@@ -15,9 +15,9 @@ from scipy.stats import binom, dirichlet_multinomial, norm
 from simulated_chains import EXAMPLES, random_matrices, remembering, walk
 
 from bayesfoot.data.events.possessions import cut_actions, cut_possessions
-from bayesfoot.data.events.reading import read_events
 from bayesfoot.data.leagues import BUNDLED, LEAGUES, find_league, league_counts
 from bayesfoot.errors import InputError
+from bayesfoot.possession.automata import bundled
 from bayesfoot.possession.automata.bundled import COUNTED, built_in, league_transitions
 from bayesfoot.possession.automata.chain import SHOT, Chain, fates_of, nodes_of
 from bayesfoot.possession.automata.choices import Choices
@@ -378,14 +378,23 @@ def test_the_bundled_counts_are_small():
     assert 0 < sum(path.stat().st_size for path in (BUNDLED / "automata").iterdir()) < 2_500_000
 
 
-def test_real_events_give_the_bundled_counts(shared_data):
-    folder = shared_data / "wyscout"
-    events = read_events(folder / "bundesliga-2017.zip", fixtures=folder / "results.csv")
+def test_real_events_give_the_bundled_counts(shared_data, tmp_path, monkeypatch):
+    league, written, write = find_league("bundesliga-2017"), {}, bundled._write
+
+    def noting(data, folder, league, name):
+        written[name] = data
+        write(data, folder, league, name)
+
+    monkeypatch.setattr(bundled, "LEAGUES", [league])
+    monkeypatch.setattr(bundled, "_write", noting)
+    bundled.bundle_transitions(shared_data / "wyscout", tmp_path)
     for name in COUNTED:
-        counted = count_transitions(events, built_in(name))
-        bundled = league_transitions(find_league("bundesliga-2017"), built_in(name))
-        np.testing.assert_array_equal(bundled.counts, counted.counts)
-        np.testing.assert_array_equal(bundled.fates, counted.fates)
-        pd.testing.assert_frame_equal(bundled.segments, counted.segments)
-        pd.testing.assert_frame_equal(bundled.sides, counted.sides)
-        pd.testing.assert_frame_equal(bundled.lengths, counted.lengths)
+        counted, shipped = written[name], league_transitions(league, built_in(name))
+        np.testing.assert_array_equal(shipped.counts, counted.counts)
+        np.testing.assert_array_equal(shipped.fates, counted.fates)
+        for table in ("segments", "sides", "lengths"):
+            pd.testing.assert_frame_equal(getattr(shipped, table), getattr(counted, table))
+    files = list((tmp_path / "automata").iterdir())
+    assert len(files) == 3 * len(COUNTED)
+    for path in files:
+        assert pd.read_csv(path).equals(pd.read_csv(BUNDLED / "automata" / path.name))

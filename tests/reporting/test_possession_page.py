@@ -9,8 +9,10 @@ from scipy.special import logit
 
 import bayesfoot
 from bayesfoot.reporting.figures.game_state import in_football_units
+from bayesfoot.reporting.figures.possession import plot_ranks
 from bayesfoot.reporting.figures.sampler import plot_chain_ranks
 from bayesfoot.reporting.pages import state_section
+from bayesfoot.reporting.pages.fit_report import build_report
 
 OLD_FIT = Path(__file__).parents[1] / "saved_fits" / "format-1" / "possession.nc"
 
@@ -37,6 +39,28 @@ def test_the_page_claims_only_clear_effects_and_names_the_missing_terms(monkeypa
     assert "4.0 points higher, and its shots per action are not clearly different" in said
     assert section["standard"] == "at a level score"
     assert "no term for the numbers, the venue or the time" in section["terms"]
+
+
+def test_an_effect_that_is_unclear_in_both_ways_is_said_once(monkeypatch):
+    unclear = effects().assign(keeping_low=-0.1)
+    monkeypatch.setattr(state_section, "game_state_table", lambda *_: unclear)
+    (said,) = state_section.state_section(bayesfoot.load_fit(OLD_FIT), 0.9)["sentences"]
+    assert said.endswith("neither a side's keeping nor its shooting is clearly different.")
+
+
+def test_the_picture_of_ranks_has_the_tables_order():
+    fit = bayesfoot.load_fit("epl-2017")
+    table = bayesfoot.team_table(fit)
+    drawn = [label.get_text() for label in plot_ranks(fit).axes[0].get_yticklabels()]
+    assert table.set_index("team").loc[drawn, "rank"].is_monotonic_increasing
+
+
+def test_the_screen_leads_with_the_rate_that_orders_it_and_explains_each_column():
+    report = build_report(bayesfoot.load_fit(OLD_FIT))
+    rates = [name for name in report.headline.columns[1:] if not name.endswith(("_low", "_high"))]
+    assert report.headline[rates[0]].is_monotonic_decreasing
+    assert [line.partition(":")[0] for line in report.remarks[: len(rates)]] == rates
+    assert rates[0] == "keep_rate"
 
 
 def test_a_fit_without_the_state_says_so(tmp_path):

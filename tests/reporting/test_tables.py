@@ -25,6 +25,15 @@ def test_the_screen_obeys_nothing_in_a_name(capsys):
     assert capsys.readouterr().out.splitlines()[2] == "[bold]Reds\ufffd[2J   0.25"
 
 
+def test_the_screen_leaves_out_empty_columns_unless_there_are_no_rows(capsys):
+    table = TABLE.assign(period=float("nan"), note="")
+    show(table)
+    show(table.head(0))
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[0].split() == ["team", "x"]
+    assert lines[5].split() == ["team", "x", "period", "note"]
+
+
 def test_intervals_fold_into_one_column():
     table = pd.DataFrame({"p": [0.01734], "p_low": [0.016], "p_high": [0.0191], "n": [3]})
     assert with_intervals(table).to_dict("list") == {"p": ["0.0173 [0.0160, 0.0191]"], "n": [3]}

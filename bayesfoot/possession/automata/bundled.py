@@ -65,10 +65,11 @@ def league_transitions(league: League, automaton: Automaton) -> Transitions:
 
 
 def bundle_transitions(wyscout_folder: Path, out: Path) -> None:
-    """Recomputes them from `LEAGUE.zip`. The same events give the same bytes."""
+    """Recomputes them from `LEAGUE.zip` and `results.csv`. The same events give the same bytes."""
     for league in LEAGUES:
         if league.evidence == "counts":
-            events = read_events(wyscout_folder / f"{league.name}.zip")
+            season, results = wyscout_folder / f"{league.name}.zip", wyscout_folder / "results.csv"
+            events = read_events(season, fixtures=results)
             for name in COUNTED:
                 _write(count_transitions(events, built_in(name)), out, league, name)
 

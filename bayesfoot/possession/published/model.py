@@ -1,5 +1,7 @@
 """The hierarchy of `adjusted`, fitted to a published table of estimates instead of to events."""
 
+import logging
+
 import numpy as np
 import pandas as pd
 import pymc as pm
@@ -23,6 +25,8 @@ from bayesfoot.possession.published.table import (
     measurements,
     true_rates,
 )
+
+log = logging.getLogger(__name__)
 
 UNIT = "one team's row of the table, with that team's own effects integrated out"
 
@@ -48,6 +52,7 @@ def sample_model(table: pd.DataFrame, spec: ModelSpec, **settings: float | None)
     fit = sample(compiled, spec, reported, sampler)
     problems, others = [fit.attrs["problems"]], []
     for scale in OTHER_NOISE_SCALES:
+        log.info(f"Again, at {scale:g} times the assumed errors")
         other = sample(compiled.with_data(noise_scale=np.array(scale)), spec, reported, sampler)
         if other.attrs["problems"]:
             problems.append(f"at {scale:g} times the noise, {other.attrs['problems']}")

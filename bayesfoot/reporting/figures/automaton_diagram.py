@@ -17,7 +17,7 @@ from bayesfoot.possession.automata.chain import STATES, nodes_of
 from bayesfoot.possession.automata.transitions import Transitions
 from bayesfoot.reporting.figures import style
 from bayesfoot.reporting.figures.pitch import GRASS, draw_pitch
-from bayesfoot.reporting.figures.style import BLUE, GREEN, GREY, INK, ORANGE, short_name, styled
+from bayesfoot.reporting.figures.style import BLUE, GREEN, GREY, ORANGE, short_name, styled
 from bayesfoot.text import printable
 
 MOST_DRAWN = 12
@@ -158,4 +158,4 @@ def _arrows(
         taken = np.vstack([taken, [*(best - (14, 6)), *(best + np.array((14, 6)))]])
         x, y = ax.transData.inverted().transform(best)
         plate = {"boxstyle": "round,pad=0.12", "fc": paper, "ec": "none"}
-        ax.text(x, y, percent(chance), size=8, color=INK, ha="center", va="center", bbox=plate)
+        ax.text(x, y, percent(chance), size=8, ha="center", va="center", bbox=plate, zorder=4)

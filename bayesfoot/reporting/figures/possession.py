@@ -83,9 +83,9 @@ def plot_teams(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> Figure:
 
 @styled
 def plot_ranks(fit: xr.DataTree) -> Figure:
-    """The probability of each rank, for the two rates of the paper."""
-    tables = {name: rank_probabilities(fit, name) for name in ("p_k", "p_s")}
-    teams = len(tables["p_k"])
+    """The probability of each rank, by the keep rate that orders the table, and by shots."""
+    tables = {name: rank_probabilities(fit, name) for name in ("keep_rate", "p_s")}
+    teams = len(tables["p_s"])
     figure = Figure(figsize=(10, 1.2 + 0.2 * teams))
     axes = figure.subplots(1, 2)
     shades = LinearSegmentedColormap.from_list("ranks", [(0, "white"), (0.35, BLUE), (1, INK)])

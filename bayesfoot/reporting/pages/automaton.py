@@ -17,10 +17,17 @@ from bayesfoot.reporting.figures.game_state import STANDARD
 from bayesfoot.reporting.figures.possession import plot_league_curves, plot_team_curves
 from bayesfoot.reporting.pages.fit_page import render_fit
 from bayesfoot.reporting.pages.page import Report
-from bayesfoot.reporting.pages.possession import check_summary
+from bayesfoot.reporting.pages.possession import MEANINGS, check_summary, key_to
 
 LINKS_SHOWN, LINKS_A_TEAM = 12, 5
 STEPS = (1, 2, 3, 5, 10)
+OF_TEAMS = MEANINGS | {"shot_chance": "shots per possession"}
+OF_PLAYERS = {
+    "share": "of the team's actions",
+    "loss": "the chance that his action loses the ball",
+    "actions": "those still to come in the possession, with his own",
+    "shot_chance": "the chance that the possession goes on to a shot",
+}
 
 
 def automaton_report(fit: xr.DataTree, interval: float) -> Report:
@@ -62,7 +69,8 @@ def automaton_report(fit: xr.DataTree, interval: float) -> Report:
     headline = (
         overall(states).drop(columns=["shot", "shot_low", "shot_high"]) if of_players else table
     )
-    return Report(html, links, headline, diagram, remarks)
+    key = key_to(headline, OF_PLAYERS if of_players else OF_TEAMS)
+    return Report(html, links, headline, diagram, [*key, *remarks])
 
 
 def _context(fit: xr.DataTree) -> str:

@@ -13,12 +13,20 @@ from bayesfoot.reporting.pages.fit_page import render_fit
 from bayesfoot.reporting.pages.page import Report
 from bayesfoot.reporting.pages.state_section import state_section
 
+MEANINGS = {
+    "keep_rate": "the share of a team's actions after which it still has the ball",
+    "p_k": "the chance that an action keeps the ball, late in a long possession",
+    "p_s": "shots per action",
+    "b": "the chance that an action keeps the ball, in a possession that never settles",
+}
+
 
 def possession_report(fit: xr.DataTree, interval: float) -> Report:
     spec, replicates = spec_of(fit), replicates_of(fit)
     table, checks = team_table(fit, interval), check_table(replicates)
     shapes, teams = curve_table(replicates, interval), list(table["team"])
     forest, remarks = figures.plot_teams(fit, interval), check_summary(checks)
+    shown = table[list(dict.fromkeys([*table.filter(regex="^(team|keep_rate)"), *table]))]
     noise, state = None, state_section(fit, interval)
     if state["verdict"]:
         remarks.append(state["verdict"])
@@ -32,7 +40,7 @@ def possession_report(fit: xr.DataTree, interval: float) -> Report:
         "possession.html",
         fit,
         interval,
-        table=table,
+        table=shown,
         best=table.iloc[0],
         worst=table.iloc[-1],
         sharpest=table.loc[table["p_s"].idxmax()],
@@ -47,13 +55,20 @@ def possession_report(fit: xr.DataTree, interval: float) -> Report:
         league_checks=checks[checks["team"].isna()],
         team_checks={team: checks[checks["team"] == team] for team in teams},
     )
-    headline = table.filter(regex="^(team|p_k|keep_rate|p_s|b)(_low|_high)?$")
+    headline = shown.filter(regex="^(team|keep_rate|p_k|p_s|b)(_low|_high)?$")
     if noise:
         headline = table.filter(regex="^(team|(published_)?(p_k|p_s|b)(_low|_high)?)$")
+        headline = headline.sort_values("p_k", ascending=False)
         remarks = [published_spread(table), *remarks]
     if state["standard"]:
         remarks = [f"A team's values are {state['standard']}.", *remarks]
-    return Report(html, table, headline, forest, remarks)
+    meanings = MEANINGS if "b" in table else MEANINGS | {"p_k": "the same, in this model"}
+    return Report(html, table, headline, forest, [*key_to(headline, meanings), *remarks])
+
+
+def key_to(table: pd.DataFrame, meanings: dict[str, str]) -> list[str]:
+    """What the columns mean, for a screen, which has no room to say so in their headings."""
+    return [f"{name}: {meanings[name]}." for name in table if name in meanings]
 
 
 def check_summary(checks: pd.DataFrame) -> list[str]:

@@ -58,12 +58,15 @@ def _effect(row: pd.Series) -> str:
     def direction(name: str) -> str:
         return "higher" if row[name] > 0 else "lower"
 
+    situation = SITUATIONS[row["state"]]
+    if not (is_clear("keeping") or is_clear("shooting")):
+        return f"{situation}, neither a side's keeping nor its shooting is clearly different."
     keeping, shooting = "keep rate is not clearly different", "are not clearly different"
     if is_clear("keeping"):
         keeping = f"keep rate is {abs(row['keeping']):.1f} points {direction('keeping')}"
     if is_clear("shooting"):
         shooting = f"are {abs(row['shooting']):.0f}% {direction('shooting')}"
-    return f"{SITUATIONS[row['state']]}, a side's {keeping}, and its shots per action {shooting}."
+    return f"{situation}, a side's {keeping}, and its shots per action {shooting}."
 
 
 def _reactions(table: pd.DataFrame, interval: float) -> str:
