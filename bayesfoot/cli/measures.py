@@ -2,7 +2,7 @@
 
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -211,7 +211,7 @@ def options(
         raise InputError("Give either kick tables or --example.")
 
     from bayesfoot import passes
-    from bayesfoot.cli.printing import draw, show
+    from bayesfoot.cli.printing import draw
     from bayesfoot.data.kicks.reading import read_kicks
     from bayesfoot.passing.lookup import one_pass
     from bayesfoot.passing.matches import read_match
@@ -222,11 +222,10 @@ def options(
     chosen = one_pass(read_match(given, match), match, pass_id) if plot else given
     settings = (Models.of(fit, constants, position_error, seed), match, pass_id, search, interval)
     with running.season() as season, option_tables(chosen, *settings, season) as tables:
+        parts: Any = [next(tables)] if plot else tables
+        show_parts(parts if out else map(_usual_pass_first, parts), out)
         if plot:
-            show(table := next(tables), out)
-            draw(passes.plot_options(read_kicks(chosen), table), plot)
-        else:
-            show_parts(tables, out)
+            draw(passes.plot_options(read_kicks(chosen), parts[0]), plot)
 
 
 def decisions(
@@ -264,6 +263,13 @@ def decisions(
             season=season,
         )
         _present(table, out, plot)
+
+
+def _usual_pass_first(table: "pd.DataFrame") -> "pd.DataFrame":
+    """An option's many columns run off a screen, so those that the picture shows lead."""
+    first = ["match", "pass", "player", "target", "p_choice", "tried"]
+    first += [*table.filter(like="p_typical"), *table.filter(like="value_typical")]
+    return table[[*first, *table.columns.drop(first)]]
 
 
 def _present(table: "pd.DataFrame", out: Path | None, plot: Path | None) -> None:

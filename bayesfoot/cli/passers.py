@@ -91,6 +91,10 @@ def passers(
         options |= {"position": position, "team": team, "min_passes": min_passes}
         table = passes.passers(sources, fit, season=season, **options)
         show(table if out else _brief(table.drop(columns=["player_id", "other_teams"])), out)
+        log.info(
+            "`above` is the completions per 100 passes beyond an average player's in his position. "
+            "It rates keeping the ball, and not creating: read `added_above` beside it."
+        )
         if sentence := no_order(table):
             log.warning(sentence)
         if plot:

@@ -141,6 +141,6 @@ def form(
         say("The observed rates are as it happened. The others are against an average opponent.")
         say()
         shown = table.drop(columns=["match", "team", "usual_keep_rate", "usual_p_s"])
-        show(with_intervals(shown).astype({"date": "str"}))
+        show(with_intervals(shown.dropna(axis="columns", how="all")).astype({"date": "str"}))
     if plot:
         draw(bayesfoot.plot_form(loaded, team, interval), plot)

@@ -30,11 +30,11 @@ def show(table: pd.DataFrame, out: Path | None = None) -> None:
         write_table(table, out)
         log.info(f"Wrote {out}")
         return
-    shown = table.head(SCREEN_ROWS) if sys.stdout.isatty() else table
+    shown = as_text(table.head(SCREEN_ROWS) if sys.stdout.isatty() else table)
+    if sys.stdout.isatty() and len(shown):
+        shown = shown.loc[:, (shown != "").any()]
     columns = []
-    for name, cells in as_text(shown).items():
-        if len(cells) and (cells == "").all():
-            continue
+    for name, cells in shown.items():
         texts = [printable(text) for text in (str(name), *cells)]
         width = max(map(cell_len, texts))
         pads = [" " * (width - cell_len(text)) for text in texts]

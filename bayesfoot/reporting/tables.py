@@ -59,7 +59,7 @@ def _inert(table: pd.DataFrame) -> pd.DataFrame:
 def decimals(values: pd.Series) -> int:
     """Enough for three significant digits of a column's larger values, and at most four."""
     largest = values.abs().replace(np.inf, np.nan).max()
-    if not largest > 0:
+    if not largest > 0 or (values.dropna() % 1 == 0).all():  # as a period is, if one may be missing
         return 0
     return int(np.clip(2 - np.floor(np.log10(largest * 0.999)), 1, 4))
 
@@ -69,7 +69,7 @@ def as_text(table: pd.DataFrame) -> pd.DataFrame:
 
     def column(cells: pd.Series) -> pd.Series:
         is_float = pd.api.types.is_float_dtype(cells)
-        pattern = f"{{:.{decimals(cells)}f}}" if is_float else "{}"
+        pattern = f"{{:z.{decimals(cells)}f}}" if is_float else "{}"
         return cells.astype(object).map(lambda cell: "" if pd.isna(cell) else pattern.format(cell))
 
     return pd.DataFrame({name: column(cells) for name, cells in table.items()})
@@ -81,8 +81,7 @@ def with_intervals(table: pd.DataFrame) -> pd.DataFrame:
     for name in table.columns:
         parts = [name, f"{name}_low", f"{name}_high"]
         if set(parts) <= set(table.columns):
-            is_float = pd.api.types.is_float_dtype(table[name])
-            number = f"{{:.{decimals(table[name]) if is_float else 0}f}}"
+            number = f"{{:z.{decimals(table[name])}f}}"
             folded[name] = [
                 "" if pd.isna(row[0]) else f"{number} [{number}, {number}]".format(*row)
                 for row in table[parts].to_numpy(float)

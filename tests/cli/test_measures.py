@@ -68,6 +68,9 @@ def test_options_and_decisions_of_a_few_passes(run, kicks):
     assert list(pd.read_csv("o.csv")["p"]) == list(
         pd.read_csv("all.csv").query("match == 'm1'")["p"]
     )
+    heading = run("passes", "options", "few.csv", "--no-search", *ONE_CORE).out.split("\n")[0]
+    assert heading.split()[3:7] == ["target", "p_choice", "tried", "p_typical"]
+    assert set(heading.split()) == set(pd.read_csv("all.csv"))
     run("passes", "decisions", "few.csv", "--by", "player", "--out", "d.csv", *ONE_CORE)
     table = pd.read_csv("d.csv")
     assert (table["regret_raw"] >= 0).all()

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from bayesfoot.cli.printing import show
-from bayesfoot.reporting.tables import with_intervals, write_table
+from bayesfoot.reporting.tables import as_text, with_intervals, write_table
 
 TABLE = pd.DataFrame({"team": ["=1+1", "[bold]Reds\x1b[2J", "Köln", None], "x": [-1.5, 0.25, 2, 3]})
 
@@ -25,13 +25,20 @@ def test_the_screen_obeys_nothing_in_a_name(capsys):
     assert capsys.readouterr().out.splitlines()[2] == "[bold]Reds\ufffd[2J   0.25"
 
 
-def test_the_screen_leaves_out_empty_columns_unless_there_are_no_rows(capsys):
+def test_a_terminal_leaves_out_empty_columns_and_a_pipe_keeps_them(capsys, monkeypatch):
     table = TABLE.assign(period=float("nan"), note="")
     show(table)
+    assert "period  note" in capsys.readouterr().out
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    show(table)
+    assert "period" not in capsys.readouterr().out
     show(table.head(0))
-    lines = capsys.readouterr().out.splitlines()
-    assert lines[0].split() == ["team", "x"]
-    assert lines[5].split() == ["team", "x", "period", "note"]
+    assert "period" in capsys.readouterr().out
+
+
+def test_whole_numbers_have_no_decimals_and_zero_has_no_sign():
+    table = pd.DataFrame({"period": [1.0, 2.0, None], "gain": [-0.0001, 0.25, 0.1]})
+    assert as_text(table).to_numpy().tolist() == [["1", "0.000"], ["2", "0.250"], ["", "0.100"]]
 
 
 def test_intervals_fold_into_one_column():

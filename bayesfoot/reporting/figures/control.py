@@ -72,7 +72,10 @@ def plot_control(
     elif len(rows := clip.rows(source)) == 1:
         frame = Frames.of_tracking(source, rows, whose)
     else:
-        raise InputError("A picture is of one frame: give a start and no end. A clip can be a GIF.")
+        raise InputError(
+            "A picture is of one frame: give a start and no end. A clip can be a GIF.",
+            see=["period", "start"],
+        )
     maps = ControlModel.of(fit).map(frame, CELLS).isel(frame=0)
 
     figure = Figure(figsize=(12, 6.7))
@@ -117,7 +120,10 @@ def animate_control(
     check_writable(Path(path))
     rows = replace(clip, every=max(clip.every or 0, FRAME_SECONDS)).rows(tracking)
     if np.ptp(tracking.time[rows]) > LONGEST_CLIP or np.ptp(tracking.period[rows]):
-        raise InputError(f"An animation is of at most {LONGEST_CLIP:g} s: give a start and an end.")
+        raise InputError(
+            f"An animation is of at most {LONGEST_CLIP:g} s: give a start and an end.",
+            see=["period", "start", "end"],
+        )
     frames = Frames.of_tracking(tracking, rows, Whose(team, player))
     maps = ControlModel.of(fit).map(frames, CELLS)["control"].to_numpy()
     fps: Any = 1 / np.median(np.diff(tracking.time[rows])) if len(rows) > 1 else 1  # not whole

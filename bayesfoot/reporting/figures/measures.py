@@ -63,6 +63,8 @@ def plot_ranking(table: pd.DataFrame) -> Figure:
         return _by_position(table, names)
     if is_by_pass := "pass" in table:
         table = table.dropna(subset=names[0]).sort_values(names[0], ascending=False)
+        if names[0] == "regret":  # the other end is all zeros
+            table = table.head(2 * AT_EACH_END)
     hidden = max(len(table) - 2 * AT_EACH_END, 0)
     shown = pd.concat([table.head(AT_EACH_END), table.tail(AT_EACH_END)]) if hidden else table
     rows = np.arange(len(shown))
@@ -78,6 +80,7 @@ def plot_ranking(table: pd.DataFrame) -> Figure:
         if hidden:
             ax.axhline(AT_EACH_END, color=GREY, linewidth=0.6, linestyle=":")
     key = "Means and intervals." if is_by_pass else "Pooled means and intervals; crosses are raw."
+    key += " Only the largest regrets are drawn." * (is_by_pass and names[0] == "regret")
     key += f" The dotted line stands for {counted(hidden, 'more row')}." * bool(hidden)
     style.footnote(figure, key)
     return figure
@@ -118,8 +121,8 @@ def _by_position(table: pd.DataFrame, names: list[str]) -> Figure:
         axes[0].annotate(
             heading, (0, 1), (-8, 3), "axes fraction", "offset points", ha="right", weight="bold"
         )
-    has_raw = any(f"{name}_raw" in table for name in names)
-    key = f"Pooled means and intervals{'; crosses are raw' * has_raw}."
+    has_raw = table["rank"].notna().any() and any(f"{name}_raw" in table for name in names)
+    key = f"Pooled means and intervals{'; crosses are raw' if has_raw else ''}."
     key += " Players who have no order share a line." * bool(table["rank"].isna().any())
     style.footnote(figure, key)
     return figure
@@ -239,7 +242,12 @@ def _intervals(ax: Axes, rows: np.ndarray, table: pd.DataFrame, name: str) -> No
 
 
 def _labels(table: pd.DataFrame) -> list[str]:
-    named = ["match", "pass"] if "pass" in table else ["player", "team", "position"]
+    named = ["player", "team", "position"]
+    if "pass" in table:
+        named = ["player", "pass", *["match"] * (table["match"].nunique() > 1)]
+        table = table.assign(
+            **{"pass": "pass " + table["pass"], "match": "match " + table["match"]}
+        )
     cells = table[[name for name in named if name in table]].to_numpy()
     return [
         ", ".join(short_name(cell) for cell in row if pd.notna(cell)) or "not given"

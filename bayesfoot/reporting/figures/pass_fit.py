@@ -96,7 +96,9 @@ def plot_scores(card: Scorecard, interval: float = DEFAULT_INTERVAL) -> Figure:
     left.vlines(bins["mean_p"], low, high, BLUE, linewidth=1.2)
     left.plot(bins["mean_p"], bins["completed"] / bins["passes"], "o-", lw=0.8, clip_on=False)
     for p, passes in zip(bins["mean_p"], bins["passes"], strict=True):
-        left.text(p, 0.015, f"{passes:,}", ha="center", fontsize=7.5, color=GREY)
+        left.text(
+            p, 0.965 if p < 0.5 else 0.015, f"{passes:,}", ha="center", fontsize=7.5, color=GREY
+        )
     left.set(xlabel="Predicted chance of completion", ylabel="Completed")
     left.set_title(f"Calibration: off by {overall['calibration_error'] * 100:.1f} points")
 

@@ -95,11 +95,14 @@ def _scores(card: Scorecard) -> str:
 
 
 def _bias(card: Scorecard) -> str:
-    predicted, observed = card.overall["mean_p"], card.overall["completion_rate"]
-    direction = "few" if predicted < observed else "many"
+    # Rounded first, so that the gap is that of the two numbers as they are read.
+    predicted, observed = (round(100 * card.overall[n], 1) for n in ("mean_p", "completion_rate"))
+    gap = (
+        f": {abs(predicted - observed):.1f} points too {'few' if predicted < observed else 'many'}"
+    )
     return (
-        f"The model expects {predicted:.1%} of passes to be completed, and {observed:.1%} "
-        f"were: {abs(predicted - observed) * 100:.1f} points too {direction}."
+        f"The model expects {predicted:.1f}% of passes to be completed, and {observed:.1f}% "
+        f"were{gap if predicted != observed else ''}."
     )
 
 
