@@ -8,6 +8,7 @@ import pytest
 from scipy.special import logit
 
 import bayesfoot
+from bayesfoot.possession.automata import answers
 from bayesfoot.reporting.figures.game_state import in_football_units
 from bayesfoot.reporting.figures.possession import plot_ranks
 from bayesfoot.reporting.figures.sampler import plot_chain_ranks
@@ -77,3 +78,14 @@ def test_rank_plots_lead_with_the_worst_mixed_element_and_have_a_line_a_chain():
     assert first.get_title() == "shot_step[5]"
     assert len(first.lines) == steps.sizes["chain"]
     assert all(np.ptp(line.get_xdata()) > 0.9 for line in first.lines)
+
+
+def test_an_automatons_lead_names_a_leaky_state_beside_a_far_busier_one(monkeypatch):
+    """As `divided` is, with one action in fifteen."""
+    fit = bayesfoot.load_fit(OLD_FIT.with_name("automaton.nc"))
+    states = bayesfoot.state_table(fit)
+    rare = states["state"].iloc[-1]
+    states["share"] = np.where(states["state"] == rare, 0.06, 0.9)
+    states["loss"] = np.where(states["state"] == rare, 0.64, 0.2)
+    monkeypatch.setattr(answers, "state_table", lambda *_: states)
+    assert f"lost most often from <strong>{rare}</strong>, after 64.0%" in build_report(fit).html
