@@ -40,7 +40,9 @@ def main(folder: Path) -> None:
             (kicks := Path(temporary) / "kicks").mkdir()
             for copy in range(copies):
                 for number, table in enumerate(tables):
-                    renamed = table.assign(match=table["match"] + f"-copy-{copy}")
+                    # Moved by a centimetre, since an exact copy would count once.
+                    x = table["x"].astype(float) + copy / 100
+                    renamed = table.assign(match=table["match"] + f"-copy-{copy}", x=x)
                     renamed.to_csv(kicks / f"{copy}-{number}.csv", index=False)
             measured = peaks(kicks, Path(temporary) / "values.parquet")
             rows.append({"matches": copies * len(tables), "copies_of_each": copies, **measured})

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import lru_cache, partial
 
 import numpy as np
@@ -10,6 +9,7 @@ import pandas as pd
 
 from bayesfoot.batch import Match
 from bayesfoot.data.kicks.columns import COLUMNS
+from bayesfoot.data.kicks.copies import SCENE, copied_matches, scenes_in
 from bayesfoot.data.kicks.files import kick_files
 from bayesfoot.data.kicks.names import NAMED, Names, roster
 from bayesfoot.data.kicks.reading import Kicks, KickSources, kicks_in, read_kicks
@@ -18,8 +18,8 @@ from bayesfoot.data.tables.reading import Table, read_table
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.files import note_input
 
-# `x` shows the table's decimal mark, by which an id such as 1.250 is read.
-_NAMES = [column for column in COLUMNS if column.name in (*NAMED, "x")]
+# What is read first: who plays in each match, and whether it is a copy of another.
+_TELLING = [column for column in COLUMNS if column.name in (*NAMED, "pass", *SCENE)]
 
 
 def kick_matches(sources: KickSources, only: str | None = None) -> list[Match[Kicks]]:
@@ -33,7 +33,8 @@ def kick_matches(sources: KickSources, only: str | None = None) -> list[Match[Ki
             for name, rows in sources.passes.groupby("match", sort=False).indices.items()
         ]
     else:
-        matches = _in_files([sources] if isinstance(sources, pd.DataFrame) else kick_files(sources))
+        files = [sources] if isinstance(sources, pd.DataFrame) else kick_files(sources)
+        matches = _in_files(files, keep_copies=only is not None)
     if not matches:
         raise InputError("No kick tables were given.")
     return only_match(matches, only)
@@ -53,7 +54,7 @@ def read_match(sources: KickSources, match: str | None) -> Kicks:
     return read_kicks(sources) if match is None else kick_matches(sources, match)[0].load()
 
 
-def _in_files(given: Iterable[SourceFile | pd.DataFrame]) -> list[Match[Kicks]]:
+def _in_files(given: Iterable[SourceFile | pd.DataFrame], keep_copies: bool) -> list[Match[Kicks]]:
     files = list(given)
     for file in files:
         if isinstance(file, SourceFile):
@@ -67,11 +68,12 @@ def _in_files(given: Iterable[SourceFile | pd.DataFrame]) -> list[Match[Kicks]]:
         tables = [spelling.put_right(_rows_of(read(number), match)) for number in numbers]
         return partial(kicks_in, tables, [_name(files[number]) for number in numbers])
 
-    held_in, unreadable, rosters = defaultdict(list), [], []
+    held_in, unreadable, rosters, scenes = defaultdict(list), [], [], []
     for number, file in enumerate(files):
         place = file.place if isinstance(file, SourceFile) else _name(file)
         try:
-            people = roster(read_table(file, _NAMES, keep_faults=True).rows)
+            table = read_table(file, _TELLING, keep_faults=True)
+            people = roster(table.rows)
             # Where files were joined, the header is repeated.
             people = people[~people["match"].str.lower().isin(["", "match"])]
             if people.empty:
@@ -80,10 +82,14 @@ def _in_files(given: Iterable[SourceFile | pd.DataFrame]) -> list[Match[Kicks]]:
             unreadable.append(Match(place, partial(_refuse, str(error))))
             continue
         rosters.append(people)
+        scenes.append(scenes_in(table))
         for match in people["match"].unique():
             held_in[match].append(number)
     if not rosters:
         return unreadable
+    if not keep_copies:
+        for copy in copied_matches(scenes):
+            del held_in[copy]
     # A worker sees one match, but a team or a player must have one name all season.
     spelling = Names.among(rosters)
     return [Match(name, partial(pack, name, at)) for name, at in held_in.items()] + unreadable
@@ -95,9 +101,7 @@ def _rows_of(table: Table, match: str) -> Table:
     if rows["intended"].isna().all() and table.rows["intended"].notna().any():
         # The table names targets, so this match needs no velocities either.
         rows = rows.assign(intended=np.where(rows["role"] == "teammate", 0, np.nan))
-    labels = rows.select_dtypes("category")
-    rows = rows.assign(**{name: labels[name].cat.remove_unused_categories() for name in labels})
-    return replace(table, rows=rows, faults=table.faults[table.faults.index.isin(rows.index)])
+    return table.keeping(rows)
 
 
 def _name(file: SourceFile | pd.DataFrame) -> str:

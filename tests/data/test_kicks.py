@@ -320,6 +320,8 @@ def test_a_match_under_two_ids_counts_once(tmp_path, caplog, copy):
     copy(rows).assign(match="again").to_parquet(tmp_path / "b.parquet")
     assert_same(read_kicks(tmp_path), read_kicks(tmp_path / "a.csv"))
     assert "b.parquet: match again is match m of " in caplog.text
+    assert [match.name for match in kick_matches(tmp_path)] == ["m", "other"]
+    assert len(kick_matches(tmp_path, "again")) == 1
 
 
 def test_of_two_copies_the_fuller_is_kept():
