@@ -66,9 +66,9 @@ def fit(
     report
         Where to write the report. By default, in reports/ under the fit's name.
     """
-    from bayesfoot.data.kicks.reading import read_kicks
+    from bayesfoot.passing.sources import kicks_to_fit
 
-    given = kicks if model else read_kicks(kicks)  # a bad file needn't wait for PyMC to load
+    given = kicks if model else kicks_to_fit(kicks)  # a bad file needn't wait for PyMC to load
 
     from bayesfoot.passing.fitting import analysis_of
     from bayesfoot.reporting.outputs import Outputs, fit_and_report

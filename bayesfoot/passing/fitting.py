@@ -10,7 +10,7 @@ import pymc as pm
 import xarray as xr
 
 from bayesfoot.data.events.reading import EventSources
-from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
+from bayesfoot.data.kicks.reading import Kicks, KickSources
 from bayesfoot.errors import UnsoundFitError
 from bayesfoot.inference.checks import CHECK_DRAWS
 from bayesfoot.inference.compiling import compile_model
@@ -26,6 +26,7 @@ from bayesfoot.passing.scoring.checks import completions
 from bayesfoot.passing.scoring.held_out import folds_of, held_out_predictions
 from bayesfoot.passing.scoring.record import add_record
 from bayesfoot.passing.scoring.scorecard import Scorecard, scorecard
+from bayesfoot.passing.sources import kicks_to_fit
 from bayesfoot.text import counted
 
 log = logging.getLogger(__name__)
@@ -46,7 +47,7 @@ class PassAnalysis:
 
     @classmethod
     def of(cls, kicks: KickSources, model: str | Path | None = None) -> "PassAnalysis":
-        given = read_kicks(kicks)
+        given = kicks_to_fit(kicks)
         chosen = model_for(given, model)
         return cls(chosen.select(given), chosen, given)
 

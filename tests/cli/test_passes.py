@@ -6,9 +6,11 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import arviz as az
+import kloppy
 import numpy as np
 import pandas as pd
 import pytest
+from made_up_match import play
 
 import bayesfoot
 from bayesfoot import passes
@@ -266,6 +268,16 @@ def test_bad_input_gets_one_message_and_status_2(run, arguments, message):
     done = run(*arguments.split())
     assert (done.status, done.out, len(done.err.splitlines())) == (2, "", 1)
     assert message in done.err
+
+
+@pytest.mark.parametrize("name", ["events.csv", "statsbomb_3788741_event.json"])
+def test_fitting_events_without_their_model_says_what_to_add(run, name):
+    play(passes=5)[1].to_csv("events.csv", index=False)
+    sample = Path(kloppy.__file__).parent / "tests" / "files" / name
+    result = run("passes", "fit", name if Path(name).exists() else sample)
+    assert result.status == 2
+    assert f"{name} holds events" in result.err
+    assert "--model events" in result.err
 
 
 def test_the_two_namespaces_keep_their_own_fit():

@@ -1,6 +1,5 @@
 """The passes to rate, as one table, whether they come as events or as kick tables."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,14 +13,8 @@ from bayesfoot.batch import Season
 from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH, RESTARTS
 from bayesfoot.data.events.minutes import minutes_played
 from bayesfoot.data.events.reading import EventSources, listed_sources, read_events
-from bayesfoot.data.finding.own_tables import EVENT_TABLE
-from bayesfoot.data.finding.recognition import recognise
-from bayesfoot.data.kicks.columns import COLUMNS
 from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.data.notices import listed
-from bayesfoot.data.providers.registry import PROVIDERS
-from bayesfoot.data.sources import SourceFile, walk
-from bayesfoot.data.tables.formats import SUFFIXES, read_header
 from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.passing.fits import MEANT_FIT, meant_posterior
@@ -35,6 +28,7 @@ from bayesfoot.passing.models.meant.posterior import MeantPosterior
 from bayesfoot.passing.models.meant.scenes import Scenes
 from bayesfoot.passing.models.protocol import in_batches
 from bayesfoot.passing.selection import judged_passes
+from bayesfoot.passing.sources import has_kicks, place_of_events
 
 type PassSources = EventSources | KickSources
 
@@ -63,7 +57,12 @@ class Played:
         given = [sources] if isinstance(sources, Kicks) else listed_sources(sources)
         source = listed((one.name if isinstance(one, Path) else "a table" for one in given), 3)
         worth = state_value(constants)
-        if provider is None and _are_kicks(given):
+        if provider is None and has_kicks(given):
+            if place := place_of_events(given):
+                raise InputError(
+                    f"{place} holds events, and there are kick tables too. Passers are "
+                    "rated from one or the other, so give only one kind."
+                )
             meant = load_fit(MEANT_FIT if meant_fit is None else meant_fit, kind="passes")
             work = partial(_of_kicks, meant_posterior(meant).mean(), worth)
             passes = _identified((season or Season()).table(kick_matches(_joined(given)), work))
@@ -85,32 +84,6 @@ class Played:
         first = spells[~is_other].set_index("player_id").sort_index()
         others = spells[is_other].groupby("player_id")["team"].agg(", ".join)
         return pd.DataFrame({"player": first["last"], "team": first["team"], "other_teams": others})
-
-
-def _are_kicks(given: list) -> bool:
-    def parts() -> Iterator[object]:
-        for one in given:
-            yield from walk(one) if isinstance(one, Path) else [one]
-
-    def is_kicks(part: object) -> bool:
-        if isinstance(part, pd.DataFrame) or (
-            isinstance(part, SourceFile) and part.suffix in SUFFIXES and recognise(part)
-        ):
-            header = set(read_header(part, COLUMNS))
-            return header >= {"pass", "role"} and bool(header & {"vx", "intended"})
-        return isinstance(part, Kicks)
-
-    if not any(map(is_kicks, parts())):
-        return False
-    feeds = [EVENT_TABLE, *(reader.feed for one in PROVIDERS for reader in one.readers("events"))]
-    for part in parts():
-        known = recognise(part) if isinstance(part, SourceFile) else None
-        if known and known.feed in feeds and not known.lacks:
-            raise InputError(
-                f"{known.file.place} holds events, and there are kick tables too. Passers are "
-                "rated from one or the other, so give only one kind."
-            )
-    return True
 
 
 def _joined(given: list) -> KickSources:
