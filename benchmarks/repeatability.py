@@ -15,7 +15,12 @@ from bayesfoot import read_kicks
 from bayesfoot.passing.bundling import is_sound
 from bayesfoot.passing.measures import squads
 from bayesfoot.passing.measures.decisions import pass_decisions
-from bayesfoot.passing.measures.efficiency import KINDS, efficiency_table, reception_tallies
+from bayesfoot.passing.measures.efficiency import (
+    KINDS,
+    count_variances,
+    efficiency_table,
+    reception_tallies,
+)
 from bayesfoot.passing.measures.rating import Models
 from bayesfoot.passing.measures.value import pass_values
 
@@ -34,7 +39,7 @@ def rated(folder):
         posterior = models.struck if kicks.passes["vx"].notna().any() else models.meant
         values = pass_values(kicks, posterior, models.state_value)[["value", "gain", "added"]]
         passes.append(pass_decisions(kicks, models).join(values))
-        receptions.append(reception_tallies(kicks, posterior).assign(match=file.stem))
+        receptions.append(reception_tallies(kicks, posterior))
     return pd.concat(passes, ignore_index=True), pd.concat(receptions, ignore_index=True)
 
 
@@ -56,6 +61,28 @@ def repeat(tables, name, amount, least):
     print(f"  {name}: {len(both)} players, {each:.0f} {amount}, {r:.2f} [{low:.2f}, {high:.2f}]")
 
 
+def coverage(receptions, keys):
+    """How often two halves' ratios differ by less than the 90% that their noise allows.
+
+    That is without the variation between matches, and then with it.
+    """
+    rows = squads.identified(receptions, across_teams=False)
+    rows["half"] = rows.groupby("team")["match"].rank(method="dense") % 2
+    matches = squads.tallied(rows, [*keys, "half", "match"])
+    table = squads.tallied(matches, [*keys, "half"]).set_index([*keys, "half"])
+    for kind, (_, count) in KINDS.items():
+        within, whole = count_variances(matches, [*keys, "half"], count)
+        share = pd.Series(within / whole, table.index).unstack()
+        seen, mean, variance = (table[count + x].unstack() for x in ("", "_expected", "_variance"))
+        variance = variance.mul((seen.sum(axis=1) / mean.sum(axis=1)).clip(0.1, 1), axis=0)
+        apart = (seen / mean).diff(axis=1)[1].abs()[(mean >= LEAST_EXPECTED[kind]).all(axis=1)]
+        inside = [
+            (apart < 1.645 * (noise / mean**2).sum(axis=1)[apart.index] ** 0.5).mean()
+            for noise in (variance, variance / share)
+        ]
+        print(f"    {kind}, {len(apart)} {keys[0]}s: {inside[0]:.0%}, or {inside[1]:.0%}")
+
+
 def ordered(table):
     return table.groupby("position")["rank"].count() > 0
 
@@ -65,6 +92,11 @@ def report(passes, receptions, least):
     for kind, (_, count) in KINDS.items():
         repeat(tables, kind, f"{count}_expected", LEAST_EXPECTED[kind])
     print("    ordered:", ordered(efficiency_table(receptions)).to_dict())
+    coverage(receptions, ["player", "team"])
+    coverage(receptions, ["team"])
+    values = squads.sums(passes, ["value"])
+    for table in efficiency_table(receptions, "team"), squads.team_means(values, ["value"], 0.9):
+        print(f"    teams ordered by {table.columns[3]}: {table['rank'].notna().any()}")
     rng = np.random.default_rng(0)
     for name in ("execution", "regret", "value", "gain", "added"):
         if (rows := passes.dropna(subset=name).reset_index(drop=True)).empty:

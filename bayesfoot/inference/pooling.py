@@ -75,14 +75,21 @@ def effective_counts(
 
     The first three are by member's match, and `variance` is that of one observation, by member.
     """
+    counts, alike = np.bincount(member, count), match_variance(member, count, total, variance)
+    return counts / (1 + alike * np.bincount(member, count**2) / counts)
+
+
+def match_variance(
+    member: np.ndarray, count: np.ndarray, total: np.ndarray, variance: np.ndarray
+) -> float:
+    """Of a member's mean between matches, as a share of the `variance` of one observation."""
     counts = np.bincount(member, count)
     mean, size = np.bincount(member, total) / counts, np.bincount(member, count**2) / counts
     scatter = (count * (total / count - mean[member]) ** 2 / variance[member]).sum()
     freedom = len(member) - len(counts)
     shares, log_mass = _grid(load_spec("pooling", ["pooling"]).priors["sd_match"])
     scale = 1 + shares**2 * (counts - size).sum() / max(freedom, 1)  # of a chi-squared `scatter`
-    alike = softmax(log_mass - (freedom * np.log(scale) + scatter / scale) / 2) @ shares**2
-    return counts / (1 + alike * size)
+    return softmax(log_mass - (freedom * np.log(scale) + scatter / scale) / 2) @ shares**2
 
 
 def _grid(prior: Prior) -> tuple[np.ndarray, np.ndarray]:

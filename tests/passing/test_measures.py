@@ -14,17 +14,21 @@ from bayesfoot.reporting.figures.measures import plot_ranking
 ROLES = {"defender": (1.0, 1.1), "forward": (1.3, 0.3)}
 
 
-def simulated_chances(seed, planted=1.0, players=40):
+def simulated_chances(seed, planted=1.0, players=40, form=0.0, matches=10):
     """Players of equal skill within a position, but for p0's interceptions."""
     rng = np.random.default_rng(seed)
     who = np.repeat(np.arange(players), np.r_[1200, rng.integers(20, 1200, players - 1)])
     intercepts, p = rng.random(len(who)) < 0.5, 0.7 * rng.beta(0.5, 1.5, len(who))
     ratio = np.array(list(ROLES.values()))[who % 2, intercepts.astype(int)]
     ratio *= np.where((who == 0) & intercepts, planted, 1)
+    match = np.arange(len(who)) % matches
+    if form:  # of a whole team, for a match
+        ratio *= 1 + form * rng.normal(size=(5, matches))[who % 5, match]
     return pd.DataFrame(
         {
             "player": np.char.add("p", who.astype(str)),
             "player_id": None,
+            "match": match.astype(str),
             "team": np.char.add("t", (who % 5).astype(str)),
             "position": np.array(list(ROLES))[who % 2],
             "role": np.where(intercepts, "opponent", "teammate"),
@@ -45,6 +49,40 @@ def test_equal_players_are_singled_out_no_more_than_chance_allows():
         truth = table["position"].map({role: ratios[column] for role, ratios in ROLES.items()})
         assert singled_out(table, kind, truth).mean() <= 0.1
         assert (table[kind] - truth).std() < (table[f"{kind}_raw"] - truth).std() / 2
+
+
+@pytest.mark.parametrize("by", ["player", "team"])
+def test_a_few_matches_form_is_not_taken_for_skill(by):
+    chances = (simulated_chances(seed, form=0.15, matches=3) for seed in range(12))
+    defenders = (one[one["position"] == "defender"] for one in chances)
+    tables = [efficiency_table(tally_receptions(one), by) for one in defenders]
+    assert sum(table["rank"].notna().any() for table in tables) <= 1
+    assert singled_out(pd.concat(tables), "receiving", 1).mean() <= 0.15
+
+
+def test_teams_are_ranked_only_if_they_differ():
+    chances = simulated_chances(0).assign(position="any")
+    chances["received"] = np.random.default_rng(0).random(len(chances)) < chances["p"]
+    equal = efficiency_table(tally_receptions(chances), "team")
+    assert equal["team"].is_monotonic_increasing
+    assert "can't tell the teams apart" in squads.no_order(equal)
+    assert "can't tell the teams apart" in plot_ranking(equal).get_supxlabel()
+    chances["received"] &= (chances["team"] != "t0") | (chances.index % 3 > 0)
+    table = efficiency_table(tally_receptions(chances), "team")
+    assert table[["team", "rank"]].iloc[-1].tolist() == ["t0", 5]
+    assert squads.no_order(table) == ""
+
+
+@pytest.mark.parametrize(("skill", "is_ranked"), [(0, False), (0.4, True)])
+def test_teams_are_ranked_by_value_only_if_they_differ(skill, is_ranked):
+    rng = np.random.default_rng(0)
+    team, match = rng.integers(8, size=20_000), rng.integers(5, size=20_000)
+    value = rng.normal(skill * team / 8 + rng.normal(0, 0.1, (8, 5))[team, match])
+    rows = pd.DataFrame({"team": team.astype(str), "match": match, "value": value, "x": 0, "y": 0})
+    tallies = squads.sums(rows.assign(player="p", player_id=None, position=None), ["value"])
+    table = squads.in_order(squads.team_means(tallies, ["value"], 0.9))
+    assert table["rank"].notna().all() == is_ranked
+    assert table["value" if is_ranked else "team"].is_monotonic_increasing != is_ranked
 
 
 def test_a_planted_interceptor_is_found():

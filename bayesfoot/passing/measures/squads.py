@@ -23,6 +23,7 @@ _LEAST_FREEDOM = 10
 # An order needs this share of the estimates' spread to be real, which is about how well it would
 # repeat in as many matches again; and this chance that its first player is better than its last.
 LEAST_REAL, CLEARLY_APART = 0.5, 0.99
+_BY_NAME = "They are listed by name, with no rank."
 
 
 def check_grouping(by: str, known: tuple[str, ...], interval: float) -> None:
@@ -42,9 +43,9 @@ def tallied(rows: pd.DataFrame, by: list[str] = WHO) -> pd.DataFrame:
     return rows.groupby(by, dropna=False).sum(numeric_only=True).reset_index()
 
 
-def by_player(tallies: pd.DataFrame, *, across_teams: bool = True) -> pd.DataFrame:
+def by_player(tallies: pd.DataFrame) -> pd.DataFrame:
     """A row for each player, with the name, team and position in which he has most `passes`."""
-    return tallied(identified(tallies, across_teams=across_teams))
+    return tallied(identified(tallies))
 
 
 def identified(tallies: pd.DataFrame, *, across_teams: bool = True) -> pd.DataFrame:
@@ -102,7 +103,8 @@ def player_means(tallies: pd.DataFrame, measures: Iterable[str], interval: float
     matches = tallied(identified(tallies), [*WHO, "match"])
     table = tallied(matches)[[*WHO, "passes"]]
     for name in measures:
-        table = table.assign(**_means(matches, WHO, name, groups(table["position"]), interval))
+        draws, raw = _means(matches, WHO, name, groups(table["position"]))
+        table = table.assign(**estimate(name, draws, interval), **{f"{name}_raw": raw})
     return table
 
 
@@ -144,18 +146,16 @@ def above_usual(
 
 
 def team_means(tallies: pd.DataFrame, measures: Iterable[str], interval: float) -> pd.DataFrame:
-    """The same for teams, which are pooled with each other."""
+    """The same for teams, which are pooled with each other, and ranked by the first measure."""
     require_named(tallies, "team")
     matches = tallied(tallies, ["team", "match"])
     table = tallied(matches, ["team"])[["team", "passes"]]
     for name in measures:
-        table = table.assign(**_means(matches, ["team"], name, [np.arange(len(table))], interval))
+        draws, raw = _means(matches, ["team"], name, [np.arange(len(table))])
+        if "rank" not in table:
+            table["rank"] = ranks(draws, pd.Series(0, table.index), table["passes"])
+        table = table.assign(**estimate(name, draws, interval), **{f"{name}_raw": raw})
     return table
-
-
-def ranked(table: pd.DataFrame, by: str) -> pd.DataFrame:
-    """Teams or positions by the pooled column, or by the raw one where too few passes pool."""
-    return table.sort_values([by, f"{by}_raw"], ascending=False, ignore_index=True)
 
 
 def ranks(draws: np.ndarray, positions: pd.Series, passes: npt.ArrayLike = 1) -> pd.Series:
@@ -179,20 +179,26 @@ def ranks(draws: np.ndarray, positions: pd.Series, passes: npt.ArrayLike = 1) ->
 
 def in_order(table: pd.DataFrame) -> pd.DataFrame:
     """By position and `rank`. The positions that have no ranks come last, by name."""
+    names = (
+        ["position", "rank", "player", "team"] if "player" in table else ["rank", table.columns[0]]
+    )
     keys = table.assign(is_unranked=table["rank"].isna()).reset_index(drop=True)
-    order = keys.sort_values(["is_unranked", "position", "rank", "player", "team"]).index
+    order = keys.sort_values(["is_unranked", *names]).index
     return table.iloc[order].reset_index(drop=True)
 
 
 def no_order(table: pd.DataFrame) -> str:
     """A sentence on the positions that have no `rank`, or nothing if all have."""
+    if "player" not in table:
+        sentence = f"The data can't tell the {table.columns[0]}s apart. {_BY_NAME}"
+        return sentence if len(table) > 1 and table["rank"].isna().all() else ""
     ranked = table.groupby("position", dropna=False)["rank"].transform("count")
     positions = table.loc[ranked == 0, "position"].drop_duplicates()
     if positions.empty:
         return ""
     names = printable(", ".join(positions.astype(object).fillna("no position")))
     where = "any position" if table["rank"].isna().all() else f"these positions: {names}"
-    return f"The data can't tell players apart in {where}. They are listed by name, with no rank."
+    return f"The data can't tell players apart in {where}. {_BY_NAME}"
 
 
 def _effective(
@@ -204,8 +210,9 @@ def _effective(
 
 
 def _means(
-    matches: pd.DataFrame, by: list[str], name: str, pools: Iterable[np.ndarray], interval: float
-) -> dict[str, np.ndarray]:
+    matches: pd.DataFrame, by: list[str], name: str, pools: Iterable[np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Draws of each member's long-run mean, and his plain one."""
     columns = ["passes", f"{name}_sum", f"{name}_squares"]
     count, total, squares = tallied(matches, by)[columns].to_numpy(float).T
     mean, freedom, pools = total / count, count - 1, list(pools)
@@ -220,4 +227,4 @@ def _means(
         count = _effective(matches, by, f"{name}_sum", variance)
         for rows in pools:
             draws[:, rows] = pool_means(count[rows], mean[rows], variance[rows[0]] ** 0.5, rng)
-    return estimate(name, draws, interval) | {f"{name}_raw": mean}
+    return draws, mean

@@ -87,9 +87,9 @@ def value(
         pass, and `risk` the chance of failing times the worth that it would lose. Those are
         expectations, and `added` is the gain that came about, where the outcome is known. By
         player or team: the mean `value` and `gain` of a pass, each pooled and `_raw`. A team also
-        has its total `efficiency`. A player has `gain_above`, the gain beyond that usual for his
-        places and position, and a `rank` in his position by it, which is missing where the data
-        can't tell its players apart.
+        has its total `efficiency`, and a `rank` by value. A player has `gain_above`, the gain
+        beyond that usual for his places and position, and a `rank` in his position by it. Ranks
+        are missing where the data can't tell the rows apart.
 
     Examples
     --------
@@ -185,4 +185,4 @@ def _team_table(tallies: pd.DataFrame, interval: float) -> pd.DataFrame:
     if len(receptions := tallies[~tallies["is_passer"]]):
         efficiency = efficiency_table(receptions, "team", interval).rename(columns=names)
         table = table.merge(efficiency[["team", *names.values()]], on="team", how="left")
-    return squads.ranked(table, "value")
+    return squads.in_order(table)

@@ -10,7 +10,7 @@ from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH
 from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL
-from bayesfoot.passing.measures.squads import in_order
+from bayesfoot.passing.measures.squads import in_order, no_order
 from bayesfoot.passing.measures.team_success import MEASURES, correlations
 from bayesfoot.passing.measures.value_constants import PUBLISHED_VALUE, state_value
 from bayesfoot.passing.measures.value_surface import Ball, NetValue, PaperValue
@@ -59,7 +59,7 @@ def plot_ranking(table: pd.DataFrame) -> Figure:
     matplotlib.figure.Figure
     """
     names = [name for name in TITLES if f"{name}_low" in table]
-    if "rank" in table:
+    if "rank" in table and "player" in table:
         return _by_position(table, names)
     if is_by_pass := "pass" in table:
         table = table.dropna(subset=names[0]).sort_values(names[0], ascending=False)
@@ -81,6 +81,8 @@ def plot_ranking(table: pd.DataFrame) -> Figure:
             ax.axhline(AT_EACH_END, color=GREY, linewidth=0.6, linestyle=":")
     key = "Means and intervals." if is_by_pass else "Pooled means and intervals; crosses are raw."
     key += " Only the largest regrets are drawn." * (is_by_pass and names[0] == "regret")
+    if "rank" in table:
+        key = f"{key}\n{no_order(table)}".strip()
     key += f" The dotted line stands for {counted(hidden, 'more row')}." * bool(hidden)
     style.footnote(figure, key)
     return figure
