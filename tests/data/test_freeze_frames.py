@@ -9,9 +9,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from made_up_match import play
+from matplotlib.path import Path as Outline
 
 import bayesfoot
 from bayesfoot import passes, read_kicks
+from bayesfoot.data.events.joining.batches import Batch, join_matches
+from bayesfoot.data.kicks.freeze_frames import framed_kicks, list_framed
 from bayesfoot.errors import InputError
 from bayesfoot.passing.matches import kick_matches
 
@@ -59,12 +62,20 @@ def test_the_target_follows_from_the_direction_whatever_the_outcome(tmp_path):
     assert kicks.passes["outcome"].tolist() == ["complete", "intercepted", "out"]
     shares = kicks.players.query("role == 'teammate'")["intended"].to_numpy().reshape(3, 3)
     assert (shares == shares[0]).all()
-    assert shares[0].sum() == pytest.approx(1)
+    assert 0.5 < shares[0].sum() < 0.95  # seven team-mates are out of view
     assert shares[0, 0] == 0 < shares[0, 2] < shares[0, 1]
     got = kicks.players.query("received")[["kick", "role", "player"]].to_numpy().tolist()
     assert got == [[0, "teammate", "Nine"], [1, "opponent", "unnamed 1"]]
     assert kicks.passes["passer"].eq("Eight").all()
     assert kicks.players.query("position == 'goalkeeper'")["x"].tolist() == [47] * 3
+
+
+def test_a_passer_far_from_the_logged_ball_is_not_taken_as_seen(tmp_path):
+    file = open_data(tmp_path)
+    events = json.loads(file.read_text())
+    events[1]["location"] = [50, 40.5]
+    file.write_text(json.dumps(events))
+    assert passes.extract(events=file).query("role == 'passer'")["visible"].tolist() == [1, 0, 1]
 
 
 def test_a_season_is_extracted_with_an_account(run, tmp_path):
@@ -95,9 +106,45 @@ def test_a_real_match_keeps_failures_as_often_as_complete_passes():
     kept = pd.Series([raw["id"] for raw in raws]).isin(table["pass"]).groupby(outcome).mean()
     assert kept["Complete"] > 0.75
     assert kept["Incomplete"] == pytest.approx(kept["Complete"], abs=0.04)
-    assert np.allclose(table.groupby("pass")["intended"].sum(), 1)
     assert table.query("role == 'opponent' and position == 'goalkeeper'")["x"].min() > 25
     assert read_kicks(table).unusable.empty
+
+
+def test_targets_are_put_out_of_view_as_often_as_real_passes_end_there():
+    table = passes.extract(events=SAMPLE)
+    frames = json.loads(SAMPLE.with_name("statsbomb_3788741_360.json").read_bytes())
+    area = {frame["event_uuid"]: np.reshape(frame["visible_area"], (-1, 2)) for frame in frames}
+    logged = {raw["id"]: raw.get("pass") for raw in json.loads(SAMPLE.read_bytes())}
+    unseen = 1 - table.groupby("pass")["intended"].sum()
+    is_out = unseen.index.to_series().map(
+        lambda name: not Outline(area[name]).contains_point(logged[name]["end_location"])
+    )
+    assert unseen.mean() == pytest.approx(is_out.mean(), abs=0.04)
+    assert unseen[is_out].mean() > 2 * unseen[~is_out].mean()
+
+
+def test_hiding_the_names_and_those_out_of_view_does_not_raise_the_chances(shared_data):
+    (match,) = list_framed([shared_data / "pff-match"]).values()
+    frames = match.copies[0].reader.read(match.copies[0])
+
+    def filmed(one):
+        seen = [player for player in one.players if player.visible or player.role == "passer"]
+        return one._replace(players=seen, target_id=None)
+
+    def joined(frames):
+        events = join_matches([Batch("pff", match.provider, frames.events)])
+        return framed_kicks(frames._replace(events=events))[0]
+
+    def chances(table):
+        return passes.predict(table, position_error=0).set_index("pass")["p"]
+
+    hidden = {name: filmed(one) for name, one in frames.passes.items()}
+    guessed = chances(joined(frames._replace(passes=hidden, people=None)))
+    table = joined(frames)
+    assert guessed.mean() == pytest.approx(chances(table)[guessed.index].mean(), abs=0.015)
+    middling = guessed[guessed.between(0.6, 0.8)]
+    outcomes = table.groupby("pass")["outcome"].first()[middling.index]
+    assert middling.mean() == pytest.approx(outcomes.isin(["complete", "offside"]).mean(), abs=0.05)
 
 
 def test_unnamed_players_are_not_rated(tmp_path):

@@ -143,6 +143,20 @@ def test_an_uncertain_target_mixes_his_candidates(posterior, table):
     )
 
 
+def test_a_share_left_over_is_a_pass_out_of_view_and_owes_nothing_to_the_length(posterior):
+    def chances(share, end):
+        rows = [("ball", None, 0, 0), ("passer", "a", 0, 0), ("teammate", "b", 8, 2)]
+        table = pd.DataFrame([*rows, ("opponent", "c", 0, -20)], columns=["role", "player", *"xy"])
+        table = table.assign(match="m", intended=[0, 0, share, 0], end_x=end, end_y=0, time=1)
+        return posterior.chances(bayesfoot.read_kicks(table.assign(**{"pass": 1})))
+
+    sure, half = chances(1, 8), chances(0.5, 8)
+    assert half.complete.item() < sure.complete.item() - 0.1
+    assert half.complete == chances(0.5, 40).complete
+    assert half.received[0, 0] == pytest.approx(sure.received[0, 0] / 2, abs=0.05)
+    assert chances(0.5, np.nan).complete == sure.complete
+
+
 def test_a_measured_kick_shows_whom_it_was_for(posterior, table):
     kicks = bayesfoot.read_kicks(table[table["vx"].notna()].drop(columns="intended"))
     assert (posterior.targets(kicks, Scenes.of(kicks)).argmax(axis=1) == 0).mean() > 0.5  # of 7

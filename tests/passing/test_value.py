@@ -12,7 +12,13 @@ from bayesfoot.passing.bundling import open_passes
 from bayesfoot.passing.fits import DEFAULT_FIT, meant_posterior, struck_posterior
 from bayesfoot.passing.measures.value import pass_values
 from bayesfoot.passing.measures.value_constants import PUBLISHED_VALUE, fit_constants, state_value
-from bayesfoot.passing.measures.value_stakes import lane_stakes, struck_stakes, worth_before
+from bayesfoot.passing.measures.value_stakes import (
+    lane_stakes,
+    meant_stakes,
+    struck_stakes,
+    worth_after,
+    worth_before,
+)
 from bayesfoot.passing.measures.value_states import ball_states
 from bayesfoot.passing.measures.value_surface import Ball
 from bayesfoot.passing.models.meant.lanes import Lanes
@@ -173,6 +179,26 @@ def test_a_marked_receiver_is_worth_less(f, meant):
     assert marked < free - 0.01
 
 
+def test_a_ball_is_looser_the_higher_it_is(f):
+    def before(**ball):
+        return worth_before(f, Scenes.of(scene(**ball)), 1).item()
+
+    assert before(z=1.5) == before(header=1) < before(z=0.8) < before(z=0.2) == before()
+    assert before(z=2, type="throw_in") == before(type="throw_in")
+
+
+def test_real_clearances_are_charged_what_they_cost(f, meant, shared_data):
+    kicks = open_passes(
+        shared_data / "worldcup-2022" / "10502.parquet",
+        *(shared_data / name for name in ("aleague", "aleague-intended.csv")),
+    )
+    kicks = kicks.take(kicks.passes.eval("x < -36 and header and outcome != 'complete'"))
+    scenes, stakes = Scenes.of(kicks), meant_stakes(f, meant, kicks)
+    charged = (stakes.failure / (1 - stakes.complete)).mean()
+    assert len(kicks) > 30
+    assert charged == pytest.approx(worth_after(f, kicks, scenes, stakes).mean(), rel=0.3)
+
+
 def test_freeze_frames_are_valued_as_meant():
     tracked = scene().to_table()
     frames = passes.value(tracked.drop(columns=["vx", "vy"]))
@@ -189,7 +215,7 @@ def test_real_passes_gain_nothing_on_average(f, struck, meant, shared_data):
     kicks = open_passes(cup[:3], shared_data / "aleague", shared_data / "aleague-intended.csv")
     kicks = kicks.take(kicks.passes["period"] <= 2)  # in extra time, corners are at the wrong end
     is_tracked = kicks.passes["vx"].notna()
-    for rows, posterior in ((~is_tracked, meant), (is_tracked, struck)):
+    for rows, posterior in ((~is_tracked, meant), (is_tracked, struck), (is_tracked, meant)):
         table = pass_values(kicks.take(rows), posterior, f)
         size = table["gain"].abs().mean()
         assert abs(table["gain"].mean()) < size / 5

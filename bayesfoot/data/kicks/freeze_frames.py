@@ -12,7 +12,15 @@ from bayesfoot.data.events.columns import PASSES
 from bayesfoot.data.events.joining.batches import Batch, join_matches
 from bayesfoot.data.finding.search import find
 from bayesfoot.data.kicks.columns import COLUMNS, UNNAMED
-from bayesfoot.data.kicks.directions import WIDEST, is_in_view, nearest_to_end, target_shares
+from bayesfoot.data.kicks.directions import (
+    ASTRAY,
+    TEAMMATES,
+    WIDEST,
+    is_in_view,
+    nearest_to_end,
+    target_shares,
+    to_line,
+)
 from bayesfoot.data.notices import matches_called, tell
 from bayesfoot.data.providers.common.feeds import Delivery
 from bayesfoot.data.providers.common.freeze_frames import FramedPass, FreezeFrames, Standing
@@ -102,6 +110,14 @@ class _Kick:
         """At the passer's place, which agrees with the others' better than the event's does."""
         return self.places[self.roles == "passer"][0]
 
+    @property
+    def is_astray(self) -> bool:
+        """Whether the provider's own ball is so far from the passer that he may be another man."""
+        logged = (
+            complex(self.event.x, self.event.y) if self.framed.ball is None else self.framed.ball
+        )
+        return abs(logged - self.ball) > ASTRAY
+
     def fault(self) -> str | None:
         if not self.players:
             return "it has no freeze frame"
@@ -142,7 +158,7 @@ class _Kick:
                 "position": one.position or (event.position if is_passer else None),
                 "x": one.place.real,
                 "y": one.place.imag,
-                "visible": one.visible,
+                "visible": one.visible and not (is_passer and self.is_astray),
                 "intended": share,
                 "received": bool(received),
             }
@@ -162,7 +178,9 @@ class _Kick:
         shares = self.is_target.astype(float)
         if not shares.any() and self.direction is not None:
             teammates = self.places[self.is_ours] - self.ball
-            shares[self.is_ours] = target_shares(teammates, self.direction)
+            missing = max(TEAMMATES - len(teammates), 0) * self.is_anonymous
+            ahead = to_line(self.ball, np.exp(1j * self.direction), complex(*self.pitch) / 2)
+            shares[self.is_ours] = target_shares(teammates, self.direction, missing, ahead)
         return shares
 
     def _got(self) -> np.ndarray:
@@ -190,5 +208,5 @@ def _account(match: str, passes: pd.DataFrame, table: pd.DataFrame) -> Iterator[
     if uncertain := passes["is_uncertain"].sum():
         yield (
             f"  The frames of {counted(uncertain, 'pass')} don't show the target, so `intended` is "
-            "shared among the team-mates by the pass's direction."
+            "shared by the pass's direction among the team-mates, in view or not."
         )

@@ -11,9 +11,12 @@ from bayesfoot.passing.measures.value_surface import Ball, NetValue, PaperValue,
 from bayesfoot.passing.models.meant.lanes import Lanes
 from bayesfoot.passing.models.meant.posterior import Fates, MeantPosterior
 from bayesfoot.passing.models.meant.scenes import NOWHERE, Scenes
+from bayesfoot.passing.models.meant.unseen import meant_lanes
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
 from bayesfoot.passing.situations import TEAMMATE, Situations
 from bayesfoot.physics.reception import TARGET, closeness
+
+_ANKLE_TO_CHEST = (0.3, 1.3)  # m: between these, a ball goes from being under control to loose
 
 
 class Stakes(NamedTuple):
@@ -37,7 +40,9 @@ def worth_before(f: StateValue, scenes: Scenes, draws: int) -> np.ndarray:
     is_goal_kick = s.is_dead_ball & (s.ball.real < 7 - s.corner_flag.real) & (abs(s.ball.imag) < 11)
     is_kick_off = s.is_dead_ball & (abs(s.ball) < 3)
     is_free_kick = s.is_dead_ball & ~is_goal_kick & ~is_kick_off
-    flags = (s.is_header, s.is_throw_in, is_free_kick, is_corner, is_goal_kick, is_kick_off)
+    bounce = np.interp(s.height, _ANKLE_TO_CHEST, (0, 1)).astype(np.float32)
+    looseness = np.maximum(s.is_header, bounce * ~is_restart)
+    flags = (looseness, s.is_throw_in, is_free_kick, is_corner, is_goal_kick, is_kick_off)
     ball = Ball(s.ball[:, None], s.corner_flag[:, None], None, *(flag[:, None] for flag in flags))
     room = room_of(s.ball[:, None], s.opponents.place)[:, 0]
     for_room = f.for_room(s.ball, s.corner_flag, room, is_passer=True)
@@ -68,8 +73,8 @@ def meant_stakes(f: StateValue, posterior: MeantPosterior, kicks: Kicks) -> Stak
     """Of each pass as meant, over the team-mates whom it may have been for."""
     scenes = Scenes.of(kicks)
     shares = posterior.targets(kicks, scenes)
-    lanes = Lanes.of(scenes, shares > 0)
-    mix = shares[lanes.kick, lanes.slot][:, None] * (lanes.kick[:, None] == np.arange(len(kicks)))
+    lanes, share = meant_lanes(kicks, scenes, shares)
+    mix = share[:, None] * (lanes.kick[:, None] == np.arange(len(kicks)))
     stakes = Stakes(*(part @ mix for part in lane_stakes(f, lanes, posterior.fates(lanes))))
     # With no team-mate to aim at, the ball is lost where it is.
     given_up = f.worth(Ball(-scenes.ball, scenes.corner_flag, is_won=True))

@@ -20,12 +20,16 @@ class Standing(NamedTuple):
 
 
 class FramedPass(NamedTuple):
-    """`outcome` is the kick table's, if it is known. The ids are among those of the `players`."""
+    """`outcome` is the kick table's, if it is known. The ids are among those of the `players`.
+
+    `ball` is its place, if the frame has one apart from the event's.
+    """
 
     players: list[Standing]
     outcome: str | None
     target_id: str | None = None
     receiver_id: str | None = None
+    ball: complex | None = None
 
 
 class FreezeFrames(NamedTuple):

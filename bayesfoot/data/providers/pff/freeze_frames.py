@@ -36,7 +36,9 @@ def _framed(log: Log, number: int) -> FramedPass:
         "intercepted": action.defender_player_id or action.blocker_player_id,
     }
     receiver = id_of(receivers.get(outcome or ""))
-    return FramedPass(players, outcome, id_of(action.target_player_id), receiver)
+    if (ball := event.place_of(None)) is not None:
+        ball *= log.direction(team, entry.period)
+    return FramedPass(players, outcome, id_of(action.target_player_id), receiver, ball)
 
 
 def _outcome(log: Log, number: int) -> str | None:

@@ -88,7 +88,7 @@ def who_receives(lanes: Lanes) -> Question:
         "log metres from the lane": np.log1p(abs(mates.place - lanes.nearest(mates.place)))
         * ~is_target,
     }
-    return Question.of(columns, mates.row >= 0)
+    return Question.of(columns, mates.is_there)
 
 
 def who_wins_it(lanes: Lanes, interceptions: np.ndarray, arrives: np.ndarray) -> Question:
@@ -99,6 +99,8 @@ def who_wins_it(lanes: Lanes, interceptions: np.ndarray, arrives: np.ndarray) ->
     from_lane = abs(places - lanes.nearest(places))
     now = lanes.along(opponents.place)
     between = (now.real > 0) & (now.real < lanes.length[:, None])
+    # A player who can't find a team-mate still keeps the ball away from his own goal.
+    in_goalmouth = np.exp(-((abs(places + s.corner_flag.real[:, None]) / 12) ** 2))
     of_opponents = {
         "log share of the race": np.log(interceptions / lost + 0.02),
         "log metres from the passer": np.log1p(abs(places - s.ball[:, None])),
@@ -109,6 +111,8 @@ def who_wins_it(lanes: Lanes, interceptions: np.ndarray, arrives: np.ndarray) ->
         "behind the ball": (-now.real).clip(0, 10) / 10,
         "at the aim": np.exp(-abs(now - lanes.length[:, None]) / 3),
         "goal-side of the aim": (places.real - lanes.aim.real[:, None]).clip(-10, 10) / 10,
+        "in the passer's goalmouth": in_goalmouth,
+        "in that goalmouth, where velocities are known": in_goalmouth * s.has_velocities[:, None],
         "the goalkeeper": opponents.is_keeper,
         "out of view": opponents.is_unseen,
     }
@@ -122,4 +126,4 @@ def who_wins_it(lanes: Lanes, interceptions: np.ndarray, arrives: np.ndarray) ->
     is_out = np.arange(places.shape[1] + 1) == places.shape[1]
     columns = {name: np.pad(values, ((0, 0), (0, 1))) for name, values in of_opponents.items()}
     columns |= {name: values[:, None] * is_out for name, values in of_out.items()}
-    return Question.of(columns, np.pad(opponents.row >= 0, ((0, 0), (0, 1)), constant_values=True))
+    return Question.of(columns, np.pad(opponents.is_there, ((0, 0), (0, 1)), constant_values=True))

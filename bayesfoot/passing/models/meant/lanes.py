@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit
 
+from bayesfoot.data.kicks.directions import TEAMMATES
 from bayesfoot.passing.models.meant.scenes import Scenes
 
 USUAL_LENGTH = 15.0  # m; the parameters are those of a pass this long
 _SHORTEST = 1.5  # m
-_TEAMMATES = 10
 
 
 @dataclass(frozen=True)
@@ -96,24 +96,26 @@ class Lanes:
         """How far the target is ahead of his team, in units of 20 m.
 
         A team-mate who isn't in the frame is put where such a one usually is, given the ball.
+        The goalkeeper is 32 m behind the rest. These are least squares on the World Cup's frames.
         """
         mates = self.scenes.teammates
         listed = (mates.row >= 0).sum(axis=1)
-        missing = np.maximum(_TEAMMATES - listed, 0)
+        missing = np.maximum(TEAMMATES - listed, 0)
         total = (mates.place.real * (mates.row >= 0)).sum(axis=1)
-        centre = (total + missing * (0.3 * self.scenes.ball.real - 3.6)) / (listed + missing)
-        return (self.aim.real - centre) / 20
+        lacks_keeper = (missing > 0) & ~mates.is_keeper.any(axis=1)
+        total += missing * (0.24 * self.scenes.ball.real + 3) - 32 * lacks_keeper
+        return (self.aim.real - total / (listed + missing)) / 20
 
     @cached_property
     def missing(self) -> np.ndarray:
         """The share of the team-mates that a camera's frame lacks. One may have been sent off."""
         listed = (self.scenes.teammates.row >= 0).sum(axis=1)
-        return np.maximum(1 - listed / (_TEAMMATES - 1), 0) * ~self.scenes.is_typed
+        return np.maximum(1 - listed / (TEAMMATES - 1), 0) * ~self.scenes.is_typed
 
     @cached_property
     def out_of_view(self) -> np.ndarray:
         """The share of the team-mates who are missing, or whose places are estimates."""
-        return self.missing + self.scenes.teammates.is_unseen.sum(axis=1) / _TEAMMATES
+        return self.missing + self.scenes.teammates.is_unseen.sum(axis=1) / TEAMMATES
 
     @cached_property
     def goalmouth(self) -> np.ndarray:

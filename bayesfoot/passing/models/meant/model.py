@@ -19,6 +19,7 @@ from bayesfoot.passing.models.meant.posterior import MeantPosterior
 from bayesfoot.passing.models.meant.scenes import Scenes
 from bayesfoot.passing.models.meant.targets import inferred_targets, stated_targets
 from bayesfoot.passing.models.meant.terms import TERMS, coefficients
+from bayesfoot.passing.models.meant.unseen import meant_lanes
 from bayesfoot.passing.models.protocol import PassModel, in_batches, in_metres
 from bayesfoot.passing.situations import contenders
 from bayesfoot.text import counted
@@ -69,9 +70,8 @@ class MeantModel(PassModel):
         from bayesfoot.passing.models.meant.likelihood import build_model
 
         scenes = Scenes.of(kicks)
-        shares = self._targets(kicks, scenes)
-        lanes = Lanes.of(scenes, shares > 0)
-        return build_model(kicks, lanes, shares[lanes.kick, lanes.slot], self.spec)
+        lanes, shares = meant_lanes(kicks, scenes, self._targets(kicks, scenes))
+        return build_model(kicks, lanes, shares, self.spec)
 
     def posterior(
         self, draws: Mapping[str, np.ndarray], rng: np.random.Generator
@@ -167,7 +167,10 @@ class MeantModel(PassModel):
         # A target who is known only as the receiver says nothing of how often that is so.
         is_stated = stated_targets(kicks, scenes)[played.kick].any(axis=1)
         cases = {
-            "target": (race.whom_it_is_for(kicks, Lanes.of(scenes)), shares),
+            "target": (
+                race.whom_it_is_for(kicks, Lanes.of(scenes)),
+                shares / shares.sum(axis=1, keepdims=True),
+            ),
             "receiver": (
                 choices.who_receives(played),
                 received[played.scenes.teammates.row] & is_stated[:, None],

@@ -16,6 +16,7 @@ from bayesfoot.passing.models.meant.races import PreparedLanes, prepare
 from bayesfoot.passing.models.meant.scenes import Scenes
 from bayesfoot.passing.models.meant.targets import inferred_targets, stated_targets
 from bayesfoot.passing.models.meant.terms import coefficients, features
+from bayesfoot.passing.models.meant.unseen import meant_lanes
 from bayesfoot.passing.models.protocol import Chances
 from bayesfoot.passing.offside import offside
 from bayesfoot.passing.situations import contenders
@@ -89,9 +90,8 @@ class MeantPosterior:
 
     def chances(self, kicks: Kicks) -> Chances:
         scenes = Scenes.of(kicks)
-        shares = self.targets(kicks, scenes)
-        lanes = Lanes.of(scenes, shares > 0)
-        fates, share = self.fates(lanes), shares[lanes.kick, lanes.slot].astype(np.float32)
+        lanes, share = meant_lanes(kicks, scenes, self.targets(kicks, scenes))
+        fates, share = self.fates(lanes), share.astype(np.float32)
         arrives, fails = fates.arrives * share, (1 - fates.arrives) * share
         ours = _onto(lanes.scenes.teammates.row, fates.receiver, players := len(contenders(kicks)))
         theirs = _onto(lanes.scenes.opponents.row, fates.winner[:, :-1], players)

@@ -44,8 +44,18 @@ class Side(NamedTuple):
         """Where each will be in half a second, which is about where he takes a ball."""
         return self.place + 0.5 * self.velocity
 
+    @property
+    def is_there(self) -> np.ndarray:
+        return self.place != NOWHERE
+
     def take(self, passes: np.ndarray) -> "Side":
         return Side(*(part[passes] for part in self))
+
+    def with_unseen(self, places: np.ndarray) -> "Side":
+        """With one more slot, for a player who has no row: at these places, or `NOWHERE`."""
+        more = np.broadcast_arrays(-1, places, 0, False, places != NOWHERE)
+        pairs = zip(self, more, strict=True)
+        return Side(*(np.column_stack([part, new.astype(part.dtype)]) for part, new in pairs))
 
 
 @dataclass(frozen=True)
@@ -53,6 +63,7 @@ class Scenes:
     """By pass. Nothing of the kick itself, or of what followed, is here."""
 
     ball: np.ndarray
+    height: np.ndarray
     corner_flag: np.ndarray  # half the pitch's length and width
     passer_velocity: np.ndarray
     is_header: np.ndarray
@@ -71,6 +82,7 @@ class Scenes:
         is_ours = players["role"] == "teammate"
         return cls(
             _complex(passes, "x", "y"),
+            passes["z"].to_numpy(np.float32),
             _complex(passes, "pitch_length", "pitch_width") / 2,
             np.nan_to_num(_complex(kicks.players[is_passer], "vx", "vy")),
             passes["header"].to_numpy(bool),

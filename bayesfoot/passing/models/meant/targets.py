@@ -8,6 +8,7 @@ from bayesfoot.passing.models.meant.lanes import Lanes
 from bayesfoot.passing.models.meant.launches import Launches, UsualKick
 from bayesfoot.passing.models.meant.scenes import Scenes
 from bayesfoot.passing.models.meant.terms import features
+from bayesfoot.passing.models.meant.unseen import unseen_shares
 from bayesfoot.passing.situations import contenders
 
 _NEGLIGIBLE = 0.02  # of the likeliest target's chance
@@ -17,13 +18,14 @@ def stated_targets(kicks: Kicks, scenes: Scenes, *, hindsight: bool = False) -> 
     """By (pass, slot), the share that `intended` gives each team-mate; all 0 if it gives none.
 
     With `hindsight`, a team-mate who received a pass with no stated target is taken to be it.
+    The shares add up to 1, but for that of a team-mate whom the frame lacks.
     """
     players, row = contenders(kicks), scenes.teammates.row
     shares = np.nan_to_num(players["intended"].to_numpy(float))[row] * (row >= 0)
     if hindsight:
         received = players["received"].to_numpy()[row] & (row >= 0)
         shares = np.where(shares.any(axis=1, keepdims=True), shares, received)
-    return _normalised(shares)
+    return _normalised(shares) * (1 - unseen_shares(kicks))[:, None]
 
 
 def inferred_targets(
