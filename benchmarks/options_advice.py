@@ -15,8 +15,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from bayesfoot.matchday.choices import EVENS, LEAST_MARGIN, SAFE, causes
-from bayesfoot.passing.bundling import open_passes
+from bayesfoot.passing.bundling import is_sound, open_passes
 from bayesfoot.passing.measures.decisions import is_advisable, is_forced, pass_decisions
+from bayesfoot.passing.measures.doubts import doubts
 from bayesfoot.passing.measures.rating import Models, RatedOptions
 from bayesfoot.passing.measures.value_stakes import meant_stakes, worth_after
 from bayesfoot.passing.models.meant.scenes import Scenes
@@ -72,6 +73,21 @@ def every_option(kicks, models: Models) -> pd.DataFrame:
         )
 
     return pd.concat(in_batches(rated, len(kicks)), ignore_index=True)
+
+
+def doubted(kicks, models: Models, passes: pd.DataFrame) -> None:
+    """Extra time's names are known to be swapped in three matches, and the rest mostly right."""
+
+    def found(batch: np.ndarray) -> pd.DataFrame:
+        options = RatedOptions.of(part := kicks.take(batch), models)
+        shares = models.meant.targets(part, Scenes.of(part), hindsight=True)
+        share = shares[options.lanes.kick, options.lanes.slot]
+        chosen = pd.Series(share).groupby(options.lanes.kick).idxmax().to_numpy()
+        return doubts(part, options, chosen, share[chosen]).rename(index=batch.item)
+
+    table = pd.concat(in_batches(found, len(kicks))).assign(advised=passes["regret"].notna())
+    is_swapped = ~is_sound(kicks) & passes["match"].isin(["10506", "10510", "10511"])
+    show("Doubts", table.groupby(passes["data"].mask(is_swapped, "swapped names")).mean().T)
 
 
 def against_the_analysts(options: pd.DataFrame, marked: pd.DataFrame) -> None:
@@ -182,8 +198,7 @@ def main(frames: str, tracked: str, intended: str, folder: str | None = None) ->
     support(options)
     winners_curse(options)
     blame(passes, given.loc[given["role"] == "ball", [*KEY, "grade"]])
-    judged = passes["regret"].notna().groupby(passes["data"]).mean()
-    show("Passes that are judged", judged)
+    doubted(kicks, models, passes)
     for name, rows in {"aleague": is_tracked, "cup": ~is_tracked}.items() if folder else ():
         regrets = passes[rows].nlargest(20, "regret")
         contact_sheet(kicks, regrets, Path(str(folder), f"regrets-{name}.png"))

@@ -185,6 +185,44 @@ def test_a_header_or_a_corner_from_midfield_is_rated_but_not_second_guessed(ball
     assert decision[["best_target", "regret"]].isna().all()
 
 
+@pytest.mark.parametrize(
+    ("player", "column", "cell"),
+    [
+        ("10", "visible", False),
+        ("back", "visible", False),
+        ("back", "intended", 0.6),
+        ("10", "x", 17),
+        ("free", ["x", "y"], (10.5, 0)),  # and so nearer to the ball than the passer
+    ],
+)
+def test_a_frame_that_may_mistake_the_passer_or_his_target_gets_no_advice(player, column, cell):
+    kicks = frame("back", time=60, period=1, x=11)
+    assert judged(kicks)["regret"] > 0
+    kicks.players.loc[kicks.players["player"] == player, column] = cell
+    kicks.players.loc[kicks.players["player"] == "marked", "intended"] = 0.4 * (cell == 0.6)
+    assert judged(kicks)[["best_target", "regret"]].isna().all()
+
+
+def test_a_ball_struck_away_from_its_stated_target_gets_no_advice():
+    def regret(towards):
+        kicks = scene(towards, time=60, period=1)
+        kicks.players["intended"] = (
+            1.0 * (kicks.players["player"] == "back") * (kicks.players["role"] == "teammate")
+        )
+        return judged(kicks)["regret"]
+
+    assert regret((-15, 0)) > 0
+    assert np.isnan(regret((15, 5)))
+
+
+def test_a_real_spell_of_swapped_names_gets_no_advice(shared_data, bundled):
+    kicks = read_kicks(shared_data / "worldcup-2022" / "10510.parquet")
+    is_advised = pass_decisions(kicks, bundled)["regret"].notna()
+    is_swapped = kicks.passes["period"] > 2  # whose corners are taken at the side's own end
+    assert is_advised[is_swapped].mean() < 0.03
+    assert is_advised[~is_swapped].mean() > 0.5
+
+
 def test_a_clearance_under_pressure_is_no_free_choice():
     def clearance(gap):
         rows = [("ball", None, -45, 3), ("passer", "a", -45, 3), ("teammate", "b", -20, 25)]

@@ -14,8 +14,8 @@ from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.passing.matches import kick_matches
 from bayesfoot.passing.measures import squads
+from bayesfoot.passing.measures.doubts import doubts, is_misnamed, sense
 from bayesfoot.passing.measures.rating import (
-    LEAST_CHOICE,
     RATED_AT_ONCE,
     Models,
     RatedOptions,
@@ -33,11 +33,10 @@ MEASURES = ("regret", "execution")
 JUDGEMENTS = ["target", "best_target", "chosen", "best"]
 JUDGEMENTS += ["regret", "regret_low", "regret_high", "execution", "p_chosen", "p_best"]
 JUDGEMENTS += ["best_vx", "best_vy", "best_vz", "p_target"]
+_ADVICE = [name for name in JUDGEMENTS if "best" in name or "regret" in name]
 # Much of a smaller chance is that of a second ball, which says little for the pass itself.
 LEAST_CHANCE = 0.5
 SHORTEST = 5.0  # m; 19 in 20 passes are longer, and a nearer man is hardly better placed
-ASTRAY = 5.0  # m, of the ball from the passer, or of a restart from where the laws put it
-RARE_CHOICE = 0.02  # one played pass in 40 is less likely than this to be picked
 PENALTY_AREA = (16.5, 20.16)  # m: its depth, and half its width
 PRESSED = 4.0  # m
 
@@ -121,7 +120,8 @@ def pass_decisions(
         return _judge(kicks.take(batch), models, interval).rename(index=batch.item)
 
     table = pd.concat(in_batches(judged, len(kicks), RATED_AT_ONCE))
-    table = table.reindex(range(len(kicks)), columns=JUDGEMENTS)
+    table = table.reindex(range(len(kicks)), columns=[*JUDGEMENTS, "sense"])
+    table.loc[is_misnamed(kicks.passes, table.pop("sense")), _ADVICE] = np.nan
     table = table.astype({"target": "str", "best_target": "str"})
     return kicks.with_context(kicks.passes[["match", "pass"]].join([squads.passers(kicks), table]))
 
@@ -140,21 +140,6 @@ def is_advisable(options: RatedOptions) -> np.ndarray:
     lanes = options.lanes
     is_seen = ~lanes.of_target(lanes.scenes.teammates.is_unseen)
     return options.is_tried & (options.p >= LEAST_CHANCE) & (lanes.length >= SHORTEST) & is_seen
-
-
-def _is_doubtful(kicks: Kicks, scenes: Scenes, p_choice: np.ndarray) -> np.ndarray:
-    """Whether a tracked frame may show another moment or player, which makes the largest regrets.
-
-    `p_choice` is that of the pass that was played.
-    """
-    passer = kicks.players[kicks.players["role"] == "passer"]
-    is_astray = abs(passer["x"].to_numpy() + 1j * passer["y"].to_numpy() - scenes.ball) > ASTRAY
-    from_flag = scenes.corner_flag - scenes.ball.real - 1j * abs(scenes.ball.imag)
-    is_astray |= scenes.is_corner & (abs(from_flag) > ASTRAY)
-    is_astray |= scenes.is_throw_in & (from_flag.imag > ASTRAY)
-    is_astray |= kicks.passes["type"].eq("cross").to_numpy() & (scenes.ball.real < 0)
-    least = np.where(passer["visible"].to_numpy(bool, na_value=True), RARE_CHOICE, LEAST_CHOICE)
-    return ~scenes.is_typed & (is_astray | (p_choice < least))
 
 
 def _judge(kicks: Kicks, models: Models, interval: float) -> pd.DataFrame:
@@ -187,9 +172,12 @@ def _judge(kicks: Kicks, models: Models, interval: float) -> pd.DataFrame:
         **dict(zip(("best_vx", "best_vy", "best_vz"), usual, strict=True)),
     }
     is_onside = ~options.is_offside[chosen]
-    p_choice = np.bincount(passes, options.p_choice[chosen], len(kicks))
-    is_free = ~(is_forced(scenes) | _is_doubtful(kicks, scenes, p_choice))[passes]
+    doubted = doubts(kicks, options, chosen, share[chosen])
+    is_free = ~is_forced(scenes)[passes] & ~doubted.any(axis=1)
     table = pd.DataFrame({"target": names[chosen], "p_target": share[chosen]}, passes)
+    table["sense"] = np.where(
+        doubted.filter(like="unseen").any(axis=1), np.nan, sense(options, chosen)
+    )
     table = table.join(pd.DataFrame(played, passes)[is_onside])
     return table.join(pd.DataFrame(advised, passes)[is_onside & is_free])
 
