@@ -39,7 +39,8 @@ def jittered(kicks: Kicks, metres: float, rng: np.random.Generator, copies: int 
     errors = np.random.default_rng(rng.integers(2**63)).normal(size=(slot.max() + 1, copies, 2))
     size = metres * many.passes[["time"]].notna().to_numpy()
     passes, players = many.passes.copy(), many.players.copy()
-    passes[["x", "y"]] += size * errors[0, copy]
+    for place in (["x", "y"], ["end_x", "end_y"]):  # so that a pass keeps its direction
+        passes[place] += size * errors[0, copy]
     players[["x", "y"]] += size[kick] * errors[slot, copy[kick]]
     return replace(many, passes=passes, players=players)
 

@@ -163,7 +163,11 @@ def _as_meant(figure: Figure, answer: Answer, posterior: MeantPosterior) -> str:
     _lanes(axes["pitch"], answer, targets, losses[losses["p"] >= LEAST_CHANCE].dropna())
     _chances(axes["chances"], answer)
     _targets(axes["targets"], targets)
-    return "A black arrow is a lane, thicker if likelier. A halo is where the ball may be lost."
+    key = "A black arrow is a lane, thicker if likelier. A halo is where the ball may be lost."
+    unseen = 1 - shares.sum()
+    return key + f" It is {_percent(unseen)} likely to be for a player out of view." * bool(
+        unseen > 0.01
+    )
 
 
 def _likely_receivers(players: pd.DataFrame) -> pd.DataFrame:
