@@ -30,6 +30,7 @@ def test_nine_in_ten_middling_chances_stay_in_their_interval(fit):
     wide, narrow = (passes.predict(table, fit, position_error=metres) for metres in (1, 0))
     pd.testing.assert_series_equal(wide["p"], narrow["p"])
     table[["x", "y"]] += np.random.default_rng(2).normal(size=(len(table), 2))
+    table["x"] = table["x"].clip(-52.5, 52.5)  # many stand on a line, and would look like yards
     p, middling = passes.predict(table, fit, position_error=0)["p"], wide["p"].between(0.2, 0.8)
     after, before = (
         1 - p.between(t["p_low"], t["p_high"])[middling].mean() for t in (wide, narrow)

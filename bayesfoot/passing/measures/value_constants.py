@@ -28,7 +28,7 @@ from bayesfoot.passing.measures.value_states import ball_of, ball_states, next_s
 from bayesfoot.passing.measures.value_surface import NAMES, NetValue, PaperValue, StateValue
 from bayesfoot.text import counted
 
-DEFAULT_CONSTANTS, PUBLISHED_CONSTANTS = "epl-2017", "published"
+DEFAULT_CONSTANTS = "epl-2017"
 BUNDLED_FILE = f"{DEFAULT_CONSTANTS}-value.nc"
 DRAWS = 1_000
 FEWEST_GOALS = 20  # the spread among fewer understates how little is known

@@ -15,8 +15,7 @@ from scipy.special import expit, log_expit, logit
 from bayesfoot.inference.compiling import compile_model
 from bayesfoot.inference.hierarchy import POOLS, Pool, add_pools
 from bayesfoot.inference.sampling import Sampler, sample, top_level
-from bayesfoot.inference.spec import ModelSpec, load_spec
-from bayesfoot.passing.models.events import FAMILY
+from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.passing.models.events.cells import EFFECTS, Cells
 from bayesfoot.passing.models.events.mode import joint_mode, rough_spread
 
@@ -126,16 +125,3 @@ class Hierarchy:
         }
         fit["players"] = xr.Dataset(players, {"player": list(cells.labels["passer"])})
         return fit
-
-
-def fit_hierarchy(
-    passes: pd.DataFrame,
-    log_odds: np.ndarray,
-    spec: ModelSpec | None = None,
-    **settings: float | None,
-) -> xr.DataTree:
-    """The draws, sound or not, for any model's `log_odds`. `settings` are those of `Sampler`.
-
-    `passes` needs `match, team, opponent, player_id, position, complete`.
-    """
-    return Hierarchy.of(passes, log_odds, spec or load_spec(FAMILY, [FAMILY])).sample(**settings)
