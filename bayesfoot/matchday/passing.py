@@ -7,7 +7,7 @@ import pandas as pd
 
 from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.matchday import receiving
-from bayesfoot.matchday.choices import pass_ledger
+from bayesfoot.matchday.choices import called, pass_ledger
 from bayesfoot.matchday.findings import Question
 from bayesfoot.matchday.sources import Fits
 from bayesfoot.matchday.space import Space
@@ -76,5 +76,16 @@ class Passing:
         outcomes = Outcomes.of(kicks, team, fits, rng) if kicks.players["received"].any() else None
         models = Models(fits.posterior, fits.meant, fits.state_value)
         ledger = pass_ledger(ours, models, story.goals_of(team) if story else None)
+        ledger["recipient"] = _recipients(ledger, story)
         conceded, found = (Space.of(side, fits.control, rng) for side in (theirs, ours))
         return cls(kicks, ours, ledger, conceded, found, outcomes)
+
+
+def _recipients(ledger: pd.DataFrame, story: Story | None) -> pd.Series:
+    """By name, which the events may know where a freeze frame doesn't."""
+    named = ledger["receiver"].where(ledger["receiver"].map(called) == ledger["receiver"])
+    if story is None:
+        return named
+    key = ["pass", "passer"]
+    logged = story.passes.dropna(subset=key).drop_duplicates(key).set_index(key)["recipient"]
+    return named.fillna(ledger[key].join(logged, on=key)["recipient"])

@@ -1,7 +1,7 @@
 """One match, from one team's side."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -87,6 +87,13 @@ class MatchReview:
         return [t for t in (self.team, self.opponent) if self.fits.play.place_of(t) is None]
 
     @property
+    def is_of_another_season(self) -> bool:
+        """Does the possession fit have either team, but only from over a year away?"""
+        usual = self.fits.play
+        named = {team.casefold() for team in usual.teams}
+        return usual.is_stale and bool({self.team.casefold(), self.opponent.casefold()} & named)
+
+    @property
     def minutes(self) -> float:
         times = self._timeline.groupby("period")["time"]
         return float((times.max() - times.min()).sum() / 60)
@@ -129,7 +136,7 @@ class MatchReview:
         if self.play is None:
             return "Without events, there is nothing to judge the day by."
         if not any(question.knows_team for question in self.asked):
-            why = "is of another season" if self.fits.play.is_stale else "knows neither team"
+            why = "is of another season" if self.is_of_another_season else "knows neither team"
             return f"The fit {why}, so nothing is marked as unusual."
         if self.strangers == [self.team]:
             return f"Nothing was unusual for {self.opponent}."
@@ -235,6 +242,8 @@ def match(
     if kicks is not None:
         passes = kicks_of(kicks, match, logged)
         match = match or passes.passes["match"].iloc[0]
+    if passes and (frame_notes or account):
+        passes = replace(passes, source="the extracted passes")
     if logged is not None and passes:
         logged = with_places(logged, passes)
     elif logged is not None:

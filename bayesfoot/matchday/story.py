@@ -110,7 +110,7 @@ def _valued_passes(actions: pd.DataFrame, team: str, value: StateValue) -> pd.Da
     flag = complex(PITCH_LENGTH, PITCH_WIDTH) / 2
     restarts = ((passes["type"] == name).to_numpy() for name in RESTARTS)
     before = value.worth(Ball(start, flag, None, False, *restarts))
-    passes = passes.rename(columns={"event": "pass", "player": "passer", "recipient": "receiver"})
+    passes = passes.rename(columns={"event": "pass", "player": "passer"})
     return passes.assign(
         added=value.worth(Ball(end, flag, start)) - before,
         outcome="complete",

@@ -27,7 +27,7 @@ def test_a_wyscout_match(run, browse, shared_data):
     assert done.status == 0
     text = browse("reports/match-2499719-leicester-city.html")
     assert "Leicester City 3–4 Arsenal" in text
-    assert "G. Xhaka: pass, won in their third\tGoal by J. Vardy, 6 seconds later" in text
+    assert "G. Xhaka: pass, won in their third\nGoal by J. Vardy, 6 seconds later" in text
     assert len(re.findall("′.*Goal, ", text)) == 7
     assert "Nothing was unusual" in text
     assert "The fit has seen this match" in text
@@ -40,6 +40,7 @@ def test_a_match_with_freeze_frames(run, browse):
     text = browse("m.html")
     for told in ("Italy 3–0 Turkey", "Own goal, Merih Demiral", "by risky choice", "with no mark"):
         assert told in text
+    assert re.search(r"2:07\s+Domenico Berardi to \w", text)  # whom only the events name
     assert sum(map(int, re.findall(r"Of (\d+) given", text))) > 870  # of 889, less offsides
     for untold in ("unnamed", "poor execution", "Who got to the ball", "ordinary match in"):
         assert untold not in text

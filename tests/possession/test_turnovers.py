@@ -141,4 +141,4 @@ def test_a_ball_isnt_won_where_its_winner_cant_have_been():
     far = events.assign(x=[0, -40, 20])
     assert cut_possessions(events)["lost_x"][0] == -1
     assert cut_possessions(far.assign(player=["r", "b", "c"]))["lost_x"][0] == 40
-    assert cut_possessions(far)["lost_x"][0] == 0.5  # where the pass ended
+    assert cut_possessions(far)["lost_x"][0] == -20

@@ -74,7 +74,8 @@ def _losses(
     gains = np.append(np.flatnonzero(is_theirs & has_ball & ~np.isnan(place)), len(play))
     held = latest(is_ours & has_ball | (kind == "out").to_numpy())
     won = np.minimum(gains[np.searchsorted(gains, held, side="right")], theirs)
-    won = np.where(_is_misplaced(play, place, won, theirs), theirs, won)
+    is_misplaced = _is_misplaced(play, place, won, theirs)
+    won = np.where(is_misplaced, theirs, won)
     is_goal_kick = (kind == "goal_kick").to_numpy()[won] & ~np.isnan(place).all()
     where = -np.where(is_goal_kick & np.isnan(place[won]), _GOAL_KICK, place[won])
 
@@ -83,7 +84,8 @@ def _losses(
     is_pass = kind.isin(PASSES).to_numpy()[ours]
     is_first_time = kind.isin(WITHOUT_CONTROL).to_numpy()
     is_stray = is_pass & failed[ours] & (touched == ours) & (won == theirs)
-    is_stray &= ~is_dead & ~is_first_time[theirs]
+    # A provider may copy a pass's end from the next event, even from a misplaced one.
+    is_stray &= ~is_dead & ~is_first_time[theirs] & ~is_misplaced
     where = np.where((is_stray | np.isnan(where)) & ~np.isnan(end[ours]), end[ours], where)
 
     fouled = latest(is_ours & (kind == "foul").to_numpy())

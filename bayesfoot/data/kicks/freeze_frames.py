@@ -200,7 +200,7 @@ def _account(match: str, passes: pd.DataFrame, table: pd.DataFrame) -> Iterator[
         return
     shares = is_kept.groupby(passes["success"].astype("boolean")).mean()
     if len(shares) == 2:
-        yield f"  That is {shares[True]:.0%} of the complete and {shares[False]:.0%} of the failed."
+        yield f"  Kept {shares[True]:.0%} of the complete and {shares[False]:.0%} of the failed."
     players = table[table["role"] != "ball"]
     listed, seen = (round(n / is_kept.sum(), 1) for n in (len(players), players["visible"].sum()))
     rest = "all of them seen" if listed == seen else f"{seen:g} of them seen"
