@@ -88,4 +88,4 @@ def test_an_automatons_lead_names_a_leaky_state_beside_a_far_busier_one(monkeypa
     states["share"] = np.where(states["state"] == rare, 0.06, 0.9)
     states["loss"] = np.where(states["state"] == rare, 0.64, 0.2)
     monkeypatch.setattr(answers, "state_table", lambda *_: states)
-    assert f"lost most often from <strong>{rare}</strong>, after 64.0%" in build_report(fit).html
+    assert f"to be lost from <strong>{rare}</strong>, after 64.0%" in build_report(fit).html
