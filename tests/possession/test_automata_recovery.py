@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from fitted_leagues import fitted, simulated
+from scipy.stats import binom
 from short_chains import SHORT, lenient
 from simulated_chains import (
     EXAMPLES,
@@ -87,6 +88,24 @@ def test_simulated_memory_opponents_matches_and_leads_are_recovered():
     lengths = (walk(remembering(matrix, memory), 50_000, rng) <= len(states)).sum(axis=1)
     np.testing.assert_allclose(answers.chain_table(fit)["mean_length"], lengths.mean(), rtol=0.08)
     assert (bayesfoot.check(fit)["verdict"] == "rejected").sum() <= 1
+
+
+@pytest.mark.slow
+def test_changes_of_line_up_leave_the_links_between_real_players(shared_data):
+    results = pd.read_csv(shared_data / "wyscout" / "results.csv", dtype="str")
+    sides = results[["home", "away"]]
+    is_chosen = sides.isin(["Arsenal", "Burnley", "Everton", "Liverpool", "Manchester City"])
+    matches = results.loc[is_chosen.all(axis=1) & (sides == "Arsenal").any(axis=1), "match"]
+    events = bayesfoot.read_events(shared_data / "wyscout" / "epl-2017.zip")
+    with lenient():
+        fit = bayesfoot.fit(
+            events=events[events["match"].isin(matches)], model="players", team="Arsenal", **SHORT
+        )
+    links = answers.link_table(fit)
+    links["n"] = links.groupby("source")["count"].transform("sum")
+    busy = links[links["n"] >= 200]
+    low, high = binom.interval(0.99, busy["n"], busy["p"])
+    assert busy["count"].between(low, high).mean() > 0.98
 
 
 def test_the_manuals_other_sport_is_fitted_and_reported(run):
