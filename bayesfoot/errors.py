@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from unicodedata import combining, normalize
 
 
 class _ExplainedError(Exception):
@@ -23,9 +24,19 @@ class UnsoundFitError(_ExplainedError, RuntimeError):
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a name that isn't one of `known`, with the nearest as a suggestion."""
     by_lowercase = {choice.lower(): choice for choice in known}
-    nearest = get_close_matches(name.lower(), by_lowercase, n=1, cutoff=0.5)
+    # 'Man City' is spelt more like Swansea City, but it is short for Manchester City.
+    in_full = [
+        choice
+        for choice in by_lowercase
+        if all(any(word.startswith(part) for word in _words(choice)) for part in _words(name))
+    ]
+    nearest = get_close_matches(name.lower(), in_full or by_lowercase, 1, 0 if in_full else 0.5)
     hint = f" Did you mean '{by_lowercase[nearest[0]]}'?" if nearest else ""
     return InputError(f"Unknown {what} '{name}'.{hint} Known: {', '.join(by_lowercase.values())}.")
+
+
+def _words(name: str) -> list[str]:
+    return "".join(c for c in normalize("NFKD", name.casefold()) if not combining(c)).split()
 
 
 def find_team(name: str, teams: Sequence[str]) -> str:
