@@ -92,12 +92,13 @@ def sample(
                 break
         if not found:
             break
-        log.info(f"The diagnostics failed: {found}")
         drawn = sum(run["posterior"].sizes["draw"] for run in runs)
         if diagnostics.only_too_short(fit) and drawn < MOST_DRAWN * sampler.draws:
+            log.info(f"The chains are too short so far, and are made longer: {found}")
             accept = max(attempt.target_accept, 0.95)  # one divergence would waste all the runs
             attempt = replace(attempt, draws=drawn, target_accept=accept, seed=attempt.seed + 1)
         elif harder:
+            log.info(f"Starting again with more care, because of: {found}")
             attempt, runs = harder.pop(0), []
         else:
             break

@@ -99,9 +99,4 @@ def bundled_league(league: str | None, teams: list[str]) -> str:
         known = {one: {team.casefold() for team in league_teams(one)} for one in COUNTED_LEAGUES}
         knowing = (one for team in teams for one in known if team.casefold() in known[one])
         return next(knowing, COUNTED_LEAGUES[0])
-    if (name := find_league(league).name) not in COUNTED_LEAGUES:
-        raise InputError(
-            f"{name} is a published table, which doesn't say how much matches differ. "
-            f"Choose one of {', '.join(COUNTED_LEAGUES)}."
-        )
-    return name
+    return find_league(league).name

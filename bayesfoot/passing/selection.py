@@ -7,7 +7,7 @@ import pandas as pd
 from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks, with_outcomes
 from bayesfoot.errors import InputError
 from bayesfoot.inference.spec import ModelSpec
-from bayesfoot.text import counted
+from bayesfoot.text import counted, printable
 
 log = logging.getLogger(__name__)
 
@@ -38,9 +38,11 @@ def judged_passes(
     failed = pd.DataFrame(reasons)
     left_out = failed.any(axis=1)
     if left_out.any():
+        first = passes["match"].iloc[0]
         counts = failed[left_out].idxmax(axis=1).value_counts()
         account = ", ".join(f"{count:,} {reason}" for reason, count in counts.items())
         if left_out.all():
             raise InputError(f"{known.source}: no pass is left to judge the model by ({account}).")
-        log.info(f"Kept {counted((~left_out).sum(), 'pass')}, and left out {account}")
+        of = f" of match {printable(first)}" if (passes["match"] == first).all() else ""
+        log.info(f"Kept {counted((~left_out).sum(), 'pass')}{of}, and left out {account}")
     return known.take(~left_out)

@@ -9,7 +9,8 @@ from bayesfoot.data.tables.formats import lacking
 
 
 def kick_files(sources: Sources) -> Iterator[SourceFile]:
-    return table_files(sources, COLUMNS, _resembles_kicks, _is_result)
+    advice = "This needs kick tables, which are extracted from tracking or freeze frames."
+    return table_files(sources, COLUMNS, _resembles_kicks, _is_result, advice)
 
 
 def _is_result(header: set[str]) -> bool:

@@ -17,6 +17,7 @@ def table_files(
     columns: Sequence[Column] = (),
     resembles: Callable[[set[str]], bool] = lambda header: False,
     is_other: Callable[[set[str]], bool] = lambda header: False,
+    advice: str = "",
 ) -> Iterator[SourceFile]:
     """The files given, and the tables in the folders and zips given that have these columns.
 
@@ -35,7 +36,8 @@ def table_files(
         if not taken:
             but = f", only {'; '.join(others + results)}" if others or results else ""
             kinds = ", ".join(SUFFIXES)
-            raise InputError(f"{path}: there are no tables ({kinds}) of this kind in it{but}.")
+            refusal = f"{path}: there are no tables ({kinds}) of this kind in it{but}. {advice}"
+            raise InputError(refusal.strip())
         for level, places in ((logging.WARNING, others), (logging.INFO, results)):
             if places:
                 logger.log(

@@ -10,6 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from bayesfoot.data.counts import MOST_LEAD, PHASES, STATE
+from bayesfoot.data.leagues import COUNTED_LEAGUES, LEAGUES
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.fits import FitSource, load_fit
@@ -36,6 +37,7 @@ type Venue = Literal["home", "away", "neutral"]
 AT_HOME = {"home": 1, "away": -1, "neutral": 0}
 DRAWS = 2000  # of the posterior
 ROOM = 3  # no simulated match has more than this many times the usual number of possessions
+_TABLES = {league.name for league in LEAGUES} - {*COUNTED_LEAGUES}
 # Those of a free-running match, in which nobody is sent off.
 OPEN_STATES = pd.DataFrame(
     product(range(-MOST_LEAD, MOST_LEAD + 1), [0], range(PHASES)), columns=STATE
@@ -54,12 +56,11 @@ class Forecaster:
 
     @classmethod
     def of(cls, fit: FitSource) -> Self:
+        if isinstance(fit, str) and fit in _TABLES:
+            raise _only_a_table(fit)
         fit = load_fit(fit, kind="possession")
         if is_of_table(fit):
-            raise InputError(
-                f"{fit.attrs['title']} was fitted to a published table, which doesn't say how "
-                "much matches differ. A match needs events."
-            )
+            raise _only_a_table(fit.attrs["title"])
         posterior, counts = fit["posterior"].data_vars, counts_of(fit)
         lasting = [str(name) for name, values in posterior.items() if "side" not in values.dims]
         spec, draws, terms = spec_of(fit), flat_draws(fit, DRAWS, variables=lasting), terms_of(fit)
@@ -178,6 +179,13 @@ class NewMatch:
             pace = (actions / turn / played.usual_length) ** values["clock_slope"]
             elapsed = np.where(is_on, (turn + 0.5) / (usual_turns * pace), 1)
         return {name: total.reshape(count, 2) for name, total in totals.items()}
+
+
+def _only_a_table(name: str) -> InputError:
+    return InputError(
+        f"{name} is a published table, which doesn't say how much matches differ. A match needs a "
+        f"fit of events, or one of {', '.join(COUNTED_LEAGUES)}."
+    )
 
 
 def _possession(lengths: LengthDistribution, rng: np.random.Generator) -> tuple[Any, Any]:

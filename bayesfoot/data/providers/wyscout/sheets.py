@@ -98,9 +98,10 @@ def of_match(match: str, content: MatchFile[object], season: SeasonFiles) -> tup
 
 def unescaped(name: str | None) -> str:
     """The public files escape their accents twice, so JSON decoding leaves one layer."""
-    return re.sub(
+    name = re.sub(
         r"\\u(?![dD][89a-fA-F])([0-9a-fA-F]{4})", lambda escape: chr(int(escape[1], 16)), name or ""
-    ).strip()
+    )
+    return name.replace("\N{SOFT HYPHEN}", "").strip()  # nobody could type a name that has one
 
 
 def _score(sides: Mapping[str, TeamData]) -> dict[str, int]:

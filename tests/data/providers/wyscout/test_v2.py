@@ -141,7 +141,7 @@ def test_numbers_for_names_and_quotes_round_numbers(read):
 
 
 def test_names_escaped_once_or_twice(read):
-    teams = [{"wyId": REDS, "name": "R\\u00f8de"}, {"wyId": BLUES, "name": "Błękitni"}]
+    teams = [{"wyId": REDS, "name": "R\\u00f8\\u00adde"}, {"wyId": BLUES, "name": "Błękitni"}]
     assert set(read(teams=teams)["team"]) == {"Røde", "Błękitni"}
 
 
