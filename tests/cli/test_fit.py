@@ -137,6 +137,7 @@ def test_possessions_prints_or_writes_its_table(run, tmp_path):
         ("fti", "fit"),
         ("fit epl-2017", "'epl-2017' is left over. Put its option before it"),
         ("simulate epl-2017 Stoke City Arsenal", "quotes round a name that has spaces"),
+        ("simulate epl-2012 Arsenal Chelsea", "is a published table"),
         ("passes extract", "(See bayesfoot passes extract --help.)"),
     ],
 )

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -56,8 +57,8 @@ class Forecaster:
 
     @classmethod
     def of(cls, fit: FitSource) -> Self:
-        if isinstance(fit, str) and fit in _TABLES:
-            raise _only_a_table(fit)
+        if isinstance(fit, str | Path) and str(fit) in _TABLES:
+            raise _only_a_table(str(fit))
         fit = load_fit(fit, kind="possession")
         if is_of_table(fit):
             raise _only_a_table(fit.attrs["title"])
