@@ -145,7 +145,7 @@ def test_the_command_simulates_and_refuses(run):
     for arguments, message in (
         ((FIT, "Burnly", "Arsenal"), "Did you mean 'Burnley'?"),
         ((FIT, "Arsenal", "arsenal"), "can't play itself"),
-        ((TABLE, "Arsenal", "Chelsea"), "needs events"),
+        ((TABLE, "Arsenal", "Chelsea"), "needs a fit of events"),
         ((SAVED / "automaton.nc", "Arsenal", "Burnley"), "needs a fit of a possession"),
     ):
         refused = run("simulate", *arguments)
