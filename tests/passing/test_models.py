@@ -8,6 +8,7 @@ import pymc as pm
 import pytensor
 import pytest
 from scenes import TRUE_VALUES, posterior_at, random_table, with_simulated_results
+from scipy.stats import linregress
 from short_chains import lenient
 
 import bayesfoot
@@ -94,8 +95,9 @@ def test_predictive_draws_agree_with_the_posterior(family):
     z = error / np.sqrt(np.bincount(block, (p * (1 - p)).mean(axis=0)) / len(p))
     assert abs(z.mean()) < 0.35
     assert z.std() == pytest.approx(1, abs=0.25)
-    # Draw by draw too, which parameters that were drawn again would not give.
-    assert np.corrcoef(drawn.sum("block").data.ravel(), p.sum(axis=1))[0, 1] > 0.2
+    # Draw by draw too: the slope is 1, and would be 0 if the parameters were drawn again.
+    line = linregress(p.sum(axis=1), drawn.sum("block").data.ravel())
+    assert abs(line.slope - 1) < 3.5 * line.stderr < 1
     assert fit.observed_data["completed"].sum() == (kicks.passes["outcome"] == "complete").sum()
 
 
