@@ -64,21 +64,15 @@ class BuildUp:
             return None
         course = course_of(actions.drop_duplicates("possession"))
         actions["at_home"] = AT_HOME[venue_of(teams, events["home"].iloc[0])]
-        zones, questions = (
-            pd.DataFrame(0.0, list(automaton.states), ["actions", "lost", "usual"]),
-            {},
-        )
-        for zone in zones.index[zones.index.isin(actions["zone"])]:
+        zones = actions.groupby("zone")["lost"].agg(actions="size", lost="sum")
+        zones = zones.reindex(list(automaton.states), fill_value=0).assign(usual=0.0)
+        knows_team, questions = baseline.knows(team), {}
+        for zone, played, lost, _ in zones[zones["actions"] > 0].itertuples():
             there = actions[actions["zone"] == zone]
-            rates = expit(
-                rng.normal(*baseline.log_odds(zone, team, opponent, there, course), count)
-            )
-            played, lost = len(there), int(there["lost"].sum())
-            zones.loc[zone] = played, lost, played * rates.mean()
-            questions[zone] = _question(
-                zone, played, lost, rates, len(zones), baseline.knows(team), rng
-            )
-        zones = zones.astype({"actions": int, "lost": int})
+            mean, sd = baseline.log_odds(zone, team, opponent, there, course)
+            rates = expit(rng.normal(mean, sd, count))
+            zones.loc[zone, "usual"] = played * rates.mean()
+            questions[zone] = _question(zone, played, lost, rates, len(zones), knows_team, rng)
         return cls(automaton, zones, _turnovers(actions), questions)
 
     @property

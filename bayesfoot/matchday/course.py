@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.possession.lengths.design import counts_of
+from bayesfoot.possession.lengths.effects import varying_by
 from bayesfoot.possession.lengths.segments import Segments
 from bayesfoot.possession.simulation.forecaster import Forecaster
 
@@ -30,8 +31,8 @@ def keeping_slopes(usual: Forecaster) -> np.ndarray:
     """What the course adds to the log-odds of keeping the ball, beyond the model's own account."""
     segments = Segments.of(counts_of(usual.fit), usual.terms)
     values = {name: draws.mean(axis=0) for name, draws in usual.draws.items()}
-    for name in (name for name in values.copy() if name.startswith("sd_match_")):
-        values[name.replace("sd_match", "match_effect")] = np.zeros(len(segments.sides.team))
+    for name in varying_by(usual.spec, "match"):
+        values[f"match_effect_{name}"] = np.zeros(len(segments.sides.team))
     design, finished = segments.design, segments.possessions
     seen = design.by_side((design.shot + design.loss) * design.length)
     expected = segments.distribution(usual.spec, values).mean_length * finished

@@ -5,7 +5,7 @@ Each zone has its own logistic regression, since a press or a lead doesn't move 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -91,6 +91,10 @@ class ZoneBaseline:
         names = data.teams, context.opponents, context.terms
         return cls(automaton, title, source, *names, zones, data.sides)
 
+    @cached_property
+    def is_stale(self) -> bool:
+        return is_stale(self.sides, self.day)
+
     def knows(self, team: str) -> bool:
         return bool(self._named(self.teams, team).any())
 
@@ -110,4 +114,4 @@ class ZoneBaseline:
 
     def _named(self, names: Sequence[str], name: str) -> np.ndarray:
         is_named = np.array([one.casefold() == name.casefold() for one in names], bool)
-        return is_named & (not is_stale(self.sides, self.day))
+        return is_named & (not self.is_stale)
