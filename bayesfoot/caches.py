@@ -20,7 +20,9 @@ def move_unwritable_caches() -> None:
         for variable, default in _FOLDERS.items():
             if not _is_writable(os.environ.get(variable) or default):
                 os.environ[variable] = str(_private_folder() / variable.lower())
-        if not _is_writable("~/.pytensor"):
+        pytensor = Path(os.path.expanduser("~/.pytensor"))  # noqa: PTH111
+        inside = (folder for folder in pytensor.glob("*") if folder.is_dir())
+        if not all(_is_writable(str(folder)) for folder in (pytensor, *inside)):
             # As the first of PyTensor's files, this yields to any setting of the user's.
             settings = (folder := _private_folder()) / "pytensorrc"
             descriptor, draft = tempfile.mkstemp(dir=folder)  # another run may be reading it
