@@ -14,8 +14,8 @@ import pandas as pd
 from scipy.stats import norm
 
 import bayesfoot
+from bayesfoot.data.actions import enriched_actions
 from bayesfoot.matchday.scouting import measures, traits
-from bayesfoot.matchday.scouting.play import marked_actions
 from bayesfoot.matchday.scouting.players import (
     MOST_NAMED,
     Network,
@@ -77,7 +77,7 @@ def links_covered(seen: pd.DataFrame, rest: pd.DataFrame, rng: np.random.Generat
 
 def main(source: str, fixtures: str | None = None) -> None:
     rng = np.random.default_rng(0)
-    play = marked_actions(bayesfoot.read_events(source, fixtures=fixtures))
+    play = enriched_actions(bayesfoot.read_events(source, fixtures=fixtures))
     trials = measures.trials(play)
     is_early = play["date"] <= play.drop_duplicates("match")["date"].median()
     early, late = (play[is_early], trials[is_early]), (play[~is_early], trials[~is_early])

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from bayesfoot.data.actions import UNBLAMED, enriched_actions
 from bayesfoot.data.counts import states_of
 from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.matchday.baseline import venue_of
 from bayesfoot.matchday.course import course_of
 from bayesfoot.matchday.findings import Question, Statistic
 from bayesfoot.matchday.on_the_ball import usual_for
-from bayesfoot.matchday.turnovers import UNBLAMED, actions_with_losses
 from bayesfoot.matchday.zone_baseline import ZoneBaseline
 from bayesfoot.possession.automata.automaton import Automaton
 from bayesfoot.possession.automata.conditions import first_match
@@ -95,7 +95,7 @@ def phrase(zone: str) -> str:
 
 def _placed_actions(events: pd.DataFrame, team: str, automaton: Automaton) -> pd.DataFrame:
     possessions = cut_possessions(events, automaton.rule)
-    actions = actions_with_losses(events, automaton.rule)
+    actions = enriched_actions(events, automaton.rule).reset_index(drop=True)
     own = possessions.iloc[actions["possession"]].set_axis(actions.index)
     is_last = actions["step"] == own["length"]
     actions = actions.assign(lost=is_last & (own["outcome"] == "loss"), **states_of(own))

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from bayesfoot.data.actions import UNBLAMED, enriched_actions
 from bayesfoot.data.events.columns import (
     PASSES,
     PITCH_LENGTH,
@@ -13,9 +14,7 @@ from bayesfoot.data.events.columns import (
     SHOOT_OUT_PERIOD,
     in_order_of_play,
 )
-from bayesfoot.data.events.possessions import cut_actions
 from bayesfoot.data.events.score import side_sheets
-from bayesfoot.matchday.turnovers import punished
 from bayesfoot.passing.measures.value_surface import RESTARTS, Ball, StateValue
 
 SPELL = 300.0  # s
@@ -50,18 +49,35 @@ class Story:
             shots=possessions["outcome"].eq("shot").groupby(possessions["team"]).sum(),
             share=held / held.sum(),
         )
-        play = in_order_of_play(events[~is_kick])
+        play, actions = in_order_of_play(events[~is_kick]), enriched_actions(events)
         return cls(
             sides,
             _incidents(play, teams),
             _spells(possessions, teams[0]),
-            punished(events),
-            _valued_passes(cut_actions(play), teams[0], value),
+            punished(actions),
+            _valued_passes(actions, teams[0], value),
         )
 
     def goals_of(self, team: str) -> pd.DataFrame:
         incidents = self.incidents
         return incidents[incidents["what"].str.endswith("goal") & (incidents["team"] == team)]
+
+
+def punished(actions: pd.DataFrame) -> pd.DataFrame:
+    """The turnovers among `enriched_actions` that soon led to a shot or a goal.
+
+    `x, y` is where the opponents got the ball, as the `team` that lost it sees the pitch. The
+    `result` is `shot`, `goal` or `own goal`, so many `seconds` later.
+    """
+    lost = actions[actions["led_to"].notna()].reset_index(drop=True)
+    return lost[["team", "period", "event", "how", "shooter"]].assign(
+        x=lost["lost_x"],
+        y=lost["lost_y"],
+        player=lost["lost_by"].mask(lost["how"].isin(UNBLAMED)),
+        time=lost["lost_time"],
+        seconds=lost["led_after"],
+        result=lost["led_to"],
+    )
 
 
 def _incidents(play: pd.DataFrame, teams: list[str]) -> pd.DataFrame:

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from bayesfoot.data.actions import enriched_actions
 from bayesfoot.data.counts import OUTCOMES, SIDE, STATE, Counts, counts_from, states_of
 from bayesfoot.data.events.fixtures import Fixtures, read_fixtures, with_fixtures
-from bayesfoot.data.events.possessions import cut_actions_with_endings, cut_possessions
+from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.data.events.reading import EventSources, read_events
 from bayesfoot.data.events.score import side_sheets
 from bayesfoot.data.leagues import LEAGUES, write_league
@@ -38,10 +39,11 @@ def label_actions(
         The events that are actions, in the order of play, with more columns: `possession` is
         the action's row in `possessions(events)`, and `step` counts from 1 within it. A
         possession's last action has its `ending, lost_x, lost_y`, and `lost_by`: the player who
-        lost the ball in a turnover, who is nobody after a clearance or a won header.
+        lost the ball in a turnover, who is nobody after a clearance or a won header. Further
+        columns say what each turnover led to, and how each goal came about.
     """
     dates = Dates.of(since, until)
-    return cut_actions_with_endings(dates.rows_of(read_events(events, provider, fixtures=fixtures)))
+    return enriched_actions(dates.rows_of(read_events(events, provider, fixtures=fixtures)))
 
 
 def count_possessions(possessions: pd.DataFrame) -> Counts:

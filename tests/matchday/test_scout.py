@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import bayesfoot
+from bayesfoot.data.actions import enriched_actions
 from bayesfoot.matchday.scouting.measures import trials
-from bayesfoot.matchday.scouting.play import marked_actions
 from bayesfoot.matchday.scouting.traits import pool_shares
 
 AWKWARD = '<img src="x" onerror="alert(1)"> $a$ & Co'
@@ -114,7 +114,7 @@ def test_losses_and_the_origins_of_shots():
     ]
     table = pd.DataFrame(play, columns=["time", "team", "type", "x", "origin"])
     events = table.drop(columns="origin").assign(match="m", period=1, y=20.0)
-    marked = marked_actions(bayesfoot.read_events(events))
+    marked = enriched_actions(bayesfoot.read_events(events))
     assert list(marked["origin"].dropna()) == list(table["origin"].dropna())
     assert list(marked.loc[marked["is_lost"], "time"]) == [0]
     zones = trials(marked).filter(regex=r"(lost|won)_-?\d").sum()

@@ -3,10 +3,10 @@
 import pandas as pd
 import pytest
 
+from bayesfoot.data.actions import enriched_actions
 from bayesfoot.data.events.columns import as_event_table
 from bayesfoot.data.events.possessions import cut_possessions
-from bayesfoot.matchday.story import Story
-from bayesfoot.matchday.turnovers import punished
+from bayesfoot.matchday.story import Story, punished
 from bayesfoot.passing.measures.value_constants import state_value
 
 TEAMS = {"r": "Reds", "b": "Blues"}
@@ -46,7 +46,7 @@ def logged(play):
     ],
 )
 def test_the_turnover_that_led_to_a_shot(play, told):
-    found = punished(logged(play)).fillna({"player": "nobody"})
+    found = punished(enriched_actions(logged(play))).fillna({"player": "nobody"})
     rows = found[["player", "how", "time", "seconds", "result"]].to_numpy().tolist()
     assert rows == ([told] if told else [])
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import bayesfoot
-from bayesfoot.data.events.possessions import cut_actions_with_endings, cut_possessions
+from bayesfoot.data.events.possessions import cut_actions, cut_possessions
 
 SAMPLES = Path(kloppy.__file__).parent / "tests" / "files"
 RESTARTS = {"throw_in", "free_kick", "corner", "goal_kick", "kick_off"}
@@ -71,7 +71,7 @@ def test_endings(script, expected):
     ],
 )
 def test_where_the_ball_was_lost_and_by_whom(script, x, player):
-    lost = cut_actions_with_endings(play(script)).fillna({"lost_by": "nobody"}).iloc[0]
+    lost = cut_actions(play(script), with_endings=True).fillna({"lost_by": "nobody"}).iloc[0]
     assert (lost["lost_x"], lost["lost_y"], lost["lost_by"]) == (x, 2 if x > 0 else -1, player)
 
 
@@ -85,7 +85,7 @@ def test_the_score_and_the_numbers_are_those_at_the_start():
 def test_the_lead_is_empty_unless_the_events_could_show_a_goal():
     events = play("R shot, B goal_kick")
     assert cut_possessions(events)["lead"].isna().all()
-    logged = events.assign(event=["a", "b"], team_id=events["team"])
+    logged = events.assign(score_known=True)
     assert cut_possessions(logged)["lead"].tolist() == [0, 0]
 
 
@@ -109,7 +109,7 @@ def test_a_side_that_restarts_play_did_not_lose_the_ball(name, request):
     folder = SAMPLES if name.endswith("json") else request.getfixturevalue("shared_data")
     metadata = [SAMPLES / "epts_metrica_metadata.xml"] * name.startswith("metrica")
     events = bayesfoot.read_events([folder / name, *metadata])
-    actions = cut_actions_with_endings(events)
+    actions = cut_actions(events, with_endings=True)
     kept = given = 0
     for _, period in events.groupby("period"):
         latest = None

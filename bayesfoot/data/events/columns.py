@@ -7,6 +7,8 @@ from bayesfoot.data.kicks.columns import POSITIONS
 from bayesfoot.data.tables.columns import Column
 
 KINDS = ("ground", "high", "head", "hand")  # of a pass
+BODY_PARTS = ("foot", "head")  # of a shot; `head` is anything but a foot, as some providers have it
+DIRECT_KICKS = ("penalty", "free_kick")  # set pieces that are shots
 CARDS = ("yellow", "red")  # a second yellow is a red
 
 COLUMNS = (
@@ -34,6 +36,10 @@ COLUMNS = (
     Column("date", "text"),
     Column("home", "text"),
     Column("home_id", "text"),
+    Column("body_part", "choice", choices=BODY_PARTS),
+    Column("set_piece", "choice", choices=DIRECT_KICKS),
+    Column("provider_xg", "number"),
+    Column("score_known", "flag"),
 )
 REQUIRED_COLUMNS = tuple(column.name for column in COLUMNS if column.required)
 COLUMN_TYPES = {column.name: "str" for column in COLUMNS} | {
@@ -47,6 +53,8 @@ COLUMN_TYPES = {column.name: "str" for column in COLUMNS} | {
     "end_x": "float64",
     "end_y": "float64",
     "date": "datetime64[s]",
+    "provider_xg": "float64",
+    "score_known": "bool",
 }
 
 OPEN_PLAY = frozenset({"pass", "cross", "clearance", "shot"})
@@ -60,7 +68,8 @@ INCIDENTS = frozenset(  # neither actions nor stoppages
     {"tackle", "loose_ball", "interception", "recovery", "block", "touch", "bad_touch"}
     | {"save", "keeper_pick_up", "keeper_off_line", "advantage", "carry", "receipt", "pressure"}
 )
-SHEET = frozenset({"card", "substitution"})  # they change who plays, and are no part of the play
+# These change who plays, and are no part of the play.
+SHEET = frozenset({"card", "substitution", "player_off"})
 TYPES = KICKS | CONTESTS | STOPPAGES | INCIDENTS | SHEET
 
 SHOOT_OUT_PERIOD = 5
@@ -75,7 +84,8 @@ def as_event_table(events: pd.DataFrame) -> pd.DataFrame:
     """Every column, in its order and of its type. One that is lacking is empty."""
     if list(zip(events, map(str, events.dtypes), strict=True)) == list(COLUMN_TYPES.items()):
         return events  # converting costs 4 ms a match even so
-    return events.reindex(columns=list(COLUMN_TYPES)).astype(COLUMN_TYPES)
+    events = events.reindex(columns=list(COLUMN_TYPES))
+    return events.fillna({"goal": 0, "score_known": 0}).astype(COLUMN_TYPES)
 
 
 def in_order_of_play(events: pd.DataFrame) -> pd.DataFrame:

@@ -20,7 +20,7 @@ def minutes_played(events: pd.DataFrame) -> pd.DataFrame:
     start, end = (events["period"].add(step).map(KICK_OFF_MINUTES) for step in (0, 1))
     events = events.assign(clock=np.minimum(start + events["time"] / 60, end))
     is_change = events["type"] == "substitution"
-    is_red = (events["type"] == "card") & (events["card"] == "red")
+    is_red = (events["card"] == "red") | (events["type"] == "player_off")
     entries = events[is_change].assign(player=events["recipient"][is_change])
     # A card alone may be for somebody on the bench.
     seen = pd.concat([events[~events["type"].isin(SHEET) | is_change], entries])

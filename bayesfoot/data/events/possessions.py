@@ -64,7 +64,7 @@ def cut_possessions(events: pd.DataFrame, rule: Rule = FOOTBALL) -> pd.DataFrame
     table = first[["match", "period", "time"]].assign(
         duration=play["time"].to_numpy()[cuts.stops] - first["time"],
         team=first["team"],
-        opponent=_opponents(first, events),
+        opponent=opponents(first, events),
         length=np.bincount(cuts.opens.cumsum() - 1),
         outcome=pd.array(cuts.outcomes, dtype="str"),
     )
@@ -72,28 +72,24 @@ def cut_possessions(events: pd.DataFrame, rule: Rule = FOOTBALL) -> pd.DataFrame
     return pd.concat([table, margins_at(events, table), ended], axis="columns")
 
 
-def cut_actions(events: pd.DataFrame, rule: Rule = FOOTBALL) -> pd.DataFrame:
+def cut_actions(
+    events: pd.DataFrame, rule: Rule = FOOTBALL, *, with_endings: bool = False
+) -> pd.DataFrame:
     """The rows of `events` that are actions, in the order of play, with two more columns.
 
     `possession` is the action's row in `cut_possessions(events)`, and `step` counts from 1 in it.
+    `with_endings`, each possession's last action also has `ending, lost_x, lost_y, lost_by`.
     """
     play = _play(events, rule)
-    return _actions(play, _cut(play, rule))
-
-
-def cut_actions_with_endings(events: pd.DataFrame, rule: Rule = FOOTBALL) -> pd.DataFrame:
-    """`cut_actions`, with `ending, lost_x, lost_y, lost_by` on each possession's last action."""
-    play = _play(events, rule)
     cuts = _cut(play, rule)
-    actions, last = _actions(play, cuts), np.flatnonzero(np.roll(cuts.opens, -1))
-    ended = _endings(play, cuts).set_axis(last).reindex(range(len(actions)))
-    return actions.assign(**{name: ended[name].array for name in ended})
-
-
-def _actions(play: pd.DataFrame, cuts: "_Cuts") -> pd.DataFrame:
     possession = cuts.opens.cumsum() - 1
     step = np.arange(len(possession)) - np.flatnonzero(cuts.opens)[possession] + 1
-    return play.iloc[cuts.actions].assign(possession=possession, step=step)
+    actions = play.iloc[cuts.actions].assign(possession=possession, step=step)
+    if not with_endings:
+        return actions
+    last = np.flatnonzero(np.roll(cuts.opens, -1))
+    ended = _endings(play, cuts).set_axis(last).reindex(range(len(actions)))
+    return actions.assign(**{name: ended[name].array for name in ended})
 
 
 def _endings(play: pd.DataFrame, cuts: "_Cuts") -> pd.DataFrame:
@@ -217,7 +213,8 @@ def _play(events: pd.DataFrame, rule: Rule) -> pd.DataFrame:
     return _with_divided_balls(play, rule) if rule.divided and len(play) else play
 
 
-def _opponents(possessions: pd.DataFrame, events: pd.DataFrame) -> pd.Series:
+def opponents(possessions: pd.DataFrame, events: pd.DataFrame) -> pd.Series:
+    """For rows with `match, team`, the other team in those `events`."""
     sides = events[["match", "team"]].dropna().drop_duplicates().groupby("match")["team"]
     for match, teams in sides:
         if len(teams) != 2:

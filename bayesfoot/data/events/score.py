@@ -49,15 +49,15 @@ def score_at(events: pd.DataFrame, moments: pd.DataFrame) -> pd.DataFrame:
 def margins_at(events: pd.DataFrame, moments: pd.DataFrame) -> pd.DataFrame:
     """`lead, extra_players` just before each moment, from a table with any optional columns.
 
-    `lead` is empty if the events can't show goals. With none in them, only a provider's log of a
-    match or two, known by its ids, is taken for goalless.
+    `lead` is empty if the events can't show goals. With none in them, only a match or two whose
+    source has a way to log them are taken for goalless.
     """
     names = ["match", "team", "type", "card", "player", "recipient"]
-    sheet = events.reindex(columns=[*names, "period", "time", "goal", "event", "team_id"])
+    sheet = events.reindex(columns=[*names, "period", "time", "goal"])
     sheet = sheet.astype(dict.fromkeys(names, "str") | {"goal": "boolean"}).reset_index(drop=True)
     sheet["goal"] = sheet["goal"].fillna(False).astype(bool)
     state = score_at(sheet, moments)
-    is_logged = sheet[["event", "team_id"]].notna().any().all() and sheet["match"].nunique() <= 2
+    is_logged = np.all(events.get("score_known", False)) and sheet["match"].nunique() <= 2
     shows_goals = is_logged or sheet["goal"].any() or (sheet["type"] == "own_goal").any()
     lead = (state["goals"] - state["opponent_goals"]).astype("Int64")
     return pd.DataFrame(
@@ -106,8 +106,10 @@ def _incidents(events: pd.DataFrame) -> pd.DataFrame:
     )
     counts = {"goals": events["goal"] & ~is_own_goal, "own_goals": is_own_goal, "sent_off": is_red}
     incidents = events[_SIDE].assign(clock=rising_clock(events), **counts)
-    incidents["off_the_pitch"] = is_red & ~_is_on_the_bench(events, is_red)
-    is_counted = incidents[list(counts)].any(axis="columns") & events["team"].notna()
+    leaves = is_red | (events["type"] == "player_off")
+    leaves &= ~_is_on_the_bench(events, leaves)
+    incidents["off_the_pitch"] = leaves
+    is_counted = (incidents[list(counts)].any(axis="columns") | leaves) & events["team"].notna()
     return incidents[is_counted & (events["period"] != SHOOT_OUT_PERIOD)].reset_index(drop=True)
 
 
@@ -124,6 +126,7 @@ def _is_on_the_bench(events: pd.DataFrame, is_red: pd.Series) -> np.ndarray:
         is_change, is_his = own["type"] == "substitution", own["player"] == player
         has_played = is_his & ~own["type"].isin(SHEET) | is_change & (own["recipient"] == player)
         is_telling = own["player"][is_before].count() >= _WHOLE_LOG / 2
-        was_replaced = (is_before & is_change & is_his).any()
+        has_left = is_red.to_numpy()[rows_of[match]] & (rows_of[match] < card)
+        was_replaced = (is_before & (is_change | has_left) & is_his).any()
         benched[card] = was_replaced or (is_telling and not has_played.any())
     return benched

@@ -23,7 +23,9 @@ from bayesfoot.data.tables.dates import read_dates
 from bayesfoot.data.tables.reading import Table, as_text
 
 # People have many words for kinds and cards, and `vocabulary` reads them.
-TABLE_COLUMNS = tuple(Column(c.name, "text") if c.name in ("kind", "card") else c for c in COLUMNS)
+TABLE_COLUMNS = tuple(
+    Column(c.name, "text") if c.kind == "choice" and c.name != "position" else c for c in COLUMNS
+)
 _NEED_A_TEAM = KICKS | CONTESTS | SHEET | {"own_goal"}
 _AT_HOME, _AWAY = {"1", "true", "yes", "h", "home"}, {"0", "false", "no", "a", "away"}
 
@@ -34,12 +36,14 @@ def sensible_events(table: Table) -> tuple[pd.DataFrame, str | None]:
     Any columns besides ours are kept.
     """
     _check_cells(table)
-    rows = table.rows.assign(goal=table.rows["goal"].fillna(False), date=read_dates(table))
+    rows = table.rows.fillna({"goal": False, "score_known": "goal" in table.given})
+    rows = rows.assign(date=read_dates(table))
     rows = as_text(rows).astype(COLUMN_TYPES)
     rows = rows.assign(home=_home_teams(rows))
     _check_one_each(replace(table, rows=rows))
     events = without_repeats(rows.reset_index(drop=True), table.place)
     events = with_period_clocks(in_our_words(events, table.place), table.place)
+    events["score_known"] |= events["goal"].any()
     check_logged_once(events, table.place)
     events, unplaced = in_metres(events, table.place)
     sides = events["team"].map(

@@ -114,8 +114,9 @@ def _people(match: _Match) -> dict[tuple[str, Id | None], Tracked]:
     namesakes = home.name == away.name
     teams = {team.id: str(team.id if namesakes else team.name or team.id) for team in (home, away)}
     people: dict[tuple[str, Id | None], Tracked] = {
-        ("group", "home team"): Tracked(None, teams[home.id]),
-        ("group", "away team"): Tracked(None, teams[away.id]),
+        ("group", f"{side} {group}"): Tracked(None, teams[team.id], position=position_of(group))
+        for side, team in (("home", home), ("away", away))
+        for group in ("team", "goalkeeper")
     }
     for one in match.players:
         if one.team_id is not None and one.team_id in teams:

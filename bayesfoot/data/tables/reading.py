@@ -1,7 +1,7 @@
 """The one reader of kick, event and tracking tables, however they were saved."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -38,6 +38,7 @@ class Table:
     place: str
     rows: pd.DataFrame
     faults: pd.DataFrame
+    given: tuple[str, ...]  # the declared columns that the source has
 
     def error(self, number: int, cause: str) -> InputError:
         return refusal(f"{self.place}, {self.rows.index.name} {number}", cause)
@@ -46,7 +47,7 @@ class Table:
         """The table with only these of its rows, and so only their labels and faults."""
         labels = rows.select_dtypes("category")
         rows = rows.assign(**{name: labels[name].cat.remove_unused_categories() for name in labels})
-        return Table(self.place, rows, self.faults[self.faults.index.isin(rows.index)])
+        return replace(self, rows=rows, faults=self.faults[self.faults.index.isin(rows.index)])
 
 
 def read_table(
@@ -76,7 +77,9 @@ def read_table(
             faults.append(_faults(column, cells.take(positions), complaint, positions))
 
     rows = pd.DataFrame(values, index=grid.numbers.rename(grid.unit), copy=False)
-    table = _without_padding(Table(grid.place, rows, _in_order(faults, rows.index)), columns)
+    table = _without_padding(
+        Table(grid.place, rows, _in_order(faults, rows.index), tuple(given)), columns
+    )
     if table.rows.empty:
         raise _no_rows(table.place)
     if len(table.faults) and not keep_faults:

@@ -136,18 +136,25 @@ def _with_unnamed_followed(sightings: Sightings, time: np.ndarray, place: str) -
     rows = np.flatnonzero(is_unnamed[sightings.who] & (sightings.who >= 0))
     columns = {name: getattr(sightings, name)[rows] for name in ("frame", "x", "y")}
     team = players["team"].to_numpy()[sightings.who[rows]]
+    is_keeper = (players["position"] == "goalkeeper").to_numpy()[sightings.who[rows]]
     # Sorted, so that the order of the rows can't matter. Nor can a row that is repeated.
-    unnamed = pd.DataFrame({"team": team, **columns}, index=rows).dropna().drop_duplicates()
+    unnamed = (
+        pd.DataFrame({"team": team, "is_keeper": is_keeper, **columns}, index=rows)
+        .dropna()
+        .drop_duplicates()
+    )
     unnamed = unnamed.sort_values(["frame", "x", "y"])
     who = np.where(sightings.who >= 0, (np.cumsum(~is_unnamed) - 1)[sightings.who], NOT_A_PLAYER)
     who[rows] = NOT_A_PLAYER
     players = players[~is_unnamed]
-    for name, seen in unnamed.groupby("team"):
+    for (name, keeps_goal), seen in unnamed.groupby(["team", "is_keeper"]):
         crowd = seen["frame"].value_counts().max()
         limits.check_limit(place, crowd, limits.PLAYERS_PER_PASS, "players in one frame")
         tracks = follow(seen["frame"].to_numpy(), (seen["x"] + 1j * seen["y"]).to_numpy(), time)
         who[seen.index] = len(players) + tracks
-        added = pd.DataFrame({"id": [f"{UNNAMED} {n + 1}" for n in range(crowd)], "team": name})
+        earlier = (players["id"].str.startswith(UNNAMED) & (players["team"] == name)).sum()
+        added = pd.DataFrame({"id": [f"{UNNAMED} {earlier + n + 1}" for n in range(crowd)]})
+        added = added.assign(team=name, position="goalkeeper" if keeps_goal else None)
         players = pd.concat([players, added], ignore_index=True)
     return replace(sightings, players=players.reset_index(drop=True).astype(PLAYER_TYPES), who=who)
 

@@ -45,7 +45,7 @@ def _instances(
     players: pd.DataFrame,
 ) -> Iterator[tuple[str, str, pd.DataFrame]]:
     # Of a match's instances, one that led to a shot is the most worth watching.
-    lost = own.assign(player=own["lost_by"], has_shot=own["is_punished"])
+    lost = own.assign(player=own["lost_by"], has_shot=own["led_to"].notna())
     own = own.assign(has_shot=own["reaches_shot"])
     for name, measure in MEASURES.items():
         if measure.opposite and shares["direction"].get(name) == -1:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.events.columns import PITCH_LENGTH
-from bayesfoot.matchday.scouting.play import ORIGINS, THIRD, WING, band
+from bayesfoot.data.actions import ORIGINS
+from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH
 
+THIRD, WING = PITCH_LENGTH / 6, PITCH_WIDTH / 6  # m from the centre spot at which each begins
 LONG_PASS = 32.0  # m
 LONG_MOVE = 5  # actions
 BOX_X, BOX_Y = PITCH_LENGTH / 2 - 16.5, 20.16
@@ -91,7 +92,8 @@ def trials(play: pd.DataFrame) -> pd.DataFrame:
     is_goal_kick = (kind == "goal_kick") & end_x.notna()
     enters = is_pass & play["success"].fillna(False) & (x <= THIRD) & (end_x > THIRD)
     is_placed = x.notna().groupby(play["match"]).transform("any")
-    is_first, is_last, is_shot = play["step"] == 1, play["ending"].notna(), play["origin"].notna()
+    is_first, is_last = play["step"] == 1, play["ending"].notna()
+    is_shot = (kind == "shot") & x.notna()
     firsts, lasts = is_first & is_placed, is_last & is_placed
     asked = {  # of which actions, and which of those
         "long_goal_kicks": (is_goal_kick, end_x > -THIRD),
@@ -114,3 +116,8 @@ def trials(play: pd.DataFrame) -> pd.DataFrame:
             asked[f"{way}_{i}_{j}"] = (among, play[f"is_{way}"] & (along == i) & (across == j))
     table = {name: hit.astype("float32").where(among) for name, (among, hit) in asked.items()}
     return pd.DataFrame(table)
+
+
+def band(place: pd.Series, edge: float) -> pd.Series:
+    """−1, 0 or 1: the third of the pitch's length or width. Empty where the place is."""
+    return np.sign(place) * (place.abs() > edge)

@@ -10,7 +10,7 @@ from bayesfoot.data.events.columns import A_SIDE
 from bayesfoot.data.events.minutes import minutes_played
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.pooling import effective_counts, pool_ratios
-from bayesfoot.matchday.scouting.play import THIRD, band
+from bayesfoot.matchday.scouting.measures import THIRD, band
 from bayesfoot.matchday.scouting.traits import pool_shares
 
 MOST_NAMED = 5

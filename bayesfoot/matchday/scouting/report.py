@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from bayesfoot.data.actions import enriched_actions
 from bayesfoot.data.events.fixtures import Fixtures
 from bayesfoot.data.events.names import without_needless_ids
 from bayesfoot.data.events.reading import EventSources, read_events
@@ -14,7 +15,6 @@ from bayesfoot.errors import InputError, find_team
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.matchday.scouting import measures, traits
 from bayesfoot.matchday.scouting.clips import clip_table
-from bayesfoot.matchday.scouting.play import marked_actions
 from bayesfoot.matchday.scouting.players import Network, ball_losses, loose_players
 from bayesfoot.possession.dates import Dates, Day, match_days
 from bayesfoot.possession.simulation.forecaster import Forecaster, Venue
@@ -123,7 +123,9 @@ def scout(
     events = read_events(events, provider, fixtures=fixtures)
     team = find_team(team, sorted(events["team"].dropna().unique()))
     events = without_needless_ids(events, events["team"] == team)
-    play = marked_actions(events)
+    play = enriched_actions(events).reset_index(drop=True)
+    if play.empty:
+        raise InputError("These events hold no possession.")
     theirs = _matches(events, play, team)
     matches = dates.rows_of(theirs)
     if last is not None:

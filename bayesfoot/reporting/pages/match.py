@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from bayesfoot.data.actions import SOON, SOON_FOR_A_GOAL
 from bayesfoot.files import check_writable, plan_results
 from bayesfoot.matchday import choices
 from bayesfoot.matchday.build_up import phrase
@@ -16,7 +17,6 @@ from bayesfoot.matchday.findings import Statistic, leading
 from bayesfoot.matchday.passing import Passing
 from bayesfoot.matchday.review import MatchReview
 from bayesfoot.matchday.story import Story
-from bayesfoot.matchday.turnovers import SOON, SOON_FOR_A_GOAL
 from bayesfoot.reporting.figures import match as figures
 from bayesfoot.reporting.pages.page import render, write_page
 from bayesfoot.reporting.sportscode import period_starts, write_sportscode

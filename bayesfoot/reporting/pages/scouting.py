@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from bayesfoot.data.actions import FROM_A_CROSS, SAME_ATTACK
 from bayesfoot.files import check_writable, plan_results
-from bayesfoot.matchday.scouting import measures, play, players
+from bayesfoot.matchday.scouting import measures, players
 from bayesfoot.matchday.scouting.report import ScoutReport
 from bayesfoot.reporting.figures.scouting import plot_network, plot_zones
 from bayesfoot.reporting.pages.page import render, write_page
@@ -62,8 +63,8 @@ def scout_page(report: ScoutReport) -> str:
         recent=report.matches.head(RECENT),
         most_named=players.MOST_NAMED,
         long_pass=measures.LONG_PASS,
-        at_once=play.AT_ONCE,
-        soon=play.SOON,
+        at_once=FROM_A_CROSS,
+        soon=SAME_ATTACK,
         known=pd.notna,
         along=_along,
     )

@@ -108,12 +108,14 @@ def test_goals_are_those_that_stood(read):
         event(32, 0),
         event(16, 10, x=88.5, stamp=10.9, q={374: "2022-05-07 13:00:10.100"}),
         event(16, 20, 9, q=[28], x=5.8),
-        *(event(kind, 30, x=90) for kind in (43, 84, 38)),
+        *(event(kind, 30, x=90) for kind in (43, 84)),
+        event(38, 35, x=88.5),  # a live feed's goal, which awaits its details
         event(16, 40, q=[8]),
     )
     assert events[["type", "team", "goal", "x", "time"]].to_numpy().tolist() == [
         ["shot", "Larks", True, 52.5 - 11, 10.1],
         ["own_goal", "Owls", False, 5.5 - 52.5, 20],
+        ["shot", "Larks", True, 52.5 - 11, 35],
     ]
 
 
@@ -130,7 +132,12 @@ def test_cards_and_substitutions(read):
         event(1, 70, 9, period=2, player_id=95),
     )
     cards = events.query("type == 'card'")[["period", "team", "card"]].to_numpy().tolist()
-    assert cards == [[1, "Larks", "yellow"], [1, "Larks", "red"], [2, "Owls", "yellow"]]
+    assert cards == [
+        [1, "Larks", "yellow"],
+        [1, "Owls", "red"],
+        [1, "Larks", "red"],
+        [2, "Owls", "yellow"],
+    ]
     changes = events.query("type == 'substitution'")[["player_id", "recipient_id"]]
     assert changes.to_numpy().tolist() == [["91", "95"], ["92", "96"]]
     assert events["position"].iloc[-1] == "forward"

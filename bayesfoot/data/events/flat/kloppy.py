@@ -73,6 +73,9 @@ def read_to_df(source: SourceFile | pd.DataFrame, header: Collection[str], match
         goal=rows["goal"].fillna(False) | (is_shot & (details["result"] == "GOAL")),
         success=rows["success"].mask(is_shot & (details["result"] == "SAVED"), True),
         kind=kinds.astype("str").mask(types == "throw_in", "hand"),
+        body_part=details["body_part_type"],
+        set_piece=details["set_piece_type"].where(is_shot),
+        score_known=True,
         card=rows["card"].where(types == "card"),
     )
     rows.loc[~is_pass, ["end_x", "end_y"]] = np.nan

@@ -1,6 +1,7 @@
 """Other people's words for our types of event, kinds of pass and cards."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 from unicodedata import normalize
 
@@ -14,7 +15,7 @@ _SYNONYMS = {
     "pass": "passes shortpass longpass longball simplepass highpass headpass throughball keypass",
     "cross": "crosses",
     "clearance": "clearances clear",
-    "shot": "shots attempt penalty penaltykick shotpenalty shotfreekick freekickshot",
+    "shot": "shots attempt",
     "throw_in": "throw",
     "free_kick": "freekickshort freekickcrossed freekickcross",
     "corner": "cornerkick cornershort cornercrossed",
@@ -33,11 +34,15 @@ _SYNONYMS = {
     "keeper_off_line": "keepersweeper",
     "receipt": "ballreceipt reception",
     "card": "booking",
+    "player_off": "retired playerretired",
     "substitution": "sub substitutionoff",
 }
 # Words that also say how it went.
 _TELLING: dict[str, dict[str, Any]] = {
-    "goal goals penaltygoal": {"type": "shot", "goal": True},
+    "goal goals": {"type": "shot", "goal": True},
+    "penaltygoal": {"type": "shot", "goal": True, "set_piece": "penalty"},
+    "penalty penaltykick shotpenalty": {"type": "shot", "set_piece": "penalty"},
+    "shotfreekick freekickshot": {"type": "shot", "set_piece": "free_kick"},
     "shotontarget savedshot shotsaved attemptsaved": {"type": "shot", "success": True},
     "shotofftarget missedshot missedshots miss blockedshot shotblocked shotonpost": {
         "type": "shot",
@@ -58,6 +63,15 @@ _CARDS = {
     **dict.fromkeys(["red", "redcard", "secondyellow", "2ndyellow", "yellowred", "r", "rc"], "red"),
 }
 _KINDS = {"low": "ground", "header": "head", "lofted": "high"} | {kind: kind for kind in KINDS}
+_BODY_PARTS = {
+    **dict.fromkeys(["foot", "left", "right", "leftfoot", "rightfoot", "l", "r"], "foot"),
+    **dict.fromkeys(["head", "header", "body", "chest", "other", "headother", "h"], "head"),
+}
+_SET_PIECES = {
+    **dict.fromkeys(["penalty", "penaltykick", "pen"], "penalty"),
+    **dict.fromkeys(["freekick", "directfreekick"], "free_kick"),
+    **dict.fromkeys(["openplay", "corner", "cornerkick", "throwin", "kickoff"]),
+}
 _FLIGHT = 3.0  # seconds from a shot to a row that only says it went in
 
 
@@ -75,7 +89,14 @@ def in_our_words(events: pd.DataFrame, place: str) -> pd.DataFrame:
         return words.map({word: meaning.get(column) for word, meaning in meanings.items()})
 
     types, says_goal = told("type").astype("str"), told("goal").notna()
+    shots = events[types == "shot"]
+    headed = shots["kind"].where(shots["kind"].str.fullmatch("head(er)?", case=False))
     events = events.assign(
+        body_part=_choices(shots["body_part"].fillna(headed), _BODY_PARTS, place),
+        set_piece=_choices(shots["set_piece"], _SET_PIECES, place).combine_first(
+            told("set_piece").astype("str")
+        ),
+        provider_xg=shots["provider_xg"],
         type=types,
         goal=(events["goal"] | says_goal) & ~types.isin(["own_goal", "goal_conceded"]),
         success=events["success"].fillna(told("success").astype("boolean")),
@@ -105,12 +126,12 @@ def _report(meanings: dict[str, dict[str, Any]], place: str) -> None:
         tell(f"{place}: these types are read as ours: {listed(read, most=60)}.")
 
 
-def _choices(cells: pd.Series, known: dict[str, str], place: str) -> pd.Series:
+def _choices(cells: pd.Series, known: Mapping[str, str | None], place: str) -> pd.Series:
     """A table may have a column of this name for a purpose of its own, so it isn't refused."""
     ours = {cell: known.get(_plain(cell)) for cell in cells.dropna().unique()}
     blank = ("", "0", "na", "nan", "no", "none", "null", "false")
-    if others := [cell for cell in ours if not ours[cell] and _plain(cell) not in blank]:
-        choices = listed(known.values())
+    if others := [cell for cell in ours if _plain(cell) not in (*known, *blank)]:
+        choices = listed(filter(None, known.values()))
         tell(f"{place}: `{cells.name}` is one of {choices}, so {listed(others)} is left empty.")
     return cells.map(ours).astype("str")
 

@@ -140,6 +140,11 @@ def event_rows(event: Any, loaded: KloppyEvents) -> Iterator[Row]:
             recipient_id=_id(receiver) if receiver and receiver.team == event.team else None,
             kind=first_of(PASS_KINDS | {"SIMPLE_PASS": "ground"}, qualifiers_of(event)),
         )
+    elif event_type == "shot":
+        said = qualifiers_of(event)
+        xg = next((one.value for one in event.statistics or () if one.name == "xG"), None)
+        part = next(iter(said & {"LEFT_FOOT", "RIGHT_FOOT", "HEAD", "HEAD_OTHER", "OTHER"}), None)
+        row = row.shot(part, next(iter(said & SET_PIECES.keys()), None), xg)
     elif event_type == "substitution":
         row = row._replace(recipient_id=_id(event.replacement_player))
     elif event_type == "card":

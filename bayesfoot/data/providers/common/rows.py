@@ -1,5 +1,6 @@
 """What a provider's reader builds its event table from."""
 
+import re
 from collections.abc import Container, Iterable, Mapping
 from math import nan
 from typing import Any, NamedTuple
@@ -9,8 +10,15 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from bayesfoot.data.events.columns import COLUMN_TYPES, KICK_OFF_MINUTES, PLACES, turned
+from bayesfoot.data.events.columns import (
+    COLUMN_TYPES,
+    DIRECT_KICKS,
+    KICK_OFF_MINUTES,
+    PLACES,
+    turned,
+)
 from bayesfoot.data.providers.common.squads import Sheet
+from bayesfoot.data.tables.cells import letters
 from bayesfoot.errors import InputError
 
 # +1 where an event happens at the end that its team attacks, and −1 at the end that it defends.
@@ -42,13 +50,25 @@ class Row(NamedTuple):
     recipient_id: str | None = None
     kind: str | None = None
     card: str | None = None
-    position: str | None = None  # where he is playing now, if that isn't what the sheet says
+    position: str | None = None  # where the player is now, if that isn't what the sheet says
+    body_part: str | None = None
+    set_piece: str | None = None
+    provider_xg: float | None = None
 
     def implied(self, event_type: str, **changes: Any) -> "Row":
         """Another event at the same moment and place, which is logged as a detail of this one."""
         row = Row(f"{event_type}-{self.event}", self.period, self.time, event_type, self.team_id)
         row = row._replace(x=self.x, y=self.y, position=self.position, player_id=self.player_id)
         return row._replace(**changes)
+
+    def shot(self, body_part: str | None, set_piece: str | None, xg: float | None = None) -> "Row":
+        """As a shot, from the provider's own words, such as `Left Foot` and `FREE_KICK`."""
+        return self._replace(
+            type="shot",
+            body_part=body_part_of(body_part),
+            set_piece=direct_kick_of(set_piece),
+            provider_xg=xg,
+        )
 
     def offside(self) -> "Row":
         """The whistle that follows a pass to a player who is offside."""
@@ -62,7 +82,7 @@ def event_table(
 
     Each column is made once, in its final type, which is what makes a season quick.
     """
-    if not (rows := [row for row in rows if row.type]):
+    if not (rows := [row for row in _without_returns(list(rows)) if row.type]):
         raise InputError(f"{place}: the file holds no events.")
     given: dict[str, Any] = dict(zip(Row._fields, zip(*rows, strict=True), strict=True))
     given |= {name: pa.array(given[name], _TEXT) for name in _KEYS}
@@ -75,6 +95,7 @@ def event_table(
     given |= {
         "match": pa.repeat(pa.scalar(sheet.match, _TEXT), len(rows)),
         "home_id": pa.repeat(pa.scalar(sheet.home_id, _TEXT), len(rows)),
+        "score_known": np.ones(len(rows), bool),
         "home": pa.nulls(len(rows), _TEXT),
         "date": np.full(len(rows), day.to_datetime64()),
         "team": _looked_up(given["team_id"], sheet.teams, _TEXT),
@@ -88,6 +109,27 @@ def event_table(
     given["time"] = given["time"] if exact else np.round(given["time"], 3)
     columns = {name: _column(given[name], dtype) for name, dtype in COLUMN_TYPES.items()}
     return pd.DataFrame(columns, copy=False)
+
+
+def _without_returns(rows: list[Row]) -> list[Row]:
+    """A `player_off` stands unless the player is then replaced, or is back in a row of no type."""
+    for off in [row for row in rows if row.type == "player_off"]:
+        later = rows[rows.index(off) :]
+        if any(r.player_id == off.player_id and r.type in (None, "substitution") for r in later):
+            rows.remove(off)
+    return rows
+
+
+def body_part_of(word: str | None) -> str | None:
+    """Some providers don't tell the head from the body, so nor do we."""
+    if not word:
+        return None
+    return "foot" if re.search("foot|leg", word, re.IGNORECASE) else "head"
+
+
+def direct_kick_of(word: str | None) -> str | None:
+    plain = letters(word or "")
+    return next((kick for kick in DIRECT_KICKS if letters(kick) in plain), None)
 
 
 def _looked_up(ids: pa.Array, values: Mapping[str, Any], kind: pa.DataType) -> pa.Array:

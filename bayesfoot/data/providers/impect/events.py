@@ -87,7 +87,8 @@ def _with_type(event: Event, row: Row, place: str) -> Row:
     direct = name == "FREE_KICK" and not event.pass_ and (event.shot or "DIRECT" in action)
     if name in ("SHOT", "PENALTY_KICK") or direct:
         goal = event.result == "SUCCESS"
-        return row._replace(type="shot", success=goal or _on_target(event), goal=goal)
+        row = row.shot(event.body_part_extended or event.body_part, f"{name} {action}")
+        return row._replace(success=goal or _on_target(event), goal=goal)
     if name in _CARDS:  # one whose player is null is a coach's
         card = row._replace(type="card", card=_CARDS[name], x=nan, y=nan)
         return row if event.player is None else card
@@ -171,6 +172,7 @@ def substitution_rows(squad: Squad, play: Sequence[Row], place: str) -> Iterator
         key=lambda timed: timed[0],
     )
     sent_off = {row.player_id for row in play if row.card == "red"}
+    played = {row.player_id for row in play} - {None}
     waiting = [(moment, move) for moment, move in moves if move.from_position == _BENCH]
     for (period, time), off in moves:
         if off.to_position != _BENCH or id_of(off.player_id) in sent_off - {None}:
@@ -179,6 +181,9 @@ def substitution_rows(squad: Squad, play: Sequence[Row], place: str) -> Iterator
         near = [
             one for one in waiting if one[0][0] == period and abs(one[0][1] - time) <= _SAME_CHANGE
         ]
+        if not (named or near) and id_of(off.player_id) in played:
+            who = (str(squad.id), id_of(off.player_id))
+            yield Row(f"off-{off.player_id}", period, time, "player_off", *who)
         for moment, on in (named or near)[:1]:
             waiting.remove((moment, on))
             yield Row(

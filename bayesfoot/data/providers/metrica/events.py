@@ -115,7 +115,7 @@ def from_dataset(loaded: KloppyEvents) -> pd.DataFrame:
 
 
 def _rows(events: list[Event], pitch: Pitch, place: str) -> Iterator[Row]:
-    restart = None
+    set_piece = None
     cards: dict[str | None, str] = {}
     for number, event in enumerate(events, start=1):
         name, details = event.type.name, event.details
@@ -123,7 +123,7 @@ def _rows(events: list[Event], pitch: Pitch, place: str) -> Iterator[Row]:
         if name in ("SET PIECE", "CARD", "CHALLENGE") and not details:
             raise missing(place, index, "subtypes")
         if name == "SET PIECE":
-            restart = first_of(_SET_PIECES, details)
+            set_piece = next((word for word in _SET_PIECES if word in details), None)
         if name not in (*_KICKS, "SHOT", "RECOVERY", "CHALLENGE", "CARD"):
             continue
         if event.start.time is None or event.team.id is None:
@@ -132,10 +132,11 @@ def _rows(events: list[Event], pitch: Pitch, place: str) -> Iterator[Row]:
         player = event.player.key if event.player else None
         row = Row(index, event.period, event.start.time, None, str(event.team.id), player, x=x, y=y)
         if name in _KICKS:
-            yield from _kick(row, event, restart, pitch)
+            yield from _kick(row, event, _SET_PIECES.get(set_piece or ""), pitch)
         elif name == "SHOT":
             on_target = bool(details & {"GOAL", "SAVED"})
-            yield row._replace(type="shot", success=on_target, goal="GOAL" in details)
+            row = row.shot("head" if "HEAD" in details else "foot", set_piece)
+            yield row._replace(success=on_target, goal="GOAL" in details)
         elif name == "RECOVERY":
             yield row._replace(type=first_of(_RECOVERIES, details) or "recovery")
         elif name == "CHALLENGE":
@@ -145,7 +146,7 @@ def _rows(events: list[Event], pitch: Pitch, place: str) -> Iterator[Row]:
             cards[player or index] = card
             yield row._replace(type="card", card=card, x=nan, y=nan)
         if name in (*_KICKS, "SHOT"):
-            restart = None
+            set_piece = None
 
 
 def _challenge(row: Row, details: set[str]) -> Row:

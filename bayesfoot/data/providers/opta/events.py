@@ -10,6 +10,7 @@ import pandas as pd
 
 from bayesfoot.data.events.columns import PASSES, PITCH_LENGTH, PITCH_WIDTH
 from bayesfoot.data.providers.common.feeds import KloppyEvents
+from bayesfoot.data.providers.common.markup import positive
 from bayesfoot.data.providers.common.records import missing
 from bayesfoot.data.providers.common.rows import Row, event_table, first_of
 from bayesfoot.data.providers.common.squads import Person, Sheet, merged
@@ -19,7 +20,10 @@ from bayesfoot.data.providers.opta.log import Event, Qualifier
 
 # Types of event.
 _PASS, _OFFSIDE_PASS, _SAVED, _TOUCH = 1, 2, 15, 61
-_SHOTS = (13, 14, _SAVED, log.GOAL)
+_GOALS = (log.GOAL, 38)  # in a live feed, 38 is a goal that awaits its details, and 39 a shot
+_SHOTS = (13, 14, 39, _SAVED, *_GOALS)
+_CARD_EVENTS = (log.CARD, 47)  # 47 is a card that was rescinded after the match
+_RETIRES, _RETURNS = 20, 21
 _OUT = (5, 6)
 _CONTESTS = {3: "dribble", 7: "tackle", 44: "aerial", 67: "loose_ball"}
 _FOR_BOTH_SIDES = {4: "foul", 5: "out", 6: "out"}  # the side that gains by it has outcome 1
@@ -28,9 +32,10 @@ _PLAIN = {8: "interception", 74: "interception", 12: "clearance", 49: "recovery"
 _WHISTLES = (27, 68)
 _DRIBBLED_PAST = 45
 _ON_THE_BALL = (_PASS, _OFFSIDE_PASS, 3, *_SHOTS, 49, _TOUCH)
-# Not deleted events (43), rescinded cards (47), or goals and cards that a review overturned (84).
+# Not deleted events (43), or goals and cards that a review overturned (84).
 _READ = {*_ON_THE_BALL, *_CONTESTS, *_FOR_BOTH_SIDES, *_KEEPERS, *_PLAIN, *_WHISTLES} | {
-    *(_DRIBBLED_PAST, log.CARD, log.PLAYER_OFF, log.PLAYER_ON, log.START, log.NEW_FORMATION)
+    *(_DRIBBLED_PAST, *_CARD_EVENTS, _RETIRES, _RETURNS),
+    *(log.PLAYER_OFF, log.PLAYER_ON, log.START, log.NEW_FORMATION),
 }
 
 # Qualifiers. Of several in one table, the first applies.
@@ -44,8 +49,10 @@ _PASSES = {6: "corner", 5: "free_kick", 26: "free_kick", 9: "free_kick", 107: "t
 _KINDS = (
     dict.fromkeys((107, 123), "hand")
     | dict.fromkeys((3, 15, 168), "head")
-    | dict.fromkeys((_CHIPPED, 157, 199), "high")
+    | dict.fromkeys((_CHIPPED, 74, 157, 199), "high")
 )
+_BODY_PARTS = {15: "head", 21: "body", 20: "foot", 72: "foot"}
+_DIRECT_KICKS, _EXPECTED_GOALS = {9: "penalty", 26: "free_kick"}, 321
 _CARDS = {33: "red", 32: "red", 31: "yellow"}
 
 
@@ -124,6 +131,8 @@ def _rows(play: list[tuple[int, float, Event]], sheet: Sheet, place: str) -> Ite
         elif event.type_id == log.PLAYER_ON and (role := position_in(details.get(ROLES))):
             positions[event.player or ""] = role
         event_type, success = _meaning(event, details, place)
+        if event.type_id == _RETURNS:
+            yield Row(str(event.id), period, time, None, event.team, event.player)
         if event_type is None:
             continue
         if event.team is None and event_type != "whistle":
@@ -131,14 +140,28 @@ def _rows(play: list[tuple[int, float, Event]], sheet: Sheet, place: str) -> Ite
         row = Row(str(event.id), period, time, event_type, event.team, event.player, success)
         row = row._replace(position=positions.get(event.player or ""))
         if event_type == "card":
-            yield row._replace(card=first_of(_CARDS, details))
+            card = first_of(_CARDS, details)
+            is_rescinded = event.type_id != log.CARD or _RESCINDED in details
+            # To withdraw a red card after the match doesn't give the side its player back.
+            if not is_rescinded or card == "red":
+                yield row._replace(card=card)
+        elif event_type == "player_off":
+            yield row
         elif event_type == "substitution":
             if (player := coming_on.get(number)) and not positions.get(player):
                 positions[player] = row.position
-            yield row._replace(recipient_id=player)
+            is_replaced = number in coming_on
+            yield (
+                row._replace(recipient_id=player)
+                if is_replaced
+                else row._replace(type="player_off")
+            )
         else:
             x, y = _metres(event.x, event.y)
-            row = row._replace(x=x, y=y, goal=event.type_id == log.GOAL and event_type == "shot")
+            row = row._replace(x=x, y=y, goal=event.type_id in _GOALS and event_type == "shot")
+            if event_type == "shot":
+                xg = positive(details.get(_EXPECTED_GOALS))
+                row = row.shot(first_of(_BODY_PARTS, details), first_of(_DIRECT_KICKS, details), xg)
             if event_type == "interception":
                 row = row._replace(success=_kept(event, events[number + 1 : number + 2]))
             yield _with_flight(row, details, logs_height)
@@ -152,20 +175,22 @@ def _meaning(event: Event, details: dict[int, Any], place: str) -> tuple[str | N
         raise event.lacks("outcome", place)
     if kind in (_PASS, _OFFSIDE_PASS):
         return first_of(_PASSES, details) or "pass", kind == _PASS and won
-    if kind == log.GOAL and _DISALLOWED in details:
+    if kind in _GOALS and _DISALLOWED in details:
         return None, None
-    if kind == log.GOAL and _OWN_GOAL in details:
+    if kind in _GOALS and _OWN_GOAL in details:
         return "own_goal", False
     if kind in _SHOTS:
-        return "shot", kind == log.GOAL or (kind == _SAVED and _BLOCKED not in details)
+        return "shot", kind in _GOALS or (kind == _SAVED and _BLOCKED not in details)
     if kind in _CONTESTS:
         return _CONTESTS[kind], won
     if kind in _FOR_BOTH_SIDES:
         return None if won else _FOR_BOTH_SIDES[kind], None
     if kind in _KEEPERS:
         return ("block", None) if _BY_DEFENDER in details else (_KEEPERS[kind], True)
-    if kind == log.CARD and not details.keys() & {_RESCINDED, _COACH}:
-        if not first_of(_CARDS, details):
+    if kind == _RETIRES:
+        return "player_off", None
+    if kind in _CARD_EVENTS and _COACH not in details:
+        if kind == log.CARD and not details.keys() & {*_CARDS, _RESCINDED}:
             raise missing(place, event.id, "qualifier 31, 32 or 33")
         return "card", None
     if kind == _TOUCH:

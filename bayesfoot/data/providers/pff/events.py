@@ -14,6 +14,8 @@ from bayesfoot.data.providers.pff.records import Event, FoulRecord
 _RESTARTS = {"C": "corner", "F": "free_kick", "G": "goal_kick", "K": "kick_off", "T": "throw_in"}
 _PLAIN = {"CL": "clearance", "RE": "touch", "TC": "touch"}
 _CARDS = {"Y": "yellow", "S": "red", "R": "red"}
+_DIRECT_KICKS = {"P": "penalty", "F": "free_kick"}
+_FEET = ("L", "R", "LB", "RB")  # with the back heels
 _HANDS = ("TWOHANDS", "RH", "LH")
 _OVER_A_PLAYER = ("A", "H")  # the ball's highest point: above the head, or level with it
 _ON_TARGET = ("G", "S", "L")  # a goal, saved, or cleared off the line
@@ -30,6 +32,10 @@ def match_table(log: Log) -> pd.DataFrame:
                 raise missing(log.place, entry.id, "playerOffId")
             row = _row(log, entry, "substitution", off)
             rows.append(row._replace(recipient_id=on, x=nan, y=nan))
+        elif game.game_event_type in ("OFF", "ON"):
+            if player := game.player_off_id or game.player_on_id or game.player_id:
+                row = _row(log, entry, "player_off", player)._replace(x=nan, y=nan)
+                rows.append(row if game.game_event_type == "OFF" else row._replace(type=None))
         elif game.game_event_type == "OUT":
             is_void = number > 0 and log.entries[number - 1].event.is_void
             _stop_play(log, entry, rows, is_void)
@@ -63,6 +69,8 @@ def _played(log: Log, number: int) -> Iterator[Row]:
         if not (outcome := action.shot_outcome_type):
             raise missing(log.place, entry.id, "shotOutcomeType")
         row = _row(log, entry, "shot", event.actor)
+        part = action.body_type and ("foot" if action.body_type in _FEET else "head")
+        row = row.shot(part, _DIRECT_KICKS.get(event.game_events.setpiece_type or ""))
         yield row._replace(success=outcome in _ON_TARGET, goal=outcome == "G")
         if outcome == "S" and action.keeper_player_id is not None:
             yield _row(log, entry, "save", action.keeper_player_id)._replace(

@@ -113,6 +113,7 @@ class _Reader:
         if row.type == "own_goal":
             return row._replace(success=False)
         if row.type == "shot":
+            row = row.shot(event.type_of_shot, " ".join(event.tags), event.xg)
             goal = "successfulshot" in event.tags
             return row._replace(success=goal or "savedshot" in event.tags, goal=goal)
         if row.type == "touch" and event.defensive_clearance == "true":

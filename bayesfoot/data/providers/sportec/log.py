@@ -46,6 +46,8 @@ class Event(Record, rename="pascal"):
     player: str | None = None
     recipient: str | None = None
     evaluation: str | None = None
+    type_of_shot: str | None = None
+    xg: float | None = field(default=None, name="xG")
     height: str = ""
     defensive_clearance: str = ""
     type: str | None = None

@@ -99,6 +99,8 @@ class _Match:
         x, y = metres(event.location, cell)
         end_x, end_y = metres(detail.end_location, cell)
         row = row._replace(x=x, y=y)
+        if event_type == "shot":
+            row = row.shot(word(detail.body_part), word(detail.type), detail.statsbomb_xg)
         if detail.aerial_won:
             yield row.implied("aerial", success=True)
         if event.name == "pass":

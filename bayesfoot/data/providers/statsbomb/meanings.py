@@ -42,7 +42,10 @@ def meaning(event: Event, names_recipients: bool) -> Meaning:
             success = _is_complete(detail, names_recipients)
             return restart or ("cross" if detail.cross else "pass"), success
         case "shot":
-            return "shot", outcome.startswith(("goal", "saved")) if outcome else None
+            is_wide = "off t" in outcome or detail.saved_off_target
+            return "shot", outcome.startswith(
+                ("goal", "saved")
+            ) and not is_wide if outcome else None
         case "dribble":
             return "dribble", outcome == "complete" if outcome else None
         case "duel" if word(detail.type) == "aerial lost" or not (detail.type or outcome):
@@ -59,6 +62,8 @@ def meaning(event: Event, names_recipients: bool) -> Meaning:
             return "advantage" if detail.advantage else "foul", None
         case "injury stoppage":
             return None if detail.in_chain else "whistle", None
+        case "player off":
+            return "player_off" if detail.permanent else None, None
         case "goal keeper":
             return _keepers(detail)
     return _PLAIN.get(event.name, (None, None))

@@ -29,10 +29,12 @@ class Detail(Record):
     recipient: Entity | None = None
     replacement: Entity | None = None
     end_location: Location | None = None
+    statsbomb_xg: float | None = None
     advantage: bool | None = None
     aerial_won: bool | None = None
     cross: bool | None = None
     in_chain: bool | None = None
+    permanent: bool | None = None
     recovery_failure: bool | None = None
     saved_off_target: bool | None = None
     saved_to_post: bool | None = None
@@ -73,6 +75,7 @@ class Event(Record):
     injury_stoppage: Detail | None = None
     interception: Detail | None = None
     miscontrol: Detail | None = None
+    player_off: Detail | None = None
     shot: Detail | None = None
     substitution: Detail | None = None
 

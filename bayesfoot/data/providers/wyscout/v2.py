@@ -10,7 +10,7 @@ import msgspec
 from bayesfoot.data.events.columns import AIMED_PASSES, PASSES
 from bayesfoot.data.notices import tell
 from bayesfoot.data.providers.common.records import CamelRecord, missing
-from bayesfoot.data.providers.common.rows import Row
+from bayesfoot.data.providers.common.rows import Row, first_of
 from bayesfoot.data.providers.wyscout.records import (
     NOWHERE,
     PERIODS,
@@ -76,6 +76,8 @@ _EVENTS = {  # Wyscout's name, and the plainest sub-event, which stands in for a
 _DUELS = {10, 11, 12, 13}
 _CROSSES = {30, 32, 80}  # tagged if they are high, unlike free kicks and goal kicks
 _KINDS = {36: "hand", 81: "hand", 82: "head", 83: "high", 84: "high", 85: "ground", 86: "ground"}
+_DIRECT_KICKS = {33: "free_kick", 35: "penalty"}
+_BODY_PARTS = {401: "foot", 402: "foot", 403: "head"}
 _PROTEST, _OFFSIDE = 24, 60
 
 _GOAL, _OWN_GOAL, _HEAD, _WON, _HIGH, _LOW = 101, 102, 403, 703, 801, 802
@@ -112,6 +114,7 @@ class _Meaning(NamedTuple):
     has_end: bool
     kind: str | None
     card: str | None
+    of_shot: tuple[str | None, str | None, None]  # its body part, set piece and expected goals
 
 
 def rows(events: Sequence[Event], place: str) -> list[Row]:
@@ -126,7 +129,7 @@ def rows(events: Sequence[Event], place: str) -> list[Row]:
                 raise missing(place, event.id, "subEventId")
             unknown[sub_event, None] += 1
             continue
-        code, is_guessed, event_type, success, goal, has_end, kind, card = meaning
+        code, is_guessed, event_type, success, goal, has_end, kind, card, of_shot = meaning
         if is_guessed:
             unknown[sub_event, event_type] += 1
         points = event.positions or ()
@@ -137,7 +140,7 @@ def rows(events: Sequence[Event], place: str) -> list[Row]:
         what = (str(event.id), period, time, event_type, team, player, success, goal)
         # Nobody does the same thing twice in one instant. Where Wyscout says so, the first entry
         # is a draft that goes nowhere, and the last has the true outcome.
-        row = Row._make((*what, x, y, end_x, end_y, None, kind, None, None))
+        row = Row._make((*what, x, y, end_x, end_y, None, kind, None, None, *of_shot))
         found[period, time, team, player, code] = row
         if card and (player or code != _PROTEST):  # nobody's protest comes from the bench
             found[period, time, team, player, card] = row.implied("card", card=card)
@@ -155,6 +158,7 @@ def _meaning(sub_event: Code, event: Code, tagged: tuple[Tag, ...]) -> _Meaning 
     if not (code := known or (family and _EVENTS[family][1])):
         return None
     event_type, success = _outcome(code, tags)
+    body_part = first_of(_BODY_PARTS, tags) if event_type == "shot" else None
     return _Meaning(
         code,
         is_guessed=not known and code != _OFFSIDE,
@@ -164,6 +168,7 @@ def _meaning(sub_event: Code, event: Code, tagged: tuple[Tag, ...]) -> _Meaning 
         has_end=event_type in PASSES,
         kind=_kind(code, tags) if event_type in AIMED_PASSES and known else None,
         card=next((card for tag, card in _CARDS.items() if tag in tags), None),
+        of_shot=(body_part, _DIRECT_KICKS.get(code), None),
     )
 
 

@@ -55,6 +55,8 @@ class Details(CamelRecord):
     recipient: Named | None = None
     end_location: Point | None = None
     on_target: bool | None = None
+    body_part: str | None = None
+    xg: float | None = None
     is_goal: bool | None = None
     duel_type: str | None = None
     kept_possession: bool | None = None
@@ -139,6 +141,9 @@ def _row(event: Event, teams: dict[int | None, int]) -> Row:
         *metres(event.location, at_flag=event_type == "corner"),
         position=position_of(player.position) if player.id else None,
     )
+    if event_type == "shot":
+        shot = event.shot or _NO_DETAILS
+        return row.shot(shot.body_part, event.type.primary, shot.xg)
     if event_type not in PASSES:
         return row
     kick = event.pass_ or _NO_DETAILS
