@@ -157,10 +157,10 @@ def runs_of(name: str, runs: int) -> pd.DataFrame:
         sampler = Sampler(**StruckModel.sampler).given(chains=2, tune=200, draws=200)
     for run in range(runs):
         model, true = simulate(rng)
-        compiled = compiled or compile_model(model, changing=data_of(model))
+        compiled = compiled or compile_model(model)
         given, settings = compiled.with_data(**data_of(model)), replace(sampler, seed=run)
         with lenient():
-            fit = sample(given, spec, list(true)[:2], settings, pilot=name == "mixture")
+            fit = sample(given, spec, list(true)[:2], settings)
         for parameter, draws in flat_draws(fit, variables=true).items():
             draws = draws.reshape(len(draws), -1)[:, 0]
             low, high = np.quantile(draws, [0.05, 0.95])

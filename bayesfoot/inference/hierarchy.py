@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
-import xarray as xr
 from pymc.distributions.distribution import SymbolicRandomVariable, _support_point
 from pymc.distributions.transforms import Transform, ZeroSumTransform
 from pymc.logprob.abstract import _logprob
@@ -190,12 +189,12 @@ class _Standardising(Transform):
         return pt.zeros_like(value) + pt.log(inputs[-1])
 
 
-def best_centring(effects: xr.DataArray) -> float:
-    """The share of the effects' spread that the data have resolved.
+def best_centring(effects: np.ndarray) -> float:
+    """The share of the effects' spread that the data have resolved, from draws on a first axis.
 
     The spread is taken at its low end: one that may be near zero makes a funnel when centred.
     """
-    draws = effects.to_numpy().reshape(effects.sizes["chain"] * effects.sizes["draw"], -1)
+    draws = effects.reshape(len(effects), -1)
     least_variance = np.quantile((draws**2).mean(axis=1), 0.05)
     unresolved = draws.var(axis=0).mean()
     return float(1 - unresolved / least_variance) if least_variance > unresolved else 0.0

@@ -6,20 +6,25 @@ from inspect import signature
 from math import exp, isfinite
 from typing import Any
 
-from scipy import stats
-
 from bayesfoot.errors import InputError, unknown
+
+
+def _stats() -> Any:
+    from scipy import stats  # it takes most of a second, which many commands can save
+
+    return stats
+
 
 # SciPy's twin of each PyMC distribution: it gives densities and draws with nothing to compile.
 DISTRIBUTIONS: dict[str, Callable[..., Any]] = {
-    "Normal": lambda mu, sigma: stats.norm(mu, sigma),
-    "StudentT": lambda nu, mu, sigma: stats.t(nu, mu, sigma),
-    "HalfNormal": lambda sigma: stats.halfnorm(scale=sigma),
-    "LogNormal": lambda mu, sigma: stats.lognorm(sigma, scale=exp(mu)),
-    "Exponential": lambda lam: stats.expon(scale=1 / lam),
-    "Gamma": lambda alpha, beta: stats.gamma(alpha, scale=1 / beta),
-    "Beta": lambda alpha, beta: stats.beta(alpha, beta),
-    "Uniform": lambda lower, upper: stats.uniform(lower, upper - lower),
+    "Normal": lambda mu, sigma: _stats().norm(mu, sigma),
+    "StudentT": lambda nu, mu, sigma: _stats().t(nu, mu, sigma),
+    "HalfNormal": lambda sigma: _stats().halfnorm(scale=sigma),
+    "LogNormal": lambda mu, sigma: _stats().lognorm(sigma, scale=exp(mu)),
+    "Exponential": lambda lam: _stats().expon(scale=1 / lam),
+    "Gamma": lambda alpha, beta: _stats().gamma(alpha, scale=1 / beta),
+    "Beta": lambda alpha, beta: _stats().beta(alpha, beta),
+    "Uniform": lambda lower, upper: _stats().uniform(lower, upper - lower),
 }
 
 

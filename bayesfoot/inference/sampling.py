@@ -17,13 +17,19 @@ import xarray as xr
 
 from bayesfoot.errors import InputError
 from bayesfoot.inference import diagnostics
+from bayesfoot.inference.compiling import CompiledModel
+from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.hierarchy import POOLS, best_centring
+from bayesfoot.inference.mode import curvature
 from bayesfoot.inference.spec import ModelSpec
 
 log = logging.getLogger(__name__)
 
 LIBRARIES = ("bayesfoot", "pymc", "pytensor", "nutpie", "arviz", "numba", "numpy", "xarray")
-SAMPLE_STATS = ("diverging", "energy", "logp", "depth", "n_steps", "step_size", "mean_tree_accept")
+SAMPLE_STATS = ["diverging", "energy", "logp", "depth", "n_steps", "step_size", "mean_tree_accept"]
+PILOT: dict[str, Any] = {"chains": 2, "tune": 60, "draws": 30, "maxdepth": 6, "target_accept": 0.7}
+MOST_DENSE = 400  # coordinates; mixing more of them would cost as much as a gradient
+CURVATURES = 8  # points at which it is measured
 MOST_DRAWN, MOST_KEPT = 16, 3  # times the draws that were asked for
 
 
@@ -38,6 +44,8 @@ class Sampler:
     seed: int = field(default_factory=lambda: secrets.randbits(31))
     adaptation: str = "diag"  # "low_rank" also learns correlations, and suits small models
     maxdepth: int = 10
+    pilot: bool = True  # a short run first, by which the space is reshaped for the sampler
+    retry: bool = True
 
     def __post_init__(self) -> None:
         for name, least in (("draws", 10), ("tune", 10), ("chains", 2), ("seed", 0)):
@@ -61,7 +69,7 @@ class Sampler:
             )
             for times, accept in ((2, 0.95), (3, 0.99))
         ]
-        return [self, *harder]
+        return [self, *harder] if self.retry else [self]
 
 
 def top_level(spec: ModelSpec, name: str, **kwargs: Any) -> Any:
@@ -71,28 +79,23 @@ def top_level(spec: ModelSpec, name: str, **kwargs: Any) -> Any:
 
 
 def sample(
-    compiled: Any, spec: ModelSpec, reported: Sequence[str], sampler: Sampler, *, pilot: bool = True
+    compiled: CompiledModel, spec: ModelSpec, reported: Sequence[str], sampler: Sampler
 ) -> xr.DataTree:
     """Samples until the diagnostics pass or the attempts run out; `attrs["problems"]` tells which.
 
     Chains that are only too short are made longer, and any other fault starts a harder attempt.
-    Without a `pilot` run, the first attempt is non-centred.
     """
-    if pilot and POOLS in compiled.coords:
-        compiled = compiled.with_data(centring=tuned_centring(compiled, sampler.seed))
     attempt, *harder = sampler.attempts()
-    runs: list[xr.DataTree] = []
+    earlier, runs = _pilot(compiled, sampler.seed) if sampler.pilot else None, []
     while True:
         log.info(f"Sampling {attempt.chains} chains of {attempt.tune} + {attempt.draws} draws")
-        runs.append(_run(compiled, attempt))
-        for times in (1, MOST_KEPT)[: len(runs)]:  # no larger a fit than it takes
-            fit = _joined(runs, most=times * sampler.draws)
-            fit.attrs["reported"] = json.dumps(list(reported))
-            if not (found := "; ".join(diagnostics.problems(fit))):
-                break
-        if not found:
+        runs.append(_run(compiled, attempt, earlier))
+        fit = _joined(runs, reported, sampler.draws)
+        if len(runs) > 1 and diagnostics.problems(fit):  # no larger a fit than it takes
+            fit = _joined(runs, reported, MOST_KEPT * sampler.draws)
+        if not (found := "; ".join(diagnostics.problems(fit))) or not sampler.retry:
             break
-        drawn = sum(run["posterior"].sizes["draw"] for run in runs)
+        drawn, earlier = sum(run["posterior"].sizes["draw"] for run in runs), fit
         if diagnostics.only_too_short(fit) and drawn < MOST_DRAWN * sampler.draws:
             log.info(f"The chains are too short so far, and are made longer: {found}")
             accept = max(attempt.target_accept, 0.95)  # one divergence would waste all the runs
@@ -102,8 +105,6 @@ def sample(
             attempt, runs = harder.pop(0), []
         else:
             break
-        if POOLS in compiled.coords:
-            compiled = compiled.with_data(centring=_centring_from(fit, compiled))
     _add_priors(fit, spec, np.random.default_rng(sampler.seed))
     if POOLS in compiled.coords:  # as the model has it, or PyMC warns that its data have changed
         pools = list(compiled.coords[POOLS])
@@ -120,22 +121,50 @@ def sample(
     return fit
 
 
-def tuned_centring(compiled: Any, seed: int) -> np.ndarray:
-    """How far to centre each of the model's pools of effects, from a short pilot run."""
-    halfway = compiled.with_data(centring=np.full(len(compiled.coords[POOLS]), 0.5))
-    pilot = Sampler(chains=2, tune=120, draws=80, target_accept=0.8, seed=seed)
-    return _centring_from(_run(halfway, pilot), compiled)
+def _pilot(compiled: CompiledModel, seed: int) -> xr.DataTree:
+    if POOLS in compiled.coords:
+        compiled = compiled.with_data(centring=np.full(len(compiled.coords[POOLS]), 0.5))
+    return _run(compiled, Sampler(**PILOT, seed=seed))
 
 
-def _centring_from(fit: xr.DataTree, compiled: Any) -> np.ndarray:
-    return np.array([best_centring(fit.posterior[name]) for name in compiled.coords[POOLS]])
+def _reshaped(compiled: CompiledModel, earlier: xr.DataTree) -> tuple[CompiledModel, np.ndarray]:
+    """The same posterior in a space where it is nearly round, and the `earlier` positions there.
+
+    Each pool is centred as far as the data inform it. Then the smallest variables, which are the
+    top of a hierarchy and the most entangled, are mixed so as to undo their mean curvature.
+    """
+    if POOLS in compiled.coords:
+        pools = flat_draws(earlier, variables=compiled.coords[POOLS]).values()
+        compiled = compiled.with_data(centring=[best_centring(effects) for effects in pools])
+    points = compiled.points(flat_draws(earlier, 4 * CURVATURES))
+    sizes = np.array([values.size for values in compiled.initial_values])
+    is_dense = [sizes[sizes <= size].sum() <= MOST_DENSE for size in sizes]
+    dense = np.flatnonzero(np.repeat(is_dense, sizes))
+    precision = np.mean([curvature(compiled.log_density, at, dense) for at in points[::4]], axis=0)
+    if not (len(dense) and np.isfinite(precision).all()):
+        return compiled, points
+    # A log spread's curvature may be nil or negative by chance, but its posterior isn't so wide.
+    curvatures, directions = np.linalg.eigh(precision)
+    root = (directions / np.sqrt(abs(curvatures).clip(0.25))) @ directions.T
+    points[:, dense] = np.linalg.solve(root, points[:, dense].T).T
+    return compiled.whitened(dense, root), points
 
 
-def _run(compiled: Any, sampler: Sampler) -> xr.DataTree:
+def _run(
+    compiled: CompiledModel, sampler: Sampler, earlier: xr.DataTree | None = None
+) -> xr.DataTree:
+    """One run of NUTS, from PyMC's jittered start or else from some `earlier` draws."""
+    if earlier is not None:
+        compiled, positions = _reshaped(compiled, earlier)
+
+    def start(seed: int) -> np.ndarray:
+        rng, usual = np.random.default_rng(seed), compiled.initial_point
+        return usual + rng.uniform(-1, 1, len(usual)) if earlier is None else rng.choice(positions)
+
     # A blocking call would swallow Ctrl-C and return half a trace as if it were whole.
     running = nutpie.sample(
-        compiled,
-        **vars(sampler),
+        compiled.for_nutpie(start),
+        **{name: value for name, value in vars(sampler).items() if name not in ("pilot", "retry")},
         blocking=False,
         save_warmup=False,
         progress_bar=log.isEnabledFor(logging.INFO) and sys.stderr.isatty(),
@@ -145,19 +174,21 @@ def _run(compiled: Any, sampler: Sampler) -> xr.DataTree:
     except KeyboardInterrupt:
         running.cancel()
         raise
-    posterior = trace["posterior"].to_dataset()
-    total = diagnostics.TOTAL_LOG_LIKELIHOOD
-    stats = trace["sample_stats"].to_dataset()[list(SAMPLE_STATS)].assign({total: posterior[total]})
-    return xr.DataTree.from_dict({"posterior": posterior.drop_vars(total), "sample_stats": stats})
+    posterior, log_prior = compiled.posterior(trace["posterior"]["position"].to_numpy())
+    every = trace["sample_stats"].to_dataset()
+    stats = every[SAMPLE_STATS].assign(
+        reached_max_treedepth=every["maxdepth_reached"],
+        **{diagnostics.TOTAL_LOG_LIKELIHOOD: every["logp"] - log_prior},
+    )
+    return xr.DataTree.from_dict({"posterior": posterior, "sample_stats": stats})
 
 
-def _joined(runs: list[xr.DataTree], most: int) -> xr.DataTree:
+def _joined(runs: list[xr.DataTree], reported: Sequence[str], most: int) -> xr.DataTree:
     """Each chain's runs end to end, thinned to `most` draws unless that might hide a divergence."""
-    if len(runs) == 1:
-        return runs[0]
     drawn = sum(run["posterior"].sizes["draw"] for run in runs)
-    step = 1 if runs[-1]["sample_stats"]["diverging"].any() else ceil(drawn / most)
-    groups = {}
+    is_whole = len(runs) == 1 or runs[-1]["sample_stats"]["diverging"].any()
+    step = 1 if is_whole else ceil(drawn / most)
+    groups = {"/": xr.Dataset(attrs={"reported": json.dumps(list(reported))})}
     for name in runs[0].children:
         group = xr.concat([run[name].to_dataset().thin(draw=step) for run in runs], "draw")
         groups[name] = group.assign_coords(draw=np.arange(group.sizes["draw"]))

@@ -12,7 +12,7 @@ from bayesfoot.files import check_writable, claiming, note_input, replacing
 from bayesfoot.inference.netcdf import check_intact, damaged, netcdf_bytes
 from bayesfoot.inference.spec import ModelSpec
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # By format and kind, the "module:function" that takes such a fit and returns it in the next format.
 # They are named and not imported, since they live with their models.
 MIGRATIONS: dict[tuple[int, str], str] = {

@@ -70,8 +70,11 @@ class PassAnalysis:
 
     def sample(self, **settings: float | None) -> xr.DataTree:
         """The fit, sound or not. `settings` are those of `Sampler`."""
-        sampler, model = Sampler(**self.model.sampler).given(**settings), self.pymc_model()
-        fit = sample(compile_model(model), self.spec, list(self.spec.priors), sampler, pilot=False)
+        sampler, model = (
+            Sampler(**self.model.sampler, pilot=False).given(**settings),
+            self.pymc_model(),
+        )
+        fit = sample(compile_model(model), self.spec, list(self.spec.priors), sampler)
         fit["prior"] = fit["prior"].to_dataset().head(draw=PRIOR_DRAWS).astype("float32")
         fit["log_prior"] = fit["log_prior"].to_dataset().astype("float32")
         self.add_groups(fit, model)

@@ -13,10 +13,10 @@ from bayesfoot.inference.spec import ModelSpec
 
 @pytest.fixture
 def sample(monkeypatch):
-    def with_chains(memory=0.0, apart=0.0, diverges=lambda run: False):
-        asked = []
+    def with_chains(memory=0.0, apart=0.0, diverges=lambda run: False, retry=True):
+        asked, sampler = [], sampling.Sampler(seed=1, pilot=False, retry=retry)
 
-        def run(_, sampler):
+        def run(_, sampler, earlier):
             asked.append(sampler)
             noise = np.random.default_rng(sampler.seed).normal(size=(4, 500 + sampler.draws))
             x = lfilter([1], [1, -memory], noise)[:, 500:] + apart * np.arange(4)[:, None]
@@ -26,7 +26,7 @@ def sample(monkeypatch):
 
         monkeypatch.setattr(sampling, "_run", run)
         no_pools, spec = SimpleNamespace(coords={}), ModelSpec("m", "m", "", {}, {})
-        return sampling.sample(no_pools, spec, ["x"], sampling.Sampler(seed=1)), asked
+        return sampling.sample(no_pools, spec, ["x"], sampler), asked
 
     return with_chains
 
@@ -59,3 +59,10 @@ def test_lengthening_has_an_end(sample):
     fit, asked = sample(apart=0.17)  # an R-hat of 1.02, however long they run
     assert "R-hat 1.0" in fit.attrs["problems"]
     assert sum(one.draws for one in asked) <= 60_000
+
+
+@pytest.mark.parametrize("fault", [{"memory": 0.96}, {"apart": 1}])
+def test_without_retries_there_is_one_attempt(sample, fault):
+    fit, asked = sample(**fault, retry=False)
+    assert fit.attrs["problems"]
+    assert len(asked) == 1

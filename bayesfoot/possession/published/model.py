@@ -48,7 +48,7 @@ def sample_model(table: pd.DataFrame, spec: ModelSpec, **settings: float | None)
     """Fits the table, and again at half and twice the assumed noise (group `other_noise`)."""
     sampler = Sampler(draws=2000, tune=1000, target_accept=0.95).given(**settings)
     model = build_model(table, spec)
-    compiled, reported = compile_model(model, ["noise_scale"]), reported_variables(model, spec)
+    compiled, reported = compile_model(model), reported_variables(model, spec)
     fit = sample(compiled, spec, reported, sampler)
     problems, others = [fit.attrs["problems"]], []
     for scale in OTHER_NOISE_SCALES:

@@ -113,11 +113,11 @@ class Hierarchy:
         return ratio / (1 + ratio) * pools / (pools + 3)
 
     def sample(self, **settings: float | None) -> xr.DataTree:
-        sampler = Sampler(**SAMPLER).given(**settings)
+        sampler = Sampler(**SAMPLER, pilot=False).given(**settings)
         compiled = compile_model(self.pymc_model(by_cell=True))
         centred = compiled.with_data(centring=np.ones(len(compiled.coords[POOLS])))
         reported = [*self.spec.priors, "team_effect", "opponent_effect"]
-        fit, cells = sample(centred, self.spec, reported, sampler, pilot=False), self.cells
+        fit, cells = sample(centred, self.spec, reported, sampler), self.cells
         fit["posterior"] = fit["posterior"].to_dataset().astype("float32")
         players = {
             "position": ("player", list(cells.labels["position"][cells.position_of_passer])),
