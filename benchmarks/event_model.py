@@ -18,10 +18,35 @@ from scipy import sparse
 from scipy.special import expit
 
 import bayesfoot
-from bayesfoot.passing.models.events import difficulty, mode, terms
+from bayesfoot.inference.draws import flat_draws
+from bayesfoot.passing.models.events import difficulty
 from bayesfoot.passing.models.events.fitting import EventAnalysis
-from bayesfoot.passing.models.events.hierarchy import Hierarchy
-from bayesfoot.passing.models.events.prediction import effect_draws
+from bayesfoot.passing.models.events.hierarchy import EFFECTS, Appearances, Hierarchy, effect_design
+
+
+def effect_draws(fit, passes, effects=tuple(EFFECTS), most=None):
+    """The sum of some effects by draw and appearance, and each pass's appearance.
+
+    A passer, team or side that the fit hasn't seen is drawn from the hierarchy.
+    """
+    known = passes["player_id"].map(fit["players"]["position"].to_series())
+    found = Appearances.of(passes.assign(position=known.fillna(passes["position"])))
+    draws, rng, total = flat_draws(fit, most), np.random.default_rng(0), 0
+
+    def places(name):
+        return fit["posterior"].indexes[EFFECTS[name]].get_indexer(found.labels[name])
+
+    for name in effects:
+        values = draws[f"{name}_effect"][:, places(name)]
+        if name == "position":
+            unseen = draws["position_effect"].mean(axis=1, keepdims=True)
+        elif name == "passer":
+            spread = draws["sd_passer"][:, places("position")[found.code_for("position", name)]]
+            unseen = rng.normal(0, spread)
+        else:
+            unseen = rng.normal(0, draws[f"sd_{name}"][:, None], values.shape)
+        total = total + np.where(places(name) < 0, unseen, values)[:, found.codes[name]]
+    return total, found.of_pass
 
 
 def scores(fit, first, second, rival):
@@ -42,21 +67,21 @@ def scores(fit, first, second, rival):
 
 
 def shortcuts(fit, passes, spec):
-    """What holding the difficulty fixed, and summing by cell, do to the posterior."""
-    model = Hierarchy.of(passes, difficulty.log_odds(fit, passes), spec)
-    cells, sign = model.cells, np.where(model.complete, 1, -1)
+    """What holding the difficulty fixed, and summing by appearance, do to the posterior."""
+    model = Hierarchy.of(passes.assign(log_odds=difficulty.log_odds(fit, passes)), spec)
+    cells, sign = model.appearances, np.where(passes["complete"], 1, -1)
     errors = [
-        model.likelihood(shift).sum()
-        - np.log(expit(sign * (model.log_odds + shift[cells.cell]))).sum()
+        model.log_likelihood(shift).sum()
+        - np.log(expit(sign * (model.log_odds + shift[cells.of_pass]))).sum()
         for shift in effect_draws(fit, passes, most=50)[0]
     ]
-    print(f"By cell, the total log-likelihood errs with a spread of {np.std(errors):.3f}.")
+    print(f"By appearance, the total log-likelihood errs with a spread of {np.std(errors):.3f}.")
 
     # Laplace's approximation, with the coefficients free and with them fixed.
-    design, prior = terms.design(passes), [spec.constants[name] for name in terms.spreads(passes)]
-    steepness = mode.bent(design @ fit["difficulty"]["coefficient"].to_numpy(), spec)[1]
-    p = expit(model.log_odds + model.likelihood.centre[cells.cell])
-    effects = mode.effect_design(cells, spec)[cells.cell]
+    design, prior = difficulty.design(passes), difficulty.prior_spreads(passes, spec)
+    steepness = difficulty.link(design @ fit["difficulty"]["coefficient"].to_numpy(), spec)[1]
+    p = expit(model.log_odds + model.mode[cells.of_pass])
+    effects = effect_design(cells, spec)[cells.of_pass]
     both = sparse.hstack([effects, design * steepness[:, None] * prior], format="csr")
     curvature = (both.T @ (both * (p * (1 - p))[:, None])).toarray() + np.eye(both.shape[1])
     count, start = effects.shape[1], len(cells.labels["position"])

@@ -16,10 +16,9 @@ from matplotlib.figure import Figure
 
 from bayesfoot.matchday.choices import EVENS, LEAST_MARGIN, SAFE, causes
 from bayesfoot.passing.bundling import is_sound, open_passes
-from bayesfoot.passing.measures.decisions import is_advisable, is_forced, pass_decisions
-from bayesfoot.passing.measures.doubts import doubts
+from bayesfoot.passing.measures.decisions import doubts, is_advisable, is_forced, pass_decisions
 from bayesfoot.passing.measures.rating import Models, RatedOptions
-from bayesfoot.passing.measures.value_stakes import meant_stakes, worth_after
+from bayesfoot.passing.measures.value.table import pass_values
 from bayesfoot.passing.models.meant.scenes import Scenes
 from bayesfoot.passing.models.protocol import in_batches
 from bayesfoot.passing.situations import contenders
@@ -42,8 +41,8 @@ def played(kicks, models: Models) -> pd.DataFrame:
     """Each pass's decision, with what came of it, and the worth that it `left` its side with."""
 
     def left(batch: np.ndarray) -> np.ndarray:
-        part, f = kicks.take(batch), models.state_value
-        return worth_after(f, part, Scenes.of(part), meant_stakes(f, models.meant, part))
+        values = pass_values(kicks.take(batch), models.meant, models.state_value)
+        return (values["added"] + values["value"] - values["gain"]).to_numpy()
 
     passes = kicks.passes
     cup = sorted(passes["match"][passes["vx"].isna()].unique())

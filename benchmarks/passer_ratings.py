@@ -13,22 +13,21 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from event_model import effect_draws
 from scipy.special import expit
 
 from bayesfoot import read_events
 from bayesfoot.batch import Season
-from bayesfoot.passing.measures.passers.fitting import difficulty_of, fit_for
-from bayesfoot.passing.measures.passers.maps import PARTS, local_ratings, parts_of
-from bayesfoot.passing.measures.passers.ratings import Ratings
-from bayesfoot.passing.measures.passers.reading import Played
-from bayesfoot.passing.models.events.prediction import effect_draws, expected
+from bayesfoot.passing.measures.passers.ratings import PARTS, Ratings, parts_of
+from bayesfoot.passing.measures.passers.reading import PassLog
+from bayesfoot.passing.models.events import difficulty
 
 MEASURES = ["above", "above_raw", "own", "difficulty", "added_above"]
 
 
 def rated(played, path):
     given, save = (path, None) if Path(path).exists() else (None, path)
-    ratings = Ratings.of(played, fit := fit_for(played, given, save, False, 1))
+    ratings = Ratings.of(played, fit := played.fitted(given, save, False, 1))
     table = ratings.table(0.9).set_index("player_id")
     table["above_raw"] = 100 * (table["completed"] - table["expected"]) / table["passes"]
     return fit, ratings, table
@@ -58,10 +57,11 @@ def repeats(first, second, least):
 
 def predicts(fit, first, later):
     """Nothing of the second half is seen, not even by the model of difficulty."""
-    passes, odds = later.passes, difficulty_of(later, fit)
+    passes, odds = later.passes, difficulty.log_odds(fit, later.passes)
     who, ids = pd.factorize(passes["player_id"])
     count, completed = np.bincount(who), np.bincount(who, passes["complete"])
-    came = 100 * (completed - np.bincount(who, expected(fit, passes, odds))) / count
+    levels, cell = effect_draws(fit, passes, ["position"], most=500)
+    came = 100 * (completed - np.bincount(who, expit(odds + levels.mean(axis=0)[cell]))) / count
     before = first.reindex(ids)
     few = before["passes"].between(20, 200).to_numpy() & (count >= 20)
     guesses = {"pooled": before["above"], "raw": before["above_raw"], "zero": 0 * before["above"]}
@@ -82,8 +82,9 @@ def parts_hold(one, two):
     """The picture's parts, against what the same players then did there."""
     ids = one.players.index[one.players["passes"] >= 200]
     ids = ids.intersection(two.players.index[two.players["passes"] >= 200])
-    parts = local_ratings(one, ids, 0.9).query("passes >= 10")
-    parts["overall"] = parts["player_id"].map(pd.Series(one.above.mean(axis=0), one.players.index))
+    parts = one.parts(ids, 0.9).query("passes >= 10")
+    overall = pd.Series(one.per_hundred["above"].mean(axis=0), one.players.index)
+    parts["overall"] = parts["player_id"].map(overall)
     excess = 100 * (two.passes["complete"] - expit(two.passes["log_odds"]))
     for by, codes in parts_of(two.passes).items():
         keys = [two.passes["player_id"], codes.map(dict(enumerate(PARTS[by]))).rename("part")]
@@ -108,7 +109,7 @@ def league(events, *paths):
     events = read_events(events)
     matches = events.drop_duplicates("match").sort_values(["date", "match"])["match"]
     is_first = events["match"].isin(matches[: len(matches) // 2])
-    halves = [Played.of(events[rows], "epl-2017") for rows in (is_first, ~is_first)]
+    halves = [PassLog.of(events[rows], "epl-2017") for rows in (is_first, ~is_first)]
     (fit, one, first), (_, two, second) = map(rated, halves, paths)
     repeats(first, second, 200)
     predicts(fit, first, halves[1])
@@ -117,7 +118,7 @@ def league(events, *paths):
 
 
 def frames(folder, fits):
-    played = Played.of(folder, "epl-2017", season=Season(workers=1))
+    played = PassLog.of(folder, "epl-2017", season=Season(workers=1))
     passes = played.passes[played.passes["period"] <= 2]  # extra time misnames its players
     is_odd = passes.groupby("team")["match"].rank(method="dense") % 2 == 1
     first, second, whole = (

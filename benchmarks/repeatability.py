@@ -12,17 +12,18 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot import read_kicks
+from bayesfoot.inference.pooling import Pooling
 from bayesfoot.passing.bundling import is_sound
-from bayesfoot.passing.measures import squads
+from bayesfoot.passing.measures import by_player
 from bayesfoot.passing.measures.decisions import pass_decisions
 from bayesfoot.passing.measures.efficiency import (
     KINDS,
-    count_variances,
+    count_columns,
     efficiency_table,
     reception_tallies,
 )
 from bayesfoot.passing.measures.rating import Models
-from bayesfoot.passing.measures.value import pass_values
+from bayesfoot.passing.measures.value.table import pass_values
 
 LEAST_PASSES = {"aleague": 10, "worldcup-2022": 30}  # in each half
 LEAST_EXPECTED = {"receiving": 5, "interception": 2}
@@ -45,7 +46,7 @@ def rated(folder):
 
 def halves(rows):
     is_odd = rows.groupby("team")["match"].rank(method="dense") % 2 == 1
-    rows = squads.identified(rows.assign(passes=rows.get("passes", 1)))
+    rows = by_player.identified(rows)
     return rows[is_odd], rows[~is_odd]
 
 
@@ -66,12 +67,13 @@ def coverage(receptions, keys):
 
     That is without the variation between matches, and then with it.
     """
-    rows = squads.identified(receptions, across_teams=False)
+    rows = by_player.identified(receptions, across_teams=False)
     rows["half"] = rows.groupby("team")["match"].rank(method="dense") % 2
-    matches = squads.tallied(rows, [*keys, "half", "match"])
-    table = squads.tallied(matches, [*keys, "half"]).set_index([*keys, "half"])
+    table = rows.groupby([*keys, "half"], dropna=False).sum(numeric_only=True)
     for kind, (_, count) in KINDS.items():
-        within, whole = count_variances(matches, [*keys, "half"], count)
+        within, whole = Pooling.of(rows, [*keys, "half"]).count_variances(
+            rows[count_columns(count)]
+        )
         share = pd.Series(within / whole, table.index).unstack()
         seen, mean, variance = (table[count + x].unstack() for x in ("", "_expected", "_variance"))
         variance = variance.mul((seen.sum(axis=1) / mean.sum(axis=1)).clip(0.1, 1), axis=0)
@@ -81,6 +83,10 @@ def coverage(receptions, keys):
             for noise in (variance, variance / share)
         ]
         print(f"    {kind}, {len(apart)} {keys[0]}s: {inside[0]:.0%}, or {inside[1]:.0%}")
+
+
+def means(passes, name):
+    return by_player.mean_table(by_player.identified(passes), [name], 0.9)
 
 
 def ordered(table):
@@ -94,33 +100,32 @@ def report(passes, receptions, least):
     print("    ordered:", ordered(efficiency_table(receptions)).to_dict())
     coverage(receptions, ["player", "team"])
     coverage(receptions, ["team"])
-    values = squads.sums(passes, ["value"])
-    for table in efficiency_table(receptions, "team"), squads.team_means(values, ["value"], 0.9):
+    values = by_player.mean_table(passes, ["value"], 0.9, "team")
+    for table in efficiency_table(receptions, "team"), values:
         print(f"    teams ordered by {table.columns[3]}: {table['rank'].notna().any()}")
     rng = np.random.default_rng(0)
     for name in ("execution", "regret", "value", "gain", "added"):
         if (rows := passes.dropna(subset=name).reset_index(drop=True)).empty:
             continue
-        sums = [squads.sums(half, [name]) for half in halves(rows)]
-        repeat([squads.player_means(half, [name], 0.9) for half in sums], name, "passes", least)
+        repeat([means(half, name) for half in halves(rows)], name, "passes", least)
         if name not in ("regret", "gain"):
             continue
-        tables = [squads.above_usual(half, name, 0.9) for half in sums]
-        repeat(tables, f"{name}_above", "passes", least)
+        above = f"{name}_above"
+        tables = [means(half, above) for half in halves(rows)]
+        repeat(tables, above, "passes", least)
         if len(rows) > 10_000:
             print("    goalkeepers alone:", end="")
             keepers = [table[table["position"] == "goalkeeper"] for table in tables]
-            repeat(keepers, f"{name}_above", "passes", least)
+            repeat(keepers, above, "passes", least)
         rows["is_odd"] = rows.groupby(["team", "player"]).cumcount() % 2
-        mixed = (squads.sums(half, [name]) for _, half in rows.groupby("is_odd"))
         print("    between alternate passes instead:", end="")
-        repeat([squads.above_usual(h, name, 0.9) for h in mixed], f"{name}_above", "passes", least)
-        table = squads.above_usual(squads.sums(rows, [name]), name, 0.9)
+        repeat([means(half, above) for _, half in rows.groupby("is_odd")], above, "passes", least)
+        table = means(rows, above)
         print("    ordered:", ordered(table).to_dict())
         place, shuffled = rows.groupby([rows["x"] // 10.5, rows["y"].abs() // 11.5])[name], []
         for _ in range(10):
             equal = rows.assign(**{name: place.transform(lambda x: rng.permutation(x.to_numpy()))})
-            shuffled.extend(ordered(squads.above_usual(squads.sums(equal, [name]), name, 0.9)))
+            shuffled.extend(ordered(means(equal, above)))
         print(f"    ordered when shuffled within zones: {sum(shuffled)} of {len(shuffled)}")
 
 

@@ -1,7 +1,7 @@
 """Does value add up? It fits the surface and scores it on other matches, measures the allowance
 for room that models/value.toml holds, and gives the gains of real passes.
 
-python benchmarks/value_adds_up.py DATA [surface] [room] [gains]
+python benchmarks/value_adds_up.py DATA [surface] [room] [gains] [restarts]
 """
 
 import sys
@@ -11,14 +11,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from bayesfoot.data.events.columns import RESTARTS
 from bayesfoot.data.events.reading import read_events
 from bayesfoot.passing.bundling import open_passes
 from bayesfoot.passing.fits import DEFAULT_FIT, meant_posterior, struck_posterior
-from bayesfoot.passing.measures.value import pass_values
-from bayesfoot.passing.measures.value_constants import PUBLISHED_VALUE, fit_constants, state_value
-from bayesfoot.passing.measures.value_stakes import room_of
-from bayesfoot.passing.measures.value_states import ball_of, ball_states
-from bayesfoot.passing.measures.value_surface import Ball
+from bayesfoot.passing.measures.value.fitting import ball_of, ball_states, fit_states
+from bayesfoot.passing.measures.value.model import BallState, state_value
+from bayesfoot.passing.measures.value.stakes import room_of
+from bayesfoot.passing.measures.value.table import pass_values
 from bayesfoot.passing.models.meant.scenes import Scenes
 
 THIRDS = ["own", "middle", "final"]
@@ -36,7 +36,7 @@ def goals_to_come(states, spells=6):
 def surface(league, other):
     """The share of the squared error about a constant that each surface removes, in per cent."""
     is_held_out = league["match"].isin(sorted(league["match"].unique())[3::4])
-    f, seen = state_value(fit_constants(league[~is_held_out])), ball_states(league[~is_held_out])
+    f = state_value(fit_states(seen := ball_states(league[~is_held_out])))
 
     def cells(states):
         place = states["place"].to_numpy()
@@ -47,9 +47,9 @@ def surface(league, other):
         states = ball_states(events)
         ball, goals, mean = ball_of(states), goals_to_come(states), goals_to_come(seen).mean()
         worths = {
-            "fitted": f.worth(ball),
+            "fitted": f.at(ball),
             "16 x 12 grid": cells(states).map(grid).fillna(mean),
-            "published": PUBLISHED_VALUE.worth(ball),
+            "published": state_value("published").at(ball),
         }
         error = np.mean((goals - mean) ** 2)
         print(name, {k: f"{1 - np.mean((goals - w) ** 2) / error:.2%}" for k, w in worths.items()})
@@ -59,19 +59,19 @@ def surface(league, other):
 
 
 def room(kicks, posterior):
-    """The receiver's allowance is what his carry adds, and his own next pass beyond the usual one.
-    The passer's then leaves the gains of these passes with no trend in his room, and a mean of 0.
+    """The receiver's allowance is what the carry adds, and the next pass beyond the usual one.
+    The passer's then leaves the gains of these passes with no trend in their room, and a mean of 0.
     """
     f, scenes, passes = state_value(), Scenes.of(kicks), kicks.passes
     shares = dict.fromkeys(("pressed", "unpressed", "marked", "unmarked"), 0.0)
 
     def gains():
-        bare = replace(f, constants={**f.constants, **shares})
+        bare = replace(f, room={**f.room, **shares})
         return pass_values(kicks, posterior, bare)["gain"].to_numpy()
 
     def measure(name, rows, places, change):
         metres = room_of(places[:, None], scenes.opponents.place)[rows, 0]
-        terms = np.array([-np.exp(-metres / f.constants["room"]), np.ones(len(metres))])
+        terms = np.array([-np.exp(-metres / f.room["room"]), np.ones(len(metres))])
         at_risk = f.at_risk(places, scenes.corner_flag)[rows]
         found = np.linalg.solve(terms * at_risk @ terms.T, terms @ change[rows])
         shares[name], shares[f"un{name}"] = found.round(3).tolist()
@@ -82,7 +82,9 @@ def room(kicks, posterior):
     plays_on = (got["player"] == following["passer"]) & is_open.shift(-1, fill_value=False)
     plays_on = (plays_on & (following["time"] - passes["time"]).between(0, 12)).to_numpy(bool)
     places = (got["x"] + 1j * got["y"]).fillna(0).to_numpy()
-    here, there = (f.worth(Ball(z, scenes.corner_flag)) for z in (places, np.roll(scenes.ball, -1)))
+    here, there = (
+        f.at(BallState(z, scenes.corner_flag)) for z in (places, np.roll(scenes.ball, -1))
+    )
     next_gain = np.roll(gains(), -1)
     measure("marked", plays_on, places, there - here + next_gain - next_gain[plays_on].mean())
     measure("pressed", is_open.to_numpy(), scenes.ball, gains())
@@ -90,7 +92,7 @@ def room(kicks, posterior):
 
 
 def gains(name, kicks, posterior):
-    table = pass_values(kicks, posterior, state_value())
+    table = kicks.with_context(pass_values(kicks, posterior, state_value()))
     table = table.assign(size=table["gain"].abs())
     by_third = table.groupby(pd.cut(table["x"], [-99, -17.5, 17.5, 99], labels=THIRDS))
     means = by_third[["gain", "size", "added"]].mean()
@@ -114,6 +116,11 @@ def of_passes(kicks, parts):
     meant, tuning = meant_posterior().mean(), kicks.take(~is_tracked & ~is_kept_out)
     if "room" in parts:
         room(tuning, meant)
+    if "restarts" in parts:
+        taken = kicks.take(kicks.passes["type"].isin(RESTARTS))
+        table = pass_values(taken, meant, state_value())
+        by_type = table.groupby(taken.passes["type"])
+        print(by_type[["gain", "added"]].mean().assign(passes=by_type.size()).round(4))
     if "gains" in parts:
         gains("World Cup, tuned on", tuning, meant)
         gains("World Cup, kept out", kicks.take(is_kept_out), meant)
@@ -122,9 +129,9 @@ def of_passes(kicks, parts):
 
 
 if __name__ == "__main__":
-    data, parts = Path(sys.argv[1]), sys.argv[2:] or ("surface", "room", "gains")
+    data, parts = Path(sys.argv[1]), sys.argv[2:] or ("surface", "room", "gains", "restarts")
     if "surface" in parts:
         surface(*(read_events(data / "wyscout" / f"{x}-2017.zip") for x in ("epl", "bundesliga")))
-    if {"room", "gains"} & {*parts}:
+    if {"room", "gains", "restarts"} & {*parts}:
         sources = (data / name for name in ("worldcup-2022", "aleague", "aleague-intended.csv"))
         of_passes(open_passes(*sources), parts)

@@ -72,7 +72,7 @@ def value(folder: Path, /, *, out: Path) -> None:
     out
         The folder to write to.
     """
-    from bayesfoot.passing.measures.value_constants import bundle_value
+    from bayesfoot.passing.measures.value.fitting import bundle_value
 
     bundle_value(folder, out)
 

@@ -53,7 +53,7 @@ def control(
     team
         Whose control. By default the passer's side, or the first team in the tracking.
     player
-        One player's control, in place of his team's.
+        One player's control, in place of the team's.
     match
         Only this match.
     pass_id

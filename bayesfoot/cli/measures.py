@@ -194,7 +194,7 @@ def options(
     plot: FigureFile = None,
     running: SeasonOptions = SeasonOptions(),
 ) -> None:
-    """Rate a pass to each team-mate, and find the kick that is likeliest to reach him.
+    """Rate a pass to each team-mate, and find the kick that is likeliest to reach them.
 
     Parameters
     ----------
@@ -276,7 +276,7 @@ def _present(table: "pd.DataFrame", out: Path | None, plot: Path | None) -> None
     """On a screen, which is narrow, each interval goes beside its estimate."""
     from bayesfoot import passes
     from bayesfoot.cli.printing import draw, show
-    from bayesfoot.passing.measures.squads import no_order
+    from bayesfoot.passing.measures.by_player import no_order
     from bayesfoot.reporting.tables import with_intervals
 
     brief = table[[name for name in table if not name.endswith(("_sd", "_id", "_above_raw"))]]

@@ -46,7 +46,7 @@ def passers(
     force: Force = False,
     running: SeasonOptions = SeasonOptions(),
 ) -> None:
-    """Rate who completes more passes than he should, or compare players side by side.
+    """Rate who completes more passes than they should, or compare players side by side.
 
     Parameters
     ----------
@@ -73,7 +73,7 @@ def passers(
 
     from bayesfoot import passes
     from bayesfoot.cli.printing import draw, say, show
-    from bayesfoot.passing.measures.squads import no_order
+    from bayesfoot.passing.measures.by_player import no_order
 
     options: dict = {"save": save, "force": force, "meant_fit": meant_fit, "seed": seed}
     options |= {"constants": constants, "provider": provider, "interval": interval}
@@ -92,8 +92,9 @@ def passers(
         table = passes.passers(sources, fit, season=season, **options)
         show(table if out else _brief(table.drop(columns=["player_id", "other_teams"])), out)
         log.info(
-            "`above` is the completions per 100 passes beyond an average player's in his position. "
-            "It rates keeping the ball, and not creating: read `added_above` beside it."
+            "`own` is the completions per 100 passes beyond an average player's in that position, "
+            "and `above` adds the team's part. They rate keeping the ball, and not creating: read "
+            "`added_above` beside them."
         )
         if sentence := no_order(table):
             log.warning(sentence)

@@ -28,7 +28,7 @@ BUNDLED_FITS: dict[tuple[str, str], Path | str] = {
     ("worldcup-aleague", "passes"): BUNDLED / "worldcup-aleague.nc",
     ("spearman-2017", "passes"): "bayesfoot.passing.fits:published_fit",
     ("epl-2017", "value"): BUNDLED / "epl-2017-value.nc",
-    ("published", "value"): "bayesfoot.passing.measures.value_constants:published_fit",
+    ("published", "value"): "bayesfoot.passing.measures.value.model:published_fit",
 }
 _ALLOW_UNSOUND = ContextVar("allow_unsound", default=False)
 

@@ -10,7 +10,7 @@ from bayesfoot.data.kicks.columns import UNNAMED
 from bayesfoot.data.kicks.reading import Kicks, outcomes
 from bayesfoot.passing.measures.decisions import JUDGEMENTS, is_forced, pass_decisions
 from bayesfoot.passing.measures.rating import Models
-from bayesfoot.passing.measures.value import pass_values
+from bayesfoot.passing.measures.value.table import pass_values
 from bayesfoot.passing.models.meant.scenes import Scenes
 from bayesfoot.passing.prediction import predictions
 

@@ -14,7 +14,6 @@ from bayesfoot.matchday.space import Space
 from bayesfoot.matchday.story import Story
 from bayesfoot.passing.measures.efficiency import reception_tallies
 from bayesfoot.passing.measures.rating import Models
-from bayesfoot.passing.measures.squads import by_player
 from bayesfoot.passing.models.protocol import Chances, in_batches
 from bayesfoot.passing.prediction import predictions_from
 from bayesfoot.passing.scoring.record import seen_matches
@@ -50,10 +49,7 @@ class Outcomes:
         tallies = reception_tallies(judged, fits.posterior if kicks.are_struck else fits.meant)
         if tallies.empty:
             return cls(questions, None, [], scores)
-        ratios = receiving.against_peers(players := by_player(tallies), rng)
-        table = receiving.player_table(players, ratios)
-        standouts = list(receiving.standouts(players, ratios, team))
-        return cls(questions, table[table["team"] == team], standouts, scores)
+        return cls(questions, *receiving.against_peers(tallies, team, rng), scores)
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,19 @@
 """Did passes arrive, and did players get to them, as often as their difficulty suggests?"""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 
 from bayesfoot.data.kicks.columns import POSITIONS
 from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
+from bayesfoot.inference.pooling import Pooling
 from bayesfoot.matchday.findings import Question, Statistic
-from bayesfoot.passing.measures.efficiency import KINDS, pooled_ratios
-from bayesfoot.passing.measures.squads import groups
+from bayesfoot.passing.measures.by_player import WHO, identified
+from bayesfoot.passing.measures.efficiency import KINDS, count_columns
 from bayesfoot.passing.scoring.scorecard import completed
 from bayesfoot.text import counted
 
-WORTH_NOTING = 1.2  # times as many as others in his position, for the same chances
+WORTH_NOTING = 1.2  # times as many as others in the same position, for the same chances
 SURE = 0.9
 
 
@@ -39,39 +38,32 @@ def completion(kicks: Kicks, p: np.ndarray, is_ours: bool, rng: np.random.Genera
     )
 
 
-def against_peers(players: pd.DataFrame, rng: np.random.Generator) -> dict[str, np.ndarray]:
-    """By (draw, player), each kind of efficiency over that of both teams' players in his position.
+def against_peers(
+    tallies: pd.DataFrame, team: str, rng: np.random.Generator
+) -> tuple[pd.DataFrame, list[str]]:
+    """Return our players' efficiency over that of both teams' players in the same position.
 
-    The model knows no roles, so without this every defender would seem to intercept well.
+    The model knows no roles, so without this every defender would seem to intercept well. With the
+    table, from the goalkeeper forwards, come sentences on those who stand out. Pooling draws
+    everybody towards their peers, and so guards against the luckiest of many.
     """
-    ratios = {}
+    rows = identified(tallies).drop(columns="match")  # it is of this match, and not the long run
+    pooling = Pooling.of(rows, WHO, "position", rng)
+    table, standouts = pooling.members[["player", "team", "position"]], []
     for kind, (_, count) in KINDS.items():
-        ratios[kind], weights = pooled_ratios(players, count, rng), players[f"{count}_expected"]
-        for rows in groups(players["position"]):
-            peers = np.average(ratios[kind][:, rows], axis=1, weights=weights.iloc[rows] + 1e-9)
-            ratios[kind][:, rows] /= peers[:, None]
-    return ratios
-
-
-def player_table(players: pd.DataFrame, ratios: dict[str, np.ndarray]) -> pd.DataFrame:
-    """By position, from the goalkeeper forwards, and then by name."""
-    table = players[["player", "team", "position"]]
-    for kind, (_, count) in KINDS.items():
-        table = table.join(players[[count, f"{count}_expected"]])
-        table = table.assign(**estimate(kind, ratios[kind], DEFAULT_INTERVAL))
+        seen, expected = (pooling.total(rows[name]) for name in count_columns(count)[:2])
+        ratios = pooling.ratios(rows[count_columns(count)])
+        ratios /= pooling.group_mean(ratios, expected)
+        table = table.assign(**{count: seen.astype(int), f"{count}_expected": expected})
+        table = table.assign(**estimate(kind, ratios, DEFAULT_INTERVAL))
+        beyond = {"more": ratios > WORTH_NOTING, "fewer": ratios < 1 / WORTH_NOTING}
+        standouts += [
+            f"{table['player'][row]} {count} {word} passes than others in that position would: "
+            f"{seen[row]:.0f}, from chances worth {expected[row]:.1f}."
+            for row in np.flatnonzero(table["team"].eq(team) & (expected >= 1))
+            for word in beyond
+            if beyond[word][:, row].mean() >= SURE
+        ]
+    table = table[table["team"] == team]
     line = pd.Index(POSITIONS).get_indexer(table["position"]) % (len(POSITIONS) + 1)
-    return table.iloc[np.lexsort([table["player"], line])]
-
-
-def standouts(players: pd.DataFrame, ratios: dict[str, np.ndarray], team: str) -> Iterator[str]:
-    """Pooling draws everybody towards his peers, and so guards against the luckiest of many."""
-    for kind, (_, count) in KINDS.items():
-        for row in np.flatnonzero(players["team"].eq(team) & (players[f"{count}_expected"] >= 1)):
-            player, draws = players.iloc[row], ratios[kind][:, row]
-            beyond = {"more": draws > WORTH_NOTING, "fewer": draws < 1 / WORTH_NOTING}
-            for word in (word for word in beyond if beyond[word].mean() >= SURE):
-                yield (
-                    f"{player['player']} {count} {word} passes than others in his position would: "
-                    f"{player[count]}, where his chances were worth "
-                    f"{player[f'{count}_expected']:.1f}."
-                )
+    return table.iloc[np.lexsort([table["player"], line])], standouts

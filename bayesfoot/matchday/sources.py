@@ -24,8 +24,7 @@ from bayesfoot.passing.fits import (
     struck_and_meant,
     struck_posterior,
 )
-from bayesfoot.passing.measures.value_constants import DEFAULT_CONSTANTS, state_value
-from bayesfoot.passing.measures.value_surface import StateValue
+from bayesfoot.passing.measures.value.model import DEFAULT_CONSTANTS, StateValue, state_value
 from bayesfoot.passing.models.meant.posterior import MeantPosterior
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
 from bayesfoot.text import counted, printable

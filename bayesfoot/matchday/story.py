@@ -15,7 +15,7 @@ from bayesfoot.data.events.columns import (
     in_order_of_play,
 )
 from bayesfoot.data.events.score import side_sheets
-from bayesfoot.passing.measures.value_surface import RESTARTS, Ball, StateValue
+from bayesfoot.passing.measures.value.model import StateValue
 
 SPELL = 300.0  # s
 
@@ -27,7 +27,7 @@ class Story:
     Its goals are missing if the events can't show any. `incidents` has `period, time, team, what,
     player, recipient`, where an own goal is of the team that it counts for. `spells` has our
     `share` of the ball from `start` to `end` of a `period`. `turnovers` is that of `punished`, and
-    `passes` are those after which we still had the ball, with the worth that each `added`.
+    `passes` are those after which we still had the ball, with the value that each `added`.
     """
 
     sides: pd.DataFrame
@@ -120,15 +120,8 @@ def _valued_passes(actions: pd.DataFrame, team: str, value: StateValue) -> pd.Da
     ours = actions[is_kept & (actions["team"] == team)]
     has_arrived = ours["type"].isin(PASSES - {"clearance"}) & ours["success"].fillna(True)
     passes = ours[has_arrived].dropna(subset=["x", "y", "end_x", "end_y"])
-    start, end = (
-        (passes[f"{part}x"] + 1j * passes[f"{part}y"]).to_numpy(complex) for part in ("", "end_")
-    )
-    flag = complex(PITCH_LENGTH, PITCH_WIDTH) / 2
-    restarts = ((passes["type"] == name).to_numpy() for name in RESTARTS)
-    before = value.worth(Ball(start, flag, None, False, *restarts))
-    passes = passes.rename(columns={"event": "pass", "player": "passer"})
-    return passes.assign(
-        added=value.worth(Ball(end, flag, start)) - before,
+    return passes.rename(columns={"event": "pass", "player": "passer"}).assign(
+        added=value.added_in_events(passes),
         outcome="complete",
         pitch_length=PITCH_LENGTH,
         pitch_width=PITCH_WIDTH,

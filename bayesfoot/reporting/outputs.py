@@ -17,7 +17,8 @@ from bayesfoot.files import claiming, plan_results
 from bayesfoot.inference.fits import load_fit, save_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL
 from bayesfoot.inference.storage import check_destination, require_sound
-from bayesfoot.passing.measures.value_constants import constants_table, fit_value
+from bayesfoot.passing.measures.value.fitting import fit_value
+from bayesfoot.passing.measures.value.model import constants_table
 from bayesfoot.possession.data import PossessionData
 from bayesfoot.possession.lengths.comparison import Comparison, compare_distributions
 from bayesfoot.reporting.figures.measures import plot_constants

@@ -74,6 +74,7 @@ def test_options_and_decisions_of_a_few_passes(run, kicks):
     run("passes", "decisions", "few.csv", "--by", "player", "--out", "d.csv", *ONE_CORE)
     table = pd.read_csv("d.csv")
     assert (table["regret_raw"] >= 0).all()
+    assert "rank" not in table
     assert table["regret"].isna().all()  # a pass each is too few to pool
 
 

@@ -7,7 +7,7 @@ from bayesfoot.data.actions import enriched_actions
 from bayesfoot.data.events.columns import as_event_table
 from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.matchday.story import Story, punished
-from bayesfoot.passing.measures.value_constants import state_value
+from bayesfoot.passing.measures.value.model import state_value
 
 TEAMS = {"r": "Reds", "b": "Blues"}
 

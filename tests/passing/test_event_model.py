@@ -17,9 +17,8 @@ import bayesfoot
 from bayesfoot import passes
 from bayesfoot.errors import InputError
 from bayesfoot.inference.draws import flat_draws
-from bayesfoot.passing.models.events import difficulty, terms
+from bayesfoot.passing.models.events import difficulty
 from bayesfoot.passing.models.events.hierarchy import Hierarchy
-from bayesfoot.passing.models.events.prediction import effect_draws, expected
 from bayesfoot.passing.models.events.table import pass_table
 from bayesfoot.passing.models.families import pass_spec
 
@@ -84,7 +83,7 @@ def test_an_id_that_two_teams_use_for_different_people_is_two_passers(league, ta
 
 
 def inputs(events, rows):
-    return terms.design(pass_table(events).loc[rows]).toarray()
+    return difficulty.design(pass_table(events).loc[rows]).toarray()
 
 
 def test_nothing_that_follows_the_kick_changes_an_input(real):
@@ -109,7 +108,7 @@ def test_a_blocked_pass_counts_and_its_missing_end_and_kind_tell_nothing(league)
     table = pass_table(bayesfoot.read_events(events))
     assert len(table) == len(events)
     seen, new = table.head(9000), table.tail(3000)
-    chance = terms.design(new) @ difficulty.fit_difficulty(seen, SPEC)[0]
+    chance = difficulty.design(new) @ Hierarchy.of(seen, SPEC).coefficients
     assert abs(np.corrcoef(chance, new["complete"])[0, 1]) < 0.06
 
 
@@ -124,7 +123,7 @@ def test_a_blocked_pass_counts_and_its_missing_end_and_kind_tell_nothing(league)
 )
 def test_other_providers_events_will_do(names):
     table = pass_table(bayesfoot.read_events([FILES / name for name in names]))
-    assert np.isfinite(terms.design(table).data).all()
+    assert np.isfinite(difficulty.design(table).data).all()
     assert (table["team"] != table["opponent"]).all()
 
 
@@ -134,18 +133,20 @@ def test_only_the_passer_place_and_outcome_are_needed(league):
         passes.fit(bare, model="events")
     table = pass_table(bayesfoot.read_events(bare.assign(success=league[0]["success"])))
     assert table[["direction", "lead", "at_home"]].isna().all().all()
-    log_odds = difficulty.fit_difficulty(table, SPEC)[1]
+    log_odds = Hierarchy.of(table, SPEC).log_odds
     assert expit(log_odds).mean() == pytest.approx(table["complete"].mean(), abs=0.01)
     assert np.corrcoef(log_odds, table["x"])[0, 1] < -0.3
 
 
-def test_a_cells_likelihood_is_that_of_its_passes(table):
+def test_an_appearances_likelihood_is_that_of_its_passes(table):
     rng = np.random.default_rng(1)
-    model = Hierarchy.of(table, rng.normal(1.3, 1.3, len(table)), SPEC)
-    shift = model.likelihood.centre + rng.normal(0, 0.2, len(model.cells))
-    log_odds = model.log_odds + shift[model.cells.cell]
-    exact = model.cells.total(log_expit(np.where(model.complete, log_odds, -log_odds)))
-    np.testing.assert_allclose(model.likelihood(shift), exact, atol=0.01)
+    model = Hierarchy.of(table.assign(log_odds=rng.normal(1.3, 1.3, len(table))), SPEC)
+    shift = model.mode + rng.normal(0, 0.2, len(model.mode))
+    log_odds = model.log_odds + shift[model.appearances.of_pass]
+    exact = model.appearances.total(log_expit(np.where(table["complete"], log_odds, -log_odds)))
+    np.testing.assert_allclose(model.log_likelihood(shift), exact, atol=0.01)
+    for far in (-50, 50):  # or the sampler could run away
+        assert (model.log_likelihood(model.mode + far) < model.log_likelihood(model.mode)).all()
 
 
 @pytest.mark.slow
@@ -161,15 +162,9 @@ def test_planted_passers_and_teams_are_recovered(fit, league, table):
     # A squad that never changes is known far better with its team than apart from it.
     squad = draws["passer_effect"][:, -SQUAD:].mean(axis=1)
     assert np.corrcoef(squad, draws["team_effect"][:, -1])[0, 1] < -0.6
-    assert np.abs(expected(fit, table) - events["usual"]).mean() < 0.05
-
-
-@pytest.mark.slow
-def test_a_new_passer_is_drawn_from_his_position(fit, table):
-    new = table[table["position"] == "forward"].head(1).assign(player_id="new")
-    draws, _ = effect_draws(fit, new, ["passer"])
-    spread = fit["posterior"]["sd_passer"].sel(position="forward").mean().item()
-    assert draws.std() == pytest.approx(spread, rel=0.1)
+    level = fit["posterior"]["position_effect"].mean(["chain", "draw"]).to_series()
+    expected = expit(difficulty.log_odds(fit, table) + table["position"].map(level))
+    assert np.abs(expected - events["usual"]).mean() < 0.05
 
 
 @pytest.mark.slow

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from bayesfoot.passing.measures import squads
+from bayesfoot.passing.measures import by_player
 from bayesfoot.passing.measures.efficiency import efficiency_table, tally_receptions
 from bayesfoot.passing.measures.team_success import correlations, signs_in_events
 from bayesfoot.reporting.figures.measures import plot_ranking
@@ -65,12 +65,12 @@ def test_teams_are_ranked_only_if_they_differ():
     chances["received"] = np.random.default_rng(0).random(len(chances)) < chances["p"]
     equal = efficiency_table(tally_receptions(chances), "team")
     assert equal["team"].is_monotonic_increasing
-    assert "can't tell the teams apart" in squads.no_order(equal)
+    assert "can't tell the teams apart" in by_player.no_order(equal)
     assert "can't tell the teams apart" in plot_ranking(equal).get_supxlabel()
     chances["received"] &= (chances["team"] != "t0") | (chances.index % 3 > 0)
     table = efficiency_table(tally_receptions(chances), "team")
     assert table[["team", "rank"]].iloc[-1].tolist() == ["t0", 5]
-    assert squads.no_order(table) == ""
+    assert by_player.no_order(table) == ""
 
 
 @pytest.mark.parametrize(("skill", "is_ranked"), [(0, False), (0.4, True)])
@@ -79,8 +79,7 @@ def test_teams_are_ranked_by_value_only_if_they_differ(skill, is_ranked):
     team, match = rng.integers(8, size=20_000), rng.integers(5, size=20_000)
     value = rng.normal(skill * team / 8 + rng.normal(0, 0.1, (8, 5))[team, match])
     rows = pd.DataFrame({"team": team.astype(str), "match": match, "value": value, "x": 0, "y": 0})
-    tallies = squads.sums(rows.assign(player="p", player_id=None, position=None), ["value"])
-    table = squads.in_order(squads.team_means(tallies, ["value"], 0.9))
+    table = by_player.in_order(by_player.mean_table(rows, ["value"], 0.9, "team"))
     assert table["rank"].notna().all() == is_ranked
     assert table["value" if is_ranked else "team"].is_monotonic_increasing != is_ranked
 
@@ -114,14 +113,15 @@ def test_the_raw_ratio_and_its_spread_are_equation_10():
         ("Li 1 a back 3, Li 2 a back 4, Wu 1 a back 9", "Li - a back 7, Wu - a back 9"),
     ],
 )
-def test_a_player_is_known_by_an_id_that_lasts_or_else_by_his_name(rows, expected):
-    tallies = pd.DataFrame(map(str.split, rows.split(",")), columns=[*squads.WHO, "passes"])
-    found = squads.by_player(tallies.replace("-", None).astype({"passes": int}))
+def test_a_player_is_known_by_an_id_that_lasts_or_else_by_name(rows, expected):
+    tallies = pd.DataFrame(map(str.split, rows.split(",")), columns=[*by_player.WHO, "passes"])
+    found = by_player.identified(tallies.replace("-", None).astype({"passes": int}))
+    found = found.groupby(by_player.WHO, dropna=False, as_index=False).sum()
     assert ", ".join(map(" ".join, found.astype("str").fillna("-").to_numpy())) == expected
 
 
 def simulated_passes(seed, skill=0.0, form=0.0, matches=10, players=30):
-    """Each player has a place of his own, and gains and their spread grow towards the goal."""
+    """Each player has a place of their own, and gains and their spread grow towards the goal."""
     rng = np.random.default_rng(seed)
     who = np.repeat(np.arange(players), rng.integers(1, 50 * matches, players))
     match = rng.integers(matches, size=len(who))
@@ -131,27 +131,31 @@ def simulated_passes(seed, skill=0.0, form=0.0, matches=10, players=30):
     )
     gain = x / 100 + np.exp(x / 40) * noise + skill * np.linspace(-1, 1, players)[who]
     rows = pd.DataFrame({"player": who, "match": match, "x": x, "y": 0, "gain": gain})
-    return squads.sums(rows.assign(player_id=None, team="t", position="back"), ["gain"])
+    return rows.assign(player_id=None, team="t", position="back")
 
 
 @pytest.mark.parametrize(
     "how", [{}, {"form": 0.3, "matches": 3}, {"form": 0.2, "matches": 1}, {"players": 3}]
 )
 def test_equal_players_get_no_order_from_their_place_their_form_or_luck(how):
-    tables = (squads.above_usual(simulated_passes(s, **how), "gain", 0.9) for s in range(12))
+    tables = (
+        by_player.mean_table(simulated_passes(s, **how), ["gain_above"], 0.9) for s in range(12)
+    )
     assert sum(table["rank"].notna().any() for table in tables) <= 1
 
 
 def test_planted_skill_is_ranked_and_the_rest_is_said_to_have_no_order():
     forwards = simulated_passes(1).assign(position="forward", team="u")
-    tallies = pd.concat([simulated_passes(0, skill=0.4), forwards])
-    table = squads.in_order(squads.above_usual(tallies, "gain", 0.9))
+    tallies = pd.concat([simulated_passes(0, skill=0.4), forwards], ignore_index=True)
+    table = by_player.in_order(
+        by_player.mean_table(by_player.identified(tallies), ["gain_above"], 0.9)
+    )
     backs, forwards = table[:30], table[30:]
     assert backs["rank"].tolist() == list(range(1, 31))
     assert stats.spearmanr(backs["player"].astype(int), range(30)).statistic < -0.8
     assert forwards["rank"].isna().all()
     assert forwards["player"].is_monotonic_increasing
-    assert "apart in these positions: forward." in squads.no_order(table)
+    assert "apart in these positions: forward." in by_player.no_order(table)
     first, second = (
         [t.get_text() for t in ax.get_yticklabels()] for ax in plot_ranking(table).axes
     )
@@ -165,7 +169,7 @@ def pooled_regrets(seed, planted=0.0):
     regret = rng.exponential(0.01, len(who)) + planted * (who == 0)
     rows = pd.DataFrame({"player": who, "team": "t", "position": "forward", "regret": regret})
     rows = rows.assign(player_id=None, match=rows.index % 10, x=0, y=0)
-    return squads.player_means(squads.sums(rows, ["regret"]), ["regret"], 0.9)
+    return by_player.mean_table(rows, ["regret"], 0.9)
 
 
 def test_pooled_means_single_out_only_a_planted_effect():

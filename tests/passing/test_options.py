@@ -14,14 +14,14 @@ from bayesfoot.passing.measures.decisions import pass_decisions
 from bayesfoot.passing.measures.options import for_options, pass_options, trials_of
 from bayesfoot.passing.measures.rating import Models
 from bayesfoot.passing.measures.search import best_kicks
-from bayesfoot.passing.measures.value import pass_values
-from bayesfoot.passing.measures.value_constants import PUBLISHED_VALUE
+from bayesfoot.passing.measures.value.model import state_value
+from bayesfoot.passing.measures.value.table import pass_values
 from bayesfoot.passing.prediction import predictions
 from bayesfoot.passing.situations import Situations
 from bayesfoot.reporting.figures.options import plot_options
 
 POSTERIOR = posterior_at("extended")
-MODELS = Models(POSTERIOR, meant_posterior(), PUBLISHED_VALUE)
+MODELS = Models(POSTERIOR, meant_posterior(), state_value("published"))
 KEY = ["match", "pass"]
 TEAMMATES = {"free": (25, 18), "back": (-5, 0), "marked": (38, -24), "offside": (47, 6)}
 OPPONENTS = {"keeper": (51, 0), "marker": (37.5, -23), "cover": (39, -25), "back": (43, -8)}
@@ -60,7 +60,7 @@ def bundled():
 
 def test_value_is_equation_11_summed_along_the_course():
     kicks = random_kicks(4, seed=5)
-    found = pass_values(kicks, POSTERIOR, PUBLISHED_VALUE)[["value", "gain"]]
+    found = pass_values(kicks, POSTERIOR, state_value("published"))[["value", "gain"]]
 
     def f(place):
         return 0.93 * np.exp(-0.14 * np.hypot(place[..., 0] - 52.5, place[..., 1])) + 0.02

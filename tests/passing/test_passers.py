@@ -10,12 +10,16 @@ from scipy.special import expit
 
 from bayesfoot import InputError, load_fit, passes
 from bayesfoot.data.events.minutes import minutes_played
-from bayesfoot.passing.measures.passers.comparison import compared
-from bayesfoot.passing.measures.passers.maps import local_ratings
+from bayesfoot.inference.storage import FORMAT_VERSION
+from bayesfoot.passing.measures.by_player import no_order
 from bayesfoot.passing.measures.passers.names import find_player
 from bayesfoot.passing.measures.passers.ratings import Ratings
-from bayesfoot.passing.measures.passers.reading import Played
-from bayesfoot.passing.measures.squads import no_order
+from bayesfoot.passing.measures.passers.reading import PassLog
+from bayesfoot.passing.measures.passers.table import compared
+from bayesfoot.passing.models.events.difficulty import design
+from bayesfoot.passing.models.events.fitting import EventAnalysis
+from bayesfoot.passing.models.events.table import pass_hashes
+from bayesfoot.passing.models.families import pass_spec
 
 ROLES = np.array(["goalkeeper", *["defender"] * 4, *["midfielder"] * 4, "forward", "forward"])
 
@@ -51,22 +55,25 @@ def rated(rows, rng, passer=None, team=None, extra=0, doubt=0.05):
     positions = rows.groupby("player_id")["position"].first().rename_axis("player").astype(object)
     groups = {"posterior": xr.Dataset(effects), "players": positions.to_frame().to_xarray()}
     fit = xr.DataTree.from_dict(groups)
-    return Ratings.of(Played(rows, pd.Series(dtype=float), "simulated", meant=fit), fit)
+    return Ratings.of(PassLog(rows, pd.Series(dtype=float), "simulated"), fit)
 
 
-def test_a_rating_is_what_his_effects_add_to_his_own_passes_at_each_club():
+def test_a_rating_is_what_the_effects_add_to_the_players_passes_at_each_club():
     rows, rng = simulated(each=40)
     rows.loc[(rows["player_id"] == "B5") & (rows["match"] < "BE"), "player_id"] = "A5"
     ratings = rated(rows, rng, {"A5": 0.5}, {"A": 0.4, "B": -0.4}, doubt=0)
-    row, his = ratings.table(0.9).set_index("player_id").loc["A5"], rows.query("player_id == 'A5'")
-    usual, team = expit(his["log_odds"]).mean(), his["team"].map({"A": 0.4, "B": -0.4})
-    above = 100 * (expit(his["log_odds"] + 0.5 + team).mean() - usual)
-    own = 100 * (expit(his["log_odds"] + 0.5).mean() - usual)
+    row, theirs = (
+        ratings.table(0.9).set_index("player_id").loc["A5"],
+        rows.query("player_id == 'A5'"),
+    )
+    usual, team = expit(theirs["log_odds"]).mean(), theirs["team"].map({"A": 0.4, "B": -0.4})
+    above = 100 * (expit(theirs["log_odds"] + 0.5 + team).mean() - usual)
+    own = 100 * (expit(theirs["log_odds"] + 0.5).mean() - usual)
     found = row[["above", "own", "from_team", "difficulty", "expected"]].to_list()
     assert found == pytest.approx(
-        [above, own, above - own, 100 * (1 - usual), usual * len(his)], abs=0.01
+        [above, own, above - own, 100 * (1 - usual), usual * len(theirs)], abs=0.01
     )
-    assert (row["team"], row["other_teams"], row["passes"]) == ("A", "B", len(his))
+    assert (row["team"], row["other_teams"], row["passes"]) == ("A", "B", len(theirs))
 
 
 def test_equal_players_get_no_order_and_even_chances():
@@ -90,6 +97,40 @@ def test_a_player_with_few_passes_has_no_rank_among_those_who_do():
     assert passes.plot_ranking(table).axes
 
 
+def test_ranks_go_by_a_players_own_part_and_not_the_clubs():
+    rows, rng = simulated(each=80)
+    skill = {key: rng.normal(0, 0.3) for key in sorted(set(rows["player_id"]))}
+    table = rated(rows, rng, skill, {"A": 1.5, "B": -1.5}).table(0.9)
+    defenders = table[table["position"] == "defender"].sort_values("rank")
+    assert defenders["own"].is_monotonic_decreasing
+    assert set(defenders.nlargest(4, "above")["team"]) == {"A"} != set(defenders["team"][:4])
+    assert passes.plot_ranking(table).axes[0].get_title().startswith("Own")
+
+
+def swapped(column, rows):
+    """The same totals, with two passes' values exchanged."""
+    return lambda events: events.assign(**{column: events[column].rename(rows).sort_index()})
+
+
+@pytest.mark.parametrize(
+    ("change", "is_reused"),
+    [
+        (lambda events: events.sample(frac=1, random_state=0), True),
+        *((swapped(name, {0: 1, 1: 0}), False) for name in ("success", "x", "end_y")),
+    ],
+)
+def test_a_saved_fit_is_reused_only_for_the_very_same_passes(change, is_reused, monkeypatch):
+    rows, _ = simulated(("AB",), each=60)
+    events = as_events(rows, rows.index % 2 == 0)
+    first = PassLog.of(events, "epl-2017")
+    coefficients = {"coefficient": ("column", np.zeros(design(first.passes).shape[1]))}
+    fit = xr.DataTree.from_dict({"difficulty": xr.Dataset(coefficients)})
+    fit.attrs = {"kind": "events", "format_version": FORMAT_VERSION, "problems": ""}
+    fit.attrs |= pass_hashes(first.passes) | {"specification": pass_spec("events").to_json()}
+    monkeypatch.setattr(EventAnalysis, "sample", lambda *_, **__: fit.copy())
+    assert (PassLog.of(change(events), "epl-2017").fitted(fit, None, False, 0) is fit) == is_reused
+
+
 def test_leagues_that_never_meet_are_each_their_own_zero():
     rows, rng = simulated(("ABCDEFGH", "IJKLMNOP"), each=30)
     teams = dict.fromkeys("ABCDEFGH", 0.3) | dict.fromkeys("IJKLMNOP", -0.3)
@@ -111,7 +152,7 @@ def test_the_picture_shows_a_planted_strength_and_little_noise():
     extra = 1.5 * is_left * rows["player_id"].isin(ids[:4])
     extra -= 2.0 * is_deep_left * rows["player_id"].isin(ids[4:8])
     ratings = rated(rows, rng, extra=extra)
-    parts = local_ratings(ratings, ids, 0.9).set_index(["player_id", "part"])
+    parts = ratings.parts(ids, 0.9).set_index(["player_id", "part"])
     assert (parts.loc[(ids[:4], "left"), "above_low"] > 0).all()
     assert (parts.loc[(ids[4:8], "own quarter, left"), "above_high"] < 0).all()
     others = parts.loc[ids[8:]]
@@ -139,7 +180,7 @@ ROSTER = pd.DataFrame(
         *[("D. Silva", "3"), ("bernardo", "4"), ("danilo", "5"), ("8", "8"), ("HOJBJERG", "9")],
     ],
 )
-def test_a_player_is_found_as_people_type_him(typed, key):
+def test_a_player_is_found_as_people_type_the_name(typed, key):
     assert find_player(typed, ROSTER) == key
 
 
@@ -189,7 +230,7 @@ def as_events(rows, complete):
 
 def test_a_pass_adds_value_if_it_goes_forward_and_arrives():
     rows, rng = simulated(("AB",))
-    found = Played.of(as_events(rows, rng.random(len(rows)) < 0.8), "epl-2017").passes
+    found = PassLog.of(as_events(rows, rng.random(len(rows)) < 0.8), "epl-2017").passes
     arrived, along = found[found["complete"]], np.cos(found["direction"])
     assert arrived["added"][along > 0.8].mean() > 0 > arrived["added"][along < -0.8].mean()
     assert found["added"][~found["complete"]].mean() < -0.01
@@ -197,7 +238,7 @@ def test_a_pass_adds_value_if_it_goes_forward_and_arrives():
 
 def test_kick_tables_are_recognised_and_judged_as_meant(shared_data, tmp_path):
     file = next((shared_data / "aleague").iterdir())
-    found = Played.of(file, "epl-2017").passes.set_index("pass")
+    found = PassLog.of(file, "epl-2017").passes.set_index("pass")
     p = passes.predict(file, meant=True, position_error=0).set_index("pass")["p"]
     assert expit(found["log_odds"]).to_numpy() == pytest.approx(p[found.index], abs=0.03)
     as_events(simulated(("AB",))[0], True).to_csv(tmp_path / "events.csv", index=False)

@@ -1,26 +1,28 @@
 """What the ball and a pass are worth, against closed forms, plain sums and real passes."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from bayesfoot import InputError, passes, read_kicks
+from bayesfoot import InputError, passes, read_events, read_kicks
+from bayesfoot.data.events.possessions import cut_possessions
+from bayesfoot.matchday.story import Story
 from bayesfoot.passing.bundling import open_passes
 from bayesfoot.passing.fits import DEFAULT_FIT, meant_posterior, struck_posterior
-from bayesfoot.passing.measures.value import pass_values
-from bayesfoot.passing.measures.value_constants import PUBLISHED_VALUE, fit_constants, state_value
-from bayesfoot.passing.measures.value_stakes import (
+from bayesfoot.passing.measures.passers.reading import PassLog
+from bayesfoot.passing.measures.value.fitting import ball_states, fit_states
+from bayesfoot.passing.measures.value.model import BallState, state_value
+from bayesfoot.passing.measures.value.stakes import (
+    as_played,
     lane_stakes,
     meant_stakes,
     struck_stakes,
-    worth_after,
-    worth_before,
 )
-from bayesfoot.passing.measures.value_states import ball_states
-from bayesfoot.passing.measures.value_surface import Ball
+from bayesfoot.passing.measures.value.table import pass_values
 from bayesfoot.passing.models.meant.lanes import Lanes
 from bayesfoot.passing.models.meant.scenes import Scenes
 from bayesfoot.passing.situations import Situations
@@ -44,7 +46,7 @@ def meant():
 
 
 def worth(f, place, **how):
-    return f.worth(Ball(np.array([place], complex), FLAG, **how)).item()
+    return f.at(BallState(np.array([place], complex), FLAG, **how)).item()
 
 
 def scene(ball=10, target=30 + 8j, opponents=(22 + 6j, 35 - 4j), got=None, **columns):
@@ -76,26 +78,40 @@ def simulated_events(spells=30_000, touches=1):
     return events.assign(match="m", period=1, y=0.0)
 
 
+def fitted(events):
+    return fit_states(ball_states(events))
+
+
 def test_the_fit_finds_goals_for_less_the_worth_of_the_next_possession():
-    fit = fit_constants(simulated_events())
+    fit = fitted(simulated_events())
     assert not fit.attrs["problems"]
     usual = chance_of_goal(np.linspace(4, 90, 999)).mean()
     theirs = usual / (2 - usual)  # since it is `usual`, less itself whenever there is no goal
     distance = np.array([8, 30, 70])
     expected = chance_of_goal(distance) - (1 - chance_of_goal(distance)) * theirs
-    found = state_value(fit).expected(Ball(52.5 - distance[:, None], FLAG, is_won=True), 1, 1000)
+    found = state_value(fit).expected(
+        BallState(52.5 - distance[:, None], FLAG, is_won=True), 1, 1000
+    )
     assert (abs(found.mean(axis=0) - expected) < 3 * found.std(axis=0)).all()
     assert (found.std(axis=0) < [0.015, 0.003, 0.002]).all()
 
 
 def test_the_touches_of_a_spell_count_once():
-    few, many = (state_value(fit_constants(simulated_events(8_000, n))) for n in (2, 9))
+    few, many = (state_value(fitted(simulated_events(8_000, n))) for n in (2, 9))
     assert many.draws["b"].std() == pytest.approx(few.draws["b"].std(), rel=0.25)
+
+
+@pytest.mark.parametrize("released", ["format-1", "format-2"])
+def test_a_released_fit_is_drawn_and_values_a_pass(released):
+    path = Path(__file__).parents[1] / "saved_fits" / released / "value.nc"
+    seen = passes.plot_constants(path).axes[-1].lines[-1].get_ydata()
+    assert seen[:3].mean() > seen[-3:].mean() + 0.02
+    assert passes.value(scene(got="T"), constants=path)["added"].item() > 0
 
 
 def test_too_few_goals_are_refused():
     with pytest.raises(InputError, match="a fit needs 20"):
-        fit_constants(simulated_events(100))
+        fitted(simulated_events(100))
 
 
 def test_a_spell_lasts_through_its_restarts_and_takes_penalties_and_own_goals():
@@ -122,9 +138,9 @@ def test_the_bundled_surface_is_sensible_at_the_extremes(f):
 
 
 def test_a_draw_to_first_order_is_close_to_the_draw_itself(f):
-    ball = Ball(np.array([[-40 + 5j], [10], [44 + 3j]]), FLAG, np.array([[20 + 25j]]))
+    ball = BallState(np.array([[-40 + 5j], [10], [44 + 3j]]), FLAG, np.array([[20 + 25j]]))
     each = [{name: x[[i]] for name, x in f.draws.items()} for i in range(1000)]
-    exact = np.array([replace(f, draws=draw).worth(ball)[:, 0] for draw in each])
+    exact = np.array([replace(f, draws=draw).at(ball)[:, 0] for draw in each])
     error = f.expected(ball, 1, 1000) - exact
     assert (error.std(axis=0) < 0.15 * exact.std(axis=0)).all()
 
@@ -134,14 +150,22 @@ def test_a_struck_ball_is_valued_where_each_side_gets_it(f, struck):
     prepared, along = struck.chances_by_node(one)
     course = 10 + 20j + prepared.nodes.distance.ravel() * (15 + 11j) / abs(15 + 11j)
     stray, start, chances = struck.strays(one)[1][0], np.array([10 + 20j]), struck.chances(one)
-    expected = along[0, 0] @ f.worth(Ball(course, FLAG, start))
+    expected = along[0, 0] @ f.at(BallState(course, FLAG, start))
     expected += stray[0] * worth(f, 25 + 31j, came_from=start)
     expected += chances.complete.item() * f.for_room(np.array(25 + 31j), FLAG, abs(5 + 7j))
-    expected -= along[0, 1:].sum(axis=0) @ f.worth(Ball(-course, FLAG, is_won=True))
+    expected -= along[0, 1:].sum(axis=0) @ f.at(BallState(-course, FLAG, is_won=True))
     expected -= stray[1:] @ [worth(f, -at, is_won=True) for at in (20 + 24j, 35 - 4j)]
-    expected -= chances.out.item() * worth(f, -(10 + 14 * 15 / 11 + 34j), is_throw_in=True)
+    expected -= chances.out.item() * worth(f, -(10 + 14 * 15 / 11 + 34j), restart="throw_in")
     assert chances.out.item() > 0.005
     assert struck_stakes(f, struck, one).value.item() == pytest.approx(expected, abs=2e-6)
+
+
+def test_the_published_constants_charge_a_struck_ball_at_the_kick(struck):
+    one = Situations.of(scene())
+    stakes = struck_stakes(state_value("published"), struck, one)
+    assert_allclose(
+        stakes.failure, (stakes.complete - 1) * (0.93 * np.exp(-0.14 * 62.5) + 0.02), 1e-4
+    )
 
 
 def test_a_typed_ball_that_is_blocked_is_lost_at_the_blocker(f, struck):
@@ -154,11 +178,11 @@ def test_a_typed_ball_that_is_blocked_is_lost_at_the_blocker(f, struck):
 
 def test_the_published_constants_value_an_option_by_equation_11(meant):
     lanes = Lanes.of(Scenes.of(scene()))
-    fates = meant.fates(lanes)
+    fates, published = meant.fates(lanes), state_value("published")
     there, theirs, here = 0.93 * np.exp(-0.14 * np.array([abs(22.5 - 8j), 62.5, 42.5])) + 0.02
     expected = fates.arrives * there - (1 - fates.arrives) * theirs
-    assert_allclose(lane_stakes(PUBLISHED_VALUE, lanes, fates).value, expected, atol=1e-7)
-    assert_allclose(worth_before(PUBLISHED_VALUE, lanes.scenes, 1), here, atol=1e-7)
+    assert_allclose(lane_stakes(published, lanes, fates).value, expected, atol=1e-7)
+    assert_allclose(published.before(as_played(scene())), here, atol=1e-7)
 
 
 def test_added_follows_the_outcome_and_gain_does_not(f, meant):
@@ -181,10 +205,42 @@ def test_a_marked_receiver_is_worth_less(f, meant):
 
 def test_a_ball_is_looser_the_higher_it_is(f):
     def before(**ball):
-        return worth_before(f, Scenes.of(scene(**ball)), 1).item()
+        return f.before(as_played(scene(**ball))).item()
 
     assert before(z=1.5) == before(header=1) < before(z=0.8) < before(z=0.2) == before()
     assert before(z=2, type="throw_in") == before(type="throw_in")
+
+
+@pytest.mark.parametrize("kind", ["corner", "goal_kick", "kick_off"])
+def test_a_restart_is_worth_what_it_is_wherever_its_taker_was_placed(f, meant, kind):
+    for ball in (52 + 33j, 43 + 3j, 14 - 4j):
+        row = pass_values(scene(ball, target=46 + 1j, type=kind), meant, f).iloc[0]
+        assert row["value"] - row["gain"] == pytest.approx(f.mean[kind])
+
+
+def test_a_corner_comes_from_the_flag_wherever_its_taker_was_placed(f, meant):
+    corners = (scene(ball, 46 + 1j, type="corner", got="T") for ball in (52 + 33j, 43 + 3j))
+    seen, estimated = (pass_values(corner, meant, f)["added"].item() for corner in corners)
+    assert seen == estimated
+
+
+def test_a_header_adds_the_same_on_the_match_page_and_in_passers(f):
+    events = pd.DataFrame({"player": [*"abcd"], "x": [20, 30, 38, -40], "end_x": [30, 38, 44, 0]})
+    events = events.assign(match="m", period=1, time=events.index, y=2, end_y=2, type="pass")
+    events = events.assign(team=["A", "A", "A", "B"], success=[1, 1, 0, 1], kind="head")
+    events = read_events(events)
+    page = Story.of(events, cut_possessions(events), ["A", "B"], f).passes["added"]
+    header = worth(f, 30 + 2j, came_from=np.array([20 + 2j])) - worth(f, 20 + 2j, is_won=True)
+    assert page.iloc[0] == pytest.approx(header)
+    assert PassLog.of(events, f).passes["added"][:2].tolist() == page.tolist()
+
+
+def test_real_set_pieces_gain_nothing_on_average(f, meant, shared_data):
+    kicks = read_kicks(sorted((shared_data / "worldcup-2022").glob("*.parquet"))[::2])
+    kicks = kicks.take(~kicks.passes["type"].isin(["pass", "cross"]) & (kicks.passes["period"] < 3))
+    gains = pass_values(kicks, meant, f)["gain"].groupby(kicks.passes["type"]).mean()
+    assert len(gains) == 5
+    assert gains.abs().max() < 0.005
 
 
 def test_real_clearances_are_charged_what_they_cost(f, meant, shared_data):
@@ -193,10 +249,10 @@ def test_real_clearances_are_charged_what_they_cost(f, meant, shared_data):
         *(shared_data / name for name in ("aleague", "aleague-intended.csv")),
     )
     kicks = kicks.take(kicks.passes.eval("x < -36 and header and outcome != 'complete'"))
-    scenes, stakes = Scenes.of(kicks), meant_stakes(f, meant, kicks)
+    stakes = meant_stakes(f, meant, kicks)
     charged = (stakes.failure / (1 - stakes.complete)).mean()
     assert len(kicks) > 30
-    assert charged == pytest.approx(worth_after(f, kicks, scenes, stakes).mean(), rel=0.3)
+    assert charged == pytest.approx(np.nanmean(f.after(as_played(kicks))), rel=0.3)
 
 
 def test_freeze_frames_are_valued_as_meant():
@@ -216,7 +272,7 @@ def test_real_passes_gain_nothing_on_average(f, struck, meant, shared_data):
     kicks = kicks.take(kicks.passes["period"] <= 2)  # in extra time, corners are at the wrong end
     is_tracked = kicks.passes["vx"].notna()
     for rows, posterior in ((~is_tracked, meant), (is_tracked, struck), (is_tracked, meant)):
-        table = pass_values(kicks.take(rows), posterior, f)
+        table = (some := kicks.take(rows)).with_context(pass_values(some, posterior, f))
         size = table["gain"].abs().mean()
         assert abs(table["gain"].mean()) < size / 5
         thirds = table.groupby(np.digitize(table["x"], [-17.5, 17.5]))["gain"].mean()

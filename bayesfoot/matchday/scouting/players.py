@@ -9,7 +9,7 @@ import pandas as pd
 from bayesfoot.data.events.columns import A_SIDE
 from bayesfoot.data.events.minutes import minutes_played
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
-from bayesfoot.inference.pooling import effective_counts, pool_ratios
+from bayesfoot.inference.pooling import Pooling
 from bayesfoot.matchday.scouting.measures import THIRD, band
 from bayesfoot.matchday.scouting.traits import pool_shares
 
@@ -63,10 +63,10 @@ def completed_passes(play: pd.DataFrame) -> pd.DataFrame:
 
 
 def ball_losses(play: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
-    """By `position, team, player`: his `touches`, those `lost` and `expected`, and their `ratio`.
+    """By `position, team, player`: their `touches`, those `lost` and `expected`, and their `ratio`.
 
-    A touch is an action in open play, or a ball that he lost before he could play it. What is
-    expected is the rate of players in his position, in the same thirds of the pitch.
+    A touch is an action in open play, or a ball lost before it could be played. What is
+    expected is the rate of players in the same position, in the same thirds of the pitch.
     """
     acted = play.loc[play["is_open"], ["match", *_PLAYER, "x", "is_lost", "lost_by", "lost_x"]]
     is_own = acted["is_lost"] & (acted["lost_by"] == acted["player"])
@@ -83,28 +83,15 @@ def ball_losses(play: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     like = touches.groupby(["position", band(touches["x"], THIRD)], dropna=False)
     chance = like["lost"].transform("mean")
     touches = touches.assign(touches=1, expected=chance, variance=chance * (1 - chance))
-    by_match = touches.groupby([*_PLAYER, "match"])[["touches", "lost", "expected", "variance"]]
-    tables = [
-        _pool_position(peers, rng)
-        for _, peers in by_match.sum().groupby("position")
-        if peers["variance"].any()
-    ]
+    touches = touches[touches.groupby("position")["variance"].transform("max") > 0]
     columns = [*_PLAYER, "touches", "lost", "expected", "ratio", "ratio_low", "ratio_high"]
-    return pd.concat(tables).reset_index()[columns] if tables else pd.DataFrame(columns=columns)
-
-
-def _pool_position(by_match: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
-    players = by_match.groupby(_PLAYER).sum()
-    touches, lost, expected, variance = players.to_numpy(float).T
-    worth = effective_counts(
-        by_match.groupby(_PLAYER).ngroup().to_numpy(),
-        by_match["touches"].to_numpy(),
-        (by_match["lost"] - by_match["expected"]).to_numpy(),
-        (variance / touches).clip(1e-3),
-    )
-    kept = worth / touches
-    draws = pool_ratios(lost * kept, expected * kept, variance * kept, rng)
-    return players.assign(**estimate("ratio", draws, DEFAULT_INTERVAL))
+    if touches.empty:
+        return pd.DataFrame(columns=columns)
+    pooling = Pooling.of(touches, _PLAYER, "position", rng)
+    table = touches.groupby(_PLAYER, as_index=False)[["touches", "lost", "expected"]].sum()
+    ratios = pooling.ratios(touches[["lost", "expected", "variance"]])
+    ratios /= pooling.group_mean(ratios, table["expected"])
+    return table.assign(**estimate("ratio", ratios, DEFAULT_INTERVAL))
 
 
 def loose_players(losses: pd.DataFrame, team: str) -> pd.DataFrame:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate, tails
-from bayesfoot.inference.pooling import effective_counts, pool_means
+from bayesfoot.inference.pooling import Pooling
 from bayesfoot.matchday.scouting.measures import MEASURES
 
 MOST_TRAITS = 3
@@ -18,13 +18,10 @@ _ESTIMATE = ["share", "share_low", "share_high", "league"]
 
 def pool_shares(hits: pd.Series, tries: pd.Series, rng: np.random.Generator) -> pd.DataFrame:
     """By (draw, member), the long-run share, from counts by (member, match)."""
-    hits, tries = hits[tries > 0].astype(float), tries[tries > 0]
-    member, names = pd.factorize(hits.index.droplevel("match"))
-    share = (np.bincount(member, hits) + 3 / 8) / (np.bincount(member, tries) + 3 / 4)
-    worth = effective_counts(member, tries.to_numpy(), hits.to_numpy(), share * (1 - share))
-    # As an angle, a share has the same variance whatever its size, and stays within bounds.
-    angles = pool_means(worth, np.arcsin(np.sqrt(share)), 0.5, rng)
-    return pd.DataFrame(np.sin(angles.clip(0, np.pi / 2)) ** 2, columns=names)
+    hits, tries = hits[tries > 0], tries[tries > 0]
+    keys = [str(name) for name in hits.index.names if name != "match"]
+    draws = Pooling.of(hits.index.to_frame(index=False), keys, rng=rng).shares(hits, tries)
+    return pd.DataFrame(draws, columns=hits.groupby(keys).size().index)
 
 
 def league_shares(
@@ -54,11 +51,9 @@ def league_changes(
             if change.empty or not sd > 0:
                 continue
             count = (1 / (1 / tries.loc[sign, name] + 1 / tries.loc[0, name]))[change.index]
-            member, teams = pd.factorize(change.index.droplevel("match"))
-            weight, total = count.to_numpy(), (count * change).to_numpy()
-            worth = effective_counts(member, weight, total, np.full(len(teams), sd**2))
-            mean = np.bincount(member, total) / np.bincount(member, weight)
-            changes[state, name] = pd.DataFrame(pool_means(worth, mean, sd, rng), columns=teams)
+            pooling = Pooling.of(change.index.to_frame(index=False), ["team"], rng=rng)
+            draws = pooling.means(count * change, count, sd**2)
+            changes[state, name] = pd.DataFrame(draws, columns=pooling.members["team"])
     return changes
 
 

@@ -24,8 +24,8 @@ from bayesfoot.passing.measures.rating import (
     is_struck,
 )
 from bayesfoot.passing.measures.search import Trials, best_kicks
-from bayesfoot.passing.measures.value_constants import DEFAULT_CONSTANTS, Constants
-from bayesfoot.passing.measures.value_stakes import struck_stakes
+from bayesfoot.passing.measures.value.model import DEFAULT_CONSTANTS, Constants
+from bayesfoot.passing.measures.value.stakes import struck_stakes
 from bayesfoot.passing.models.meant.lanes import Lanes
 from bayesfoot.passing.models.meant.launches import TAILS
 from bayesfoot.passing.models.meant.scenes import Scenes

@@ -13,9 +13,8 @@ import numpy as np
 from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.passing.fits import meant_posterior, struck_and_meant, struck_posterior
-from bayesfoot.passing.measures.value_constants import Constants, state_value
-from bayesfoot.passing.measures.value_stakes import lane_stakes
-from bayesfoot.passing.measures.value_surface import StateValue
+from bayesfoot.passing.measures.value.model import Constants, StateValue, state_value
+from bayesfoot.passing.measures.value.stakes import lane_stakes
 from bayesfoot.passing.models.meant.lanes import Lanes
 from bayesfoot.passing.models.meant.posterior import MeantPosterior
 from bayesfoot.passing.models.meant.scenes import Scenes

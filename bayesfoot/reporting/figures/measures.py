@@ -10,18 +10,23 @@ from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH
 from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL
-from bayesfoot.passing.measures.squads import in_order, no_order
+from bayesfoot.passing.measures.by_player import in_order, no_order
 from bayesfoot.passing.measures.team_success import MEASURES, correlations
-from bayesfoot.passing.measures.value_constants import PUBLISHED_VALUE, state_value
-from bayesfoot.passing.measures.value_surface import Ball, NetValue, PaperValue
+from bayesfoot.passing.measures.value.model import (
+    CORNER_FLAG,
+    BallState,
+    StateValue,
+    constants_table,
+    state_value,
+)
 from bayesfoot.reporting.figures import style
 from bayesfoot.reporting.figures.pitch import whole_pitch
-from bayesfoot.reporting.figures.style import BLUE, GREY, INK, ORANGE, band, short_name, styled
+from bayesfoot.reporting.figures.style import BLUE, GREY, INK, ORANGE, short_name, styled
 from bayesfoot.text import counted, printable
 
 TITLES = {
-    "above": "Above expected, per 100",
-    "own": "Without his team's part",
+    "own": "Own rating, per 100",
+    "above": "With the team's part",
     "added_above": "Goals added, per 100",
     "total": "Total efficiency",
     "receiving": "Receiving efficiency",
@@ -52,15 +57,15 @@ def plot_ranking(table: pd.DataFrame) -> Figure:
     Parameters
     ----------
     table
-        What `players`, `value` or `decisions` returns.
+        What `passers`, `players`, `value` or `decisions` returns.
 
     Returns
     -------
     matplotlib.figure.Figure
     """
     names = [name for name in TITLES if f"{name}_low" in table]
-    if "rank" in table and "player" in table:
-        return _by_position(table, names)
+    if "player" in table and "pass" not in table:
+        return _by_position(table.assign(rank=table.get("rank", np.nan)), names)
     if is_by_pass := "pass" in table:
         table = table.dropna(subset=names[0]).sort_values(names[0], ascending=False)
         if names[0] == "regret":  # the other end is all zeros
@@ -179,19 +184,16 @@ def plot_constants(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> Figure
     if "observed_data" not in fit.children:
         raise InputError("The published constants have no events to draw. Give a fit of value.")
     rings = fit["observed_data"].to_dataset().to_dataframe().reset_index()
-    f, title = state_value(fit), printable(fit.attrs["title"])
-    if isinstance(f, PaperValue):
-        return _paper_curve(f, rings, title, interval)
-    figure = Figure(figsize=(10, 6.6))
-    maps, curves = figure.subplots(2, 2, height_ratios=[1.2, 1])
-    for is_won, name in enumerate(("On the ball", "The ball just won")):
-        _worth_map(maps[is_won], f, bool(is_won))
-        maps[is_won].set_title(name)
-        own = rings[rings["is_won"] == is_won].set_index("touches")[["distance", "seen", "fitted"]]
+    f, kinds = state_value(fit), rings.groupby("is_won")
+    figure = Figure(figsize=(5 * max(len(kinds), 1.4), 6.8))
+    maps, curves = figure.subplots(2, len(kinds), height_ratios=[1.2, 1], squeeze=False)
+    for column, (is_won, own) in enumerate(kinds):
+        _value_map(maps[column], f, bool(is_won))
+        own = own.set_index("touches")[["distance", "seen", "fitted"]]
         groups = (own["distance"] // 4).to_numpy()
         wide = own.mul(own.index, axis="index").groupby(groups).sum()
         wide = wide.div(own.index.to_series().groupby(groups).sum(), axis="index")
-        ax = curves[is_won]
+        ax = curves[column]
         ax.axhline(0, color=GREY, linewidth=0.6)
         ax.plot(wide["distance"], wide["fitted"], color=BLUE, label="Fitted")
         ax.plot(wide["distance"], wide["seen"], "o", color=INK, markersize=3.5, label="Seen")
@@ -199,36 +201,22 @@ def plot_constants(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> Figure
         ax.set(xlabel="From the goal (m)", ylabel="Goals", xlim=(112, 0), ylim=(-0.04, 0.8))
         ax.set_yticks(ticks := [-0.02, 0, 0.02, 0.1, 0.5], map(str, ticks))
         ax.legend()
+    title = printable(fit.attrs["title"])
     figure.suptitle(f"{title}: what the ball is worth, in goals, attacking to the right")
+    words = "{constant} = {value:.3f} [{value_low:.3f}, {value_high:.3f}]".format_map
+    found = map(words, constants_table(fit, interval).dropna().to_dict("records"))
+    style.footnote(figure, f"With {interval * 100:g}% intervals: {', '.join(found)}.")
     return figure
 
 
-def _worth_map(ax: Axes, f: NetValue, is_won: bool) -> None:
-    flag = complex(PITCH_LENGTH, PITCH_WIDTH) / 2
-    x, y = np.meshgrid(*(np.linspace(-half, half, 150) for half in (flag.real, flag.imag)))
-    worth = f.worth(Ball(x + 1j * y, flag, is_won=is_won))
+def _value_map(ax: Axes, f: StateValue, is_won: bool) -> None:
+    x, y = np.meshgrid(*(np.linspace(-n, n, 150) for n in (CORNER_FLAG.real, CORNER_FLAG.imag)))
+    values = f.at(BallState(x + 1j * y, is_won=is_won))
+    ax.set_title("The ball just won" if is_won else "On the ball")
     levels = [-0.02, -0.01, 0, 0.01, 0.02, 0.03, 0.05, 0.1, 0.2]
     whole_pitch(ax, PITCH_LENGTH, PITCH_WIDTH)
     colours = [ORANGE if level < 0 else BLUE if level else INK for level in levels]
-    ax.clabel(ax.contour(x, y, worth, levels, colors=colours, linewidths=1), fmt="%g", fontsize=8)
-
-
-def _paper_curve(f: PaperValue, rings: pd.DataFrame, title: str, interval: float) -> Figure:
-    wide = rings.assign(metres=rings["distance"] * rings["passes"])
-    wide = wide.groupby(rings["distance"] // 4).sum().query("scored > 0")
-    distance = np.linspace(3, 105, 200)
-    figure = Figure(figsize=(7, 4.2))
-    ax = figure.subplots()
-    band(ax, distance, f.at(distance), interval, BLUE, "Fitted")
-    ax.plot(distance, PUBLISHED_VALUE.at(distance)[0], "--", color=ORANGE, label="Published")
-    shares = wide[["metres", "scored"]].div(wide["passes"], axis="index")
-    ax.plot(shares["metres"], shares["scored"], "o", color=INK, markersize=3.5, label="Seen")
-    ax.set(yscale="log", title=title)
-    ax.set(xlabel="From the pass to the goal (m)", ylabel="Chance that the possession scores")
-    ax.yaxis.set_major_formatter("{x:g}")
-    ax.yaxis.set_minor_formatter("")
-    ax.legend()
-    return figure
+    ax.clabel(ax.contour(x, y, values, levels, colors=colours, linewidths=1), fmt="%g", fontsize=8)
 
 
 def _intervals(ax: Axes, rows: np.ndarray, table: pd.DataFrame, name: str) -> None:

@@ -11,24 +11,24 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle, Wedge
 
 from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH
-from bayesfoot.passing.measures.passers.comparison import PasserComparison
-from bayesfoot.passing.measures.passers.maps import ACROSS, ALONG, DIRECTIONS, ZONES
+from bayesfoot.passing.measures.passers.ratings import ACROSS, ALONG, DIRECTIONS, ZONES
+from bayesfoot.passing.measures.passers.table import PasserComparison
 from bayesfoot.reporting.figures import style
 from bayesfoot.reporting.figures.pitch import whole_pitch
 from bayesfoot.reporting.figures.style import GREY, INK, short_name, styled
 from bayesfoot.text import counted
 
-LEAST_PASSES = 10  # with fewer, a part would only repeat his overall rating
+LEAST_PASSES = 10  # with fewer, a part would only repeat the overall rating
 FULL_COLOUR = 10.0  # per 100 passes; fixed, so that small differences look small
 _SHADES = ScalarMappable(
     Normalize(-FULL_COLOUR, FULL_COLOUR),
-    LinearSegmentedColormap.from_list("above", ["#e8894f", "white", "#5b93d1"]),
+    LinearSegmentedColormap.from_list("own", ["#e8894f", "white", "#5b93d1"]),
 )
 
 
 @styled
 def plot_passers(comparison: PasserComparison) -> Figure:
-    """Each player's rating, and where on the pitch and in which directions he beats expectation.
+    """Each player's rating, and where on the pitch and in which directions they beat expectation.
 
     Parameters
     ----------
@@ -51,10 +51,10 @@ def plot_passers(comparison: PasserComparison) -> Figure:
     grid[0, 1].set_title("From where, attacking to the right")
     grid[0, 2].set_title("In which direction")
     bar = figure.colorbar(_SHADES, ax=grid[:, 2], shrink=1.2 / len(players), extend="both")
-    bar.set_label("Completions above expected, per 100 passes")
+    bar.set_label("Own rating: completions added per 100 passes")
     key = (
         f"A part is coloured only where its {comparison.interval * 100:g}% interval leaves out "
-        "zero, and is drawn towards his overall rating. A wedge's area is his passes that way. "
+        "zero, and is drawn towards the overall rating. A wedge's area is the passes that way. "
         f"Parts with under {LEAST_PASSES} passes are blank. {comparison.relative_to}"
     )
     style.footnote(figure, fill(key, 165))
@@ -63,7 +63,7 @@ def plot_passers(comparison: PasserComparison) -> Figure:
 
 def _overall(ax: Axes, player: dict, reach: float, best: str) -> None:
     ax.axvline(0, color=GREY, linewidth=0.6, linestyle="--")
-    lines = (("above", "With his team", "p_best"), ("own", "His own", "p_best_own"))
+    lines = (("own", "Own rating", "p_best_own"), ("above", "With the team", "p_best"))
     for row, (name, label, chance) in enumerate(lines):
         ax.hlines(row, player[f"{name}_low"], player[f"{name}_high"], INK, linewidth=2)
         ax.plot(player[name], row, "o", color="white", mec=INK, markersize=5)
@@ -108,13 +108,13 @@ def _directions(ax: Axes, parts: pd.DataFrame) -> None:
 
 
 def _is_clear(part: dict) -> bool:
-    return part["above_low"] > 0 or part["above_high"] < 0
+    return part["own_low"] > 0 or part["own_high"] < 0
 
 
 def _shade(part: dict) -> tuple | str:
-    return tuple(_SHADES.to_rgba(part["above"])) if _is_clear(part) else "#e9ebee"
+    return tuple(_SHADES.to_rgba(part["own"])) if _is_clear(part) else "#e9ebee"
 
 
 def _number(ax: Axes, x: float, y: float, part: dict) -> None:
     font: dict = {"weight": "bold", "color": INK} if _is_clear(part) else {"color": GREY}
-    ax.text(x, y, f"{part['above']:+.1f}", ha="center", va="center", size=9, **font)
+    ax.text(x, y, f"{part['own']:+.1f}", ha="center", va="center", size=9, **font)

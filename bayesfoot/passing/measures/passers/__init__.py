@@ -1,1 +1,1 @@
-"""Who completes more passes than he should, from events or from kick tables."""
+"""Who completes more passes than they should, from events or from kick tables."""

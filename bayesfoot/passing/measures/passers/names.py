@@ -1,4 +1,4 @@
-"""Finding a player by his name as people type it."""
+"""Finding a player by name, as people type it."""
 
 import re
 from difflib import get_close_matches
@@ -12,7 +12,7 @@ from bayesfoot.text import printable
 
 
 def find_player(typed: str, roster: pd.DataFrame) -> str:
-    """The id of the one player of a `roster` whom a name, a part of one or an id can mean."""
+    """Return the id of the one player of a `roster` whom a name, part of one or id can mean."""
     asked, names = _words(typed), roster["player"].map(_words)
     joined = "".join(asked)
     readings = (  # the strictest first
@@ -42,13 +42,13 @@ def _words(name: str) -> list[str]:
 
 
 def _is_part(asked: list[str], name: list[str]) -> bool:
-    """`Silva` and `Silva David` are in `David Silva`, and `debruyne` is in `K. De Bruyne`."""
+    """Say whether words are part of a name, as `Silva David` and `debruyne` can be."""
     endings = ("".join(name[start:]) for start in range(len(name)))
     return set(asked) <= set(name) or "".join(asked) in endings
 
 
 def _is_abbreviated(asked: list[str], name: list[str]) -> bool:
-    """`Harry Kane` may be `H. Kane`, and the other way round."""
+    """Say whether one name shortens the other, as `H. Kane` does `Harry Kane`."""
     if len(asked) < 2 or len(name) < 2:
         return False
     short, long = sorted([asked[0], name[0]], key=len)

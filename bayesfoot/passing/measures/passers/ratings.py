@@ -1,5 +1,6 @@
 """From a fit's effects, in log odds, to completions per 100 of each player's own passes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,38 +10,48 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.special import expit
 
+from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.intervals import estimate
-from bayesfoot.passing.measures import squads
-from bayesfoot.passing.measures.passers.fitting import difficulty_of
-from bayesfoot.passing.measures.passers.reading import Played
+from bayesfoot.inference.pooling import Pooling
+from bayesfoot.passing.measures import by_player
+from bayesfoot.passing.measures.passers.reading import PassLog
+from bayesfoot.passing.models.events import difficulty
 from bayesfoot.passing.models.events.table import UNKNOWN
 
 DRAWS = 2_000
-LEAST_RANKED = 50  # passes; with fewer, a rating is nearly all his team's
+LEAST_RANKED = 50  # passes; with fewer, a rating is nearly all the position's
 LEAST_LEAGUE = 8  # teams; fewer that only meet each other are a group, or some odd matches
+ALONG = ("own quarter", "own midfield", "their midfield", "final quarter")
+ACROSS = ("right", "centre", "left")
+ZONES = tuple(f"{along}, {across}" for along in ALONG for across in ACROSS)
+DIRECTIONS = (  # anticlockwise
+    *("forward", "forward left", "left", "back left"),
+    *("back", "back right", "right", "forward right"),
+)
+PARTS = {"zone": ZONES, "direction": DIRECTIONS}
 _STEP = 0.05  # of log odds; a straight line between steps is within 0.005 per 100 passes
 
 
 @dataclass(frozen=True)
 class Ratings:
-    """`players` is by `player_id`, and `above`, `own` and `shift` are by (draw, player).
+    """Passers' ratings: `own`, in an average team, and `above`, with their teams' parts.
 
-    `shift` is his rating in log odds. Each of `passes` has the `log_odds` of an average player
-    in his position and league, and the `shift` that he, his team and its opponent add to them.
+    `players` is by `player_id`. Both ratings are by (draw, player): in `per_hundred` as
+    completions, and in `shifts` as log odds. Each of `passes` has the `log_odds` of an average
+    player of that position and league, and the `shift` that its passer, team and opponent add.
     """
 
     players: pd.DataFrame
     passes: pd.DataFrame
-    above: np.ndarray
-    own: np.ndarray
-    shift: np.ndarray
+    per_hundred: dict[str, np.ndarray]
+    shifts: dict[str, np.ndarray]
 
     @classmethod
-    def of(cls, played: Played, fit: xr.DataTree) -> "Ratings":
-        passes, players = played.passes, played.roster()
-        players["position"] = fit["players"]["position"].to_series()
-        who = players.index.get_indexer(passes["player_id"])
+    def of(cls, played: PassLog, fit: xr.DataTree) -> "Ratings":
+        players = played.roster().assign(position=fit["players"]["position"].to_series())
+        who = players.index.get_indexer(played.passes["player_id"])
+        passes = played.passes.assign(position=players["position"].array[who])
 
         def effect(name: str, dim: str) -> pd.DataFrame:
             draws = flat_draws(fit, DRAWS, variables=[f"{name}_effect"])[f"{name}_effect"]
@@ -49,22 +60,17 @@ class Ratings:
         # Leagues that never meet can't be told apart from their defences, so each is its own zero.
         league = leagues_of(passes)
         team, opponent = effect("team", "team"), effect("opponent", "opponent")
-        team_level, opponent_level = (x.groupby(league).transform("mean") for x in (team, opponent))
-        usual = (
-            difficulty_of(played, fit)
-            + players["position"].map(effect("position", "position").mean(axis=1)).to_numpy()[who]
-            + passes["team"].map(team_level.mean(axis=1))
-            + passes["opponent"].map(opponent_level.mean(axis=1))
-        ).to_numpy()
+        levels = {"position": effect("position", "position")}
+        levels |= {x.index.name: x.groupby(league).transform("mean") for x in (team, opponent)}
+        usual = difficulty.log_odds(fit, passes) + sum(
+            passes[column].map(level.mean(axis=1)).to_numpy() for column, level in levels.items()
+        )
 
         spell, spells = pd.MultiIndex.from_frame(passes[["player_id", "team"]]).factorize()
-        his = effect("passer", "player").loc[spells.get_level_values(0)].to_numpy().T
-        both = his + (team - team_level).loc[spells.get_level_values(1)].to_numpy().T
-        count = np.bincount(who)
-        to_player = sparse.eye_array(len(players), format="csr")[
-            players.index.get_indexer(spells.get_level_values(0))
-        ]
-        above, own = (100 * x @ to_player / count for x in gained(usual, spell, [both, his]))
+        ids, teams, count = spells.get_level_values(0), spells.get_level_values(1), np.bincount(who)
+        own = effect("passer", "player").loc[ids].to_numpy().T
+        shifts = {"above": own + (team - levels["team"]).loc[teams].to_numpy().T, "own": own}
+        per_pass = sparse.diags_array(1 / count, format="csr")[players.index.get_indexer(ids)]
         players = players.assign(
             passes=count,
             completed=np.bincount(who, passes["complete"]).astype(int),
@@ -72,63 +78,95 @@ class Ratings:
             minutes=played.minutes.round().astype("Int64"),
             league=players["team"].map(league),
         )
-        against = passes["opponent"].map((opponent - opponent_level).mean(axis=1))
-        passes = passes.assign(log_odds=usual, shift=both.mean(axis=0)[spell] + against)
-        passes["position"] = players["position"].to_numpy()[who]
-        return cls(players, passes, above, own, both * np.bincount(spell) @ to_player / count)
+        against = passes["opponent"].map((opponent - levels["opponent"]).mean(axis=1))
+        return cls(
+            players,
+            passes.assign(log_odds=usual, shift=shifts["above"].mean(axis=0)[spell] + against),
+            {name: 100 * x @ per_pass for name, x in _gained(usual, spell, shifts).items()},
+            {name: x * np.bincount(spell) @ per_pass for name, x in shifts.items()},
+        )
 
     def table(self, interval: float) -> pd.DataFrame:
-        """A row for each of `players`, in their order."""
-        players = self.players
+        """Return the table of `passers`, with a row for each of `players` in their order."""
+        players, above, own = self.players, self.per_hundred["above"], self.per_hundred["own"]
+        is_ranked = (players["passes"] >= LEAST_RANKED).to_numpy()
+        in_top_quarter = np.full(len(players), np.nan)
+        for rows in players.groupby("position").indices.values():
+            if len(rows) >= 4:
+                places = (-own[:, rows]).argsort(axis=1).argsort(axis=1)
+                in_top_quarter[rows] = (len(rows) / 4 - places).clip(0, 1).mean(axis=0)
         table = players[["player", "team", "position", "passes", "completed", "expected"]].assign(
-            **estimate("above", self.above, interval),
-            rank=self._ranks(),
-            p_top_quarter=self._in_top_quarter(),
-            **estimate("own", self.own, interval),
-            from_team=(self.above - self.own).mean(axis=0),
+            **estimate("own", own, interval),
+            rank=by_player.ranks(own[:, is_ranked], players[is_ranked]),
+            p_top_quarter=in_top_quarter,
+            **estimate("above", above, interval),
+            from_team=(above - own).mean(axis=0),
             difficulty=100 * (1 - players["expected"] / players["passes"]),
+            position=players["position"].mask(players["position"] == UNKNOWN),
         )
-        table = table.join(self._added(interval)).join(players[["minutes", "other_teams"]])
-        table["position"] = table["position"].mask(table["position"] == UNKNOWN)
+        table[names := ["added_above", "added_above_low", "added_above_high"]] = np.nan
+        if len(valued := self.passes.dropna(subset="added").assign(player="", team="")):
+            added = by_player.mean_table(valued, ["added_above"], interval)
+            table[names] = 100 * added.set_index("player_id")[names]
+        table = table.join(players[["minutes", "other_teams"]])
         return table.assign(player_id=table.index).reset_index(drop=True)
 
-    def _ranks(self) -> pd.Series:
-        ranked = self.players[is_ranked := (self.players["passes"] >= LEAST_RANKED).to_numpy()]
-        if ranked.empty:
-            return pd.Series(pd.NA, self.players.index, "Int64")
-        return squads.ranks(self.above[:, is_ranked], ranked["position"], ranked["passes"])
+    def parts(self, ids: Sequence[str], interval: float) -> pd.DataFrame:
+        """Return these players' two ratings, and their `passes`, `by` zone and by direction.
 
-    def _in_top_quarter(self) -> np.ndarray:
-        chances = np.full(len(self.players), np.nan)
-        for rows in squads.groups(self.players["position"]):
-            if len(rows) >= 4:
-                places = (-self.above[:, rows]).argsort(axis=1).argsort(axis=1)
-                chances[rows] = (len(rows) / 4 - places).clip(0, 1).mean(axis=0)
-        return chances
+        In each `part` a player has their overall rating, plus a departure from it. The departures
+        of a whole position are pooled, so one counts only as far as players' parts really differ.
+        """
+        passes = self.passes[self.passes["position"].isin(self.players["position"][list(ids)])]
+        p = expit(passes["log_odds"] + passes["shift"])
+        passes = passes.drop(columns="match").assign(
+            score=passes["complete"] - p, weight=p * (1 - p)
+        )
+        found = []
+        for by, codes in parts_of(passes).items():
+            placed = passes.assign(part=codes).dropna(subset="part").astype({"part": int})
+            everyone = placed.groupby(["position", "part"])[["score", "weight"]].transform("sum")
+            excess = placed["score"] - placed["weight"] * everyone["score"] / everyone["weight"]
+            pooling = Pooling.of(placed, ["player_id", "part"], "position")
+            is_asked = placed["player_id"].isin(ids).to_numpy()
+            members, member = np.unique(pooling.member[is_asked], return_inverse=True)
+            if not len(members):
+                continue
+            table = pooling.members.iloc[members].assign(by=by, passes=np.bincount(member))
+            who = self.players.index.get_indexer(table["player_id"])
+            departure = pooling.means(excess, placed["weight"], 1.0)[:, members]
+            shifts = {name: x[:, who] + departure[: len(x)] for name, x in self.shifts.items()}
+            for name, x in _gained(placed["log_odds"].to_numpy()[is_asked], member, shifts).items():
+                table = table.assign(**estimate(name, 100 * x / np.bincount(member), interval))
+            table.insert(2, "part", np.take(PARTS[by], table.pop("part")))
+            found.append(table)
+        return pd.concat(found, ignore_index=True)
 
-    def _added(self, interval: float) -> pd.DataFrame:
-        names = ["added_above", "added_above_low", "added_above_high"]
-        rows = self.passes[["match", "player_id", "position", "x", "y", "added"]].dropna()
-        if rows.empty:
-            return pd.DataFrame(columns=names, dtype=float)
-        tallies = squads.sums(rows.assign(player=rows["player_id"], team=""), ["added"])
-        return 100 * squads.above_usual(tallies, "added", interval).set_index("player")[names]
+
+def parts_of(passes: pd.DataFrame) -> dict[str, pd.Series]:
+    """Return each pass's place in `ZONES` and in `DIRECTIONS`."""
+    along = (len(ALONG) * (passes["x"] / PITCH_LENGTH + 0.5) // 1).clip(0, len(ALONG) - 1)
+    across = (len(ACROSS) * (passes["y"] / PITCH_WIDTH + 0.5) // 1).clip(0, len(ACROSS) - 1)
+    turns = (passes["direction"] * len(DIRECTIONS) / (2 * np.pi)).round()
+    return {"zone": len(ACROSS) * along + across, "direction": turns % len(DIRECTIONS)}
 
 
-def gained(log_odds: np.ndarray, group: np.ndarray, shifts: list[np.ndarray]) -> list[np.ndarray]:
-    """For each array of shifts by (draw, group), the completions that they add to its passes."""
-    reach = np.ceil(max(abs(shift).max() for shift in shifts) / _STEP) + 1
-    steps = _STEP * np.arange(-reach, reach + 1)
-    curves = np.array([np.bincount(group, expit(log_odds + step)) for step in steps])
-    curves -= curves[int(reach)].copy()
-    return [
-        np.column_stack([np.interp(x, steps, y) for x, y in zip(shift.T, curves.T, strict=True)])
-        for shift in shifts
-    ]
+def _gained(
+    log_odds: np.ndarray, group: np.ndarray, shifts: dict[str, np.ndarray]
+) -> dict[str, np.ndarray]:
+    """Return the completions that each array of shifts, by (draw, group), adds to the passes."""
+    reach = np.ceil(max(abs(shift).max() for shift in shifts.values()) / _STEP) + 1
+    steps, against = _STEP * np.arange(-reach, reach + 1), np.exp(-log_odds)
+    curves = np.array([np.bincount(group, 1 / (1 + against * np.exp(-step))) for step in steps]).T
+    curves = curves - curves[:, [int(reach)]]
+    return {
+        name: np.column_stack([np.interp(x, steps, y) for x, y in zip(by.T, curves, strict=True)])
+        for name, by in shifts.items()
+    }
 
 
 def leagues_of(passes: pd.DataFrame) -> pd.Series:
-    """By team, a number for each large set that only meet each other, and −1 for the rest."""
+    """Number each large set of teams that only meet each other. The other teams get −1."""
     meetings = passes[["team", "opponent"]].drop_duplicates().to_numpy()
     codes, teams = pd.factorize(meetings.ravel())
     links = sparse.coo_array((np.ones(len(meetings)), codes.reshape(-1, 2).T), (len(teams),) * 2)

@@ -1,7 +1,10 @@
-"""The table of passers."""
+"""The table of passers, and two or more of them side by side."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from bayesfoot.batch import Season
@@ -9,15 +12,20 @@ from bayesfoot.data.kicks.columns import POSITIONS
 from bayesfoot.data.notices import tell
 from bayesfoot.errors import InputError, find_team, unknown
 from bayesfoot.inference.fits import FitSource
-from bayesfoot.inference.intervals import DEFAULT_INTERVAL, tails
-from bayesfoot.passing.measures.passers.fitting import fit_for
+from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate, tails
+from bayesfoot.passing.measures.by_player import in_order
+from bayesfoot.passing.measures.passers.names import find_player
 from bayesfoot.passing.measures.passers.ratings import Ratings
-from bayesfoot.passing.measures.passers.reading import PassSources, Played
-from bayesfoot.passing.measures.squads import in_order
-from bayesfoot.passing.measures.value_constants import DEFAULT_CONSTANTS, Constants
+from bayesfoot.passing.measures.passers.reading import PassLog, PassSources
+from bayesfoot.passing.measures.value.model import DEFAULT_CONSTANTS, Constants
+from bayesfoot.text import printable
 
+ACROSS_POSITIONS = (
+    "Their positions differ, and each is rated against their own position's average, on the passes "
+    "that they play. That doesn't say who would do better in the other's place."
+)
 ACROSS_LEAGUES = (
-    "These leagues never meet, so each player is rated against his own league's average. "
+    "These leagues never meet, so each player is rated against their own league's average. "
     "That doesn't say which league is stronger."
 )
 
@@ -38,7 +46,7 @@ def passers(
     seed: int | None = None,
     season: Season | None = None,
 ) -> pd.DataFrame:
-    """Rates who completes more passes than an average player in his position would.
+    """Rates who completes more passes than an average player in that position would.
 
     Parameters
     ----------
@@ -70,12 +78,12 @@ def passers(
     Returns
     -------
     pandas.DataFrame
-        By position and `rank`: `player, team, position, passes, completed, expected`; `above`,
-        the completions per 100 passes beyond those expected, which is the sum of his `own` and
-        `from_team`; `p_top_quarter`; `difficulty`, the passes in 100 expected to fail;
-        `added_above`, in goals per 100 passes; and `minutes, other_teams, player_id`. `above`,
-        `own` and `added_above` have `_low` and `_high`. `rank` is empty in a position whose
-        players can't be told apart, and for anyone with under 50 passes.
+        By position and `rank`: `player, team, position, passes, completed, expected`; `own`, the
+        completions per 100 passes that the player would add in an average team; `rank` and
+        `p_top_quarter`, which go by `own`; `above`, which is `own` plus `from_team`; `difficulty`,
+        the passes in 100 expected to fail; `added_above`, in goals per 100 passes; and `minutes,
+        other_teams, player_id`. `own`, `above` and `added_above` have `_low` and `_high`. `rank` is
+        empty in a position whose players can't be told apart, and for anyone with under 50 passes.
 
     Examples
     --------
@@ -84,15 +92,14 @@ def passers(
     tails(interval)
     if position is not None and position.lower() not in POSITIONS:
         raise unknown("position", position, POSITIONS)
-    played = Played.of(sources, constants, provider, meant_fit, season)
+    played = PassLog.of(sources, constants, provider, meant_fit, season)
     passes = played.passes
     if team is not None:  # before the sampling, which a slip of the pen shouldn't waste
         passes = passes[passes["team"] == find_team(team, sorted(passes["team"].unique()))]
     if (most := played.passes["player_id"].value_counts().max()) < min_passes:
-        raise InputError(
-            f"Nobody has {min_passes:,} passes. The most is {most:,}.", see=["min_passes"]
-        )
-    ratings = Ratings.of(played, fit_for(played, fit, save, force, seed))
+        fault = f"Nobody has {min_passes:,} passes. The most is {most:,}."
+        raise InputError(fault, see=["min_passes"])
+    ratings = Ratings.of(played, played.fitted(fit, save, force, seed))
     if ratings.players["league"].nunique() > 1:
         tell(ACROSS_LEAGUES)
     table = ratings.table(interval)
@@ -105,3 +112,98 @@ def passers(
             "No player meets all of those conditions.", see=["position", "team", "min_passes"]
         )
     return in_order(table[is_listed])
+
+
+@dataclass(frozen=True)
+class PasserComparison:
+    """What `compare_passers` finds.
+
+    Attributes
+    ----------
+    players : DataFrame
+        Their rows of `passers`, with the chance that each is the best of them: `p_best` by
+        `above`, and `p_best_own` without their teams' parts.
+    pairs : DataFrame
+        `player, other`, the `difference` in `above` with its interval, and the chances `p_better`
+        and `p_better_own`.
+    parts : DataFrame
+        By zone and direction: `player, player_id, by, part, passes`, and `above` and `own` with
+        their intervals.
+    relative_to : str
+        What the ratings are measured against.
+    interval : float
+        The probability that each interval holds.
+    """
+
+    players: pd.DataFrame
+    pairs: pd.DataFrame
+    parts: pd.DataFrame
+    relative_to: str
+    interval: float
+
+
+def compare_passers(
+    sources: PassSources,
+    players: Sequence[str],
+    fit: FitSource | None = None,
+    *,
+    save: str | Path | None = None,
+    force: bool = False,
+    meant_fit: FitSource | None = None,
+    constants: Constants = DEFAULT_CONSTANTS,
+    provider: str | None = None,
+    interval: float = DEFAULT_INTERVAL,
+    seed: int | None = None,
+    season: Season | None = None,
+) -> PasserComparison:
+    """Sets passers side by side, with the chance that one is better, and where.
+
+    Parameters
+    ----------
+    sources, fit, save, force, meant_fit, constants, provider, interval, seed, season
+        As for `passers`. Give the whole league, since it sets what is expected.
+    players
+        Two or more names or ids. Case and accents don't matter, and a surname will do if only
+        one player has it.
+
+    Returns
+    -------
+    PasserComparison
+
+    Examples
+    --------
+    >>> passes.compare_passers("season.zip", ["de bruyne", "Ozil"], "fits/league.nc").pairs
+    """
+    tails(interval)
+    if isinstance(players, str) or len(players) < 2:
+        raise InputError("A comparison needs two or more players.")
+    played = PassLog.of(sources, constants, provider, meant_fit, season)
+    roster = played.roster()
+    ids = [find_player(str(name), roster) for name in players]
+    if twice := [key for key in ids if ids.count(key) > 1]:
+        raise InputError(f"{printable(roster['player'][twice[0]])} is named more than once.")
+    return compared(Ratings.of(played, played.fitted(fit, save, force, seed)), ids, interval)
+
+
+def compared(ratings: Ratings, ids: Sequence[str], interval: float) -> PasserComparison:
+    rows, chosen = ratings.players.index.get_indexer(pd.Index(ids)), ratings.players.loc[list(ids)]
+    above, own = (ratings.per_hundred[name][:, rows] for name in ("above", "own"))
+    names = chosen["player"]
+    names = names.mask(names.duplicated(keep=False), names + " (" + chosen["team"] + ")")
+    best = {
+        name: np.bincount(draws.argmax(axis=1), minlength=len(ids)) / len(draws)
+        for name, draws in (("p_best", above), ("p_best_own", own))
+    }
+    one, other = np.triu_indices(len(ids), 1)
+    pairs = pd.DataFrame({"player": names.array[one], "other": names.array[other]}).assign(
+        **estimate("difference", above[:, one] - above[:, other], interval),
+        p_better=(above[:, one] > above[:, other]).mean(axis=0),
+        p_better_own=(own[:, one] > own[:, other]).mean(axis=0),
+    )
+    parts = ratings.parts(ids, interval)
+    parts.insert(0, "player", parts["player_id"].map(names))
+    notes = [ACROSS_POSITIONS] * (chosen["position"].nunique() > 1)
+    notes += [ACROSS_LEAGUES] * (chosen["league"].nunique() > 1)
+    usual = "Each is rated against an average player of that position and league, on their passes."
+    table = ratings.table(interval).iloc[rows].reset_index(drop=True).assign(**best)
+    return PasserComparison(table, pairs, parts, " ".join(notes) or usual, interval)

@@ -1,10 +1,10 @@
-"""From events to a fit of the `events` model."""
+"""From passes to a fit of the `events` model."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,38 +12,46 @@ import pymc as pm
 import xarray as xr
 
 from bayesfoot.data.events.reading import EventSources, listed_sources, read_events
-from bayesfoot.data.notices import listed
 from bayesfoot.errors import InputError
-from bayesfoot.inference.sampling import Sampler
+from bayesfoot.inference.compiling import compile_model
+from bayesfoot.inference.hierarchy import POOLS, Pool, add_pools
+from bayesfoot.inference.sampling import Sampler, sample, top_level
 from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.inference.storage import describe
 from bayesfoot.passing.models.events import FAMILY
 from bayesfoot.passing.models.events.checks import data_groups
-from bayesfoot.passing.models.events.difficulty import fit_difficulty
-from bayesfoot.passing.models.events.hierarchy import Hierarchy
-from bayesfoot.passing.models.events.table import pass_table
+from bayesfoot.passing.models.events.hierarchy import EFFECTS, Hierarchy, rough_spread
+from bayesfoot.passing.models.events.table import pass_hashes, pass_table, source_names
 from bayesfoot.text import counted
 
 log = logging.getLogger(__name__)
 
+SAMPLER: dict[str, Any] = {"draws": 750, "tune": 250, "target_accept": 0.8}
+
 
 @dataclass(frozen=True)
 class EventAnalysis:
-    """A `pass_table` and a specification, not yet sampled."""
+    """A `pass_table` and a specification, not yet sampled.
+
+    If the passes have a column `log_odds`, that is their difficulty. It came from the `meant` fit
+    of that description, or else from these `coefficients` of another fit.
+    """
 
     passes: pd.DataFrame
     spec: ModelSpec
     source: str = "a table"
+    meant: str = ""
+    coefficients: np.ndarray = field(default_factory=lambda: np.empty(0))
+
+    def __post_init__(self) -> None:
+        if (complete := self.passes["complete"]).nunique() < 2:
+            fate = "is complete" if complete.all() else "failed"
+            raise InputError(f"Every one of these passes {fate}, and the model needs both.")
 
     @classmethod
     def of(cls, events: EventSources, model: str | Path | ModelSpec = FAMILY) -> "EventAnalysis":
         spec, sources = load_spec(model, [FAMILY]), listed_sources(events)
-        passes = pass_table(read_events(sources))
-        if passes["complete"].nunique() < 2:
-            fate = "is complete" if passes["complete"].all() else "failed"
-            raise InputError(f"Every pass in these events {fate}, and the model needs both.")
-        names = (one.name if isinstance(one, Path) else "a table" for one in sources)
-        return cls(passes, spec, listed(names, 3))
+        return cls(pass_table(read_events(sources)), spec, source_names(sources))
 
     @property
     def name(self) -> str:
@@ -51,36 +59,74 @@ class EventAnalysis:
 
     @cached_property
     def data_hash(self) -> str:
-        # `table_hash` writes every cell as text, which for a season takes too long.
-        rows = self.passes[["match", "period", "time", "player_id", "x", "y", "complete"]].round(2)
-        hashes = np.sort(pd.util.hash_pandas_object(rows, index=False).to_numpy())
-        return sha256(hashes.astype("<u8").tobytes()).hexdigest()
+        return pass_hashes(self.passes)["data_hash"]
 
     @cached_property
-    def _stages(self) -> tuple[np.ndarray, Hierarchy]:
+    def hierarchy(self) -> Hierarchy:
         log.info(f"Finding the difficulty of {counted(len(self.passes), 'pass')}")
-        coefficients, log_odds = fit_difficulty(self.passes, self.spec)
-        return coefficients, Hierarchy.of(self.passes, log_odds, self.spec)
+        return Hierarchy.of(self.passes, self.spec)
 
-    def pymc_model(self) -> pm.Model:
-        return self._stages[1].pymc_model()
+    def pymc_model(self, *, by_appearance: bool = False) -> pm.Model:
+        """Build the model pass by pass, or `by_appearance`, which is far quicker to sample."""
+        spec, hierarchy, appearances = self.spec, self.hierarchy, self.hierarchy.appearances
+        coords = {dim: list(appearances.labels[name]) for name, dim in EFFECTS.items()}
+        with pm.Model(coords=coords) as model:
+            top_level(spec, "position_effect", dims="position")
+            by_position = top_level(spec, "sd_passer", dims="position")
+            spread = {"passer": by_position[appearances.code_for("position", "passer")]}
+            spread |= {name: top_level(spec, f"sd_{name}") for name in ("team", "opponent", "side")}
+            add_pools([self._pool(name, sd) for name, sd in spread.items()])
+            shift = appearances.shift(model)
+            if by_appearance:
+                pm.Potential("appearances", hierarchy.log_likelihood(shift).sum())
+            else:
+                model.add_coord("pass", range(len(self.passes)))
+                log_odds = hierarchy.log_odds + shift[appearances.of_pass]
+                complete = self.passes["complete"].to_numpy(bool)
+                pm.Bernoulli("complete", logit_p=log_odds, observed=complete, dims="pass")
+        return model
+
+    def _pool(self, name: str, spread: Any) -> Pool:
+        """Centre each effect by the share of its variance that the passes resolve, at the least."""
+        information = np.bincount(
+            self.hierarchy.appearances.codes[name], self.hierarchy.information
+        )
+        ratio = information * (0.7 * rough_spread(self.spec, name)) ** 2
+        # A few effects say little of their spread, and make a funnel.
+        informed = ratio / (1 + ratio) * len(ratio) / (len(ratio) + 3)
+        # A squad's passers don't sum to zero: a team may happen to have good ones, and that
+        # uncertainty belongs in its effect and in theirs.
+        if name in ("team", "opponent") and len(ratio) > 1:
+            return Pool(f"{name}_effect", spread, name, True, informed.mean() ** 2)
+        return Pool(f"{name}_effect", spread, EFFECTS[name], False, informed)
 
     def sample(self, **settings: float | None) -> xr.DataTree:
-        """The fit, sound or not. `settings` are those of `Sampler`."""
-        Sampler().given(**settings)  # refuses bad ones before the work
-        (coefficients, hierarchy), passes = self._stages, self.passes
-        fit = hierarchy.sample(**settings)
-        fit["difficulty"] = xr.Dataset({"coefficient": ("column", coefficients)})
+        """Return the fit, sound or not. `settings` are those of `Sampler`."""
+        sampler, passes = Sampler(**SAMPLER).given(**settings), self.passes
+        compiled = compile_model(self.pymc_model(by_appearance=True))
+        centred = compiled.with_data(centring=np.ones(len(compiled.coords[POOLS])))
+        reported = [*self.spec.priors, "team_effect", "opponent_effect"]
+        fit = sample(centred, self.spec, reported, sampler, pilot=False)
+        fit["posterior"] = fit["posterior"].to_dataset().astype("float32")
         log.info("Simulating the passes, for the checks")
-        for name, group in data_groups(fit, passes, hierarchy).items():
+        for name, group in data_groups(fit, passes, self.hierarchy).items():
             fit[name] = group
-        number, matches = counted(len(passes), "pass"), counted(passes["match"].nunique(), "match")
-        players = counted(passes["player_id"].nunique(), "player")
+        appearances = self.hierarchy.appearances
+        positions = appearances.labels["position"][appearances.code_for("position", "passer")]
+        counts = np.bincount(appearances.codes["passer"][appearances.of_pass])
+        players = {"position": ("player", list(positions)), "passes": ("player", counts)}
+        fit["players"] = xr.Dataset(players, {"player": list(appearances.labels["passer"])})
+        if len(coefficients := np.r_[self.coefficients, self.hierarchy.coefficients]):
+            fit["difficulty"] = xr.Dataset({"coefficient": ("column", coefficients)})
+        fit.attrs |= pass_hashes(passes) | {"meant": self.meant}
+        title = f"{counted(len(passes), 'pass')} in {counted(passes['match'].nunique(), 'match')}"
+        judged = f", with the difficulty that {'`meant`' if self.meant else 'another fit'} gave"
         return describe(
             fit,
             kind="events",
-            title=f"{number} in {matches}",
-            evidence=f"The evidence is {number} in open play, by {players} in {matches}.",
-            source=f"Events in {self.source}",
+            title=title,
+            evidence=f"The evidence is {title}, in open play, by {counted(len(counts), 'player')}"
+            f"{judged * ('log_odds' in passes)}.",
+            source=f"{'Kick tables' if self.meant else 'Events'} in {self.source}",
             data_hash=self.data_hash,
         )

@@ -1,127 +1,171 @@
-"""Passers within their positions, teams, opponents and matches, given each pass's difficulty."""
+"""Passers within their positions, teams, opponents and matches: effects and likelihood."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pymc as pm
-import pytensor.tensor as pt
-import xarray as xr
-from scipy import sparse
-from scipy.special import expit, log_expit, logit
+from scipy import linalg, optimize, sparse
+from scipy.special import expit, log_expit
 
-from bayesfoot.inference.compiling import compile_model
-from bayesfoot.inference.hierarchy import POOLS, Pool, add_pools
-from bayesfoot.inference.sampling import Sampler, sample, top_level
 from bayesfoot.inference.spec import ModelSpec
-from bayesfoot.passing.models.events.cells import EFFECTS, Cells
-from bayesfoot.passing.models.events.mode import joint_mode, rough_spread
+from bayesfoot.passing.models.events import difficulty
+from bayesfoot.passing.models.events.table import UNKNOWN
 
-SAMPLER: dict[str, Any] = {"draws": 750, "tune": 250, "target_accept": 0.8}
+# Each effect, and its dimension.
+EFFECTS = {"position": "position", "passer": "player"} | {
+    x: x for x in ("team", "opponent", "side")
+}
+_SAMPLE = 15_000  # passes from which the difficulty's curvature is estimated
 _SUREST = 12.0  # log odds; a given chance of 0 or 1 would make one pass decide everything
+_TRUSTED = 1.5  # log odds from its centre, within which a Taylor series is used in full
 
 
 @dataclass(frozen=True)
-class CellLikelihood:
-    """The log-likelihood of each cell's passes, as a function of the shift in their log odds.
+class Appearances:
+    """Groups of passes that share all their effects: one player's, in one match.
 
-    Their sum is taken as a shifted binomial with the same three cumulants at `centre` (Peköz et
-    al., 2009). That costs one term a cell, and is exact if its passes are equally hard.
+    `of_pass` numbers each pass's appearance. By effect, `codes` are each appearance's place among
+    the `labels`. A player's position is the commonest of those logged.
     """
 
-    centre: np.ndarray
-    at_centre: np.ndarray
-    trials: np.ndarray
-    successes: np.ndarray
-    log_odds: np.ndarray
-    information: np.ndarray
+    of_pass: np.ndarray
+    codes: dict[str, np.ndarray]
+    labels: dict[str, pd.Index]
 
     @classmethod
-    def of(
-        cls, cells: Cells, log_odds: np.ndarray, complete: np.ndarray, centre: np.ndarray
-    ) -> "CellLikelihood":
-        p = expit(shifted := log_odds + centre[cells.cell])
-        variance = cells.total(p * (1 - p))
-        chance = cells.total(p * p * (1 - p)) / variance
-        trials = variance / (chance * (1 - chance))
-        successes = cells.total(complete - p) + trials * chance
-        at_centre = cells.total(log_expit(np.where(complete, shifted, -shifted)))
-        return cls(centre, at_centre, trials, successes, logit(chance), variance)
+    def of(cls, passes: pd.DataFrame) -> "Appearances":
+        of_pass = passes.groupby(["match", "team", "player_id"], observed=True).ngroup().to_numpy()
+        first = passes.iloc[np.unique(of_pass, return_index=True)[1]]
+        logged = passes[passes["position"] != UNKNOWN].groupby(["player_id", "position"]).size()
+        usual = logged.sort_values(kind="stable").reset_index().groupby("player_id")["position"]
+        position = first["player_id"].map(usual.last()).astype("str").fillna(UNKNOWN)
+        side = first["match"] + ": " + first["team"]
+        columns = (position, first["player_id"], first["team"], first["opponent"], side)
+        found = zip(*(pd.factorize(column, sort=True) for column in columns), strict=True)
+        return cls(of_pass, *(dict(zip(EFFECTS, part, strict=True)) for part in found))
 
-    def __call__(self, shift: Any, xp: Any = np) -> Any:
-        def binomial(odds: Any, xp: Any) -> Any:
-            softplus = pt.softplus(odds) if xp is pt else np.logaddexp(0, odds)
-            return self.successes * odds - self.trials * softplus
+    def total(self, by_pass: np.ndarray | None = None) -> np.ndarray:
+        return np.bincount(self.of_pass, by_pass)
 
-        constant = self.at_centre - binomial(self.log_odds, np)
-        return constant + binomial(shift + (self.log_odds - self.centre), xp)
+    def code_for(self, effect: str, of_each: str) -> np.ndarray:
+        """Return, say, the code of the `position` of each `passer`."""
+        return self.codes[effect][np.unique(self.codes[of_each], return_index=True)[1]]
+
+    def shift(self, effects: Any) -> Any:
+        """Sum each appearance's effects, from a mapping of PyTensor variables or of arrays."""
+
+        def spread(effect: str, over: str) -> Any:
+            return effects[f"{effect}_effect"][..., self.code_for(effect, over)]
+
+        # Players and sides are far fewer than appearances, so their sums are taken first.
+        player = effects["passer_effect"] + spread("position", "passer")
+        side = effects["side_effect"] + spread("team", "side") + spread("opponent", "side")
+        return player[..., self.codes["passer"]] + side[..., self.codes["side"]]
+
+
+def rough_spread(spec: ModelSpec, effect: str) -> float:
+    """Return the standard deviation of an effect that its prior makes typical."""
+    if effect == "position":
+        return float(spec.priors["position_effect"].distribution.std())
+    return float(spec.priors[f"sd_{effect}"].distribution.median())
+
+
+def effect_design(appearances: Appearances, spec: ModelSpec) -> sparse.csr_array:
+    """Return a row per appearance and a column per effect, scaled to a standard normal prior."""
+    blocks = [
+        rough_spread(spec, name)
+        * sparse.eye_array(len(labels), format="csr")[appearances.codes[name]]
+        for name, labels in appearances.labels.items()
+    ]
+    return sparse.hstack(blocks, format="csr")
 
 
 @dataclass(frozen=True)
 class Hierarchy:
-    """Passes with their difficulty, ready to sample."""
+    """Passes with their difficulty, in `log_odds`, and the mode of each appearance's shift.
 
-    cells: Cells
+    `coefficients` are the difficulty's, and are empty if it was given. `taylor` holds the first
+    five coefficients of each appearance's log-likelihood, as a series about `mode`.
+    """
+
+    appearances: Appearances
     log_odds: np.ndarray
-    complete: np.ndarray
-    spec: ModelSpec
+    coefficients: np.ndarray
+    mode: np.ndarray
+    taylor: np.ndarray
 
     @classmethod
-    def of(cls, passes: pd.DataFrame, log_odds: np.ndarray, spec: ModelSpec) -> "Hierarchy":
-        bounded = np.asarray(log_odds, float).clip(-_SUREST, _SUREST)
-        return cls(Cells.of(passes), bounded, passes["complete"].to_numpy(bool), spec)
+    def of(cls, passes: pd.DataFrame, spec: ModelSpec) -> "Hierarchy":
+        """Fit the difficulty, unless the passes have a column `log_odds`."""
+        appearances, complete = Appearances.of(passes), passes["complete"].to_numpy(bool)
+        coefficients, log_odds, mode = _joint_mode(passes, appearances, spec)
+        p = expit(shifted := log_odds + mode[appearances.of_pass])
+        at_mode, variance = log_expit(np.where(complete, shifted, -shifted)), p * (1 - p)
+        higher = variance * [np.full(len(p), -1 / 2), (2 * p - 1) / 6, (6 * variance - 1) / 24]
+        taylor = np.array([appearances.total(term) for term in (at_mode, complete - p, *higher)])
+        return cls(appearances, log_odds, coefficients, mode, taylor)
 
-    @cached_property
-    def likelihood(self) -> CellLikelihood:
-        none = sparse.csr_array((len(self.log_odds), 0))
-        mode = joint_mode(none, np.ones(0), self.log_odds, self.complete, self.cells, self.spec)
-        return CellLikelihood.of(self.cells, self.log_odds, self.complete, mode.shift)
+    @property
+    def information(self) -> np.ndarray:
+        """The Fisher information about each appearance's shift."""
+        return -2 * self.taylor[2]
 
-    def pymc_model(self, *, by_cell: bool = False) -> pm.Model:
-        """Pass by pass, or `by_cell`, which has the same variables and is far quicker."""
-        cells, spec = self.cells, self.spec
-        coords = {dim: list(cells.labels[name]) for name, dim in EFFECTS.items()}
-        with pm.Model(coords=coords) as model:
-            top_level(spec, "position_effect", dims="position")
-            spread = {"passer": top_level(spec, "sd_passer", dims="position")}
-            spread["passer"] = spread["passer"][cells.position_of_passer]
-            spread |= {name: top_level(spec, f"sd_{name}") for name in ("team", "opponent", "side")}
-            add_pools([self._pool(name, sd) for name, sd in spread.items()])
-            shift = sum(model[f"{name}_effect"][cells.codes[name]] for name in EFFECTS)
-            if by_cell:
-                pm.Potential("cells", self.likelihood(shift, pt).sum())
-            else:
-                model.add_coord("pass", range(len(cells.cell)))
-                log_odds = self.log_odds + pt.as_tensor(shift)[cells.cell]
-                pm.Bernoulli("complete", logit_p=log_odds, observed=self.complete, dims="pass")
-        return model
+    def log_likelihood(self, shift: Any) -> Any:
+        """Return that of each appearance's passes, to fourth order in the shift of their log odds.
 
-    def _pool(self, name: str, spread: Any) -> Pool:
-        # A squad's passers don't sum to zero: a team may happen to have good ones, and that doubt
-        # belongs in its effect and in theirs.
-        if name in ("team", "opponent") and len(self.cells.labels[name]) > 1:
-            return Pool(f"{name}_effect", spread, name, True, self._informed(name).mean() ** 2)
-        return Pool(f"{name}_effect", spread, EFFECTS[name], False, self._informed(name))
+        It needs no exponential. Far from the mode it is a parabola, so that it stays bounded.
+        """
+        near = (step := shift - self.mode).clip(-_TRUSTED, _TRUSTED)
+        at_mode, first, second, third, fourth = self.taylor
+        return at_mode + step * (first + step * (second + near * (third + near * fourth)))
 
-    def _informed(self, name: str) -> np.ndarray:
-        """The share of each effect's variance that the passes resolve, if its spread is low."""
-        information = np.bincount(self.cells.codes[name], self.likelihood.information)
-        ratio = information * (0.7 * rough_spread(self.spec, name)) ** 2
-        pools = len(ratio)  # a few effects say little of their spread, and make a funnel
-        return ratio / (1 + ratio) * pools / (pools + 3)
 
-    def sample(self, **settings: float | None) -> xr.DataTree:
-        sampler = Sampler(**SAMPLER, pilot=False).given(**settings)
-        compiled = compile_model(self.pymc_model(by_cell=True))
-        centred = compiled.with_data(centring=np.ones(len(compiled.coords[POOLS])))
-        reported = [*self.spec.priors, "team_effect", "opponent_effect"]
-        fit, cells = sample(centred, self.spec, reported, sampler), self.cells
-        fit["posterior"] = fit["posterior"].to_dataset().astype("float32")
-        players = {
-            "position": ("player", list(cells.labels["position"][cells.position_of_passer])),
-            "passes": ("player", np.bincount(cells.codes["passer"][cells.cell])),
-        }
-        fit["players"] = xr.Dataset(players, {"player": list(cells.labels["passer"])})
-        return fit
+def _joint_mode(
+    passes: pd.DataFrame, appearances: Appearances, spec: ModelSpec
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the most probable coefficients, their log odds, and each appearance's shift.
+
+    They are found together, or the passes that good teams play would seem easy, and take the
+    teams' credit. The search is in coordinates that a sample's curvature makes nearly round.
+    """
+    if is_given := "log_odds" in passes:
+        design, spreads = sparse.csr_array((len(passes), 0)), np.ones(0)
+    else:
+        design, spreads = difficulty.design(passes), difficulty.prior_spreads(passes, spec)
+    effects, count, sizes = effect_design(appearances, spec), len(spreads), appearances.total()
+    weight = 0.1  # about p(1 − p); it sets only the speed
+    few = design[:: (step := len(passes) // _SAMPLE + 1)]
+    root = linalg.cholesky(step * weight * (few.T @ few).toarray() + np.diag(spreads**-2.0))
+    scale = (1 + effects.power(2).T @ (weight * sizes)) ** -0.5
+    sign = np.where(passes["complete"], 1.0, -1.0)
+    # Where there are terms, the general level is theirs, and the effects average zero.
+    mean = effects.T @ sizes / len(passes) * (not is_given)
+
+    def unpacked(point: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, Any]:
+        coefficients = linalg.solve_triangular(root, point[:count], check_finite=False)
+        shift = effects @ (standard := scale * point[count:]) - mean @ standard
+        if is_given:
+            return coefficients, passes["log_odds"].to_numpy().clip(-_SUREST, _SUREST), shift, 1.0
+        total = (design @ coefficients.astype(np.float32)).astype(float)
+        log_odds, steepness = difficulty.link(total, spec)
+        return coefficients, log_odds, shift, steepness
+
+    def cost(point: np.ndarray) -> tuple[float, np.ndarray]:
+        (coefficients, log_odds, shift, steepness), standard = (
+            unpacked(point),
+            scale * point[count:],
+        )
+        chance = expit(sign * (log_odds + shift[appearances.of_pass])).clip(1e-300)
+        error, of_prior = sign * (chance - 1), coefficients / spreads**2
+        by_coefficient = design.T @ (steepness * error).astype(np.float32) + of_prior
+        gradient = np.r_[
+            linalg.solve_triangular(root, by_coefficient, trans="T", check_finite=False),
+            scale * (effects.T @ appearances.total(error) - mean * error.sum() + standard),
+        ]
+        return (coefficients @ of_prior + standard @ standard) / 2 - np.log(chance).sum(), gradient
+
+    options = {"maxcor": 40, "ftol": 0, "gtol": 0.03, "maxiter": 500}
+    start = np.zeros(count + len(scale))
+    found = optimize.minimize(cost, start, jac=True, method="L-BFGS-B", options=options)
+    return unpacked(found.x)[:3]

@@ -16,7 +16,7 @@ _MEANINGS = {
 
 
 def per_hundred(fit: xr.DataTree, variable: str) -> np.ndarray:
-    """Draws of a small effect on the log odds, as completions in 100 of the fit's passes."""
+    """Return draws of a small effect on the log odds, as completions in 100 of the fit's passes."""
     return flat_draws(fit, variables=[variable])[variable] * fit["completions"].attrs["slope"]
 
 
@@ -27,19 +27,15 @@ def spread_table(fit: xr.DataTree, interval: float) -> pd.DataFrame:
     } | _MEANINGS
     names = ["sd_passer", *_MEANINGS]
     draws = np.column_stack([flat_draws(fit, variables=[name])[name] for name in names])
-    values = estimate("value", draws, interval)
-    return pd.DataFrame(
-        {"parameter": list(meanings), **values, "unit": "log odds", "meaning": meanings.values()}
-    )
+    table = pd.DataFrame({"parameter": list(meanings), **estimate("value", draws, interval)})
+    return table.assign(unit="log odds", meaning=list(meanings.values()))
 
 
 def team_table(fit: xr.DataTree, interval: float) -> pd.DataFrame:
-    """What each team adds to its own passes' completion, and to that of passes against it."""
+    """Return what each team adds to the completion of its `own` passes, and those `against` it."""
+    labels = fit["posterior"].indexes
     own, against = (
-        pd.DataFrame(
-            estimate(name, per_hundred(fit, f"{dim}_effect"), interval),
-            fit["posterior"].indexes[dim],
-        )
+        pd.DataFrame(estimate(name, per_hundred(fit, f"{dim}_effect"), interval), labels[dim])
         for name, dim in (("own", "team"), ("against", "opponent"))
     )
     return own.join(against).sort_values("own", ascending=False).reset_index(names="team")

@@ -1,5 +1,8 @@
 """The passes in an event table, each with only what was known when it was struck."""
 
+from hashlib import sha256
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
@@ -13,7 +16,7 @@ from bayesfoot.data.events.columns import (
     STOPPAGES,
 )
 from bayesfoot.data.events.score import margins_at
-from bayesfoot.data.notices import tell
+from bayesfoot.data.notices import listed, tell
 from bayesfoot.errors import InputError
 from bayesfoot.text import counted
 
@@ -35,9 +38,9 @@ _ZONE = (17.5, 17.0)  # m along and across, within which a direction is borrowed
 
 
 def pass_table(events: pd.DataFrame) -> pd.DataFrame:
-    """A row per pass or cross in open play, under its index in `events`.
+    """Return a row per pass or cross in open play, under its index in `events`.
 
-    Only `complete` tells what came of it. docs/event-model.md says what the other columns are.
+    Only `complete` tells what came of it. docs/pass-models.md says what the other columns are.
     """
     play = events[events["type"].isin({"pass", *_PLAYS}) & (events["period"] != SHOOT_OUT_PERIOD)]
     # A cross that is blocked has no height, so the lack of one would tell the outcome.
@@ -61,8 +64,27 @@ def pass_table(events: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def pass_hashes(passes: pd.DataFrame) -> dict[str, str]:
+    """Return a hash of which passes these are, and one of all else that is known about them.
+
+    `table_hash` writes every cell as text, which for a season takes too long.
+    """
+
+    def digest(columns: list[str]) -> str:
+        rows = pd.util.hash_pandas_object(passes[columns].round(2), index=False).to_numpy()
+        return sha256(np.sort(rows).astype("<u8").tobytes()).hexdigest()
+
+    identity = ["match", "period", "time", "player_id", "x", "y", "complete"]
+    inputs = sorted({*passes} - {"date", "player", "added", "log_odds"})
+    return {"data_hash": digest(identity), "inputs_hash": digest(inputs)}
+
+
+def source_names(sources: list) -> str:
+    return listed((one.name if isinstance(one, Path) else "a table" for one in sources), 3)
+
+
 def _people(play: pd.DataFrame) -> pd.Series:
-    """Across teams an id needs the same name, since shirts and two providers' ids clash."""
+    """Return an id for each player. Across teams it needs the same name, since ids may clash."""
     ids = play["player_id"]
     name = play.groupby(["team", "player_id"])["player"].transform("first")
     name = name.str.replace(r" \(.*\)$", "", regex=True)  # a namesake's id
@@ -92,7 +114,7 @@ def _opponents(play: pd.DataFrame, events: pd.DataFrame) -> pd.Series:
 
 
 def _play_before(play: pd.DataFrame, what: pd.Series) -> dict[str, object]:
-    """The last two events, how the ball came, and how long the side has had it."""
+    """Return the last two events, how the ball came, and how long the side has had it."""
     rows = np.arange(len(play))
     period = play.groupby(["match", "period"], sort=False).ngroup().to_numpy()
     team, time = pd.factorize(play["team"])[0], play["time"].to_numpy()
@@ -128,7 +150,7 @@ def _play_before(play: pd.DataFrame, what: pd.Series) -> dict[str, object]:
 
 
 def _directions(passes: pd.DataFrame, ends: pd.DataFrame) -> pd.Series:
-    """In radians, anticlockwise from straight upfield. Empty in a match that logs no ends.
+    """Return radians anticlockwise from straight upfield, or NaN in a match that logs no ends.
 
     A pass with no end was nearly always blocked. Dropping it, or marking it, would excuse that
     failure, so it borrows the direction of the last like pass from the same part of the pitch.

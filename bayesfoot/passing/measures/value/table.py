@@ -1,6 +1,5 @@
-"""What a pass is worth: before its outcome, and after."""
+"""The value of passes, before their outcomes and after, by pass, player or team."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Literal
 
@@ -16,26 +15,19 @@ from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.passing.fits import MEANT_FIT, fit_for, meant_posterior, pass_posterior
 from bayesfoot.passing.matches import kick_matches
-from bayesfoot.passing.measures import squads
+from bayesfoot.passing.measures import by_player, team_success
 from bayesfoot.passing.measures.efficiency import efficiency_table, reception_tallies
-from bayesfoot.passing.measures.team_success import read_signs, signs_in_events, with_signs
-from bayesfoot.passing.measures.value_constants import DEFAULT_CONSTANTS, Constants, state_value
-from bayesfoot.passing.measures.value_stakes import (
-    meant_stakes,
-    struck_stakes,
-    worth_after,
-    worth_before,
+from bayesfoot.passing.measures.value.model import (
+    DEFAULT_CONSTANTS,
+    Constants,
+    StateValue,
+    state_value,
 )
-from bayesfoot.passing.measures.value_surface import StateValue
+from bayesfoot.passing.measures.value.stakes import as_played, meant_stakes, struck_stakes
 from bayesfoot.passing.models.meant.posterior import MeantPosterior
-from bayesfoot.passing.models.meant.scenes import Scenes
 from bayesfoot.passing.models.protocol import PassPosterior, in_batches
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
 from bayesfoot.passing.situations import Situations
-
-type Measure = Callable[[Kicks, PassPosterior, StateValue, float], pd.DataFrame]
-
-VALUES = ("value", "gain")
 
 
 def value(
@@ -88,14 +80,14 @@ def value(
         expectations, and `added` is the gain that came about, where the outcome is known. By
         player or team: the mean `value` and `gain` of a pass, each pooled and `_raw`. A team also
         has its total `efficiency`, and a `rank` by value. A player has `gain_above`, the gain
-        beyond that usual for his places and position, and a `rank` in his position by it. Ranks
-        are missing where the data can't tell the rows apart.
+        beyond that usual for the same places and position, and a `rank` in the position by it.
+        Ranks are missing where the data can't tell the rows apart.
 
     Examples
     --------
     >>> passes.value(passes.example())[["player", "value", "gain"]]
     """
-    squads.check_grouping(by, ("pass", "player", "team"), interval)
+    by_player.check_grouping(by, ("pass", "player", "team"), interval)
     if by != "team" and (teams is not None or events is not None):
         raise InputError(
             "Shots, passes and standing are compared by team, so group by team.", see=["by"]
@@ -104,85 +96,74 @@ def value(
         posterior: PassPosterior | None = meant_posterior(MEANT_FIT if fit is None else fit)
     else:
         posterior = None if fit is None else pass_posterior(fit, seed)
-    work = partial(partial, _of_match, posterior, state_value(constants), interval, seed)
-    matches, season = kick_matches(kicks), season or Season()
-    if by == "pass":
-        return season.table(matches, work(pass_values))
-    if by == "player":
-        tallies = season.table(matches, work(_value_tallies))
-        table = squads.above_usual(tallies, "gain", interval)
-        return squads.in_order(table.merge(squads.player_means(tallies, VALUES, interval)))
-
-    signs = None if teams is None else read_signs(teams)
+    matches = kick_matches(kicks)
+    signs = None if teams is None else team_success.read_signs(teams)
     if events is not None:
-        counted = signs_in_events(read_events(events), [match.name for match in matches])
+        counted = team_success.signs_in_events(read_events(events), [one.name for one in matches])
         signs = counted if signs is None else signs.combine_first(counted)
-    table = _team_table(season.table(matches, work(_value_and_reception_tallies)), interval)
-    return table if signs is None else with_signs(table, signs)
+    work = partial(_of_match, posterior, state_value(constants), by, interval, seed)
+    rows = (season or Season()).table(matches, work)
+    if by == "pass":
+        return rows
+    if by == "player":
+        measures = ["gain_above", "value", "gain"]
+        return by_player.in_order(
+            by_player.mean_table(by_player.identified(rows), measures, interval)
+        )
+    table = by_player.mean_table(rows.dropna(subset="value"), ["value", "gain"], interval, by)
+    if len(tallies := rows[rows["value"].isna()]):
+        efficiency = efficiency_table(tallies, by, interval).set_index(by).filter(like="total")
+        table = table.join(
+            efficiency.rename(columns=lambda n: n.replace("total", "efficiency")), by
+        )
+    return by_player.in_order(table if signs is None else team_success.with_signs(table, signs))
 
 
 def pass_values(
-    kicks: Kicks,
-    posterior: PassPosterior,
-    state_value: StateValue,
-    interval: float = DEFAULT_INTERVAL,
+    kicks: Kicks, posterior: PassPosterior, f: StateValue, interval: float = DEFAULT_INTERVAL
 ) -> pd.DataFrame:
-    """`value` by pass, for passes in memory."""
+    """Return each pass's `value` with its interval, `gain`, `risk`, `added`, and its chance `p`.
+
+    A pass with an outcome but no known end has the value that the model expects of that outcome.
+    """
 
     def summarised(batch: np.ndarray) -> pd.DataFrame:
-        scenes = Scenes.of(some := kicks.take(batch))
         if isinstance(posterior, MeantPosterior):
-            stakes = meant_stakes(state_value, posterior, some)
+            stakes = meant_stakes(f, posterior, kicks.take(batch))
         elif isinstance(posterior, StruckPosterior):
-            stakes = struck_stakes(state_value, posterior, Situations.of(some))
+            stakes = struck_stakes(f, posterior, Situations.of(kicks.take(batch)))
         else:
             raise InputError(
                 "A pass is valued as it was meant or as it has been struck, so this needs a fit "
                 f"of `meant`, `extended` or `paper`, and not of `{posterior.model.spec.family}`."
             )
-        before = worth_before(state_value, scenes, len(stakes.value)).mean(axis=0, dtype=float)
-        table = pd.DataFrame(estimate("value", stakes.value, interval))
-        after = worth_after(state_value, some, scenes, stakes)
-        risk = ((1 - stakes.complete) * before - stakes.failure).mean(axis=0)
-        return table.assign(gain=table["value"] - before, risk=risk, added=after - before)
+        means = {name: part.mean(axis=0, dtype=float) for name, part in stakes._asdict().items()}
+        return pd.DataFrame(estimate("value", stakes.value, interval) | means)
 
     table = pd.concat(in_batches(summarised, len(kicks)), ignore_index=True)
-    return kicks.with_context(kicks.passes[["match", "pass"]].join(table))
+    p, success, failure = (table.pop(name) for name in ("complete", "success", "failure"))
+    before, outcome = f.before(played := as_played(kicks)), played["outcome"]
+    expected = (success / p.clip(1e-6)).where(outcome == "complete", failure / (1 - p).clip(1e-6))
+    added = pd.Series(f.added(played)).fillna((expected - before).where(outcome.notna()))
+    return table.assign(
+        gain=table["value"] - before, risk=(1 - p) * before - failure, added=added, p=p
+    )
 
 
 def _of_match(
     posterior: PassPosterior | None,
-    state_value: StateValue,
+    f: StateValue,
+    by: str,
     interval: float,
     seed: int | None,
-    measure: Measure,
     kicks: Kicks,
 ) -> pd.DataFrame:
+    """Return a row for each pass and then, by team, the `reception_tallies` if they are known."""
     posterior = posterior or pass_posterior(fit_for(kicks, None, meant=False), seed)
-    return measure(kicks, posterior, state_value, interval)
-
-
-def _value_tallies(
-    kicks: Kicks, posterior: PassPosterior, state_value: StateValue, interval: float
-) -> pd.DataFrame:
-    values = pass_values(kicks, posterior, state_value, interval)
-    return squads.sums(values[[*VALUES, "match", "x", "y"]].join(squads.passers(kicks)), VALUES)
-
-
-def _value_and_reception_tallies(
-    kicks: Kicks, posterior: PassPosterior, state_value: StateValue, interval: float
-) -> pd.DataFrame:
-    """A passer's rows, and then a receiver's if the match says who received."""
-    parts = [_value_tallies(kicks, posterior, state_value, interval).assign(is_passer=True)]
-    if kicks.players["received"].any():
-        parts.append(reception_tallies(kicks, posterior).assign(is_passer=False))
-    return pd.concat(parts, ignore_index=True)
-
-
-def _team_table(tallies: pd.DataFrame, interval: float) -> pd.DataFrame:
-    table = squads.team_means(tallies[tallies["is_passer"]], VALUES, interval)
-    names = {f"total{part}": f"efficiency{part}" for part in ("", "_low", "_high", "_raw")}
-    if len(receptions := tallies[~tallies["is_passer"]]):
-        efficiency = efficiency_table(receptions, "team", interval).rename(columns=names)
-        table = table.merge(efficiency[["team", *names.values()]], on="team", how="left")
-    return squads.in_order(table)
+    values = pass_values(kicks, posterior, f, interval).drop(columns="p")
+    if by == "pass":
+        return kicks.with_context(kicks.passes[["match", "pass"]].join(values))
+    rows = kicks.passes[["match", "x", "y"]].join([values, by_player.passers_of(kicks)])
+    if by == "team" and kicks.players["received"].any():
+        return pd.concat([rows, reception_tallies(kicks, posterior)], ignore_index=True)
+    return rows
