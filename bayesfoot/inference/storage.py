@@ -18,7 +18,7 @@ FORMAT_VERSION = 3
 MIGRATIONS: dict[tuple[int, str], str] = {
     (1, "possession"): "bayesfoot.possession.groups:keep_data",
     (1, "automaton"): "bayesfoot.possession.groups:keep_data",
-    (1, "value"): "bayesfoot.passing.measures.value.fitting:add_rings",
+    (2, "value"): "bayesfoot.passing.measures.value.fitting:add_rings",
 }
 _HDF5_ERRORS = (OSError, ValueError, KeyError, RuntimeError, TypeError, AttributeError)
 _ZEROED_DRAWS = 8

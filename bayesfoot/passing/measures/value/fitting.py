@@ -27,8 +27,9 @@ from bayesfoot.errors import InputError
 from bayesfoot.files import check_writable
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.fits import save_fit
+from bayesfoot.inference.mode import normal_approximation
 from bayesfoot.inference.spec import ModelSpec, load_spec
-from bayesfoot.inference.storage import describe, require_sound, table_hash
+from bayesfoot.inference.storage import describe, table_hash
 from bayesfoot.passing.measures.value.model import (
     CORNER_FLAG,
     DEFAULT_CONSTANTS,
@@ -79,7 +80,7 @@ def bundle_value(wyscout_folder: Path, out: Path) -> Path:
     """Fit the bundled constants to `epl-2017.zip` in the folder, and save them in `out`."""
     league = find_league(DEFAULT_CONSTANTS)
     check_writable(path := out / f"{league.name}-value.nc")
-    require_sound(fit := fit_value(wyscout_folder / f"{league.name}.zip"))
+    fit = fit_value(wyscout_folder / f"{league.name}.zip")
     fit.attrs |= {"title": league.title, "source": league.source}
     return save_fit(fit, path, force=True)
 
@@ -147,13 +148,11 @@ def fit_states(
             f"touch ended in a goal, and a fit needs {FEWEST_GOALS}, or about 15 matches. Check "
             "that there are `x`, `y` and `goal`, or use the bundled constants."
         )
-    draws, converged = _posterior(states, spec, np.random.default_rng(seed))
+    draws = _posterior(states, spec, np.random.default_rng(seed))
     posterior = xr.Dataset({name: (("chain", "draw"), [x]) for name, x in draws.items()})
     rings = _rings(states, StateValue(draws), spec.constants["ring_width"])
     fit = xr.DataTree.from_dict({"posterior": posterior, "observed_data": rings.to_xarray()})
-    problems = "" if converged else "the search for a mode didn't converge"
-    fit.attrs = {"problems": problems, "model": spec.name, "specification": spec.to_json()}
-    fit.attrs["seed"] = seed
+    fit.attrs = {"problems": "", "model": spec.name, "specification": spec.to_json(), "seed": seed}
     metres = np.round(states["place"].to_numpy().real)
     return describe(
         fit,
@@ -179,8 +178,8 @@ def _returns(states: pd.DataFrame) -> tuple[np.ndarray, sparse.csr_array]:
 
 def _posterior(
     states: pd.DataFrame, spec: ModelSpec, rng: np.random.Generator
-) -> tuple[dict[str, np.ndarray], bool]:
-    """Return draws of the constants, and whether their mode was found.
+) -> dict[str, np.ndarray]:
+    """Return draws of the constants, from a normal approximation.
 
     The search is among standard normal scores, each of which stands for a quantile of its prior.
     """
@@ -192,7 +191,7 @@ def _posterior(
     def at(scores: np.ndarray, curves: dict[str, np.ndarray]) -> dict:
         return {n: np.interp(z, _SCORES, curves[n]) for n, z in zip(curves, scores, strict=True)}
 
-    def gradient_and_precision(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def equations(scores: np.ndarray) -> tuple[None, np.ndarray, np.ndarray]:
         values, by_name = value_and_gradient(constants := at(scores, quantiles), *terms)
         gradient = np.array([by_name[name] * slope for name, slope in at(scores, slopes).items()])
         # A return's variance is about the chance of a goal.
@@ -204,18 +203,11 @@ def _posterior(
         excess, axes = eigh(errors @ errors.T, if_independent + 1e-6 * prior)
         whiten = (axes / np.sqrt(excess.clip(1))).T
         response = whiten @ response
-        return response.T @ whiten @ errors.sum(axis=1) - scores, response.T @ response + prior
+        by_score = response.T @ whiten @ errors.sum(axis=1) - scores
+        return None, by_score, response.T @ response + prior
 
-    scores, rate, last = np.zeros(len(prior)), 0.8, np.zeros(len(prior))
-    for _ in range(200):
-        gradient, precision = gradient_and_precision(scores)
-        step = np.linalg.solve(precision, gradient)
-        rate = rate / 2 if step @ last < 0 else min(1.2 * rate, 0.8)  # slower after an overshoot
-        scores, last = (scores + rate * step / abs(step).max(initial=1)).clip(-6, 6), step
-        if converged := step @ gradient < 0.01:
-            break
-    drawn = rng.multivariate_normal(scores, np.linalg.inv(precision), DRAWS)
-    return at(drawn.T, quantiles), converged
+    normal = normal_approximation(equations, np.zeros(len(prior)), tolerance=0.1, longest_step=1)
+    return at(normal.draws(DRAWS, rng).T, quantiles)
 
 
 def _rings(states: pd.DataFrame, f: StateValue, width: float) -> pd.DataFrame:

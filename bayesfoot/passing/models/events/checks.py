@@ -6,7 +6,8 @@ import xarray as xr
 from scipy import sparse
 from scipy.special import expit
 
-from bayesfoot.inference.draws import rounded
+from bayesfoot.inference.analysis import add_pointwise
+from bayesfoot.inference.draws import flat_draws, in_batches
 from bayesfoot.passing.models.events.hierarchy import Hierarchy
 
 REPLICATES = 400
@@ -38,65 +39,58 @@ def _groupings(passes: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def data_groups(fit: xr.DataTree, passes: pd.DataFrame, model: Hierarchy) -> dict[str, xr.Dataset]:
-    """Return the groups that a sampled fit keeps of its passes. None holds a single pass."""
-    posterior, of_pass = fit["posterior"], model.appearances.of_pass
+def add_blocks(fit: xr.DataTree, passes: pd.DataFrame, model: Hierarchy) -> None:
+    """Add ArviZ's pointwise groups, whose points are blocks of appearances.
+
+    A block's completions are drawn from the binomial that has their mean and variance.
+    """
     # About a block to each effect, so that none has much say in the posterior, as PSIS needs.
-    count = min(len(model.mode), posterior.sizes["player"] + posterior.sizes["side"])
-    block = np.arange(len(model.mode)) % count
-    blocks, of_block = sparse.eye_array(count, format="csr")[block], block[of_pass]
+    count = min(len(model.mode), fit["posterior"].sizes["player"] + fit["posterior"].sizes["side"])
+    blocks = sparse.eye_array(count, format="csr")[np.arange(len(model.mode)) % count]
+    observed, step = model.appearances.total(passes["complete"].to_numpy()) @ blocks, 0.05
+    shifts = map(model.appearances.shift, in_batches(flat_draws(fit), 10))
+    near = [
+        [model.log_likelihood(shift + by) @ blocks for by in (-step, 0, step)] for shift in shifts
+    ]
+    below, likelihood, above = np.concatenate(near, axis=1)
+    mean = (observed - (above - below) / (2 * step)).clip(1e-6)
+    variance = ((2 * likelihood - above - below) / step**2).clip(0, 0.99 * mean)
+    tries = np.rint(mean**2 / (mean - variance)).clip(
+        np.ceil(mean - 1e-3).clip(1), model.appearances.total() @ blocks
+    )
+    rng = np.random.default_rng(fit.attrs["seed"])
+    predicted = rng.binomial(tries.astype(int), (mean / tries).clip(max=1)).astype(np.int32)
+    counts = {"observed": observed.astype(np.int32), "predicted": predicted}
+    add_pointwise(fit, "completed", "block", UNIT, **counts, log_likelihood=likelihood)
+
+
+def completions(fit: xr.DataTree, passes: pd.DataFrame, model: Hierarchy) -> xr.Dataset:
+    """Return the `passes` in each `bin`, and their `observed` and `replicated` completions."""
     # Passes that share all their groupings are counted together, which is far quicker.
     alike = (groupings := _groupings(passes)).groupby([*groupings], dropna=False, observed=True)
     pattern, patterns = alike.ngroup().to_numpy(), alike.size().index.to_frame(index=False)
     bins = pd.concat({name: pd.get_dummies(x) for name, x in patterns.items()}, axis="columns")
     bins = bins.loc[:, bins.any()]
-
-    def totals(complete: np.ndarray) -> np.ndarray:
-        """Count completions by block, and then by pattern."""
-        return np.r_[np.bincount(of_block, complete), np.bincount(pattern, complete)]
-
-    chain, draw = posterior["chain"].data, posterior["draw"].data
-    every = max(1, len(chain) * len(draw) // REPLICATES)
     rng, against = np.random.default_rng(fit.attrs["seed"]), np.exp(-model.log_odds, dtype="f")
-    effects = {name: values.to_numpy() for name, values in posterior.data_vars.items()}
-    likelihood, simulated = [], []
-    for at in np.ndindex(len(chain), len(draw)):
-        shift = model.appearances.shift({name: values[at] for name, values in effects.items()})
-        likelihood.append(model.log_likelihood(shift) @ blocks)
-        if at[1] % every == 0:
-            uniform = rng.random(len(passes), np.float32)
-            simulated.append(totals(uniform * (1 + against * np.exp(-shift)[of_pass]) < 1))
-    counts = np.array(
-        [totals(np.ones(len(passes))), totals(passes["complete"].to_numpy()), *simulated]
-    )
-    by_block, by_bin = (
-        x.astype(np.int32) for x in (counts[:, :count], counts[:, count:] @ bins.to_numpy(float))
-    )
-
-    def group(values: np.ndarray, **coords: np.ndarray) -> xr.Dataset:
-        coords |= {"block": np.arange(count)}
-        values = values.reshape([len(labels) for labels in coords.values()])
-        return xr.Dataset({"completed": (tuple(coords), values)}, coords, {"unit": UNIT})
-
-    completions = {
+    totals = [np.bincount(pattern), np.bincount(pattern, passes["complete"])]
+    for odds in np.exp(-model.appearances.shift(flat_draws(fit, REPLICATES)), dtype="f", order="C"):
+        uniform = rng.random(len(passes), np.float32)
+        totals.append(
+            np.bincount(pattern, uniform * (1 + against * odds[model.appearances.of_pass]) < 1)
+        )
+    counts = (np.array(totals) @ bins.to_numpy(float)).astype(np.int32)
+    variables = {
         "measure": ("bin", [measure for measure, _ in bins]),
         "label": ("bin", [label for _, label in bins]),
-        "passes": ("bin", by_bin[0]),
-        "observed": ("bin", by_bin[1]),
-        "replicated": (("replicate", "bin"), by_bin[2:]),
+        "passes": ("bin", counts[0]),
+        "observed": ("bin", counts[1]),
+        "replicated": (("replicate", "bin"), counts[2:]),
     }
-    slope = 100 * model.information.sum() / len(passes)  # completions per log odds
-    likelihoods = group(np.array(likelihood), chain=chain, draw=draw)
-    return {
-        "log_likelihood": likelihoods.map(rounded, True, args=[14]),
-        "observed_data": group(by_block[1]),
-        "posterior_predictive": group(by_block[2:], chain=chain, draw=draw[::every]),
-        "surface": _surface(passes, expit(model.log_odds + model.mode[of_pass])),
-        "completions": xr.Dataset(completions, attrs={"slope": slope}),
-    }
+    # The slope turns small log odds into completions per 100 passes.
+    return xr.Dataset(variables, attrs={"slope": 100 * model.information.sum() / len(passes)})
 
 
-def _surface(passes: pd.DataFrame, chance: np.ndarray) -> xr.Dataset:
+def surface(passes: pd.DataFrame, model: Hierarchy) -> xr.Dataset:
     """Return the `passes` and their `expected` completions, by heading and square of the pitch."""
     edges = {
         "heading": np.linspace(0, 180, 4),
@@ -105,6 +99,7 @@ def _surface(passes: pd.DataFrame, chance: np.ndarray) -> xr.Dataset:
     }
     passes = passes.assign(heading=np.degrees(passes["direction"].abs().fillna(0)))
     points = [passes[name].clip(at[0], at[-1]).to_numpy() for name, at in edges.items()]
+    chance = expit(model.log_odds + model.mode[model.appearances.of_pass])
     sums = {
         name: (tuple(edges), np.histogramdd(points, [*edges.values()], weights=weight)[0])
         for name, weight in {"passes": None, "expected": chance}.items()

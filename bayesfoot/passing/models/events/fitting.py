@@ -13,24 +13,20 @@ import xarray as xr
 
 from bayesfoot.data.events.reading import EventSources, listed_sources, read_events
 from bayesfoot.errors import InputError
-from bayesfoot.inference.compiling import compile_model
-from bayesfoot.inference.hierarchy import POOLS, Pool, add_pools
-from bayesfoot.inference.sampling import Sampler, sample, top_level
+from bayesfoot.inference.analysis import Analysis
+from bayesfoot.inference.hierarchy import Pool, add_pools
+from bayesfoot.inference.sampling import top_level
 from bayesfoot.inference.spec import ModelSpec, load_spec
-from bayesfoot.inference.storage import describe
-from bayesfoot.passing.models.events import FAMILY
-from bayesfoot.passing.models.events.checks import data_groups
+from bayesfoot.passing.models.events import FAMILY, checks
 from bayesfoot.passing.models.events.hierarchy import EFFECTS, Hierarchy, rough_spread
 from bayesfoot.passing.models.events.table import pass_hashes, pass_table, source_names
 from bayesfoot.text import counted
 
 log = logging.getLogger(__name__)
 
-SAMPLER: dict[str, Any] = {"draws": 750, "tune": 250, "target_accept": 0.8}
-
 
 @dataclass(frozen=True)
-class EventAnalysis:
+class EventAnalysis(Analysis):
     """A `pass_table` and a specification, not yet sampled.
 
     If the passes have a column `log_odds`, that is their difficulty. It came from the `meant` fit
@@ -100,33 +96,34 @@ class EventAnalysis:
             return Pool(f"{name}_effect", spread, name, True, informed.mean() ** 2)
         return Pool(f"{name}_effect", spread, EFFECTS[name], False, informed)
 
-    def sample(self, **settings: float | None) -> xr.DataTree:
-        """Return the fit, sound or not. `settings` are those of `Sampler`."""
-        sampler, passes = Sampler(**SAMPLER).given(**settings), self.passes
-        compiled = compile_model(self.pymc_model(by_appearance=True))
-        centred = compiled.with_data(centring=np.ones(len(compiled.coords[POOLS])))
-        reported = [*self.spec.priors, "team_effect", "opponent_effect"]
-        fit = sample(centred, self.spec, reported, sampler, pilot=False)
+    def sampled_model(self) -> pm.Model:
+        return self.pymc_model(by_appearance=True)
+
+    def sampler_settings(self) -> dict[str, Any]:
+        return {"draws": 750, "tune": 150, "target_accept": 0.8}
+
+    def reported(self, model: pm.Model) -> list[str]:
+        return [*self.spec.priors, "team_effect", "opponent_effect"]
+
+    def add_groups(self, fit: xr.DataTree, model: pm.Model) -> None:
+        passes, hierarchy, appearances = self.passes, self.hierarchy, self.hierarchy.appearances
         fit["posterior"] = fit["posterior"].to_dataset().astype("float32")
-        log.info("Simulating the passes, for the checks")
-        for name, group in data_groups(fit, passes, self.hierarchy).items():
-            fit[name] = group
-        appearances = self.hierarchy.appearances
+        checks.add_blocks(fit, passes, hierarchy)
+        fit["completions"] = checks.completions(fit, passes, hierarchy)
+        fit["surface"] = checks.surface(passes, hierarchy)
         positions = appearances.labels["position"][appearances.code_for("position", "passer")]
         counts = np.bincount(appearances.codes["passer"][appearances.of_pass])
         players = {"position": ("player", list(positions)), "passes": ("player", counts)}
         fit["players"] = xr.Dataset(players, {"player": list(appearances.labels["passer"])})
-        if len(coefficients := np.r_[self.coefficients, self.hierarchy.coefficients]):
+        if len(coefficients := np.r_[self.coefficients, hierarchy.coefficients]):
             fit["difficulty"] = xr.Dataset({"coefficient": ("column", coefficients)})
         fit.attrs |= pass_hashes(passes) | {"meant": self.meant}
+
+    def description(self, fit: xr.DataTree) -> dict[str, str]:
+        passes, players = self.passes, counted(fit["posterior"].sizes["player"], "player")
         title = f"{counted(len(passes), 'pass')} in {counted(passes['match'].nunique(), 'match')}"
         judged = f", with the difficulty that {'`meant`' if self.meant else 'another fit'} gave"
-        return describe(
-            fit,
-            kind="events",
-            title=title,
-            evidence=f"The evidence is {title}, in open play, by {counted(len(counts), 'player')}"
-            f"{judged * ('log_odds' in passes)}.",
-            source=f"{'Kick tables' if self.meant else 'Events'} in {self.source}",
-            data_hash=self.data_hash,
-        )
+        evidence = f"The evidence is {title}, in open play, by {players}"
+        evidence += judged * ("log_odds" in passes) + "."
+        source = f"{'Kick tables' if self.meant else 'Events'} in {self.source}"
+        return {"kind": "events", "title": title, "evidence": evidence, "source": source}

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, optimize, sparse
+from scipy import linalg, sparse
 from scipy.special import expit, log_expit
 
+from bayesfoot.inference.mode import find_mode
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.passing.models.events import difficulty
 from bayesfoot.passing.models.events.table import UNKNOWN
@@ -137,35 +138,29 @@ def _joint_mode(
     weight = 0.1  # about p(1 − p); it sets only the speed
     few = design[:: (step := len(passes) // _SAMPLE + 1)]
     root = linalg.cholesky(step * weight * (few.T @ few).toarray() + np.diag(spreads**-2.0))
-    scale = (1 + effects.power(2).T @ (weight * sizes)) ** -0.5
+    scale = np.r_[np.ones(count), (1 + effects.power(2).T @ (weight * sizes)) ** -0.5]
     sign = np.where(passes["complete"], 1.0, -1.0)
     # Where there are terms, the general level is theirs, and the effects average zero.
     mean = effects.T @ sizes / len(passes) * (not is_given)
 
     def unpacked(point: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, Any]:
         coefficients = linalg.solve_triangular(root, point[:count], check_finite=False)
-        shift = effects @ (standard := scale * point[count:]) - mean @ standard
+        shift = effects @ point[count:] - mean @ point[count:]
         if is_given:
             return coefficients, passes["log_odds"].to_numpy().clip(-_SUREST, _SUREST), shift, 1.0
         total = (design @ coefficients.astype(np.float32)).astype(float)
         log_odds, steepness = difficulty.link(total, spec)
         return coefficients, log_odds, shift, steepness
 
-    def cost(point: np.ndarray) -> tuple[float, np.ndarray]:
-        (coefficients, log_odds, shift, steepness), standard = (
-            unpacked(point),
-            scale * point[count:],
-        )
+    def log_density(point: np.ndarray) -> tuple[float, np.ndarray]:
+        (coefficients, log_odds, shift, steepness), standard = unpacked(point), point[count:]
         chance = expit(sign * (log_odds + shift[appearances.of_pass])).clip(1e-300)
-        error, of_prior = sign * (chance - 1), coefficients / spreads**2
-        by_coefficient = design.T @ (steepness * error).astype(np.float32) + of_prior
+        error, of_prior = sign * (1 - chance), coefficients / spreads**2
+        by_coefficient = design.T @ (steepness * error).astype(np.float32) - of_prior
         gradient = np.r_[
             linalg.solve_triangular(root, by_coefficient, trans="T", check_finite=False),
-            scale * (effects.T @ appearances.total(error) - mean * error.sum() + standard),
+            effects.T @ appearances.total(error) - mean * error.sum() - standard,
         ]
-        return (coefficients @ of_prior + standard @ standard) / 2 - np.log(chance).sum(), gradient
+        return np.log(chance).sum() - (coefficients @ of_prior + standard @ standard) / 2, gradient
 
-    options = {"maxcor": 40, "ftol": 0, "gtol": 0.03, "maxiter": 500}
-    start = np.zeros(count + len(scale))
-    found = optimize.minimize(cost, start, jac=True, method="L-BFGS-B", options=options)
-    return unpacked(found.x)[:3]
+    return unpacked(find_mode(log_density, np.zeros(len(scale)), scale, tolerance=0.03))[:3]
