@@ -115,7 +115,7 @@ class PassLog:
 
         from bayesfoot.passing.models.events.fitting import EventAnalysis  # PyMC is slow to load
 
-        analysis = EventAnalysis(passes, spec, self.source, self.meant, lent)
+        analysis = EventAnalysis(passes, spec, self.source, self.meant, lent, save is not None)
         path = None if save is None else Path(save)
         with claiming(filter(None, [path]), analysis.data_hash):
             if path:

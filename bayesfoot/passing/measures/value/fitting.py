@@ -224,6 +224,6 @@ def add_rings(fit: xr.DataTree) -> xr.DataTree:
     """Migrate a fit that counted `passes` and those that `scored`, to the columns of `_rings`."""
     if "observed_data" in fit.children and "scored" in (old := fit["observed_data"].to_dataset()):
         fitted = StateValue(flat_draws(fit)).at(BallState(CORNER_FLAG.real - old["distance"].data))
-        rings = {"touches": old["passes"], "seen": old["scored"] / old["passes"]}
-        fit["observed_data"] = old.assign(**rings, fitted=("distance", fitted), is_won=False)
+        rings = old.assign(touches=old["passes"], seen=old["scored"] / old["passes"], is_won=False)
+        fit["observed_data"] = rings.assign(fitted=("distance", fitted))
     return fit

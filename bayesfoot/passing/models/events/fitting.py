@@ -1,7 +1,7 @@
 """From passes to a fit of the `events` model."""
 
 import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ import xarray as xr
 from bayesfoot.data.events.reading import EventSources, listed_sources, read_events
 from bayesfoot.errors import InputError
 from bayesfoot.inference.analysis import Analysis
-from bayesfoot.inference.hierarchy import Pool, add_pools
+from bayesfoot.inference.hierarchy import POOLS, Pool, add_pools
 from bayesfoot.inference.sampling import top_level
 from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.passing.models.events import FAMILY, checks
@@ -38,6 +38,7 @@ class EventAnalysis(Analysis):
     source: str = "a table"
     meant: str = ""
     coefficients: np.ndarray = field(default_factory=lambda: np.empty(0))
+    is_kept: bool = True  # or else nobody will see the fit, and it needs no checks
 
     def __post_init__(self) -> None:
         if (complete := self.passes["complete"]).nunique() < 2:
@@ -62,24 +63,35 @@ class EventAnalysis(Analysis):
         log.info(f"Finding the difficulty of {counted(len(self.passes), 'pass')}")
         return Hierarchy.of(self.passes, self.spec)
 
-    def pymc_model(self, *, by_appearance: bool = False) -> pm.Model:
-        """Build the model pass by pass, or `by_appearance`, which is far quicker to sample."""
-        spec, hierarchy, appearances = self.spec, self.hierarchy, self.hierarchy.appearances
+    def pymc_model(self) -> pm.Model:
+        with self._priors() as model:
+            model.add_coord("pass", range(len(self.passes)))
+            appearances, complete = self.hierarchy.appearances, self.passes["complete"].to_numpy()
+            log_odds = self.hierarchy.log_odds + appearances.shift(model)[appearances.of_pass]
+            pm.Bernoulli("complete", logit_p=log_odds, observed=complete, dims="pass")
+        return model
+
+    def sampled_model(self) -> pm.Model:
+        with self._priors() as model:
+            shift = self.hierarchy.appearances.shift(model)
+            pm.Potential("appearances", self.hierarchy.log_likelihood(shift).sum())
+            pm.set_data({"centring": np.ones(len(model.coords[POOLS]))})  # `_pool` says how far
+        return model
+
+    def _priors(self) -> pm.Model:
+        spec, appearances = self.spec, self.hierarchy.appearances
+        position, team = (appearances.code_for(name, "passer") for name in ("position", "team"))
         coords = {dim: list(appearances.labels[name]) for name, dim in EFFECTS.items()}
         with pm.Model(coords=coords) as model:
-            top_level(spec, "position_effect", dims="position")
-            by_position = top_level(spec, "sd_passer", dims="position")
-            spread = {"passer": by_position[appearances.code_for("position", "passer")]}
-            spread |= {name: top_level(spec, f"sd_{name}") for name in ("team", "opponent", "side")}
-            add_pools([self._pool(name, sd) for name, sd in spread.items()])
-            shift = appearances.shift(model)
-            if by_appearance:
-                pm.Potential("appearances", hierarchy.log_likelihood(shift).sum())
-            else:
-                model.add_coord("pass", range(len(self.passes)))
-                log_odds = hierarchy.log_odds + shift[appearances.of_pass]
-                complete = self.passes["complete"].to_numpy(bool)
-                pm.Bernoulli("complete", logit_p=log_odds, observed=complete, dims="pass")
+            levels = top_level(spec, "position_effect", dims="position")[position]
+            passers = self._pool("passer", top_level(spec, "sd_passer", dims="position")[position])
+            pools = [
+                self._pool(x, top_level(spec, f"sd_{x}")) for x in ("team", "opponent", "side")
+            ]
+            # The passes pin down a passer's sum with their position and team, and not its parts.
+            add_pools(
+                [*pools, replace(passers, added_to=lambda: levels + model["team_effect"][team])]
+            )
         return model
 
     def _pool(self, name: str, spread: Any) -> Pool:
@@ -96,11 +108,8 @@ class EventAnalysis(Analysis):
             return Pool(f"{name}_effect", spread, name, True, informed.mean() ** 2)
         return Pool(f"{name}_effect", spread, EFFECTS[name], False, informed)
 
-    def sampled_model(self) -> pm.Model:
-        return self.pymc_model(by_appearance=True)
-
     def sampler_settings(self) -> dict[str, Any]:
-        return {"draws": 750, "tune": 150, "target_accept": 0.8}
+        return {"draws": 600, "tune": 150, "target_accept": 0.8, "pilot": False}
 
     def reported(self, model: pm.Model) -> list[str]:
         return [*self.spec.priors, "team_effect", "opponent_effect"]
@@ -108,9 +117,10 @@ class EventAnalysis(Analysis):
     def add_groups(self, fit: xr.DataTree, model: pm.Model) -> None:
         passes, hierarchy, appearances = self.passes, self.hierarchy, self.hierarchy.appearances
         fit["posterior"] = fit["posterior"].to_dataset().astype("float32")
-        checks.add_blocks(fit, passes, hierarchy)
-        fit["completions"] = checks.completions(fit, passes, hierarchy)
-        fit["surface"] = checks.surface(passes, hierarchy)
+        if self.is_kept:
+            checks.add_blocks(fit, passes, hierarchy)
+            fit["completions"] = checks.completions(fit, passes, hierarchy)
+            fit["surface"] = checks.surface(passes, hierarchy)
         positions = appearances.labels["position"][appearances.code_for("position", "passer")]
         counts = np.bincount(appearances.codes["passer"][appearances.of_pass])
         players = {"position": ("player", list(positions)), "passes": ("player", counts)}
