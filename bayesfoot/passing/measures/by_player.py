@@ -117,7 +117,7 @@ def _smoothed(values: pd.Series, keys: list, weights: np.ndarray | float = 1.0) 
     return (own["sum"] + _LEAST_FREEDOM * overall) / (own["weight"] + _LEAST_FREEDOM)
 
 
-def ranks(draws: np.ndarray, table: pd.DataFrame) -> pd.Series:
+def ranks(draws: np.ndarray, table: pd.DataFrame, least_real: float = LEAST_REAL) -> pd.Series:
     """Rank a table's rows by their pooled draws, highest first, and players within position.
 
     A position has ranks only if their order would mostly repeat, counting each player by their
@@ -129,7 +129,7 @@ def ranks(draws: np.ndarray, table: pd.DataFrame) -> pd.Series:
         order = rows[np.argsort(-means[rows], kind="stable")]
         share = (passes := table["passes"].to_numpy(float)[rows]) / passes.sum()
         apart = draws[:, rows] - (draws[:, rows] @ share)[:, None]
-        is_real = apart.mean(axis=0) ** 2 @ share >= LEAST_REAL * (apart**2).mean(axis=0) @ share
+        is_real = apart.mean(axis=0) ** 2 @ share >= least_real * (apart**2).mean(axis=0) @ share
         if is_real and (draws[:, order[0]] > draws[:, order[-1]]).mean() >= CLEARLY_APART:
             found.iloc[order] = np.arange(1, len(order) + 1)
     return found

@@ -21,6 +21,9 @@ from bayesfoot.passing.models.events.table import UNKNOWN
 
 DRAWS = 2_000
 LEAST_RANKED = 50  # passes; with fewer, a rating is nearly all the position's
+# The share of the spread in `own` that must be real, for ranks. It is under the usual half because
+# a whole squad shares some of its uncertainty, and a full season's defenders reach only 0.44.
+LEAST_REAL = 1 / 3
 LEAST_LEAGUE = 8  # teams; fewer that only meet each other are a group, or some odd matches
 ALONG = ("own quarter", "own midfield", "their midfield", "final quarter")
 ACROSS = ("right", "centre", "left")
@@ -97,7 +100,7 @@ class Ratings:
                 in_top_quarter[rows] = (len(rows) / 4 - places).clip(0, 1).mean(axis=0)
         table = players[["player", "team", "position", "passes", "completed", "expected"]].assign(
             **estimate("own", own, interval),
-            rank=by_player.ranks(own[:, is_ranked], players[is_ranked]),
+            rank=by_player.ranks(own[:, is_ranked], players[is_ranked], LEAST_REAL),
             p_top_quarter=in_top_quarter,
             **estimate("above", above, interval),
             from_team=(above - own).mean(axis=0),

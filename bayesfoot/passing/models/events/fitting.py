@@ -64,7 +64,7 @@ class EventAnalysis(Analysis):
         return Hierarchy.of(self.passes, self.spec)
 
     def pymc_model(self) -> pm.Model:
-        with self._priors() as model:
+        with self.prior_model() as model:
             model.add_coord("pass", range(len(self.passes)))
             appearances, complete = self.hierarchy.appearances, self.passes["complete"].to_numpy()
             log_odds = self.hierarchy.log_odds + appearances.shift(model)[appearances.of_pass]
@@ -72,13 +72,13 @@ class EventAnalysis(Analysis):
         return model
 
     def sampled_model(self) -> pm.Model:
-        with self._priors() as model:
+        with self.prior_model() as model:
             shift = self.hierarchy.appearances.shift(model)
             pm.Potential("appearances", self.hierarchy.log_likelihood(shift).sum())
             pm.set_data({"centring": np.ones(len(model.coords[POOLS]))})  # `_pool` says how far
         return model
 
-    def _priors(self) -> pm.Model:
+    def prior_model(self) -> pm.Model:
         spec, appearances = self.spec, self.hierarchy.appearances
         position, team = (appearances.code_for(name, "passer") for name in ("position", "team"))
         coords = {dim: list(appearances.labels[name]) for name, dim in EFFECTS.items()}
