@@ -1,4 +1,4 @@
-"""The intervals of the `events` model and of pooling, against NUTS on the models that they stand for.
+"""The intervals of the `events` model and of pooling, against NUTS on the models they stand for.
 
     python benchmarks/approximate_intervals.py DATA [events] [pooling]
 
@@ -64,7 +64,9 @@ def events(data):
         beyond = total[:, 0] - spec.constants["bend_at"]
         log_odds = total[:, 0] + spec.constants["bend"] * (beyond + (1 + beyond**2) ** 0.5) / 2
         shift = appearances.shift(model)[appearances.of_pass]
-        pm.Bernoulli("complete", logit_p=log_odds + shift - shift.mean(), observed=passes["complete"])
+        pm.Bernoulli(
+            "complete", logit_p=log_odds + shift - shift.mean(), observed=passes["complete"]
+        )
         exact = nuts()
     for name in ("passer_effect", "team_effect", "opponent_effect", "sd_passer"):
         compare(name, ours[name], exact[name])
@@ -93,7 +95,7 @@ def pooling(data):
     member = Pooling.of(chances, by_player.WHO).member
     with pm.Model():
         shape = top_level(spec, "sd_ratio") ** -2
-        own = pm.Gamma("own", shape, shape, shape=member.max() + 1)
+        own = pm.Gamma("own", shape, shape, shape=ours.shape[1])
         ratio = pm.Deterministic("ratio", np.exp(top_level(spec, "log_ratio")) * own)
         p = pm.math.minimum(ratio[member] * chances["p"].to_numpy(), 0.999)
         pm.Bernoulli("intercepted", p, observed=chances["received"])

@@ -8,6 +8,7 @@ from cyclopts import Parameter
 
 from bayesfoot.cli.options import FIGURE_ENDINGS, Interval, Paths, TableFile, result_file
 from bayesfoot.cli.seasons import SeasonOptions
+from bayesfoot.errors import InputError
 from bayesfoot.files import plan_results
 from bayesfoot.text import counted
 
@@ -74,8 +75,7 @@ def control(
         Draw one pass or frame as PNG, SVG or PDF, or a clip as a GIF.
     """
     from bayesfoot.passing.control.frames import Clip
-    from bayesfoot.passing.control.netcdf import write_control
-    from bayesfoot.passing.control.sources import one_source
+    from bayesfoot.passing.control.matches import control_matches, write_control
 
     if not (out or plot):
         plan_results(out := Path("reports/control.nc"))
@@ -87,11 +87,14 @@ def control(
         from bayesfoot.cli.printing import draw
         from bayesfoot.reporting.figures.control import animate_control, plot_control
 
+        first, *others = control_matches(**sources)
+        if others:
+            raise InputError(f"A picture is of one match. Choose one, as in --match {first.name}.")
         if plot.suffix.lower() == ".gif":
-            animate_control(one_source(**sources), plot, **view)
+            animate_control(first.load(), plot, **view)
             log.info(f"Wrote {plot}")
         else:
-            draw(plot_control(one_source(**sources), **view), plot)
+            draw(plot_control(first.load(), **view), plot)
     if out:
         with running.season() as season:
             frames = write_control(out, **sources, **view, cells=cells, season=season)

@@ -180,13 +180,12 @@ def test_pooled_means_single_out_only_a_planted_effect():
     assert planted["regret_low"][0] > 0.01
 
 
-def test_correlations_agree_with_scipy():
+def test_correlations_have_fishers_interval():
     value, noise = np.random.default_rng(0).normal(size=(2, 20))
     row = correlations(pd.DataFrame({"value_raw": value, "shots": value + noise})).iloc[0]
-    expected = stats.pearsonr(value, value + noise)
-    assert list(row[["r", "r_low", "r_high"]]) == pytest.approx(
-        [expected.statistic, *expected.confidence_interval(0.9)]
-    )
+    z = np.arctanh(np.corrcoef(value, value + noise)[0, 1])
+    expected = np.tanh(z + stats.norm.ppf([0.5, 0.05, 0.95]) / np.sqrt(20 - 3))
+    assert list(row[["r", "r_low", "r_high"]]) == pytest.approx(expected)
 
 
 def test_events_give_shots_and_attacking_passes_a_match():

@@ -1,1 +1,1 @@
-"""Pitch control."""
+"""Pitch control: the chance of getting a ball left at rest at each spot of the pitch."""

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.kicks.reading import Kicks
+from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.data.notices import tell
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError, unknown
@@ -24,7 +24,7 @@ class Whose:
     player: str | None = None
 
     def among(self, players: pd.DataFrame) -> tuple[str | None, np.ndarray | None]:
-        """The team, if one is meant, and which of `player, team` are the player, if one is."""
+        """Return the team, if one is meant, and the rows of `player, team` that are the player."""
         teams = players["team"]
         if self.team is not None and not teams.eq(self.team).any():
             if teams.isna().all():
@@ -33,12 +33,12 @@ class Whose:
         if self.player is None:
             return self.team, None
         in_team = teams.eq(self.team) | (self.team is None)
-        is_him = players["player"].eq(self.player) & in_team
-        if not is_him.any():
+        is_player = players["player"].eq(self.player) & in_team
+        if not is_player.any():
             raise unknown("player", self.player, players.loc[in_team, "player"].unique())
-        if teams[is_him].nunique() > 1:
-            raise InputError(f"More than one team has a player '{self.player}'. Name his team too.")
-        return next(iter(teams[is_him].dropna()), None), is_him.to_numpy()
+        if teams[is_player].nunique() > 1:
+            raise InputError(f"More than one team has a player '{self.player}'. Name the team too.")
+        return next(iter(teams[is_player].dropna()), None), is_player.to_numpy()
 
     def plays_in(self, source: Kicks | Tracking) -> bool:
         players = source.players if isinstance(source, Kicks) else _squad(source)
@@ -72,7 +72,7 @@ class Clip:
     every: float | None = None
 
     def rows(self, tracking: Tracking) -> np.ndarray:
-        """The frames. With a start and no end, that is the one nearest to it."""
+        """Return the frames' numbers. With a start and no end, that is the one nearest to it."""
         is_timed = self.start is not None or self.end is not None
         if is_timed and self.period is None and len(tracking.periods) > 1:
             raise InputError("A time counts from the start of its period, so give the period too.")
@@ -94,7 +94,9 @@ class Clip:
 
 @dataclass(frozen=True)
 class Frames:
-    """`labels` has `match, pass, period, time, team, direction`, where the team in question attacks
+    """Where everybody is in some frames of play, and whose control is wanted.
+
+    `labels` has `match, pass, period, time, team, direction`, where the team in question attacks
     towards +x if `direction` is 1. It also counts that team's `players` and their `opponents`, and
     how many of them all are the provider's `estimated` places. The arrays are by frame and player,
     with NaN for the absent.
@@ -114,25 +116,23 @@ class Frames:
 
     def take(self, rows: slice) -> "Frames":
         arrays = (getattr(self, field.name) for field in fields(self)[1:])
-        return Frames(self.labels[rows].reset_index(drop=True), *(array[rows] for array in arrays))
-
-    @cached_property
-    def lacks_a_side(self) -> np.ndarray:
-        """Where one side is absent, or has lost more players than a camera's framing explains."""
-        fewer, more = np.sort(self.labels[["players", "opponents"]].to_numpy(), axis=1).T
-        return (fewer == 0) | (self.full_sides & (2 * fewer < more))
+        return Frames(
+            self.labels.iloc[rows].reset_index(drop=True), *(array[rows] for array in arrays)
+        )
 
     @cached_property
     def is_partial(self) -> np.ndarray:
-        """Where a side has lost more players than sendings-off explain."""
+        """Whether, in each frame, a side has lost more players than sendings-off explain."""
         fewer = self.labels[["players", "opponents"]].to_numpy().min(axis=1)
         return self.full_sides & (fewer < FEWEST_A_SIDE)
 
     def unknown(self, rows: np.ndarray, spots: np.ndarray) -> np.ndarray:
-        """By (frame, spot), where control may rest on somebody who isn't tracked."""
+        """Mark, by (frame, spot), where control may rest on somebody who isn't tracked."""
         places = self.players[rows, :, :2]
-        is_absent = ~(self.counted[rows] & np.isfinite(places[..., 0])).any(axis=1)
-        is_blank = self.lacks_a_side[rows] | is_absent
+        fewer, more = np.sort(self.labels[["players", "opponents"]].to_numpy()[rows], axis=1).T
+        # A camera's framing can't explain one side's having under half as many as the other.
+        is_blank = (fewer == 0) | (self.full_sides[rows] & (2 * fewer < more))
+        is_blank |= ~(self.counted[rows] & np.isfinite(places[..., 0])).any(axis=1)
         blank = np.repeat(is_blank[:, None], len(spots), axis=1)
         if (partial := self.is_partial[rows] & ~is_blank).any():
             near = np.zeros((partial.sum(), len(spots)), bool)
@@ -143,9 +143,9 @@ class Frames:
 
     @classmethod
     def of_kicks(cls, kicks: Kicks, whose: Whose) -> "Frames":
-        """The passer counts here, since a ball at rest is as much his as anybody's."""
+        """Return a frame for each pass. The passer counts, since a ball at rest is anybody's."""
         passes, players = kicks.passes, kicks.players
-        team, is_him = whose.among(players)
+        team, is_player = whose.among(players)
         kick, attacks = players["kick"].to_numpy(), (players["role"] != "opponent").to_numpy()
         place = (kick, players.groupby("kick").cumcount().to_numpy())
 
@@ -156,14 +156,13 @@ class Frames:
             return padded
 
         # A name marks a side as ours even if some of its rows lack the team.
-        named = players["team"].eq(team).to_numpy() if is_him is None else is_him
+        named = players["team"].eq(team).to_numpy() if is_player is None else is_player
         defending = spread(named & ~attacks, False).any(axis=1)
         in_team = attacks != defending[kick]
         if whose != Whose():
             in_team &= spread(named, False).any(axis=1)[kick]
-        labels = passes[["match", "pass", "period", "time"]].assign(
-            team=team or passes["team"], direction=np.where(defending, -1, 1)
-        )
+        labels = passes[["match", "pass", "period", "time"]].assign(team=team or passes["team"])
+        labels["direction"] = np.where(defending, -1, 1)
         motion = spread(players[["x", "y", "vx", "vy"]].fillna(0).to_numpy(np.float32), np.nan)
         seen = spread(players["visible"].to_numpy(bool, na_value=True), False)
         most = pd.Series(np.bincount(kick)).groupby(passes["match"]).transform("max")
@@ -172,7 +171,7 @@ class Frames:
             motion,
             spread(players["player"].to_numpy(object), ""),
             spread(in_team, False),
-            spread(in_team if is_him is None else is_him, False),
+            spread(in_team if is_player is None else is_player, False),
             passes[["x", "y"]].to_numpy(float),
             passes[["pitch_length", "pitch_width"]].to_numpy(float),
             ((most >= _FULL_MATCH) & (passes["pitch_length"] >= _FULL_PITCH)).to_numpy(),
@@ -180,9 +179,9 @@ class Frames:
 
     @classmethod
     def of_tracking(cls, tracking: Tracking, rows: np.ndarray, whose: Whose) -> "Frames":
-        """In the tracking's own coordinates, so that teams change ends as they did."""
+        """Return these frames in the tracking's own coordinates, so that teams change ends."""
         squad = _squad(tracking)
-        team, is_him = whose.among(squad)
+        team, is_player = whose.among(squad)
         team = team or tracking.teams[0]
         period = pd.Series(tracking.period[rows])
         directions = {number: tracking.direction(team, number) for number in period.unique()}
@@ -197,16 +196,19 @@ class Frames:
             motion,
             np.tile(names, (len(rows), 1)),
             np.tile(in_team, (len(rows), 1)),
-            np.tile(in_team if is_him is None else is_him, (len(rows), 1)),
+            np.tile(in_team if is_player is None else is_player, (len(rows), 1)),
             tracking.ball[rows, :2],
             np.tile([tracking.pitch_length, tracking.pitch_width], (len(rows), 1)),
             np.full(len(rows), len(squad) >= _FULL_MATCH and tracking.pitch_length >= _FULL_PITCH),
         )
 
 
-def tell_if_at_rest(source: Kicks | Tracking) -> None:
-    if isinstance(source, Kicks) and source.players["vx"].hasnans:
-        tell(f"{source.source}: players with no velocity are taken to be standing still.")
+def as_source(source: KickSources | Tracking) -> Kicks | Tracking:
+    """Read kick tables, and warn if they lack velocities."""
+    read = source if isinstance(source, Tracking) else read_kicks(source)
+    if isinstance(read, Kicks) and read.players["vx"].hasnans:
+        tell(f"{read.source}: players with no velocity are taken to be standing still.")
+    return read
 
 
 def _numbers(motion: np.ndarray, in_team: np.ndarray, seen: np.ndarray) -> dict[str, np.ndarray]:

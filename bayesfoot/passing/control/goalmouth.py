@@ -1,6 +1,5 @@
 """The defenders' control near their goal, compared between groups of moments (Table 3)."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,6 +11,7 @@ import pandas as pd
 from bayesfoot.batch import Season
 from bayesfoot.data.events.reading import EventSources, read_events
 from bayesfoot.data.kicks.reading import Kicks, KickSources, outcomes
+from bayesfoot.data.notices import tell
 from bayesfoot.data.tables.columns import Column
 from bayesfoot.data.tables.folders import table_files
 from bayesfoot.data.tables.reading import read_table
@@ -20,13 +20,11 @@ from bayesfoot.data.tracking.reading import TrackingSources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate, tails
-from bayesfoot.passing.control.frames import Clip, Frames, Whose, tell_if_at_rest
+from bayesfoot.passing.control.frames import Clip, Frames, Whose, as_source
 from bayesfoot.passing.control.maps import ControlModel
-from bayesfoot.passing.control.sources import control_matches
+from bayesfoot.passing.control.matches import control_matches
 from bayesfoot.passing.fits import PUBLISHED_FIT
 from bayesfoot.text import counted
-
-logger = logging.getLogger(__name__)
 
 RADII = (5.0, 10.0, 15.0, 20.0, 25.0)
 CORNER_REACH = 2.5  # m from the flag, for a table that doesn't give the type of its passes
@@ -43,7 +41,7 @@ COLUMNS = (
 
 
 def read_moments(source: str | Path | pd.DataFrame) -> pd.DataFrame:
-    """`match, group`, and `pass` for kick tables or `period, time, team` for tracking."""
+    """Read `match, group`, and `pass` for kick tables or `period, time, team` for tracking."""
     files = [source] if isinstance(source, pd.DataFrame) else [*table_files(source, COLUMNS)]
     tables = [read_table(file, COLUMNS) for file in files]
     for table in tables:
@@ -57,18 +55,17 @@ def read_moments(source: str | Path | pd.DataFrame) -> pd.DataFrame:
 
 
 def corners(kicks: Kicks, events: pd.DataFrame | None = None) -> pd.DataFrame:
-    """The corners, grouped by the shots that followed in `events`, or else by their outcome."""
-    passes = kicks.passes
-    from_flag = np.hypot(
-        passes["pitch_length"] / 2 - passes["x"], passes["pitch_width"] / 2 - passes["y"].abs()
+    """Return the corners, grouped by the shots that followed in `events`, or by their outcome."""
+    passes = kicks.passes.assign(group=outcomes(kicks).fillna("all"))
+    along, across = (
+        passes["pitch_length"] / 2 - passes["x"],
+        passes["pitch_width"] / 2 - passes["y"].abs(),
     )
-    found = passes[
-        passes["type"].eq("corner") | (passes["type"].isna() & (from_flag < CORNER_REACH))
-    ]
-    groups = outcomes(kicks)[found.index].fillna("all")
+    is_at_flag = passes["type"].isna() & (np.hypot(along, across) < CORNER_REACH)
+    found = passes.loc[passes["type"].eq("corner") | is_at_flag, ["match", "pass", "group"]]
     if events is not None:
-        groups = pd.Series([_sequel(events, *key) for key in found[["match", "pass"]].to_numpy()])
-    return found[["match", "pass"]].assign(group=groups.to_numpy())
+        found["group"] = [_sequel(events, match, name) for match, name, _ in found.to_numpy()]
+    return found
 
 
 def _sequel(events: pd.DataFrame, match: str, corner_id: str) -> str:
@@ -129,9 +126,7 @@ def goalmouth(
         matches = control_matches(tracking=source)
     else:
         matches = control_matches(source, tracking, None if tracking is None else logged)
-    work = partial(
-        near_goal, ControlModel.of(fit), radii, listed, logged if listed is None else None
-    )
+    work = partial(near_goal, ControlModel.of(fit), radii, listed, logged)
     return compare_groups((season or Season()).table(matches, work), interval)
 
 
@@ -142,28 +137,25 @@ def near_goal(
     events: pd.DataFrame | None,
     source: Kicks | Tracking,
 ) -> pd.DataFrame:
-    """`group, radius, moment, set, control`: the defenders' mean control in each half disc.
+    """Return the defenders' mean control, by `group` and `radius`, with a row for each moment.
 
-    It is missing if any of the disc has no value, since the rest would be no fair sample.
+    The other columns are the model's sets of parameters. They are missing if any of the half disc
+    has no value, since the rest would be no fair sample.
     """
-    tell_if_at_rest(source)
     rows = []
-    for number, (group, frame) in enumerate(_frames(source, moments, events)):
-        length, width = frame.pitch[0]
-        direction = frame.labels["direction"].iloc[0]
+    for group, frame in _frames(as_source(source), moments, events):
+        (length, width), defenders = frame.pitch[0], replace(frame, counted=~frame.in_team)
         for radius in radii:
-            spots = _half_disc(radius)
-            spots = (spots[abs(spots[:, 1]) <= width / 2] + np.array([length / 2, 0])) * direction
-            defenders = replace(frame, counted=~frame.in_team)
-            for i, control in enumerate(model.at(defenders, spots)[0].mean(axis=1)):
-                rows.append((group, radius, f"{frame.labels['match'][0]}/{number}", i, control))
-    return pd.DataFrame(rows, columns=["group", "radius", "moment", "set", "control"])
+            spots = _half_disc(radius) + np.array([length / 2, 0])
+            spots = spots[abs(spots[:, 1]) <= width / 2] * frame.labels["direction"].item()
+            rows.append((group, radius, *model.at(defenders, spots)[0].mean(axis=1)))
+    return pd.DataFrame(rows, columns=["group", "radius", *map(str, range(len(model.sigma)))])
 
 
 def _frames(
     source: Kicks | Tracking, moments: pd.DataFrame | None, events: pd.DataFrame | None
 ) -> list[tuple[str, Frames]]:
-    """Each moment's group and frame, with the attacking side as the team."""
+    """Return each moment's group and frame, with the attacking side as the team."""
     if isinstance(source, Tracking):
         if moments is None or moments[["period", "time", "team"]].isna().any(axis=None):
             raise InputError("Tracking needs moments with a `period`, `time` and attacking `team`.")
@@ -185,51 +177,45 @@ def _frames(
 
 
 def _half_disc(radius: float, count: int = 256) -> np.ndarray:
-    """Points of equal area, in a sunflower's pattern, in front of a goal at the origin."""
+    """Return points of equal area, in a sunflower's pattern, in front of a goal at the origin."""
     turn = np.arange(count) + 0.5
     angle = np.pi * (0.5 + (turn * (np.sqrt(5) - 1) / 2) % 1)
     return radius * np.sqrt(turn / count)[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])
 
 
 def compare_groups(controls: pd.DataFrame, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
-    """`radius, group, moments, control`, and `difference` from the largest group, with intervals.
+    """Return each group's mean `control`, and its `difference` from the largest group's.
 
-    They hold the doubt about σ and λ, and a Bayesian bootstrap of the moments. A group with fewer
-    than `FEWEST_MOMENTS` has none, since the bootstrap of so few would look far too sure.
+    The intervals hold the uncertainty of σ and λ, and a Bayesian bootstrap of the moments. A group
+    with fewer than `FEWEST_MOMENTS` has none, since the bootstrap of so few would look too sure.
     """
     if controls.empty:
         raise InputError("No corner, or none of the moments, was found. Give a table of moments.")
-    controls = _measured(controls)
-    rng, rows = np.random.default_rng(0), []
-    groups = controls["group"].value_counts().index
-    for radius, within in controls.groupby("radius"):
-        sets = rng.integers(within["set"].max() + 1, size=RESAMPLES)
-        found = {}
-        for group in groups:
-            if (own := within[within["group"] == group]).empty:
-                continue
-            values = own.pivot_table("control", "set", "moment").to_numpy()
-            count = values.shape[1]
-            draws = (rng.dirichlet(np.ones(count), RESAMPLES) * values[sets]).sum(axis=1)
-            found[group] = values.mean(), draws if count >= FEWEST_MOMENTS else draws * np.nan
-            row = {"radius": radius, "group": group, "moments": count}
-            row |= estimate("control", found[group][1], interval) | {"control": values.mean()}
-            if group != groups[0] and groups[0] in found:
-                mean, gaps = (a - b for a, b in zip(found[group], found[groups[0]], strict=True))
-                row |= estimate("difference", gaps, interval) | {"difference": mean}
-            rows.append(row)
-    return pd.DataFrame(rows)
-
-
-def _measured(controls: pd.DataFrame) -> pd.DataFrame:
-    lacking = controls[controls["control"].isna()]
-    total = counted(controls["moment"].nunique(), "moment")
-    if len(lacking) == len(controls):
-        raise InputError(
-            f"Of {total}, none has enough of both sides tracked to tell who controls the goalmouth."
-        )
-    if len(lacking):
-        counts = lacking.groupby("radius")["moment"].nunique()
+    total = counted(len(controls) // controls["radius"].nunique(), "moment")
+    if (lacks := controls["0"].isna()).all():
+        fault = "none has enough of both sides tracked to tell who controls the goalmouth"
+        raise InputError(f"Of {total}, {fault}.")
+    if lacks.any():
+        counts = controls[lacks].groupby("radius").size()
         listed = ", ".join(f"{count:,} at {radius:g} m" for radius, count in counts.items())
-        logger.warning(f"Of {total}, left out {listed}: too few players are tracked.")
-    return controls.dropna(subset="control")
+        tell(f"Of {total}, left out {listed}: too few players are tracked.")
+    rng, sizes, rows = np.random.default_rng(0), controls["group"][~lacks].value_counts(), []
+    sets, largest = rng.integers(controls.shape[1] - 2, size=RESAMPLES), {}
+    ordered = (
+        controls[~lacks].set_index("group").loc[sizes.index].sort_values("radius", kind="stable")
+    )
+    for (radius, group), own in ordered.groupby(["radius", "group"], sort=False):
+        values = own.drop(columns="radius").to_numpy(float).T
+        draws = (rng.dirichlet(np.ones(len(own)), RESAMPLES) * values[sets]).sum(axis=1)
+        draws *= 1 if len(own) >= FEWEST_MOMENTS else np.nan
+        row = {"radius": radius, "group": group, "moments": len(own)}
+        row |= estimate("control", draws, interval) | {"control": values.mean()}
+        if group == sizes.index[0]:
+            largest[radius] = values.mean(), draws
+        elif radius in largest:
+            mean, others = largest[radius]
+            row |= estimate("difference", draws - others, interval) | {
+                "difference": values.mean() - mean
+            }
+        rows.append(row)
+    return pd.DataFrame(rows)

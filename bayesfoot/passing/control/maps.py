@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
+from bayesfoot.data.kicks.reading import Kicks, KickSources
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource
-from bayesfoot.passing.control.frames import Clip, Frames, Whose, tell_if_at_rest
+from bayesfoot.passing.control.frames import Clip, Frames, Whose, as_source
 from bayesfoot.passing.fits import PUBLISHED_FIT, struck_posterior
 from bayesfoot.passing.models.protocol import in_batches
 from bayesfoot.physics.control import pitch_control
@@ -50,7 +50,7 @@ class ControlModel:
         return cls(posterior.model.limits, sigma, lam)
 
     def at(self, frames: Frames, spots: np.ndarray) -> np.ndarray:
-        """Control by (frame, set, spot), for rows (x, y); missing where `frames` can't tell."""
+        """Return control by (frame, set, spot), for rows (x, y); NaN where `frames` can't tell."""
         padded = np.pad(spots, ((0, -len(spots) % WIDTH), (0, 0)), "edge")
         blocks = np.ascontiguousarray(padded.reshape(-1, WIDTH, 2).transpose(0, 2, 1), np.float32)
 
@@ -65,10 +65,8 @@ class ControlModel:
         return np.concatenate(list(in_batches(controlled, len(frames), size)))
 
     def map(self, frames: Frames, cells: tuple[int, int] = CELLS) -> xr.Dataset:
-        """`control` and `control_sd` over (frame, y, x), at the cells' centres."""
-        x, y = (
-            ((np.arange(n) + 0.5) / n - 0.5) * size for n, size in zip(cells, EXTENT, strict=True)
-        )
+        """Return `control` and `control_sd` over (frame, y, x), at the cells' centres."""
+        x, y = (((np.arange(cells[i]) + 0.5) / cells[i] - 0.5) * EXTENT[i] for i in (0, 1))
         row, column = np.divmod(np.arange(len(x) * len(y)), len(x))
         order = np.lexsort([row // BLOCK, column // BLOCK])
         shares = self.at(frames, np.column_stack([x[column], y[row]])[order])
@@ -84,6 +82,8 @@ class ControlModel:
 
 @dataclass(frozen=True)
 class ControlRequest:
+    """Which maps are wanted, and from which model."""
+
     model: ControlModel
     whose: Whose
     clip: Clip
@@ -93,28 +93,21 @@ class ControlRequest:
         if min(self.cells) < 1 or self.cells[0] * self.cells[1] > MOST_CELLS:
             raise InputError(f"The grid must have from 1 to {MOST_CELLS:,} cells.")
 
-    def frames(self, source: Kicks | Tracking) -> Iterator[Frames]:
-        """In parts, so that a whole match's maps are never in memory at once."""
+    def parts(self, frames: int) -> list[slice]:
+        """Cut so many frames into parts, so that a match's maps are never all in memory."""
         size = max(1, PART_CELLS // (self.cells[0] * self.cells[1]))
+        return [slice(first, first + size) for first in range(0, frames, size)]
+
+    def maps(self, source: Kicks | Tracking) -> Iterator[xr.Dataset]:
         if isinstance(source, Tracking):
             rows = self.clip.rows(source)
-            for first in range(0, len(rows), size):
-                yield Frames.of_tracking(source, rows[first : first + size], self.whose)
+            parts = (Frames.of_tracking(source, rows[x], self.whose) for x in self.parts(len(rows)))
         elif self.clip != Clip():
             raise InputError("A period and times choose from tracking. A pass is chosen by its id.")
         else:
             every = Frames.of_kicks(source, self.whose)
-            for first in range(0, len(every), size):
-                yield every.take(slice(first, first + size))
-
-    def maps(self, source: Kicks | Tracking) -> Iterator[xr.Dataset]:
-        return (self.model.map(frames, self.cells) for frames in self.frames(source))
-
-
-def as_source(source: KickSources | Tracking) -> Kicks | Tracking:
-    read = source if isinstance(source, Tracking) else read_kicks(source)
-    tell_if_at_rest(read)
-    return read
+            parts = (every.take(part) for part in self.parts(len(every)))
+        return (self.model.map(frames, self.cells) for frames in parts)
 
 
 def control(
@@ -139,7 +132,7 @@ def control(
     team
         Whose control. By default the passer's side, or the first team in the tracking.
     player
-        One player's control, in place of his team's.
+        One player's control, in place of the team's.
     clip
         The part of the tracking to map.
     cells

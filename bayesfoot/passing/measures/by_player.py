@@ -1,18 +1,16 @@
 """Tables by player or team: who is who, their pooled means, and who is ranked."""
 
-import logging
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
 from bayesfoot.data.kicks.reading import Kicks
+from bayesfoot.data.notices import tell
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.inference.intervals import estimate, tails
 from bayesfoot.inference.pooling import DRAWS, Pooling
 from bayesfoot.text import printable
-
-log = logging.getLogger(__name__)
 
 WHO = ["player", "player_id", "team", "position"]
 ZONE = (10.5, 11.5)  # m along the pitch, and out from its axis
@@ -45,7 +43,7 @@ def identified(table: pd.DataFrame, *, across_teams: bool = True) -> pd.DataFram
     `passes`, each row is one pass.
     """
     if table["team"].isna().any():
-        log.warning("Some players have no `team`, so those who share a name count as one.")
+        tell("Some players have no `team`, so those who share a name count as one.")
     named = table[WHO].astype("str").assign(passes=table.get("passes", 1))
     rows = (spells := named.groupby(WHO, dropna=False)).sum().reset_index()
     ids = rows.groupby(["player", "team"], dropna=False)["player_id"]

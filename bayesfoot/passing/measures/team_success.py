@@ -1,13 +1,13 @@
 """The paper's Table 2: how the pass measures go with other signs of a good team."""
 
-import logging
 from collections.abc import Collection
+from itertools import product
 
-import numpy as np
 import pandas as pd
 from scipy import stats
 
 from bayesfoot.data.events.columns import PITCH_LENGTH, SHOOT_OUT_PERIOD
+from bayesfoot.data.notices import tell
 from bayesfoot.data.sources import Sources
 from bayesfoot.data.tables.columns import Column
 from bayesfoot.data.tables.folders import table_files
@@ -16,8 +16,6 @@ from bayesfoot.errors import InputError
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, tails
 from bayesfoot.text import printable
 
-log = logging.getLogger(__name__)
-
 SIGNS = ("shots", "attacking_third_passes", "standing")
 MEASURES = {"efficiency": "efficiency_raw", "value": "value_raw"}
 FEWEST_TEAMS = 4
@@ -25,7 +23,7 @@ _COLUMNS = (Column("team", "text", required=True), *(Column(name, "number") for 
 
 
 def read_signs(source: Sources | pd.DataFrame) -> pd.DataFrame:
-    """By team, those of `SIGNS` that a user's table has."""
+    """Read, by team, those of `SIGNS` that a user's table has."""
     files = [source] if isinstance(source, pd.DataFrame) else [*table_files(source, _COLUMNS)]
     if len(files) != 1:
         raise InputError("Give the teams' figures as one table.")
@@ -40,7 +38,7 @@ def read_signs(source: Sources | pd.DataFrame) -> pd.DataFrame:
 
 
 def signs_in_events(events: pd.DataFrame, matches: Collection[str] = ()) -> pd.DataFrame:
-    """By team, shots and passes in the attacking third a match: in `matches`, if it has any."""
+    """Count each team's shots and attacking-third passes a match: in `matches`, if it has any."""
     events = events[events["period"] != SHOOT_OUT_PERIOD]
     if (is_wanted := events["match"].isin(matches)).any():
         events = events[is_wanted]
@@ -52,10 +50,10 @@ def signs_in_events(events: pd.DataFrame, matches: Collection[str] = ()) -> pd.D
 
 
 def with_signs(teams: pd.DataFrame, signs: pd.DataFrame) -> pd.DataFrame:
-    """The teams with their signs, by name. Those that have none are logged."""
+    """Join the teams to their signs by name, with a warning for those that have none."""
     if len(lacking := teams.loc[~teams["team"].isin(signs.index), "team"]):
         names = printable(", ".join(lacking.fillna("(no name)")))
-        log.warning(f"There are no shots, passes or standing under these names: {names}.")
+        tell(f"There are no shots, passes or standing under these names: {names}.")
     return teams.join(signs[[name for name in SIGNS if name in signs]], on="team")
 
 
@@ -77,16 +75,13 @@ def correlations(teams: pd.DataFrame, interval: float = DEFAULT_INTERVAL) -> pd.
     pandas.DataFrame
         `measure, against, teams, r, r_low, r_high`.
     """
-    rows, limits = [], stats.norm.ppf(tails(interval))
-    for measure, column in MEASURES.items():
-        for sign in (name for name in SIGNS if name in teams):
-            pairs = teams.reindex(columns=[column, sign]).dropna()
-            if len(pairs) >= FEWEST_TEAMS and (pairs.nunique() > 1).all():
-                r = pairs[column].corr(pairs[sign])
-                z = np.arctanh(np.clip(r, -1 + 1e-12, 1 - 1e-12))
-                rows.append(
-                    (measure, sign, len(pairs), r, *np.tanh(z + limits / (len(pairs) - 3) ** 0.5))
-                )
+    tails(interval)
+    rows = []
+    for (measure, column), sign in product(MEASURES.items(), SIGNS):
+        pairs = teams.reindex(columns=[column, sign]).dropna()
+        if len(pairs) >= FEWEST_TEAMS and (pairs.nunique() > 1).all():
+            r = stats.pearsonr(pairs[column], pairs[sign])
+            rows.append((measure, sign, len(pairs), r.statistic, *r.confidence_interval(interval)))
     if not rows:
         raise InputError(
             f"A correlation needs {FEWEST_TEAMS} teams that differ in one of {', '.join(SIGNS)}, "

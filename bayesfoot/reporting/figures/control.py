@@ -18,8 +18,8 @@ from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError
 from bayesfoot.files import check_writable, replacing
 from bayesfoot.inference.fits import FitSource
-from bayesfoot.passing.control.frames import Clip, Frames, Whose
-from bayesfoot.passing.control.maps import EXTENT, ControlModel, as_source
+from bayesfoot.passing.control.frames import Clip, Frames, Whose, as_source
+from bayesfoot.passing.control.maps import EXTENT, ControlModel
 from bayesfoot.passing.fits import PUBLISHED_FIT
 from bayesfoot.passing.lookup import one_pass
 from bayesfoot.reporting.figures import pitch

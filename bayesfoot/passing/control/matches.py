@@ -1,33 +1,58 @@
-"""Pitch control for whole matches, written to netCDF a part at a time."""
+"""Pitch control for whole matches: finding them, and writing their maps a part at a time."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import h5netcdf
 import h5py
 import numpy as np
 import xarray as xr
 
-from bayesfoot.batch import Season
-from bayesfoot.data.events.reading import EventSources
-from bayesfoot.data.kicks.reading import Kicks, KickSources
+from bayesfoot.batch import Match, Season
+from bayesfoot.data.events.reading import EventSources, read_events
+from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.data.tracking.match import Tracking
-from bayesfoot.data.tracking.reading import TrackingSources
+from bayesfoot.data.tracking.reading import TrackingSources, list_tracking
 from bayesfoot.errors import InputError
 from bayesfoot.files import check_writable, replacing
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.netcdf import appending, netcdf_bytes
 from bayesfoot.inference.storage import holds_fit
-from bayesfoot.passing.control.frames import Clip, Whose, tell_if_at_rest
-from bayesfoot.passing.control.maps import CELLS, PART_CELLS, ControlModel, ControlRequest
-from bayesfoot.passing.control.sources import control_matches
+from bayesfoot.passing.control.frames import Clip, Whose, as_source
+from bayesfoot.passing.control.maps import CELLS, ControlModel, ControlRequest
+from bayesfoot.passing.extraction import extracted_matches
 from bayesfoot.passing.fits import PUBLISHED_FIT
+from bayesfoot.passing.lookup import named_passes
+from bayesfoot.passing.matches import kick_matches, only_match
 from bayesfoot.text import storable
 
 # Sixteen bits halve the file, and are fifty times finer than the integral's own error.
 STEPS, MISSING = 50_000, np.uint16(65_535)
 CHUNK_FRAMES = 16
+
+
+def control_matches(
+    kicks: KickSources | None = None,
+    tracking: TrackingSources | None = None,
+    events: EventSources | None = None,
+    match: str | None = None,
+    pass_id: str | None = None,
+) -> list[Match[Any]]:
+    """Return matches that load as `Kicks` or, from tracking without events, as `Tracking`."""
+    if kicks is not None and tracking is None and events is None:
+        matches: list[Match[Any]] = kick_matches(kicks)
+    elif kicks is not None or tracking is None:
+        raise InputError("Give either kick tables, or tracking with or without events.")
+    elif events is not None:
+        matches = extracted_matches(tracking, read_events(events))
+    elif pass_id is not None:
+        raise InputError("Choosing a pass needs kick tables, or events beside the tracking.")
+    else:
+        found = list_tracking(tracking)
+        return only_match([Match(one.match, partial(partial, one.load)) for one in found], match)
+    return [one.then(partial(_passes, pass_id)) for one in only_match(matches, match)]
 
 
 def write_control(
@@ -76,22 +101,25 @@ def write_control(
     check_writable(path)
     work = partial(_write_match, request, len(matches) == 1)
     with (season or Season()).files(matches, work, ".nc") as parts, replacing(path) as unfinished:
-        if not (frames := _write_maps(_read_maps(parts), unfinished)):
+        if not (frames := _write_maps(_read_maps(parts, request), unfinished)):
             raise InputError(f"'{player or team}' plays in none of these matches.")
     return frames
+
+
+def _passes(pass_id: str | None, kicks: KickSources) -> Kicks:
+    return named_passes(read_kicks(kicks), pass_id=pass_id)
 
 
 def _write_match(
     request: ControlRequest, is_only_match: bool, source: Kicks | Tracking, path: Path
 ) -> None:
-    """In a season, a match without the team or player has no frames, and is no fault."""
-    tell_if_at_rest(source)
+    """Write one match's maps. In a season, one without the team or player has none."""
     is_wanted = is_only_match or request.whose.plays_in(source)
-    _write_maps(request.maps(source) if is_wanted else [], path)
+    _write_maps(request.maps(as_source(source)) if is_wanted else [], path)
 
 
 def _write_maps(parts: Iterable[xr.Dataset], path: Path) -> int:
-    """Writes the parts end to end along `frame`, and returns the number of frames."""
+    """Write the parts end to end along `frame`, and return the number of frames."""
     written = 0
     path.write_bytes(netcdf_bytes(xr.DataTree()))
     for part in parts:
@@ -106,13 +134,11 @@ def _write_maps(parts: Iterable[xr.Dataset], path: Path) -> int:
     return written
 
 
-def _read_maps(paths: Iterable[Path]) -> Iterator[xr.Dataset]:
+def _read_maps(paths: Iterable[Path], request: ControlRequest) -> Iterator[xr.Dataset]:
     for path in paths:
         with xr.open_dataset(path, engine="h5netcdf") as maps:
-            if "control" in maps:
-                size = max(1, PART_CELLS // (maps.sizes["x"] * maps.sizes["y"]))
-                for first in range(0, maps.sizes["frame"], size):
-                    yield maps.isel(frame=slice(first, first + size)).load()
+            for part in request.parts(maps.sizes.get("frame", 0)):
+                yield maps.isel(frame=part).load()
 
 
 def _declare(file: h5netcdf.File, part: xr.Dataset) -> None:
@@ -141,7 +167,7 @@ def _as_stored(values: xr.Variable) -> np.ndarray:
 
 
 def _most_bytes(values: np.ndarray) -> int:
-    """On disk, where each string has a header, and the last chunk of frames is whole."""
+    """Bound the size on disk, where each string has a header, and the last chunk is whole."""
     if values.dtype.kind == "O":
         return sum(128 + 8 * len(text) for text in values)
     return values.nbytes + CHUNK_FRAMES * values[:1].nbytes
