@@ -70,7 +70,7 @@ def players(
             seed=seed,
             season=season,
         )
-        _present(table, out, plot)
+        present(table, out, plot)
 
 
 def value(
@@ -128,9 +128,9 @@ def value(
             season=season,
         )
         if not (teams or events):
-            _present(table, out, plot)
+            present(table, out, plot)
             return
-        _present(table, out, None)
+        present(table, out, None)
         found = passes.correlations(table, interval)
         if not (out or correlations):
             say()
@@ -262,7 +262,7 @@ def decisions(
             seed=seed,
             season=season,
         )
-        _present(table, out, plot)
+        present(table, out, plot)
 
 
 def _usual_pass_first(table: "pd.DataFrame") -> "pd.DataFrame":
@@ -272,15 +272,20 @@ def _usual_pass_first(table: "pd.DataFrame") -> "pd.DataFrame":
     return table[[*first, *table.columns.drop(first)]]
 
 
-def _present(table: "pd.DataFrame", out: Path | None, plot: Path | None) -> None:
-    """On a screen, which is narrow, each interval goes beside its estimate."""
+def in_brief(table: "pd.DataFrame") -> "pd.DataFrame":
+    from bayesfoot.reporting.tables import with_intervals
+
+    return with_intervals(table).dropna(axis="columns", how="all")
+
+
+def present(table: "pd.DataFrame", out: Path | None, plot: Path | None) -> None:
+    """Show a table and draw it. On a screen, which is narrow, intervals go beside estimates."""
     from bayesfoot import passes
     from bayesfoot.cli.printing import draw, show
     from bayesfoot.passing.measures.by_player import no_order
-    from bayesfoot.reporting.tables import with_intervals
 
-    brief = table[[name for name in table if not name.endswith(("_sd", "_id", "_above_raw"))]]
-    show(table if out else brief if "pass" in table else with_intervals(brief), out)
+    brief = table.drop(columns=table.filter(regex="(_sd|_id|_above_raw|other_teams)$").columns)
+    show(table if out else brief if "pass" in table else in_brief(brief), out)
     if "rank" in table and (sentence := no_order(table)):
         log.warning(sentence)
     if plot:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter, validators
 
-from bayesfoot.cli.measures import Constants
+from bayesfoot.cli.measures import Constants, in_brief, present
 from bayesfoot.cli.options import (
     FigureFile,
     FitFile,
@@ -73,7 +73,6 @@ def passers(
 
     from bayesfoot import passes
     from bayesfoot.cli.printing import draw, say, show
-    from bayesfoot.passing.measures.by_player import no_order
 
     options: dict = {"save": save, "force": force, "meant_fit": meant_fit, "seed": seed}
     options |= {"constants": constants, "provider": provider, "interval": interval}
@@ -83,29 +82,19 @@ def passers(
             show(found.players if out else _side_by_side(found.players), out)
             if not out:
                 say()
-                show(_brief(found.pairs))
+                show(in_brief(found.pairs))
             log.info(found.relative_to)
             if plot:
                 draw(passes.plot_passers(found), plot)
             return
         options |= {"position": position, "team": team, "min_passes": min_passes}
         table = passes.passers(sources, fit, season=season, **options)
-        show(table if out else _brief(table.drop(columns=["player_id", "other_teams"])), out)
+        present(table, out, plot)
         log.info(
             "`own` is the completions per 100 passes beyond an average player's in that position, "
             "and `above` adds the team's part. They rate keeping the ball, and not creating: read "
             "`added_above` beside them."
         )
-        if sentence := no_order(table):
-            log.warning(sentence)
-        if plot:
-            draw(passes.plot_ranking(table), plot)
-
-
-def _brief(table: "pd.DataFrame") -> "pd.DataFrame":
-    from bayesfoot.reporting.tables import with_intervals
-
-    return with_intervals(table).dropna(axis="columns", how="all")
 
 
 def _side_by_side(players: "pd.DataFrame") -> "pd.DataFrame":
@@ -114,5 +103,5 @@ def _side_by_side(players: "pd.DataFrame") -> "pd.DataFrame":
 
     names = players["player"]
     names = names.mask(names.duplicated(keep=False), players["player_id"])
-    cells = as_text(_brief(players.drop(columns="player"))).set_axis(list(names))
+    cells = as_text(in_brief(players.drop(columns="player"))).set_axis(list(names))
     return cells.T.reset_index(names="")

@@ -14,7 +14,7 @@ from bayesfoot.batch import Season
 from bayesfoot.data.events.columns import RESTARTS
 from bayesfoot.data.events.minutes import minutes_played
 from bayesfoot.data.events.reading import EventSources, listed_sources, read_events
-from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
+from bayesfoot.data.kicks.reading import Kicks, KickSources
 from bayesfoot.errors import InputError
 from bayesfoot.files import claiming
 from bayesfoot.inference.fits import FitSource, load_fit, save_fit
@@ -67,7 +67,8 @@ class PassLog:
                 )
             meant = load_fit(MEANT_FIT if meant_fit is None else meant_fit, kind="passes")
             work = partial(_of_kicks, meant_posterior(meant).mean(), f)
-            passes = _identified((season or Season()).table(kick_matches(_joined(given)), work))
+            matches = kick_matches(given if isinstance(given[0], Path) else sources)
+            passes = _identified((season or Season()).table(matches, work))
             return cls(
                 passes, pd.Series(dtype=float), source, "{data_hash} {seed}".format_map(meant.attrs)
             )
@@ -125,14 +126,6 @@ class PassLog:
                 log.info(f"Wrote {save_fit(fit, path, force=force)}")
         require_sound(fit)
         return fit
-
-
-def _joined(given: list) -> KickSources:
-    if all(isinstance(one, Path) for one in given):
-        return given
-    if len(given) == 1:
-        return given[0]
-    return pd.concat([read_kicks(one).to_table() for one in given], ignore_index=True)
 
 
 def _of_kicks(posterior: MeantPosterior, f: StateValue, kicks: Kicks) -> pd.DataFrame:

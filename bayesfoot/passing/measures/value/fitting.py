@@ -29,7 +29,7 @@ from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.fits import save_fit
 from bayesfoot.inference.mode import normal_approximation
 from bayesfoot.inference.spec import ModelSpec, load_spec
-from bayesfoot.inference.storage import describe, table_hash
+from bayesfoot.inference.storage import table_hash
 from bayesfoot.passing.measures.value.model import (
     CORNER_FLAG,
     DEFAULT_CONSTANTS,
@@ -37,6 +37,7 @@ from bayesfoot.passing.measures.value.model import (
     StateValue,
     lawful_place,
     value_and_gradient,
+    value_fit,
 )
 from bayesfoot.text import counted
 
@@ -149,20 +150,19 @@ def fit_states(
             "that there are `x`, `y` and `goal`, or use the bundled constants."
         )
     draws = _posterior(states, spec, np.random.default_rng(seed))
-    posterior = xr.Dataset({name: (("chain", "draw"), [x]) for name, x in draws.items()})
-    rings = _rings(states, StateValue(draws), spec.constants["ring_width"])
-    fit = xr.DataTree.from_dict({"posterior": posterior, "observed_data": rings.to_xarray()})
-    fit.attrs = {"problems": "", "model": spec.name, "specification": spec.to_json(), "seed": seed}
-    metres = np.round(states["place"].to_numpy().real)
-    return describe(
-        fit,
-        kind="value",
-        title=source,
-        evidence=f"The evidence is {len(states):,} touches in {counted(len(goals), 'possession')}, "
-        f"of which {goals.sum():,} ended in a goal.",
-        source=source,
-        data_hash=table_hash(states.groupby([metres, "goals"]).size().reset_index()),
+    evidence = f"The evidence is {len(states):,} touches in {counted(len(goals), 'possession')}"
+    evidence += f", of which {goals.sum():,} ended in a goal."
+    tally = (
+        states.groupby([np.round(states["place"].to_numpy().real), "goals"]).size().reset_index()
     )
+    fit = value_fit(
+        draws, title=source, evidence=evidence, source=source, data_hash=table_hash(tally)
+    )
+    fit["observed_data"] = _rings(
+        states, StateValue(draws), spec.constants["ring_width"]
+    ).to_xarray()
+    fit.attrs |= {"model": spec.name, "specification": spec.to_json(), "seed": seed}
+    return fit
 
 
 def _returns(states: pd.DataFrame) -> tuple[np.ndarray, sparse.csr_array]:

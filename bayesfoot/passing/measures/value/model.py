@@ -234,19 +234,18 @@ def state_value(constants: Constants = DEFAULT_CONSTANTS) -> StateValue:
     return value if value.is_papers else StateValue(value.draws, spec_of(fit).constants)
 
 
+def value_fit(draws: Mapping[str, Any], **description: str) -> xr.DataTree:
+    """Return the constants' draws as a fit of one chain. `describe` takes the `description`."""
+    posterior = xr.Dataset({name: (("chain", "draw"), [np.ravel(x)]) for name, x in draws.items()})
+    fit = xr.DataTree(xr.Dataset(attrs={"problems": "", "model": "value"}))
+    return describe(fit.assign(posterior=xr.DataTree(posterior)), kind="value", **description)
+
+
 def published_fit() -> xr.DataTree:
     """Return the published constants, as a fit with one draw."""
-    posterior = xr.Dataset({name: (("chain", "draw"), [[x]]) for name, x in PUBLISHED.items()})
-    fit = xr.DataTree.from_dict({"posterior": posterior})
-    fit.attrs = {"problems": "", "model": "value"}
-    return describe(
-        fit,
-        kind="value",
-        title="Spearman et al. (2017)",
-        evidence="The evidence is the published constants, which have no errors.",
-        source="Spearman, Basye, Dick, Hotovy and Pop (2017)",
-        data_hash="",
-    )
+    title, source = "Spearman et al. (2017)", "Spearman, Basye, Dick, Hotovy and Pop (2017)"
+    evidence = "The evidence is the published constants, which have no errors."
+    return value_fit(PUBLISHED, title=title, evidence=evidence, source=source, data_hash="")
 
 
 def constants_table(

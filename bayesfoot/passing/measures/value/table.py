@@ -1,7 +1,7 @@
 """The value of passes, before their outcomes and after, by pass, player or team."""
 
 from functools import partial
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 import pandas as pd
@@ -128,15 +128,10 @@ def pass_values(
     """
 
     def summarised(batch: np.ndarray) -> pd.DataFrame:
-        if isinstance(posterior, MeantPosterior):
-            stakes = meant_stakes(f, posterior, kicks.take(batch))
-        elif isinstance(posterior, StruckPosterior):
+        if isinstance(posterior, StruckPosterior):
             stakes = struck_stakes(f, posterior, Situations.of(kicks.take(batch)))
         else:
-            raise InputError(
-                "A pass is valued as it was meant or as it has been struck, so this needs a fit "
-                f"of `meant`, `extended` or `paper`, and not of `{posterior.model.spec.family}`."
-            )
+            stakes = meant_stakes(f, cast(MeantPosterior, posterior), kicks.take(batch))
         means = {name: part.mean(axis=0, dtype=float) for name, part in stakes._asdict().items()}
         return pd.DataFrame(estimate("value", stakes.value, interval) | means)
 
