@@ -35,7 +35,7 @@ class Outcomes:
 
     @classmethod
     def of(cls, kicks: Kicks, team: str, fits: Fits, rng: np.random.Generator) -> "Outcomes":
-        judged = judged_passes(kicks, needs_receiver=False)  # a frame may not show him
+        judged = judged_passes(kicks, needs_receiver=False)  # a frame may not show the receiver
         parts = in_batches(lambda batch: fits.meant.chances(judged.take(batch)), len(judged))
         chances = Chances(*map(np.hstack, zip(*parts, strict=True)))
         is_ours = judged.passes["team"] == team

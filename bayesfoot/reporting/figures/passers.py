@@ -57,7 +57,7 @@ def plot_passers(comparison: PasserComparison) -> Figure:
         "zero, and is drawn towards the overall rating. A wedge's area is the passes that way. "
         f"Parts with under {LEAST_PASSES} passes are blank. {comparison.relative_to}"
     )
-    style.footnote(figure, fill(key, 165))
+    style.footnote(figure, fill(key, 150))
     return figure
 
 
