@@ -1,6 +1,5 @@
 from . import passes as passes
 from .data.counts import Counts as Counts
-from .data.decoding import encoding as encoding
 from .data.events.reading import match_sheets as match_sheets
 from .data.events.reading import read_events as read_events
 from .data.events.score import score_at as score_at
@@ -9,6 +8,7 @@ from .data.kicks.reading import read_kicks as read_kicks
 from .data.leagues import league_counts as league_counts
 from .data.leagues import leagues as leagues
 from .data.leagues import published_table as published_table
+from .data.sources import encoding as encoding
 from .data.tracking.match import Tracking as Tracking
 from .data.tracking.reading import list_tracking as list_tracking
 from .data.tracking.reading import read_tracking as read_tracking

@@ -19,9 +19,9 @@ import cloudpickle
 import numpy as np
 import pandas as pd
 import platformdirs
-from filelock import FileLock, Timeout
 
 from bayesfoot.errors import InputError
+from bayesfoot.files import remove, temporary
 
 KEPT_DAYS = 14
 
@@ -68,7 +68,9 @@ class Scratch:
 
 @contextmanager
 def open_scratch(parent: str | Path | None = None) -> Iterator[Scratch]:
-    parent = Path(parent or os.environ.get("BAYESFOOT_SCRATCH") or _cache())
+    parent = Path(
+        parent or os.environ.get("BAYESFOOT_SCRATCH") or platformdirs.user_cache_path("bayesfoot")
+    )
     user = os.getuid() if hasattr(os, "getuid") else getpass.getuser()
     kept = parent.expanduser().absolute() / f"bayesfoot-scratch-{user}"
     own = kept / f"{secrets.token_hex(6)}.run"
@@ -82,8 +84,10 @@ def open_scratch(parent: str | Path | None = None) -> Iterator[Scratch]:
                     "Remove it, or name another scratch folder.",
                     see=["scratch"],
                 )
-            _remove_abandoned(kept)
-            held.enter_context(_holding(own))
+            with suppress(FileNotFoundError):  # another run is tidying too
+                oldest = time.time() - KEPT_DAYS * 86_400
+                remove(*(path for path in kept.iterdir() if path.lstat().st_mtime < oldest))
+            held.enter_context(temporary(own, siblings="*.run"))
             own.mkdir()
         except OSError as error:
             raise InputError(
@@ -110,7 +114,7 @@ def _parts(value: object) -> Iterator[bytes]:
             yield pd.util.hash_pandas_object(value).to_numpy().tobytes()
         case np.ndarray() if value.dtype != object:
             yield from (repr((value.dtype, value.shape)).encode(), value.tobytes())
-        case Path():
+        case Path() if value.exists():
             # A copy can keep a file's time of modification, but not its time of change.
             state = value.stat()
             yield from _parts((str(value), state.st_size, state.st_mtime_ns, state.st_ctime_ns))
@@ -137,28 +141,6 @@ def _cache() -> Path:
         ):
             return cache
     return Path(tempfile.gettempdir())  # a container's home is often read-only
-
-
-@contextmanager
-def _holding(run: Path) -> Iterator[None]:
-    """Takes a run's folder, and deletes it at the end. The lock dies with its process."""
-    with FileLock(lock := run.with_suffix(".lock"), timeout=0):
-        try:
-            yield
-        finally:
-            shutil.rmtree(run, ignore_errors=True)
-            with suppress(OSError):
-                lock.unlink()
-
-
-def _remove_abandoned(folder: Path) -> None:
-    for run in folder.glob("*.run"):
-        with suppress(Timeout), _holding(run):
-            pass  # nobody held it, so its run was killed
-    for path in folder.iterdir():
-        with suppress(FileNotFoundError):  # another run is tidying too
-            if path.lstat().st_mtime < time.time() - KEPT_DAYS * 86_400:
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
 def _link(source: Path, target: Path) -> None:

@@ -61,9 +61,9 @@ def _run(
     with ExitStack() as context:
         context.enter_context(command())
         if encoding is not None:
-            from bayesfoot.data import decoding
+            from bayesfoot.data import sources
 
-            context.enter_context(decoding.encoding(encoding))
+            context.enter_context(sources.encoding(encoding))
         return app(tokens)
 
 

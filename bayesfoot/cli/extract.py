@@ -4,11 +4,12 @@ import logging
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
+from cyclopts import Parameter, validators
 
-from bayesfoot.cli.options import Paths, TableFile
+from bayesfoot.cli.options import TABLE_ENDINGS, Paths
 from bayesfoot.cli.seasons import SeasonOptions, show_parts
 from bayesfoot.errors import InputError
+from bayesfoot.files import command, plan_results
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +25,7 @@ def extract(
     pitch: tuple[float, float] | None = None,
     by_shirt: bool = False,
     shirts: Path | None = None,
-    out: TableFile = None,
+    out: Annotated[Path | None, Parameter(validator=validators.Path(ext=TABLE_ENDINGS))] = None,
     folder: Path | None = None,
     running: SeasonOptions = SeasonOptions(),
 ) -> None:
@@ -48,6 +49,8 @@ def extract(
         Pair the two files' players by shirt number, where their ids differ.
     shirts
         A table of `player, shirt` for a file that has no shirt numbers. Implies --by-shirt.
+    out
+        Write the kick table to this .csv, .parquet, .json or .xlsx file, and don't print it.
     folder
         Write a Parquet table for each match here. Other commands then hold one at a time.
     """
@@ -58,7 +61,8 @@ def extract(
 
     options: dict = {"provider": provider, "events_provider": events_provider, "pitch": pitch}
     options |= {"by_shirt": by_shirt, "shirts": shirts}
-    with running.season() as season:
+    with command(extracting=True), running.season() as season:
+        plan_results(*filter(None, [out]))
         if folder:
             extract_to_folder(tracking, events, folder, season=season, **options)
             log.info(f"Wrote a table for each match in {folder}")

@@ -12,11 +12,16 @@ from bayesfoot.data.events.columns import (
     SHOOT_OUT_PERIOD,
     STOPPAGES,
     in_order_of_play,
+    period_numbers,
 )
-from bayesfoot.data.events.order import period_numbers
-from bayesfoot.data.events.possessions import FOOTBALL, Rule, cut_actions, opponents
+from bayesfoot.data.events.possessions import (
+    FOOTBALL,
+    WITHOUT_CONTROL,
+    Rule,
+    cut_actions,
+    opponents,
+)
 from bayesfoot.data.events.score import margins_at
-from bayesfoot.data.events.turnovers import WITHOUT_CONTROL
 
 SOON, SOON_FOR_A_GOAL = 20.0, 45.0  # s; a later shot or goal owes little to the turnover
 ORIGINS = ("set_piece", "cross", "counter", "high_ball", "build_up")  # the first that fits

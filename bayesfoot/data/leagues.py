@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from bayesfoot.data.counts import SIDE, Counts, counts_from, finest_cells
+from bayesfoot.data.counts import SIDE, Counts, counts_from
+from bayesfoot.data.notices import note_input
 from bayesfoot.errors import InputError, unknown
-from bayesfoot.files import note_input, replacing
 
 BUNDLED = Path(__file__).with_name("bundled")
 
@@ -78,7 +78,7 @@ def league_counts(name: str) -> Counts:
             see=["events"],
         )
     sides = _read_sides(league)
-    cells = read_bundled(_file(BUNDLED, league, "cells"))
+    cells = read_bundled(league_file(BUNDLED, league, "cells"))
     owners = sides.loc[cells.pop("side"), SIDE]
     return counts_from(owners.reset_index(drop=True).join(cells), sides)
 
@@ -98,34 +98,19 @@ def published_table() -> pd.DataFrame:
     return read_bundled(BUNDLED / "epl-2012-table.csv", index_col="team")
 
 
-def write_league(league: League, counts: Counts, folder: Path) -> None:
-    """Store counts as `league_counts` reads them. The same counts give the same bytes."""
-    # A cell points at its row of `sides`, which spares the package 200,000 copies of the names.
-    cells = finest_cells(counts)
-    side = cells.groupby(SIDE, sort=False).ngroup().rename("side")
-    cells = pd.concat([side, cells.drop(columns=SIDE)], axis="columns")
-    for part, table in {"cells": cells, "sides": counts.sides}.items():
-        write_bundled(table, _file(folder, league, part))
-
-
 def read_bundled(path: Path, **options: Any) -> pd.DataFrame:
     note_input(path)
     return pd.read_csv(path, **options)
 
 
-def write_bundled(table: pd.DataFrame, path: Path) -> None:
-    # gzip stores a name and a time, which must be neither the scratch file's nor now.
-    packing = {"method": "gzip", "mtime": 0, "filename": path.name}
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        table.to_csv(file, index=False, lineterminator="\n", compression=packing)
-
-
-def _file(folder: Path, league: League, part: str) -> Path:
+def league_file(folder: Path, league: League, part: str) -> Path:
     return folder / f"{league.name}-{part}.csv.gz"
 
 
 def _read_sides(league: League) -> pd.DataFrame:
-    return read_bundled(_file(BUNDLED, league, "sides"), dtype={"match": str}, parse_dates=["date"])
+    return read_bundled(
+        league_file(BUNDLED, league, "sides"), dtype={"match": str}, parse_dates=["date"]
+    )
 
 
 def _size(league: League) -> tuple[int, int]:

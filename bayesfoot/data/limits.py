@@ -14,7 +14,9 @@ ROWS = 20_000_000  # a match's tracking has 3 million, a season's kick table 8 m
 COLUMNS = 1_000
 LINES_ABOVE_HEADER = 50
 NAME_CHARACTERS = 200
-PLAYERS_PER_PASS = 60
+PLAYERS_PER_PASS, PLAYERS_PER_MATCH = 60, 120
+FRAMES_MEGABYTES = 2_000  # of a provider's frames, unpacked; PFF's are about 1,000 a match
+FRAMES = 1_000_000  # a match with extra time has 200,000 at 25 Hz
 
 
 def check_limit(place: str, found: float, limit: int, unit: str) -> None:

@@ -1,12 +1,24 @@
-"""How the readers say what they put right, and what they refuse."""
+"""How the readers say what they read, what they put right, and what they refuse."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextvars import ContextVar
+from pathlib import Path
 
 from bayesfoot.errors import InputError
 from bayesfoot.text import printable
 
 logger = logging.getLogger(__name__)
+
+
+# The files that the running command has read. Outside a command, nothing is recorded.
+INPUTS: ContextVar[set[Path] | None] = ContextVar("inputs", default=None)
+
+
+def note_input(path: Path) -> None:
+    """Record that the command reads this file, so that none of its results replaces it."""
+    if (inputs := INPUTS.get()) is not None:
+        inputs.add(path)
 
 
 def listed(names: Iterable[object], most: int = 10) -> str:
@@ -25,9 +37,5 @@ def tell(sentence: str) -> None:
     logger.warning("%s", printable(sentence))
 
 
-def tell_of_copy(place: str, match: str, first_place: str, first_match: str) -> None:
-    tell(f"{place}: match {match} is match {first_match} of {first_place} again, and counts once.")
-
-
-def refusal(place: str, cause: str) -> InputError:
-    return InputError(printable(f"{place}: {cause}."))
+def refusal(place: str, cause: str, see: Sequence[str] = ()) -> InputError:
+    return InputError(printable(f"{place}: {cause}."), see=see)

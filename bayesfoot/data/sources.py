@@ -1,137 +1,158 @@
-"""The files that a user points at: one by one, in folders, or inside zips."""
+"""The files that a user points at, one by one, in folders or inside zips, and their text."""
 
 import bz2
+import codecs
 import gzip
+import os
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
+import pandas as pd
+
 from bayesfoot.data import limits
-from bayesfoot.data.decoding import named_encoding, whole_text
 from bayesfoot.data.notices import refusal, tell
-from bayesfoot.files import is_result, note_beside, note_input
+from bayesfoot.errors import InputError
+from bayesfoot.text import printable
 
 type Sources = str | Path | Iterable[str | Path]
 
 # zipfile raises RuntimeError for a password, or a compression that it doesn't know.
 READ_ERRORS = (OSError, EOFError, BadZipFile, zlib.error, RuntimeError)
+_KEPT_HEAD = 131_072  # bytes
+_USUAL_CODE_PAGE = "cp1252"
+# It fits any bytes, so the library never goes on to guess. To end up here is to fit nothing.
+_ANY_BYTES = "latin-1"
+named_encoding: ContextVar[str | None] = ContextVar("named_encoding", default=None)
 _UNPACKERS: dict[str, Any] = {".bz2": bz2.open, ".gz": gzip.open}
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class SourceFile:
-    """A file that any process can open. `path` is on disk, and is a zip if there is a `member`.
+    """A file that any process can open, or a DataFrame that stands in for one, as its `frame`.
 
-    `place` is what a message calls it, and `named` says that the user gave this very file.
-    `encoding` is the one named when the file was found, and so goes with it to a worker.
+    `path` is on disk, and is a zip if there is a `member`. `place` is what a message calls the
+    file, and `named` says that the user gave this very file. `encoding` is the one named when the
+    file was found, and so goes with it to a worker.
     """
 
     place: str
     path: Path
-    member: str | None
-    size: int
+    member: str | None = None
+    size: int = 0
     named: bool = False
     encoding: str | None = field(default_factory=named_encoding.get)
-    _has_warned: bool = field(default=False, init=False, repr=False, compare=False)
+    frame: pd.DataFrame | None = None
 
-    @property
-    def whole_path(self) -> PurePath:
-        """Its path as if zips were folders, and without `.gz` or `.bz2`."""
+    def __post_init__(self) -> None:
         path = PurePath(f"{self.path}/{self.member or ''}")
-        return path.with_suffix("") if self._unpacker else path
+        self._unpack = _UNPACKERS.get(path.suffix.lower(), nullcontext)
+        # As if zips were folders, and without `.gz` or `.bz2`.
+        self.whole_path = path if self._unpack is nullcontext else path.with_suffix("")
+        self.name, self.suffix = self.whole_path.name, self.whole_path.suffix.lower()
+        self._head, self._is_whole, self._has_warned = b"", False, False
 
-    @property
-    def name(self) -> str:
-        return self.whole_path.name
-
-    @property
-    def suffix(self) -> str:
-        return self.whole_path.suffix.lower()
-
-    @property
-    def is_result(self) -> bool:
-        """Whether bayesfoot wrote it. A file as large as a match's video isn't read to find out."""
-        is_small = self.size <= limits.MATCH_MEGABYTES * limits.MEGABYTE
-        return is_small and self.member is None and is_result(self.path)
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_head": b"", "_is_whole": False}
 
     def read(self, megabytes: int | None = None) -> bytes:
-        """The whole file, unpacked. From now on it is an input, which no result may replace."""
-        note_input(self.path)
-        return self.peek(megabytes)
+        """The whole file, unpacked."""
+        megabytes = limits.FILE_MEGABYTES if megabytes is None else megabytes
+        limits.check_limit(self.place, self.size / limits.MEGABYTE, megabytes, "megabytes")
+        most = megabytes * limits.MEGABYTE
+        # No further than the declared size, which is what the limit was checked against.
+        content = self.head(self.size if self._unpack is nullcontext else most + 1)
+        if len(content) > most:
+            raise refusal(self.place, f"it unpacks to over {megabytes:,} megabytes")
+        return content
 
     def text(self, megabytes: int | None = None) -> str:
         """The whole file as text. If it isn't Unicode, that is said once."""
-        text, is_assumed = whole_text(self.place, self.read(megabytes), self.encoding)
-        if is_assumed and not self._has_warned:
-            object.__setattr__(self, "_has_warned", True)
+        decoding = _decoding(self.read(megabytes), self.encoding)
+        text, used = decoding.unicode_markup or "", decoding.original_encoding
+        if (marked := decoding.detector.sniffed_encoding) not in (None, used):
+            cause = f"the file is marked as {marked}, but is cut short or damaged"
+            raise refusal(self.place, cause)
+        if used == _ANY_BYTES or "\0" in text:
+            raise refusal(
+                self.place,
+                f"this isn't text in UTF-8 or {self.encoding or 'Windows-1252'}. Save it in UTF-8, "
+                "or name its encoding, such as utf-16-le for UTF-16 without a byte-order mark",
+            )
+        if used == _USUAL_CODE_PAGE and not (self.encoding or self._has_warned):
+            self._has_warned = True
             tell(
                 f"{self.place} isn't Unicode, so it was read as Windows-1252. If its names look "
                 "wrong, name the encoding that it has, such as cp1250."
             )
         return text
 
-    def peek(self, megabytes: int | None = None) -> bytes:
-        """The whole file, only to learn what it is."""
-        megabytes = limits.FILE_MEGABYTES if megabytes is None else megabytes
-        limits.check_limit(self.place, self.size / limits.MEGABYTE, megabytes, "megabytes")
-        most = megabytes * limits.MEGABYTE
-        # No further than the declared size, which is what the limit was checked against.
-        content = self.head(most + 1 if self._unpacker else self.size)
-        if len(content) > most:
-            raise refusal(self.place, f"it unpacks to over {megabytes:,} megabytes")
+    def head(self, size: int) -> bytes:
+        """The first `size` bytes. What was read to recognise the file isn't read again."""
+        if self._is_whole or 0 < size <= len(self._head):
+            return self._head[:size]
+        with self.opened() as stream:
+            content = stream.read(size)
+        if not content or content.isspace():
+            raise refusal(self.place, "the file is empty")
+        if len(content) <= _KEPT_HEAD:
+            self._head, self._is_whole = content, len(content) < size
         return content
 
-    def head(self, size: int) -> bytes:
-        """The first `size` bytes, however large the file."""
+    @contextmanager
+    def opened(self) -> Iterator[IO[bytes]]:
         try:
-            with ExitStack() as opened:
-                stream: IO[bytes] = opened.enter_context(
-                    _archive(self.path).open(self.member) if self.member else self.path.open("rb")
-                )
-                if self._unpacker:
-                    stream = opened.enter_context(self._unpacker(stream))
-                content = stream.read(size)
+            packed = _archive(self.path).open(self.member) if self.member else self.path.open("rb")
+            with packed, self._unpack(packed) as stream:
+                yield stream
         except READ_ERRORS as error:
             cause = getattr(error, "strerror", None) or error
             raise refusal(self.place, f"the file can't be read ({cause})") from error
-        if not content or content.isspace():
-            raise refusal(self.place, "the file is empty")
-        return content
-
-    @property
-    def _unpacker(self) -> Any:
-        return _UNPACKERS.get(PurePath(self.member or self.path).suffix.lower())
 
 
-def as_paths(sources: Sources) -> list[Path]:
-    listed = [sources] if isinstance(sources, str | Path) else sources
-    return [Path(source).expanduser() for source in listed]
+def as_file(source: SourceFile | pd.DataFrame) -> SourceFile:
+    if isinstance(source, SourceFile):
+        return source
+    return SourceFile("the DataFrame", Path("a DataFrame"), named=True, frame=source)
 
 
-def walk(path: Path, *, named: bool = True) -> Iterator[SourceFile]:
+def listed_sources(sources: Any) -> list[Any]:
+    """One source or many as a list, in which a file is a Path."""
+    is_one = isinstance(sources, str | pd.DataFrame) or hasattr(sources, "metadata")
+    listed = sources if isinstance(sources, Iterable) and not is_one else [sources]
+    return [Path(one).expanduser() if isinstance(one, str | os.PathLike) else one for one in listed]
+
+
+def walk(path: Path | pd.DataFrame, *, named: bool = True) -> Iterator[SourceFile]:
     """The file at `path`, or every one in that folder or zip that isn't hidden, by name."""
-    if not path.exists():
-        raise refusal(str(path), "there is no such file or folder")
-    if path.is_dir():
+    if isinstance(path, pd.DataFrame):
+        yield as_file(path)
+    elif not path.exists():
+        if named:
+            raise refusal(str(path), "there is no such file or folder")
+        tell(f"Passed over {path}, a link to nothing.")
+    elif path.is_dir():
         for found in sorted(path.rglob("*")):
             if not (_is_hidden(found.relative_to(path)) or found.is_dir()):
-                note_beside(found)
                 yield from walk(found, named=False)
-    elif _is_zip(path):
-        yield from _walk_zip(path)
+    elif path.suffix.lower() == ".zip":
+        try:
+            yield from _walk_zip(path)
+        except InputError as error:
+            if named:
+                raise
+            tell(f"Passed over a zip that can't be read. {error}")
     else:
-        if named:
-            note_input(path)
         yield SourceFile(str(path), path.absolute(), None, path.stat().st_size, named)
 
 
 def _walk_zip(path: Path) -> Iterator[SourceFile]:
-    note_input(path)
     try:
         members = _archive(path.absolute()).infolist()
     except READ_ERRORS as error:
@@ -143,10 +164,7 @@ def _walk_zip(path: Path) -> Iterator[SourceFile]:
         inner = PurePosixPath(member.filename)
         if member.is_dir() or _is_hidden(inner):
             continue
-        place = f"{path}/{inner}"
-        if _is_zip(inner):
-            raise refusal(place, "a zip inside a zip isn't read. Unpack the outer one")
-        yield SourceFile(place, path.absolute(), member.filename, member.file_size)
+        yield SourceFile(f"{path}/{inner}", path.absolute(), member.filename, member.file_size)
 
 
 def _archive(path: Path) -> ZipFile:
@@ -160,13 +178,50 @@ def _opened(path: Path, *_state: int) -> ZipFile:
     return ZipFile(path)
 
 
-def _is_zip(path: PurePath) -> bool:
-    return path.suffix.lower() == ".zip"
-
-
 def _is_hidden(relative: PurePath) -> bool:
     # Excel keeps a lock file, `~$NAME`, beside an open workbook.
     return any(
         part == "__MACOSX" or (part.startswith((".", "~$")) and part != "..")
         for part in relative.parts
     )
+
+
+@contextmanager
+def encoding(name: str | None) -> Iterator[None]:
+    """Within a `with` block, read files that aren't Unicode in this encoding.
+
+    Parameters
+    ----------
+    name : str or None
+        Any of Python's names, such as "cp1250". None means Windows-1252. Files in UTF-8, or with
+        a byte-order mark, are read as such whatever it is.
+
+    Returns
+    -------
+    context manager
+    """
+    try:
+        "".encode(name if name is not None else "utf-8")
+    except (LookupError, ValueError) as error:
+        raise InputError(
+            f"There is no encoding called '{printable(str(name))}'. Usual ones are cp1250 "
+            "(Central European), cp1251 (Cyrillic), cp1254 (Turkish) and mac-roman."
+        ) from error
+    token = named_encoding.set(name and codecs.lookup(name).name)
+    try:
+        yield
+    finally:
+        named_encoding.reset(token)
+
+
+def decoded(content: bytes, named: str | None = None) -> str:
+    """The text, without a byte-order mark. It is never refused, so it may be a file's head."""
+    return _decoding(content, named).unicode_markup or ""
+
+
+def _decoding(content: bytes, named: str | None) -> Any:
+    from bs4 import UnicodeDammit  # slow to import, and Parquet doesn't need it
+
+    # Zeros are valid UTF-8, which would hide a UTF-16 that the user has named.
+    first = named if named and b"\0" in content else "utf-8"
+    return UnicodeDammit(content, user_encodings=[first, named or _USUAL_CODE_PAGE, _ANY_BYTES])

@@ -9,8 +9,8 @@ from math import isfinite
 from pathlib import Path
 from typing import Any
 
+from bayesfoot.data.notices import note_input
 from bayesfoot.errors import InputError, unknown
-from bayesfoot.files import note_input
 from bayesfoot.inference.priors import Prior
 
 DEEPEST = 20  # levels of tables and lists

@@ -7,8 +7,9 @@ from pkgutil import resolve_name
 import pandas as pd
 import xarray as xr
 
+from bayesfoot.data.notices import note_input
 from bayesfoot.errors import InputError, UnsoundFitError
-from bayesfoot.files import check_writable, claiming, note_input, replacing
+from bayesfoot.files import check_writable, claiming, replacing
 from bayesfoot.inference.netcdf import check_intact, damaged, netcdf_bytes
 from bayesfoot.inference.spec import ModelSpec
 

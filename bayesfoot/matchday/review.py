@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from bayesfoot.data.clean.identity import without_needless_ids
 from bayesfoot.data.events.columns import SHEET, SHOOT_OUT_PERIOD
 from bayesfoot.data.events.fixtures import Fixtures
-from bayesfoot.data.events.names import without_needless_ids
 from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.data.events.reading import EventSources, read_events
 from bayesfoot.data.kicks.extraction.account import Account

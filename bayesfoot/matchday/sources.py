@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from bayesfoot.data.events.reading import EventSources, listed_sources
+from bayesfoot.data.events.reading import EventSources
 from bayesfoot.data.kicks.freeze_frames import FramedMatch, list_framed
 from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.data.leagues import find_league
+from bayesfoot.data.sources import listed_sources
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.matchday.baseline import PlayBaseline, bundled_league

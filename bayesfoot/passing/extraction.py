@@ -11,16 +11,17 @@ from urllib.parse import quote
 import pandas as pd
 
 from bayesfoot.batch import Match, Season
-from bayesfoot.data.events.reading import EventSources, listed_sources, read_events
+from bayesfoot.data.events.columns import Pitch
+from bayesfoot.data.events.reading import EventSources, read_events
 from bayesfoot.data.kicks.extraction import Extraction, extract_kicks
 from bayesfoot.data.kicks.extraction.account import Account
 from bayesfoot.data.kicks.extraction.identities import ShirtTable, read_shirts
 from bayesfoot.data.kicks.freeze_frames import FramedMatch, list_framed
 from bayesfoot.data.kicks.reading import Kicks, read_kicks
-from bayesfoot.data.tracking.match import Pitch
+from bayesfoot.data.sources import listed_sources
 from bayesfoot.data.tracking.reading import TrackedMatch, TrackingSources, list_tracking
 from bayesfoot.errors import InputError, unknown
-from bayesfoot.files import check_writable, plan_results, replacing
+from bayesfoot.files import check_writable, command, plan_results, replacing
 from bayesfoot.text import printable
 
 log = logging.getLogger(__name__)
@@ -83,6 +84,7 @@ def kick_tables(
     return season.tables(matches, pd.DataFrame)
 
 
+@command(extracting=True)
 def extract_to_folder(
     tracking: TrackingSources | None,
     events: EventSources,
@@ -116,8 +118,8 @@ def extract_to_folder(
     plan_results(*map(file_of, names))
     written = []
     with (season or Season()).tables(matches, pd.DataFrame) as tables:
-        for table in tables:
-            written.append(file_of(table["match"].iloc[0]))
+        for match, table in (part for whole in tables for part in whole.groupby("match")):
+            written.append(file_of(match))
             with replacing(written[-1]) as unfinished:
                 table.to_parquet(unfinished, index=False)
     return written
@@ -176,7 +178,7 @@ def _matches(
         "by_shirt"
     ):
         raise InputError("A pitch's size and shirt numbers are for tracking.", see=["tracking"])
-    if not all(isinstance(source, Path) for source in sources):
+    if not all(isinstance(source, Path | pd.DataFrame) for source in sources):
         raise InputError(
             "Without tracking, the events must be a provider's files, with freeze frames.",
             see=["tracking"],

@@ -8,15 +8,14 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.batch import Match
+from bayesfoot.data.clean.copies import SCENE, copied_matches, scenes_in
+from bayesfoot.data.clean.identity import NAMED, Names, roster
 from bayesfoot.data.kicks.columns import COLUMNS
-from bayesfoot.data.kicks.copies import SCENE, copied_matches, scenes_in
-from bayesfoot.data.kicks.files import kick_files
-from bayesfoot.data.kicks.names import NAMED, Names, roster
-from bayesfoot.data.kicks.reading import Kicks, KickSources, kicks_in, read_kicks
+from bayesfoot.data.kicks.reading import Kicks, KickSources, kick_files, kicks_in, read_kicks
+from bayesfoot.data.notices import note_input
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tables.reading import Table, read_table
 from bayesfoot.errors import InputError, unknown
-from bayesfoot.files import note_input
 
 # What is read first: who plays in each match, and whether it is a copy of another.
 _TELLING = [column for column in COLUMNS if column.name in (*NAMED, "pass", *SCENE)]

@@ -5,13 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from bayesfoot.data.events.reading import listed_sources
-from bayesfoot.data.finding.own_tables import EVENT_TABLE
 from bayesfoot.data.finding.recognition import recognise
 from bayesfoot.data.kicks.columns import COLUMNS
 from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
-from bayesfoot.data.providers.registry import PROVIDERS
-from bayesfoot.data.sources import SourceFile, walk
+from bayesfoot.data.providers.registry import EVENT_TABLE, PROVIDERS
+from bayesfoot.data.sources import SourceFile, listed_sources, walk
 from bayesfoot.data.tables.formats import SUFFIXES, read_header
 from bayesfoot.errors import InputError
 

@@ -6,14 +6,23 @@ from pathlib import Path
 import pandas as pd
 
 from bayesfoot.data.actions import enriched_actions
-from bayesfoot.data.counts import OUTCOMES, SIDE, STATE, Counts, counts_from, states_of
+from bayesfoot.data.counts import (
+    OUTCOMES,
+    SIDE,
+    STATE,
+    Counts,
+    counts_from,
+    finest_cells,
+    states_of,
+)
 from bayesfoot.data.events.fixtures import Fixtures, read_fixtures, with_fixtures
 from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.data.events.reading import EventSources, read_events
 from bayesfoot.data.events.score import side_sheets
-from bayesfoot.data.leagues import LEAGUES, write_league
+from bayesfoot.data.leagues import LEAGUES, League, league_file
 from bayesfoot.data.tables.columns import Column
 from bayesfoot.errors import InputError
+from bayesfoot.files import replacing
 from bayesfoot.possession.dates import Dates, Day
 from bayesfoot.text import printable
 
@@ -112,3 +121,20 @@ def bundle_leagues(wyscout_folder: Path, out: Path) -> None:
             write_league(league, counts, out)
     except OSError as error:
         raise InputError(f"{out}: the counts can't be written there ({error}).") from error
+
+
+def write_league(league: League, counts: Counts, folder: Path) -> None:
+    """Store counts as `league_counts` reads them. The same counts give the same bytes."""
+    # A cell points at its row of `sides`, which spares the package 200,000 copies of the names.
+    cells = finest_cells(counts)
+    side = cells.groupby(SIDE, sort=False).ngroup().rename("side")
+    cells = pd.concat([side, cells.drop(columns=SIDE)], axis="columns")
+    for part, table in {"cells": cells, "sides": counts.sides}.items():
+        write_bundled(table, league_file(folder, league, part))
+
+
+def write_bundled(table: pd.DataFrame, path: Path) -> None:
+    # gzip stores a name and a time, which must be neither the scratch file's nor now.
+    packing = {"method": "gzip", "mtime": 0, "filename": path.name}
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        table.to_csv(file, index=False, lineterminator="\n", compression=packing)

@@ -11,8 +11,9 @@ import pandas as pd
 from bayesfoot.data.counts import OUTCOMES, Counts
 from bayesfoot.data.events.fixtures import Fixtures
 from bayesfoot.data.events.possessions import cut_possessions
-from bayesfoot.data.events.reading import EventSources, listed_sources, read_events
+from bayesfoot.data.events.reading import EventSources, read_events
 from bayesfoot.data.leagues import League, find_league, league_counts, published_table
+from bayesfoot.data.sources import listed_sources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.storage import table_hash
 from bayesfoot.possession.automata.chain import START, STATES

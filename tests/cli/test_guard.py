@@ -1,3 +1,4 @@
+import errno
 import shutil
 import subprocess
 import sys
@@ -14,7 +15,6 @@ from made_up_match import play
 from simulated_matches import SimulatedMatches
 
 import bayesfoot
-from bayesfoot import files
 from bayesfoot.cli import main
 from bayesfoot.data.providers.registry import provider_names
 from bayesfoot.errors import InputError
@@ -91,25 +91,35 @@ def test_an_input_is_known_by_any_name(ev, refused, given, out):
     refused("possessions", given, "--out", out)
 
 
+@pytest.mark.parametrize("folder", ["ev", "elsewhere"])
 @pytest.mark.parametrize(
     ("name", "text"),
     [
         ("tracking.csv", "match,period,time,player,team,x,y\nm1,1,0,Ann,Reds,1,2\n"),
-        ("faulty.csv", "match,team,player\nm2,Reds,Ann\n"),
-        ("competitions.json", '[{"competition_id": 1}]'),
+        ("kicks.csv", "match,pass,role,player,x,y,vx,vy\nm,1,ball,,0,0,9,0\n"),
+        ("7.json", '[{"eventSec": 1, "matchPeriod": "1H", "tags": []}]'),
     ],
 )
-def test_a_file_that_is_passed_over_is_still_the_users(ev, refused, name, text):
-    Path("ev", name).write_text(text)
-    refused("possessions", "ev", "--out", f"ev/{name}")
+def test_data_is_spared_wherever_it_lies(ev, refused, folder, name, text):
+    Path(folder).mkdir(exist_ok=True)
+    Path(folder, name).write_text(text)
+    refused("possessions", "ev/m1.csv", "--out", f"{folder}/{name}", cause="holds")
 
 
-def test_a_result_is_ours_until_it_is_edited(ev, run, refused):
-    assert run("possessions", "ev", "--out", "ev/out.csv").status == 0
-    Path("ev").rename("moved")
-    assert run("possessions", "moved", "--out", "moved/out.csv").status == 0
-    pd.read_csv("moved/out.csv").assign(note="see again").to_csv("moved/out.csv", index=False)
-    refused("possessions", "moved", "--out", "moved/out.csv", cause="delete it first")
+def test_a_glob_after_out_spares_the_first_file(run, refused):
+    for week in (1, 2):
+        Path(f"week{week}.csv").write_text(EVENTS.replace("m1", f"m{week}"))
+    refused("possessions", "--out", "week1.csv", "week2.csv", cause="holds an event table")
+
+
+def test_a_disk_without_locks_can_be_written_to(ev, run, monkeypatch):
+    def no_locks(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr("fcntl.flock", no_locks)
+    assert run("possessions", "ev", "--out", "out/p.csv").status == 0
+    assert list(Path("out").iterdir()) == [Path("out/p.csv")]
+    assert bayesfoot.save_fit(bayesfoot.load_fit(SAVED / "value.nc"), "x.nc").is_file()
 
 
 def test_a_file_away_from_the_inputs_is_replaced(ev, run):
@@ -121,9 +131,9 @@ def test_a_file_away_from_the_inputs_is_replaced(ev, run):
 def test_our_own_result_is_guarded_once_it_is_an_input(tracked, run, refused):
     assert run("passes", "extract", "--tracking", "day", "--events", "day", "--folder", "k")[0] == 0
     out = ("--out", "k/match-m1.parquet")
-    refused("passes", "predict", "k", *out, "--plot", "p.png", cause="is also an input")
+    refused("passes", "predict", "k", *out, "--plot", "p.png", cause="holds a kick table")
     pd.read_parquet("k/match-m1.parquet").assign(match="m2").to_parquet("k/match-m2.parquet")
-    result = refused("passes", "players", "k", *out, cause="is also an input")
+    result = refused("passes", "players", "k", *out, cause="holds a kick table")
     assert "failed" not in result.err
 
 
@@ -159,7 +169,7 @@ def test_a_match_report_writes_all_of_its_files_or_none(run, refused, season_mat
     season_match.to_csv("ev/m-moments.csv", index=False)
     refused("match", "--events", "ev", "--out", "ev/m.html", "--table", "questions.csv")
     review, before = bayesfoot.match("ev"), everything()
-    with pytest.raises(InputError, match=r"m-moments\.csv is also an input"):
+    with pytest.raises(InputError, match=r"m-moments\.csv holds an event table"):
         bayesfoot.write_match_report(review, "ev/m.html")
     assert everything() == before
 
@@ -168,9 +178,9 @@ def test_python_may_refit_in_place_but_not_write_over_data(ev):
     shutil.copy(SAVED / "possession.nc", "fit.nc")
     fit = bayesfoot.load_fit("fit.nc")
     bayesfoot.possessions("ev")
-    with pytest.raises(InputError, match="is also an input"):
+    with pytest.raises(InputError, match="holds an event table"):
         bayesfoot.save_fit(fit, "ev/m1.csv", force=True)
-    with pytest.raises(InputError, match="is also an input"):
+    with pytest.raises(InputError, match="holds a fit"):
         bayesfoot.write_report(fit, "fit.nc")
     fit.attrs["title"] = "Again"
     assert bayesfoot.load_fit(bayesfoot.save_fit(fit, "fit.nc")).attrs["title"] == "Again"
@@ -267,7 +277,7 @@ def test_a_killed_run_blocks_nothing(run):
 
 def test_results_are_written_without_a_state_folder(run, monkeypatch):
     Path("file").touch()
-    monkeypatch.setattr(files, "_state", lambda: Path("file/state"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(Path("file/state").absolute()))
     assert bayesfoot.save_fit(bayesfoot.load_fit(SAVED / "value.nc"), "x.nc").is_file()
 
 

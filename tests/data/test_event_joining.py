@@ -10,7 +10,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from bayesfoot import InputError, match_sheets, possessions, read_events
-from bayesfoot.data.events.joining.batches import Batch, join_matches
+from bayesfoot.data.events.reading import Batch, join_matches
 
 SAMPLES = Path(kloppy.__file__).parent / "tests" / "files"
 
@@ -38,14 +38,10 @@ def teams_by_match(*batches):
     return join_matches(batches).groupby("match")["team"].agg(frozenset).to_dict()
 
 
-def test_two_providers_of_one_match_are_known_by_the_play_and_teach_the_names():
-    theirs = ("Rojos", "Azules")
-    found = teams_by_match(
-        logged("opta", "1"),
-        logged("wyscout", "71", theirs),
-        logged("wyscout", "72", ("Rojos", "Verdes"), seed=1),
-    )
-    assert found == {"1": {"Reds", "Blues"}, "72": {"Reds", "Verdes"}}
+def test_two_providers_teams_under_other_names_are_kept_apart_and_named(caplog):
+    found = teams_by_match(logged("opta", "1"), logged("wyscout", "71", ("Rojos", "Azules")))
+    assert found == {"1": {"Reds", "Blues"}, "71": {"Rojos", "Azules"}}
+    assert "opta has Blues, Reds; wyscout has Azules, Rojos" in caplog.text
 
 
 def test_short_logs_are_known_by_their_teams_and_their_day_or_passes():
@@ -170,7 +166,8 @@ def test_to_df_comes_close_to_the_providers_files(tmp_path, provider, load, file
         table["time"] -= table.groupby("period")["time"].transform("min")
     shots = [table.loc[table["type"] == "shot", ["time", "x", "y"]] for table in (events, own)]
     assert np.median(np.abs(shots[0].to_numpy() - shots[1].to_numpy()), axis=0).max() < 2
-    assert len(match_sheets([*paths, frame])) == 1
+    names = dict(own[["team_id", "team"]].dropna().to_numpy())
+    assert len(match_sheets([*paths, frame.assign(team=frame["team_id"].map(names))])) == 1
 
 
 @pytest.mark.parametrize(

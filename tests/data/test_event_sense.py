@@ -57,7 +57,6 @@ ONE_READING = {
     "pasted twice": (pd.concat([A, A]), "count once"),
     "pasted thrice and sorted": (pd.concat([A, A, A]).sort_index(), "count once"),
     "overlapping pastes": (pd.concat([A[:300], A[280:]]), "count once"),
-    "another provider's log": (pd.concat([A, A.assign(match="z", time=A["time"] + 1)]), "once"),
     "capitals": (A.assign(team=A["team"].mask((A.index > 9) & (SIDE > 0), "RÉDS.")), "spelt"),
 }
 
@@ -71,6 +70,12 @@ def test_what_has_one_reading_is_put_right_and_said(fault, caplog):
     assert said in caplog.text
 
 
+def test_two_matches_of_the_same_teams_on_one_day_are_named(caplog):
+    both = pd.concat([A, A.assign(match="z", time=A["time"] + 1)]).assign(date="2024-02-03")
+    assert set(read_events(both)["match"]) == {"a", "z"}
+    assert "Matches a and z have the same teams and date" in caplog.text
+
+
 def test_one_mirrored_half_is_turned_alone():
     """Changing ends as on the day nearly explains it, at the cost of another half."""
     early_shots = B.query("type == 'shot' and team == 'Greens' and period == 1")
@@ -81,8 +86,8 @@ def test_one_mirrored_half_is_turned_alone():
 
 
 REFUSED = {
-    "frames": (A.assign(time=A["time"] * 25), "match a, `time` .* frames"),
-    "whole minutes": (A.assign(time=A["time"] // 60), "match a, `time` .* whole minutes"),
+    "frames": (A.assign(time=A["time"] * 25), "match a: `time` .* frames"),
+    "whole minutes": (A.assign(time=A["time"] // 60), "match a: `time` .* whole minutes"),
     "minutes.seconds": (A.assign(time=A["time"] // 60 + A["time"] % 60 // 1 / 100), "minutes"),
     "no kick-off": (A.assign(time=A["time"] + 3500 * (A["period"] - 1) % 7000, type="pass"), "run"),
     "percent": (A.assign(x=A["x"] / 1.05 + 50, y=A["y"] / 0.68 + 50), "match a, `x`"),

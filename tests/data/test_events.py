@@ -41,7 +41,6 @@ def test_copies_that_differ_are_refused(tmp_path):
 
 
 BAD_FILES = {
-    "is empty": " \n",
     "cut short": match_file()[:200],
     "holds no events": match_file([]),
     "`eventSec`": match_file([*PLAY, event("late", REDS, 85)]),

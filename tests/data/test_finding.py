@@ -1,6 +1,7 @@
 """Finding, pairing and refusing files, on made-up matches."""
 
 import json
+from pathlib import Path
 from zipfile import ZipFile
 
 import pandas as pd
@@ -9,9 +10,8 @@ import pytest
 from bayesfoot.data import limits
 from bayesfoot.data.events.reading import read_events
 from bayesfoot.data.finding import pairing
-from bayesfoot.data.finding.outline import Outline
+from bayesfoot.data.finding.recognition import outline
 from bayesfoot.errors import InputError
-from bayesfoot.files import replacing
 from bayesfoot.possession.data import gather_data, possessions
 from bayesfoot.possession.lengths.design import Design
 
@@ -140,8 +140,8 @@ def test_the_return_match_lends_no_line_ups(write):
 @pytest.mark.parametrize("cut", range(-3, 4))
 def test_no_id_is_cut_where_the_head_of_a_file_ends(cut):
     text = json.dumps([{"team": {"id": 1234}}, {"team": {"id": 5678}}, {"team": {"id": 1234}}])
-    outline = Outline.of_json("a.json", text[: text.rindex("1234") + 2 + cut], whole=False)
-    assert outline.values("team.id") == ["1234", "5678"]
+    head = text[: text.rindex("1234") + 2 + cut].encode()
+    assert outline("a.json", head, is_xml=False, is_whole=False)["team.id"] == [1234, 5678]
 
 
 def test_the_order_of_keys_and_the_encoding_do_not_matter(write):
@@ -223,12 +223,11 @@ def test_the_provider_picks_from_a_folder(write, run):
 
 BAD_FILES = {
     "cut short": ("f24.xml", f24(1)[:-30]),
-    "is empty": ("f24.xml", ""),
     "isn't XML": ("f7.xml", f7(1)[:-30]),
     "`period_id` is missing": ("f24.xml", f24(1).replace('period_id="1" ', "", 1)),
     "declares an entity": ("f24.xml", '<!DOCTYPE Games [<!ENTITY a "b">]>' + f24(1)),
     "nesting is deeper": ("f24.xml", f24(1).replace("</Game>", "<a>" * 60 + "</a>" * 60)),
-    "deeper than the limit": ("8.json", "[" * 1_000_000),
+    "deeper than the limit": ("f24.xml", "[" * 1_000_000),
     "lacks `Game`": ("x.xml", '<Games><Event id="1" type_id="1" period_id="1"/></Games>'),
     "lacks `matchPeriod`": ("x.json", '[{"eventSec": 1.5, "teamId": 3}]'),
     "lacks the column `period`": ("events.csv", TABLE.replace("period", "half")),
@@ -305,15 +304,44 @@ def test_unknown_types_and_scales_are_reported(write, caplog):
     assert "aren't metres" in caplog.text
 
 
-def test_results_and_empty_lists_are_named_calmly(write, caplog):
-    folder = write({"events.csv": TABLE, "fixtures.json": "[ ]\n"})
-    for name, text in {"out.json": '[{"match": "a"}]', "page.html": "<p>A page"}.items():
-        with replacing(folder / name) as scratch:
-            scratch.write_text(text)
+def test_pages_and_empty_lists_are_named_calmly(write, caplog):
+    folder = write({"events.csv": TABLE, "fixtures.json": "[ ]\n", "page.html": "<p>A page"})
     with caplog.at_level("INFO", "bayesfoot"):
         assert len(read_events(folder)) == 3
     assert {record.levelname for record in caplog.records} == {"INFO"}
-    assert all(name in caplog.text for name in ("fixtures.json", "out.json", "page.html"))
+    assert all(name in caplog.text for name in ("fixtures.json", "page.html"))
+
+
+STRAYS = {
+    "README.md": "\n",
+    "readme.txt": " \n",
+    "notes.csv": "",
+    "badges.md": "[![build](badge.svg)](link), and so on",
+    "settings.json": "{// no JSON\n}",
+    "budget.xlsx": "no workbook",
+    "old.zip": "no zip",
+}
+
+
+@pytest.mark.parametrize("zipped", [False, True])
+@pytest.mark.parametrize("matches", [{"events.csv": TABLE}, OPEN_DATA], ids=["table", "statsbomb"])
+def test_a_stray_file_is_named_and_stops_nothing(write, caplog, matches, zipped):
+    clean = read_events(write(matches, zipped))
+    with caplog.at_level("INFO", "bayesfoot"):
+        pd.testing.assert_frame_equal(read_events(write(matches | STRAYS, zipped)), clean)
+    assert [name for name in STRAYS if name not in caplog.text] == []
+
+
+def test_an_empty_file_that_is_named_like_the_matches_is_refused(write):
+    with pytest.raises(InputError, match=r"week 2\.csv: the file is empty"):
+        read_events(write({"week 1.csv": TABLE, "week 2.csv": ""}))
+
+
+def test_a_small_file_is_opened_once(write, monkeypatch):
+    folder, opened, usual = write(OPEN_DATA | {"a.csv": TABLE}), [], Path.open
+    monkeypatch.setattr(Path, "open", lambda path, *how: opened.append(path) or usual(path, *how))
+    read_events(folder)
+    assert sorted(opened) == sorted(path for path in folder.rglob("*") if path.is_file())
 
 
 def test_the_limit_on_a_file_is_the_one_in_force(write, monkeypatch):

@@ -13,7 +13,7 @@ from matplotlib.path import Path as Outline
 
 import bayesfoot
 from bayesfoot import passes, read_kicks
-from bayesfoot.data.events.joining.batches import Batch, join_matches
+from bayesfoot.data.events.reading import Batch, join_matches
 from bayesfoot.data.kicks.freeze_frames import framed_kicks, list_framed
 from bayesfoot.errors import InputError
 from bayesfoot.passing.matches import kick_matches
@@ -95,7 +95,7 @@ def test_events_without_frames_are_refused(tmp_path):
         passes.extract(events=open_data(tmp_path, framed=False))
     with pytest.raises(InputError, match="no freeze frames, so its passes need tracking"):
         passes.extract(events=SAMPLE.with_name("wyscout_events_v3.json"))
-    with pytest.raises(InputError, match="must be a provider's files"):
+    with pytest.raises(InputError, match="an event table, with no freeze frames"):
         passes.extract(events=play(passes=3)[1])
 
 

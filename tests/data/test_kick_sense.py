@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from typed_kicks import OPPONENT, TEAMMATE, assert_same, changed, table
 
+from bayesfoot.data.events.reading import read_events
 from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.errors import InputError
 from bayesfoot.passing.matches import kick_matches
@@ -89,7 +90,7 @@ def test_a_keeper_who_has_gone_up_turns_nothing():
         (3.6, ["vx", "vy"], "ball", "ball's .* km/h"),
         (3.6, ["vx", "vy"], "pas|tea|opp", "players' .* km/h"),
         (100 / 68, ["y"], ".", "aren't metres"),
-        (1000, ["time"], ".", "milliseconds"),
+        (25, ["time"], ".", "frames"),
         (1 / 60, ["time"], ".", "minutes"),
     ],
 )
@@ -106,8 +107,22 @@ def test_a_clock_that_runs_on():
     rows.loc[rows["pass"] == 19, "time"] += 150
     second_half = rows["period"] == 2
     assert_same(read_kicks(rows.assign(time=rows["time"] + 2700 * second_half)), read_kicks(rows))
-    with pytest.raises(InputError, match="match m: `time` runs on from 2815 to 2825"):
-        read_kicks(rows.assign(time=rows["time"] + 2820 * second_half))
+    with pytest.raises(InputError, match="match m: `time` goes from 3,705 in period 2"):
+        read_kicks(rows.assign(time=rows["time"] + 3700 * second_half))
+
+
+def test_kicks_and_events_have_one_rule_for_the_clock():
+    rows = whole_match()
+    rows["time"] = (rows["time"] - 4) * 1000 + 2_700_000 * (rows["period"] == 2)
+    passes = read_kicks(rows).passes
+    events = rows.dropna(subset="time")[["match", "period", "time"]].assign(
+        team="Reds", type="pass"
+    )
+    assert (
+        passes["time"].tolist()
+        == read_events(events)["time"].tolist()
+        == [*range(1, 2800, 140)] * 2
+    )
 
 
 def test_a_match_pasted_twice_under_new_ids_counts_once():

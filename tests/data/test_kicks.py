@@ -84,7 +84,7 @@ def test_a_file_that_is_half_faulty_is_refused(tmp_path):
 def test_other_units_are_refused_even_in_one_match_of_several(convert, cause):
     rows = table()
     rows["x"], rows["y"] = convert(rows["x"], rows["y"])
-    with pytest.raises(InputError, match=f"match m, pass a: .* aren't metres .*{cause}"):
+    with pytest.raises(InputError, match=f"match m: .* aren't metres .*{cause}"):
         read_kicks(pd.concat([table("abcdef", match="n"), rows]))
 
 

@@ -11,10 +11,9 @@ import pytest
 
 import bayesfoot
 from bayesfoot.data import limits
-from bayesfoot.data.decoding import decoded
+from bayesfoot.data.finding.search import table_files
+from bayesfoot.data.sources import decoded
 from bayesfoot.data.tables.columns import Column
-from bayesfoot.data.tables.folders import table_files
-from bayesfoot.data.tables.formats import read_header
 from bayesfoot.data.tables.reading import read_table
 from bayesfoot.errors import InputError
 from bayesfoot.reporting.tables import write_table
@@ -87,8 +86,6 @@ SAVED = {
     "european thousands": EUROPEAN.replace("1234", "1.234"),
     "spaced thousands": EUROPEAN.replace("1234", "1\N{NO-BREAK SPACE}234"),
     "true minus": CLEAN.replace("-", "\N{MINUS SIGN}"),
-    "full-width digits": CLEAN.replace("1234.5,1", "\uff11\uff1234\uff0e\uff15,\uff11"),
-    "arabic digits": CLEAN.replace("-0.25", "-\u0660.\u0662\u0665"),
     "totals": CLEAN + "Total,,1235.375,,\n\n",
     "full-width choice": CLEAN.replace("pass", "\uff50\uff41ss."),
     "header repeated": CLEAN.replace("29,", CLEAN.splitlines()[0] + "\n29,"),
@@ -159,6 +156,7 @@ def test_our_own_csv_reads_back(tmp_path):
         (CLEAN.replace("-0.25", "-0,25"), "line 3: .* 6 cells, but the header has 5"),
         (CLEAN.replace("-0.25", "inf"), "line 3: .* isn't a finite number"),
         (CLEAN.replace("-0.25", "10²"), "line 3: .* isn't a number"),
+        (CLEAN.replace("-0.25", "-\u0660.\u0662"), "line 3: .* isn't a number"),
         (CLEAN.encode("utf-16-le"), "isn't text.*utf-16-le"),
         (CLEAN.encode("utf-16")[:-1], "marked as utf-16le, but is cut short"),
         (CLEAN.replace("Défenseur", "Šťastný").encode("cp1250"), "in UTF-8 or Windows-1252"),
@@ -263,15 +261,3 @@ def test_an_encoding_that_does_not_fit_is_refused(read, name):
 def test_a_head_may_end_inside_a_character(caplog):
     assert decoded("id,Ádám,Á".encode()[:-1]).startswith("id,")
     assert not caplog.text
-
-
-@pytest.mark.parametrize("name", ["t.csv", "t.parquet", "t.xlsx"])
-def test_only_reading_makes_a_file_an_input(tmp_path, monkeypatch, name):
-    noted = []
-    monkeypatch.setattr("bayesfoot.data.sources.note_input", noted.append)
-    getattr(frame(), f"to_{name[2:].replace('xlsx', 'excel')}")(tmp_path / name)
-    (file,) = table_files(tmp_path, COLUMNS)
-    assert "run_time" in read_header(file, COLUMNS)
-    assert not noted
-    read_table(file, COLUMNS)
-    assert noted == [tmp_path / name]

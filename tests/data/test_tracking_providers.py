@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from kloppy import hawkeye, metrica, pff, signality, tracab
 
-from bayesfoot.data.tracking import assembly
+from bayesfoot.data import limits
 from bayesfoot.data.tracking.reading import list_tracking, read_tracking
 from bayesfoot.errors import InputError
 
@@ -229,7 +229,7 @@ def test_companions_of_another_match_are_refused(tmp_path):
 
 def test_the_limit_on_size_holds_for_what_a_file_unpacks_to(tmp_path, monkeypatch):
     (tmp_path / "raw.dat.bz2").write_bytes(bz2.compress((FILES / TRACAB[1]).read_bytes() * 100, 1))
-    monkeypatch.setattr(assembly, "MEGABYTES", 1)
+    monkeypatch.setattr(limits, "FRAMES_MEGABYTES", 1)
     with pytest.raises(InputError, match="unpacks to over 1 megabytes"):
         load(TRACAB[0], tmp_path / "raw.dat.bz2")
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from bayesfoot.data.names import club_key, spelling_key
+from bayesfoot.data.clean.identity import team_called
+from bayesfoot.data.finding.search import table_files
 from bayesfoot.data.notices import listed, matches_called, refusal, tell
 from bayesfoot.data.tables.columns import Column
 from bayesfoot.data.tables.dates import read_dates
-from bayesfoot.data.tables.folders import table_files
 from bayesfoot.data.tables.reading import Table, read_table
 
 type Fixtures = str | Path | pd.DataFrame
@@ -20,71 +20,81 @@ COLUMNS = tuple(Column(name, "text", required=True) for name in ("match", "date"
 
 def read_fixtures(source: Fixtures, *others: Column) -> Table:
     """A row per match: `match, date, home`, and any `others`. A date or a side may be empty."""
-    file, *more = [source] if isinstance(source, pd.DataFrame) else table_files(source)
+    file, *more = table_files(source)
     if more:
         raise refusal(str(source), "this holds several tables. Name the one with the fixtures")
     table = read_table(file, (*COLUMNS, *others))
     rows = table.rows.astype({"match": "str", "home": "str"}).assign(date=read_dates(table))
     # A row of units under the header reads like `-`, `(id)` or `[text]`.
     is_units = rows["match"].str.fullmatch(r"[-–]+|\(.*\)|\[.*\]") & rows["date"].isna()
-    rows = rows[~is_units].drop_duplicates()
-    if (blank := rows["match"].isna()).any():
-        raise table.error(blank.idxmax(), "`match` is empty")
-    if (again := rows["match"].duplicated()).any():
-        match = rows["match"][again].iloc[0]
-        raise table.error(again.idxmax(), f"match {match} is listed twice, and differently")
-    return replace(table, rows=rows)
+    table = replace(table, rows=rows[~is_units].drop_duplicates())
+    table.check(table.rows["match"].isna(), "`match` is empty")
+    table.check(table.rows["match"].duplicated(), "match {match} is listed twice, and differently")
+    return table
 
 
 def with_fixtures(events: pd.DataFrame, fixtures: Table) -> pd.DataFrame:
     """The events, with the date and the home side wherever their files gave none."""
-    teams = teams_by_match(events)
+    teams, matches = _teams_by_match(events), events["match"]
     rows = fixtures.rows[fixtures.rows["match"].isin(list(teams))]
     if rows.empty:
         theirs = listed(fixtures.rows["match"], most=3)
         cause = f"none of its matches ({theirs}) is among the events' ({listed(teams, most=3)})"
         raise refusal(fixtures.place, cause)
-    homes, ids = {}, {}
-    for number, match, name in rows[["match", "home"]].dropna().itertuples():
-        if (home := team_called(name, teams[match])) is None:
-            cause = f"`home` is {name}, but match {match} is between {' and '.join(teams[match])}"
-            raise fixtures.error(number, cause)
-        homes[match], ids[match] = home, teams[match][home]
-
-    matches = events["match"]
+    homes = {
+        match: _home(name, match, teams[match], f"{fixtures.place}, {rows.index.name} {number}")
+        for number, match, name in rows[["match", "home"]].dropna().itertuples()
+    }
     date = matches.map(rows.set_index("match")["date"]).astype(events["date"].dtype)
     home = matches.map(homes).astype("str")
     differs = (date - events["date"]).abs() > pd.Timedelta(days=1)
-    differs |= home.notna() & events["home"].notna() & (home != events["home"])
-    if differs.any():
+    if (differs := differs | home.notna() & events["home"].fillna(home).ne(home)).any():
         tell(
             f"{fixtures.place}: for {matches_called(matches[differs].unique())}, the event files "
             "state another date or home side, and theirs is kept."
         )
-    events = events.assign(
-        date=events["date"].fillna(date),
-        home=events["home"].fillna(home),
-        home_id=events["home_id"].mask(events["home"].isna(), matches.map(ids).astype("str")),
+    events = events.assign(date=events["date"].fillna(date), home=events["home"].fillna(home))
+    if len(lacks := matches[events["date"].isna() | events["home"].isna()].unique()):
+        tell(f"{fixtures.place}: there is no date or no home side for {matches_called(lacks)}.")
+    return with_one_fixture_each(events.assign(place=fixtures.place, provider="table"))[
+        events.columns
+    ]
+
+
+def with_one_fixture_each(events: pd.DataFrame) -> pd.DataFrame:
+    """A date or a home side in any of a match's rows holds for all of them."""
+    teams, homes = _teams_by_match(events), dict[str, str]()
+    said = events[["match", "home", "place", "provider"]].dropna().drop_duplicates()
+    for match, name, place, provider in said.to_numpy():
+        if (
+            provider != "table"
+            and len(teams.get(match, ())) > 1
+            and not team_called(name, teams[match])
+        ):
+            continue  # a provider's metadata, which may be another match's
+        home = _home(name, match, teams.get(match, {}), place)
+        if homes.setdefault(match, home) != home:
+            raise refusal(place, f"match {match} has both {homes[match]} and {home} at home")
+    ids = {match: teams.get(match, {}).get(home) for match, home in homes.items()}
+    return events.assign(
+        date=events.groupby("match")["date"].transform("min"),
+        home=events["match"].map(homes).astype("str"),
+        home_id=events["match"].map(ids).astype("str"),
     )
-    if len(lacking := matches[events["date"].isna() | events["home"].isna()].unique()):
-        tell(f"{fixtures.place}: there is no date or no home side for {matches_called(lacking)}.")
-    return events
 
 
-def teams_by_match(events: pd.DataFrame) -> dict[str, dict[str, str]]:
+def _home(name: str, match: str, teams: Mapping[str, str], place: str) -> str:
+    if (home := team_called(name, teams)) is None and len(teams) > 1:
+        raise refusal(
+            place, f"`home` is {name}, but match {match} is between {' and '.join(teams)}"
+        )
+    return home or name  # in a clip, the home side may not have had the ball
+
+
+def _teams_by_match(events: pd.DataFrame) -> dict[str, dict[str, str]]:
     """Each match's teams, with their ids."""
     teams: dict[str, dict[str, str]] = {}
     sides = events[["match", "team", "team_id"]].dropna(subset="team").drop_duplicates()
     for match, team, team_id in sides.itertuples(index=False):
         teams.setdefault(match, {})[team] = team_id
     return teams
-
-
-def team_called(name: str, teams: Mapping[str, str]) -> str | None:
-    """Which of a match's teams, given with their ids, is meant, if just one is."""
-    for key in (str, spelling_key, club_key):
-        if len(found := [team for team in teams if key(team) == key(name)]) == 1:
-            return found[0]
-    # An id, or a namesake without the id that we put after its name.
-    found = [team for team, key in teams.items() if name == key or team == f"{name} ({key})"]
-    return found[0] if len(found) == 1 else None

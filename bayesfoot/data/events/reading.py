@@ -1,35 +1,51 @@
-"""The event table: a row per event, the same whichever provider logged the match."""
+"""Read any providers' events into one table, in which each match stands once."""
 
 import logging
-import zlib
-from collections.abc import Iterable, Iterator
-from itertools import chain
-from os import PathLike
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from bayesfoot.data.events.fixtures import Fixtures, read_fixtures, with_fixtures
-from bayesfoot.data.events.flat.forms import HEADINGS, UNREAD, flat_form
-from bayesfoot.data.events.flat.kloppy import read_to_df
-from bayesfoot.data.events.flat.statsbombpy import read_statsbombpy
-from bayesfoot.data.events.joining.batches import Batch, join_matches
+from bayesfoot.data.clean.copies import each_match_once
+from bayesfoot.data.clean.identity import across_providers, named_as_written, named_by_id
+from bayesfoot.data.events.columns import (
+    COLUMN_TYPES,
+    PASSES,
+    RESTARTS,
+    SHEET,
+    STOPPAGES,
+    as_event_table,
+    in_order_of_play,
+    next_in_period,
+    period_numbers,
+)
+from bayesfoot.data.events.fixtures import (
+    Fixtures,
+    read_fixtures,
+    with_fixtures,
+    with_one_fixture_each,
+)
 from bayesfoot.data.events.score import sheet_table
-from bayesfoot.data.events.table import TABLE_COLUMNS, sensible_events
-from bayesfoot.data.finding.pairing import match_named
-from bayesfoot.data.finding.search import Found, find
-from bayesfoot.data.providers.common.kloppy_events import read_dataset
-from bayesfoot.data.providers.registry import PROVIDERS, TABLE
-from bayesfoot.data.sources import SourceFile
-from bayesfoot.data.tables.formats import place_of, read_header
-from bayesfoot.data.tables.reading import read_table
+from bayesfoot.data.events.table import cleaned
+from bayesfoot.data.finding.search import find
+from bayesfoot.data.notices import listed, refusal
+from bayesfoot.data.providers.kloppy_events import DATASET, read_dataset
+from bayesfoot.data.providers.registry import PROVIDERS
+from bayesfoot.data.sources import listed_sources
+from bayesfoot.data.tables.reading import Table
 from bayesfoot.errors import InputError
 
 if TYPE_CHECKING:
     from kloppy.domain import EventDataset
 
 logger = logging.getLogger(__name__)
+
+# A table's names are the user's choice, and Metrica's ids are places in one match's metadata.
+_KNOWN_BY_NAME = {"table": cleaned, "metrica": named_as_written}
+_OFF_THE_BALL = SHEET | {"pressure", "keeper_off_line", "advantage"}
+_LONGEST_WAIT = 30.0  # s for a pass to be received; after that, some of the play is missing
 
 type EventSource = str | Path | pd.DataFrame | EventDataset
 type EventSources = EventSource | Iterable[EventSource]
@@ -59,14 +75,19 @@ def read_events(
     --------
     >>> events = bayesfoot.read_events("season.zip", fixtures="fixtures.csv")
     """
-    listed = listed_sources(sources)
-    if not listed:
+    if not (given := listed_sources(sources)):
         raise InputError("No event files were given.")
-    listed_fixtures = None if fixtures is None else read_fixtures(fixtures)
-    paths = [source for source in listed if isinstance(source, Path)]
-    in_memory = (_from_memory(source) for source in listed if not isinstance(source, Path))
-    events = join_matches(chain(_from_files(find(paths, "events", provider)), in_memory))
-    return events if listed_fixtures is None else with_fixtures(events, listed_fixtures)
+    known = None if fixtures is None else read_fixtures(fixtures)
+    deliveries = find([one for one in given if isinstance(one, Path)], "events", provider)
+    deliveries += find([one for one in given if isinstance(one, pd.DataFrame)], "events")
+    batches = []
+    for number, delivery in enumerate(deliveries, start=1):
+        if number % 100 == 0:
+            logger.info("Reading match %d of %d.", number, len(deliveries))
+        batches.append(Batch(delivery.place, delivery.provider, delivery.reader.read(delivery)))
+    datasets = (one for one in given if not isinstance(one, Path | pd.DataFrame))
+    batches += [Batch(DATASET, *read_dataset(dataset, PROVIDERS)) for dataset in datasets]
+    return join_matches(batches, known)
 
 
 def match_sheets(
@@ -88,48 +109,82 @@ def match_sheets(
     return sheet_table(read_events(events, provider, fixtures=fixtures))
 
 
-def listed_sources(sources: EventSources) -> list[Any]:
-    """One source or many as a list, in which a file is a Path."""
-    is_one = isinstance(sources, str | pd.DataFrame) or hasattr(sources, "metadata")
-    listed = sources if isinstance(sources, Iterable) and not is_one else [sources]
-    return [
-        Path(source).expanduser() if isinstance(source, str | PathLike) else source
-        for source in listed
+class Batch(NamedTuple):
+    """The events of one or more matches, and where they came from."""
+
+    place: str
+    provider: str
+    events: pd.DataFrame
+
+
+def join_matches(batches: Sequence[Batch], fixtures: Table | None = None) -> pd.DataFrame:
+    """One table, with each match once and each team and player under one name."""
+    # Stacked first, so that every later step is done once and not once a file.
+    number = np.repeat(np.arange(len(batches)), [len(batch.events) for batch in batches])
+    places, providers, tables = zip(*batches, strict=True)
+    events = pd.concat(map(as_event_table, tables), ignore_index=True).assign(
+        batch=number,
+        provider=pd.array(providers, "str").take(number),
+        place=pd.Categorical(pd.array(places, object)).take(number),
+    )
+    parts = [
+        _KNOWN_BY_NAME.get(name, named_by_id)(own)
+        for name, own in events.groupby("provider", sort=False)
     ]
+    events = across_providers(pd.concat(parts, ignore_index=True)) if len(parts) > 1 else parts[0]
+    _check_two_teams(events, ["batch", "match"])
+    if fixtures and len(parts) > 1:  # dates show which matches two providers share
+        events["date"] = events["date"].fillna(
+            events["match"].map(fixtures.rows.set_index("match")["date"])
+        )
+    events = each_match_once(events)
+    _check_two_teams(events, ["match"])
+    events = with_one_fixture_each(events)[list(COLUMN_TYPES)]
+    events = _with_recipients(in_order_of_play(events).reset_index(drop=True))
+    return with_fixtures(events, fixtures) if fixtures else events
 
 
-def _from_memory(source: object) -> Batch:
-    if isinstance(source, pd.DataFrame):
-        return _from_table(source)
-    place = "the kloppy dataset"
-    return Batch(place, *read_dataset(source, PROVIDERS, place))
+def _check_two_teams(events: pd.DataFrame, within: list[str]) -> None:
+    sides = events[[*within, "team", "place"]].dropna().drop_duplicates([*within, "team"])
+    for _, third in sides[sides.groupby(within).cumcount() > 1].iterrows():
+        teams = sides["team"][(sides[within] == third[within]).all(axis="columns")]
+        cause = f"match {third['match']} needs two teams, but has {listed(teams, most=6)}"
+        raise refusal(third["place"], cause)
 
 
-def _from_table(source: SourceFile | pd.DataFrame) -> Batch:
-    place, header = place_of(source), read_header(source, HEADINGS)
-    if {"pass", "role"} <= set(header) and {"vx", "intended"} & set(header):
-        raise InputError(f"{place}: this is a kick table, not an event table.")
-    form = flat_form(header)
-    if form in UNREAD:
-        raise InputError(f"{place}: {UNREAD[form]}.")
-    if form == "statsbombpy":
-        return Batch(place, "statsbomb", read_statsbombpy(source, header, _match_id(source)))
-    if form == "kloppy":
-        return Batch(place, TABLE, *sensible_events(read_to_df(source, header, _match_id(source))))
-    return Batch(place, TABLE, *sensible_events(read_table(source, TABLE_COLUMNS)))
+def _with_recipients(events: pd.DataFrame) -> pd.DataFrame:
+    """A complete pass went to the team-mate who touched the ball next. `events` are in order.
 
+    An opponent's challenge may be logged before that touch, but not their pass, or a stoppage.
+    """
+    types = events["type"]
+    is_pass = types.isin(PASSES).to_numpy()
+    is_unnamed = events["recipient"].isna().to_numpy()
+    passes = np.flatnonzero(is_pass & is_unnamed & events["success"].fillna(False).to_numpy(bool))
+    if not passes.size:
+        return events
 
-def _match_id(source: SourceFile | pd.DataFrame) -> str:
-    """For a match that states no id: its file's, or one that is the same for the same events."""
-    if isinstance(source, SourceFile):
-        return match_named(source)
-    telling = source.filter(regex="(?i)time|second|^(event_)?id$").astype("str")
-    return f"match-{zlib.crc32(telling.to_csv(index=False).encode()):08x}"
-
-
-def _from_files(found: Found) -> Iterator[Batch]:
-    yield from map(_from_table, found.tables)
-    for number, (provider, delivery) in enumerate(found.deliveries, start=1):
-        if number % 100 == 0:
-            logger.info("Reading match %d of %d.", number, len(found.deliveries))
-        yield Batch(delivery.place, provider, delivery.reader.read(delivery))
+    period = period_numbers(events)
+    team, player = (pd.factorize(events[name])[0] for name in ("team", "player"))
+    time = events["time"].to_numpy()
+    stops = types.isin(STOPPAGES | RESTARTS).to_numpy()
+    touches = ~types.isin(_OFF_THE_BALL).to_numpy()
+    # In each match one team is side 0, so two searches serve a whole season.
+    side = team != pd.Series(team).groupby(period).transform("max").to_numpy()
+    ends_wait = stops | is_pass | (types == "shot").to_numpy()
+    by_side = (next_in_period(ends_wait | (touches & own), period) for own in (side, ~side))
+    following, period_goes_on = np.where(side, *by_side)[:, passes]
+    received = (
+        (period_goes_on > 0)
+        & (team[following] == team[passes])
+        & ~stops[following]
+        & (player[following] != player[passes])
+        & (time[following] - time[passes] <= _LONGEST_WAIT)
+    )
+    source = np.full(len(events), -1)
+    source[passes[received]] = following[received]
+    name, key = (events[c].array.take(source, allow_fill=True) for c in ("player", "player_id"))
+    return events.assign(
+        recipient=events["recipient"].mask(source >= 0, name),
+        recipient_id=events["recipient_id"].mask(source >= 0, key),
+    )

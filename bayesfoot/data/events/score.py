@@ -1,12 +1,18 @@
-"""The score and the players on the pitch, at any moment and at the end."""
+"""The score and the players on the pitch: at any moment, at the end, and for how long."""
 
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.events.columns import A_SIDE, SHEET, SHOOT_OUT_PERIOD
-from bayesfoot.data.events.order import rising_clock
+from bayesfoot.data.events.columns import (
+    A_SIDE,
+    KICK_OFF_MINUTES,
+    SHEET,
+    SHOOT_OUT_PERIOD,
+    rising_clock,
+)
 
 _SIDE = ["match", "team"]
+_WHO = [*_SIDE, "player"]
 _COUNTS = ["goals", "own_goals", "off_the_pitch"]
 _WHOLE_LOG = 200  # events with a player; in so many, everyone on the pitch has one
 
@@ -98,35 +104,65 @@ def sheet_table(events: pd.DataFrame) -> pd.DataFrame:
 
 
 def _incidents(events: pd.DataFrame) -> pd.DataFrame:
-    """The goals and sendings-off."""
+    """The goals, the sendings-off, and the players who left the pitch for good."""
     is_own_goal = events["type"] == "own_goal"
     is_red = (events["type"] == "card") & (events["card"] == "red")
-    is_red &= ~events[is_red].dropna(subset="player").duplicated([*_SIDE, "player"]).reindex(
-        events.index, fill_value=False
-    )
-    counts = {"goals": events["goal"] & ~is_own_goal, "own_goals": is_own_goal, "sent_off": is_red}
-    incidents = events[_SIDE].assign(clock=rising_clock(events), **counts)
     leaves = is_red | (events["type"] == "player_off")
-    leaves &= ~_is_on_the_bench(events, leaves)
-    incidents["off_the_pitch"] = leaves
-    is_counted = (incidents[list(counts)].any(axis="columns") | leaves) & events["team"].notna()
+    is_first = ~events[leaves].dropna(subset="player").duplicated(_WHO)
+    leaves &= is_first.reindex(events.index, fill_value=True)
+    counts = {"goals": events["goal"] & ~is_own_goal, "own_goals": is_own_goal}
+    counts |= {"sent_off": is_red & leaves, "off_the_pitch": leaves & ~_is_benched(events, leaves)}
+    incidents = events[_SIDE].assign(clock=rising_clock(events), **counts)
+    is_counted = incidents[list(counts)].any(axis="columns") & events["team"].notna()
     return incidents[is_counted & (events["period"] != SHOOT_OUT_PERIOD)].reset_index(drop=True)
 
 
-def _is_on_the_bench(events: pd.DataFrame, is_red: pd.Series) -> np.ndarray:
-    """A red card for a player who has been replaced, or hasn't come on, costs his side nobody."""
+def _is_benched(events: pd.DataFrame, leaves: pd.Series) -> np.ndarray:
+    """A red card for a player who has been replaced, or hasn't come on, costs the side nobody."""
     benched = np.zeros(len(events), bool)
-    cards = np.flatnonzero(is_red & events["player"].notna())
+    cards = np.flatnonzero(leaves & events["player"].notna())
     rows_of = events.groupby("match").indices if cards.size else {}
     clock = rising_clock(events)
     for card in cards:
-        match, team, player = events.iloc[card][[*_SIDE, "player"]]
+        match, team, player = events.iloc[card][_WHO]
         own = events.iloc[rows_of[match]]
         is_before = (own["team"] == team) & (clock[rows_of[match]] <= clock[card])
-        is_change, is_his = own["type"] == "substitution", own["player"] == player
-        has_played = is_his & ~own["type"].isin(SHEET) | is_change & (own["recipient"] == player)
+        is_change, is_own = own["type"] == "substitution", own["player"] == player
+        has_played = is_own & ~own["type"].isin(SHEET) | is_change & (own["recipient"] == player)
         is_telling = own["player"][is_before].count() >= _WHOLE_LOG / 2
-        has_left = is_red.to_numpy()[rows_of[match]] & (rows_of[match] < card)
-        was_replaced = (is_before & (is_change | has_left) & is_his).any()
+        was_replaced = (is_before & is_change & is_own).any()
         benched[card] = was_replaced or (is_telling and not has_played.any())
     return benched
+
+
+def minutes_played(events: pd.DataFrame) -> pd.DataFrame:
+    """`match, team, player, minutes`, on the match clock: a whole match is 90, and the least is 1.
+
+    `minutes` is empty for a side whose substitutions the events don't show.
+    """
+    events = events.loc[
+        events["period"] < SHOOT_OUT_PERIOD, [*_WHO, "period", "time", "type", "card", "recipient"]
+    ]
+    start, end = (events["period"].add(step).map(KICK_OFF_MINUTES) for step in (0, 1))
+    events = events.assign(clock=np.minimum(start + events["time"] / 60, end))
+    is_change = events["type"] == "substitution"
+    is_red = (events["card"] == "red") | (events["type"] == "player_off")
+    entries = events[is_change].assign(player=events["recipient"][is_change])
+    # A card alone may be for somebody on the bench.
+    seen = pd.concat([events[~events["type"].isin(SHEET) | is_change], entries])
+    spells = seen.groupby(_WHO)["clock"].agg(["size", "min", "max"])
+    spells["on"] = entries.groupby(_WHO)["clock"].min()
+    spells["off"] = events[is_change | is_red].groupby(_WHO)["clock"].min()
+    spells = spells.reset_index()
+
+    whistle = spells["match"].map(events.groupby("match")["clock"].max())
+    minutes = spells["off"].fillna(whistle) - spells["on"].fillna(0)
+    sides, has_started = [spells[name] for name in _SIDE], spells["on"].isna()
+    starters = has_started.groupby(sides).transform("sum")
+    # A twelfth starter is a slip in the log: the one with fewest events gets only their span.
+    stayed = spells["size"].where(has_started & spells["off"].isna())
+    is_slip = (starters > A_SIDE) & (stayed.groupby(sides).rank(method="first") == 1)
+    minutes = minutes.mask(is_slip, spells["max"] - spells["min"]).clip(lower=1)
+    has_changes = spells["match"].isin(entries["match"])
+    is_known = (starters == A_SIDE) | has_changes & (starters <= A_SIDE + 1)
+    return spells[_WHO].assign(minutes=minutes.where(is_known))

@@ -1,24 +1,113 @@
-"""Find the companions of each file of events or frames, and the id of their match."""
+"""Put each file of events or frames together with its companions, and name its match."""
 
 import re
+import zlib
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cache
 from os.path import normpath
 from pathlib import PurePath
 
-from bayesfoot.data.providers.common.feeds import Recognised
-from bayesfoot.data.providers.registry import PROVIDERS
+from bayesfoot.data.providers.feeds import Delivery, Feed, Reader, Recognised, SeasonFiles
+from bayesfoot.data.providers.registry import PROVIDERS, TABLE
 from bayesfoot.data.sources import SourceFile
 
 # Words in a file's name that say what it holds, not which match.
 _CONTENTS = (
     "events?|eventdetails|lineups?|matchresults|matchinformation|meta|metadata|data|raw|"
-    "rosters?|srml|f24|f7|ma1|ma3|ma25"
+    "rosters?|srml|f24|f7|ma1|ma3|ma25|frames"
 )
-_PROVIDERS = "|".join(provider.name for provider in PROVIDERS)
+_PROVIDERS = "|".join(provider.name for provider in PROVIDERS if provider.name != TABLE)
+
+type Beside = Callable[[], list[Recognised]]
 
 
-class Candidates:
+def deliveries(
+    provider: str, reader: Reader, given: Sequence[Recognised], beside: Beside
+) -> list[Delivery]:
+    """A delivery for each match. `beside` has the files to try where none that was given fits."""
+    if not (mains := _files_of(reader.feed, given)):
+        return []
+    shared, paired = {}, {}
+    for feed in reader.companions:
+        if feed.scope == "match":
+            paired[feed] = _pair(mains, feed, given, beside)
+        else:
+            shared[feed] = _files_of(feed, given) or _files_of(feed, beside())
+    season = SeasonFiles(
+        {
+            feed: [known.file for known in found]
+            for feed, found in shared.items()
+            if feed.scope == "season"
+        }
+    )
+    found: dict[object, Delivery] = {}
+    for number, main in enumerate(mains):
+        match, files, doubts = _companions(main, {feed: paired[feed][number] for feed in paired})
+        # A match in parts is one delivery, with all the parts of its companions.
+        key = match if reader.feed.scope == "part" else number
+        if key in found:
+            found[key].files[reader.feed].append(main.file)
+            continue
+        for feed in (feed for feed in shared if feed.scope == "part"):
+            files[feed] = [other.file for other in shared[feed] if other.match == main.match]
+        found[key] = Delivery(match, provider, reader, files, season, doubts)
+    return list(found.values())
+
+
+def _files_of(feed: Feed, files: Sequence[Recognised]) -> list[Recognised]:
+    return [known for known in files if known.feed == feed]
+
+
+def _pair(
+    mains: Sequence[Recognised], feed: Feed, given: Sequence[Recognised], beside: Beside
+) -> list[list[Recognised]]:
+    """For each main file, the likeliest files of the feed."""
+    offered = _files_of(feed, given)
+    in_parts = mains[0].feed.scope == "part"
+    only_pair = len(offered) == 1 and (len(mains) == 1 or in_parts)
+    named, rivals = _Candidates(offered), _Candidates(mains)
+    nearby = cache(lambda: _Candidates(_files_of(feed, beside())))
+
+    def is_its_own(main: Recognised, other: Recognised) -> bool:
+        """Where no id settles it, one match's metadata must not serve another too."""
+        if in_parts or (main.match and other.match):
+            return True
+        claimants = rivals.nearest(other, trust_names=not only_pair)
+        return {match_named(rival.file) for rival in claimants} <= {match_named(main.file)}
+
+    return [
+        [
+            other
+            for other in named.nearest(main, trust_names=not only_pair) or nearby().nearest(main)
+            if is_its_own(main, other)
+        ]
+        for main in mains
+    ]
+
+
+def _companions(
+    main: Recognised, paired: dict[Feed, list[Recognised]]
+) -> tuple[str, dict[Feed, list[SourceFile]], dict[Feed, str]]:
+    """The match's id, its files, and a message for each companion that has a rival."""
+    kept, doubts = [main], {}
+    for feed, (best, *others) in ((feed, files) for feed, files in paired.items() if files):
+        # Metadata may come in two forms, or twice.
+        rivals = (one.file for one in others if not (one.match and one.match == best.match))
+        if rival := next((file for file in rivals if file.read() != best.file.read()), None):
+            cause = f"its {feed.title} could be {best.file.place} or {rival.place}"
+            doubts[feed] = f"{cause}. Put the match's id in both files' names"
+        else:
+            kept.append(best)
+    named = match_named(main.file)
+    if main.feed.scope == "part":
+        # A part's name says which part it is, so its companion or its folder tells the match.
+        named = match_named(kept[1].file) if kept[1:] else main.file.whole_path.parent.name
+    match = next((known.match for known in kept if known.match), named)
+    return match, {known.feed: [known.file] for known in kept}, doubts
+
+
+class _Candidates:
     """Files of one feed, indexed so that pairing a season takes time in proportion to it."""
 
     def __init__(self, files: Sequence[Recognised]) -> None:
@@ -52,6 +141,9 @@ class Candidates:
 
 def match_named(file: SourceFile) -> str:
     """An id for files that state none: `15986` for `events/15986.json` or `15986/events.json`."""
+    if file.frame is not None:  # the same for the same events
+        telling = file.frame.filter(regex="(?i)timestamp|second|^(event_)?id$").astype("str")
+        return f"match-{zlib.crc32(telling.to_csv(index=False).encode()):08x}"
     path = _path(file)
     names = (path.stem, *(PurePath(folder).stem for folder in reversed(path.parent.parts)))
     telling = next((name for name in names if _without(_CONTENTS, name)), path.stem)

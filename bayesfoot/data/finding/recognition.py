@@ -1,79 +1,216 @@
-"""Tell what a file is from its content."""
+"""Tell what a file is from its content: by the keys at its start, or by its header."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
+from io import BytesIO
+from pathlib import Path
+from typing import Any
 
-from bayesfoot.data.decoding import decoded
-from bayesfoot.data.finding.outline import Outline
-from bayesfoot.data.finding.own_tables import recognise_table
-from bayesfoot.data.providers.common.feeds import Feed, Recognised
-from bayesfoot.data.providers.common.markup import parse_json, parse_xml
-from bayesfoot.data.providers.registry import FEEDS
-from bayesfoot.data.sources import SourceFile
-from bayesfoot.data.tables.formats import SUFFIXES
+from defusedxml import DefusedXmlException, ElementTree
+
+from bayesfoot.data import limits
+from bayesfoot.data.events.columns import COLUMNS
+from bayesfoot.data.kicks import columns as kicks
+from bayesfoot.data.notices import refusal
+from bayesfoot.data.providers.feeds import Feed, Recognised
+from bayesfoot.data.providers.kloppy_events import KLOPPY_TABLE
+from bayesfoot.data.providers.records import (
+    XML_ERRORS,
+    parse_json,
+    parse_xml,
+    too_deep,
+    unparsed_xml,
+)
+from bayesfoot.data.providers.registry import EVENT_TABLE, FEEDS, TRACKING_TABLE
+from bayesfoot.data.sources import SourceFile, decoded, walk
+from bayesfoot.data.tables.columns import Column, lacking, letters
+from bayesfoot.data.tables.formats import HEAD_BYTES, is_table, read_header
+from bayesfoot.data.tracking.table import is_tracking_table
+from bayesfoot.errors import InputError
+
+type Keys = tuple[str, ...]
+
+ROOT = "$"
+
 
 MARKUP_SUFFIXES = (".json", ".jsonl", ".xml")
+KICK_TABLE, RESULT = Feed("a kick table"), Feed("a result of ours")
+
 # Most files show their kind at once, but some list both squads first. In bytes.
 _HEADS = (8_192, 131_072, 2_097_152)
-_NO_ID = "0"
+# Possessions, a match's moments and questions, an extraction's account, the leagues, and shots.
+_RESULTS = (
+    {"duration", "opponent", "length", "outcome"},
+    {"moment", "clock", "note"},
+    {"topic", "subject", "finding"},
+    {"pass", "logged_time"},
+    {"league", "season", "evidence"},
+    {"xg", "xg_low", "xg_high"},
+)
+# Besides intervals, what shows that a row per pass is ours, even if it has a `type`.
+_OF_A_PASS = {"p", "value", "target", "receiver", "reason", "outcome"}
+# Each has the first columns, and none of the second.
+_SIDE_TABLES = {
+    Feed("a table of fixtures"): ({"match", "home"}, {"period", "team"}),
+    Feed("a table of moments"): ({"match", "group"}, {"type", "event_type", "x"}),
+    Feed("a table of shirts"): ({"player", "shirt"}, {"time", "period"}),
+    Feed("a table of positions"): ({"team", "position"}, {"time", "period"}),
+}
+_FLAT_FEEDS = [feed for feed in FEEDS if feed.columns]
+_MARKED = {name for feed in _FLAT_FEEDS for name in re.split("[| ]", " ".join(feed.columns))}
+_HEADINGS = [*COLUMNS, *kicks.COLUMNS, *(Column(name, "text") for name in _MARKED)]
 
 
 def recognise(file: SourceFile) -> Recognised | None:
-    """A file that is broken is refused even if it isn't recognised: it may have been a match."""
-    if not (file.size or file.named or file.suffix in (*MARKUP_SUFFIXES, ".csv")):
-        return None
-    start = decoded(file.head(_HEADS[0])).lstrip()
-    is_markup = file.suffix not in SUFFIXES and start.startswith(("<", "[", "{"))
-    if is_markup or file.suffix in MARKUP_SUFFIXES:
+    """None for a file of no known kind. One that is empty or broken is an `InputError`."""
+    if file.suffix == ".zip":
+        raise refusal(file.place, "a zip inside a zip isn't read. Unpack the outer one")
+    if is_table(file) and file.suffix not in (".csv", ".txt"):
+        return _recognise_table(file)
+    start = decoded(file.head(HEAD_BYTES if is_table(file) else _HEADS[0])[: _HEADS[0]]).lstrip()
+    if file.suffix in MARKUP_SUFFIXES or (not is_table(file) and start.startswith(("<", "[", "{"))):
         return _recognise_markup(file, is_xml=start.startswith("<"))
     for feed in FEEDS:
         if feed.opening and re.match(feed.opening, start):
             return Recognised(file, feed)
-    return recognise_table(file) if file.suffix in SUFFIXES else None
+    return _recognise_table(file) if is_table(file) else None
+
+
+def data_in(path: Path, but_kicks: bool) -> str | None:
+    """What the file is, if it is data that no result may replace."""
+    with suppress(InputError):
+        for known in filter(None, map(recognise, walk(path))):
+            is_spared = known.feed in FEEDS or (known.feed is KICK_TABLE and not but_kicks)
+            if is_spared and not known.lacks:
+                return known.feed.title
+    return None
+
+
+def _recognise_table(file: SourceFile) -> Recognised | None:
+    header = set(read_header(file, _HEADINGS))
+    lacks, spelt = tuple(lacking(header, COLUMNS)), set(map(letters, header))
+    for feed in _FLAT_FEEDS:
+        has_marks = all(spelt & set(map(letters, mark.split("|"))) for mark in feed.columns)
+        if has_marks and (lacks or feed is KLOPPY_TABLE):  # ours may have kept a provider's columns
+            return Recognised(file, feed)
+    is_scene = header & {"pass", "role"} and header & {"vx", "intended"} and header >= {"x", "y"}
+    if is_scene and "p" not in header:
+        return Recognised(file, KICK_TABLE)
+    if _is_result(header):
+        return Recognised(file, RESULT)
+    if header >= {"pass", "role"}:
+        return Recognised(file, KICK_TABLE)
+    for feed, (has, has_not) in _SIDE_TABLES.items():
+        if header >= has and not header & has_not:
+            return Recognised(file, feed)
+    if not (lacks == ("type",) and "event_type" in header) and is_tracking_table(file, header):
+        return Recognised(file, TRACKING_TABLE)
+    # With a `type` it was meant for events, and reading it says what is amiss.
+    return (
+        Recognised(file, EVENT_TABLE, lacks=lacks * ("type" in lacks)) if len(lacks) <= 2 else None
+    )
+
+
+def _is_result(header: set[str]) -> bool:
+    has_interval = any(f"{name[:-4]}_high" in header for name in header if name.endswith("_low"))
+    if {"match", "pass"} <= header:
+        is_bare = not header & {"type", "role"}
+        return (
+            has_interval or is_bare or bool(header & _OF_A_PASS - {"outcome" * ("role" in header)})
+        )
+    if "type" not in header and any(header >= columns for columns in _RESULTS):
+        return True
+    return has_interval and not ("time" in header and header & {"type", "x"})
 
 
 def _recognise_markup(file: SourceFile, is_xml: bool) -> Recognised | None:
     feeds = [feed for feed in FEEDS if feed.marks and feed.file_name in ("", file.name.lower())]
-    likeliest = None
-    for outline in _outlines(file, is_xml):
-        likeliest = max(
-            (_read_as(feed, file, outline) for feed in feeds), key=_closeness, default=None
-        )
-        if likeliest and not likeliest.lacks and (likeliest.match or not likeliest.feed.match):
+    for size in _HEADS:
+        head = file.head(size)
+        found = outline(file.place, head, is_xml, is_whole=len(head) < size)
+        likeliest = max((_read_as(feed, file, found) for feed in feeds), key=_closeness)
+        is_clear = not likeliest.lacks and (likeliest.match or not likeliest.feed.match)
+        if is_clear or len(head) < size:
             break
-    if likeliest and 2 * len(likeliest.lacks) < len(likeliest.feed.marks):
+    if 2 * len(likeliest.lacks) < len(likeliest.feed.marks):
         return likeliest
-    if meant := next((feed for feed in feeds if feed.telltale and feed.telltale in outline), None):
-        return _read_as(meant, file, outline)
-    if file.suffix in (".json", ".xml") and len(whole := file.head(_HEADS[-1])) < _HEADS[-1]:
-        parse_xml(file.place, whole) if is_xml else parse_json(file.place, decoded(whole))
+    if meant := next((feed for feed in feeds if feed.telltale in found), None):
+        return _read_as(meant, file, found)
+    if file.suffix in (".json", ".xml") and len(head) < size:  # to say so if it is broken
+        parse_xml(file.place, head) if is_xml else parse_json(file.place, decoded(head))
     return None
 
 
-def _outlines(file: SourceFile, is_xml: bool) -> Iterator[Outline]:
-    for size in _HEADS:
-        head = file.head(size)
-        whole = len(head) < size
-        if is_xml:
-            yield Outline.of_xml(file.place, head)
-        else:
-            yield Outline.of_json(file.place, decoded(head), whole)
-        if whole:
-            return
-
-
-def _read_as(feed: Feed, file: SourceFile, outline: Outline) -> Recognised:
-    if lacks := tuple(mark for mark in feed.marks if mark not in outline):
+def _read_as(feed: Feed, file: SourceFile, found: dict[str, list[object]]) -> Recognised:
+    if lacks := [mark for mark in feed.marks if found.keys().isdisjoint(mark.split("|"))]:
         return Recognised(
             file, feed, lacks=tuple(mark.split("|")[0].lstrip("$.") for mark in lacks)
         )
-    matches, teams = (
-        [value.lstrip(feed.id_prefixes) for value in outline.values(path) if value != _NO_ID]
-        for path in (feed.match, feed.teams)
-    )
-    return Recognised(file, feed, next(iter(matches), None), frozenset(teams))
+
+    def ids(paths: str) -> list[str]:
+        values = (value for path in paths.split("|") for value in found.get(path, ()) if value)
+        texts = (str(value).strip().removesuffix(".0").lstrip(feed.id_prefixes) for value in values)
+        return [text for text in texts if text not in ("", "0")]
+
+    return Recognised(file, feed, next(iter(ids(feed.match)), None), frozenset(ids(feed.teams)))
 
 
 def _closeness(known: Recognised) -> tuple[float, int]:
     marks = len(known.feed.marks)
     return -len(known.lacks) / marks, marks
+
+
+def outline(place: str, head: bytes, is_xml: bool, is_whole: bool) -> dict[str, list[object]]:
+    """The values at each path of keys, tags and attributes in a file's head, as `matchInfo.id`.
+
+    A path may begin at any depth, unless it begins with `$.`, and doesn't mention lists. So one
+    path serves a feed's JSON and its XML, and its list form too.
+    """
+    if is_xml:
+        items = _xml_items(place, head)
+    else:
+        # A value that a comma follows is complete, so no id is cut in half.
+        text = decoded(head) if is_whole else decoded(head).rpartition(",")[0] or "["
+        items = _json_items(place, (ROOT,), parse_json(place, text, partial=True), 0)
+    by_keys, by_path = defaultdict(list), defaultdict[str, list[object]](list)
+    for keys, value in items:
+        by_keys[keys].append(value)
+    for keys, values in by_keys.items():
+        for start in range(len(keys)):
+            by_path[".".join(keys[start:])] += values
+    return by_path
+
+
+def _json_items(place: str, keys: Keys, value: Any, depth: int) -> Iterator[tuple[Keys, object]]:
+    if depth > limits.NESTING:
+        raise too_deep(place)
+    yield keys, None if isinstance(value, dict | list) else value
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _json_items(place, (*keys, key), inner, depth + 1)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _json_items(place, keys, inner, depth + 1)
+
+
+def _xml_items(place: str, head: bytes) -> Iterator[tuple[Keys, object]]:
+    keys: Keys = (ROOT,)
+    try:
+        for step, element in ElementTree.iterparse(BytesIO(head.lstrip()), ("start", "end")):
+            if step == "end":
+                yield keys, element.text
+                keys = keys[:-1]
+                continue
+            keys = (*keys, element.tag.rpartition("}")[2])
+            yield keys, None
+            yield from (((*keys, name), value) for name, value in element.items())
+            if len(keys) > limits.NESTING + 1:
+                break
+    except DefusedXmlException as error:
+        raise unparsed_xml(place, error) from error
+    except XML_ERRORS:
+        return  # the head ends here; whether the file does too is found when it is read
+    if len(keys) > 1:
+        raise too_deep(place)

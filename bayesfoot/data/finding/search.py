@@ -1,205 +1,263 @@
-"""Sort what a user points at into matches, tables and the rest. Every file is read or named."""
+"""Sort what a user points at into what is wanted and the rest. Every file is read or named."""
 
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
-from bayesfoot.data.finding.deliveries import deliveries
-from bayesfoot.data.finding.own_tables import EVENT_TABLE, RESULT, TRACKING_TABLE
-from bayesfoot.data.finding.recognition import MARKUP_SUFFIXES, recognise
-from bayesfoot.data.notices import refusal
-from bayesfoot.data.providers.common.feeds import Delivery, Reader, Recognised, Subject, feeds_of
-from bayesfoot.data.providers.registry import PROVIDERS, TABLE, provider_called, provider_names
-from bayesfoot.data.sources import SourceFile, walk
+import pandas as pd
+
+from bayesfoot.data.finding.pairing import deliveries
+from bayesfoot.data.finding.recognition import KICK_TABLE, MARKUP_SUFFIXES, recognise
+from bayesfoot.data.notices import listed, note_input, refusal
+from bayesfoot.data.providers.feeds import Delivery, Feed, Recognised, Subject, feeds_of
+from bayesfoot.data.providers.registry import (
+    EVENT_TABLE,
+    PROVIDERS,
+    TRACKING_TABLE,
+    provider_called,
+    provider_names,
+)
+from bayesfoot.data.sources import SourceFile, Sources, listed_sources, walk
+from bayesfoot.data.tables.columns import Column, lacking
+from bayesfoot.data.tables.formats import SUFFIXES, is_table, read_header
 from bayesfoot.errors import InputError
-from bayesfoot.files import note_input
 from bayesfoot.text import counted, printable
 
 logger = logging.getLogger(__name__)
 
-_COMPANION_FOLDERS = re.compile(
-    "lineups?|f7|ma1|meta|metadata|matches|rosters|squads|players|three.?sixty|360"
-)
-_TABLES = {"events": EVENT_TABLE, "tracking": TRACKING_TABLE}
-_NOUNS = {
-    "events": "events",
-    "tracking": "frames of tracking",
-    "freeze frames": "events with freeze frames",
-}
-_UNKNOWN = "of no known kind"
+_COMPANION_FOLDERS = "lineups?|f7|ma1|meta|metadata|matches|rosters|squads|players|three.?sixty|360"
+_NOUNS = {"tracking": "frames of tracking", "freeze frames": "events with freeze frames"}
 _EXAMPLES = 5
 
-
-@dataclass(frozen=True)
-class Found:
-    """Each provider's matches by its name, and our own tables."""
-
-    deliveries: list[tuple[str, Delivery]]
-    tables: list[SourceFile]
+# What a file is, or None if that isn't known, or why it can't be read.
+type Verdict = Recognised | InputError | None
 
 
-def find(paths: Sequence[Path], subject: Subject, provider: str | None = None) -> Found:
-    """The events, the tracking or the freeze frames at `paths`: of one provider, or of any.
+def find(
+    sources: Sequence[Path | pd.DataFrame], subject: Subject, provider: str | None = None
+) -> list[Delivery]:
+    """The events, the tracking or the freeze frames in `sources`: of one provider, or of any.
 
     A file that is named must be of use. In a folder or zip, the others are named and passed over.
     """
-    search = _Search(subject, provider_called(provider, subject))
-    files = list({(file.path, file.member): file for path in paths for file in walk(path)}.values())
-    met = {file: search.judge(file) for file in files}
-    usable = [known for known in met.values() if known and not known.lacks]
-    beside = cache(partial(_beside, paths))
-    found = Found(
-        [
-            (name, one)
-            for name, reader in search.readers
-            for one in deliveries(reader, usable, beside)
-        ],
-        [known.file for known in usable if known.feed == search.table],
+    provider = provider_called(provider, subject)
+    readers = [
+        (one.name, reader)
+        for one in PROVIDERS
+        if provider in (None, one.name)
+        for reader in one.readers(subject)
+    ]
+    mains, wanted = (
+        [reader.feed for _, reader in readers],
+        feeds_of(reader for _, reader in readers),
     )
-    used = _files_of(found)
-    for file in used:
-        note_input(file.path)
-    left = {file: known for file, known in met.items() if file not in used}
-    _refuse_lookalikes([file for file in left if not left[file]], found, subject)
-    passed_over = search.account(left)
-    if paths and not used:
-        whose = f" of the provider `{search.provider}`" if search.provider else ""
-        only = f", only {'; '.join(line for _, line in passed_over)}" if passed_over else ""
-        where = ", ".join(map(str, paths[:3]))
-        raise InputError(f"{where}: there are no {_NOUNS[subject]}{whose} here{only}.")
-    for level, line in passed_over:
-        logger.log(level, f"Passed over {line}.")
+    met = _survey(sources)
+    for file, known in met.items():
+        if (
+            isinstance(known, Recognised)
+            and known.lacks
+            and known.feed in mains
+            and not is_table(file)
+        ):
+            raise refusal(file.place, _verdict(known))
+        if file.named and not (
+            isinstance(known, Recognised) and not known.lacks and known.feed in wanted
+        ):
+            met[file] = Recognised(file, _feed_to_try(file, known, subject, provider, mains))
+    usable = [known for known in met.values() if isinstance(known, Recognised) and not known.lacks]
+    beside = cache(partial(_beside, [path for path in sources if isinstance(path, Path)]))
+    found = [one for name, reader in readers for one in deliveries(name, reader, usable, beside)]
+
+    seasons = {id(one.season): one.season.files for one in found}.values()
+    holders = [*(one.files for one in found), *seasons]
+    used = {file for holder in holders for files in holder.values() for file in files}
+    whose = f" of the provider `{provider}`" * bool(provider)
+    lacks = f"there are no {_NOUNS.get(subject, subject)}{whose} here"
+    where = listed((one if isinstance(one, Path) else "the DataFrame" for one in sources), 3)
+    _account(met, used, [one.file for one in found], where and f"{where}: {lacks}")
     return found
 
 
-class _Search:
-    """What is sought, and so what becomes of each file."""
+def table_files(
+    sources: Sources | pd.DataFrame,
+    columns: Sequence[Column] = (),
+    feed: Feed | None = None,
+    advice: str = "",
+) -> Iterator[SourceFile]:
+    """The files given, and the tables in the folders and zips given that have these `columns`.
 
-    def __init__(self, subject: Subject, provider: str | None) -> None:
-        self.subject, self.provider = subject, provider
-        self.readers: list[tuple[str, Reader]] = [
-            (one.name, reader)
-            for one in PROVIDERS
-            if provider in (None, one.name)
-            for reader in one.readers(subject)
-        ]
-        self.table = _TABLES.get(subject) if provider in (None, TABLE) else None
-        self.mains = [reader.feed for _, reader in self.readers]
-        self.wanted = {*feeds_of(reader for _, reader in self.readers), self.table}
+    Where such tables are a `feed`, all of that feed are taken, so that reading says what one lacks.
+    """
 
-    def judge(self, file: SourceFile) -> Recognised | None:
-        known = recognise(file)
-        if (known is None or known.lacks) and not file.named and file.is_result:
-            return Recognised(file, RESULT)
-        if known and known.lacks and known.feed in self.mains:
-            raise _lacking(known)
-        return self._named(file, known) if file.named else known
+    def is_wanted(file: SourceFile, known: Verdict) -> bool:
+        if file.named or (isinstance(known, Recognised) and known.feed is feed and not known.lacks):
+            return True
+        if feed is KICK_TABLE or isinstance(known, InputError) or not is_table(file):
+            return False
+        return not columns or not lacking(read_header(file, columns), columns)
 
-    def _named(self, file: SourceFile, known: Recognised | None) -> Recognised:
-        if known and not known.lacks and known.feed in self.wanted:
-            return known
-        if self.table and _may_be_table(file, known):
-            return Recognised(file, self.table)  # reading it says what it lacks
-        if known and known.lacks:
-            raise _lacking(known)
-        if known and self.subject == "freeze frames" and not self.provider:
-            raise InputError(
-                f"{file.place}: this looks like {known.feed.title}, with no freeze frames, so its "
-                "passes need tracking.",
-                see=["tracking"],
-            )
-        if known:
-            why = (
-                f"but the provider is `{self.provider}`" if self.provider else f"not {self.subject}"
-            )
-            raise InputError(f"{file.place}: this looks like {known.feed.title}, {why}.")
-        if self.provider and self.mains:
-            return Recognised(file, self.mains[0])
-        raise InputError(
-            f"{file.place}: this isn't {self.subject} in a form that is known. "
-            f"The providers are {', '.join(provider_names(self.subject))}."
+    for source in listed_sources(sources):
+        met = _survey([source], is_named_known=True)
+        taken = [file for file, known in met.items() if is_wanted(file, known)]
+        # One that is damaged fails when it is read, so that a season can go on without it.
+        kinds = {file.suffix for file in taken}
+        taken = [f for f, known in met.items() if f in taken or _is_damaged(f, known, kinds)]
+        lacks = (
+            ""
+            if taken
+            else f"{source}: there are no tables ({', '.join(SUFFIXES)}) of this kind in it"
         )
-
-    def account(self, left: dict[SourceFile, Recognised | None]) -> list[tuple[int, str]]:
-        """A line for each reason to pass files over. Those that may be matches are all named."""
-        groups = defaultdict(list)
-        for file, known in left.items():
-            groups[self._reason(file, known)].append(file.place)
-        lines = []
-        for (level, reason), places in groups.items():
-            shown = places if level == logging.WARNING else places[:_EXAMPLES]
-            listed = printable(", ".join(shown)) + ", …" * (len(shown) < len(places))
-            lines.append((level, f"{counted(len(places), 'file')} {reason}: {listed}"))
-        return lines
-
-    def _reason(self, file: SourceFile, known: Recognised | None) -> tuple[int, str]:
-        if known is None:
-            is_empty = file.suffix == ".json" and b"".join(file.head(64).split()) == b"[]"
-            return (logging.INFO, "with an empty list") if is_empty else (logging.WARNING, _UNKNOWN)
-        if known.lacks:
-            return logging.WARNING, f"that would be {known.feed.title}, but {_lack(known)}"
-        if known.feed in self.wanted:
-            return logging.INFO, f"of {known.feed.title} that no match here needs"
-        return logging.INFO, f"of another kind ({known.feed.title})"
+        _account(met, set(taken), [], lacks, advice)
+        yield from taken
 
 
-def _may_be_table(file: SourceFile, known: Recognised | None) -> bool:
-    if known is None:
-        return file.suffix not in MARKUP_SUFFIXES
-    return known.feed in _TABLES.values()
+def _survey(sources: Sequence[Any], is_named_known: bool = False) -> dict[SourceFile, Verdict]:
+    files = {
+        (file.path, file.member, id(file.frame)): file
+        for source in sources
+        for file in walk(source)
+    }
+    met: dict[SourceFile, Verdict] = dict.fromkeys(files.values())
+    for file in (file for file in met if not (file.named and is_named_known)):
+        try:
+            met[file] = recognise(file)
+        except InputError as error:
+            met[file] = error
+    return met
 
 
-def _lacking(known: Recognised) -> InputError:
-    return refusal(known.file.place, f"this looks like {known.feed.title}, but {_lack(known)}")
+def _feed_to_try(
+    file: SourceFile, known: Verdict, subject: Subject, provider: str | None, mains: list[Feed]
+) -> Feed:
+    """For a named file that isn't what is sought. Reading it as that feed says what it lacks."""
+    if isinstance(known, InputError):
+        raise known
+    tables = (EVENT_TABLE, TRACKING_TABLE)
+    may_be_table = known.feed in tables if known else file.suffix not in MARKUP_SUFFIXES
+    if (
+        (may_be_table or file.frame is not None)
+        and mains[0] in tables
+        and not (known and known.feed is KICK_TABLE)
+    ):
+        return mains[0]
+    if known and subject == "freeze frames" and not (provider or known.lacks):
+        cause = f"{_verdict(known)}, with no freeze frames, so its passes need tracking"
+        raise refusal(file.place, cause, see=["tracking"])
+    if known:
+        why = f", but the provider is `{provider}`" if provider else f", not {subject}"
+        raise refusal(file.place, _verdict(known) + why * (not known.lacks))
+    if provider:
+        return mains[0]
+    names = ", ".join(provider_names(subject))
+    raise refusal(
+        file.place, f"this isn't {subject} in a form that is known. The providers are {names}"
+    )
 
 
-def _lack(known: Recognised) -> str:
-    return f"lacks {' and '.join(f'`{mark}`' for mark in known.lacks)}"
+def _verdict(known: Recognised) -> str:
+    lacks = f", but lacks {' and '.join(f'`{mark}`' for mark in known.lacks)}" * bool(known.lacks)
+    return f"this looks like {known.feed.title}{lacks}"
 
 
-def _files_of(found: Found) -> set[SourceFile]:
-    matches = [one for _, one in found.deliveries]
-    seasons = {id(one.season): one.season for one in matches}.values()
-    holders = [*(one.files for one in matches), *(season.files for season in seasons)]
-    return {*found.tables, *(file for held in holders for files in held.values() for file in files)}
+def _is_blank(known: Verdict) -> bool:
+    return str(known).endswith("the file is empty.")
 
 
-def _refuse_lookalikes(strangers: Iterable[SourceFile], found: Found, subject: Subject) -> None:
-    """`events/101.json` beside `events/100.json` was meant to be a match, whatever it holds."""
+def _is_damaged(file: SourceFile, known: Verdict, kinds: Collection[str]) -> bool:
+    """A table of the same kind as the matches, which has something in it that can't be read."""
+    return (
+        isinstance(known, InputError)
+        and not _is_blank(known)
+        and file.suffix in set(kinds) & set(SUFFIXES) - {".txt"}
+    )
+
+
+def _account(
+    met: dict[SourceFile, Verdict],
+    used: set[SourceFile],
+    mains: list[SourceFile],
+    lacks: str,
+    advice: str = "",
+) -> None:
+    """Record the inputs and name the rest, unless one of those was meant to be a match.
+
+    If none is `used`, that is an error which says what the search `lacks`.
+    """
 
     def shape(file: SourceFile) -> tuple[object, str]:
         return file.whole_path.parent, re.sub(r"\d{3,}|(?<![^\W_])\d+", "0", file.name)
 
-    shapes = {shape(one.file) for _, one in found.deliveries}
-    for file in strangers:
-        if shape(file) in shapes:
-            raise InputError(
-                f"{file.place}: this is named like the matches beside it, but holds no {subject}."
-            )
+    for file in used:
+        note_input(file.path)
+    shapes, kinds, groups = (
+        set(map(shape, mains)),
+        {file.suffix for file in mains},
+        defaultdict(list),
+    )
+    for file, known in ((file, known) for file, known in met.items() if file not in used):
+        could_be_match = shape(file) in shapes or _is_damaged(file, known, kinds)
+        if isinstance(known, InputError) and (could_be_match or not (used or _is_blank(known))):
+            raise known
+        if known is None and shape(file) in shapes and not is_table(file):
+            raise refusal(file.place, "this is named like the matches beside it, but holds none")
+        groups[_reason(file, known)].append(file.place)
+    lines = []
+    for (level, reason), places in groups.items():
+        shown = listed(places, len(places) if level == logging.WARNING else _EXAMPLES)
+        lines.append((level, printable(f"{counted(len(places), 'file')} {reason}: {shown}")))
+    if lacks and not used:
+        only = f", only {'; '.join(line for _, line in lines)}" * bool(lines)
+        raise InputError(f"{lacks}{only}. {advice}".strip())
+    for level, line in lines:
+        logger.log(level, f"Passed over {line}.")
+
+
+def _reason(file: SourceFile, known: Verdict) -> tuple[int, str]:
+    """Why a file is passed over. It is a warning if the file might have been a match."""
+    if isinstance(known, InputError):
+        return (
+            logging.WARNING,
+            f"of no use ({str(known).removeprefix(file.place).strip(':,. ')})",
+        )
+    if known:
+        return (
+            logging.WARNING if known.lacks else logging.INFO
+        ), f"not needed here ({_verdict(known)})"
+    if file.suffix == ".json" and b"".join(file.head(64).split()) == b"[]":
+        return logging.INFO, "with an empty list"
+    could_be_data = is_table(file) or file.suffix in (
+        *MARKUP_SUFFIXES,
+        ".dat",
+        ".xls",
+        ".ods",
+        ".zip",
+    )
+    return (logging.WARNING if could_be_data else logging.INFO), "of no known kind"
 
 
 def _beside(paths: Sequence[Path]) -> list[Recognised]:
     """What lies beside each path, or in a folder such as `lineups` in or next to its folder."""
     homes = {(path if path.is_dir() else path.parent).resolve() for path in paths}
-    nearby = {
-        entry
-        for path in paths
-        if not path.is_dir()
-        for entry in path.parent.resolve().glob("[!.]*")
-    }
-    for parent in {*homes, *(home.parent for home in homes)}:
-        for folder in parent.glob("*"):
-            if _COMPANION_FOLDERS.fullmatch(folder.name.lower()):
-                nearby.update(folder.rglob("[!.]*"))
-    found = []
+    parents = {path.parent.resolve() for path in paths if not path.is_dir()}
+    nearby = {entry for parent in parents for entry in parent.glob("[!.]*")}
+    for folder in (
+        folder
+        for parent in {*homes, *(home.parent for home in homes)}
+        for folder in parent.glob("*")
+    ):
+        if re.fullmatch(_COMPANION_FOLDERS, folder.name.lower()):
+            nearby.update(folder.rglob("[!.]*"))
+    found: list[Recognised] = []
     for entry in sorted(nearby):
-        if set(map(str.lower, entry.suffixes)) & {*MARKUP_SUFFIXES, ".ball"} and entry.is_file():
+        if (
+            re.search(r"(?i)\.(jsonl?|xml|ball)\b|(frames|360).*\.(csv|parquet|xlsx)", entry.name)
+            and entry.is_file()
+        ):
             with suppress(InputError):  # nobody asked for this file
-                known = recognise(next(walk(entry, named=False)))
-                found += [known] if known and not known.lacks else []
-    return found
+                found += filter(None, map(recognise, walk(entry, named=False)))
+    return [known for known in found if not known.lacks]

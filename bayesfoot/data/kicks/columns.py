@@ -1,5 +1,7 @@
 """The kick table's columns. docs/tables.md says what each means."""
 
+import pandas as pd
+
 from bayesfoot.data.tables.columns import Column
 
 ROLES = ("ball", "passer", "teammate", "opponent")
@@ -17,17 +19,17 @@ COLUMNS = (
     Column("position", "choice", choices=POSITIONS),
     Column("x", "number", required=True),
     Column("y", "number", required=True),
-    Column("z", "number"),
+    Column("z", "number", bounds=(-1, 50), default=0.0),
     Column("vx", "number"),
     Column("vy", "number"),
-    Column("vz", "number"),
-    Column("pitch_length", "number"),
-    Column("pitch_width", "number"),
-    Column("header", "flag"),
+    Column("vz", "number", default=0.0),
+    Column("pitch_length", "number", bounds=(15, 130), default=105.0),
+    Column("pitch_width", "number", bounds=(10, 100), default=68.0),
+    Column("header", "flag", default=False),
     Column("period", "number"),
     Column("time", "number"),
     Column("type", "text"),
-    Column("frame_age", "number"),
+    Column("frame_age", "number", bounds=(0, 10)),
     Column("visible", "flag"),
     Column("intended", "number", takes_flags=True),
     Column("received", "flag"),
@@ -46,4 +48,11 @@ OF_BALL = [
     column.name for column in COLUMNS if column.name in MOTION or column.name not in OF_PLAYERS
 ]
 KNOWN_AFTERWARDS = ["received", "outcome", "duration", "curvature", "end_x", "end_y"]
-BALL_DEFAULTS = {"z": 0.0, "vz": 0.0, "pitch_length": 105.0, "pitch_width": 68.0, "header": False}
+BOUNDS = {column.name: column.bounds for column in COLUMNS if column.bounds}
+FASTEST_BALL, FASTEST_PLAYER = 45.0, 13.0  # m/s
+
+
+def as_kick_table(rows: pd.DataFrame) -> pd.DataFrame:
+    """Every column in its order, as it is saved: flags are 1 and 0."""
+    types = {column.name: "Int8" if column.kind == "flag" else column.dtype for column in COLUMNS}
+    return rows.reindex(columns=list(types)).astype(types)

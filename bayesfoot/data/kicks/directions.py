@@ -12,7 +12,7 @@ WIDEST = np.radians(60)  # with no team-mate this near the ball's line, its targ
 TEAMMATES = 10
 ASTRAY = 5.0  # m, of the ball from the passer, or of a restart from where the laws put it
 _NEGLIGIBLE = 0.02
-_REACH, _CLEARLY = 6.0, 2.0  # m from a pass's end; times as far for the next man
+_REACH, _CLEARLY = 6.0, 2.0  # m from a pass's end; times as far for the next player
 
 
 class Aim(NamedTuple):

@@ -1,27 +1,33 @@
-"""Why a pass can't be used. Each check gives reasons, indexed by the pass's number `kick`."""
+"""Why a pass can't be used.
+
+Rows have their pass's number `kick`, and their `place`, `unit` and `line`. A check of passes gives
+reasons, indexed by `kick`. A check of a whole match's export refuses it.
+"""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.kicks.columns import BALL_DEFAULTS, KNOWN_AFTERWARDS, OF_BALL, OF_PLAYERS
-from bayesfoot.data.tables.reading import Table
+from bayesfoot.data.clean.scale import FAR_OFF_PITCH, beyond_lines, check_not_yards, wrong_scales
+from bayesfoot.data.kicks.columns import (
+    BOUNDS,
+    COLUMNS,
+    FASTEST_BALL,
+    FASTEST_PLAYER,
+    KNOWN_AFTERWARDS,
+    OF_BALL,
+    OF_PLAYERS,
+)
+from bayesfoot.data.notices import listed, refusal
+from bayesfoot.data.tables.columns import defaults
 from bayesfoot.text import printable
 
-FASTEST_BALL, FASTEST_PLAYER = 45.0, 13.0  # m/s
-FAR_OFF_PITCH = 15.0  # m; broadcast tracking puts real players up to 8 m off
-BALL_RANGES = {
-    "z": (-1, 50, "m"),
-    "pitch_length": (15, 130, "m"),
-    "pitch_width": (10, 100, "m"),
-    "frame_age": (0, 10, "s"),
-}
-
-_BESIDE_LINE = 5.0  # m; room for a corner or a throw-in
-_LONGEST_SCALE = 130.0  # providers' scales end at 100, 105 or 120
-_TOO_MANY_FOR_A_QUARTER = 20
 _NEARLY_ALL = 0.8
+_A_FEW, _MANY = 3, 20  # passes that make a habit, of what is blatant and of what is not
+# In real matches the median pass leaves at 9 to 11 m/s. The median player runs at 2 m/s, and one in
+# twenty at 5.
+_SLOW_BALL, _FAST_BALL, _SLOW_PLAYER, _FAST_PLAYER = 2.0, 30.0, 0.7, 3.5
 _NO_REASONS = pd.Series(dtype="str")
 
 
@@ -29,67 +35,53 @@ def pass_place(place: str, match: str, name: str) -> str:
     return printable(f"{place}, match {match}, pass {name}")
 
 
-def wrong_units(rows: pd.DataFrame) -> pd.Series:
-    """The passes whose places, taken together, aren't metres from the centre spot."""
-    x, y = rows["x"].to_numpy(), rows["y"].to_numpy()
-    scenes = pd.DataFrame(
-        {
-            "size": np.maximum(np.abs(x), np.abs(y)),
-            "lowest": np.minimum(x, y),
-            "outside": _metres_off_pitch(rows) > _BESIDE_LINE,
-        }
-    ).groupby(rows["kick"].to_numpy())
-    count, largest = scenes["size"].count(), scenes["size"].max()
-    # A scene may well lie in one quarter of the pitch. It can't lie beyond it, and two teams don't
-    # crowd into it for most of a match.
-    in_quarter = (scenes["lowest"].min() > -_BESIDE_LINE) & (largest <= _LONGEST_SCALE)
-    match = rows["match"].groupby(rows["kick"].to_numpy()).first()
-    is_habit = in_quarter.groupby(match).transform("mean") >= 0.5
-    crowded = is_habit & (count >= _TOO_MANY_FOR_A_QUARTER)
-    from_corner = in_quarter & ((scenes["outside"].sum() >= 2) | crowded)
+def check_exports(rows: pd.DataFrame) -> None:
+    """Refuse the mistakes of a whole match, which no single pass shows."""
+    match = rows.groupby(["place", "match"], sort=False).ngroup().to_numpy()
+    length, width = _pitches(rows)
+    scales = wrong_scales(rows["x"], rows["y"], match, (length, width), fewest=3)
+    facts = rows[["place", "match", "kick", "role", "team"]].assign(
+        x=abs(rows["x"]), y=abs(rows["y"]), speed=np.hypot(rows["vx"], rows["vy"])
+    )
+    for number, own in facts.assign(length=length, width=width).groupby(match):
+        place, is_ball = "{place}, match {match}".format_map(own.iloc[0]), own["role"] == "ball"
+        if number in scales:
+            raise refusal(place, scales[number])
+        others = own[~is_ball & (own["role"] != "passer")]  # who may be taking a throw-in
+        furthest = others.groupby("kick")[["x", "y"]].max().dropna().to_numpy()
+        check_not_yards(furthest, (own["length"].median(), own["width"].median()), place)
+        if len(teams := own["team"][~is_ball].dropna().unique()) > 2:
+            cause = f"it has {len(teams)} teams ({listed(teams, 6)})"
+            raise refusal(place, f"{cause}. Spell each of the two one way")
+        # A scene may be typed with the ball or the players at rest.
+        speeds = own["speed"].set_axis(own["kick"]).where(lambda speed: speed > 0)
+        _check_speeds(speeds[is_ball.array].dropna(), speeds[~is_ball.array].dropna(), place)
+
+
+def _check_speeds(ball: pd.Series, player: pd.Series, place: str) -> None:
+    passes, racing = player.index.nunique(), player.index[player > FASTEST_PLAYER].nunique()
+    per_frame, per_hour = "metres per frame", "km/h or another small unit"
     suspicions = {
-        "centimetres or another small unit": scenes["size"].median() > _LONGEST_SCALE,
-        "fractions of the pitch": (largest <= 1.5) & (count >= 3),
-        "distances from a corner, or a scale of 0 to 100": from_corner,
+        ("ball's", per_frame): ball.median() < _SLOW_BALL,
+        ("ball's", per_hour): ball.median() > _FAST_BALL and (ball > FASTEST_BALL).mean() > 0.1,
+        ("players'", per_frame): len(player) >= _MANY and player.quantile(0.95) < _SLOW_PLAYER,
+        ("players'", per_hour): player.median() > _FAST_PLAYER and racing >= max(2, passes / 10),
     }
-    suspected = _first_of_each_pass(
-        [pd.Series(look, seen.index[seen]) for look, seen in suspicions.items()]
-    )
-    if suspected.empty:
-        return suspected
-    spans = rows.groupby("kick").agg(
-        x0=("x", "min"), x1=("x", "max"), y0=("y", "min"), y1=("y", "max")
-    )
-    spans = spans.assign(look=suspected).reset_index()
-    return _reasons(
-        spans,
-        spans["look"].notna(),
-        "the coordinates aren't metres from the centre spot: x runs from {x0:g} to {x1:g} and "
-        "y from {y0:g} to {y1:g}, which looks like {look}",
-    )
+    for (whose, look), is_suspected in suspicions.items():
+        speeds = ball if whose == "ball's" else player
+        if is_suspected and speeds.index.nunique() >= _A_FEW:
+            raise refusal(
+                place,
+                f"the {whose} `vx, vy` aren't metres per second: the median speed is "
+                f"{speeds.median():.3g} and the highest {speeds.max():.3g}, as in {look}",
+            )
 
 
-def scene_faults(table: Table) -> pd.Series:
-    """The first fault of each pass in what a prediction reads."""
-    rows = table.rows
-    is_ball = rows["role"] == "ball"
-    balls, players = rows[is_ball], rows[~is_ball]
-    return _first_of_each_pass(
-        [
-            _unreadable_cells(table, afterwards=False),
-            *_empty_cells(rows),
-            *_wrong_roles(rows),
-            *_wrong_players(players),
-            *_wrong_targets(rows),
-            wrong_units(rows),
-            *_impossible_values(rows, balls, players),
-        ]
-    )
-
-
-def unreadable_results(table: Table) -> pd.Series:
-    """Faults in cells that only fitting and scoring read."""
-    return _first_of_each_pass([_unreadable_cells(table, afterwards=True)])
+def scene_faults(rows: pd.DataFrame, unread: pd.DataFrame) -> pd.Series:
+    """The first fault of each pass in what a prediction reads. `unread` has the faulty cells."""
+    checks = (_empty_cells, _wrong_roles, _wrong_players, _wrong_targets, _impossible_values)
+    found = [reasons for check in checks for reasons in check(rows)]
+    return _first_of_each_pass([unreadable_cells(unread, afterwards=False), *found])
 
 
 def result_faults(passes: pd.DataFrame, receivers: pd.DataFrame, needs_receiver: bool) -> pd.Series:
@@ -114,13 +106,11 @@ def result_faults(passes: pd.DataFrame, receivers: pd.DataFrame, needs_receiver:
     return _first_of_each_pass([passes["result_fault"].dropna(), *said])
 
 
-def _unreadable_cells(table: Table, afterwards: bool) -> pd.Series:
-    if table.faults.empty:
-        return _NO_REASONS
-    faults = table.faults.join(table.rows[["kick", "role"]])
-    column = faults["column"]
-    is_read = np.where(faults["role"] == "ball", column.isin(OF_BALL), column.isin(OF_PLAYERS))
-    return _reasons(faults, is_read & (column.isin(KNOWN_AFTERWARDS) == afterwards), "{complaint}")
+def unreadable_cells(unread: pd.DataFrame, afterwards: bool) -> pd.Series:
+    """Faults in the cells that only fitting and scoring read, or else in the others."""
+    column = unread["column"]
+    is_read = np.where(unread["role"] == "ball", column.isin(OF_BALL), column.isin(OF_PLAYERS))
+    return _reasons(unread, is_read & (column.isin(KNOWN_AFTERWARDS) == afterwards), "{complaint}")
 
 
 def _empty_cells(rows: pd.DataFrame) -> Iterator[pd.Series]:
@@ -128,9 +118,12 @@ def _empty_cells(rows: pd.DataFrame) -> Iterator[pd.Series]:
         yield _reasons(rows, rows[name].isna(), f"`{name}` has no value")
     # A match that says whom passes are meant for may do without the ball's velocities, or the
     # players'. But where nearly all have one, an empty cell is a slip.
-    is_moving = rows[["vx", "vy"]].notna().any(axis="columns")
-    usually = is_moving.groupby([rows["match"], rows["role"] == "ball"]).transform("mean")
-    is_needed = is_moving | (usually > _NEARLY_ALL) | rows["intended"].isna().all()
+    is_moving = rows["vx"].notna() | rows["vy"].notna()
+    names_targets = rows["intended"].notna().groupby(rows["file"]).transform("any")
+    usually = is_moving.groupby([rows["file"], rows["match"], rows["role"] == "ball"]).transform(
+        "mean"
+    )
+    is_needed = is_moving | (usually > _NEARLY_ALL) | ~names_targets
     for name in ("vx", "vy"):
         yield _reasons(rows, rows[name].isna() & is_needed, f"`{name}` has no value")
     yield _reasons(rows, rows["player"].isna() & (rows["role"] != "ball"), "`player` has no value")
@@ -149,9 +142,9 @@ def _wrong_roles(rows: pd.DataFrame) -> Iterator[pd.Series]:
     yield pd.Series("it has nobody who could receive the ball", others.index[others == 0])
 
 
-def _wrong_players(players: pd.DataFrame) -> Iterator[pd.Series]:
-    opposes = players["role"] == "opponent"
-    players = players[["kick", "player", "team", "x", "y"]].assign(opposes=opposes)
+def _wrong_players(rows: pd.DataFrame) -> Iterator[pd.Series]:
+    players = rows[["kick", "unit", "line", "player", "team", "x", "y"]]
+    players = players.assign(opposes=rows["role"] == "opponent")[rows["role"] != "ball"]
     # Both sides may have a number 7, though not on the same spot.
     twice = players.duplicated(["kick", "player", "opposes"])
     twice |= players.duplicated(["kick", "player", "x", "y"])
@@ -163,52 +156,38 @@ def _wrong_players(players: pd.DataFrame) -> Iterator[pd.Series]:
 
 def _wrong_targets(rows: pd.DataFrame) -> Iterator[pd.Series]:
     share = rows["intended"].fillna(0)
-    yield _reasons(
-        rows, ~share.between(0, 1), "`intended` is {intended:g}, and must be from 0 to 1"
-    )
-    yield _reasons(
-        rows, (share > 0) & (rows["role"] != "teammate"), "it is `intended` for the {role}"
-    )
-    total = share.groupby(rows["kick"]).transform("sum")
-    yield _reasons(rows, total > 1.05, "it is `intended` for more than one team-mate")
+    faults = {
+        "`intended` is {intended:g}, and must be from 0 to 1": ~share.between(0, 1),
+        "it is `intended` for the {role}": (share > 0) & (rows["role"] != "teammate"),
+        "it is `intended` for more than one team-mate": share.groupby(rows["kick"]).transform("sum")
+        > 1.05,
+    }
+    return (_reasons(rows, found, reason) for reason, found in faults.items())
 
 
-def _impossible_values(
-    rows: pd.DataFrame, balls: pd.DataFrame, players: pd.DataFrame
-) -> Iterator[pd.Series]:
-    for name, (low, high, unit) in BALL_RANGES.items():
-        yield _reasons(
-            balls,
-            (balls[name] < low) | (balls[name] > high),
-            f"`{name}` is {{{name}:g}}, and must be from {low} to {high} {unit}",
-        )
-    far_off = _metres_off_pitch(rows) > FAR_OFF_PITCH
+def _impossible_values(rows: pd.DataFrame) -> Iterator[pd.Series]:
+    is_ball, pitch = rows["role"] == "ball", _pitches(rows)
+    for name, (low, high) in BOUNDS.items():
+        reason = f"`{name}` is {{{name}:g}}, and must be from {low} to {high}"
+        yield _reasons(rows, is_ball & ((rows[name] < low) | (rows[name] > high)), reason)
+    yield wrong_scales(rows["x"], rows["y"], rows["kick"], pitch, fewest=3)
+    far_off = beyond_lines(rows["x"], rows["y"], pitch) > FAR_OFF_PITCH
     yield _reasons(rows, far_off, "the {role} at ({x:g}, {y:g}) is far off the pitch")
-    along_ground = np.hypot(balls["vx"], balls["vy"])
-    balls = balls.assign(speed=np.hypot(along_ground, balls["vz"].fillna(0)))
-    players = players.assign(speed=np.hypot(players["vx"], players["vy"]))
-    yield _reasons(
-        balls,
-        balls["speed"] > FASTEST_BALL,
-        f"the ball's speed is {{speed:.4g}} m/s, and above {FASTEST_BALL:g} is impossible",
-    )
-    yield _reasons(
-        players,
-        players["speed"] > FASTEST_PLAYER,
-        f"{{player}}'s speed is {{speed:.4g}} m/s, and above {FASTEST_PLAYER:g} is impossible",
-    )
+    rising = rows["vz"].fillna(0) * is_ball
+    rows = rows.assign(speed=np.sqrt(rows["vx"] ** 2 + rows["vy"] ** 2 + rising**2))
+    for who, among, most in (
+        ("the ball", is_ball, FASTEST_BALL),
+        ("{player}", ~is_ball, FASTEST_PLAYER),
+    ):
+        reason = f"{who}'s speed is {{speed:.4g}} m/s, and above {most:g} is impossible"
+        yield _reasons(rows, among & (rows["speed"] > most), reason)
 
 
-def _metres_off_pitch(rows: pd.DataFrame) -> np.ndarray:
-    kick, is_ball = rows["kick"].to_numpy(), (rows["role"] == "ball").to_numpy()
-
-    def beyond(axis: str, side: str) -> np.ndarray:
-        lengths = np.full(kick.max() + 1, BALL_DEFAULTS[side])
-        stated = is_ball & rows[side].notna().to_numpy()
-        lengths[kick[stated]] = rows[side].to_numpy()[stated]
-        return np.abs(rows[axis].to_numpy()) - lengths[kick] / 2
-
-    return np.maximum(beyond("x", "pitch_length"), beyond("y", "pitch_width"))
+def _pitches(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, the length and the width that its pass's ball states."""
+    sizes = rows.loc[rows["role"] == "ball", ["kick", "pitch_length", "pitch_width"]]
+    sizes = sizes.groupby("kick").first().reindex(rows["kick"]).fillna(defaults(COLUMNS))
+    return sizes["pitch_length"].to_numpy(), sizes["pitch_width"].to_numpy()
 
 
 def _reasons(rows: pd.DataFrame, at_fault: pd.Series | np.ndarray, reason: str) -> pd.Series:
@@ -216,10 +195,10 @@ def _reasons(rows: pd.DataFrame, at_fault: pd.Series | np.ndarray, reason: str) 
     if not at_fault.any():
         return _NO_REASONS
     rows = rows[at_fault].drop_duplicates("kick")
-    said = [reason.format_map(row) for row in rows.to_dict("records")]
-    if unit := rows.index.name:
-        said = [f"{text} ({unit} {line})" for text, line in zip(said, rows.index, strict=True)]
-    return pd.Series(said, rows["kick"].to_numpy())
+    reason += " ({unit} {line})" * ("line" in rows)
+    return pd.Series(
+        [reason.format_map(row) for row in rows.to_dict("records")], rows["kick"].array
+    )
 
 
 def _first_of_each_pass(reasons: list[pd.Series]) -> pd.Series:

@@ -1,17 +1,17 @@
 """From the freeze frames of a match's events to its kick table, which has no velocities."""
 
-from collections import Counter
+from collections import ChainMap, Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.events.columns import PASSES
-from bayesfoot.data.events.joining.batches import Batch, join_matches
+from bayesfoot.data.events.columns import AIMED_PASSES
+from bayesfoot.data.events.reading import Batch, join_matches
 from bayesfoot.data.finding.search import find
-from bayesfoot.data.kicks.columns import COLUMNS, UNNAMED
+from bayesfoot.data.kicks.columns import UNNAMED, as_kick_table
 from bayesfoot.data.kicks.directions import (
     ASTRAY,
     TEAMMATES,
@@ -21,46 +21,38 @@ from bayesfoot.data.kicks.directions import (
     target_shares,
     to_line,
 )
+from bayesfoot.data.kicks.extraction.account import tally
 from bayesfoot.data.notices import matches_called, tell
-from bayesfoot.data.providers.common.feeds import Delivery
-from bayesfoot.data.providers.common.freeze_frames import FramedPass, FreezeFrames, Standing
+from bayesfoot.data.providers.feeds import Delivery, FramedPass, FreezeFrames, Standing
 from bayesfoot.text import counted, printable
 
-_TYPES = {"text": "str", "choice": "str", "flag": "Int8", "number": "float64"}
 _RECEIVERS = {"complete": "teammate", "intercepted": "opponent"}
 
 
 class FramedMatch(NamedTuple):
-    """Every copy of a match that was given. It holds only the files' names."""
+    """Every copy of a match, or a table of several. It holds only the files' names."""
 
-    provider: str
     copies: Sequence[Delivery]
 
     def extract(self) -> tuple[pd.DataFrame, list[str]]:
         """The kick table, and the lines of an account of it."""
-        read: list[FreezeFrames] = [copy.reader.read(copy) for copy in self.copies]
-        events = join_matches(
-            Batch(copy.place, self.provider, frames.events)
-            for copy, frames in zip(self.copies, read, strict=True)
-        )
-        passes = {name: one for frames in read for name, one in frames.passes.items()}
-        return framed_kicks(read[0]._replace(events=events, passes=passes))
+        read = [(copy, copy.reader.read(copy)) for copy in self.copies]
+        events = join_matches([Batch(one.place, one.provider, own.events) for one, own in read])
+        frames = read[0][1]._replace(passes=ChainMap(*(own.passes for _, own in read)))
+        parts = [framed_kicks(frames._replace(events=own)) for _, own in events.groupby("match")]
+        tables, accounts = zip(*parts, strict=True)
+        return pd.concat(tables, ignore_index=True), list(chain(*accounts))
 
 
-def list_framed(paths: Sequence[Path], provider: str | None = None) -> dict[str, FramedMatch]:
+def list_framed(sources: Sequence[Any], provider: str | None = None) -> dict[str, FramedMatch]:
     """By match. A season may have freeze frames for only some of its matches."""
-    found: dict[str, FramedMatch] = {}
-    for name, one in find(paths, "freeze frames", provider).deliveries:
-        earlier = found[one.match].copies if one.match in found else ()
-        found[one.match] = FramedMatch(name, [*earlier, one])
-    framed = {
-        match: one._replace(copies=copies)
-        for match, one in found.items()
-        if (copies := [copy for copy in one.copies if copy.has_freeze_frames])
-    }
-    if framed and (bare := [match for match in found if match not in framed]):
+    found, framed = find(sources, "freeze frames", provider), defaultdict(list)
+    # With none, reading the first says what is lacking.
+    for delivery in [one for one in found if one.has_freeze_frames] or found[:1]:
+        framed[delivery.match].append(delivery)
+    if bare := [one.match for one in found if one.match not in framed]:
         tell(f"Left out {matches_called(bare)}, whose freeze frames aren't here.")
-    return framed or dict(list(found.items())[:1])  # reading that one says what is lacking
+    return {match: FramedMatch(copies) for match, copies in framed.items()}
 
 
 def framed_kicks(frames: FreezeFrames) -> tuple[pd.DataFrame, list[str]]:
@@ -73,17 +65,15 @@ def framed_kicks(frames: FreezeFrames) -> tuple[pd.DataFrame, list[str]]:
         people |= dict(events[[f"{who}_id", who]].dropna().to_numpy())
     rows: list[dict[str, Any]] = []
     fates = []
-    for event in events[events["type"].isin(PASSES - {"clearance"})].itertuples(index=False):
+    for event in events[events["type"].isin(AIMED_PASSES)].itertuples(index=False):
         kick = _Kick(event, frames.passes.get(event.event), frames)
         if not (reason := kick.fault()):
             opponent = next((team for team in teams if team != event.team), None)
             rows += kick.rows(people, opponent)
         fates.append((reason, event.success, not reason and not kick.is_target.any()))
-    table = pd.DataFrame(rows, columns=[column.name for column in COLUMNS])
-    table = table.astype({column.name: _TYPES[column.kind] for column in COLUMNS})
-    table = table.astype({"period": "Int8"}).round(4)
-    listed = pd.DataFrame(fates, columns=["reason", "success", "is_uncertain"])
-    return table, list(map(printable, _account(events["match"].iloc[0], listed, table)))
+    table = as_kick_table(pd.DataFrame(rows)).astype({"period": "Int8"}).round(4)
+    passes = pd.DataFrame(fates, columns=["reason", "success", "is_uncertain"])
+    return table, list(map(printable, _account(events["match"].iloc[0], passes, table)))
 
 
 class _Kick:
@@ -98,25 +88,18 @@ class _Kick:
         self.places = np.array([one.place for one in self.players], complex)
         self.is_ours = self.roles == "teammate"
         self.is_target = self.is_ours & self._is(self.framed.target_id)
+        # At the passer's place, which agrees with the others' better than the event's does.
+        self.ball = next(iter(self.places[self.roles == "passer"]), np.nan)
+        logged = complex(event.x, event.y) if self.framed.ball is None else self.framed.ball
+        self.is_astray = (
+            abs(logged - self.ball) > ASTRAY
+        )  # so that the passer may be another player
         self.end = complex(event.end_x, event.end_y)
         path = self.end - complex(event.x, event.y)
         self.direction = float(np.angle(path)) if abs(path) > 0 else None
 
     def _is(self, player: str | None) -> np.ndarray:
         return np.array([bool(player) and one.player_id == player for one in self.players], bool)
-
-    @property
-    def ball(self) -> complex:
-        """At the passer's place, which agrees with the others' better than the event's does."""
-        return self.places[self.roles == "passer"][0]
-
-    @property
-    def is_astray(self) -> bool:
-        """Whether the provider's own ball is so far from the passer that he may be another man."""
-        logged = (
-            complex(self.event.x, self.event.y) if self.framed.ball is None else self.framed.ball
-        )
-        return abs(logged - self.ball) > ASTRAY
 
     def fault(self) -> str | None:
         if not self.players:
@@ -169,7 +152,7 @@ class _Kick:
             known = self.event.player_id
         elif self.is_anonymous and one.role == "teammate" and received:
             known = (
-                self.event.recipient_id if self.event.recipient_id != self.event.player_id else None
+                None if self.event.recipient_id == self.event.player_id else self.event.recipient_id
             )
         return None if pd.isna(known) else known
 
@@ -186,16 +169,17 @@ class _Kick:
     def _got(self) -> np.ndarray:
         could = self.roles == _RECEIVERS.get(self.framed.outcome or "", "")
         got = could & self._is(self.framed.receiver_id)
-        if self.is_anonymous and (him := nearest_to_end(self.places[could], self.end)) is not None:
-            got[np.flatnonzero(could)[him]] = True
+        if (
+            self.is_anonymous
+            and (nearest := nearest_to_end(self.places[could], self.end)) is not None
+        ):
+            got[np.flatnonzero(could)[nearest]] = True
         return got
 
 
 def _account(match: str, passes: pd.DataFrame, table: pd.DataFrame) -> Iterator[str]:
     is_kept = passes["reason"].isna()
-    yield f"Match {match}: kept {is_kept.sum():,} of {counted(len(passes), 'pass')}."
-    for reason, count in passes["reason"].value_counts().items():
-        yield f"  Left out {count:,}: {reason}."
+    yield from tally(match, passes["reason"])
     if not is_kept.any():
         return
     shares = is_kept.groupby(passes["success"].astype("boolean")).mean()

@@ -1,7 +1,7 @@
 """Passes at the moment of the kick: the ball's launch, and where everybody is heading."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,20 +9,24 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from bayesfoot.data import limits
-from bayesfoot.data.kicks.columns import BALL_DEFAULTS, COLUMNS, KEY, OF_BALL, OF_PLAYERS
-from bayesfoot.data.kicks.copies import (
-    copied_matches,
-    each_pass_once,
-    scenes_in,
-    without_pasted_copies,
-    without_renumbered_copies,
+from bayesfoot.data.clean.clock import period_clocks
+from bayesfoot.data.clean.copies import copied_matches, each_pass_once, scenes_in
+from bayesfoot.data.clean.direction import backward_kicks
+from bayesfoot.data.clean.identity import Names, roster
+from bayesfoot.data.finding.recognition import KICK_TABLE
+from bayesfoot.data.finding.search import table_files
+from bayesfoot.data.kicks.columns import COLUMNS, KEY, MOTION, OF_BALL, OF_PLAYERS, as_kick_table
+from bayesfoot.data.kicks.faults import (
+    check_exports,
+    pass_place,
+    result_faults,
+    scene_faults,
+    unreadable_cells,
 )
-from bayesfoot.data.kicks.faults import pass_place, result_faults, scene_faults, unreadable_results
-from bayesfoot.data.kicks.files import kick_files
-from bayesfoot.data.kicks.names import Names, roster
-from bayesfoot.data.kicks.sense import with_sense
+from bayesfoot.data.notices import refusal
 from bayesfoot.data.sources import SourceFile, Sources
-from bayesfoot.data.tables.reading import Table, as_text, read_table
+from bayesfoot.data.tables.columns import defaults
+from bayesfoot.data.tables.reading import Table, as_text, read_table, stacked
 from bayesfoot.errors import InputError
 from bayesfoot.text import counted, printable
 
@@ -36,7 +40,7 @@ class Kicks:
     Attributes
     ----------
     passes : DataFrame
-        A row per pass: the kick table's columns for the ball, the `passer` and his `team`, and
+        A row per pass: the kick table's columns for the ball, the `passer` and their `team`, and
         `result_fault`, which is set where a cell known only afterwards couldn't be read.
     players : DataFrame
         A row per player per pass, sorted by `kick`, which is the row number in `passes`: `kick,
@@ -93,8 +97,7 @@ class Kicks:
         balls = self.passes[OF_BALL].assign(role="ball", kick=self.passes.index)
         players = self.players.join(self.passes[KEY], on="kick")
         table = pd.concat([balls, players]).sort_values("kick", kind="stable", ignore_index=True)
-        flags = {column.name: "Int8" for column in COLUMNS if column.kind == "flag"}
-        return table[[column.name for column in COLUMNS]].astype(flags)
+        return as_kick_table(table)
 
 
 type KickSources = Sources | pd.DataFrame | Kicks
@@ -115,34 +118,23 @@ def read_kicks(sources: KickSources) -> Kicks:
     """
     if isinstance(sources, Kicks):
         return sources
-    files: Iterable[SourceFile | pd.DataFrame]
-    files = [sources] if isinstance(sources, pd.DataFrame) else kick_files(sources)
-    tables, names = [], []
-    for file in files:
-        tables.append(read_table(file, COLUMNS, keep_faults=True))
-        names.append(file.name if isinstance(file, SourceFile) else "a DataFrame")
-    if not tables:
+    files = list(kick_files(sources))
+    if not (tables := [read_table(file, COLUMNS, keep_faults=True) for file in files]):
         raise InputError("No kick tables were given.")
     if copies := copied_matches(map(scenes_in, tables)):
         tables = [table.keeping(table.rows[~table.rows["match"].isin(copies)]) for table in tables]
-        tables = [table for table in tables if len(table.rows)]
-    spelling = Names.among(roster(table.rows) for table in tables)
-    return kicks_in([spelling.put_right(table) for table in tables], names)
+    rows, unread = _stacked([table for table in tables if len(table.rows)])
+    return _kicks(Names.among([roster(rows)]).renamed(rows), unread, [file.name for file in files])
+
+
+def kick_files(sources: Sources | pd.DataFrame) -> Iterator[SourceFile]:
+    advice = "This needs kick tables, which are extracted from tracking or freeze frames."
+    return table_files(sources, COLUMNS, KICK_TABLE, advice)
 
 
 def kicks_in(tables: Sequence[Table], names: Sequence[str]) -> Kicks:
     """The passes in tables that were read with their faults, from files of these names."""
-    for table in tables:
-        _check_velocities(table)
-    tables = [with_sense(_numbered(table)) for table in tables]
-    listed = pd.concat(map(_list_passes, tables), keys=range(len(tables)), names=["file", "kick"])
-    listed = each_pass_once(listed, tables)
-    faulty = listed["reason"].notna()
-    _report(listed[faulty], len(listed))
-    rows = pd.concat([as_text(table.rows) for table in tables], keys=range(len(tables)))
-    passes, players = _split(rows, listed[~faulty])
-    unusable = listed.loc[faulty, [*KEY, "reason"]].reset_index(drop=True)
-    return Kicks(passes, players, unusable, _described(names))
+    return _kicks(*_stacked(tables), names)
 
 
 def outcomes(kicks: Kicks) -> pd.Series:
@@ -175,55 +167,83 @@ def with_outcomes(kicks: Kicks, *, needs_receiver: bool = True) -> Kicks:
     ).take(~faulty)
 
 
-def _check_velocities(table: Table) -> None:
-    lacking = [name for name in ("vx", "vy") if table.rows[name].isna().all()]
-    if lacking and table.rows["intended"].isna().all():
-        raise InputError(
-            f"{table.place}: the table lacks the column{'s' * (len(lacking) > 1)} "
-            f"`{', '.join(lacking)}`. Only one that says whom each pass is `intended` for needs no "
-            "velocities."
-        )
+def _stacked(tables: Sequence[Table]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """All the rows and unread cells, each with its `file` and `line`, to be checked once."""
+    for table in tables:
+        is_empty = table.rows[["vx", "vy", "intended"]].isna().all()
+        if is_empty["intended"] and (lacks := [name for name in ("vx", "vy") if is_empty[name]]):
+            raise refusal(
+                table.place,
+                f"the table lacks the column{'s' * (len(lacks) > 1)} `{', '.join(lacks)}`. Only "
+                "one that says whom each pass is `intended` for needs no velocities",
+            )
+        for name in KEY:
+            table.check(
+                table.rows[name].isna(), f"`{name}` has no usable value, and every row needs one"
+            )
+    file = np.repeat(np.arange(len(tables)), [len(table.rows) for table in tables])
+    rows = stacked([table.rows for table in tables]).assign(
+        file=file,
+        place=pd.Categorical(pd.array([table.place for table in tables], object)).take(file),
+        unit=pd.Categorical([table.rows.index.name for table in tables]).take(file),
+        line=np.concatenate([table.rows.index for table in tables]),
+    )
+    unread = pd.concat(dict(enumerate(table.faults for table in tables)), names=["file", "line"])
+    return rows, unread.reset_index().astype({"line": int})
 
 
-def _numbered(table: Table) -> Table:
-    """The table with `kick`, the number of each row's pass, and one copy of a pass pasted twice."""
-    rows = table.rows
-    for name in KEY:
-        if len(unnamed := rows.index[rows[name].isna()]):
-            raise table.error(unnamed[0], f"`{name}` has no usable value, and every row needs one")
-    rows = rows.assign(kick=rows.groupby(KEY, sort=False).ngroup())
-    rows = without_renumbered_copies(without_pasted_copies(rows), table.place)
-    players = np.bincount(rows["kick"], rows["role"] != "ball")
-    match, name = rows.loc[rows["kick"] == players.argmax(), KEY].iloc[0]
-    place = pass_place(table.place, match, name)
-    limits.check_limit(place, players.max(), limits.PLAYERS_PER_PASS, "players")
-    return table.keeping(rows)
+def _kicks(rows: pd.DataFrame, unread: pd.DataFrame, names: Sequence[str]) -> Kicks:
+    rows = rows.assign(kick=rows.groupby(["file", *KEY], sort=False).ngroup())
+    rows = each_pass_once(rows, [column.name for column in COLUMNS if column.name != "pass"])
+    rows = rows.assign(kick=pd.factorize(rows["kick"])[0])
+    listed = rows.drop_duplicates("kick").set_index("kick")[["file", "place", *KEY]]
+    crowds = np.bincount(rows["kick"], rows["role"] != "ball")
+    place = pass_place(*listed.iloc[crowds.argmax(), 1:])
+    limits.check_limit(place, crowds.max(), limits.PLAYERS_PER_PASS, "players")
+    check_exports(rows)
+    rows = _put_right(rows, listed)
 
+    unread = (
+        unread.merge(rows[["file", "line", "unit", "kick", "role"]])
+        if len(unread)
+        else rows[:0].assign(column="")
+    )
+    listed = listed.assign(reason=scene_faults(rows, unread)).astype({"reason": "str"})
+    for _, own in listed.groupby("file"):
+        _refuse_if_half_faulty(own, "can't be used")
+    is_faulty = listed["reason"].notna()
+    _report(listed[is_faulty], len(listed))
 
-def _list_passes(table: Table) -> pd.DataFrame:
-    """A row per pass, by `kick`: `match, pass, place, reason, result_fault`."""
-    listed = table.rows[["kick", *KEY]].drop_duplicates("kick").set_index("kick")
-    listed = listed.assign(
-        place=table.place, reason=scene_faults(table), result_fault=unreadable_results(table)
-    ).astype("str")
-    _refuse_if_half_faulty(listed, "can't be used")
-    return listed
-
-
-def _split(rows: pd.DataFrame, usable: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The usable passes and their players, numbered through all the files."""
-    in_file = pd.MultiIndex.from_arrays([rows.index.get_level_values(0), rows["kick"]])
-    rows = rows.reset_index(drop=True).assign(kick=usable.index.get_indexer(in_file))
-    rows = rows[rows["kick"] >= 0].sort_values("kick", kind="stable")
-    is_ball = rows["role"] == "ball"
-    players = rows.loc[~is_ball, ["kick", *OF_PLAYERS]].reset_index(drop=True)
+    rows = rows[~rows["kick"].isin(listed.index[is_faulty])].sort_values("kick", kind="stable")
+    unread_results = rows["kick"].drop_duplicates().map(unreadable_cells(unread, afterwards=True))
+    rows["kick"], is_ball = pd.factorize(rows["kick"])[0], rows["role"] == "ball"
+    players = as_text(rows.loc[~is_ball, ["kick", *OF_PLAYERS]]).reset_index(drop=True)
     players["received"] = players["received"].fillna(False).astype(bool)
     passers = players[players["role"] == "passer"].reset_index(drop=True)
-    passes = rows.loc[is_ball, OF_BALL].reset_index(drop=True).fillna(BALL_DEFAULTS)
+    passes = as_text(rows.loc[is_ball, OF_BALL]).reset_index(drop=True).fillna(defaults(COLUMNS))
     passes = passes.astype({"header": bool}).assign(
-        passer=passers["player"], team=passers["team"], result_fault=usable["result_fault"].array
+        passer=passers["player"],
+        team=passers["team"],
+        result_fault=unread_results.astype("str").array,
     )
-    return passes, players
+    unusable = listed.loc[is_faulty, [*KEY, "reason"]].astype("str").reset_index(drop=True)
+    return Kicks(passes, players, unusable, _described(names))
+
+
+def _put_right(rows: pd.DataFrame, listed: pd.DataFrame) -> pd.DataFrame:
+    """The rows with every pass played towards +x, and every period timed from its start."""
+    is_ball = rows["role"] == "ball"
+    passes = listed.assign(
+        period=rows[is_ball].groupby("kick")["period"].first(),
+        team=rows[rows["role"] == "passer"].groupby("kick")["team"].first(),
+    )
+    turn = np.where(rows["kick"].isin(backward_kicks(passes, rows[~is_ball])), -1, 1)
+    rows = rows.assign(**{name: rows[name] * turn + 0.0 for name in [*MOTION, "end_x", "end_y"]})
+    timed = rows.loc[is_ball & rows["time"].notna(), ["place", "match", "period", "time", "type"]]
+    for place, own in timed.groupby("place"):
+        types = pd.Series(np.where(own["type"] == "kick_off", "kick_off", "pass"))
+        timed.loc[own.index, "time"] = period_clocks(own, types, place)
+    return rows.assign(time=timed["time"])
 
 
 def _refuse_if_half_faulty(listed: pd.DataFrame, verdict: str) -> None:

@@ -7,15 +7,22 @@ from datetime import datetime
 
 import msgspec
 
-from bayesfoot.data.events.columns import KICK_OFF_SECONDS
+from bayesfoot.data.events.columns import KICK_OFF_SECONDS, Pitch
 from bayesfoot.data.notices import refusal, tell
-from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, Reader
-from bayesfoot.data.providers.common.frames import Frames, Point, Tracked, text_of
-from bayesfoot.data.providers.common.markup import parse_json, read_json, read_xml
-from bayesfoot.data.providers.common.records import Id, Record, record
-from bayesfoot.data.providers.common.squads import position_of, small_number
+from bayesfoot.data.providers.feeds import Delivery, Feed, Provider, Reader
+from bayesfoot.data.providers.frames import Frames, Place, Tracked, text_of
+from bayesfoot.data.providers.records import (
+    Entity,
+    Id,
+    Record,
+    parse_json,
+    read_json,
+    read_xml,
+    record,
+)
+from bayesfoot.data.providers.rows import position_of, small_number
 from bayesfoot.data.sources import SourceFile
-from bayesfoot.data.tracking.match import Pitch, Tracking, pitch_of
+from bayesfoot.data.tracking.match import Tracking, pitch_of
 from bayesfoot.text import counted
 
 _MATCH = "|".join(f"details.match.id.{key}" for key in ("fifaId", "uefaId", "heId"))
@@ -44,15 +51,11 @@ class _Named(Record):
     name: str | None = None
 
 
-class _Role(Record):
-    name: str | None = None
-
-
 class _Player(Record):
     id: _Ids
     teamId: _Ids
     jerseyNumber: Id | None = None
-    role: _Role | None = None
+    role: Entity | None = None
     fullName: str | None = None
 
 
@@ -65,7 +68,7 @@ class _Details(Record):
 
 class _Sample(Record):
     time: float
-    pos: Point = None
+    pos: Place = None
     play: str | None = None
 
 
@@ -73,7 +76,7 @@ class _Track(Record):
     centroid: list[_Sample] | None = None
     personId: _Ids | None = None
     teamId: _Ids | None = None
-    role: _Role | None = None
+    role: Entity | None = None
 
 
 class _Samples(Record):
@@ -140,7 +143,7 @@ def read(delivery: Delivery, pitch: Pitch | None) -> Tracking:
 
 
 def _minutes(
-    files: tuple[SourceFile, ...], kick_offs: dict[int, datetime]
+    files: list[SourceFile], kick_offs: dict[int, datetime]
 ) -> Iterator[tuple[SourceFile, _Minute, float]]:
     """Each file of play, and the seconds into its period at which it starts."""
     for file in files:
@@ -162,7 +165,7 @@ def _minutes(
 
 def _by_time(
     minute: _Minute, people: dict[str, Tracked], place: str
-) -> dict[float, list[tuple[Tracked, Point]]]:
+) -> dict[float, list[tuple[Tracked, Place]]]:
     """`people` gains the minute's players, under each of their ids."""
     listed = minute.details.teams or []
     namesakes = len({team.name for team in listed}) < len(listed)
@@ -174,7 +177,7 @@ def _by_time(
     for one in minute.details.players or ():
         if (ids := one.id.all) and (team_ids := one.teamId.all):
             team = teams.get(team_ids[0], team_ids[0])
-            position = position_of((one.role or _Role()).name)
+            position = position_of((one.role or Entity()).name)
             person = Tracked(ids[0], team, one.fullName, small_number(one.jerseyNumber), position)
             people.update(dict.fromkeys(ids, people.get(ids[0], person)))
     if not people:
@@ -193,7 +196,7 @@ def _by_time(
     return seen
 
 
-def _ball_at(samples: list[_Sample], time: float) -> tuple[Point, bool]:
+def _ball_at(samples: list[_Sample], time: float) -> tuple[Place, bool]:
     """Its place, and whether it is in play. While it is lost, play stays as it last was."""
     after = bisect_left(samples, time + _SAME_FRAME, key=lambda sample: sample.time)
     if not after:

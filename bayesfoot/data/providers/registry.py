@@ -1,49 +1,87 @@
 """The providers. To add one, write its module and name it here."""
 
-from bayesfoot.data.providers import (
-    datafactory,
-    hawkeye,
-    impect,
-    metrica,
-    opta,
-    pff,
-    secondspectrum,
-    signality,
-    skillcorner,
-    sportec,
-    statsbomb,
-    statsperform,
-    tracab,
-    wyscout,
-)
-from bayesfoot.data.providers.common.feeds import Provider, Subject
-from bayesfoot.data.tables.cells import letters
+from importlib import import_module
+
+import pandas as pd
+
+from bayesfoot.data.events.table import TABLE_COLUMNS, table_events
+from bayesfoot.data.notices import refusal
+from bayesfoot.data.providers.feeds import Delivery, Feed, Provider, Reader, Subject, feeds_of
+from bayesfoot.data.providers.kloppy_events import KLOPPY_TABLE, read_to_df
+from bayesfoot.data.tables.columns import letters
+from bayesfoot.data.tables.reading import read_table
+from bayesfoot.data.tracking.table import read_tracking_table
 from bayesfoot.errors import unknown
 
-TABLE = "table"  # our own tables, which a user names like a provider
+TABLE = "table"  # tables of the user's own, who names them like a provider
+EVENT_TABLE, TRACKING_TABLE = Feed("an event table"), Feed("a tracking table")
 
-PROVIDERS: tuple[Provider, ...] = (
-    opta.PROVIDER,
-    statsperform.PROVIDER,
-    statsbomb.PROVIDER,
-    sportec.PROVIDER,
-    wyscout.PROVIDER,
-    impect.PROVIDER,
-    datafactory.PROVIDER,
-    metrica.PROVIDER,
-    tracab.PROVIDER,
-    secondspectrum.PROVIDER,
-    skillcorner.PROVIDER,
-    pff.PROVIDER,
-    hawkeye.PROVIDER,
-    signality.PROVIDER,
+_MODULES = (
+    "opta",
+    "statsperform",
+    "statsbomb",
+    "sportec",
+    "wyscout",
+    "impect",
+    "datafactory",
+    "metrica",
+    "tracab",
+    "secondspectrum",
+    "skillcorner",
+    "pff",
+    "hawkeye",
+    "signality",
 )
-FEEDS = tuple(dict.fromkeys(feed for provider in PROVIDERS for feed in provider.feeds))
+# Tables of events that aren't read, and the files to give instead.
+_UNREAD = {
+    Feed(
+        "Metrica's CSV of events", columns=("team", "type", "subtype", "start_time_[s]|start_frame")
+    ): ("Metrica's JSON events with their metadata"),
+    Feed(
+        "WhoScored's table of events",
+        columns=(
+            "minute|expanded_minute",
+            "type|type.displayname",
+            "teamid|is_touch",
+            "outcome_type|outcometype.displayname|is_touch",
+        ),
+    ): "the match's Opta F24 or Stats Perform MA3 files",
+}
+
+
+def _read_table(delivery: Delivery) -> pd.DataFrame:
+    if instead := _UNREAD.get(feed := delivery.reader.feed):
+        own = (
+            "a table with the columns match, period, time (seconds into the period), team and type"
+        )
+        raise refusal(
+            delivery.place, f"this is {feed.title}, which isn't read. Give {instead}, or {own}"
+        )
+    return table_events(read_table(delivery.file, TABLE_COLUMNS))
+
+
+_TABLES = Provider(
+    TABLE,
+    events=(
+        *(Reader(feed, _read_table) for feed in (EVENT_TABLE, *_UNREAD)),
+        Reader(KLOPPY_TABLE, read_to_df),
+    ),
+    tracking=(Reader(TRACKING_TABLE, read_tracking_table),),
+)
+PROVIDERS: tuple[Provider, ...] = (
+    _TABLES,
+    *(import_module(f"{__package__}.{name}").PROVIDER for name in _MODULES),
+)
+_READERS = [
+    reader for one in PROVIDERS for reader in (*one.events, *one.tracking, *one.freeze_frames)
+]
+FEEDS = tuple(
+    dict.fromkeys([*feeds_of(_READERS), *(feed for one in PROVIDERS for feed in one.unused)])
+)
 
 
 def provider_names(subject: Subject) -> list[str]:
-    names = [provider.name for provider in PROVIDERS if provider.readers(subject)]
-    return names if subject == "freeze frames" else [*names, TABLE]
+    return [provider.name for provider in PROVIDERS if provider.readers(subject)]
 
 
 def provider_called(name: str | None, subject: Subject) -> str | None:

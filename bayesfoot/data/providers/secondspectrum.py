@@ -2,13 +2,14 @@
 
 import re
 
+from bayesfoot.data.events.columns import Pitch
 from bayesfoot.data.providers import tracab
-from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, Reader
-from bayesfoot.data.providers.common.frames import Frames, Point, Tracked, json_frames, squads
-from bayesfoot.data.providers.common.records import Id, Record, read_record
-from bayesfoot.data.providers.common.squads import position_of, small_number
+from bayesfoot.data.providers.feeds import Delivery, Feed, Provider, Reader
+from bayesfoot.data.providers.frames import Frames, Place, Tracked, json_frames, squads
+from bayesfoot.data.providers.records import Id, Record, read_record
+from bayesfoot.data.providers.rows import position_of, small_number
 from bayesfoot.data.sources import SourceFile
-from bayesfoot.data.tracking.match import Pitch, Tracking, pitch_of
+from bayesfoot.data.tracking.match import Tracking, pitch_of
 
 FRAMES = Feed("Second Spectrum frames", marks=("$.frameIdx", "$.gameClock", "$.homePlayers"))
 METADATA = Feed(
@@ -19,7 +20,7 @@ METADATA = Feed(
 
 
 class _Target(Record):
-    xyz: Point = None
+    xyz: Place = None
     playerId: Id | None = None
     number: Id | None = None
 

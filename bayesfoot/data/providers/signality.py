@@ -1,10 +1,11 @@
 """Signality: a file of frames for each period, with the match's metadata and its venue."""
 
-from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, Reader
-from bayesfoot.data.providers.common.frames import Frames, Point, json_frames, squads
-from bayesfoot.data.providers.common.records import Id, Record, read_record
+from bayesfoot.data.events.columns import Pitch
+from bayesfoot.data.providers.feeds import Delivery, Feed, Provider, Reader
+from bayesfoot.data.providers.frames import Frames, Place, json_frames, squads
+from bayesfoot.data.providers.records import Id, Record, read_record
 from bayesfoot.data.sources import SourceFile
-from bayesfoot.data.tracking.match import Pitch, Tracking
+from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError
 
 FRAMES = Feed(
@@ -20,7 +21,7 @@ _SAME_KICK_OFF = 60  # s
 
 
 class _Target(Record):
-    position: Point = None
+    position: Place = None
     jersey_number: Id | None = None
     role: int | None = None
 

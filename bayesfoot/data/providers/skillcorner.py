@@ -2,13 +2,13 @@
 
 from collections import Counter
 
-from bayesfoot.data.events.columns import KICK_OFF_SECONDS
-from bayesfoot.data.notices import tell
-from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, Reader
-from bayesfoot.data.providers.common.frames import Frames, Tracked, json_frames
-from bayesfoot.data.providers.common.records import Id, Record, clock_seconds, read_record
-from bayesfoot.data.providers.common.squads import full_name, position_of, small_number
-from bayesfoot.data.tracking.match import Pitch, Tracking, pitch_of
+from bayesfoot.data.events.columns import KICK_OFF_SECONDS, Pitch
+from bayesfoot.data.notices import listed, tell
+from bayesfoot.data.providers.feeds import Delivery, Feed, Provider, Reader
+from bayesfoot.data.providers.frames import Frames, Tracked, json_frames
+from bayesfoot.data.providers.records import Id, Point, Record, clock_seconds, read_record
+from bayesfoot.data.providers.rows import full_name, position_of, small_number
+from bayesfoot.data.tracking.match import Tracking, pitch_of
 from bayesfoot.errors import InputError
 from bayesfoot.text import counted, printable
 
@@ -22,10 +22,7 @@ MATCH_DATA = Feed(
 _BALL = 55  # its trackable object, where the match data doesn't say
 
 
-class _Target(Record):
-    x: float | None = None
-    y: float | None = None
-    z: float | None = None
+class _Target(Point, frozen=True):
     player_id: Id | None = None
     trackable_object: Id | None = None
     group_name: str | None = None
@@ -97,10 +94,8 @@ def read(delivery: Delivery, pitch: Pitch | None) -> Tracking:
             elif one.player_id or (one.trackable_object not in others and not one.group_name):
                 strangers[one.player_id or one.trackable_object] += 1
     if strangers:
-        listed = printable(", ".join(map(str, list(strangers)[:5])))
-        fault = (
-            f"{delivery.place}: {sheet.place} lacks {counted(len(strangers), 'player')} ({listed})"
-        )
+        lacks = f"{counted(len(strangers), 'player')} ({listed(strangers, 5)})"
+        fault = f"{delivery.place}: {sheet.place} lacks {lacks}"
         if strangers.total() > known / 4:
             raise InputError(f"{fault}. It may be another match's.")
         tell(f"{fault}, whose team is thus unknown. They are left out.")

@@ -1,29 +1,40 @@
 """Stats Perform: MA3 events, which are Opta's, MA1 line-ups and MA25 tracking."""
 
-import json
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import cache
 from typing import Any
 from xml.etree.ElementTree import Element
 
 import pandas as pd
+from msgspec import field
 
-from bayesfoot.data.events.columns import KICK_OFF_MINUTES
-from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, Reader
-from bayesfoot.data.providers.common.kloppy_tracking import load_tracking
-from bayesfoot.data.providers.common.markup import attributes, is_xml, read_json, read_xml
-from bayesfoot.data.providers.common.records import CamelRecord, Record, event_records, record
-from bayesfoot.data.providers.common.squads import Person, Sheet, full_name, small_number
-from bayesfoot.data.providers.opta import log
-from bayesfoot.data.providers.opta.events import from_dataset, match_table
-from bayesfoot.data.providers.opta.lineups import position_in
+from bayesfoot.data.events.columns import Pitch
+from bayesfoot.data.notices import refusal
+from bayesfoot.data.providers.feeds import Delivery, Feed, Provider, Reader
+from bayesfoot.data.providers.flat import raw_matches
+from bayesfoot.data.providers.frames import Frames, Tracked, for_each_line, squads, text_of
+from bayesfoot.data.providers.opta import Event, Qualifier, from_dataset, match_table, position_in
+from bayesfoot.data.providers.records import (
+    CamelRecord,
+    Entity,
+    attributes,
+    event_records,
+    is_xml,
+    read_json,
+    read_xml,
+    record,
+)
+from bayesfoot.data.providers.rows import Person, Sheet, full_name, small_number
 from bayesfoot.data.sources import SourceFile
-from bayesfoot.data.tracking.match import Pitch, Tracking
+from bayesfoot.data.tables.formats import is_table
+from bayesfoot.data.tracking.assembly import pitch_or_usual
+from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError
 
 MA3 = Feed(
     "Stats Perform MA3 events",
-    ("matchInfo", "liveData", "liveData.event|liveData.events.event", "event.typeId", "periodId"),
+    ("event.typeId|$.typeId", "periodId", "timeMin|timeStamp", "contestantId|eventId"),
+    columns=("typeid", "periodid", "contestantid"),
     telltale="event.typeId",
     match="matchInfo.id",
 )
@@ -41,12 +52,12 @@ _XML_WRAPPERS = ("contestants", "events")
 _DAY = pd.Timedelta(days=1)
 
 
-class _Qualifier(log.Qualifier, rename="camel"):
+class _Qualifier(Qualifier, rename="camel"):
     qualifier_id: int
 
 
 class _Event(
-    log.Event,
+    Event,
     rename={"min": "timeMin", "sec": "timeSec", "timestamp": "timeStamp"}
     | {"type_id": "typeId", "period_id": "periodId", "team_id": "contestantId"}
     | {"player_id": "playerId", "player_name": "playerName", "qualifiers": "qualifier"},
@@ -62,9 +73,7 @@ class _Event(
     qualifiers: Sequence[_Qualifier] = ()
 
 
-class _Contestant(Record):
-    id: str | int | None = None
-    name: str | None = None
+class _Contestant(Entity):
     position: str | None = None
 
 
@@ -97,7 +106,7 @@ class _Live(CamelRecord):
 
 
 class _Match(CamelRecord):
-    match_info: _Info
+    match_info: _Info = field(default_factory=_Info)
     live_data: _Live | None = None
 
 
@@ -115,23 +124,40 @@ def read_events(delivery: Delivery) -> pd.DataFrame:
 
 
 def read_frames(delivery: Delivery, pitch: Pitch | None) -> Tracking:
-    from kloppy import statsperform  # slow to import
-
     sheet = _listed_sheet(delivery) or next(iter(_sheets(delivery.need(MA1)).values()))
     if len(sheet.teams) != 2 or sheet.home_id not in sheet.teams:
-        raise InputError(
-            f"{delivery.place}: its {MA1.title} must name the home and the away team, "
-            "each as a `contestant` with an `id`, a `name` and a `position`."
+        cause = f"its {MA1.title} must name the home and the away team"
+        raise refusal(
+            delivery.place, f"{cause}, each as a `contestant` with an `id` and a `position`"
         )
-    return load_tracking(
-        lambda frames, **options: statsperform.load_tracking(_bare_ma1(sheet), frames, **options),
-        [delivery.file],
-        replace(delivery, match=sheet.match or delivery.match),
-        pitch,
-        people=sheet.players,
-        coordinates="sportvu",
-        only_alive=False,
+    home, away = squads(
+        *(sheet.teams[key] for key in sorted(sheet.teams, key=sheet.home_id.__ne__))
     )
+    teams = {"0": home.team, "1": away.team, "3": home.team, "4": away.team}  # 2 is an official
+    length, width = pitch = pitch_or_usual(delivery.place, pitch)
+    frames = Frames()
+
+    def place(x: str, y: str, *z: str) -> list[float]:
+        return [float(x) - length / 2, width / 2 - float(y), *map(float, z)]
+
+    @cache
+    def tracked(side: str, key: str, shirt: str) -> Tracked:
+        name, listed, position = sheet.players.get(key, Person())
+        return Tracked(key, teams[side], name, listed or small_number(shirt), position)
+
+    def add(line: str) -> None:
+        when, people, *ball = line.split(":")
+        if people == ";":
+            return
+        milliseconds, period, stopped = map(int, when.split(";")[1].split(","))
+        at = place(*ball[0].split(";")[0].split(",")) if any(ball) else None
+        frames.begin(period, milliseconds / 1000, at, not stopped)
+        for side, key, shirt, x, y in (one.split(",") for one in people.split(";") if one):
+            if side in teams:
+                frames.see(tracked(side, key, shirt), place(x, y))
+
+    for_each_line(delivery.file, text_of(delivery.file), add)
+    return frames.tracking(sheet.match or delivery.match, delivery.place, pitch)
 
 
 def _listed_sheet(delivery: Delivery) -> Sheet | None:
@@ -152,25 +178,6 @@ def _listed_sheet(delivery: Delivery) -> Sheet | None:
             "date. Give that match's own MA1."
         )
     return fitting[0] if len(fitting) == 1 else None
-
-
-def _bare_ma1(sheet: Sheet) -> bytes:
-    """Only the teams, since kloppy insists on much that we don't use. The frames have the rest."""
-    nobody = dict.fromkeys(("playerId", "shirtNumber", "matchName", "firstName", "lastName"), "")
-    sides = [
-        {"id": key, "name": name, "position": "home" if key == sheet.home_id else "away"}
-        for key, name in sheet.teams.items()
-    ]
-    times = dict.fromkeys(("start", "end"), "2000-01-01T00:00:00Z")
-    details = {
-        "period": [{"id": period, **times} for period in KICK_OFF_MINUTES],
-        "scores": {"total": {"home": None, "away": None}},
-    }
-    lineups = [
-        {"contestantId": key, "formationUsed": "", "player": [nobody]} for key in sheet.teams
-    ]
-    live = {"matchDetails": details, "lineUp": lineups}
-    return json.dumps({"matchInfo": {"contestant": sides}, "liveData": live}).encode()
 
 
 def _sheets(file: SourceFile) -> dict[str, Sheet]:
@@ -202,7 +209,10 @@ def _sheet(match: _Match, unstated_id: str) -> Sheet:
 
 
 def _matches(file: SourceFile) -> list[_Match]:
-    """The file's match, or each of its list."""
+    """The file's match, or each of its list. Its events may have lost their wrappers."""
+    if is_table(file):
+        found = raw_matches(file, _Event).items()
+        return [_Match(_Info(match), _Live(event=raws)) for match, raws in found]
     if is_xml(file):
         root = read_xml(file)
         raws = [_as_json(match) for match in root.findall("match") or [root]]
@@ -210,6 +220,8 @@ def _matches(file: SourceFile) -> list[_Match]:
         whole = read_json(file)
         listed = whole.get("match", whole) if isinstance(whole, dict) else whole
         raws = listed if isinstance(listed, list) and listed else [listed]
+    if isinstance(raws[0], dict) and raws[0].keys() & {"event", "typeId"}:
+        raws = [{"liveData": raws[0] if "event" in raws[0] else {"event": raws}}]
     return [record(raw, _Match, file.place) for raw in raws]
 
 

@@ -1,17 +1,25 @@
 """Tracab: frames as DAT or JSON, in centimetres, and metadata in three forms."""
 
 import html
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any
 from xml.etree.ElementTree import Element
 
-from bayesfoot.data.providers.common.feeds import Delivery, Feed, Provider, Reader
-from bayesfoot.data.providers.common.frames import Frames, Squad, numbered_lines, squads, text_of
-from bayesfoot.data.providers.common.markup import is_xml, parse_json, read_xml
-from bayesfoot.data.providers.common.records import Id, Record, read_record, record
-from bayesfoot.data.providers.common.squads import full_name
+from bayesfoot.data.events.columns import Pitch
+from bayesfoot.data.providers.feeds import Delivery, Feed, Provider, Reader
+from bayesfoot.data.providers.frames import Frames, Squad, for_each_line, squads, text_of
+from bayesfoot.data.providers.records import (
+    Id,
+    Record,
+    is_xml,
+    parse_json,
+    read_record,
+    read_xml,
+    record,
+)
+from bayesfoot.data.providers.rows import full_name
 from bayesfoot.data.sources import SourceFile
-from bayesfoot.data.tracking.match import Pitch, Tracking
+from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError
 
 FRAMES = Feed(
@@ -28,13 +36,6 @@ METADATA = Feed(
 
 _CENTIMETRE = 0.01
 _TEAMS = {1: 0, 0: 1}  # home and away; the other numbers are officials and spare tracks
-
-
-class _Frame(NamedTuple):
-    number: int
-    people: list[tuple[int, Id | None, float | None, float | None]]  # team, shirt, x, y
-    ball: list[float | None]
-    alive: bool
 
 
 class _Target(Record):
@@ -122,13 +123,33 @@ def read(delivery: Delivery, pitch: Pitch | None) -> Tracking:
         raise InputError(f"{sheet.place}: the frame rate is missing.")
     phases = [(period, *pair) for period, pair in metadata.phases.items() if any(pair)]
     teams, frames = _squads(metadata), Frames()
-    for frame in _frames(delivery.file):
+
+    def add(
+        number: int, ball: list[Any], status: str | None, people: Iterable[Sequence[Any]]
+    ) -> None:
         for period, first, last in phases:
-            if first <= frame.number <= last:
-                frames.begin(period, (frame.number - first) / rate, frame.ball, frame.alive)
-                for team, shirt, x, y in frame.people:
+            if first <= number <= last:
+                frames.begin(period, (number - first) / rate, ball, status != "Dead")
+                for team, shirt, x, y in people:
                     if team in _TEAMS:
                         frames.see(teams[_TEAMS[team]][shirt], (x, y))
+
+    def add_line(line: str) -> None:
+        number, targets, ball = line.split(":")[:3]
+        cells = (target.split(",") for target in targets.split(";") if target)
+        people = [(int(one[0]), one[2], float(one[3]), float(one[4])) for one in cells]
+        of_ball = ball.split(";")[0].split(",")
+        add(int(number), [float(cell) for cell in of_ball[:3] if ball], ball and of_ball[5], people)
+
+    if (text := text_of(delivery.file))[:100].lstrip().startswith("{"):
+        for frame in record(
+            parse_json(delivery.place, text), _JsonFrames, delivery.place
+        ).FrameData:
+            ball = (frame.BallPosition or [_Target()])[0]
+            people = [(p.Team, p.JerseyNumber, p.X, p.Y) for p in frame.PlayerPositions or ()]
+            add(frame.FrameCount, [ball.X, ball.Y, ball.Z], ball.BallStatus, people)
+    else:
+        for_each_line(delivery.file, text, add_line)
     return frames.tracking(delivery.match, delivery.place, metadata.pitch or pitch, _CENTIMETRE)
 
 
@@ -140,37 +161,6 @@ def _squads(metadata: Metadata) -> tuple[Squad, Squad]:
             name = html.unescape(full_name(one.FirstName, one.LastName) or "")
             squad.add(one.PlayerID, name, one.JerseyNo, one.StartingPosition)
     return both
-
-
-def _frames(file: SourceFile) -> Iterator[_Frame]:
-    text = text_of(file)
-    if text[:100].lstrip().startswith("{"):
-        for frame in record(parse_json(file.place, text), _JsonFrames, file.place).FrameData:
-            ball = (frame.BallPosition or [_Target()])[0]
-            people = [(p.Team, p.JerseyNumber, p.X, p.Y) for p in frame.PlayerPositions or ()]
-            yield _Frame(
-                frame.FrameCount, people, [ball.X, ball.Y, ball.Z], ball.BallStatus != "Dead"
-            )
-        return
-    for number, line in numbered_lines(text):
-        try:
-            yield _dat_frame(line)
-        except (ValueError, IndexError) as error:
-            raise InputError(
-                f"{file.place}, line {number}: this is cut short, or isn't a Tracab frame."
-            ) from error
-
-
-def _dat_frame(line: str) -> _Frame:
-    count, targets, ball = line.split(":")[:3]
-    people = (target.split(",") for target in targets.split(";") if target)
-    of_ball = ball.split(";")[0].split(",")
-    return _Frame(
-        int(count),
-        [(int(cells[0]), cells[2], float(cells[3]), float(cells[4])) for cells in people],
-        [float(cell) for cell in of_ball[:3] if ball],
-        not ball or of_ball[5] != "Dead",
-    )
 
 
 PROVIDER = Provider("tracab", tracking=(Reader(FRAMES, read, (METADATA,)),))

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
-from functools import cache, partial
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,18 +13,18 @@ import pyarrow.compute as pc
 from pandas.api.extensions import ExtensionArray
 
 from bayesfoot.data import limits
-from bayesfoot.data.tables.columns import Column
+from bayesfoot.data.tables.columns import Column, letters
 
-# Each complaint, with the positions of the cells that it is about.
+# Each complaint, with a mask of the cells that it is about.
 type Complaints = dict[str, np.ndarray]
 
 # What programs write for no value. In a column of text, these are names like any other.
-_NO_VALUE = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", r"\n")
-_FLAGS = {
+NO_VALUE = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", r"\n")
+FLAGS = {
     **dict.fromkeys(["1", "true", "t", "yes", "y"], True),
     **dict.fromkeys(["0", "false", "f", "no", "n"], False),
 }
-_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$"
+_NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?$"
 _MAYBE_THOUSANDS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 # Thousands that can't be decimals, and what sets them off: 1,234.5 and 1.234,5 and 1 234.
 _THOUSANDS = {
@@ -31,76 +32,59 @@ _THOUSANDS = {
     r"^[+-]?[1-9]\d{0,2}(\.\d{3})+,\d+$": r"\.",
     r"^[+-]?[1-9]\d{0,2}([ ']\d{3})+([.,]\d+)?$": "[ ']",
 }
-_SIGNS = {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"}
+_SIGNS = {"[\N{MINUS SIGN}\N{EN DASH}]": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'", r"\pZ": " "}
 _WHOLE_WITH_DECIMALS = re.compile(r"(?![1-9]\d{0,2}[.,]000$)(-?\d+)[.,]0+")
 _GROUPED_ID = re.compile(r"[1-9]\d{0,2}([,.\s])\d{3}(\1\d{3})*")
 _OTHER_LONG_ID = re.compile(r"[\d,.\s]{4,}|\d[,.]\d")
 
 
-class _UnreadableError(ValueError):
-    pass
-
-
 def decimal_mark(number_columns: Iterable[pa.ChunkedArray]) -> str:
     """The mark in most of the table's numbers, of those where it can't set off thousands."""
-    texts = [cells.drop_null().cast(pa.string()) for cells in number_columns if _is_text(cells)]
-    chunks = [chunk for text in texts for chunk in _in_ascii(text).chunks]
+    texts = (cells for cells in number_columns if not pa.types.is_primitive(cells.type))
+    chunks = [chunk for text in texts for chunk in text.cast(pa.string()).chunks]
     cells = pa.chunked_array(chunks, pa.string())
-    if not _count(cells, ","):
+    if not pc.any(pc.match_substring(cells, ",")).as_py():
         return "."
-    cells = pc.utf8_trim_whitespace(cells)
-    clear = cells.filter(pc.invert(pc.match_substring_regex(cells, _MAYBE_THOUSANDS)))
-    return "," if _count(clear, ",") > _count(clear, ".") else "."
+    text = cells.to_pandas().dropna().str.strip()
+    clear = text[~text.str.match(_MAYBE_THOUSANDS)]
+    return max(".,", key=lambda mark: clear.str.contains(mark, regex=False).sum())
 
 
-def as_numbers(cells: pa.ChunkedArray, mark: str) -> tuple[np.ndarray, Complaints]:
+def as_numbers(cells: pa.ChunkedArray, column: Column, mark: str) -> tuple[np.ndarray, Complaints]:
     complaints: Complaints = {}
-    if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
-        values = cells.cast(pa.float64(), safe=False).to_numpy()
-    elif pa.types.is_duration(cells.type):
+    if pa.types.is_duration(cells.type):
         values = cells.to_numpy() / np.timedelta64(1, "s")
+    elif pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
+        values = cells.cast(pa.float64(), safe=False).to_numpy()
     else:
-        values, complaints = _parsed(_in_ascii(cells.cast(pa.string())), mark)
-    if (endless := np.isinf(values)).any():
-        values = np.where(endless, np.nan, values)
-        complaints["isn't a finite number"] = np.flatnonzero(endless)
-    return values, complaints
-
-
-def flags_as_numbers(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    if not _is_text(cells):
-        return cells.cast(pa.int8()) if pa.types.is_boolean(cells.type) else cells
-    cells = cells.cast(pa.string())
-    which = pc.index_in(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), pa.array(list(_FLAGS)))
-    return pc.coalesce(pa.array([str(int(flag)) for flag in _FLAGS.values()]).take(which), cells)
+        values, complaints = _parsed(cells.cast(pa.string()), mark, column.takes_flags)
+    complaints["isn't a finite number"] = np.isinf(values)
+    return np.where(np.isinf(values), np.nan, values), complaints
 
 
 def as_labels(
     cells: pa.ChunkedArray, column: Column, mark: str
 ) -> tuple[ExtensionArray, Complaints]:
     """Text, flags or choices. Each distinct cell is read once."""
-    readers: dict[str, Callable[[str], object]] = {
-        "text": _text,
-        "flag": _flag,
-        "choice": partial(_choice, choices=column.choices),
-    }
     encoded = pc.dictionary_encode(cells).combine_chunks()
     codes = encoded.indices.fill_null(-1).to_numpy()
-    labels = []
-    complained: dict[str, list[int]] = {}
-    spellings = [_spelling(cell) for cell in encoded.dictionary.to_pylist()]
+    # The last word is for the code -1, an empty cell.
+    words = [*map(_spelling, encoded.dictionary.to_pylist()), ""]
+    labels: list[Any]
     if column.kind == "text":
         # Matches are listed without reading any number, so their ids can't depend on the mark.
-        spellings = _ungrouped(spellings, "." if column.name == "match" else mark)
-    for code, spelling in enumerate(spellings):
-        try:
-            labels.append(readers[column.kind](spelling))
-        except _UnreadableError as complaint:
-            labels.append(None)
-            complained.setdefault(str(complaint), []).append(code)
-    # The last label is for the code -1, an empty cell.
-    values = labels_array([*labels, None], column).take(codes)
-    return values, {text: np.flatnonzero(np.isin(codes, bad)) for text, bad in complained.items()}
+        words = _ungrouped(words, "." if column.name == "match" else mark)
+        labels = [word if 0 < len(word) <= limits.NAME_CHARACTERS else None for word in words]
+        complaint = f"is longer than {limits.NAME_CHARACTERS} characters"
+    elif column.kind == "flag":
+        labels = [FLAGS.get(re.sub(r"[.,]0+$", "", word.lower())) for word in words]
+        complaint = "isn't 1, 0, true or false"
+    else:
+        known = {letters(choice): choice for choice in column.choices}
+        labels = [known.get(letters(word)) for word in words]
+        complaint = f"isn't one of {', '.join(column.choices)}"
+    is_unread = pd.isna(labels) & np.array([word.lower() not in NO_VALUE for word in words])
+    return labels_array(labels, column).take(codes), {complaint: is_unread[codes]}
 
 
 def labels_array(labels: list[object], column: Column) -> ExtensionArray:
@@ -109,53 +93,25 @@ def labels_array(labels: list[object], column: Column) -> ExtensionArray:
     return pd.Categorical(pd.array(labels, dtype="str"))
 
 
-def _is_text(cells: pa.ChunkedArray) -> bool:
-    return not pa.types.is_primitive(cells.type)
-
-
-def _count(cells: pa.ChunkedArray, mark: str) -> int:
-    return pc.sum(pc.match_substring(cells, mark), min_count=0).as_py()
-
-
-def _in_ascii(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Numbers with plain digits and signs, however they were typed."""
-    if pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
-        return cells
-    distinct = pc.unique(cells).drop_null()
-    plain = ["".join(map(_plain_character, cell)) for cell in distinct.to_pylist()]
-    return pa.chunked_array([plain], pa.string()).take(pc.index_in(cells, distinct))
-
-
-@cache
-def _plain_character(character: str) -> str:
-    # Not NFKC on the whole, which would make 102 of 10².
-    if character.isdecimal():
-        return str(int(character))
-    if unicodedata.east_asian_width(character) == "F" or character.isspace():
-        return unicodedata.normalize("NFKC", character)
-    if unicodedata.category(character) == "Cf":  # marks that can't be seen
-        return ""
-    return _SIGNS.get(character, character)
-
-
-def _parsed(cells: pa.ChunkedArray, mark: str) -> tuple[np.ndarray, Complaints]:
+def _parsed(cells: pa.ChunkedArray, mark: str, takes_flags: bool) -> tuple[np.ndarray, Complaints]:
     if mark == ".":
-        try:
+        with suppress(pa.ArrowInvalid):  # unless all are plain numbers, each is looked at
             return cells.cast(pa.float64()).to_numpy(), {}
-        except pa.ArrowInvalid:
-            pass  # not all are plain numbers, so each is looked at
+    for typed, plain in _SIGNS.items():
+        cells = pc.replace_substring_regex(cells, typed, plain)
     text = cells.to_pandas().fillna("").str.strip().str.lower()
+    if takes_flags:
+        text = text.replace({word: str(int(flag)) for word, flag in FLAGS.items()})
     other_mark = "," if mark == "." else "."
     ambiguous = text.str.match(_MAYBE_THOUSANDS) & text.str.contains(other_mark, regex=False)
     for pattern, separator in _THOUSANDS.items():
-        if (grouped := text.str.match(pattern)).any():
-            text = text.mask(grouped, text.str.replace(separator, "", regex=True))
+        text = text.mask(text.str.match(pattern), text.str.replace(separator, "", regex=True))
     pointed = text.str.replace(",", ".")
     is_number = pointed.str.match(_NUMBER)
     values = pa.array(pointed.where(is_number & ~ambiguous)).cast(pa.float64())
     return values.to_numpy(zero_copy_only=False), {
-        "isn't a number": np.flatnonzero(~is_number & ~text.isin(_NO_VALUE)),
-        f"could be thousands or a decimal (write 1234 or 1{mark}234)": np.flatnonzero(ambiguous),
+        "isn't a number": (~is_number & ~text.isin(NO_VALUE)).to_numpy(),
+        f"could be thousands or a decimal (write 1234 or 1{mark}234)": ambiguous.to_numpy(),
     }
 
 
@@ -173,35 +129,6 @@ def _ungrouped(ids: list[str], mark: str) -> list[str]:
     """Ids that a spreadsheet gave thousands marks, as it does to all of a column's or to none."""
     grouped = {id_ for id_ in ids if _GROUPED_ID.fullmatch(id_)}
     may_be_decimals = mark == "." and all(id_.count(".") == 1 for id_ in grouped)
-    if (
-        not grouped
-        or may_be_decimals
-        or any(_OTHER_LONG_ID.fullmatch(id_) for id_ in set(ids) - grouped)
-    ):
+    if may_be_decimals or any(_OTHER_LONG_ID.fullmatch(id_) for id_ in set(ids) - grouped):
         return ids
     return [re.sub(r"\D", "", id_) if id_ in grouped else id_ for id_ in ids]
-
-
-def _text(spelling: str) -> str | None:
-    if len(spelling) > limits.NAME_CHARACTERS:
-        raise _UnreadableError(f"is longer than {limits.NAME_CHARACTERS} characters")
-    return spelling or None
-
-
-def _flag(spelling: str) -> bool | None:
-    word = re.sub(r"[.,]0+$", "", "".join(map(_plain_character, spelling))).lower()
-    if word not in (*_FLAGS, *_NO_VALUE):
-        raise _UnreadableError("isn't 1, 0, true or false")
-    return _FLAGS.get(word)
-
-
-def _choice(spelling: str, choices: tuple[str, ...]) -> str | None:
-    by_letters = {letters(choice): choice for choice in choices}
-    if letters(spelling) not in by_letters and spelling.lower() not in _NO_VALUE:
-        raise _UnreadableError(f"isn't one of {', '.join(choices)}")
-    return by_letters.get(letters(spelling))
-
-
-def letters(word: str) -> str:
-    """What is left of a word when its case, spacing, width and a full stop are ignored."""
-    return re.sub(r"[\s_-]|\.$", "", unicodedata.normalize("NFKC", word).lower())

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 
 import pandas as pd
 
+from bayesfoot.data.tables.cells import NO_VALUE
 from bayesfoot.data.tables.reading import Table
 from bayesfoot.errors import InputError
 from bayesfoot.text import printable
@@ -16,7 +17,7 @@ _SERIAL = re.compile(r"(\d{5})([.,]\d+)?")  # a spreadsheet's count of days
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]* *")
 _HOUR = re.compile(r"\d\d?:\d\d.*")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_NO_DATE = ("na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "tbc", "tbd")
+_NO_DATE = (*NO_VALUE, "nat", "tbc", "tbd")
 _ADVICE = "Write dates like 2024-02-25"
 
 

@@ -2,25 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from pandas.api.extensions import ExtensionArray
+from pandas.api.types import union_categoricals
 
 from bayesfoot.data.notices import refusal
-from bayesfoot.data.sources import SourceFile
-from bayesfoot.data.tables.cells import (
-    as_labels,
-    as_numbers,
-    decimal_mark,
-    flags_as_numbers,
-    labels_array,
-)
+from bayesfoot.data.sources import SourceFile, as_file
+from bayesfoot.data.tables.cells import as_labels, as_numbers, decimal_mark, labels_array
 from bayesfoot.data.tables.columns import Column, plain_name
-from bayesfoot.data.tables.formats import read_grid
+from bayesfoot.data.tables.formats import read_cells
 from bayesfoot.errors import InputError
-from bayesfoot.text import printable
 
 _TOTALS = ("total", "totals", "grand_total", "sum")
 
@@ -43,6 +36,12 @@ class Table:
     def error(self, number: int, cause: str) -> InputError:
         return refusal(f"{self.place}, {self.rows.index.name} {number}", cause)
 
+    def check(self, is_faulty: pd.Series, cause: str) -> None:
+        """Refuse the first row that is faulty. `cause` may quote its cells, as in `{period}`."""
+        if is_faulty.any():
+            number = is_faulty.idxmax()
+            raise self.error(number, cause.format_map(self.rows.loc[[number]].iloc[0]))
+
     def keeping(self, rows: pd.DataFrame) -> "Table":
         """The table with only these of its rows, and so only their labels and faults."""
         labels = rows.select_dtypes("category")
@@ -57,34 +56,46 @@ def read_table(
 
     A cell that can't be read is an error, unless the caller undertakes to deal with `faults`.
     """
-    grid = read_grid(source, columns)
-    if grid.numbers.empty:
-        raise _no_rows(grid.place)
-    given = dict(zip(grid.cells.column_names, grid.cells.columns, strict=True))
+    file = as_file(source)
+    given, numbers = read_cells(file, columns)
     mark = decimal_mark(given[c.name] for c in columns if c.kind == "number" and c.name in given)
-    values = {}
+    values: dict[str, Any] = {}
     faults = []
     for column in columns:
+        is_number = column.kind == "number"
         if (cells := given.get(column.name)) is None:
-            values[column.name] = _absent(column, len(grid.numbers))
+            blank = np.array([np.nan]) if is_number else labels_array([None], column)
+            values[column.name] = blank.repeat(len(numbers))
             continue
-        cells = flags_as_numbers(cells) if column.takes_flags else cells
-        read = (
-            as_numbers(cells, mark) if column.kind == "number" else as_labels(cells, column, mark)
+        values[column.name], complaints = (as_numbers if is_number else as_labels)(
+            cells, column, mark
         )
-        values[column.name], complaints = read
-        for complaint, positions in complaints.items():
-            faults.append(_faults(column, cells.take(positions), complaint, positions))
-
-    rows = pd.DataFrame(values, index=grid.numbers.rename(grid.unit), copy=False)
-    table = _without_padding(
-        Table(grid.place, rows, _in_order(faults, rows.index), tuple(given)), columns
-    )
+        faults += [
+            (
+                numbers[at],
+                column.name,
+                f"`{column.name}` is '{str(cells[at])[:40]}', which {complaint}",
+            )
+            for complaint, is_faulty in complaints.items()
+            for at in np.flatnonzero(is_faulty).tolist()
+        ]
+    listed = pd.DataFrame(faults, columns=[numbers.name, "column", "complaint"])
+    listed = listed.set_index(numbers.name).sort_index(kind="stable")
+    rows = pd.DataFrame(values, index=numbers, copy=False)
+    table = _without_padding(Table(file.place, rows, listed, tuple(given)), columns)
     if table.rows.empty:
-        raise _no_rows(table.place)
+        raise refusal(file.place, "the table has a header but no rows")
     if len(table.faults) and not keep_faults:
         raise table.error(table.faults.index[0], table.faults["complaint"].iloc[0])
     return table
+
+
+def stacked(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Several tables' rows as one, in which categoricals stay so."""
+    labels = parts[0].select_dtypes("category").columns
+    rows = pd.concat([part.drop(columns=labels) for part in parts], ignore_index=True)
+    joined = {name: union_categoricals([part[name] for part in parts]) for name in labels}
+    return rows.assign(**joined)[parts[0].columns]
 
 
 def as_text(rows: pd.DataFrame) -> pd.DataFrame:
@@ -95,31 +106,6 @@ def as_text(rows: pd.DataFrame) -> pd.DataFrame:
             for name, labels in rows.select_dtypes("category").items()
         }
     )
-
-
-def _no_rows(place: str) -> InputError:
-    return InputError(f"{place}: the table has a header but no rows.")
-
-
-def _absent(column: Column, length: int) -> np.ndarray | ExtensionArray:
-    if column.kind == "number":
-        return np.full(length, np.nan)
-    return labels_array([None], column).repeat(length)
-
-
-def _faults(column: Column, cells: pa.ChunkedArray, complaint: str, at: np.ndarray) -> pd.DataFrame:
-    sentences = [
-        f"`{column.name}` is '{printable(str(cell)[:40])}', which {complaint}"
-        for cell in cells.to_pylist()
-    ]
-    return pd.DataFrame({"column": column.name, "complaint": sentences}, index=at, dtype="str")
-
-
-def _in_order(faults: list[pd.DataFrame], numbers: pd.Index) -> pd.DataFrame:
-    if not faults:
-        return pd.DataFrame(columns=["column", "complaint"], index=numbers[:0], dtype="str")
-    joined = pd.concat(faults).sort_index(kind="stable")
-    return joined.set_axis(numbers[joined.index])
 
 
 def _without_padding(table: Table, columns: Sequence[Column]) -> Table:

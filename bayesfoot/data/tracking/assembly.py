@@ -1,30 +1,28 @@
 """From any source's sightings to a match's arrays: checked, and with only who is playing."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from bayesfoot.data import limits
-from bayesfoot.data.events.columns import A_SIDE
-from bayesfoot.data.kicks.columns import UNNAMED
-from bayesfoot.data.kicks.faults import BALL_RANGES, FAR_OFF_PITCH
-from bayesfoot.data.notices import tell
-from bayesfoot.data.tracking.match import USUAL_PITCH, Pitch, Tracking
-from bayesfoot.data.tracking.unnamed import follow
+from bayesfoot.data.clean.scale import FAR_OFF_PITCH, wrong_scales
+from bayesfoot.data.events.columns import A_SIDE, USUAL_PITCH, Pitch
+from bayesfoot.data.kicks.columns import BOUNDS, UNNAMED
+from bayesfoot.data.notices import refusal, tell
+from bayesfoot.data.tracking.match import TOP_SPEED, Tracking
 from bayesfoot.errors import InputError
 from bayesfoot.text import printable
 
 PLAYER_TYPES = {"id": "str", "team": "str", "name": "str", "shirt": "Int64", "position": "str"}
 
-MEGABYTES = 2_000  # of a provider's frames, unpacked; PFF's are about 1,000 a match
-FRAMES = 1_000_000  # a match with extra time has 200,000 at 25 Hz
-PLAYERS_PER_MATCH = 120
 NOT_A_PLAYER = -1
 SAME_PLACE = 0.01  # m; a row that is merely repeated does no harm
 _LONGEST_EXCURSION = 120.0  # s beyond the lines; nobody waits that long to take a corner
 _BATCH = 50_000  # sightings; working arrays that stay in the cache are several times as fast
-_ENOUGH_TO_JUDGE = 20  # sightings
+_SLACK = 1.0  # m that an unnamed player's track may be out, beyond what running explains
+_MEMORY = 0.3  # s over which its velocity is averaged
 
 
 @dataclass(frozen=True)
@@ -56,12 +54,11 @@ def assemble(
     place = printable(f"{source}, match {match}")
     if sightings.players.empty or not (np.isfinite(sightings.x) & (sightings.who >= 0)).any():
         raise InputError(f"{place}: there are no players' positions in it.")
-    limits.check_limit(place, len(time), FRAMES, "frames")
-    _check_pitch(place, pitch)
+    limits.check_limit(place, len(time), limits.FRAMES, "frames")
     _check_metres(place, sightings, ball, pitch)
     sightings = _with_unnamed_followed(sightings, time, place)
     players = sightings.players
-    limits.check_limit(place, len(players), PLAYERS_PER_MATCH, "players")
+    limits.check_limit(place, len(players), limits.PLAYERS_PER_MATCH, "players")
     xy = _laid_out(sightings, place, period, time)
     if len(players) > limits.PLAYERS_PER_PASS:
         crowd = int(np.isfinite(xy[..., 0]).sum(axis=1).max())
@@ -73,7 +70,7 @@ def assemble(
     ball = ball.astype(np.float32)
     tracking = Tracking(match, period, time, players, xy, ball, in_play, *pitch, source, visible)
     # Providers park a lost ball under the ground, or far away.
-    lost = (ball[:, 2] < BALL_RANGES["z"][0]) | ~(tracking.beyond_lines(ball) <= FAR_OFF_PITCH)
+    lost = (ball[:, 2] < BOUNDS["z"][0]) | ~(tracking.beyond_lines(ball) <= FAR_OFF_PITCH)
     ball[lost] = np.nan
     return _only_those_playing(tracking, place)
 
@@ -85,46 +82,26 @@ def pitch_or_usual(source: str, pitch: Pitch | None) -> Pitch:
 
 
 def in_two_places(place: str, who: str, period: int, time: float) -> InputError:
-    return InputError(
-        f"{place}: {printable(who)} is in two places at {time:g} s of period {period}. "
-        "The times may be rounded, or two matches may share a name."
-    )
-
-
-def _check_pitch(place: str, pitch: Pitch) -> None:
-    for name, size in zip(("pitch_length", "pitch_width"), pitch, strict=True):
-        low, high, _ = BALL_RANGES[name]
-        if not low <= size <= high:
-            raise InputError(f"{place}: `{name}` is {size:g}, and must be from {low} to {high} m.")
+    cause = f"{who} is in two places at {time:g} s of period {period}"
+    return refusal(place, f"{cause}. The times may be rounded, or two matches may share a name")
 
 
 def _check_metres(place: str, sightings: Sightings, ball: np.ndarray, pitch: Pitch) -> None:
-    sample = np.random.default_rng(0).integers(len(sightings.x), size=20_000)
-    sample = sample[sightings.who[sample] >= 0]
-    x, y = sightings.x[sample], sightings.y[sample]
-    (x0, x1), (y0, y1) = np.nanquantile([x, y], [0.01, 0.99], axis=1).T
-    largest = max(-x0, x1, -y0, y1)
-    # A bench lies along a touchline, so only the goal lines can be held against it.
-    past_ends = np.mean(np.abs(x) > pitch[0] / 2 + 5)
-    outside = np.mean((np.abs(x) > pitch[0] / 2 + 5) | (np.abs(y) > pitch[1] / 2 + FAR_OFF_PITCH))
-    suspicions = {
-        "centimetres or another small unit": np.nanmedian(np.hypot(x, y)) > 130,
-        "fractions of the pitch": largest <= 1.5 and len(sightings.x) >= _ENOUGH_TO_JUDGE,
-        "distances from a corner, or a scale of 0 to 100": min(x0, y0) > -5
-        and (past_ends > 0.01 or y1 > pitch[1] / 2 + 5),
-        "x and y exchanged": min(-y0, y1) > pitch[1] / 2 + 5 and max(-x0, x1) < pitch[1] / 2 + 3,
-        "a scale of −50 to 50": min(-y0, y1) > pitch[1] / 2 + 8 and largest < 53,
-        f"another unit, or a larger pitch than {pitch[0]:g} by {pitch[1]:g} m": outside > 0.1,
-    }
-    for look, suspected in suspicions.items():
-        if suspected:
-            raise InputError(
-                f"{place}: the coordinates aren't metres from the centre spot: x runs from "
-                f"{x0:.4g} to {x1:.4g} and y from {y0:.4g} to {y1:.4g}, which looks like {look}."
+    for name, size in zip(("pitch_length", "pitch_width"), pitch, strict=True):
+        if not BOUNDS[name][0] <= size <= BOUNDS[name][1]:
+            raise refusal(
+                place, "`{}` is {:g}, and must be from {} to {} m".format(name, size, *BOUNDS[name])
             )
-    if np.mean(ball[:, 2] > BALL_RANGES["z"][1]) > 0.02:
-        highest = np.nanmax(ball[:, 2])
-        raise InputError(f"{place}: the ball's height isn't in metres: it reaches {highest:g}.")
+    sample = np.unique(np.random.default_rng(0).integers(len(sightings.x), size=20_000))
+    sample = sample[sightings.who[sample] >= 0]
+    for cause in wrong_scales(
+        sightings.x[sample], sightings.y[sample], 0 * sample, pitch, fewest=20
+    ):
+        raise refusal(place, cause)
+    if np.mean(ball[:, 2] > BOUNDS["z"][1]) > 0.02:
+        raise refusal(
+            place, f"the ball's height isn't in metres: it reaches {np.nanmax(ball[:, 2]):g}"
+        )
 
 
 def _with_unnamed_followed(sightings: Sightings, time: np.ndarray, place: str) -> Sightings:
@@ -150,7 +127,7 @@ def _with_unnamed_followed(sightings: Sightings, time: np.ndarray, place: str) -
     for (name, keeps_goal), seen in unnamed.groupby(["team", "is_keeper"]):
         crowd = seen["frame"].value_counts().max()
         limits.check_limit(place, crowd, limits.PLAYERS_PER_PASS, "players in one frame")
-        tracks = follow(seen["frame"].to_numpy(), (seen["x"] + 1j * seen["y"]).to_numpy(), time)
+        tracks = _follow(seen["frame"].to_numpy(), (seen["x"] + 1j * seen["y"]).to_numpy(), time)
         who[seen.index] = len(players) + tracks
         earlier = (players["id"].str.startswith(UNNAMED) & (players["team"] == name)).sum()
         added = pd.DataFrame({"id": [f"{UNNAMED} {earlier + n + 1}" for n in range(crowd)]})
@@ -200,9 +177,7 @@ def _only_those_playing(tracking: Tracking, place: str) -> Tracking:
         absent[crowded] |= surplus
         count[crowded] -= surplus.sum(axis=1)
         if (usual := np.median(count)) > A_SIDE:
-            raise InputError(
-                f"{place}: {printable(team)} has {usual:.0f} players on the pitch in most frames."
-            )
+            raise refusal(place, f"{team} has {usual:.0f} players on the pitch in most frames")
     xy[absent] = np.nan
     tracking.visible[absent] = False
     played = ~absent.all(axis=0)
@@ -211,3 +186,32 @@ def _only_those_playing(tracking: Tracking, place: str) -> Tracking:
     players = tracking.players[played].reset_index(drop=True)
     xy, visible = (array.compress(played, axis=1) for array in (xy, tracking.visible))
     return replace(tracking, players=players, xy=xy, visible=visible)
+
+
+def _follow(frame: np.ndarray, places: np.ndarray, time: np.ndarray) -> np.ndarray:
+    """A track's number for each of one team's sightings, which are sorted by `frame`.
+
+    `places` are complex, `x + iy`. There are as many tracks as the fullest frame needs. Each takes
+    the sighting nearest to where it was heading, so players who cross keep their own.
+    """
+    from scipy.optimize import linear_sum_assignment  # slow to import, and seldom needed
+
+    bounds = np.flatnonzero(np.diff(frame, prepend=-1, append=-1))
+    count = np.diff(bounds).max()
+    last, velocity = np.zeros(count, complex), np.zeros(count, complex)
+    last_frame = np.full(count, -2)
+    tracks = np.empty(len(frame), int)
+    for start, stop in pairwise(bounds):
+        now, here = frame[start], places[start:stop]
+        step = max(time[now] - time[now - 1], 0.0)
+        reach = TOP_SPEED * step + _SLACK
+        miss = np.abs(here[:, None] - (last + velocity * step))
+        live = (last_frame == now - 1) & (step > 0)
+        # A newcomer takes an idle track, if there is one, and not one that has just lost its own.
+        cost = np.where(live, np.where(miss <= reach, miss, 2 * reach), reach)
+        rows, chosen = linear_sum_assignment(cost)
+        followed = live[chosen] & (miss[rows, chosen] <= reach)
+        surprise = here - last[chosen] - velocity[chosen] * step
+        velocity[chosen] = followed * (velocity[chosen] + surprise / max(step, _MEMORY))
+        last[chosen], last_frame[chosen], tracks[start:stop] = here, now, chosen
+    return tracks

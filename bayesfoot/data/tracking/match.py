@@ -7,13 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH
+from bayesfoot.data.clean.scale import beyond_lines
+from bayesfoot.data.events.columns import Pitch
 from bayesfoot.errors import unknown
 from bayesfoot.text import counted, printable
 
-type Pitch = tuple[float, float]  # its length and width in metres
-
-USUAL_PITCH: Pitch = (PITCH_LENGTH, PITCH_WIDTH)
 SMOOTHING = 0.2  # s on either side of a frame
 TOP_SPEED = 12.0  # m/s; anything faster is the tracker's error
 _JITTER = 0.5  # m that a player may move between frames, beyond what running explains
@@ -22,7 +20,7 @@ _GAP = 1.5  # frames
 
 def pitch_of(length: float | None, width: float | None) -> Pitch | None:
     """A source states its pitch only by stating both sides."""
-    return (length, width) if length and width else None
+    return (float(length), float(width)) if length and width else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +58,11 @@ class Tracking:
 
     def __repr__(self) -> str:
         return f"<Tracking: match {printable(self.match)}, {counted(len(self), 'frame')}>"
+
+    @property
+    def pitch(self) -> Pitch:
+        """The length and the width in metres."""
+        return self.pitch_length, self.pitch_width
 
     @cached_property
     def teams(self) -> list[str]:
@@ -111,8 +114,8 @@ class Tracking:
         """The players' velocities at those frames, as (frames, players, 2).
 
         Each is the slope of a straight line through the player's places within `SMOOTHING` of the
-        frame, as far as he is followed without a break. It is NaN if he is absent, and 0 if he is
-        seen in that frame alone.
+        frame, as far as those run without a break. It is NaN for a player who is absent, and
+        0 for one seen in that frame alone.
         """
         frames = np.arange(len(self))[np.asarray(frames, dtype=int)].reshape(-1)
         here = self.xy[frames]
@@ -148,7 +151,4 @@ class Tracking:
 
     def beyond_lines(self, places: np.ndarray) -> np.ndarray:
         """How many metres outside the pitch each place is; negative inside it."""
-        return np.maximum(
-            np.abs(places[..., 0]) - self.pitch_length / 2,
-            np.abs(places[..., 1]) - self.pitch_width / 2,
-        )
+        return beyond_lines(places[..., 0], places[..., 1], self.pitch)

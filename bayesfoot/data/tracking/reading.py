@@ -1,28 +1,29 @@
 """Finding the tracked matches in what a user points at, and loading them one at a time."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, cast
 
 import pandas as pd
 
+from bayesfoot.data.events.columns import Pitch
 from bayesfoot.data.finding.search import find
-from bayesfoot.data.providers.common.kloppy_tracking import from_kloppy
-from bayesfoot.data.sources import SourceFile, Sources, as_paths
-from bayesfoot.data.tables.formats import DATAFRAME
-from bayesfoot.data.tracking.match import Pitch, Tracking
+from bayesfoot.data.notices import listed, refusal
+from bayesfoot.data.providers.kloppy_events import DATASET
+from bayesfoot.data.providers.kloppy_tracking import from_kloppy
+from bayesfoot.data.providers.registry import TRACKING_TABLE
+from bayesfoot.data.sources import Sources, listed_sources
+from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.data.tracking.table import matches_in_table, read_tracking_table
 from bayesfoot.errors import InputError, unknown
-from bayesfoot.text import counted, printable
+from bayesfoot.text import counted
 
 if TYPE_CHECKING:
     from kloppy.domain import TrackingDataset
 
 type TrackingSources = Sources | pd.DataFrame | TrackingDataset | Tracking
-
-_DATASET = "the kloppy dataset"
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,9 @@ def read_tracking(
     """
     matches = {found.match: found for found in list_tracking(sources, provider, pitch=pitch)}
     if match is None and len(matches) > 1:
-        listed = printable(", ".join(list(matches)[:5]))
-        raise InputError(f"The tracking has {counted(len(matches), 'match')} ({listed}). Name one.")
+        raise InputError(
+            f"The tracking has {counted(len(matches), 'match')} ({listed(matches, 5)}). Name one."
+        )
     if match is not None and str(match) not in matches:
         raise unknown("match", str(match), matches)
     return matches[next(iter(matches)) if match is None else str(match)].load()
@@ -85,50 +87,32 @@ def list_tracking(
     """
     if isinstance(sources, Tracking):
         return [TrackedMatch(sources.match, sources.source, partial(_itself, sources))]
-    if isinstance(sources, pd.DataFrame):
-        return [
-            TrackedMatch(match, DATAFRAME, partial(read_tracking_table, [sources], match, pitch))
-            for match in matches_in_table(sources)
-        ]
     if hasattr(sources, "metadata"):
         if not hasattr(sources, "frames"):
             raise InputError("This kloppy dataset isn't of tracking.")
         dataset = cast("TrackingDataset", sources)
         match = str(dataset.metadata.game_id or "match")
-        load = partial(from_kloppy, dataset, match, _DATASET, pitch)
-        return [TrackedMatch(match, _DATASET, load)]
-    return _in_files(sources, provider, pitch)
-
-
-def _in_files(sources: Sources, provider: str | None, pitch: Pitch | None) -> list[TrackedMatch]:
-    paths = as_paths(sources)
-    if not paths:
+        load = partial(from_kloppy, dataset, match, DATASET, pitch)
+        return [TrackedMatch(match, DATASET, load)]
+    if not (given := listed_sources(sources)):
         raise InputError("No tracking files were given.")
-    given = find(paths, "tracking", provider)
-    matches = [
-        TrackedMatch(one.match, one.place, partial(one.reader.read, one, pitch))
-        for _, one in given.deliveries
-    ]
-    matches += _in_tables(given.tables, pitch)
+    matches, tables = [], defaultdict(list)
+    for one in find(given, "tracking", provider):
+        if one.reader.feed is not TRACKING_TABLE:
+            matches.append(TrackedMatch(one.match, one.place, partial(one.reader.read, one, pitch)))
+            continue
+        for match in matches_in_table(one.file):  # a table may hold several, or a part of one
+            tables[match].append(one.file)
+    for match, files in tables.items():
+        matches.append(
+            TrackedMatch(match, files[0].place, partial(read_tracking_table, files, match, pitch))
+        )
     first: dict[str, TrackedMatch] = {}
     for found in matches:
         if (earlier := first.setdefault(found.match, found)) is not found:
-            raise InputError(
-                f"{found.source}: match {printable(found.match)} is also in {earlier.source}. "
-                "Give only one of them."
-            )
+            cause = f"match {found.match} is also in {earlier.source}. Give only one of them"
+            raise refusal(found.source, cause)
     return matches
-
-
-def _in_tables(files: list[SourceFile], pitch: Pitch | None) -> Iterator[TrackedMatch]:
-    parts = defaultdict(list)
-    for file in files:
-        for match in matches_in_table(file):
-            parts[match].append(file)
-    for match, sources in parts.items():
-        yield TrackedMatch(
-            match, sources[0].place, partial(read_tracking_table, sources, match, pitch)
-        )
 
 
 def _itself(tracking: Tracking) -> Tracking:

@@ -1,18 +1,22 @@
 """Our own tracking table: a row per object per frame."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.events.columns import KICK_OFF_SECONDS
+from bayesfoot.data.clean.clock import frame_clock
+from bayesfoot.data.clean.direction import check_ends_as_on_the_day
+from bayesfoot.data.clean.identity import NAMED, Names
+from bayesfoot.data.clean.scale import check_not_yards
+from bayesfoot.data.events.columns import KICK_OFF_SECONDS, USUAL_PITCH, Pitch
 from bayesfoot.data.kicks.columns import POSITIONS
-from bayesfoot.data.names import usual_spellings
-from bayesfoot.data.notices import tell
+from bayesfoot.data.notices import listed, refusal, tell
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tables.columns import Column
-from bayesfoot.data.tables.formats import place_of, read_header
-from bayesfoot.data.tables.reading import Table, read_table
+from bayesfoot.data.tables.formats import read_cells, read_header
+from bayesfoot.data.tables.reading import Table, read_table, stacked
 from bayesfoot.data.tracking.assembly import (
     NOT_A_PLAYER,
     SAME_PLACE,
@@ -20,10 +24,7 @@ from bayesfoot.data.tracking.assembly import (
     assemble,
     in_two_places,
 )
-from bayesfoot.data.tracking.match import USUAL_PITCH, Pitch, Tracking
-from bayesfoot.data.tracking.sense import with_sense
-from bayesfoot.errors import InputError
-from bayesfoot.text import printable
+from bayesfoot.data.tracking.match import Tracking
 
 COLUMNS = (
     Column("match", "text", required=True),
@@ -41,50 +42,47 @@ COLUMNS = (
     Column("shirt", "text"),
 )
 _BALL = "ball"
+_MOMENT = 4.0  # s between the frames by which the scale is judged
 _OFFICIALS = "(ref(eree)?|official)s?"
 
 
-def is_tracking_table(file: SourceFile) -> bool:
-    """By its header. An event table may have the same columns, but no ball among its players."""
-    header = read_header(file, COLUMNS)
-    if _is_wide(header):
-        return True  # reading it says what to give instead
+def is_tracking_table(file: SourceFile, header: Collection[str]) -> bool:
+    """An event table may have the same columns, but no ball among its players."""
     if not {"time", "player", "x", "y"} <= set(header) or "role" in header:
-        return False
+        return _is_wide(header)  # reading it says what to give instead
     if "type" not in header:
         return True
-    players = read_table(file, [Column("player", "text")], keep_faults=True).rows["player"]
-    return bool(players.cat.categories.str.fullmatch(_BALL, case=False).any())
+    players = read_cells(file, [Column("player", "text")])[0]["player"].unique().to_pylist()
+    return _BALL in (str(player).strip().lower() for player in players)
 
 
-def _is_wide(header: list[str]) -> bool:
+def _is_wide(header: Collection[str]) -> bool:
     """As kloppy's `to_df` makes it, with a pair of columns for the ball and for each player."""
     pairs = [name for name in header if name.endswith("_x") and f"{name[:-1]}y" in header]
     return "ball_x" in pairs and len(pairs) > 2 and not {"x", "type", "event_type"} & set(header)
 
 
-def matches_in_table(source: SourceFile | pd.DataFrame) -> list[str]:
+def matches_in_table(source: SourceFile) -> list[str]:
     """The matches, in order of appearance. No other column is converted."""
     if _is_wide(read_header(source, COLUMNS)):
-        raise InputError(
-            f"{place_of(source)}: this has a column "
-            "for each player, like kloppy's `to_df()`, which doesn't state the teams or the scale. "
-            "Give the provider's own files, the kloppy dataset itself, or a table with a row for "
-            "each player in each frame: `match, period, time, player, team, x, y`."
+        raise refusal(
+            source.place,
+            "this has a column for each player, like kloppy's `to_df()`, which doesn't state the "
+            "teams or the scale. Give the provider's own files, the kloppy dataset itself, or a "
+            "table with a row for each player and frame: `match, period, time, player, team, x, y`",
         )
     rows = read_table(source, COLUMNS[:1], keep_faults=True).rows
     # Where files were joined, the header is repeated.
     return [match for match in rows["match"].dropna().unique() if match.lower() != "match"]
 
 
-def read_tracking_table(
-    sources: list[SourceFile] | list[pd.DataFrame], match: str, pitch: Pitch | None
-) -> Tracking:
+def read_tracking_table(sources: list[SourceFile], match: str, pitch: Pitch | None) -> Tracking:
     """One match, from the tables that hold its parts."""
-    tables = [_rows_of(read_table(source, COLUMNS), match) for source in sources]
-    source = ", ".join(table.place for table in tables)
-    rows = tables[0].rows if len(tables) == 1 else _joined(tables)
-    if spelt := usual_spellings(rows["team"].value_counts().index):
+    parts = [_rows_of(read_table(source, COLUMNS), match) for source in sources]
+    rows, source = stacked(parts) if parts[1:] else parts[0], ", ".join(s.place for s in sources)
+    teams = rows["team"].value_counts(sort=False).reset_index(name="rows").astype({"team": "str"})
+    teams = teams.reindex(columns=[*NAMED, "rows"], fill_value="")
+    if spelt := dict(Names.among([teams]).changes[["team", "new_team"]].to_numpy()):
         rows = rows.assign(team=rows["team"].astype("str").replace(spelt).astype("category"))
     frame, period, time = _frames(rows["period"].to_numpy(), rows["time"].to_numpy())
     x, y, z = (rows[axis].to_numpy() for axis in "xyz")
@@ -104,26 +102,24 @@ def read_tracking_table(
     visible = rows["visible"].to_numpy(bool, na_value=True)
     sightings = Sightings(objects[is_player].reset_index(drop=True), frame, who, x, y, visible)
     tracking = assemble(match, source, period, time, ball, in_play, sightings, pitch or USUAL_PITCH)
-    return with_sense(tracking, printable(f"{source}, match {match}"))
+    place = f"{source}, match {match}"
+    tracking = replace(tracking, time=frame_clock(tracking, place))
+    moments = np.flatnonzero(tracking.in_play)[:: max(1, round(_MOMENT / tracking.frame_step))]
+    furthest = np.nan_to_num(np.abs(tracking.xy[moments])).max(axis=1, initial=0)
+    check_not_yards(furthest, tracking.pitch, place)
+    check_ends_as_on_the_day(tracking, place)
+    return tracking
 
 
-def _rows_of(table: Table, match: str) -> Table:
+def _rows_of(table: Table, match: str) -> pd.DataFrame:
     rows = table.rows
     for name in ("match", "period", "time"):
-        if (empty := rows[name].isna()).any():
-            raise table.error(empty.idxmax(), f"`{name}` has no value")
+        table.check(rows[name].isna(), f"`{name}` has no value")
     if len(rows["match"].cat.categories) > 1:
         rows = rows[rows["match"] == match]
-    if unknown := set(rows["period"].unique()) - set(KICK_OFF_SECONDS):
-        line = (rows["period"] == min(unknown)).idxmax()
-        raise table.error(line, f"`period` is {min(unknown):g}, and must be from 1 to 5")
-    return replace(table, rows=rows)
-
-
-def _joined(tables: list[Table]) -> pd.DataFrame:
-    labels = tables[0].rows.select_dtypes("category").columns
-    rows = pd.concat([table.rows for table in tables], ignore_index=True)
-    return rows.astype(dict.fromkeys(labels, "category"))
+    if odd := set(rows["period"].unique()) - set(KICK_OFF_SECONDS):
+        table.check(rows["period"].isin(odd), "`period` is {period:g}, and must be from 1 to 5")
+    return rows
 
 
 def _frames(period: np.ndarray, time: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -152,12 +148,9 @@ def _objects(rows: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
 def _are_players(objects: pd.DataFrame, is_ball: np.ndarray, source: str) -> np.ndarray:
     people = ~is_ball & ~objects["team"].str.fullmatch(_OFFICIALS, case=False)
     if len(teamless := objects.loc[people & objects["team"].isna(), "id"].dropna()):
-        names = ", ".join(teamless[:5])
-        tell(f"{source}: left out the rows without a `team` ({names}).")
+        tell(f"{source}: left out the rows without a `team` ({listed(teamless, 5)}).")
     is_player = people & objects["team"].notna()
     if len(teams := objects.loc[is_player, "team"].unique()) > 2:
-        raise InputError(
-            f"{source}: a match has two teams, and here there are more "
-            f"({printable(', '.join(teams[:6]))}). Give officials the team `referee`."
-        )
+        cause = f"a match has two teams, and here there are more ({listed(teams, 6)})"
+        raise refusal(source, f"{cause}. Give officials the team `referee`")
     return is_player.to_numpy()

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.events.columns import A_SIDE
-from bayesfoot.data.events.minutes import minutes_played
+from bayesfoot.data.events.score import minutes_played
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.pooling import Pooling
 from bayesfoot.matchday.scouting.measures import THIRD, band

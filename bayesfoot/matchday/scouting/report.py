@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.actions import enriched_actions
+from bayesfoot.data.clean.identity import without_needless_ids
 from bayesfoot.data.events.fixtures import Fixtures
-from bayesfoot.data.events.names import without_needless_ids
 from bayesfoot.data.events.reading import EventSources, read_events
 from bayesfoot.data.events.score import side_sheets
 from bayesfoot.data.leagues import COUNTED_LEAGUES, league_counts

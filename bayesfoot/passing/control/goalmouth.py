@@ -10,10 +10,10 @@ import pandas as pd
 
 from bayesfoot.batch import Season
 from bayesfoot.data.events.reading import EventSources, read_events
+from bayesfoot.data.finding.search import table_files
 from bayesfoot.data.kicks.reading import Kicks, KickSources, outcomes
 from bayesfoot.data.notices import tell
 from bayesfoot.data.tables.columns import Column
-from bayesfoot.data.tables.folders import table_files
 from bayesfoot.data.tables.reading import read_table
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.data.tracking.reading import TrackingSources

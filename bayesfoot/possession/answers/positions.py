@@ -5,9 +5,9 @@ from pathlib import Path
 import pandas as pd
 import xarray as xr
 
+from bayesfoot.data.finding.search import table_files
 from bayesfoot.data.leagues import find_league
 from bayesfoot.data.tables.columns import Column
-from bayesfoot.data.tables.folders import table_files
 from bayesfoot.data.tables.reading import read_table
 from bayesfoot.errors import InputError, find_team
 from bayesfoot.possession.groups import team_names

@@ -8,7 +8,7 @@ import pandas as pd
 
 from bayesfoot.data.counts import SIDE
 from bayesfoot.data.events.reading import read_events
-from bayesfoot.data.leagues import BUNDLED, LEAGUES, League, read_bundled, write_bundled
+from bayesfoot.data.leagues import BUNDLED, LEAGUES, League, read_bundled
 from bayesfoot.errors import InputError
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.possession.automata.automaton import AUTOMATA, Automaton
@@ -19,6 +19,7 @@ from bayesfoot.possession.automata.transitions import (
     Transitions,
     count_transitions,
 )
+from bayesfoot.possession.counting import write_bundled
 
 COUNTED = ("zones", "divided", "positional")
 

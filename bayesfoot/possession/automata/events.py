@@ -9,13 +9,12 @@ import pandas as pd
 
 from bayesfoot.data.events.columns import COLUMNS, REQUIRED_COLUMNS
 from bayesfoot.data.events.fixtures import Fixtures, read_fixtures, with_fixtures
-from bayesfoot.data.events.names import named_as_written
 from bayesfoot.data.events.reading import read_events
-from bayesfoot.data.events.table import TABLE_COLUMNS, sensible_events
-from bayesfoot.data.tables.cells import letters
-from bayesfoot.data.tables.columns import Column
+from bayesfoot.data.events.table import TABLE_COLUMNS, cleaned, table_events
+from bayesfoot.data.finding.search import table_files
+from bayesfoot.data.providers.registry import EVENT_TABLE
+from bayesfoot.data.tables.columns import Column, letters
 from bayesfoot.data.tables.dates import read_dates
-from bayesfoot.data.tables.folders import table_files
 from bayesfoot.data.tables.reading import Table, read_table
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.possession.automata.automaton import Automaton
@@ -40,9 +39,7 @@ def events_for(
     parts = []
     for source in _tables(automaton, sources, provider, own_columns):
         table = read_table(source, columns)
-        rows = (
-            sensible_events(table)[0] if automaton.is_football else _rows(table, automaton, types)
-        )
+        rows = table_events(table) if automaton.is_football else _rows(table, automaton, types)
         parts.append(rows)
         for period in rows[["match", "period"]].drop_duplicates().itertuples(index=False):
             if period in places:
@@ -51,7 +48,7 @@ def events_for(
             places[period] = table.place
     events = pd.concat(parts, ignore_index=True)
     if automaton.is_football:
-        events = named_as_written(events)
+        events = cleaned(events).drop(columns="place")
         return events if fixtures is None else with_fixtures(events, read_fixtures(fixtures))
     if idle := sorted(set(events["type"]) - types):
         listed = printable(", ".join(idle[:10]))
@@ -73,13 +70,9 @@ def _tables(
         if provider not in (None, "table") or not (is_file or isinstance(source, pd.DataFrame)):
             raise InputError(refusal)
         try:
-            yield from table_files(source, COLUMNS, _has_type) if is_file else [source]
+            yield from table_files(source, COLUMNS, EVENT_TABLE) if is_file else [source]
         except InputError as error:
             raise InputError(f"{error} {refusal}" if source.exists() else str(error)) from error
-
-
-def _has_type(header: set[str]) -> bool:
-    return "type" in header and "pass" not in header
 
 
 def _rows(table: Table, automaton: Automaton, types: frozenset[str]) -> pd.DataFrame:

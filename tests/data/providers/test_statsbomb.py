@@ -9,7 +9,6 @@ from field_deletion import check_deletions
 
 from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.data.events.reading import read_events
-from bayesfoot.data.providers.statsbomb import raw_events_table
 from bayesfoot.errors import InputError
 
 SAMPLES = Path(kloppy.__file__).parent / "tests" / "files"
@@ -211,7 +210,7 @@ def test_names_serve_where_there_are_no_ids():
         return {key: without_ids(inner) for key, inner in value.items() if key != "id"}
 
     events, raws = sample(EURO)
-    table = raw_events_table([without_ids(raw) for raw in raws], "m", "flat")
+    table = read_events(pd.json_normalize([without_ids(raw) for raw in raws]))
     columns = ["period", "time", "team", "length", "outcome"]
     assert cut_possessions(table)[columns].equals(cut_possessions(events)[columns])
 
@@ -245,7 +244,7 @@ def test_the_sheet_agrees_with_the_line_ups_and_the_result():
 def test_carries_receipts_and_pressures_change_nothing():
     events, raws = sample(EURO)
     idle = ("Carry", "Ball Receipt*", "Pressure")
-    table = raw_events_table([raw for raw in raws if raw["type"]["name"] not in idle], "m", "")
+    table = read_events(pd.json_normalize([raw for raw in raws if raw["type"]["name"] not in idle]))
     columns = ["team", "length", "outcome"]
     assert cut_possessions(table)[columns].equals(cut_possessions(events)[columns])
 

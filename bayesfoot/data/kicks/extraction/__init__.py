@@ -12,8 +12,7 @@ from bayesfoot.data.events.columns import (
     SHEET,
     in_order_of_play,
 )
-from bayesfoot.data.kicks.extraction.account import Account
-from bayesfoot.data.kicks.extraction.attendance import attendance
+from bayesfoot.data.kicks.extraction.account import Account, attendance
 from bayesfoot.data.kicks.extraction.identities import (
     Link,
     ShirtTable,
@@ -22,8 +21,7 @@ from bayesfoot.data.kicks.extraction.identities import (
     read_shirts,
     targets,
 )
-from bayesfoot.data.kicks.extraction.outcomes import before_offside, followed_passes
-from bayesfoot.data.kicks.extraction.scenes import kick_table
+from bayesfoot.data.kicks.extraction.scenes import before_offside, followed_passes, kick_table
 from bayesfoot.data.kicks.extraction.synchronisation import NO_TOUCH, Synchronised, synchronise
 from bayesfoot.data.kicks.extraction.touches import find_touches
 from bayesfoot.data.notices import listed
@@ -147,7 +145,7 @@ def _of_match(events: pd.DataFrame, match: str) -> tuple[pd.DataFrame, pd.DataFr
     elif matches.nunique() > 1:
         raise InputError(
             f"the events have {counted(matches.nunique(), 'match')}, and none of that name "
-            f"({printable(', '.join(matches.unique()[:3]))}). Give this match's events alone"
+            f"({listed(matches.unique(), 3)}). Give this match's events alone"
         )
     texts = ["match", "team", "event", "player", "player_id", "position", "recipient"]
     logged = in_order_of_play(events.astype(dict.fromkeys(texts, "str"))).reset_index(drop=True)

@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
+from bayesfoot.data.events.columns import SHEET
+from bayesfoot.data.events.score import score_at
 from bayesfoot.data.kicks.extraction.touches import REACH
+from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.text import counted, printable
 
 
@@ -54,9 +58,7 @@ class Account:
         return float((kept["time"] - kept["logged_time"] - kept["offset"]).abs().median())
 
     def lines(self) -> list[str]:
-        total = counted(len(self.passes), "pass")
-        lines = [f"Match {self.match}: kept {len(self.kept):,} of {total}."]
-        lines += [f"  Left out {count:,}: {reason}." for reason, count in self.left_out.items()]
+        lines = tally(self.match, self.passes["reason"])
         for clock in self.clocks.to_dict("records"):
             offset = "offset {offset:+.1f} s (from {offset_low:+.1f} to {offset_high:+.1f})"
             lines.append(
@@ -74,14 +76,9 @@ class Account:
 
     def _attendance(self) -> list[str]:
         players, seen, missing = (self.kept[name] for name in ("players", "seen", "missing"))
-        mean = f"{round(players.mean(), 1):g}"
-        if (seen == players).all():
-            lines = [f"  A kept pass has {mean} players on average, all of them seen."]
-        else:
-            lines = [
-                f"  A kept pass has {mean} players on average: {round(seen.mean(), 1):g} seen, "
-                "and the rest estimated by the provider."
-            ]
+        rest = f": {round(seen.mean(), 1):g} seen, and the rest estimated by the provider"
+        rest = ", all of them seen" if (seen == players).all() else rest
+        lines = [f"  A kept pass has {round(players.mean(), 1):g} players on average{rest}."]
         if len(short := missing[missing > 0]):
             lines.append(
                 f"  Players are missing from {len(short):,} of the {len(missing):,} kept "
@@ -89,3 +86,32 @@ class Account:
                 "The models take them to be off the pitch."
             )
         return lines
+
+
+def tally(match: str, reasons: pd.Series) -> list[str]:
+    """The first lines of an account, from each pass's reason to be left out, if it has one."""
+    kept = f"Match {match}: kept {reasons.isna().sum():,} of {counted(len(reasons), 'pass')}."
+    return [kept, *(f"  Left out {n:,}: {reason}." for reason, n in reasons.value_counts().items())]
+
+
+def attendance(
+    tracking: Tracking, passes: pd.DataFrame, teams: tuple[str, ...], events: pd.DataFrame
+) -> pd.DataFrame:
+    """For each pass: the `players` who have a place, those `seen`, and those `missing`.
+
+    `passes` has `match, period, logged_time, frame`. `teams` are the tracked ones, as logged.
+    """
+    frame = passes["frame"].to_numpy(int)
+    present = np.isfinite(tracking.xy[frame]).all(axis=2)
+    events = events.assign(player=events["player"].fillna(events["player_id"]), goal=False)
+    # However short the log, one who takes no part in it is taken to be booked on the bench.
+    takes_part = events["player"].isin(events["player"][~events["type"].isin(SHEET)])
+    events = events[takes_part | events["player"].isna()]
+    sides = score_at(events, passes.assign(time=passes["logged_time"], team=teams[0]))
+    missing = sum(
+        (sides[name].to_numpy() - present[:, tracking.side == side].sum(axis=1)).clip(0)
+        for side, name in enumerate(("players", "opponent_players"))
+    )
+    seen = (present & tracking.visible[frame]).sum(axis=1)
+    counts = {"players": present.sum(axis=1), "seen": seen, "missing": missing}
+    return pd.DataFrame(counts, passes.index, dtype="Int64")

@@ -13,7 +13,7 @@ AGREEMENT = 1.5  # s between an event, on the corrected clock, and a clear kick 
 
 _BIN = 0.5  # s of offset
 _STEP = 2.0  # s of tracking
-_SPELL = 30.0  # s on either side, over which a player's rate is taken: his kicks come in bursts
+_SPELL = 30.0  # s on either side, over which a player's rate is taken: kicks come in bursts
 _SILENCE = 15.0  # s from any event, beyond which the events may be missing
 _DRIFT = 0.02  # the chance of moving a bin each way, in a step
 _JUMPS_IF_STEADY, _JUMPS_IN_GAPS = 1 / 50_000, 1 / 200  # a second

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.events.columns import AIMED_PASSES
+from bayesfoot.data.finding.search import table_files
 from bayesfoot.data.kicks.columns import UNNAMED
 from bayesfoot.data.tables.columns import Column
-from bayesfoot.data.tables.folders import table_files
 from bayesfoot.data.tables.reading import read_table
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError
@@ -98,9 +98,8 @@ def _shirts(rows: pd.DataFrame, names: list[str], given: dict[str, float], what:
 
 
 def read_shirts(source: ShirtTable) -> dict[str, float]:
-    files = [source] if isinstance(source, pd.DataFrame) else [*table_files(source, SHIRT_COLUMNS)]
     shirts: dict[str, float] = {}
-    for file in files:
+    for file in table_files(source, SHIRT_COLUMNS):
         table = read_table(file, SHIRT_COLUMNS)
         for line, player, shirt in table.rows.dropna().itertuples():
             if shirts.setdefault(player, shirt) != shirt:
@@ -116,7 +115,7 @@ def _some(columns: list[pd.Series]) -> str:
 def targets(events: pd.DataFrame, link: Link) -> np.ndarray:
     """Each event's recipient as a tracked team-mate, or NOBODY.
 
-    Events that name him only for complete passes would give the outcome away, and name nobody here.
+    Events that name one only for complete passes would give the outcome away, and name nobody here.
     """
     known = events[["team", "player"]].assign(who=link.who)[link.who >= 0].dropna()
     known = known.drop_duplicates(["team", "player"]).rename(columns={"player": "recipient"})

@@ -1,15 +1,95 @@
-"""The kick table's rows for passes whose frames are known."""
+"""What became of each logged pass, and the kick table's rows for those that were followed."""
+
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from bayesfoot.data.kicks.columns import COLUMNS
+from bayesfoot.data.events.columns import AIMED_PASSES, KICKS
+from bayesfoot.data.kicks.columns import FASTEST_BALL, as_kick_table
+from bayesfoot.data.kicks.extraction.synchronisation import NO_TOUCH
+from bayesfoot.data.kicks.extraction.touches import LONGEST_PASS, Ending, Receptions, Touches
 from bayesfoot.data.tracking.match import Tracking
 
-LAUNCH_WINDOW = 0.4  # s
+_SHORTEST_WINDOW, LAUNCH_WINDOW = 0.2, 0.4  # s
 _GRAVITY = 9.8  # m/s²
-_AIRBORNE = 0.5  # m
-_HEAD_HEIGHT = 1.4  # m
+_AIRBORNE, _HEAD_HEIGHT = 0.5, 1.4  # m
+
+
+def before_offside(events: pd.DataFrame) -> np.ndarray:
+    """Which events are the last kick before an offside is given."""
+    relevant = events[events["type"].isin([*KICKS, "offside"])]
+    following = relevant.groupby("period")[["type", "time"]].shift(-1)
+    flagged = (following["type"] == "offside") & (
+        following["time"] - relevant["time"] <= LONGEST_PASS
+    )
+    return flagged.reindex(events.index, fill_value=False).to_numpy()
+
+
+def followed_passes(tracking: Tracking, touches: Touches, kicks: pd.DataFrame) -> pd.DataFrame:
+    """Every pass, with its frames, launch and outcome, or the `reason` why it has none."""
+    timed = kicks[kicks["touch"] != NO_TOUCH]
+    kicker = np.full(len(touches.frame), -1)
+    kicker[timed["touch"]] = timed["who"]
+    receptions = Receptions(tracking, touches, kicker)
+
+    passes = kicks[kicks["type"].isin(AIMED_PASSES)].rename(columns={"time": "logged_time"})
+    found = passes[passes["touch"] != NO_TOUCH]
+    touch, passer, offside = (found[name].to_numpy() for name in ("touch", "who", "offside"))
+    endings = pd.DataFrame(map(receptions.after, touch), found.index, Ending._fields)
+    end, receiver = (endings[name].to_numpy(int) for name in ("frame", "receiver"))
+    frame, out, doubt = (
+        touches.frame[touch],
+        endings["out"].to_numpy(bool),
+        endings["doubt"].astype("str"),
+    )
+
+    # The mean must not run on into the next kick, or into a ball that is frozen.
+    window = np.clip(tracking.time[end] - tracking.time[frame], _SHORTEST_WINDOW, LAUNCH_WINDOW)
+    velocity = launch_velocities(tracking, frame, window)
+    closing = frame + np.ceil(window / tracking.frame_step - 0.01).astype(int)
+    flight = np.append(touches.flight, -1)
+    unbroken = flight[closing.clip(max=len(tracking))] == flight[frame]
+    present = np.isfinite(tracking.xy[frame, :, 0])
+    same_side = tracking.side[receiver] == tracking.side[passer]
+    outcome = np.select([offside, out, same_side], ["offside", "out", "complete"], "intercepted")
+    end = np.where(doubt.isna(), end, frame)
+    doubt = doubt.mask(offside)
+    receiver = np.where(offside, -1, receiver)
+    faults = {
+        "the ball isn't tracked just after the kick": ~unbroken,
+        "the ball's speed is impossible": ~(np.linalg.norm(velocity, axis=1) < FASTEST_BALL),
+        "nobody else is tracked at the kick": present.sum(axis=1) < 2,
+        "the receiver isn't tracked at the kick": (receiver >= 0)
+        & ~present[np.arange(len(frame)), receiver],
+    }
+    results = pd.DataFrame(velocity, found.index, ["vx", "vy", "vz"]).assign(
+        frame=pd.array(frame, "Int64"),
+        time=tracking.time[frame],
+        distance=touches.distance[touch, passer].astype(float),
+        end=end,
+        receiver=receiver,
+        outcome=outcome,
+        reason=_first_true(faults, found.index).fillna(doubt),
+    )
+    unfound = {
+        "its period isn't tracked": ~passes["period"].isin(tracking.periods),
+        "its period couldn't be synchronised": passes["offset"].isna(),
+        "it is outside the tracked time": ~passes["covered"],
+        "the passer isn't among the tracked players": passes["who"] < 0,
+        "the clocks can't be matched then, as at a jump or a cut": ~passes["placed"],
+        "the ball or the passer isn't tracked then": ~passes["visible"],
+        "no kick by the passer was found": passes["visible"],
+    }
+    passes = passes.join(results)
+    missed = _first_true(unfound, passes.index).where(passes["touch"] == NO_TOUCH)
+    return passes.assign(reason=passes["reason"].fillna(missed)).reset_index(drop=True)
+
+
+def _first_true(reasons: Mapping[str, ArrayLike], index: pd.Index) -> pd.Series:
+    first = np.select([np.asarray(holds) for holds in reasons.values()], list(reasons), "")
+    return pd.Series(first, index, "str").where(first != "")
 
 
 def launch_velocities(tracking: Tracking, frame: np.ndarray, window: np.ndarray) -> np.ndarray:
@@ -83,11 +163,9 @@ def kick_table(tracking: Tracking, passes: pd.DataFrame, players: pd.DataFrame) 
         intended=is_target * 1.0 if is_target.any() else np.nan,
         received=who == receiver[kick],
     )
-    flags = {"header": "Int8", "period": "Int8"}
-    table = pd.concat([balls.astype(flags), people.astype({"visible": "Int8", "received": "Int8"})])
     order = np.concatenate([np.arange(len(balls)), kick]).argsort(kind="stable")
-    table = table.iloc[order][[column.name for column in COLUMNS]]
-    return table.round(4).reset_index(drop=True)
+    table = pd.concat([as_kick_table(balls), as_kick_table(people)]).iloc[order]
+    return table.astype({"period": "Int8"}).round(4).reset_index(drop=True)
 
 
 def _curvature(tracking: Tracking, frame: np.ndarray, end: np.ndarray) -> np.ndarray:

@@ -34,7 +34,7 @@ class Synchronised:
     """A value for each event. `offset` is the seconds that take its time to the tracking's clock.
 
     `touch` is its place in `Touches`, or `NO_TOUCH`. `visible` says that the ball and the player
-    are tracked at the corrected time, and `agrees` that he clearly kicks it about then.
+    are tracked at the corrected time, and `agrees` that the player clearly kicks it about then.
     `placed` is false where the offset is in doubt, as beside a jump; such an event gets no touch.
     """
 

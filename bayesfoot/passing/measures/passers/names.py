@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 import pandas as pd
 
-from bayesfoot.data.names import spelling_key
+from bayesfoot.data.clean.identity import spelling_key
 from bayesfoot.data.notices import listed
 from bayesfoot.errors import InputError
 from bayesfoot.text import printable

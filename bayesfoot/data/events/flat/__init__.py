@@ -1,1 +1,0 @@
-"""Flat tables of events that other libraries and sites write."""

@@ -1,1 +1,0 @@
-"""From many files' matches to one event table."""

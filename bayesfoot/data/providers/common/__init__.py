@@ -1,1 +1,0 @@
-"""What the providers' modules are built from."""
