@@ -68,9 +68,7 @@ class Scratch:
 
 @contextmanager
 def open_scratch(parent: str | Path | None = None) -> Iterator[Scratch]:
-    parent = Path(
-        parent or os.environ.get("BAYESFOOT_SCRATCH") or platformdirs.user_cache_path("bayesfoot")
-    )
+    parent = Path(parent or os.environ.get("BAYESFOOT_SCRATCH") or _cache())
     user = os.getuid() if hasattr(os, "getuid") else getpass.getuser()
     kept = parent.expanduser().absolute() / f"bayesfoot-scratch-{user}"
     own = kept / f"{secrets.token_hex(6)}.run"

@@ -16,8 +16,7 @@ from season_work import count_passes, predict_or_die
 from bayesfoot import InputError, batch
 from bayesfoot.batch import Season
 from bayesfoot.passing.matches import kick_matches, read_match
-from bayesfoot.reporting.long_tables import write_parts
-from bayesfoot.reporting.tables import write_table
+from bayesfoot.reporting.tables import write_parts, write_table
 from bayesfoot.scratch import fingerprint, open_scratch
 
 TABLE = random_table(16, seed=1, matches=4, a_side=3)

@@ -42,7 +42,7 @@ def show_parts(parts: Iterable["pd.DataFrame"], out: Path | None) -> None:
     import pandas as pd
 
     from bayesfoot.cli.printing import show
-    from bayesfoot.reporting.long_tables import write_parts
+    from bayesfoot.reporting.tables import write_parts
 
     if out is None:
         show(pd.concat(parts, ignore_index=True))

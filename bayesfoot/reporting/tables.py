@@ -1,9 +1,15 @@
 """Tables as text for people, and as files for their programs."""
 
+from codecs import BOM_UTF8
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow.parquet import ParquetWriter
 
 from bayesfoot.errors import unknown
 from bayesfoot.files import replacing
@@ -14,20 +20,48 @@ _ENDINGS = (".csv", ".parquet", ".json", ".xlsx")
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 
 
-def write_table(table: pd.DataFrame, path: Path) -> None:
-    """Writes CSV, Parquet, JSON or xlsx, by the file's ending."""
+def write_table(table: pd.DataFrame, path: Path, *, for_excel: bool = False) -> None:
+    """Write CSV, Parquet, JSON or xlsx, by the file's ending.
+
+    CSV `for_excel` begins with a byte-order mark, without which Excel garbles its accents.
+    """
+    write_parts([table], path, for_excel=for_excel)
+
+
+def write_parts(parts: Iterable[pd.DataFrame], path: Path, *, for_excel: bool = False) -> None:
+    """Write tables with the same columns as one, without holding them all."""
     if (ending := path.suffix.lower()) not in _ENDINGS:
         raise unknown("ending for a table", path.suffix, _ENDINGS)
-    if ending == ".xlsx":
-        from bayesfoot.reporting.workbooks import write_workbook  # openpyxl is slow to import
+    parts = iter(parts)
+    first = next(parts)
+    while first.empty and (following := next(parts, None)) is not None:
+        first = following
+    rest = (part[first.columns] for part in parts if len(part))
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        texts = (as_bytes(part, ending) for part in chain([first], rest))
+        if ending == ".xlsx":
+            from bayesfoot.reporting.workbooks import write_workbook  # openpyxl is slow to import
 
-        write_workbook(table, (), path)
-        return
-    with replacing(path) as scratch:
-        if ending == ".parquet":
-            storable_table(table).to_parquet(scratch, index=False)
+            write_workbook(first, rest, file, path)
+        elif ending == ".parquet":
+            _write_parquet(storable_table(first), map(storable_table, rest), file)
+        elif ending == ".csv":
+            file.write(BOM_UTF8 * for_excel + next(texts))
+            file.writelines(text.partition(b"\n")[2] for text in texts)
         else:
-            scratch.write_bytes(as_bytes(table, ending))
+            file.write(next(texts).removesuffix(b"\n]"))
+            file.writelines(b"," + text[1:].removesuffix(b"\n]") for text in texts)
+            file.write(b"\n]")
+
+
+def _write_parquet(first: pd.DataFrame, rest: Iterable[pd.DataFrame], file: IO[bytes]) -> None:
+    schema = pa.Schema.from_pandas(first, preserve_index=False)
+    # A column of text that is empty in the first part has no type yet.
+    fields = [f.with_type(pa.large_string()) if f.type == pa.null() else f for f in schema]
+    schema = pa.schema(fields, schema.metadata)
+    with ParquetWriter(file, schema) as writer:
+        for part in chain([first], rest):
+            writer.write_table(pa.Table.from_pandas(part, schema, preserve_index=False))
 
 
 def as_bytes(table: pd.DataFrame, ending: str) -> bytes:

@@ -20,9 +20,8 @@ from bayesfoot import InputError, load_fit, save_fit
 from bayesfoot.files import replacing
 from bayesfoot.passing.control.matches import _write_maps
 from bayesfoot.reporting.figures.style import save_figure
-from bayesfoot.reporting.long_tables import write_parts
 from bayesfoot.reporting.sportscode import write_sportscode
-from bayesfoot.reporting.tables import write_table
+from bayesfoot.reporting.tables import write_parts, write_table
 
 SAVED = Path(__file__).parents[1] / "saved_fits" / "format-1"
 ODD = "A\ufffeB\uffffC\ud800D"

@@ -9,7 +9,7 @@ import xarray as xr
 from scipy.special import expit
 
 from bayesfoot import InputError, load_fit, passes
-from bayesfoot.data.events.minutes import minutes_played
+from bayesfoot.data.events.score import minutes_played
 from bayesfoot.inference.storage import FORMAT_VERSION
 from bayesfoot.passing.measures.by_player import no_order
 from bayesfoot.passing.measures.passers.names import find_player

@@ -1,3 +1,6 @@
+import re
+import subprocess
+import sys
 import zipfile
 
 import numpy as np
@@ -8,8 +11,7 @@ from openpyxl.utils.escape import unescape
 
 from bayesfoot.errors import InputError
 from bayesfoot.reporting import workbooks
-from bayesfoot.reporting.long_tables import write_parts
-from bayesfoot.reporting.tables import write_table
+from bayesfoot.reporting.tables import write_parts, write_table
 
 
 def test_text_stays_text(tmp_path):
@@ -50,3 +52,22 @@ def test_what_excel_cant_hold_is_refused_and_the_earlier_file_stays(tmp_path, mo
         write_table(pd.DataFrame({"a": ["x" * 32_768]}), path)
     assert list(tmp_path.iterdir()) == [path]
     assert len(pd.read_excel(path)) == 4
+
+
+FULL_DISK = """
+import resource, sys
+from bayesfoot.cli import main
+resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[1]),) * 2)
+sys.exit(main(["possessions", "events.csv", "--out", "out.xlsx"]))
+"""
+
+
+@pytest.mark.parametrize(("events", "room"), [(3000, 20_000), (2, 3000)], ids=["rows", "zip"])
+def test_a_full_disk_gives_one_error(tmp_path, events, room):
+    rows = (f"m,1,{second},{'AB'[second % 2]},pass\n" for second in range(events))
+    (tmp_path / "events.csv").write_text("match,period,time,team,type\n" + "".join(rows))
+    command = [sys.executable, "-c", FULL_DISK, str(room)]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert re.fullmatch(r"error: out.xlsx: there is no room[^\n]*\n", done.stderr)
+    assert [path.name for path in tmp_path.iterdir()] == ["events.csv"]

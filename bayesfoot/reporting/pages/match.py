@@ -57,7 +57,7 @@ def write_match_report(
     for result in files:
         check_writable(result)
     html, starts = match_page(review), period_starts(review.period_lengths, kick_offs)
-    write_table(clips := review.moments, table)
+    write_table(clips := review.moments, table, for_excel=True)
     write_sportscode(clips, starts, codes)
     write_page(html, page)
     log.info(f"Wrote {table} and {codes}")

@@ -45,7 +45,7 @@ def write_scout_report(report: ScoutReport, path: str | Path | None = None) -> t
     for result in files:
         check_writable(result)
     html = scout_page(report)
-    write_table(report.moments, table)
+    write_table(report.moments, table, for_excel=True)
     write_page(html, page)
     log.info(f"Wrote {table}")
     return files

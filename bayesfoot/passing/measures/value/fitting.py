@@ -21,8 +21,9 @@ from scipy.special import ndtr
 
 from bayesfoot.data.events.columns import PASSES, RESTARTS
 from bayesfoot.data.events.possessions import FOOTBALL, cut_actions
-from bayesfoot.data.events.reading import EventSources, listed_sources, read_events
+from bayesfoot.data.events.reading import EventSources, read_events
 from bayesfoot.data.leagues import find_league
+from bayesfoot.data.sources import listed_sources
 from bayesfoot.errors import InputError
 from bayesfoot.files import check_writable
 from bayesfoot.inference.draws import flat_draws

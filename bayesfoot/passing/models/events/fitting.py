@@ -11,7 +11,8 @@ import pandas as pd
 import pymc as pm
 import xarray as xr
 
-from bayesfoot.data.events.reading import EventSources, listed_sources, read_events
+from bayesfoot.data.events.reading import EventSources, read_events
+from bayesfoot.data.sources import listed_sources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.analysis import Analysis
 from bayesfoot.inference.hierarchy import POOLS, Pool, add_pools
