@@ -22,7 +22,7 @@ SCENE = ["x", "y", "vx", "vy", "vz"]  # what tells one pass from another, whatev
 
 # Without ids, two rows that are alike may be two events in one second. These many can't be.
 _FEWEST_DOUBLED, _SHORTEST_STRETCH = 4, 5
-_FEWEST_ALIKE = 20  # passes; two typed examples may be alike and yet be two matches
+_FEWEST_EVENTS, _FEWEST_PASSES = 50, 20  # two typed examples may be alike and yet be two matches
 _NEARLY_ALL = 0.8
 _SET_BACK = 120.0  # s
 _PASSES_OF_A_LOG = 30
@@ -193,7 +193,9 @@ def _twins(logs: list[_Log]) -> Iterator[tuple[_Log, _Log]]:
             if days_apart <= 1 or one.match == other.match or _passed_together(one, other):
                 yield one, other
         # StatsBomb's event ids are unique in the world.
-        elif one.play == other.play and (one.size >= _FEWEST_ALIKE or one.provider == "statsbomb"):
+        elif one.play == other.play and (
+            len(one.rows) >= _FEWEST_EVENTS or one.provider == "statsbomb"
+        ):
             if one.ids and one.ids == other.ids:
                 yield one, other
             elif one.provider == "table":  # the very same rows with no ids may be a resampling
@@ -234,7 +236,7 @@ def copied_matches(scenes: Iterable[pd.DataFrame]) -> set[str]:
     shared = passes[passes["match"] != passes["original"]][["match", "original", "size"]]
     copies = set()
     for (match, original, size), count in shared.value_counts(sort=False).items():
-        if count >= max(_FEWEST_ALIKE, _NEARLY_ALL * size):
+        if count >= max(_FEWEST_PASSES, _NEARLY_ALL * size):
             _tell_of_copy(places[match], match, places[original], original)
             copies.add(match)
     return copies
