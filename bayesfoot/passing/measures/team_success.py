@@ -7,10 +7,10 @@ import pandas as pd
 from scipy import stats
 
 from bayesfoot.data.events.columns import PITCH_LENGTH, SHOOT_OUT_PERIOD
+from bayesfoot.data.finding.search import table_files
 from bayesfoot.data.notices import tell
 from bayesfoot.data.sources import Sources
 from bayesfoot.data.tables.columns import Column
-from bayesfoot.data.tables.folders import table_files
 from bayesfoot.data.tables.reading import read_table
 from bayesfoot.errors import InputError
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, tails

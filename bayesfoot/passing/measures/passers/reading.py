@@ -12,9 +12,10 @@ from scipy.special import logit
 
 from bayesfoot.batch import Season
 from bayesfoot.data.events.columns import RESTARTS
-from bayesfoot.data.events.minutes import minutes_played
-from bayesfoot.data.events.reading import EventSources, listed_sources, read_events
+from bayesfoot.data.events.reading import EventSources, read_events
+from bayesfoot.data.events.score import minutes_played
 from bayesfoot.data.kicks.reading import Kicks, KickSources
+from bayesfoot.data.sources import listed_sources
 from bayesfoot.errors import InputError
 from bayesfoot.files import claiming
 from bayesfoot.inference.fits import FitSource, load_fit, save_fit
