@@ -17,11 +17,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import platformdirs
 
-from bayesfoot.data.notices import INPUTS
+from bayesfoot.data.notices import ON_INPUT
 from bayesfoot.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -29,30 +29,45 @@ log = logging.getLogger(__name__)
 _NO_LOCK = (OSError, NotImplementedError)  # some network disks have no locks
 _HDF5 = b"\x89HDF"  # how a saved fit begins
 
-_planned: ContextVar[list[str] | None] = ContextVar("planned", default=None)
-_extracting = ContextVar("extracting", default=False)
 _claimed: ContextVar[frozenset[str]] = ContextVar("claimed", default=frozenset())
+
+
+class _Command(NamedTuple):
+    inputs: set[Path]
+    results: dict[str, Path]  # by their true names
+    is_extracting: bool = False
+
+    def note(self, path: Path) -> None:
+        self.inputs.add(path)
+        if result := self.results.get(_true_name(path)):  # before any more work is done
+            raise _loss(result, "is also an input, which")
+
+
+_running: ContextVar[_Command | None] = ContextVar("running", default=None)
+
+
+def _command() -> _Command:
+    return _running.get() or _Command(set(), {})
 
 
 @contextmanager
 def command(*, extracting: bool = False) -> Iterator[None]:
     """The block's results spare the files that it reads. A block within another is part of it."""
-    inputs, planned = INPUTS.get(), _planned.get()
+    running = _command()._replace(is_extracting=extracting)
     with ExitStack() as restore:
-        restore.callback(INPUTS.reset, INPUTS.set(set() if inputs is None else inputs))
-        restore.callback(_planned.reset, _planned.set([] if planned is None else planned))
-        restore.callback(_extracting.reset, _extracting.set(extracting or _extracting.get()))
+        restore.callback(_running.reset, _running.set(running))
+        restore.callback(ON_INPUT.reset, ON_INPUT.set(running.note))
         yield
 
 
 def plan_results(*paths: Path) -> None:
     """Check a command's results before its work, and that no two of them share a path."""
-    planned = [] if (earlier := _planned.get()) is None else earlier
+    planned = _command().results
     for path in paths:
         check_writable(path)
         if _true_name(path) in planned:
             raise _loss(path, "is named for two results, of which one")
-        planned.append(_true_name(path))
+        planned[_true_name(path)] = path
 
 
 def check_writable(path: Path, *, may_be_input: bool = False) -> None:
@@ -60,10 +75,10 @@ def check_writable(path: Path, *, may_be_input: bool = False) -> None:
     if (file := Path(os.path.realpath(path))).is_file():
         from bayesfoot.data.finding.recognition import data_in  # slow to import, for `--help`
 
-        inputs = () if may_be_input else INPUTS.get() or ()
+        inputs = () if may_be_input else _command().inputs
         if any(read.exists() and file.samefile(read) for read in inputs):
             raise _loss(path, "is also an input, which")
-        if held := data_in(file, but_kicks=_extracting.get()):
+        if held := data_in(file, but_kicks=_command().is_extracting):
             raise _loss(path, f"holds {held}, which")
     nearest = next(folder for folder in path.absolute().parents if os.path.lexists(folder))
     if path.is_dir():

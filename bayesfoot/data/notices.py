@@ -1,7 +1,7 @@
 """How the readers say what they read, what they put right, and what they refuse."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -11,14 +11,13 @@ from bayesfoot.text import printable
 logger = logging.getLogger(__name__)
 
 
-# The files that the running command has read. Outside a command, nothing is recorded.
-INPUTS: ContextVar[set[Path] | None] = ContextVar("inputs", default=None)
+# Whom the running command wants told of each file that it reads. Otherwise nothing is recorded.
+ON_INPUT: ContextVar[Callable[[Path], None]] = ContextVar("on_input", default=lambda path: None)
 
 
 def note_input(path: Path) -> None:
-    """Record that the command reads this file, so that none of its results replaces it."""
-    if (inputs := INPUTS.get()) is not None:
-        inputs.add(path)
+    """Say that this file is read, so that none of the command's results replaces it."""
+    ON_INPUT.get()(path)
 
 
 def listed(names: Iterable[object], most: int = 10) -> str:
