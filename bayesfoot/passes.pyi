@@ -17,8 +17,9 @@ from .passing.measures.team_success import correlations as correlations
 from .passing.measures.value.fitting import fit_value as fit_value
 from .passing.measures.value.model import constants_table as constants_table
 from .passing.measures.value.table import value as value
-from .passing.models.struck.own_models import Receptions as Receptions
+from .passing.models.struck.receptions import Receptions as Receptions
 from .passing.op import reception_log_likelihood as reception_log_likelihood
+from .passing.prediction import draws as draws
 from .passing.prediction import predict as predict
 from .passing.scoring.checks import check as check
 from .passing.scoring.evaluation import evaluate as evaluate

@@ -34,7 +34,7 @@ from bayesfoot.data.kicks.directions import (
 )
 from bayesfoot.passing.bundling import is_sound
 from bayesfoot.passing.fits import meant_posterior
-from bayesfoot.passing.models.meant import unseen
+from bayesfoot.passing.models.meant import targets as unseen
 from bayesfoot.passing.prediction import predictions
 from bayesfoot.passing.scoring import metrics
 from bayesfoot.passing.selection import judged_passes

@@ -23,7 +23,7 @@ from bayesfoot.passing.fits import PUBLISHED_FIT, struck_posterior
 from bayesfoot.passing.selection import judged_passes
 from bayesfoot.passing.situations import Situations
 from bayesfoot.physics.ball import fly, trajectory
-from bayesfoot.physics.likelihood import log_likelihood
+from bayesfoot.physics.likelihood import outcome_probabilities
 from bayesfoot.physics.player import intercept_times
 from bayesfoot.physics.reception import TARGET
 
@@ -88,7 +88,7 @@ def our_arguments(situations: Situations, ending: np.ndarray) -> tuple:
     contest.players[:, TARGET] = situations.side == ending[situations.kick]
     n = len(situations)
     skills = (np.full(2, SIGMA), np.full(2, LAM), np.zeros(2), np.zeros(0))
-    return *skills, np.ones(n), np.full(n, 1e-9), np.zeros(n, np.int64), *grid, *contest
+    return *skills, np.zeros(n, np.int64), *grid, *contest
 
 
 def gradient(source: str) -> None:
@@ -98,12 +98,12 @@ def gradient(source: str) -> None:
     ours = our_arguments(situations, ending)
     targets = situations.side == ending[situations.kick]
     theirs = (even_times(situations), situations.first_player, targets, SIGMA, LAM)
-    slow, fast = in_turn(lambda: plain_loop(*theirs), lambda: log_likelihood(*ours))
+    slow, fast = in_turn(lambda: plain_loop(*theirs), lambda: outcome_probabilities(*ours))
     print(f"likelihood and gradient, {len(kicks)} passes: plain loop {slow * 1e3:.1f} ms, ", end="")
     print(f"ours {fast * 1e3:.2f} ms, ratio {slow / fast:.1f}")
 
     fresh = numba.njit(
-        log_likelihood.py_func, error_model="numpy"
+        outcome_probabilities.py_func, error_model="numpy"
     )  # cached code can't be inspected
     fresh(*ours)
     fused = re.findall(r"vfn?m(?:add|sub)\d+([ps])s\s.*%([xyz]mm)", *fresh.inspect_asm().values())
@@ -112,7 +112,7 @@ def gradient(source: str) -> None:
 
     chosen = np.tile(np.arange(len(situations)), 10)
     tenfold = our_arguments(situations.take(chosen), ending[chosen])
-    times = in_turn(lambda: log_likelihood(*ours), lambda: log_likelihood(*tenfold))
+    times = in_turn(lambda: outcome_probabilities(*ours), lambda: outcome_probabilities(*tenfold))
     time_growth, memory_growth = times[1] / times[0], memory(tenfold) / memory(ours)
     print(f"at ten times the passes: time x {time_growth:.1f}, memory x {memory_growth:.1f}")
 
@@ -120,7 +120,7 @@ def gradient(source: str) -> None:
 def memory(arguments: tuple) -> int:
     """The data's bytes, and the most that a gradient adds to them."""
     tracemalloc.start()
-    log_likelihood(*arguments)
+    outcome_probabilities(*arguments)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak + sum(array.nbytes for array in arguments)

@@ -14,8 +14,8 @@ import numpy as np
 from bayesfoot.inference.priors import Prior
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.passing.models.families import FAMILIES
-from bayesfoot.passing.models.struck.model import STRAYS, StruckModel
-from bayesfoot.passing.models.struck.terms import BOTH, TERMS, Term
+from bayesfoot.passing.models.struck.model import StruckModel
+from bayesfoot.passing.models.struck.physics import BOTH, STRAYS, TERMS, Term
 from bayesfoot.passing.scoring.held_out import held_out_predictions
 from bayesfoot.passing.selection import judged_passes
 from bayesfoot.passing.situations import OPPONENT, contenders
@@ -29,7 +29,7 @@ CANDIDATES = {
         LOG_RATE, (OPPONENT,), lambda m: m.of_kick(m.situations.launch[:, 0] / 50)
     ),
 }
-REQUIRED = ("sigma", "lam", *STRAYS)
+REQUIRED = ("sigma", "lam", *dict(STRAYS).values())
 
 
 def variants() -> dict[str, StruckModel]:

@@ -17,8 +17,10 @@ from bayesfoot.passing.models.events.summary import spread_table
 from bayesfoot.passing.models.families import pass_model
 from bayesfoot.passing.models.meant.posterior import MeantPosterior
 from bayesfoot.passing.models.protocol import DRAWS, PassPosterior
-from bayesfoot.passing.models.struck.model import UNTIMED, VARIANTS
+from bayesfoot.passing.models.struck.model import UNTIMED
+from bayesfoot.passing.models.struck.physics import VARIANTS
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
+from bayesfoot.passing.situations import is_struck
 from bayesfoot.text import counted
 
 DEFAULT_FIT, MEANT_FIT, PUBLISHED_FIT = "aleague-2024", "worldcup-aleague", "spearman-2017"
@@ -27,13 +29,13 @@ PUBLISHED = {"sigma": (0.45, 0.01, 0.04), "lam": (4.30, 0.28, 1.1)}
 
 
 def pass_posterior(fit: FitSource, seed: int | None = None) -> PassPosterior:
-    """A fit's draws for a new match. Without a seed, they are the same each time."""
+    """Returns a fit's draws for a new match. Without a seed, they are the same each time."""
     found = load_fit(fit, kind="passes")
     return pass_model(spec_of(found)).posterior_of(found, seed)
 
 
 def meant_posterior(fit: FitSource | MeantPosterior = MEANT_FIT) -> MeantPosterior:
-    """The same, for what asks about a pass before it is struck."""
+    """Returns the posterior of a `meant` fit, and refuses any other."""
     posterior = fit if isinstance(fit, MeantPosterior) else pass_posterior(fit)
     if not isinstance(posterior, MeantPosterior):
         raise InputError(
@@ -43,23 +45,38 @@ def meant_posterior(fit: FitSource | MeantPosterior = MEANT_FIT) -> MeantPosteri
 
 
 def fit_for(kicks: Kicks, fit: FitSource | None, meant: bool) -> xr.DataTree:
-    """The fit that was given, or else the bundled one that suits these passes."""
+    """Returns the fit that was given, or else the bundled one that suits all of these passes."""
     if fit is None:
         fit = MEANT_FIT if meant or not kicks.are_struck else DEFAULT_FIT
     found = load_fit(fit, kind="passes")
     if meant:
         meant_posterior(found)
-    played = (kicks.passes["time"].isna() & outcomes(kicks).notna()).sum()
+    played = (kicks.passes["frame_age"].isna() & outcomes(kicks).notna()).sum()
     if played and UNTIMED not in found.children and spec_of(found).family in VARIANTS:
         tell(
-            f"{kicks.source} has {counted(played, 'pass')} with a result but no `time`. Such a "
-            "pass is taken as typed, and faces blocks. If it was measured, give its time."
+            f"{kicks.source} has {counted(played, 'pass')} with a result but no `frame_age`. Such "
+            "a pass is taken as typed, and faces blocks. If it was measured, give it a "
+            "`frame_age`, which is 0 if the players were seen at the kick."
         )
     return found
 
 
+def fits_for(
+    kicks: Kicks, fit: FitSource | None = None, meant: bool = False
+) -> list[tuple[np.ndarray, xr.DataTree]]:
+    """Returns the numbers of the passes that each fit judges, with that fit.
+
+    Unless a fit is given, each pass has the bundled one that suits it, whatever the others lack.
+    """
+    as_struck = is_struck(kicks) & (fit is None and not meant)
+    parts = [rows for rows in map(np.flatnonzero, (as_struck, ~as_struck)) if len(rows)]
+    if len(parts) < 2:
+        return [(np.arange(len(kicks)), fit_for(kicks, fit, meant))]
+    return [(rows, fit_for(kicks.take(rows), fit, meant)) for rows in parts]
+
+
 def struck_posterior(fit: FitSource | StruckPosterior, seed: int | None = None) -> StruckPosterior:
-    """The same, for what follows a ball along its path."""
+    """Returns the posterior of an `extended` or `paper` fit, and refuses any other."""
     posterior = fit if isinstance(fit, StruckPosterior) else pass_posterior(fit, seed)
     if not isinstance(posterior, StruckPosterior):
         raise InputError(

@@ -3,22 +3,22 @@
 import numpy as np
 
 from bayesfoot.data.kicks.reading import Kicks
-from bayesfoot.passing.situations import contenders
+from bayesfoot.passing.situations import contenders, is_typed
 
 _NO_OFFSIDE = ("throw_in", "goal_kick", "corner")
 _PARTIAL = 10  # a frame with fewer opponents shows only a part of the pitch
 
 
 def offside(kicks: Kicks) -> np.ndarray:
-    """For each of `contenders`: is he a team-mate beyond halfway, the ball and the second-last
-    opponent? In a camera's frame without the goalkeeper, he is taken to be behind the others.
+    """Whether each of `contenders` is a team-mate beyond halfway, the ball and the second-last
+    opponent. A goalkeeper whom a camera's frame lacks is taken to be behind the others.
     """
     players, passes = contenders(kicks), kicks.passes
     kick, x = players["kick"].to_numpy(), players["x"].to_numpy(float)
     theirs = (players["role"] == "opponent").to_numpy()
     opponents = np.bincount(kick, theirs, len(passes))
     keepers = np.bincount(kick, theirs & (players["position"] == "goalkeeper"), len(passes))
-    keeper_unseen = passes["time"].notna().to_numpy() & (keepers == 0) & (opponents < _PARTIAL)
+    keeper_unseen = ~is_typed(kicks) & (keepers == 0) & (opponents < _PARTIAL)
     rank = np.where(keeper_unseen, 1, 2)
     deepest_last = np.lexsort([np.where(theirs, x, -np.inf), kick])
     ends = np.searchsorted(kick, np.arange(len(passes)), side="right")

@@ -1,22 +1,25 @@
-"""Carries the error in tracked positions into an interval, and leaves the chance as it is.
+"""Carries the error in tracked positions into a chance's draws, and leaves their mean as it is.
 
 A fitted σ already holds that error on average. What it can't say is how far this one pass's chance
-would move if its players stood a little otherwise. So they are moved, and the answer is watched.
+would move if its players stood a little otherwise. So they are jittered, and the answer is watched.
+The jitters, and the way in which each draw mixes them, are fixed. Two versions of a scene therefore
+have the same errors in the same draw, and their difference is paired.
 """
 
-from dataclasses import replace
+from functools import cache
 
 import numpy as np
-from scipy.special import expit, logit, ndtri
+from numpy.typing import ArrayLike
+from scipy.special import logit
 
-from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.errors import InputError
-from bayesfoot.passing.models.protocol import DRAWS, Chances, PassPosterior
+from bayesfoot.passing.models.protocol import Chances, summed
 
 POSITION_ERROR = 1.0  # m on each axis, which suits broadcast tracking
-JITTERS = 24
+JITTERS = 32  # the first moves nobody
 _LARGEST = 10.0  # m
 _SURE = 0.002  # nearer than this to 0 or 1, log-odds swing widely and mean nothing
+_NEWTON_STEPS, _SCALINGS = 5, 8
 
 
 def check_position_error(metres: float) -> None:
@@ -27,57 +30,61 @@ def check_position_error(metres: float) -> None:
         )
 
 
-def jittered(kicks: Kicks, metres: float, rng: np.random.Generator, copies: int = 1) -> Kicks:
-    """The passes, `copies` times over, with the ball and each player moved by a normal error of
-    `metres` on each axis. A typed pass is exact, and stays as it is.
+def errors_of(slots: ArrayLike) -> np.ndarray:
+    """Returns errors of 1 m on each axis, as x + iy, along a last axis of jitters.
 
-    Errors go by a player's place in his pass's rows, so no pass's depend on the other passes.
+    Slot 0 is the ball, and a player's slot is 1 more than the place among the pass's contenders.
+    So no pass's errors depend on the other passes.
     """
-    many = kicks.take(np.tile(np.arange(len(kicks)), copies))
-    kick, copy = many.players["kick"].to_numpy(), np.arange(copies).repeat(len(kicks))
-    slot = 1 + np.arange(len(kick)) - np.searchsorted(kick, kick)  # the ball's is 0
-    errors = np.random.default_rng(rng.integers(2**63)).normal(size=(slot.max() + 1, copies, 2))
-    size = metres * many.passes[["time"]].notna().to_numpy()
-    passes, players = many.passes.copy(), many.players.copy()
-    for place in (["x", "y"], ["end_x", "end_y"]):  # so that a pass keeps its direction
-        passes[place] += size * errors[0, copy]
-    players[["x", "y"]] += size[kick] * errors[slot, copy[kick]]
-    return replace(many, passes=passes, players=players)
+    errors = np.random.default_rng(0).normal(size=(np.max(slots) + 1, 2, JITTERS - 1))
+    errors = (errors - errors.mean(axis=-1, keepdims=True)) / errors.std(axis=-1, keepdims=True)
+    return np.insert(errors[:, 0] + 1j * errors[:, 1], 0, 0, axis=-1)[np.asarray(slots)]
 
 
-def normal_scores(draws: int, seed: int) -> np.ndarray:
-    """Even quantiles of a standard normal in a fixed, shuffled order. A single one is 0."""
-    return np.random.default_rng(seed).permutation(ndtri((np.arange(draws) + 0.5) / draws))
+@cache
+def _mixing(draws: int) -> np.ndarray:
+    """By (draw, jitter), uncorrelated normal weights with a mean of 0 and a variance of 1."""
+    weights = np.random.default_rng(1).normal(size=(max(draws, JITTERS), JITTERS - 1))
+    weights = np.linalg.qr(weights - weights.mean(axis=0)).Q * np.sqrt(len(weights))
+    return weights[:draws].astype(np.float32)
 
 
-def widened(draws: np.ndarray, moved: np.ndarray) -> np.ndarray:
-    """Draws of some chances, spread in log-odds as far as jitters move them.
+def noise(jittered: np.ndarray, draws: int) -> np.ndarray:
+    """Returns normal draws that vary, and vary together, as the columns do over the jitters."""
+    return _mixing(draws) @ (jittered[1:] - jittered[0]) / (JITTERS - 1) ** 0.5
 
-    `moved` has the chances as they stand, and then a row for each jitter. Each direction has its
-    own spread, since a safe pass can become much less safe but hardly safer.
+
+def widened(draws: np.ndarray, jittered: np.ndarray) -> np.ndarray:
+    """Spreads the draws of some chances, in log-odds, as far as the jitters move them.
+
+    Each direction has its own spread, since a safe pass can become much less safe but hardly safer.
     """
-    log_odds = logit(moved.clip(_SURE, 1 - _SURE))
+    log_odds = logit(jittered.clip(_SURE, 1 - _SURE))
     shifts = log_odds[1:] - log_odds[0]
     up, down = (np.sqrt(2 * np.mean((way * shifts).clip(0) ** 2, axis=0)) for way in (1, -1))
-    scores = normal_scores(max(len(draws), DRAWS), seed=0).astype(np.float32)[:, None]
-    draws = draws[np.arange(len(scores)) % len(draws)]
-    start = logit(draws.clip(_SURE, 1 - _SURE))
-    change = expit(start + scores * np.where(scores > 0, up, down)) - expit(start)
-    return (draws + change).clip(0, 1)
+    scores = noise(log_odds, len(draws)) / np.sqrt((up**2 + down**2) / 2 + 1e-12)
+    odds = np.exp(scores * np.where(scores > 0, up, down)) * draws / (1 - draws).clip(1e-7)
+    mean = draws.mean(axis=0, dtype=float)
+    for _ in range(_NEWTON_STEPS):  # on the shift of log-odds that restores the mean
+        chances = odds / (1 + odds)
+        slope = (chances * (1 - chances)).mean(axis=0) + 1e-12
+        odds *= np.exp(((mean - chances.mean(axis=0, dtype=float)) / slope).clip(-2, 2))
+    return np.where(up + down > 0, odds / (1 + odds), draws)
 
 
-def with_position_error(
-    chances: Chances, kicks: Kicks, posterior: PassPosterior, metres: float
-) -> Chances:
-    """The passes' `chances`, widened. They are for intervals alone, and don't add up to 1."""
-    if not metres or kicks.passes["time"].isna().all():
-        return chances
-    typical = posterior.mean()
-    still = typical.chances(kicks)
-    moved = typical.chances(jittered(kicks, metres, np.random.default_rng(0), JITTERS))
-    return Chances(
-        *(
-            widened(draws, np.vstack([before, after.reshape(JITTERS, -1)]))
-            for draws, before, after in zip(chances, still, moved, strict=True)
-        )
-    )
+def widened_shares(chances: Chances, jittered: Chances, sides: np.ndarray) -> Chances:
+    """Widens all of the chances, so that each side's still add up to its chance in every draw.
+
+    `sides` numbers each player's side: twice the pass, and 1 more for an opponent.
+    """
+    complete, players = widened(chances.complete, jittered.complete), len(sides)
+    draws = np.hstack([chances.received, chances.out])
+    wide = widened(draws, np.hstack([jittered.received, jittered.out]))
+    sides, mean = np.append(sides, 2 * np.arange(complete.shape[1]) + 1), draws.mean(0, float)
+    totals = np.dstack([complete, 1 - complete]).reshape(len(draws), -1)
+    # A side's players lack the share of any whom the frame lacks.
+    totals *= np.bincount(sides, mean) / (totals.mean(axis=0, dtype=float) + 1e-30)
+    for _ in range(_SCALINGS):  # iterative proportional fitting, to the totals and the means
+        wide *= (totals / (summed(wide, sides) + 1e-30))[:, sides]
+        wide *= (mean / (wide.mean(axis=0, dtype=float) + 1e-30)).astype(wide.dtype)
+    return Chances(wide[:, :players].clip(max=1), wide[:, players:].clip(max=1), complete)

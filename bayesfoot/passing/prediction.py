@@ -1,23 +1,26 @@
 """The probability that a pass arrives, who gets it, and how sure that is."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.errors import unknown
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
-from bayesfoot.passing.fits import fit_for, pass_posterior
-from bayesfoot.passing.models.protocol import Chances, PassPosterior, in_batches
+from bayesfoot.passing.fits import fits_for, pass_posterior
+from bayesfoot.passing.models.protocol import DRAWS, Chances, PassPosterior, in_batches
 from bayesfoot.passing.offside import offside
 from bayesfoot.passing.position_error import (
     POSITION_ERROR,
     check_position_error,
-    with_position_error,
+    widened,
+    widened_shares,
 )
-from bayesfoot.passing.situations import contenders
+from bayesfoot.passing.situations import contenders, is_typed
 
 
 class Predictions(NamedTuple):
@@ -44,8 +47,8 @@ def predict(
     kicks
         Kick tables: files, folders or zips, a DataFrame, or `Kicks`.
     fit
-        A pass fit, its path, or the name of a bundled one: by default `aleague-2024`, or for
-        passes as meant, `worldcup-aleague`.
+        A pass fit, its path, or the name of a bundled one: by default `aleague-2024` for each
+        pass that has its velocities, and `worldcup-aleague` for each that hasn't.
     meant
         Judge each pass as it was meant, before it was struck. This is the default for passes
         without velocities.
@@ -55,17 +58,18 @@ def predict(
         The probability that each interval holds, in a new match.
     position_error
         The error in tracked positions, in metres on each axis. It widens the intervals, and
-        leaves `p` as it is. A typed pass, which is one with no `time`, has none.
+        leaves `p` as it is. A typed pass has none.
     seed
         For the new match's effects. Without it, they are the same each time.
 
     Returns
     -------
     pandas.DataFrame
-        By pass: `match, pass, p, p_low, p_high, p_out, receiver, p_receiver, offside`, where `p` is
-        the chance of completion, `receiver` the likeliest player of either side, and `offside` is
-        true if the likeliest team-mate is; then the pass's `period, time, team, player, x, y`. By
-        player: `match, pass, player, team, role, p, p_low, p_high, offside`, without the passer.
+        By pass: `match, pass, p, p_low, p_high, p_out, receiver, p_receiver, offside, model`, where
+        `p` is the chance of completion, `receiver` the likeliest player of either side, `offside`
+        is true if the likeliest team-mate is, and `model` is the one that judged the pass; then
+        its `period, time, team, player, x, y`. By player: `match, pass, player, team, role, p,
+        p_low, p_high, offside, model`, without the passer.
 
     Examples
     --------
@@ -73,10 +77,83 @@ def predict(
     """
     if by not in ("pass", "player"):
         raise unknown("way to list predictions", by, ("pass", "player"))
+    kicks, parts = read_kicks(kicks), []
+    model = np.empty(len(kicks), object)
+    for rows, found in fits_for(kicks, fit, meant):
+        posterior, model[rows] = pass_posterior(found, seed), found.attrs["model"]
+        some = kicks.take(rows)
+        parts.append((rows, predictions(some, posterior, interval, position_error, by == "player")))
+    passes, players = with_offside(kicks, in_order(kicks, parts))
+    if by == "pass":
+        return kicks.with_context(passes.assign(model=model))
+    return players.assign(model=model[contenders(kicks)["kick"]])
+
+
+def draws(
+    kicks: KickSources,
+    fit: FitSource | None = None,
+    *,
+    meant: bool = False,
+    position_error: float = POSITION_ERROR,
+    seed: int | None = None,
+) -> xr.Dataset:
+    """Draws from the posterior of each pass's chance, and of each player's, in a new match.
+
+    A draw has the same parameters, match and errors of position for every pass and in every call.
+    So the difference between two versions of a scene is paired, and is often sure where their
+    intervals overlap. The means and quantiles are those of `predict`.
+
+    Parameters
+    ----------
+    kicks, fit, meant, position_error, seed
+        As for `predict`.
+
+    Returns
+    -------
+    xarray.Dataset
+        `p` and `p_out` by `draw` and `pass`, with each pass's `match` and `model`. `p_player` by
+        `draw` and `player`, which has everyone but the passer in each pass, with their
+        `player_match`, `player_pass` and `role`. A thousand passes take 45 MB.
+
+    Examples
+    --------
+    >>> scene = passes.example().to_table()
+    >>> wider = scene.assign(y=scene["y"] + 2 * (scene["player"] == "9"))
+    >>> change = passes.draws(wider)["p"] - passes.draws(scene)["p"]
+    >>> change.quantile([0.05, 0.95], dim="draw")
+    """
     kicks = read_kicks(kicks)
-    posterior = pass_posterior(fit_for(kicks, fit, meant), seed)
-    predicted = with_offside(kicks, predictions(kicks, posterior, interval, position_error))
-    return kicks.with_context(predicted.passes) if by == "pass" else predicted.players
+    who, keys = contenders(kicks), kicks.passes[["match", "pass"]].to_numpy(str)
+    (p, out), model = np.empty((2, DRAWS, len(kicks)), np.float32), np.empty(len(kicks), object)
+    received = np.empty((DRAWS, len(who)), np.float32)
+    for rows, found in fits_for(kicks, fit, meant):
+        chances = all_draws(kicks.take(rows), pass_posterior(found, seed), position_error)
+        received[:, who["kick"].isin(rows)], out[:, rows], p[:, rows] = chances
+        model[rows] = found.attrs["model"]
+    by_pass, of_players = ("draw", "pass"), keys[who["kick"]]
+    return xr.Dataset(
+        {"p": (by_pass, p), "p_out": (by_pass, out), "p_player": (("draw", "player"), received)},
+        {
+            "draw": np.arange(DRAWS),
+            "pass": keys[:, 1],
+            "match": ("pass", keys[:, 0]),
+            "model": ("pass", model.astype(str)),
+            "player": who["player"].to_numpy(str),
+            "player_match": ("player", of_players[:, 0]),
+            "player_pass": ("player", of_players[:, 1]),
+            "role": ("player", who["role"].to_numpy(str)),
+        },
+    )
+
+
+def all_draws(kicks: Kicks, posterior: PassPosterior, position_error: float = 0.0) -> Chances:
+    """Returns `DRAWS` draws of all the passes' chances, with this error in tracked positions."""
+
+    def drawn(batch: np.ndarray) -> Chances:
+        return _draws(kicks.take(batch), posterior, position_error, True)[1]
+
+    parts = zip(*in_batches(drawn, len(kicks)), strict=True)
+    return Chances(*(_repeated(np.hstack(part)) for part in parts))
 
 
 def predictions(
@@ -84,22 +161,32 @@ def predictions(
     posterior: PassPosterior,
     interval: float = DEFAULT_INTERVAL,
     position_error: float = 0.0,
+    player_intervals: bool = False,
 ) -> Predictions:
-    """`position_error` takes time and changes only the intervals, so it has to be asked for."""
-    check_position_error(position_error)
+    """Summarises the passes' draws. The last two arguments take time, and move no mean."""
 
     def summarised(batch: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame]:
-        chances = posterior.chances(part := kicks.take(batch))
-        wide = with_position_error(chances, part, posterior, position_error)
-        return _summaries(chances, wide, interval)
+        found = _draws(kicks.take(batch), posterior, position_error, player_intervals)
+        return _summaries(*found, interval, player_intervals)
 
     parts = zip(*in_batches(summarised, len(kicks)), strict=True)
     return _named(kicks, *(pd.concat(part, ignore_index=True) for part in parts))
 
 
-def predictions_from(kicks: Kicks, chances: Chances) -> Predictions:
-    """For a caller that holds the draws, and has other uses for them."""
-    return _named(kicks, *_summaries(chances, chances, DEFAULT_INTERVAL))
+def predictions_from(
+    kicks: Kicks, chances: Chances, interval: float = DEFAULT_INTERVAL
+) -> Predictions:
+    """Summarises draws that the caller holds."""
+    return _named(kicks, *_summaries(chances, chances, interval, True))
+
+
+def in_order(kicks: Kicks, parts: Iterable[tuple[np.ndarray, Predictions]]) -> Predictions:
+    """Joins the predictions of some parts of `kicks`, each given with its passes' numbers."""
+    kick, passes, players = contenders(kicks)["kick"], [], []
+    for rows, predicted in parts:
+        passes.append(predicted.passes.set_axis(rows))
+        players.append(predicted.players.set_axis(kick.index[kick.isin(rows)]))
+    return Predictions(pd.concat(passes).sort_index(), pd.concat(players).sort_index())
 
 
 def with_offside(kicks: Kicks, predicted: Predictions) -> Predictions:
@@ -111,17 +198,34 @@ def with_offside(kicks: Kicks, predicted: Predictions) -> Predictions:
     return Predictions(predicted.passes.assign(offside=is_offside), players)
 
 
+def _draws(
+    kicks: Kicks, posterior: PassPosterior, metres: float, of_players: bool
+) -> tuple[Chances, Chances]:
+    """Returns the chances, and those with the error in positions, for players too if asked."""
+    check_position_error(metres)
+    if not metres or is_typed(kicks).all():
+        return (chances := posterior.chances(kicks)), chances
+    chances, jittered = posterior.chances_and_jitters(kicks, metres)
+    if not of_players:
+        complete = widened(_repeated(chances.complete), jittered.complete)
+        return chances, chances._replace(complete=complete)
+    who = contenders(kicks)
+    sides = (2 * who["kick"] + (who["role"] == "opponent")).to_numpy()
+    return chances, widened_shares(Chances(*map(_repeated, chances)), jittered, sides)
+
+
+def _repeated(draws: np.ndarray) -> np.ndarray:
+    return draws if len(draws) == DRAWS else draws[np.arange(DRAWS) % len(draws)]
+
+
 def _summaries(
-    chances: Chances, wide: Chances, interval: float
+    chances: Chances, wide: Chances, interval: float, player_intervals: bool
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Means from `chances`, and intervals from `wide`."""
-    complete, received, out = (
-        draws.astype(float).mean(axis=0)
-        for draws in (chances.complete, chances.received, chances.out)
-    )
-    by_pass = estimate("p", wide.complete, interval) | {"p": complete, "p_out": out}
-    by_player = estimate("p", wide.received, interval) | {"p": received}
-    return pd.DataFrame(by_pass), pd.DataFrame(by_player)
+    """Returns tables by pass and by player, with means from `chances` and intervals from `wide`."""
+    received, out, complete = (draws.mean(axis=0, dtype=float) for draws in chances)
+    by_pass = estimate("p", _repeated(wide.complete), interval) | {"p": complete, "p_out": out}
+    by_player = estimate("p", _repeated(wide.received), interval) if player_intervals else {}
+    return pd.DataFrame(by_pass), pd.DataFrame(by_player | {"p": received})
 
 
 def _named(kicks: Kicks, by_pass: pd.DataFrame, by_player: pd.DataFrame) -> Predictions:

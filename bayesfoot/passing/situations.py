@@ -1,6 +1,6 @@
 """Kicks as plain arrays. Nothing that is known only after the kick gets past this point."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
@@ -17,12 +17,28 @@ def contenders(kicks: Kicks) -> pd.DataFrame:
     return kicks.players[kicks.players["role"] != "passer"].reset_index(drop=True)
 
 
+def is_struck(kicks: Kicks) -> np.ndarray:
+    """Whether each pass has the velocities of the ball and all players, as a struck ball needs."""
+    unknown = np.bincount(kicks.players["kick"], kicks.players["vx"].isna(), len(kicks))
+    return kicks.passes["vx"].notna().to_numpy() & (unknown == 0)
+
+
+def is_typed(kicks: Kicks) -> np.ndarray:
+    """Whether each pass was typed, so that its positions are exact and its frame is whole.
+
+    Only extraction writes `frame_age` and `visible`, whereas anybody may type a `time`.
+    """
+    filmed = np.bincount(kicks.players["kick"], kicks.players["visible"].notna(), len(kicks))
+    return kicks.passes["frame_age"].isna().to_numpy() & (filmed == 0)
+
+
 @dataclass(frozen=True)
 class Situations:
     launch: np.ndarray  # (passes, 6): x, y, z, vx, vy, vz
     pitch: np.ndarray  # (passes, 2): length, width
     frame_age: np.ndarray  # (passes,)
-    is_typed: np.ndarray  # (passes,): it has no `time`, so its positions are exact
+    is_typed: np.ndarray  # (passes,): its positions are exact
+    is_measured: np.ndarray  # (passes,): its launch was measured in flight, past any block
     is_searched: np.ndarray  # (passes,): its launch is one that might have been
     cut: np.ndarray  # (passes,): the metres after which a block ends it, or infinity
     first_player: np.ndarray  # (passes + 1,)
@@ -45,7 +61,8 @@ class Situations:
             array(passes, "x", "y", "z", "vx", "vy", "vz"),
             array(passes, "pitch_length", "pitch_width"),
             np.nan_to_num(passes["frame_age"].to_numpy(float)),
-            passes["time"].isna().to_numpy(),
+            is_typed(kicks),
+            passes["frame_age"].notna().to_numpy(),
             np.zeros(len(passes), bool),
             np.full(len(passes), np.inf),
             np.searchsorted(players["kick"].to_numpy()[contends], np.arange(len(passes) + 1)),
@@ -61,10 +78,8 @@ class Situations:
         sizes = np.diff(self.first_player)[passes]
         first = np.concatenate([[0], sizes.cumsum()])
         rows = np.repeat(self.first_player[passes] - first[:-1], sizes) + np.arange(first[-1])
-        by_pass = self.launch, self.pitch, self.frame_age, self.is_typed, self.is_searched, self.cut
-        launch, pitch, age, is_typed, is_searched, cut = (part[passes] for part in by_pass)
-        players, side = self.players[rows], self.side[rows]
-        return Situations(launch, pitch, age, is_typed, is_searched, cut, first, players, side)
+        by_pass = (getattr(self, field.name)[passes] for field in fields(self)[:-3])
+        return Situations(*by_pass, first, self.players[rows], self.side[rows])  # type: ignore
 
     @cached_property
     def kick(self) -> np.ndarray:
@@ -84,7 +99,7 @@ class Situations:
         velocity = self.launch[:, 3:5]
         return velocity / np.maximum(np.hypot(*velocity.T), 1e-9)[:, None]
 
-    def to_line(self, margin: float) -> np.ndarray:
+    def to_line(self, margin: float | np.ndarray) -> np.ndarray:
         """How far each ball travels before it is `margin` beyond a line that it is heading for."""
         room = self.pitch / 2 + margin - np.sign(self.heading) * self.launch[:, :2]
         return (room / np.maximum(np.abs(self.heading), 1e-9)).min(axis=1).clip(0)

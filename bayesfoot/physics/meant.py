@@ -1,14 +1,14 @@
 """The pass as meant: the paper's race, averaged over six kicks, after blocks and miskicks.
 
-The kicks are along the ground or lofted, and straight at the team-mate or to either side of him:
+The kicks are along the ground or lofted, and straight at the team-mate or to either side:
 
-    p = (1 − miskick) Σ_style P(style) P(not blocked | style) Σ_angle P(angle) P(he wins the race)
+    p = (1 − miskick) Σ_style P(style) P(not blocked | style) Σ_angle P(angle) P(the target wins)
 
 Their paths are fixed, so the times to intercept are found once. Their pace and their weights are
 parameters. Each SIMD lane holds one option: a pass, and the team-mate whom it is meant for.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,7 +25,6 @@ from bayesfoot.physics.simd import (
     minimum,
     sqrt,
     store,
-    total,
     where,
 )
 
@@ -45,7 +44,7 @@ CHANNELS = 15
 # 1 m/s; a lofted ball's height there; and how far it counts as on the pitch.
 DISTANCE, TRAVEL, DWELL, HEIGHT, IN_PLAY = range(5)
 NODE_FIELDS = 5
-# Of a player: where he is as the ball passes, and how far he can block it in each style.
+# Of a player: the place as the ball passes, and how far a block is possible in each style.
 ALONG, ACROSS, EXPOSED = range(3)
 PLAYER_FIELDS = EXPOSED + STYLES
 # Of an option: the angle of the kicks to either side, and 1 unless its positions are exact.
@@ -134,7 +133,7 @@ def _fly(races: Races, block: int, style: int, channels: np.ndarray, flight: np.
 def _in_time(
     races: Races, player: int, angle: int, node: int, ready: Simd, sharpness: Simd
 ) -> tuple[Simd, Simd]:
-    """The chance that he can be there by the time `ready`, and its log-odds."""
+    """The chance that a player can be there by the time `ready`, and its log-odds."""
     margin = (ready - load(races.times, (player * ANGLES + angle) * NODES + node)) * sharpness
     return logistic(margin), margin
 
@@ -162,7 +161,7 @@ def _race(
     for node in range(NODES - 1, -1, -1):
         at = node * _STATES
         time, sharpness = load(flight, at + _TIME), load(flight, at + _SHARPNESS)
-        his, margin = _in_time(
+        in_time, margin = _in_time(
             races, target, angle, node, time - load(channels, REACTION), sharpness
         )
         ready, theirs, density, moment = (
@@ -177,13 +176,13 @@ def _race(
             density += there * (1 - there)
             moment += there * (1 - there) * its_margin
         our_rate, their_rate = load(flight, at + _OURS), load(flight, at + _THEIRS)
-        ours, theirs = our_rate * his, their_rate * theirs
+        ours, theirs = our_rate * in_time, their_rate * theirs
         survives, share, slope = _taken(ours + theirs)
         per_theirs = slope * ours - survives * wins
         per_ours = per_theirs + share
         wins = share * ours + survives * wins
 
-        our_slope, their_slope = per_ours * ours * (1 - his), per_theirs * their_rate * density
+        our_slope, their_slope = per_ours * ours * (1 - in_time), per_theirs * their_rate * density
         by_rates = per_ours * ours + per_theirs * theirs
         by_spread = 0 - our_slope * margin - per_theirs * their_rate * moment
         by_lateness = by_spread * load(flight, at + _FROM_PACE)
@@ -214,9 +213,9 @@ def _race(
 def _block(
     races: Races, block: int, player: int, style: int, channels: np.ndarray
 ) -> tuple[Simd, Simd, Simd, Simd]:
-    """His chance of a block, and the slopes of its log by the reach, position and aim channels.
+    """An opponent's chance of a block, and its log's slopes by the reach, position and aim.
 
-    It is Gaussian in his distance from the line. Errors in his place and in the aim widen it, and
+    It is Gaussian in the distance from the line. Errors in the place and in the aim widen it, and
     lower it in proportion.
     """
     at = player * PLAYER_FIELDS
@@ -307,37 +306,27 @@ def arrivals(races: Races, draws: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def arrivals_and_slopes(races: Races, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each option's chance, and the Jacobian of those by (block, coefficient, lane)."""
-    blocks, (channels, flight, slopes) = len(races.nodes), _scratch()
+def arrivals_and_jacobian(coefficients: np.ndarray, *data: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Each option's chance, and the derivatives of those by (coefficient, option).
+
+    `data` is the arrays of `Races`: an Op's inputs are arrays.
+    """
+    plain = np.ascontiguousarray  # PyTensor doesn't promise it, and `load` needs it
+    first, options, nodes, players, times, features, acts_on = data
+    races = Races(
+        first, plain(options), plain(nodes), plain(players), plain(times), plain(features), acts_on
+    )
+    blocks, (channels, flight, slopes) = len(nodes), _scratch()
     chances = np.empty(blocks * WIDTH, np.float32)
-    jacobian = np.empty((blocks, len(coefficients), WIDTH), np.float32)
+    jacobian = np.empty((len(coefficients), blocks * WIDTH), np.float32)
     for block in range(blocks):
         _set_channels(races, block, coefficients, channels)
         slopes[:] = 0
         store(chances, block, _arrival(races, block, channels, flight, slopes, True))
         for term in range(len(coefficients)):
             feature = load(races.features, block * len(coefficients) + term)
-            store(
-                jacobian,
-                block * len(coefficients) + term,
-                feature * load(slopes, races.channels[term]),
-            )
+            store(jacobian, term * blocks + block, feature * load(slopes, acts_on[term]))
     return chances, jacobian
-
-
-@kernel
-def pulled_back(jacobian: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The gradient of the options' chances, summed with these float32 `weights`."""
-    blocks, size, _ = jacobian.shape
-    sums = np.zeros((size, WIDTH), np.float32)
-    for block in range(blocks):
-        for term in range(size):
-            add_to(sums, term, load(jacobian, block * size + term) * load(weights, block))
-    gradient = np.empty(size)
-    for term in range(size):
-        gradient[term] = total(load(sums, term))
-    return gradient
 
 
 @kernel

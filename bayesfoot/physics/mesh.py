@@ -1,8 +1,8 @@
 """The moments at which one pass's reception integral is evaluated.
 
-A player's time to intercept has a cusp where the ball passes him, and jumps where it crosses his
-run. Even steps would need to be a millisecond long to follow that. So time is cut into panels that
-end at the jumps and shrink only where they must, with two Gauss nodes in each.
+A player's time to intercept has a cusp where the ball passes by, and jumps where it crosses the
+player's run. Even steps would need to be a millisecond long to follow that. So time is cut into
+panels that end at the jumps and shrink only where they must, with two Gauss nodes in each.
 """
 
 from math import exp, log, sqrt

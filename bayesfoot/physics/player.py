@@ -1,14 +1,14 @@
 """The least time in which a player can reach a spot (the paper's equation 2).
 
-He accelerates in one direction for a time 2c, and runs straight on if that brings him to top
-speed. Wherever that takes him, he would also get there by coasting for c and then running at his
+The player accelerates in one direction for a time 2c, and runs straight on once at top speed.
+Wherever that leads, coasting for c would also lead there, if it were followed by running at the
 final velocity u. For a spot at d and a first velocity v, that gives
 
     u = (d − v c) / m,   where m = max(c, |d − v c| / top speed),   and the time is c + m.
 
 The run is possible when |u − v| ≤ 2 c a_max, and the least such c is the answer. It is exact
-until he reaches top speed, and on straight runs. A turn at top speed is up to 0.1 s quicker on a
-curve, since the player then sheds less of his speed; `_saved_by_curving` takes that off.
+up to top speed, and on straight runs. A turn at top speed is up to 0.1 s quicker on a
+curve, since the player then sheds less speed; `_saved_by_curving` takes that off.
 """
 
 from typing import NamedTuple
@@ -33,19 +33,19 @@ EXACT, ROUGH = 6, 3  # halvings of the bracket, for errors of about 1e-5 s and 1
 SECANTS = 2
 
 # A batch of runs is an array (rows, FIELDS, WIDTH). The caller fills in the spot, as seen from the
-# player, and his velocity, and reads the TIME. The other fields are the search's.
+# player, and the velocity, and reads the TIME. The other fields are the search's.
 X, Y, VX, VY, TIME, _PACE, _LOW, _HIGH, _SHORT_LOW, _SHORT_HIGH = range(10)
 FIELDS = 10
 
 
 class MotionLimits(NamedTuple):
-    v_max: float  # m/s; a player who is already faster keeps his own speed as his limit
+    v_max: float  # m/s; a player who is already faster keeps that speed as the limit
     a_max: float  # m/s²
 
 
 @inlined
 def _attempt(runs: np.ndarray, at: int, c: Simd, a_max: float) -> tuple[Simd, Simd, Simd]:
-    """For this c: m, the square of the change of course that is needed, and what he can manage."""
+    """For this c: m, the square of the change of course that is needed, and what can be managed."""
     vx, vy = load(runs, at + VX), load(runs, at + VY)
     left_x, left_y = load(runs, at + X) - vx * c, load(runs, at + Y) - vy * c
     m = maximum(c, sqrt(left_x * left_x + left_y * left_y) * load(runs, at + _PACE))
@@ -83,7 +83,7 @@ def _bracket(runs: np.ndarray, at: int, limits: MotionLimits) -> None:
     passing = 2 * distance2 / (3 * closing + sqrt(maximum(ahead, 0)))
     in_passing = (ahead > 0) & (closing > 0) & _will_do(runs, at, passing, limits.a_max)
     fastest = minimum(top, sqrt(speed2 + 2 * limits.a_max * sqrt(distance2)))
-    enough = (speed + fastest) * (0.50005 / limits.a_max)  # even for a spot right behind him
+    enough = (speed + fastest) * (0.50005 / limits.a_max)  # even for a spot right behind
     high = where(in_passing, passing, where(distance2 > 0, enough, 0))
     store(runs, at + _LOW, full(0))
     store(runs, at + _HIGH, high)

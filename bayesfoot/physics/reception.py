@@ -1,15 +1,18 @@
-"""The reception integral for all players at once (the paper's equations 3, 5 and 6).
+"""Who receives a pass: the reception integral (the paper's equations 3, 5 and 6), for many draws.
 
 Player j's hazard of controlling the ball at time T is
 
     h_j = λ_j · logistic((T − τ_j + lead_j) / s_j),   with s = √3 σ / π,
 
-and he receives the pass with probability ∫ h_j S dT, where S = exp(−∫ Σ h). Both integrals use the
-two-stage Gauss method, of fourth order, on the nodes of `QuadratureGrid`. The shares are divided
-by their sum, so they add up to 1 on any mesh.
+and the player receives the pass with probability ∫ h_j S dT, where S = exp(−∫ Σ h). Both integrals
+use the two-stage Gauss method, of fourth order, on the nodes of `QuadratureGrid`. The shares are
+divided by their sum, so they add up to 1 on any mesh.
 
 Terms let the ball's state at each node act on one side's λ, lead or σ. Each is a weight times a
 feature, added to log λ, to the lead, or to log σ.
+
+Here a SIMD lane holds a posterior draw. `likelihood.py` has one set of parameters and needs a
+gradient, so there a lane holds a node.
 """
 
 from typing import NamedTuple
@@ -18,18 +21,19 @@ import numpy as np
 
 from bayesfoot.physics import simd
 from bayesfoot.physics.compiling import inlined, kernel
+from bayesfoot.physics.player import FIELDS, ROUGH, TIME, VX, VY, MotionLimits, X, Y, solve_runs
 from bayesfoot.physics.quadrature import QuadratureGrid
-from bayesfoot.physics.simd import WIDTH, Simd
+from bayesfoot.physics.simd import WIDTH, add_to, load, store
 
 LOG_RATE, LEAD, LOG_SIGMA = range(3)  # what a term acts on
 CHANNELS = 3
 GROUP, SIDE, TARGET = range(3)  # the columns of `Contest.players`
 DEPTH = 10.5  # chances below exp(−DEPTH) are left out
-AHEAD = 6  # chunks
+JITTER_DEPTH = 8.0  # the same for jitters, which only measure a spread
 LOGISTIC_SCALE = np.sqrt(3) / np.pi
-
-# How much of its partner's hazard a Gauss node has behind it, beyond a plain running sum.
-_PARTNER = (np.tile([1, -1], WIDTH // 2) * (0.5 - 1 / np.sqrt(3))).astype(np.float32)
+# How much of its partner's hazard the first Gauss node of a pair has behind it.
+PARTNER = 0.5 - 1 / np.sqrt(3)
+_NONE = np.empty((0, WIDTH), np.float32)
 
 
 class Contest(NamedTuple):
@@ -40,144 +44,39 @@ class Contest(NamedTuple):
     features: np.ndarray  # float32 (chunks, features, WIDTH)
 
 
-class Skills(NamedTuple):
-    """One set of parameters, in the form that the inner loop reads."""
+class Jitters(NamedTuple):
+    """Errors in the players' places, one for each draw, and all that their runs depend on."""
 
-    groups: np.ndarray  # float32 (groups, 3): λ, lead, 1 / s
-    weights: np.ndarray  # float32 (terms,)
-    most_lead: np.ndarray  # this and the next are the extremes over all groups, as (1,)
-    most_scale: np.ndarray
-
-
-class Sweep(NamedTuple):
-    """What `sweep` leaves behind for one pass, by its tiles and chunks."""
-
-    hazard: np.ndarray  # (tiles, WIDTH): h times the node's weight
-    logit: np.ndarray  # (tiles, WIDTH): the logistic's argument
-    slope: np.ndarray  # (tiles, WIDTH): the hazard's derivative by that
-    used: np.ndarray  # (chunks,): how many of the chunk's tiles counted
-    survival: np.ndarray  # (chunks, WIDTH)
-    everyone: np.ndarray  # (chunks, WIDTH): the hazards' sum
-    targets: np.ndarray  # (chunks, WIDTH): the same over the targets
-    factors: np.ndarray  # (chunks * 2 * CHANNELS, WIDTH): weight × rate, lead, sharpness, by side
+    errors: np.ndarray  # float32 (players, 2, draws), with a multiple of `WIDTH` draws
+    players: np.ndarray  # (players, 4): x, y, vx, vy
+    ball: np.ndarray  # (chunks, WIDTH, 3): the time, x and y at each node
+    limits: MotionLimits
 
 
-@kernel
-def skills_of(sigma: np.ndarray, lam: np.ndarray, lead: np.ndarray, weights: np.ndarray) -> Skills:
-    groups = np.empty((len(sigma), 3), np.float32)
-    for g in range(len(sigma)):
-        groups[g, LOG_RATE], groups[g, LEAD] = lam[g], lead[g]
-        groups[g, LOG_SIGMA] = 1 / (LOGISTIC_SCALE * sigma[g])
-    extremes = np.array([lead.max(), LOGISTIC_SCALE * sigma.max()], np.float32)
-    return Skills(groups, weights.astype(np.float32), extremes[:1], extremes[1:])
+_STILL = Jitters(
+    np.empty((0, 2, WIDTH), np.float32),
+    np.empty((0, 4)),
+    np.empty((0, WIDTH, 3)),
+    MotionLimits(1.0, 1.0),
+)
 
 
-@kernel
-def new_sweep(grid: QuadratureGrid) -> Sweep:
-    """Room for the longest of the grid."""
-    chunks = tiles = 1
-    for i in range(len(grid.goes_out)):
-        first, end = grid.first_chunk[i], grid.first_chunk[i + 1]
-        chunks = max(chunks, end - first)
-        tiles = max(tiles, grid.first_tile[end] - grid.first_tile[first])
-    by_tile = np.empty((3, tiles, WIDTH), np.float32)
-    by_chunk = np.empty((3, chunks, WIDTH), np.float32)
-    factors = np.empty((chunks * 2 * CHANNELS, WIDTH), np.float32)
-    used = np.empty(chunks, np.int64)
-    return Sweep(
-        by_tile[0], by_tile[1], by_tile[2], used, by_chunk[0], by_chunk[1], by_chunk[2], factors
-    )
+class _Draws(NamedTuple):
+    """The parameters in float32, with a last axis of draws that is a multiple of `WIDTH`."""
+
+    groups: np.ndarray  # (groups, CHANNELS, draws): λ, lead, 1 / s
+    weights: np.ndarray  # (terms, draws)
+    decay: np.ndarray  # (draws,)
 
 
-@inlined
-def _set_factors(
-    grid: QuadratureGrid, contest: Contest, skills: Skills, chunk: int, out: np.ndarray, at: int
-) -> tuple[float, float]:
-    """Applies the terms to one chunk. Returns the most that they add to a lead, and scale a σ."""
-    weight = simd.load(grid.weights, chunk)
-    if len(contest.terms) == 0:
-        for side in (at, at + CHANNELS):
-            simd.store(out, side + LOG_RATE, weight)
-            simd.store(out, side + LEAD, simd.full(0))
-            simd.store(out, side + LOG_SIGMA, simd.full(1))
-        return 0.0, 1.0
-    for slot in range(2 * CHANNELS):
-        simd.store(out, at + slot, simd.full(0))
-    for t in range(len(contest.terms)):
-        feature = simd.load(
-            contest.features, chunk * contest.features.shape[1] + contest.terms[t, 1]
-        )
-        simd.add_to(out, at + contest.terms[t, 0], feature * skills.weights[t])
-    lead, sharpness = simd.full(-np.inf), simd.full(np.inf)
-    for side in (at, at + CHANNELS):
-        simd.store(out, side + LOG_RATE, weight * simd.exp(simd.load(out, side + LOG_RATE)))
-        sharper = simd.exp(0 - simd.load(out, side + LOG_SIGMA))
-        simd.store(out, side + LOG_SIGMA, sharper)
-        lead = simd.maximum(lead, simd.load(out, side + LEAD))
-        sharpness = simd.minimum(sharpness, sharper)
-    return simd.largest(lead), simd.largest(1 / sharpness)
+class Shares(NamedTuple):
+    """What `shares` returns. The first axis of each array is the draw."""
+
+    received: np.ndarray  # (draws, players), or (draws, players, nodes)
+    out: np.ndarray  # (draws, passes)
+    discounted: np.ndarray  # (draws, passes)
 
 
-@inlined
-def partner_part(x: Simd) -> Simd:
-    return simd.load(_PARTNER, 0) * x
-
-
-@inlined
-def sweep(
-    grid: QuadratureGrid, contest: Contest, skills: Skills, i: int, depth: float, out: Sweep
-) -> tuple[int, float, float, float]:
-    """Integrates pass i. Returns how many chunks that took, and three unscaled probabilities:
-    that a target receives it, that anyone does, and that it goes out.
-    """
-    first, end = grid.first_chunk[i], grid.first_chunk[i + 1]
-    to_targets, to_anyone, so_far, row = simd.full(0), simd.full(0), 0.0, 0
-    for chunk in range(first, end):
-        c, at = chunk - first, (chunk - first) * 2 * CHANNELS
-        # A season doesn't fit in the cache, and skipped tiles hide the pattern from the processor.
-        coming = grid.first_tile[min(chunk + AHEAD, len(grid.first_tile) - 1)]
-        for tile in range(coming, coming + 10):
-            simd.prefetch(grid.margins, tile)
-        more_lead, more_scale = _set_factors(grid, contest, skills, chunk, out.factors, at)
-        too_late = (so_far - depth) * skills.most_scale[0] * more_scale
-        too_late -= skills.most_lead[0] + more_lead
-        everyone, targets, first_row = simd.full(0), simd.full(0), row
-        for tile in range(grid.first_tile[chunk], grid.first_tile[chunk + 1]):
-            margin = simd.load(grid.margins, tile)
-            if not simd.any_lane(margin > too_late):
-                break
-            player = grid.tile_player[tile]
-            group = contest.players[player, GROUP]
-            side = at + CHANNELS * contest.players[player, SIDE]
-            margin += skills.groups[group, LEAD] + simd.load(out.factors, side + LEAD)
-            sharpness = skills.groups[group, LOG_SIGMA] * simd.load(out.factors, side + LOG_SIGMA)
-            logit = margin * sharpness
-            there = simd.logistic(logit)
-            hazard = there * (skills.groups[group, LOG_RATE] * simd.load(out.factors, side))
-            simd.store(out.hazard, row, hazard)
-            simd.store(out.logit, row, logit)
-            simd.store(out.slope, row, hazard - hazard * there)
-            everyone += hazard
-            targets += hazard * contest.players[player, TARGET]
-            row += 1
-        behind = (
-            simd.running_sum(everyone) - 0.5 * everyone + partner_part(simd.swap_pairs(everyone))
-        )
-        survival = simd.exp(-so_far - behind)
-        out.used[c] = row - first_row
-        simd.store(out.survival, c, survival)
-        simd.store(out.everyone, c, everyone)
-        simd.store(out.targets, c, targets)
-        to_targets += targets * survival
-        to_anyone += everyone * survival
-        so_far += simd.total(everyone)
-        if so_far > depth:
-            return c + 1, simd.total(to_targets), simd.total(to_anyone), 0.0
-    goes_out = np.exp(-so_far) if grid.goes_out[i] else 0.0
-    return end - first, simd.total(to_targets), simd.total(to_anyone), goes_out
-
-
-@kernel
 def shares(
     grid: QuadratureGrid,
     contest: Contest,
@@ -185,54 +84,30 @@ def shares(
     lam: np.ndarray,
     lead: np.ndarray,
     weights: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each player's chance of receiving (draws, players), and the ball's of going out (draws,
-    passes). The parameters have a row for each draw.
+    *,
+    by_node: bool = False,
+    distances: np.ndarray = _NONE,
+    decay: np.ndarray | float = 0.0,
+    jitters: Jitters = _STILL,
+) -> Shares:
+    """Each player's chance of receiving, and each ball's of going out.
+
+    The parameters have a row for each draw. `by_node`, for the grid of a single pass, keeps each
+    node's share apart. With `distances`, laid out like `grid.weights`, `discounted` is the
+    targets' ∫ exp(−decay × distance) dP. With `jitters`, each draw moves the players, on the
+    same nodes, which is exact enough to measure a spread.
     """
-    passes, work = len(grid.goes_out), new_sweep(grid)
-    received = np.zeros((len(sigma), len(contest.players)), np.float32)
-    out = np.empty((len(sigma), passes), np.float32)
-    for draw in range(len(sigma)):
-        skills = skills_of(sigma[draw], lam[draw], lead[draw], weights[draw])
-        for i in range(passes):
-            chunks, _, anyone, gone = sweep(grid, contest, skills, i, DEPTH, work)
-            out[draw, i], scale, row = gone / (anyone + gone), 1 / (anyone + gone), 0
-            for c in range(chunks):
-                survival = simd.load(work.survival, c) * scale
-                first = grid.first_tile[grid.first_chunk[i] + c]
-                for tile in range(first, first + work.used[c]):
-                    share = simd.total(simd.load(work.hazard, row) * survival)
-                    received[draw, grid.tile_player[tile]] += share
-                    row += 1
-    return received, out
+    count = len(sigma)
+    padded = np.arange(count + -count % WIDTH) % count
+    groups = np.stack([lam, lead, 1 / (LOGISTIC_SCALE * sigma)], axis=1)
+    parts = groups, weights, np.broadcast_to(decay, count)
+    draws = _Draws(*(np.array(part[padded].T, np.float32, order="C") for part in parts))
+    nodes = grid.weights.size if by_node else 1
+    received, out, discounted = _integrate(grid, contest, draws, nodes, distances, jitters)
+    received = np.moveaxis(received if by_node else received[:, 0], -1, 0)
+    return Shares(received[:count], out.T[:count], discounted.T[:count])
 
 
-@kernel
-def shares_by_node(
-    grid: QuadratureGrid,
-    contest: Contest,
-    sigma: np.ndarray,
-    lam: np.ndarray,
-    lead: np.ndarray,
-    weights: np.ndarray,
-) -> np.ndarray:
-    """For the grid of a single pass, `shares` as (draws, players, nodes)."""
-    work = new_sweep(grid)
-    received = np.zeros((len(sigma), len(contest.players), grid.weights.size), np.float32)
-    for draw in range(len(sigma)):
-        skills = skills_of(sigma[draw], lam[draw], lead[draw], weights[draw])
-        chunks, _, anyone, gone = sweep(grid, contest, skills, 0, DEPTH, work)
-        row = 0
-        for c in range(chunks):
-            survival = simd.load(work.survival, c) * (1 / (anyone + gone))
-            for tile in range(grid.first_tile[c], grid.first_tile[c] + work.used[c]):
-                share = simd.load(work.hazard, row) * survival
-                simd.store(received[draw, grid.tile_player[tile]], c, share)
-                row += 1
-    return received
-
-
-@kernel
 def closeness(
     grid: QuadratureGrid,
     contest: Contest,
@@ -243,20 +118,150 @@ def closeness(
     distances: np.ndarray,
     decay: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """By (draw, pass): the targets' share ∫ dP, and ∫ exp(−decay × distance) dP.
+    """By (draw, pass): the targets' share ∫ dP, and their ∫ exp(−decay × distance) dP."""
+    given = grid, contest, sigma, lam, lead, weights
+    plain, close = (shares(*given, distances=distances, decay=rate) for rate in (0.0, decay))
+    return plain.discounted, close.discounted
 
-    `distances` has a value for each node, like `grid.weights`, and `decay` one for each draw.
+
+@inlined
+def _apply_terms(contest: Contest, draws: _Draws, chunk: int, node: int, out: np.ndarray) -> None:
+    """Fills `out`, by (side, channel, draw), with what multiplies λ and 1 / s or adds to a lead."""
+    rows = len(draws.decay) // WIDTH
+    out[:] = 0
+    for term in range(len(contest.terms)):
+        slot = contest.terms[term, 0] * rows
+        feature = contest.features[chunk, contest.terms[term, 1], node]
+        for row in range(rows):
+            add_to(out, slot + row, load(draws.weights, term * rows + row) * feature)
+    for side in (0, CHANNELS * rows):
+        for row in range(side, side + rows):
+            rate, sharpness = row + LOG_RATE * rows, row + LOG_SIGMA * rows
+            store(out, rate, simd.exp(load(out, rate)))
+            store(out, sharpness, simd.exp(0 - load(out, sharpness)))
+
+
+@inlined
+def _run_again(
+    jitters: Jitters, ball: np.ndarray, players: np.ndarray, runs: np.ndarray, margins: np.ndarray
+) -> None:
+    """Fills `margins`, by (player, draw), for these players' runs to the ball at one node."""
+    rows = jitters.errors.shape[2] // WIDTH
+    for run in range(len(players) * rows):
+        player, at = players[run // rows], run * FIELDS
+        motion, row = jitters.players[player], 2 * player * rows + run % rows
+        store(runs, at + X, ball[1] - motion[X] - load(jitters.errors, row))
+        store(runs, at + Y, ball[2] - motion[Y] - load(jitters.errors, row + rows))
+        store(runs, at + VX, simd.full(motion[VX]))
+        store(runs, at + VY, simd.full(motion[VY]))
+    solve_runs(runs, len(players) * rows, jitters.limits, ROUGH)
+    for run in range(len(players) * rows):
+        store(margins, run, ball[0] - load(runs, run * FIELDS + TIME))
+
+
+@inlined
+def _survive(everyone: np.ndarray, exposure: np.ndarray, survival: np.ndarray) -> float:
+    """Takes the integrated hazard across a pair of nodes, and fills in the survival at each.
+
+    Returns the least integrated hazard of any draw.
     """
-    passes, work = len(grid.goes_out), new_sweep(grid)
-    share, close = np.empty((len(sigma), passes)), np.empty((len(sigma), passes))
-    for draw in range(len(sigma)):
-        skills = skills_of(sigma[draw], lam[draw], lead[draw], weights[draw])
-        for i in range(passes):
-            chunks, targets, anyone, gone = sweep(grid, contest, skills, i, DEPTH, work)
-            total = simd.full(0)
-            for c in range(chunks):
-                near = simd.exp(simd.load(distances, grid.first_chunk[i] + c) * -decay[draw])
-                total += near * simd.load(work.targets, c) * simd.load(work.survival, c)
-            share[draw, i] = targets / (anyone + gone)
-            close[draw, i] = simd.total(total) / (anyone + gone)
-    return share, close
+    rows, least = len(exposure) // WIDTH, simd.full(np.inf)
+    for row in range(rows):
+        before, first, second = load(exposure, row), load(everyone, row), load(everyone, rows + row)
+        after = before + first + second
+        store(survival, row, simd.exp(0 - before - 0.5 * first - PARTNER * second))
+        store(survival, rows + row, simd.exp(0.5 * second + PARTNER * first - after))
+        store(exposure, row, after)
+        least = simd.minimum(least, after)
+    return -simd.largest(0 - least)
+
+
+@inlined
+def _usual(values: np.ndarray, row: int) -> float:
+    """The mean of a row of draws, which stands for them all in deciding what to leave out."""
+    return simd.total(load(values, row)) / WIDTH
+
+
+@kernel
+def _integrate(
+    grid: QuadratureGrid,
+    contest: Contest,
+    draws: _Draws,
+    nodes: int,
+    distances: np.ndarray,
+    jitters: Jitters,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """`Shares` with the draws last, and with an axis of `nodes` after the players'."""
+    passes, size, is_jittered = len(grid.goes_out), len(draws.decay), len(jitters.errors) > 0
+    rows, most = size // WIDTH, np.diff(grid.first_tile).max() if len(grid.weights) else 0
+    received = np.zeros((len(contest.players), nodes, size), np.float32)
+    out, discounted = np.zeros((passes, size), np.float32), np.zeros((passes, size), np.float32)
+    factors, exposure = np.empty(2 * CHANNELS * size, np.float32), np.empty(size, np.float32)
+    everyone, survival = np.empty(2 * size, np.float32), np.empty(2 * size, np.float32)
+    total, margins = np.empty(size, np.float32), np.empty((most, size), np.float32)
+    runs = np.empty((most * rows * is_jittered, FIELDS, WIDTH), np.float32)
+    # By a pair's node, the players who matter there and their hazards.
+    players, counts = np.empty((2, most), np.int64), np.empty(2, np.int64)
+    hazards = np.empty((2, most, size), np.float32)
+    lead, scale = draws.groups[:, LEAD].max(), 1 / draws.groups[:, LOG_SIGMA].min()
+    full_depth = JITTER_DEPTH if is_jittered else DEPTH
+    for i in range(passes):
+        exposure[:], total[:] = 0, 0
+        depth, first_player, last_player = full_depth, len(contest.players), -1
+        for pair in range(grid.first_chunk[i] * WIDTH, grid.first_chunk[i + 1] * WIDTH, 2):
+            chunk, first = pair // WIDTH, pair % WIDTH
+            if depth < 0 or grid.weights[chunk, first] == 0:
+                break
+            everyone[:], counts[:] = 0, 0
+            for n in range(2):
+                node, weight = first + n, grid.weights[chunk, first]
+                _apply_terms(contest, draws, chunk, node, factors)
+                ours, theirs = LOG_SIGMA * rows, (CHANNELS + LOG_SIGMA) * rows
+                too_late = -depth * scale / min(_usual(factors, ours), _usual(factors, theirs))
+                ours, theirs = LEAD * rows, (CHANNELS + LEAD) * rows
+                too_late -= lead + max(_usual(factors, ours), _usual(factors, theirs))
+                for tile in range(grid.first_tile[chunk], grid.first_tile[chunk + 1]):
+                    if grid.margins[tile, node] > too_late:
+                        players[n, counts[n]] = grid.tile_player[tile]
+                        margins[counts[n]] = grid.margins[tile, node]
+                        counts[n] += 1
+                if is_jittered:
+                    near = players[n, : counts[n]]
+                    _run_again(jitters, jitters.ball[chunk, node], near, runs, margins)
+                for k in range(counts[n]):
+                    group = contest.players[players[n, k], GROUP] * CHANNELS * rows
+                    side = contest.players[players[n, k], SIDE] * CHANNELS * rows
+                    for row in range(rows):
+                        logit, at = load(margins, k * rows + row), row + LEAD * rows
+                        logit += load(draws.groups, group + at) + load(factors, side + at)
+                        at = row + LOG_SIGMA * rows
+                        logit *= load(draws.groups, group + at) * load(factors, side + at)
+                        at = row + LOG_RATE * rows
+                        hazard = load(draws.groups, group + at) * load(factors, side + at)
+                        hazard *= simd.logistic(logit) * weight
+                        store(hazards, (n * most + k) * rows + row, hazard)
+                        add_to(everyone, n * rows + row, hazard)
+            depth = full_depth - _survive(everyone, exposure, survival)
+            for n in range(2):
+                for k in range(counts[n]):
+                    player = players[n, k]
+                    first_player, last_player = min(first_player, player), max(last_player, player)
+                    place = (player * nodes + (pair + n) * (nodes > 1)) * rows
+                    is_discounted = len(distances) > 0 and contest.players[player, TARGET] == 1
+                    for row in range(rows):
+                        share = load(hazards, (n * most + k) * rows + row)
+                        share *= load(survival, n * rows + row)
+                        add_to(received, place + row, share)
+                        if is_discounted:
+                            exponent = load(draws.decay, row) * -distances[chunk, first + n]
+                            add_to(discounted, i * rows + row, share * simd.exp(exponent))
+            for row in range(2 * rows):
+                add_to(total, row % rows, load(everyone, row) * load(survival, row))
+        for row in range(rows):
+            gone = simd.exp(0 - load(exposure, row)) * (grid.goes_out[i] * (depth >= 0))
+            unit = 1 / (load(total, row) + gone + 1e-30)
+            store(out, i * rows + row, gone * unit)
+            store(discounted, i * rows + row, load(discounted, i * rows + row) * unit)
+            for place in range(first_player * nodes, (last_player + 1) * nodes):
+                store(received, place * rows + row, load(received, place * rows + row) * unit)
+    return received, out, discounted

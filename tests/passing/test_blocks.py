@@ -58,7 +58,10 @@ def test_the_constants_are_those_of_the_bundled_fit():
 
 @pytest.mark.parametrize("fit", STRUCK)
 def test_a_standing_opponent_on_the_line_at_least_halves_a_typed_ground_ball(fit):
-    rng, table = np.random.default_rng(0), random_table(400, seed=1).drop(columns=["time", "vz"])
+    rng, table = (
+        np.random.default_rng(0),
+        random_table(400, seed=1).drop(columns=["frame_age", "vz"]),
+    )
     is_ball = table["role"] == "ball"
     pace = np.hypot(*table.loc[is_ball, ["vx", "vy"]].to_numpy().T) / rng.uniform(2, 35, 400)
     table.loc[is_ball, ["vx", "vy"]] /= pace[:, None]
@@ -77,7 +80,7 @@ def test_a_standing_opponent_on_the_line_at_least_halves_a_typed_ground_ball(fit
 def test_another_opponent_never_helps(fit, typed):
     rng, table = np.random.default_rng(2), random_table(600, seed=3, a_side=4)
     table["intended"] = (table["player"] == "p0").astype(int).where(table["role"] == "teammate")
-    table = table.drop(columns="time") if typed else table
+    table = table.drop(columns="frame_age") if typed else table
     where = rng.uniform(-3, 30, 600), rng.normal(0, 1, 600) * rng.choice([0.3, 2, 10], 600)
     more = with_an_opponent(table, *where, rng.normal(0, 2, (2, 600)))
     change = chance(more, fit) - chance(read_kicks(table), fit)
@@ -87,7 +90,7 @@ def test_another_opponent_never_helps(fit, typed):
 
 @pytest.mark.parametrize("fit", STRUCK)
 def test_the_chances_add_up_and_owe_nothing_to_other_passes(fit):
-    kicks = read_kicks(random_table(200, seed=4, a_side=10).drop(columns="time"))
+    kicks = read_kicks(random_table(200, seed=4, a_side=10).drop(columns="frame_age"))
     s, chances = Situations.of(kicks), typical(fit).chances(kicks)
     assert np.bincount(typical(fit).blocks(s).kick).max() > 2  # some have several blockers
     assert_allclose(np.bincount(s.kick, chances.received[0]) + chances.out[0], 1, atol=1e-5)
@@ -108,7 +111,7 @@ def test_two_blockers_each_get_what_reaches_them():
 def test_what_is_not_blocked():
     free = chance(lane())
     assert chance(lane((2, 0))) < 0.15 * free
-    assert chance(lane((2, 0), time=1.0)) > 0.95 * free  # it was measured beyond him
+    assert chance(lane((2, 0), frame_age=0.0)) > 0.95 * free  # it was measured beyond the opponent
     assert chance(lane((2, 2.5))) > 0.95 * free
     assert chance(lane((-2, 0))) > 0.95 * free
     assert chance(lane((30, 0))) > 0.95 * free  # the team-mate gets it first
@@ -121,7 +124,7 @@ def test_a_searched_kick_faces_a_block_that_tracking_dilutes_and_goes_round_it()
         return Trials(typical("aleague-2024"), situations, np.array([True]))
 
     mate, straight = np.array([0]), np.array([[0, 14.0, 0]])
-    typed, tracked = (trials(**ball).chances(mate, straight) for ball in ({}, {"time": 1.0}))
+    typed, tracked = (trials(**ball).chances(mate, straight) for ball in ({}, {"frame_age": 0.0}))
     assert 2 * typed < tracked < 0.5
     assert trials().chances(mate, best_kicks(trials(), mate)) > 3 * typed
 
@@ -131,24 +134,25 @@ def test_a_block_lowers_the_value():
         return passes.value(lane(*opponents, mate=30, **ball), constants="published")["value"][0]
 
     assert worth() > 0.03
-    assert worth((2, 0)) < 0 < worth((2, 0), time=1.0)
+    assert worth((2, 0)) < 0 < worth((2, 0), frame_age=0.0)
     for constants in ("published", "epl-2017"):
         free, blocked = (passes.value(k, constants=constants) for k in (lane(), lane((2, 0))))
         assert blocked["gain"][0] < min(free["gain"][0], 0)
 
 
-def test_a_fit_to_passes_with_no_time_goes_on_taking_them_as_measured(tmp_path, caplog):
+def test_a_fit_to_passes_with_no_frame_age_goes_on_taking_them_as_measured(tmp_path, caplog):
     timed = with_an_opponent(random_table(40, seed=5), 3, 0, (0, 0))
     timed = with_simulated_results(timed, posterior_at("extended"), np.random.default_rng(0))
-    untimed = replace(timed, passes=timed.passes.assign(time=np.nan))
+    timed.passes["frame_age"] = 0.0
+    untimed = replace(timed, passes=timed.passes.assign(frame_age=np.nan))
     fit, model = bayesfoot.load_fit("aleague-2024").copy(), typical("aleague-2024").model
     measured = passes.predict(timed, fit, position_error=0)["p"]
     assert abs(passes.predict(untimed, fit)["p"] - measured).max() > 0.2
-    assert "40 passes with a result but no `time`" in caplog.text
+    assert "40 passes with a result but no `frame_age`" in caplog.text
     assert not model.own_groups(fit, timed)
     for name, group in model.own_groups(fit, untimed).items():
         fit[name] = group
-    assert "no `time` for 40 passes" in caplog.text
+    assert "no `frame_age` for 40 passes" in caplog.text
     saved = bayesfoot.save_fit(fit, tmp_path / "fit.nc")
     assert_allclose(passes.predict(untimed, saved)["p"], measured, atol=1e-4)
 

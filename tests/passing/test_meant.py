@@ -22,8 +22,8 @@ from bayesfoot.passing.fits import meant_posterior
 from bayesfoot.passing.models.families import pass_model
 from bayesfoot.passing.models.meant.lanes import Lanes
 from bayesfoot.passing.models.meant.logit import fit_logit
-from bayesfoot.passing.models.meant.op import arrival_chances
 from bayesfoot.passing.models.meant.scenes import Scenes
+from bayesfoot.passing.op import arrival_chances
 from bayesfoot.passing.prediction import predictions
 from bayesfoot.passing.situations import contenders
 
@@ -36,7 +36,8 @@ def posterior():
 @pytest.fixture(scope="module")
 def table():
     table = random_frames(60, seed=3)
-    return table.assign(time=table["time"].mask(table["pass"].astype(int) % 3 == 0))
+    table.loc[table["pass"].astype(int) % 3 == 0, ["frame_age", "visible"]] = np.nan  # typed
+    return table
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +84,16 @@ def test_the_gradient(posterior, lanes):
     both = pytensor.function([weights], [total, pt.grad(total, weights)], mode=UNCOMPILED)
     central = [(both(at + h)[0] - both(at - h)[0]) / 4e-3 for h in 2e-3 * np.eye(len(at))]
     np.testing.assert_allclose(both(at)[1], central, rtol=1e-3, atol=2e-3)
+
+
+def test_the_chances_have_no_steps(posterior, lanes):
+    at, weights = posterior.coefficients[0], pt.vector()
+    total = pt.log(arrival_chances(posterior.prepare(lanes).races, weights) + 0.01).sum()
+    both = pytensor.function([weights], [total, pt.grad(total, weights)], mode=UNCOMPILED)
+    line = at + np.outer(np.linspace(-0.2, 0.2, 400), np.random.default_rng(0).normal(size=len(at)))
+    values, slopes = map(np.array, zip(*map(both, line), strict=True))
+    assert np.ptp(values) > 10
+    assert abs(np.diff(values) - (slopes[1:] + slopes[:-1]) @ (line[1] - line[0]) / 2).max() < 0.01
 
 
 def test_nobody_elses_share_is_lost(posterior, lanes):
@@ -133,7 +144,7 @@ def test_an_answer_owes_nothing_to_other_passes_or_to_what_followed(posterior, t
     np.testing.assert_array_equal(predictions(after, posterior).passes["p"], whole)
 
 
-def test_an_uncertain_target_mixes_his_candidates(posterior, table):
+def test_an_uncertain_target_mixes_the_candidates(posterior, table):
     def chance(**shares):
         meant = table.assign(intended=table["player"].map(shares).fillna(0))
         return predictions(bayesfoot.read_kicks(meant), posterior).passes["p"]
@@ -147,7 +158,7 @@ def test_a_share_left_over_is_a_pass_out_of_view_and_owes_nothing_to_the_length(
     def chances(share, end):
         rows = [("ball", None, 0, 0), ("passer", "a", 0, 0), ("teammate", "b", 8, 2)]
         table = pd.DataFrame([*rows, ("opponent", "c", 0, -20)], columns=["role", "player", *"xy"])
-        table = table.assign(match="m", intended=[0, 0, share, 0], end_x=end, end_y=0, time=1)
+        table = table.assign(match="m", intended=[0, 0, share, 0], end_x=end, end_y=0, visible=1)
         return posterior.chances(bayesfoot.read_kicks(table.assign(**{"pass": 1})))
 
     sure, half = chances(1, 8), chances(0.5, 8)

@@ -1,5 +1,7 @@
 """The error in tracked positions widens intervals, and does nothing else."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,20 +9,36 @@ from numpy.testing import assert_allclose
 from scenes import random_kicks, random_table
 
 from bayesfoot import InputError, passes, read_kicks
-from bayesfoot.passing.position_error import jittered
+from bayesfoot.passing.fits import pass_posterior
+from bayesfoot.passing.models.meant.scenes import Scenes
+from bayesfoot.passing.position_error import JITTERS, errors_of
 
 FITS = ["aleague-2024", "spearman-2017", "worldcup-aleague"]
 
 
 def test_a_jitter_has_the_size_asked_for_and_spares_typed_passes():
     table = random_table(2, seed=0)
-    kicks = read_kicks(table.assign(time=table["time"].where(table["pass"] == "0")))
-    moved = jittered(kicks, 0.7, np.random.default_rng(0), copies=500)
-    for name in ("passes", "players"):
-        before, after = (getattr(k, name)[["x", "y"]].to_numpy() for k in (kicks, moved))
-        tracked, typed = np.split(after.reshape(500, -1, 2) - before, 2, axis=1)
-        assert_allclose(tracked.std(axis=0), 0.7, rtol=0.15)
-        assert not typed.any()
+    table["frame_age"] = table["frame_age"].where(table["pass"] == "0")
+    scenes = Scenes.of(read_kicks(table)).take(np.tile([0, 1], JITTERS))
+    moved = scenes.jittered(0.7, np.arange(JITTERS).repeat(2))
+    for place in (lambda s: s.ball, lambda s: s.teammates.place, lambda s: s.opponents.place):
+        errors = place(moved) - place(scenes)
+        assert_allclose([errors[2::2].real.std(axis=0), errors[2::2].imag.std(axis=0)], 0.7, 1e-4)
+        assert not errors[1::2].any()
+        assert not errors[0].any()
+
+
+def test_a_struck_balls_jitters_are_near_those_of_scenes_that_are_really_moved():
+    kicks, posterior = random_kicks(60, seed=5), pass_posterior("aleague-2024")
+    quick, typical = posterior.chances_and_jitters(kicks, 1.0)[1].complete, posterior.mean()
+    slot = kicks.players.groupby("kick").cumcount().to_numpy()  # the passer is first
+    for jitter in range(4):
+        errors = (errors_of(slot) - errors_of(0))[:, jitter]
+        players = kicks.players.copy()
+        players[["x", "y"]] += np.column_stack([errors.real, errors.imag])
+        slow = typical.chances(replace(kicks, players=players)).complete[0]
+        assert abs(quick[jitter] - slow).mean() < 0.005
+    assert abs(slow - quick[0]).mean() > 0.04
 
 
 @pytest.mark.parametrize("fit", FITS)

@@ -9,7 +9,7 @@ from scipy.integrate import cumulative_trapezoid
 from scipy.special import expit
 
 from bayesfoot.data.kicks.reading import read_kicks
-from bayesfoot.passing.models.struck.model import VARIANTS
+from bayesfoot.passing.models.struck.physics import VARIANTS
 from bayesfoot.passing.situations import Situations
 
 SITUATIONS = Situations.of(random_kicks(200, seed=0, a_side=10))
@@ -78,6 +78,14 @@ class TestProperties:
         assert_allclose(np.bincount(SITUATIONS.kick, chances.received[0]) + chances.out[0], 1, 1e-5)
         assert (chances.out.max() > 0.5) == (family == "extended")
 
+    def test_many_draws_at_once_are_each_draw_alone(self, family):
+        sigmas, some = np.linspace(0.25, 0.6, 19), SITUATIONS.take(np.arange(40))
+        alone = [posterior_at(family, sigma=sigma, lam=10 * sigma) for sigma in sigmas]
+        values = {n: np.concatenate([one.values[n] for one in alone]) for n in alone[0].values}
+        each = zip(*(one.chances(some) for one in alone), strict=True)
+        for ours, theirs in zip(replace(alone[0], values=values).chances(some), each, strict=True):
+            assert_allclose(ours, np.concatenate(theirs), atol=1e-3)
+
     def test_mirroring_changes_nothing(self, family):
         mirrored = replace(
             SITUATIONS,
@@ -108,5 +116,7 @@ class TestProperties:
 
     def test_shares_along_the_course_add_up_to_the_shares(self, family):
         posterior, one = posterior_at(family), SITUATIONS.take(np.array([5]))
+        twice = {name: draws.repeat(2, axis=0) for name, draws in posterior.values.items()}
+        posterior = replace(posterior, values=twice)  # a single draw has a kernel of its own
         along = posterior.chances_by_node(one)[1].sum(axis=2) + posterior.strays(one)[1]
         assert_allclose(along, posterior.chances(one).received, atol=1e-6)

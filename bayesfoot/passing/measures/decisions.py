@@ -20,7 +20,6 @@ from bayesfoot.passing.measures.rating import (
     Models,
     RatedOptions,
     interval_draws,
-    is_struck,
 )
 from bayesfoot.passing.measures.value.model import DEFAULT_CONSTANTS, Constants
 from bayesfoot.passing.measures.value.stakes import struck_stakes
@@ -28,7 +27,7 @@ from bayesfoot.passing.models.meant.launches import Launches
 from bayesfoot.passing.models.meant.scenes import Scenes
 from bayesfoot.passing.models.protocol import in_batches
 from bayesfoot.passing.position_error import POSITION_ERROR
-from bayesfoot.passing.situations import Situations, contenders
+from bayesfoot.passing.situations import Situations, contenders, is_struck
 
 JUDGEMENTS = ["target", "best_target", "chosen", "best"]
 JUDGEMENTS += ["regret", "regret_low", "regret_high", "execution", "p_chosen", "p_best"]

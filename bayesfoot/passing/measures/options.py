@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import stdtrit
 
 from bayesfoot.batch import Season
 from bayesfoot.data.kicks.reading import Kicks, KickSources
@@ -21,7 +21,6 @@ from bayesfoot.passing.measures.rating import (
     Models,
     RatedOptions,
     interval_draws,
-    is_struck,
 )
 from bayesfoot.passing.measures.search import Trials, best_kicks
 from bayesfoot.passing.measures.value.model import DEFAULT_CONSTANTS, Constants
@@ -33,7 +32,7 @@ from bayesfoot.passing.models.protocol import in_batches
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
 from bayesfoot.passing.offside import offside
 from bayesfoot.passing.position_error import POSITION_ERROR
-from bayesfoot.passing.situations import TEAMMATE, Situations, contenders
+from bayesfoot.passing.situations import TEAMMATE, Situations, contenders, is_struck
 
 DRAWS = 100
 SEARCHED_AT_ONCE = 8  # passes, each with some thousand trials
@@ -44,7 +43,7 @@ COLUMNS += ["value_typical_low", "value_typical_high", "p_typical_low", "p_typic
 COLUMNS += ["p_choice", "tried"]
 # Equally likely errors in (direction, pace), in units of their scales.
 _ERRORS = np.stack(
-    np.meshgrid(*(stats.t.ppf((np.arange(n) + 0.5) / n, TAILS) for n in (7, 3)))
+    np.meshgrid(*(stdtrit(TAILS, (np.arange(n) + 0.5) / n) for n in (7, 3)))
 ).reshape(2, -1)
 
 

@@ -18,13 +18,14 @@ from bayesfoot.passing.measures.value.stakes import lane_stakes
 from bayesfoot.passing.models.meant.lanes import Lanes
 from bayesfoot.passing.models.meant.posterior import MeantPosterior
 from bayesfoot.passing.models.meant.scenes import Scenes
+from bayesfoot.passing.models.protocol import DRAWS
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
 from bayesfoot.passing.offside import offside
 from bayesfoot.passing.position_error import (
     JITTERS,
     POSITION_ERROR,
     check_position_error,
-    jittered,
+    noise,
     widened,
 )
 
@@ -53,12 +54,6 @@ class Models(NamedTuple):
         struck, meant = struck_and_meant(fit)
         posteriors = struck_posterior(struck, seed), meant_posterior(meant)
         return cls(*posteriors, state_value(constants), position_error)
-
-
-def is_struck(kicks: Kicks) -> np.ndarray:
-    """`Kicks.are_struck` for each pass."""
-    unknown = np.bincount(kicks.players["kick"], kicks.players["vx"].isna(), len(kicks))
-    return kicks.passes["vx"].notna().to_numpy() & (unknown == 0)
 
 
 @dataclass(frozen=True)
@@ -110,14 +105,7 @@ def interval_draws(
     lanes = options.lanes.take(wanted)
     if not models.position_error or lanes.scenes.is_typed.all():
         return p, value
-    typical, rng = models.meant.mean(), np.random.default_rng(0)
-    scenes = Scenes.of(jittered(kicks, models.position_error, rng, JITTERS))
-    copies = (lanes.kick + len(kicks) * np.arange(JITTERS)[:, None]).ravel()
-    moved = Lanes(copies, np.tile(lanes.slot, JITTERS), scenes.take(copies))
-    moved_p, moved_value = (
-        x.reshape(JITTERS, -1) for x in _rated(moved, typical, models.state_value)
-    )
-    p = widened(p, np.vstack([typical.arrives(typical.prepare(lanes)), moved_p]))
-    mix = rng.normal(size=(len(p), JITTERS)) / np.sqrt(JITTERS - 1)
-    shifts = (mix - mix.mean(axis=0)) @ (moved_value - moved_value.mean(axis=0))
-    return p, value[np.arange(len(p)) % len(value)] + shifts
+    moved = _rated(lanes.jittered(models.position_error), models.meant.mean(), models.state_value)
+    moved_p, moved_value = (x.reshape(JITTERS, -1) for x in moved)
+    p, value = (x[np.arange(DRAWS) % len(x)] for x in (p, value))
+    return widened(p, moved_p), value + noise(moved_value, DRAWS)

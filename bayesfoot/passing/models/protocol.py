@@ -3,19 +3,21 @@
 Nothing here imports PyMC, which predicting from a saved fit does without.
 """
 
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from scipy import sparse
+from threadpoolctl import ThreadpoolController
 
+from bayesfoot.batch import THREADS
 from bayesfoot.data.kicks.reading import Kicks, KickSources
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.spec import ModelSpec, load_spec
@@ -25,16 +27,11 @@ if TYPE_CHECKING:
     import pymc as pm
 
 DRAWS = 500
-BATCH = 128  # passes; with all their players' draws, about 5 MB
-# A worker that is one of many on its machine sets this to 1.
-THREADS = ContextVar("threads", default=os.cpu_count() or 1)
+BATCH = 384  # passes; with all their players' draws, about 16 MB
 
 
 class Chances(NamedTuple):
-    """By draw. In each pass, the players' chances and that of going out add up to 1.
-
-    Where draws are dear, `received` and `out` may have fewer of them, or only their mean.
-    """
+    """By draw. In each pass, the players' chances and that of going out add up to 1."""
 
     received: np.ndarray  # (draws, players), in the order of `contenders`
     out: np.ndarray  # (draws, passes)
@@ -52,6 +49,9 @@ class PassPosterior(Protocol):
 
     def chances(self, kicks: Kicks) -> Chances:
         """It is given `BATCH` passes at a time, on several threads."""
+
+    def chances_and_jitters(self, kicks: Kicks, metres: float) -> tuple[Chances, Chances]:
+        """`chances`, and those at the posterior mean under each jitter of the tracked positions."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class PassModel(ABC):
     def posterior_of(self, fit: xr.DataTree, seed: int | None = None) -> PassPosterior:
         """Without a seed, its draws are the same each time."""
         rng = np.random.default_rng(fit.attrs["seed"] if seed is None else seed)
-        return self.posterior(flat_draws(fit, DRAWS), rng)
+        return self.posterior(exactly(flat_draws(fit, DRAWS), DRAWS), rng)
 
     def refits(
         self, kicks: Kicks, folds: np.ndarray, rng: np.random.Generator
@@ -116,6 +116,17 @@ class PassModel(ABC):
         """Groupings of the passes, in which completions are checked. None may use the outcome."""
 
 
+def exactly(draws: Mapping[str, np.ndarray], count: int) -> dict[str, np.ndarray]:
+    """Repeats the draws of a short fit, so that every fit's answers have as many."""
+    return {name: values[np.arange(count) % len(values)] for name, values in draws.items()}
+
+
+def summed(values: np.ndarray, into: np.ndarray, weights: Any = 1) -> np.ndarray:
+    """Adds each column of `values`, times its weight, to the column that `into` names."""
+    weights = np.broadcast_to(weights, len(into)).astype(np.float32)
+    return (sparse.csr_array((weights, (into, np.arange(len(into))))) @ values.T).T
+
+
 def in_metres(metres: np.ndarray, *edges: float) -> pd.Categorical:
     """A grouping for `PassModel.measures`."""
     between = [f"{low:g} to {high:g} m" for low, high in pairwise(edges)]
@@ -123,11 +134,15 @@ def in_metres(metres: np.ndarray, *edges: float) -> pd.Categorical:
     return pd.cut(metres, [-np.inf, *edges, np.inf], labels=labels)
 
 
+_libraries = cache(ThreadpoolController)
+
+
 def in_batches[T](work: Callable[[np.ndarray], T], passes: int, size: int = BATCH) -> Iterator[T]:
-    """`work` on each batch of pass numbers, in order, on every core."""
+    """`work` on each batch of pass numbers, in order, on the cores that `THREADS` allows."""
     batches = np.array_split(np.arange(passes), -(-passes // size))
     pool = ThreadPoolExecutor(THREADS.get())
     try:
-        yield from pool.map(work, batches)
+        with _libraries().limit(limits=1):  # or BLAS would spin threads of its own in each
+            yield from pool.map(work, batches)
     finally:
         pool.shutdown(cancel_futures=True)  # so that Ctrl-C doesn't wait for the whole queue

@@ -10,10 +10,11 @@ from bayesfoot.data.kicks.columns import KEY
 from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource
-from bayesfoot.passing.fits import fit_for, pass_posterior
-from bayesfoot.passing.models.families import model_for
+from bayesfoot.inference.storage import spec_of
+from bayesfoot.passing.fits import fits_for, pass_posterior
+from bayesfoot.passing.models.families import model_for, pass_model
 from bayesfoot.passing.models.protocol import PassModel
-from bayesfoot.passing.prediction import Predictions, predictions
+from bayesfoot.passing.prediction import Predictions, in_order, predictions
 from bayesfoot.passing.scoring.held_out import folds_of, held_out_predictions
 from bayesfoot.passing.scoring.record import seen_matches
 from bayesfoot.passing.scoring.scorecard import IN_SAMPLE, MIXED, Scorecard, scorecard
@@ -105,11 +106,14 @@ def evaluate(
     given = read_kicks(kicks)
     if held_out:
         return _held_out(given, model_for(given, model, meant), paper_filter, seed or 0)
-    found = fit_for(given, fit, meant)
-    posterior = pass_posterior(found, seed)
-    judged = posterior.model.select(given, bool(paper_filter))
-    predicted = predictions(judged, posterior)
-    card = scorecard(judged, predicted, found.attrs["model"], seen=seen_matches(found, given))
+    # Of two models, the last is `meant`, which also takes the passes that name no receiver.
+    chooser = pass_model(spec_of(fits_for(given, fit, meant)[-1][1]))
+    judged = chooser.select(given, bool(paper_filter))
+    fits = fits_for(judged, fit, meant)
+    parts = [(rows, predictions(judged.take(rows), pass_posterior(f, seed))) for rows, f in fits]
+    names = " and ".join(found.attrs["model"] for _, found in fits)
+    seen = [match for _, found in fits for match in seen_matches(found, given)]
+    card = scorecard(judged, in_order(judged, parts), names, seen=seen)
     if (basis := card.overall["basis"]) in (IN_SAMPLE, MIXED):
         log.warning(
             f"These scores are {basis}: the fit was made from matches with the same names or "

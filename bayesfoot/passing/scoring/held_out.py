@@ -8,8 +8,7 @@ import pandas as pd
 from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.errors import InputError
 from bayesfoot.passing.models.protocol import PassModel
-from bayesfoot.passing.prediction import Predictions, predictions
-from bayesfoot.passing.situations import contenders
+from bayesfoot.passing.prediction import Predictions, in_order, predictions
 from bayesfoot.text import counted
 
 log = logging.getLogger(__name__)
@@ -28,10 +27,6 @@ def held_out_predictions(kicks: Kicks, model: PassModel, seed: int = 0) -> Predi
     if not folds.any():
         raise InputError(f"{kicks.source}: holding matches out needs at least two of them.")
     log.info(f"Refitting {counted(folds.max() + 1, 'time')}, with matches held out in turn")
-    player_folds = folds[contenders(kicks)["kick"]]
-    passes, players = [], []
-    for fold, posterior in enumerate(model.refits(kicks, folds, rng)):
-        predicted = predictions(kicks.take(folds == fold), posterior)
-        passes.append(predicted.passes.set_axis(np.flatnonzero(folds == fold)))
-        players.append(predicted.players.set_axis(np.flatnonzero(player_folds == fold)))
-    return Predictions(pd.concat(passes).sort_index(), pd.concat(players).sort_index())
+    held = (np.flatnonzero(folds == fold) for fold in range(folds.max() + 1))
+    pairs = zip(held, model.refits(kicks, folds, rng), strict=True)
+    return in_order(kicks, ((rows, predictions(kicks.take(rows), fit)) for rows, fit in pairs))

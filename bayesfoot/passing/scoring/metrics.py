@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 SUREST = 1e-6  # the integrator rounds smaller chances to 0, whose logarithm would be infinite
 CALIBRATION_BINS = 10
@@ -26,7 +25,7 @@ def auc(p: np.ndarray, happened: np.ndarray) -> float:
     successes, failures = happened.sum(), (~happened).sum()
     if not successes or not failures:
         return np.nan
-    wins = rankdata(p)[happened].sum() - successes * (successes + 1) / 2
+    wins = pd.Series(p).rank()[happened].sum() - successes * (successes + 1) / 2
     return float(wins / successes / failures)
 
 

@@ -1,4 +1,4 @@
-"""The picture of one pass: the pitch, each likely receiver's interval, and where he gets it.
+"""The picture of one pass: the pitch, each likely receiver's interval, and where each gets it.
 
 A struck ball has the paper's Figure 4, and a pass as meant has its lanes.
 """
@@ -24,9 +24,9 @@ from bayesfoot.passing.models.meant.posterior import MeantPosterior
 from bayesfoot.passing.models.meant.scenes import Scenes
 from bayesfoot.passing.models.protocol import PassPosterior
 from bayesfoot.passing.models.struck.reception_profile import ReceptionProfile, reception_profile
-from bayesfoot.passing.position_error import POSITION_ERROR, with_position_error
-from bayesfoot.passing.prediction import predictions, with_offside
-from bayesfoot.passing.situations import contenders
+from bayesfoot.passing.position_error import POSITION_ERROR
+from bayesfoot.passing.prediction import all_draws, predictions_from, with_offside
+from bayesfoot.passing.situations import contenders, is_typed
 from bayesfoot.reporting.figures import pitch, style
 from bayesfoot.reporting.figures.style import BLUE, GREY, INK, ORANGE, band, short_name, styled
 from bayesfoot.text import printable
@@ -110,9 +110,9 @@ def plot_pass(
 
 
 def _answer(kick: Kicks, posterior: PassPosterior, interval: float, error: float) -> Answer:
-    passes, players = with_offside(kick, predictions(kick, posterior, interval, error))
-    out = with_position_error(posterior.chances(kick), kick, posterior, error).out
-    whole = passes.assign(**estimate("out", out, interval) | {"out": passes["p_out"]}).iloc[0]
+    chances = all_draws(kick, posterior, error)
+    passes, players = with_offside(kick, predictions_from(kick, chances, interval))
+    whole = passes.assign(**estimate("out", chances.out, interval)).iloc[0]
     players = contenders(kick).join(players[["p", "p_low", "p_high", "offside"]])
     return Answer(kick, whole, players, _likely_receivers(players))
 
@@ -190,10 +190,10 @@ def _words(figure: Figure, answer: Answer, fit: dict, level: str, error: float, 
     if players["vx"].notna().any():
         key = f"A player's arrow is {pitch.ARROW_SECONDS:g} s of running. {key}"
     notes = f"Intervals are {level} posterior intervals."
-    if error and answer.kick.passes["time"].notna().all():
+    if error and not is_typed(answer.kick).any():
         notes += f" The headline and the bars also allow for {error:g} m of error in the positions."
     if _unseen(players).any():
-        notes += " A dashed ring: out of view, so his place is an estimate."
+        notes += " A dashed ring: out of view, so the place is an estimate."
     if players["offside"].any():
         notes += " A flag: offside."
     figure.text(0.012, 0.953, headline, fontsize=15, weight="bold")
@@ -251,7 +251,7 @@ def _targets(ax: Axes, targets: pd.DataFrame) -> None:
     rows = np.arange(len(targets))
     ax.barh(rows, targets["share"], height=0.3, color=list(targets["colour"]))
     for y, share, arrives in zip(rows, targets["share"], targets["arrives"], strict=True):
-        text = f"a pass to him arrives {_percent(arrives)} of the time"
+        text = f"such a pass arrives {_percent(arrives)} of the time"
         ax.text(0.01, y - 0.2, f"{_percent(share)}; {text}" if share < 1 else text, size=8.5)
     _by_player(ax, "Whom it is meant for", _labels(targets))
 

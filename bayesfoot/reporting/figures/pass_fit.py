@@ -6,18 +6,15 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, PercentFormatter
+from scipy.special import expit
 from scipy.stats import beta
 
 from bayesfoot.data.kicks.columns import POSITIONS
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, tails
 from bayesfoot.passing.fits import PUBLISHED
-from bayesfoot.passing.models.struck.parameters import (
-    chance_to_control,
-    chance_to_intercept,
-    skills_by_side,
-)
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
 from bayesfoot.passing.scoring.scorecard import Scorecard
+from bayesfoot.physics.reception import LOGISTIC_SCALE
 from bayesfoot.reporting.figures import style
 from bayesfoot.reporting.figures.style import BLUE, GREY, INK, ORANGE, band, short_name, styled
 from bayesfoot.text import counted, printable
@@ -26,14 +23,24 @@ SIDE_COLOURS = (BLUE, ORANGE)
 MOST_NAMED_MATCHES = 12
 
 
+def _skills_by_side(posterior: StruckPosterior) -> dict[str, dict[str, np.ndarray]]:
+    """Draws of `sigma`, `lam` and `lead`, before any term acts on them, for each side modelled."""
+    sigma, lam, lead, _ = posterior.skills()
+    sides = ["team-mates", "opponents"] if posterior.model.variant.sides_differ else ["everybody"]
+    return {
+        side: {"sigma": sigma[:, i], "lam": lam[:, i], "lead": lead[:, i]}
+        for i, side in enumerate(sides)
+    }
+
+
 @styled
 def plot_joint(posterior: StruckPosterior) -> Figure:
     """Draws of σ and λ, in a typical match and in new ones, beside the published values."""
     figure = Figure(figsize=(10, 4.2))
     ax = figure.subplots()
     no_effects = {n: 0 * x for n, x in posterior.values.items() if n.startswith("match_effect")}
-    typical = skills_by_side(StruckPosterior(posterior.model, {**posterior.values, **no_effects}))
-    for (side, new), colour in zip(skills_by_side(posterior).items(), SIDE_COLOURS, strict=False):
+    typical = _skills_by_side(StruckPosterior(posterior.model, {**posterior.values, **no_effects}))
+    for (side, new), colour in zip(_skills_by_side(posterior).items(), SIDE_COLOURS, strict=False):
         for draws, alpha, match in ((new, 0.18, "new"), (typical[side], 0.75, "typical")):
             label = f"{side}, in a {match} match"
             ax.scatter(draws["sigma"], draws["lam"], 9, colour, alpha=alpha, lw=0, label=label)
@@ -57,14 +64,15 @@ def plot_components(posterior: StruckPosterior, interval: float = DEFAULT_INTERV
     figure = Figure(figsize=(10, 3.5))
     reach, control = figure.subplots(1, 2, sharey=True)
     spare, spent = np.linspace(-1.5, 1.5, 121), np.linspace(0, 1.5, 121)
-    for (side, x), colour in zip(skills_by_side(posterior).items(), SIDE_COLOURS, strict=False):
-        band(reach, spare, chance_to_intercept(spare, x["sigma"], x["lead"]), interval, colour)
-        band(control, spent, chance_to_control(spent, x["lam"]), interval, colour, side)
+    for (side, x), colour in zip(_skills_by_side(posterior).items(), SIDE_COLOURS, strict=False):
+        sigma, lam, lead = (x[name][:, None] for name in ("sigma", "lam", "lead"))
+        band(reach, spare, expit((spare + lead) / sigma / LOGISTIC_SCALE), interval, colour)
+        band(control, spent, -np.expm1(-lam * spent), interval, colour, side)
     published = {"color": INK, "linestyle": "--", "linewidth": 0.9, "label": "published"}
-    reach.plot(spare, chance_to_intercept(spare, PUBLISHED["sigma"][0], 0), **published)
-    control.plot(spent, chance_to_control(spent, PUBLISHED["lam"][0]), **published)
-    reach.set(title="Is he there?", xlabel="Time to spare, T − τ (s)", ylabel="Probability")
-    control.set(title="Has he controlled it?", xlabel="Time at the ball (s)", ylim=(0, 1.02))
+    reach.plot(spare, expit(spare / PUBLISHED["sigma"][0] / LOGISTIC_SCALE), **published)
+    control.plot(spent, -np.expm1(-PUBLISHED["lam"][0] * spent), **published)
+    reach.set(title="Is the player there?", xlabel="Time to spare, T − τ (s)", ylabel="Probability")
+    control.set(title="Is the ball under control?", xlabel="Time at the ball (s)", ylim=(0, 1.02))
     control.legend(loc="lower right")
     for ax in (reach, control):
         ax.yaxis.set_major_formatter(PercentFormatter(1))

@@ -11,7 +11,7 @@ from bayesfoot.passing.measures.value.model import BallState, StateValue, lawful
 from bayesfoot.passing.models.meant.lanes import Lanes
 from bayesfoot.passing.models.meant.posterior import Fates, MeantPosterior
 from bayesfoot.passing.models.meant.scenes import NOWHERE, Scenes
-from bayesfoot.passing.models.meant.unseen import meant_lanes
+from bayesfoot.passing.models.meant.targets import meant_lanes
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
 from bayesfoot.passing.situations import TEAMMATE, Situations
 from bayesfoot.physics.reception import TARGET, closeness

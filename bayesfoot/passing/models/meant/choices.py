@@ -1,7 +1,8 @@
 """Three questions that follow the race, each a conditional logit on what the race found.
 
-Whom is a pass meant for? If it arrives, does he get it, or another team-mate? If it is lost, which
-opponent gets it, or does it go out? They are fitted after the race, so that they can't bend it.
+Whom is a pass meant for? If it arrives, does the target get it, or another team-mate? If it is
+lost, which opponent gets it, or does it go out? They are fitted after the race, so that they can't
+bend it.
 """
 
 from collections.abc import Mapping
@@ -38,7 +39,7 @@ def whom_it_is_for(lanes: Lanes, arrives: np.ndarray, offside: np.ndarray, passe
     opponents = lanes.along(s.opponents.place)
     in_the_way = np.where(abs(opponents) < lanes.length[:, None], abs(np.angle(opponents)), np.pi)
     gap = in_the_way.min(axis=1)
-    his_velocity = lanes.of_target(s.teammates.velocity)
+    target_velocity = lanes.of_target(s.teammates.velocity)
     by_option = {
         "log-odds of arriving": ease,
         "log chance of arriving": np.log(arrives.clip(1e-3)),
@@ -48,8 +49,8 @@ def whom_it_is_for(lanes: Lanes, arrives: np.ndarray, offside: np.ndarray, passe
         "log length, over 30 m": (length - 0.7).clip(0),
         "forward": forward,
         "forward or back, not square": forward**2,
-        "far ahead of his team": lanes.advance.clip(0) ** 2,
-        "ahead of his team": lanes.advance,
+        "far ahead of the team": lanes.advance.clip(0) ** 2,
+        "ahead of the team": lanes.advance,
         "near their goal": lanes.goalmouth,
         "a cross": lanes.crossing,
         "near a line": lanes.near_line,
@@ -66,7 +67,7 @@ def whom_it_is_for(lanes: Lanes, arrives: np.ndarray, offside: np.ndarray, passe
         "log length, from deep": length * (s.ball.real < 17 - s.corner_flag.real),
         "log length, from a corner": length * s.is_corner,
         "the way the passer runs": (s.passer_velocity * lanes.heading.conj()).real / 5,
-        "the receiver's speed": abs(his_velocity) / 5,
+        "the receiver's speed": abs(target_velocity) / 5,
     }
     is_there = np.zeros((passes, s.teammates.row.shape[1]), bool)
     is_there[lanes.kick, lanes.slot] = True
@@ -99,7 +100,7 @@ def who_wins_it(lanes: Lanes, interceptions: np.ndarray, arrives: np.ndarray) ->
     from_lane = abs(places - lanes.nearest(places))
     now = lanes.along(opponents.place)
     between = (now.real > 0) & (now.real < lanes.length[:, None])
-    # A player who can't find a team-mate still keeps the ball away from his own goal.
+    # A player who can't find a team-mate still keeps the ball away from the side's own goal.
     in_goalmouth = np.exp(-((abs(places + s.corner_flag.real[:, None]) / 12) ** 2))
     of_opponents = {
         "log share of the race": np.log(interceptions / lost + 0.02),

@@ -8,9 +8,11 @@ from scipy.special import expit
 
 from bayesfoot.data.kicks.directions import TEAMMATES
 from bayesfoot.passing.models.meant.scenes import Scenes
+from bayesfoot.passing.position_error import JITTERS
 
 USUAL_LENGTH = 15.0  # m; the parameters are those of a pass this long
 _SHORTEST = 1.5  # m
+_LINE_MARGIN = 2.0  # m; tracking often puts a player who is on the pitch this far off it
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,12 @@ class Lanes:
     def take(self, options: np.ndarray) -> "Lanes":
         return Lanes(self.kick[options], self.slot[options], self.scenes.take(options))
 
+    def jittered(self, metres: float) -> "Lanes":
+        """All the lanes under the first jitter of the positions, then the second, and so on."""
+        many = self.take(np.tile(np.arange(len(self)), JITTERS))
+        jitter = np.arange(JITTERS).repeat(len(self))
+        return Lanes(many.kick, many.slot, many.scenes.jittered(metres, jitter))
+
     def of_target(self, by_slot: np.ndarray) -> np.ndarray:
         return by_slot[np.arange(len(self)), self.slot]
 
@@ -51,14 +59,30 @@ class Lanes:
         return np.minimum(0.1 + 0.04 * apart, 2.0)
 
     @cached_property
+    def ahead(self) -> np.ndarray:
+        """Where the target is going."""
+        mates = self.scenes.teammates
+        return self.of_target(mates.place) + self.of_target(mates.velocity) * self.lead
+
+    @cached_property
+    def off_pitch(self) -> np.ndarray:
+        """The metres by which the target is surely beyond a line, and isn't coming back."""
+        now, margin = self.of_target(self.scenes.teammates.place), ~self.scenes.is_typed
+        inside = np.maximum(self.inside(now), self.inside(self.ahead)) + _LINE_MARGIN * margin
+        return (-inside).clip(0)
+
+    @cached_property
     def aim(self) -> np.ndarray:
-        mates, inside = self.scenes.teammates, self.scenes.corner_flag - (0.5 + 0.5j)
-        ahead = self.of_target(mates.place) + self.of_target(mates.velocity) * self.lead
-        x, y = (
-            ahead.real.clip(-inside.real, inside.real),
-            ahead.imag.clip(-inside.imag, inside.imag),
-        )
+        """The ball is aimed ahead of the target but inside the lines, unless the target isn't."""
+        limit = self.scenes.corner_flag + (self.off_pitch - 0.5) * (1 + 1j)
+        x, y = self.ahead.real, self.ahead.imag
+        x, y = x.clip(-limit.real, limit.real), y.clip(-limit.imag, limit.imag)
         return (x + 1j * y).astype("complex64")
+
+    def inside(self, places: np.ndarray) -> np.ndarray:
+        """The metres from places, by option, to the nearest line; negative beyond one."""
+        flag = self.scenes.corner_flag
+        return np.minimum(flag.real - abs(places.T.real), flag.imag - abs(places.T.imag)).T
 
     @cached_property
     def length(self) -> np.ndarray:
@@ -93,7 +117,7 @@ class Lanes:
 
     @cached_property
     def advance(self) -> np.ndarray:
-        """How far the target is ahead of his team, in units of 20 m.
+        """How far the target is ahead of the team, in units of 20 m.
 
         A team-mate who isn't in the frame is put where such a one usually is, given the ball.
         The goalkeeper is 32 m behind the rest. These are least squares on the World Cup's frames.
@@ -134,9 +158,7 @@ class Lanes:
     @cached_property
     def near_line(self) -> np.ndarray:
         """1 for an aim on a touchline or a goal line, and 0.37 for one 4 m inside."""
-        flag = self.scenes.corner_flag
-        room = np.minimum(flag.real - abs(self.aim.real), flag.imag - abs(self.aim.imag))
-        return np.exp(-room / 4)
+        return np.exp(-self.inside(self.aim) / 4)
 
     @cached_property
     def way_out(self) -> np.ndarray:

@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import stats
 from scipy.special import log_expit
 
 from bayesfoot.data.kicks.reading import Kicks
@@ -60,10 +59,11 @@ class UsualKick(NamedTuple):
         return cls(*(part @ coefficients for part in cls.features(table, is_lofted)))
 
     def log_density(self, launches: Launches) -> np.ndarray:
-        """0 for a kick that wasn't measured."""
+        """The log-density of each launch, but for a constant; 0 for one that wasn't measured."""
         density = log_expit(np.where(launches.is_lofted, 1, -1) * self.log_odds_of_loft)
-        density += stats.t.logpdf(
-            np.log(launches.speed), TAILS, self.log_pace, np.exp(self.log_pace_error)
-        )
-        density += stats.t.logpdf(launches.angle, TAILS, 0, np.exp(self.log_aim_error))
+        pace_error = np.log(launches.speed) - self.log_pace
+        errors = (pace_error, self.log_pace_error), (launches.angle, self.log_aim_error)
+        for error, log_scale in errors:
+            squares = (error / np.exp(log_scale)) ** 2
+            density -= log_scale + (TAILS + 1) / 2 * np.log1p(squares / TAILS)
         return np.nan_to_num(density)

@@ -10,9 +10,9 @@ from bayesfoot.inference.sampling import top_level
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.passing.models.meant.lanes import Lanes
 from bayesfoot.passing.models.meant.launches import TAILS, Launches, UsualKick
-from bayesfoot.passing.models.meant.op import arrival_chances
 from bayesfoot.passing.models.meant.races import prepare
-from bayesfoot.passing.models.meant.terms import coefficients
+from bayesfoot.passing.models.meant.terms import coefficients, with_second_balls
+from bayesfoot.passing.op import arrival_chances
 
 _SURE = 1 - 1e-6  # the kernel's float32 may round a chance up to 1
 
@@ -20,6 +20,7 @@ _SURE = 1 - 1e-6  # the kernel's float32 may round a chance up to 1
 def build_model(kicks: Kicks, lanes: Lanes, shares: np.ndarray, spec: ModelSpec) -> pm.Model:
     """`shares` is, for each of the `lanes`, the chance that its pass was meant to go down it."""
     prepared, launches = prepare(lanes, spec.constants), Launches.of(kicks, lanes)
+    is_tracked = np.bincount(lanes.kick, prepared.is_tracked, len(kicks)) > 0
     with pm.Model(coords={"pass": range(len(kicks))}) as model:
         values = {name: top_level(spec, name) for name in spec.priors}
         weights = coefficients(values, pt)
@@ -28,7 +29,7 @@ def build_model(kicks: Kicks, lanes: Lanes, shares: np.ndarray, spec: ModelSpec)
             _data("share", shares * _SURE) * won
         )
         complete = (kicks.passes["outcome"] == "complete").to_numpy()
-        p = won + (1 - won) * values["second_ball"]
+        p = with_second_balls(won, values, _data("tracked", is_tracked), pt)
         pm.Bernoulli("complete", p, observed=_data("complete", complete.astype(int)), dims="pass")
 
         # Where the kick was measured and its target is known, it shows how players strike it.

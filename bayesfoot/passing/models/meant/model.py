@@ -17,10 +17,9 @@ from bayesfoot.passing.models.meant.lanes import Lanes
 from bayesfoot.passing.models.meant.logit import fit_logit
 from bayesfoot.passing.models.meant.posterior import MeantPosterior
 from bayesfoot.passing.models.meant.scenes import Scenes
-from bayesfoot.passing.models.meant.targets import inferred_targets, stated_targets
+from bayesfoot.passing.models.meant.targets import inferred_targets, meant_lanes, stated_targets
 from bayesfoot.passing.models.meant.terms import TERMS, coefficients
-from bayesfoot.passing.models.meant.unseen import meant_lanes
-from bayesfoot.passing.models.protocol import PassModel, in_batches, in_metres
+from bayesfoot.passing.models.protocol import PassModel, exactly, in_batches, in_metres
 from bayesfoot.passing.situations import contenders
 from bayesfoot.text import counted
 
@@ -29,7 +28,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-DRAWS = 200
+DRAWS = 250  # half of a struck ball's, so that a table with both repeats each of these once
 _BATCH = 1024  # passes
 _REACH_OF_CHOICE = 10.0  # m: before a fit, a target's chance falls by e in each such length
 
@@ -50,8 +49,9 @@ class MeantModel(PassModel):
         **{name: (term.unit, term.meaning) for name, term in TERMS.items()},
         "second_ball": (
             "",
-            "the chance that a ball which he doesn't win still falls to a team-mate",
+            "the chance that a ball which the target doesn't win still falls to a team-mate",
         ),
+        "second_ball_tracked": ("", "added to its log-odds, where velocities are known"),
     }
 
     def select(self, kicks: KickSources, paper_filter: bool | None = None) -> Kicks:
@@ -79,7 +79,7 @@ class MeantModel(PassModel):
         return MeantPosterior(self, {name: draws[name] for name in self.spec.priors}, {})
 
     def posterior_of(self, fit: xr.DataTree, seed: int | None = None) -> MeantPosterior:
-        values = flat_draws(fit, DRAWS, variables=list(self.spec.priors))
+        values = exactly(flat_draws(fit, DRAWS, variables=list(self.spec.priors)), DRAWS)
         return MeantPosterior(self, values, _weights(fit["choices"].to_dataset()))
 
     def refits(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -14,15 +14,12 @@ from bayesfoot.passing.models.meant.lanes import Lanes
 from bayesfoot.passing.models.meant.launches import UsualKick
 from bayesfoot.passing.models.meant.races import PreparedLanes, prepare
 from bayesfoot.passing.models.meant.scenes import Scenes
-from bayesfoot.passing.models.meant.targets import inferred_targets, stated_targets
-from bayesfoot.passing.models.meant.terms import coefficients, features
-from bayesfoot.passing.models.meant.unseen import meant_lanes
-from bayesfoot.passing.models.protocol import Chances
+from bayesfoot.passing.models.meant.targets import inferred_targets, meant_lanes, stated_targets
+from bayesfoot.passing.models.meant.terms import coefficients, features, with_second_balls
+from bayesfoot.passing.models.protocol import Chances, PassModel
 from bayesfoot.passing.offside import offside
+from bayesfoot.passing.position_error import JITTERS
 from bayesfoot.passing.situations import contenders
-
-if TYPE_CHECKING:
-    from bayesfoot.passing.models.meant.model import MeantModel
 
 _GRAVITY = 9.8
 
@@ -41,7 +38,7 @@ class Fates(NamedTuple):
 class MeantPosterior:
     """`values` have a first axis of draws, and `weights` are those of each of `choices`."""
 
-    model: "MeantModel"
+    model: PassModel
     values: Mapping[str, np.ndarray]
     weights: Mapping[str, np.ndarray]
 
@@ -60,7 +57,7 @@ class MeantPosterior:
     def arrives(self, prepared: PreparedLanes) -> np.ndarray:
         """By (draw, option)."""
         won = prepared.arrivals(self.coefficients)
-        return won + (1 - won) * self.values["second_ball"][:, None].astype(np.float32)
+        return with_second_balls(won, self.values, prepared.is_tracked, np)
 
     def fates(self, lanes: Lanes) -> Fates:
         prepared = self.prepare(lanes)
@@ -88,16 +85,38 @@ class MeantPosterior:
             shares[unstated, : found.shape[1]] = found
         return shares
 
-    def chances(self, kicks: Kicks) -> Chances:
+    def lanes(self, kicks: Kicks) -> tuple[Lanes, np.ndarray]:
+        """The lanes that the passes may have been meant for, with the chance of each."""
         scenes = Scenes.of(kicks)
-        lanes, share = meant_lanes(kicks, scenes, self.targets(kicks, scenes))
-        fates, share = self.fates(lanes), share.astype(np.float32)
-        arrives, fails = fates.arrives * share, (1 - fates.arrives) * share
-        ours = _onto(lanes.scenes.teammates.row, fates.receiver, players := len(contenders(kicks)))
-        theirs = _onto(lanes.scenes.opponents.row, fates.winner[:, :-1], players)
-        out = _onto(lanes.kick[:, None], fates.winner[:, -1:], len(kicks))
-        complete = _onto(lanes.kick[:, None], np.ones((len(lanes), 1), np.float32), len(kicks))
-        return Chances(arrives @ ours + fails @ theirs, fails @ out, arrives @ complete)
+        return meant_lanes(kicks, scenes, self.targets(kicks, scenes))
+
+    def chances(self, kicks: Kicks) -> Chances:
+        return self._chances(kicks, *self.lanes(kicks))
+
+    def chances_and_jitters(self, kicks: Kicks, metres: float) -> tuple[Chances, Chances]:
+        lanes, share = self.lanes(kicks)
+        moved = self.mean()._chances(kicks, lanes.jittered(metres), share, JITTERS)
+        return self._chances(kicks, lanes, share), moved
+
+    def _chances(self, kicks: Kicks, lanes: Lanes, share: np.ndarray, copies: int = 1) -> Chances:
+        """`lanes` may hold several copies of each lane, which then come back as rows."""
+        fates, players, kick = self.fates(lanes), len(contenders(kicks)), lanes.kick[:, None]
+        copy, share = np.arange(copies).repeat(len(share)), np.tile(share, copies)
+        arrives, fails = (x * share.astype(np.float32) for x in (fates.arrives, 1 - fates.arrives))
+
+        def onto(draws: np.ndarray, columns: np.ndarray, parts: Any, size: int) -> np.ndarray:
+            """Shares each option's draws out among its columns, but for those that are −1."""
+            option, slot = np.nonzero(columns >= 0)
+            places = option, columns[option, slot] + size * copy[option]
+            matrix = sparse.csr_array((parts[option, slot], places), (len(lanes), size * copies))
+            return (draws @ matrix).reshape(-1, size)
+
+        return Chances(
+            onto(arrives, lanes.scenes.teammates.row, fates.receiver, players)
+            + onto(fails, lanes.scenes.opponents.row, fates.winner, players),
+            onto(fails, kick, fates.winner[:, -1:], len(kicks)),
+            onto(arrives, kick, np.ones_like(kick, np.float32), len(kicks)),
+        )
 
     def usual_kicks(self, lanes: Lanes) -> np.ndarray:
         """By option, `vx, vy, vz` in the style that most players would use."""
@@ -127,11 +146,3 @@ class MeantPosterior:
 
     def _answer(self, name: str, question: choices.Question) -> np.ndarray:
         return logit.chances(question.features, question.is_there, self.weights[name])
-
-
-def _onto(columns: np.ndarray, values: np.ndarray, size: int) -> sparse.csr_array:
-    """A matrix with a row for each option, which has its `values` in its `columns`, but for −1."""
-    option, slot = np.nonzero(columns >= 0)
-    return sparse.csr_array(
-        (values[option, slot], (option, columns[option, slot])), (len(columns), size)
-    )

@@ -35,6 +35,7 @@ class PreparedLanes:
     place: np.ndarray
     slots: np.ndarray
     in_race: np.ndarray
+    is_tracked: np.ndarray
 
     def arrivals(self, coefficients: np.ndarray) -> np.ndarray:
         """By (draw, option)."""
@@ -87,7 +88,7 @@ def prepare(lanes: Lanes, constants: Mapping[str, float]) -> PreparedLanes:
         in_blocks(*table.T),
         np.array([term.channel for term in TERMS.values()]),
     )
-    return PreparedLanes(races, table, order.argsort(), slots, in_race)
+    return PreparedLanes(races, table, order.argsort(), slots, in_race, lanes.scenes.has_velocities)
 
 
 def _travel(metres: np.ndarray, constants: Mapping[str, float]) -> np.ndarray:
@@ -109,11 +110,12 @@ def _nodes(lanes: Lanes, constants: Mapping[str, float]) -> tuple[np.ndarray, ..
     edges = np.hstack(
         [_APPROACH * (length - short_of), length + _BEFORE * short_of, length + _BEYOND * around]
     )
-    metres, flag = (edges[:, 1:] + edges[:, :-1]) / 2, lanes.scenes.corner_flag[:, None]
-    ball = lanes.scenes.ball[:, None] + lanes.heading[:, None] * metres
-    inside = np.minimum(flag.real - abs(ball.real), flag.imag - abs(ball.imag))
+    metres = (edges[:, 1:] + edges[:, :-1]) / 2
+    inside = lanes.inside(lanes.scenes.ball[:, None] + lanes.heading[:, None] * metres)
     # The line is soft, since neither the ball's path nor the places are exact.
     in_play = np.where(metres < length, 1, expit(1 + inside / 1.5))
+    # But a ball for somebody who stands beyond it is out once it crosses.
+    in_play *= np.exp(lanes.off_pitch[:, None] * inside.clip(max=0))
     travel, dwell = _travel(metres, constants), np.diff(_travel(edges, constants))
     return metres, travel, dwell, _height(lanes, metres, constants), in_play
 

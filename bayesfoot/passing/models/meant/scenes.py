@@ -1,12 +1,14 @@
 """Where everybody is when each pass is played. Places and velocities are complex: x + iy."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from bayesfoot.data.kicks.reading import Kicks
+from bayesfoot.passing.position_error import errors_of
+from bayesfoot.passing.situations import is_typed
 
 NOWHERE = 500 + 500j  # the place of a slot that no player fills
 _DEAD_BALLS = ("free_kick", "goal_kick", "kick_off")
@@ -19,7 +21,7 @@ class Side(NamedTuple):
     place: np.ndarray
     velocity: np.ndarray  # 0 where it isn't known
     is_keeper: np.ndarray
-    is_unseen: np.ndarray  # his place is the provider's estimate
+    is_unseen: np.ndarray  # the place is the provider's estimate
 
     @classmethod
     def of(cls, players: pd.DataFrame, passes: int) -> "Side":
@@ -41,7 +43,7 @@ class Side(NamedTuple):
 
     @property
     def soon(self) -> np.ndarray:
-        """Where each will be in half a second, which is about where he takes a ball."""
+        """Where each will be in half a second, which is about where a ball is taken."""
         return self.place + 0.5 * self.velocity
 
     @property
@@ -71,7 +73,7 @@ class Scenes:
     is_corner: np.ndarray
     is_dead_ball: np.ndarray
     has_velocities: np.ndarray
-    is_typed: np.ndarray  # with no `time`, so its positions are exact
+    is_typed: np.ndarray  # its positions are exact
     teammates: Side
     opponents: Side
 
@@ -90,7 +92,7 @@ class Scenes:
             (passes["type"] == "corner").to_numpy(),
             passes["type"].isin(_DEAD_BALLS).to_numpy(),
             np.bincount(players["kick"], players["vx"].notna(), len(passes)) > 0,
-            passes["time"].isna().to_numpy(),
+            is_typed(kicks),
             Side.of(players[is_ours], len(passes)),
             Side.of(players[~is_ours], len(passes)),
         )
@@ -102,6 +104,22 @@ class Scenes:
         """These passes, by number; one may be taken many times."""
         parts = {field.name: getattr(self, field.name) for field in fields(self)}
         return Scenes(**{name: part.take(passes) for name, part in parts.items()})
+
+    def jittered(self, metres: float, jitter: np.ndarray) -> "Scenes":
+        """Moves each tracked pass's ball and players by its own one of the fixed jitters."""
+        rows = np.hstack([self.teammates.row, self.opponents.row])
+        first = rows.min(axis=1, keepdims=True, where=rows >= 0, initial=rows.max())
+        errors = errors_of(np.arange(rows.shape[1] + 1))
+        size = (metres * ~self.is_typed)[:, None]
+
+        def moved(side: Side) -> Side:
+            error = size * (side.row >= 0) * errors[(1 + side.row - first).clip(0), jitter[:, None]]
+            return side._replace(place=side.place + error.astype("complex64"))
+
+        ball = self.ball + (size[:, 0] * errors[0, jitter]).astype("complex64")
+        return replace(
+            self, ball=ball, teammates=moved(self.teammates), opponents=moved(self.opponents)
+        )
 
 
 def _complex(table: pd.DataFrame, real: str, imaginary: str) -> np.ndarray:

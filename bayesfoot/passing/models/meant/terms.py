@@ -23,6 +23,10 @@ def _forward(lanes: Lanes) -> np.ndarray:
     return lanes.heading.real
 
 
+def _tracked(lanes: Lanes) -> np.ndarray:
+    return lanes.scenes.has_velocities
+
+
 def _header(lanes: Lanes) -> np.ndarray:
     return lanes.scenes.is_header
 
@@ -42,7 +46,9 @@ def _opponents_late(meaning: str, feature: Callable[[Lanes], Any]) -> Term:
 
 
 TERMS: Mapping[str, Term] = {
-    "sigma": Term(channel.LOG_SIGMA, "the doubt in a time to intercept", link="log", unit="s"),
+    "sigma": Term(
+        channel.LOG_SIGMA, "the uncertainty of a time to intercept", link="log", unit="s"
+    ),
     "lam": Term(channel.LOG_LAM, "the receiver's rate of control", link="log", unit="per s"),
     "lam_opponent": Term(
         channel.LOG_LAM_OPPONENT, "an opponent's rate of control", link="log", unit="per s"
@@ -53,15 +59,15 @@ TERMS: Mapping[str, Term] = {
     "sigma_tracked": Term(
         channel.LOG_SIGMA,
         "added to log σ, where velocities are known",
-        lambda lanes: lanes.scenes.has_velocities,
+        _tracked,
     ),
     "lam_opponent_tracked": Term(
         channel.LOG_LAM_OPPONENT,
         "added to an opponent's log λ, where velocities are known",
-        lambda lanes: lanes.scenes.has_velocities,
+        _tracked,
     ),
     "opponent_advanced": _opponents_late(
-        "for each 20 m that the receiver is ahead of his team", lambda lanes: lanes.advance
+        "for each 20 m that the receiver is ahead of the team", lambda lanes: lanes.advance
     ),
     "opponent_upfield": _opponents_late(
         "for each 50 m that the ball is upfield", lambda lanes: lanes.scenes.ball.real / 50
@@ -118,13 +124,18 @@ TERMS: Mapping[str, Term] = {
     ),
     "miskick": Term(channel.MISKICK, "the chance that an easy pass is miskicked", link="logit"),
     "miskick_header": _miskick("for a header", _header),
+    "miskick_tracked": _miskick("where velocities are known", _tracked),
+    "miskick_header_tracked": _miskick(
+        "for a header there, which is told from the ball's height",
+        lambda lanes: _tracked(lanes) & _header(lanes),
+    ),
     "miskick_pressure": _miskick(
         "for opponents near a passer who isn't heading it",
         lambda lanes: lanes.pressure * ~lanes.scenes.is_header,
     ),
     "miskick_marking": _miskick("for opponents near the receiver", lambda lanes: lanes.marking),
     "miskick_advanced": _miskick(
-        "for each 20 m that the receiver is ahead of his team, levelling off",
+        "for each 20 m that the receiver is ahead of the team, levelling off",
         lambda lanes: np.tanh(lanes.advance),
     ),
     "miskick_upfield": _miskick(
@@ -185,14 +196,27 @@ def features(lanes: Lanes) -> np.ndarray:
 
 
 def coefficients(values: Mapping[str, Any], xp: Any) -> Any:
-    """The parameters on their links' scales, along a last axis. `xp` is NumPy or PyTensor's."""
+    """The parameters on their links' scales, along a last axis. `xp` is NumPy or PyTensor's.
+
+    A term for which a fit has no parameter has no effect.
+    """
     links: dict[str, Callable[[Any], Any]] = {
         "identity": lambda value: value,
         "log": xp.log,
         "logit": lambda value: xp.log(value) - xp.log1p(-value),
         "log radians": lambda value: xp.log(value * (np.pi / 180)),
     }
-    return xp.stack([links[term.link](values[name]) for name, term in TERMS.items()], axis=-1)
+    none = 0 * values["sigma"]
+    linked = [links[term.link](values.get(name, none)) for name, term in TERMS.items()]
+    return xp.stack(linked, axis=-1)
+
+
+def with_second_balls(won: Any, values: Mapping[str, Any], is_tracked: Any, xp: Any) -> Any:
+    """Adds to the chances of winning the race those of a lost one that still falls to the side."""
+    usual = values["second_ball"]
+    odds = usual / (1 - usual) * xp.exp(values.get("second_ball_tracked", 0 * usual))
+    second = xp.where(is_tracked, (odds / (1 + odds))[..., None], usual[..., None])
+    return won + (1 - won) * second.astype(won.dtype)
 
 
 def channel_features(table: np.ndarray, wanted: int) -> np.ndarray:

@@ -1,17 +1,17 @@
 """Blocks, which a typed or searched ball has still to face. A measured launch has got past them.
 
 A pass that may be blocked is a mixture of copies: itself, and for each likely blocker a copy that
-is cut where it passes him. What is left of that copy is his, so whoever gets there first keeps it.
+is cut at that player. The blocker gets what is left of the copy, so a team-mate who is there first
+keeps the ball.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.special import expit, logit, ndtr
+from scipy.special import expit, logit, ndtr, ndtri
 
-from bayesfoot.passing.position_error import normal_scores
+from bayesfoot.passing.models.protocol import summed
 from bayesfoot.passing.situations import OPPONENT, Situations
 from bayesfoot.physics.ball import Ball
 
@@ -22,7 +22,7 @@ FITTED = {
     "reach_backward": (-0.92, 0.12),
     "position_error": (0.54, 0.05),
 }
-BLOCKER_HEIGHT, RUNS_ON = 1.7, 0.5  # m, and s for which he keeps his velocity; as in `meant`
+BLOCKER_HEIGHT, RUNS_ON = 1.7, 0.5  # m, and s for which a blocker runs on; as in `meant`
 UNLIKELY = 0.03  # of a full block. Less counts as none, which spares a copy for every opponent
 SLOWEST = 0.5  # m/s; a slower ball isn't blocked but run for
 _HALF_A_BODY = 0.25  # m
@@ -35,7 +35,7 @@ class Blocks:
     passes: Situations
     copies: Situations
     blockers: np.ndarray  # their rows in the players of `passes`
-    weights: np.ndarray  # (draws, copies): that nobody blocks it, or that he is the first to
+    weights: np.ndarray  # (draws, copies): that nobody blocks it, or that this player is first to
 
     @classmethod
     def of(cls, s: Situations, within: np.ndarray, ball: Ball, draws: int) -> "Blocks":
@@ -64,14 +64,14 @@ class Blocks:
 
     @property
     def blockers_in_copies(self) -> np.ndarray:
-        """Each blocker's row in the players of his own copy."""
+        """Each blocker's row in the players of that blocker's copy."""
         s = self.passes
         slot = self.blockers - s.first_player[s.kick[self.blockers]]
         return self.copies.first_player[len(s) : -1] + slot
 
     def by_pass(self, by_copy: np.ndarray) -> np.ndarray:
         """Mixes anything by (draw, copy) into the same by (draw, pass)."""
-        return _summed(by_copy * self.weights, self.kick) if len(self.blockers) else by_copy
+        return summed(by_copy * self.weights, self.kick) if len(self.blockers) else by_copy
 
     def by_player(self, in_copies: np.ndarray) -> np.ndarray:
         """The same for anything by (draw, player)."""
@@ -79,15 +79,11 @@ class Blocks:
             return in_copies
         copy = self.copies.kick
         shift = self.passes.first_player[self.kick] - self.copies.first_player[:-1]
-        return _summed(in_copies * self.weights[:, copy], np.arange(len(copy)) + shift[copy])
-
-
-def _summed(values: np.ndarray, into: np.ndarray) -> np.ndarray:
-    return values @ sparse.csr_array((np.ones(len(into), np.float32), (np.arange(len(into)), into)))
+        return summed(in_copies * self.weights[:, copy], np.arange(len(copy)) + shift[copy])
 
 
 def _chances(s: Situations, rows: np.ndarray, ball: Ball, draws: int) -> tuple[np.ndarray, ...]:
-    """How far the ball has gone as it passes each of these players, and by draw, his chance of
+    """How far the ball has gone as it passes each of these players, and by draw, their chance of
     blocking it if it gets there. That is `meant`'s, for a kick whose direction is known.
     """
     kick = s.kick[rows]
@@ -104,11 +100,16 @@ def _chances(s: Situations, rows: np.ndarray, ball: Ball, draws: int) -> tuple[n
     height = (z + vz * along.clip(0) / speed - drop).clip(0)
 
     (block, block_sd), (reach, reach_sd) = FITTED["block"], FITTED["reach"]
-    blocks = expit(logit(block) + block_sd / (block * (1 - block)) * normal_scores(draws, 1))
+    blocks = expit(logit(block) + block_sd / (block * (1 - block)) * _normal_scores(draws, 1))
     narrowing = np.exp(FITTED["reach_backward"][0] * (1 - turn.real.clip(0) ** 2))
-    reaches = np.outer(reach * np.exp(reach_sd / reach * normal_scores(draws, 2)), narrowing)
+    reaches = np.outer(reach * np.exp(reach_sd / reach * _normal_scores(draws, 2)), narrowing)
     error = FITTED["position_error"][0] * ~s.is_typed[kick]
     width = np.hypot(reaches, error)
     exposed = ndtr(along / np.hypot(_HALF_A_BODY, error)) / (1 + (height / BLOCKER_HEIGHT) ** 4)
     share = exposed * reaches / width * np.exp(-0.5 * (place.imag / width) ** 2)
     return along, blocks[:, None] * ((share - UNLIKELY) / (1 - UNLIKELY)).clip(0)
+
+
+def _normal_scores(draws: int, seed: int) -> np.ndarray:
+    """Even quantiles of a standard normal in a fixed, shuffled order. A single one is 0."""
+    return np.random.default_rng(seed).permutation(ndtri((np.arange(draws) + 0.5) / draws))

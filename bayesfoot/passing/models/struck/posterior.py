@@ -2,26 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bayesfoot.data.kicks.reading import Kicks
-from bayesfoot.passing.models.protocol import Chances
+from bayesfoot.passing.models.protocol import Chances, summed
 from bayesfoot.passing.models.struck.blocks import Blocks
-from bayesfoot.passing.situations import OUT, TEAMMATE, Situations
+from bayesfoot.passing.models.struck.physics import Prepared, StruckPhysics, loft
+from bayesfoot.passing.position_error import JITTERS, errors_of
+from bayesfoot.passing.situations import OPPONENT, TEAMMATE, Situations
+from bayesfoot.physics.likelihood import receiver_probabilities
 from bayesfoot.physics.mesh import Resolution
-from bayesfoot.physics.reception import shares, shares_by_node
-
-if TYPE_CHECKING:
-    from bayesfoot.passing.models.struck.model import Prepared, StruckModel
+from bayesfoot.physics.reception import Jitters, shares
 
 
 @dataclass(frozen=True)
 class StruckPosterior:
     """`values` have a first axis of draws, and their match effects are those of a single match."""
 
-    model: "StruckModel"
+    model: StruckPhysics
     values: Mapping[str, np.ndarray]
 
     def mean(self) -> "StruckPosterior":
@@ -33,31 +32,55 @@ class StruckPosterior:
         return StruckPosterior(self.model, values)
 
     def blocks(self, s: Situations) -> Blocks:
-        facing = s.is_searched | (s.is_typed & (not self.model.untimed_are_measured))
+        """The blocks that each ball has still to face, unless its launch was measured in flight."""
+        facing = s.is_searched | ~(s.is_measured | self.model.all_are_measured)
         within = np.where(facing, self.model.to_line(s), 0)
         return Blocks.of(s, within, self.model.ball, len(self.values["sigma"]))
 
     def chances(self, kicks: Kicks | Situations, resolution: Resolution | None = None) -> Chances:
-        situations = Situations.of(kicks) if isinstance(kicks, Kicks) else kicks
-        blocks = self.blocks(situations)
-        copies, is_cut = blocks.copies, np.isfinite(blocks.copies.cut)
-        grid, contest, _ = self.model.prepare(copies, resolution)
-        received, left = shares(grid, contest, *self.skills())
+        blocks = self.blocks(Situations.of(kicks) if isinstance(kicks, Kicks) else kicks)
+        return self._chances(blocks, self.model.prepare(blocks.copies, resolution))
+
+    def chances_and_jitters(self, kicks: Kicks, metres: float) -> tuple[Chances, Chances]:
+        blocks = self.blocks(Situations.of(kicks))
+        s, prepared = blocks.copies, self.model.prepare(blocks.copies)
+        nodes, slot = prepared.nodes, np.arange(len(s.kick)) - s.first_player[s.kick]
+        ball = nodes.of_kick(s.launch[:, :2]) + nodes.of_kick(s.heading) * nodes.distance[..., None]
+        errors = (errors_of(1 + slot) - errors_of(0)) * (metres * ~s.is_typed[s.kick, None])
+        errors = np.stack([errors.real, errors.imag], axis=1, dtype=np.float32)
+        jitters = Jitters(errors, s.players, np.dstack([nodes.time, ball]), self.model.limits)
+        typical = self.mean()
+        moved = typical._chances(typical.blocks(blocks.passes), prepared, jitters)
+        return self._chances(blocks, prepared), moved
+
+    def _chances(
+        self, blocks: Blocks, prepared: Prepared, jitters: Jitters | None = None
+    ) -> Chances:
+        (grid, contest, _), skills, copies = prepared, self.skills(), blocks.copies
+        if jitters is not None:
+            skills = [skill.repeat(JITTERS, axis=0) for skill in skills]
+            received, left, _ = shares(grid, contest, *skills, jitters=jitters)
+        elif len(skills[0]) > 1:
+            received, left, _ = shares(grid, contest, *skills)
+        else:  # one draw would fill only one of that kernel's lanes
+            given = *(skill[0] for skill in skills), grid.goes_out, *grid, *contest
+            received, left = np.atleast_2d(*receiver_probabilities(*given))
         clean, stray_to_player, stray_out = self.strays(copies)
-        received = received * clean[:, copies.kick] + stray_to_player
+        received *= clean.T[copies.kick].T
+        received += stray_to_player
+        is_cut = np.isfinite(copies.cut)
         out = left * clean * ~is_cut + stray_out
         if is_cut.any():  # all that nobody else gets is the blocker's
-            taken = np.add.reduceat(received, copies.first_player[:-1], axis=1) + out
+            taken = summed(received, copies.kick) + out
             received[:, blocks.blockers_in_copies] += (1 - taken[:, is_cut]).clip(0)
-        received = blocks.by_player(received)
-        ours = received * (situations.side == TEAMMATE)
-        complete = np.add.reduceat(ours, situations.first_player[:-1], axis=1).clip(0, 1)
+        received, s = blocks.by_player(received), blocks.passes
+        complete = summed(received, s.kick, s.side == TEAMMATE).clip(0, 1)
         return Chances(received, blocks.by_pass(out), complete)
 
-    def chances_by_node(self, situation: Situations) -> tuple["Prepared", np.ndarray]:
+    def chances_by_node(self, situation: Situations) -> tuple[Prepared, np.ndarray]:
         """For one pass, (draws, players, nodes): where each receives it, if nobody blocks it."""
         prepared = self.model.prepare(situation)
-        received = shares_by_node(prepared.grid, prepared.contest, *self.skills())
+        received = shares(prepared.grid, prepared.contest, *self.skills(), by_node=True).received
         return prepared, received * self.strays(situation)[0][..., None]
 
     def skills(self) -> list[np.ndarray]:
@@ -69,7 +92,8 @@ class StruckPosterior:
         """By draw, the chance that each pass keeps to its course, that each player gets a ball
         that didn't, and that such a ball goes out. A blocked ball strays to no team-mate.
         """
-        strays = self.model.strays(self.values, situations, np).astype(np.float32)
-        each = strays / np.maximum(situations.takers, 1, dtype=np.float32)
-        each[:, np.isfinite(situations.cut), TEAMMATE] = 0
-        return 1 - strays.sum(axis=-1), each[:, situations.kick, situations.side], strays[..., OUT]
+        s, counts = situations, np.maximum(situations.takers, 1, dtype=np.float32)
+        strays = self.model.strays(self.values, loft(s), s.takers, np)
+        ours, theirs, out = (np.asfortranarray(stray, np.float32) for stray in strays)
+        each = ours * np.isinf(s.cut) / counts[:, TEAMMATE], theirs / counts[:, OPPONENT]
+        return 1 - ours - theirs - out, np.hstack(each).T[s.kick + len(s) * s.side].T, out

@@ -12,16 +12,17 @@ from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.inference.hierarchy import Pool, add_pools
 from bayesfoot.inference.laplace import UNCOMPILED
 from bayesfoot.inference.sampling import top_level
-from bayesfoot.passing.models.struck.model import StruckModel
-from bayesfoot.passing.op import DATA, SKILLS, ReceptionLogLikelihood, ReceptionShares, shared_data
+from bayesfoot.passing.models.struck.physics import StruckPhysics, loft
+from bayesfoot.passing.op import OutcomeProbability, ReceiverProbability, reception_data, safe_log
 from bayesfoot.passing.situations import OUT, TEAMMATE, Situations, contenders
+from bayesfoot.physics.likelihood import IMPOSSIBLE
 from bayesfoot.physics.reception import GROUP, TARGET
 
 SIGNS = {"complete": 1, "intercepted": -1, "out": 0}  # in the order of the strays
-IMPOSSIBLE = 1e-9  # the least probability of an outcome, which keeps its logarithm finite
+SKILLS = OutcomeProbability.parameters
 
 
-def build_model(kicks: Kicks, struck: StruckModel, matches_differ: bool) -> pm.Model:
+def build_model(kicks: Kicks, struck: StruckPhysics, matches_differ: bool) -> pm.Model:
     situations, spec = Situations.of(kicks), struck.spec
     match, matches = pd.factorize(kicks.passes["match"])
     coords = {"match": list(matches), "side": ["teammate", "opponent"], "kick": range(len(kicks))}
@@ -36,14 +37,14 @@ def build_model(kicks: Kicks, struck: StruckModel, matches_differ: bool) -> pm.M
             none = np.zeros([len(model.coords[dim]) for dim in over])
             values[f"match_effect_{name}"] = model.named_vars.get(f"match_effect_{name}", none)
         skills = [pt.as_tensor(x).ravel() for x in struck.skills(values, pt).values()]
-        strays = pt.as_tensor(struck.strays(values, situations, pt))
+        strays = pt.stack(struck.strays(values, loft(situations), situations.takers, pt), axis=-1)
         _add_receivers(kicks, struck, situations, match, skills, strays)
     return model
 
 
 def _add_receivers(
     kicks: Kicks,
-    struck: StruckModel,
+    struck: StruckPhysics,
     s: Situations,
     match: np.ndarray,
     skills: list[Any],
@@ -64,21 +65,24 @@ def _add_receivers(
     contest.players[:, TARGET] = number == observed[s.kick]
     most, takers = abs(number).max(), np.maximum(s.takers, 1)
 
+    arrays = reception_data(grid, contest, observed == 0)
+
     def share_of_strays(value: Any) -> Any:
         """A stray ball is as likely to reach one player of a side as another."""
         return pt.eq(pt.sign(value)[:, None], list(SIGNS.values())) / takers
 
     def logp(value: Any, strays: Any, each: Any, *inputs: Any) -> Any:
-        skills, data = inputs[:SKILLS], dict(zip(DATA, inputs[SKILLS:], strict=True))
+        skills, data = inputs[:SKILLS], dict(zip(arrays, inputs[SKILLS:], strict=True))
         # The data are ready for what was observed, which saves each gradient the work.
         if not (isinstance(value, Constant) and np.array_equal(value.data, observed)):
             each, data["went_out"] = share_of_strays(value), pt.eq(value, 0).astype("int64")
             data["players"] = data["players"][:, TARGET].set(pt.eq(number, value[s.kick]))
         floor = (strays * each).sum(axis=-1) + IMPOSSIBLE
-        return ReceptionLogLikelihood()(*skills, 1 - strays.sum(axis=-1), floor, *data.values())[0]
+        chance = OutcomeProbability()(*skills, *data.values())[0]
+        return safe_log((1 - strays.sum(axis=-1)) * chance + floor)
 
     def dist(strays: Any, _: Any, *inputs: Any) -> Any:
-        received, out = ReceptionShares()(*inputs[:-1])  # the last is PyMC's `size`
+        received, out = ReceiverProbability()(*inputs[:-1])  # the last is PyMC's `size`
         clean, each = 1 - strays.sum(axis=-1), strays / takers
         p = pt.zeros((len(s), 2 * most + 1))[:, most].set(clean * out + each[:, OUT])
         p = p[s.kick, most + number].inc(clean[s.kick] * received + each[s.kick, s.side])
@@ -89,7 +93,7 @@ def _add_receivers(
         strays,
         pm.Data("share_of_strays", share_of_strays(observed).eval(mode=UNCOMPILED)),
         *skills,
-        *shared_data(grid, contest, observed == 0),
+        *arrays.values(),
         dist=dist,
         logp=logp,
         observed=observed,
