@@ -13,7 +13,7 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from bayesfoot import passes
-from bayesfoot.inference.laplace import UNCOMPILED
+from bayesfoot.passing.models.observed import UNCOMPILED
 
 POINTS = 401
 LINES = [((0.2, lam), (0.8, lam)) for lam in (1, 3.5, 7)]

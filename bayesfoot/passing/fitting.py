@@ -1,6 +1,7 @@
 """From kick tables, or events, to a pass fit."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,20 +13,19 @@ import xarray as xr
 from bayesfoot.data.events.reading import EventSources
 from bayesfoot.data.kicks.reading import Kicks, KickSources
 from bayesfoot.errors import UnsoundFitError
+from bayesfoot.inference.analysis import Analysis
 from bayesfoot.inference.checks import CHECK_DRAWS
-from bayesfoot.inference.compiling import compile_model
-from bayesfoot.inference.sampling import Sampler, sample
 from bayesfoot.inference.spec import ModelSpec
-from bayesfoot.inference.storage import describe, require_sound, table_hash
+from bayesfoot.inference.storage import require_sound, table_hash
 from bayesfoot.passing.models.events.fitting import EventAnalysis
 from bayesfoot.passing.models.families import EVENTS, model_for, pass_model, pass_spec
-from bayesfoot.passing.models.observed import block_groups, blocks_of, simulated_completions
+from bayesfoot.passing.models.observed import add_blocks, blocks_of, simulated_completions
 from bayesfoot.passing.models.protocol import PassModel
 from bayesfoot.passing.prediction import predictions
 from bayesfoot.passing.scoring.checks import completions
 from bayesfoot.passing.scoring.held_out import folds_of, held_out_predictions
 from bayesfoot.passing.scoring.record import add_record
-from bayesfoot.passing.scoring.scorecard import Scorecard, scorecard
+from bayesfoot.passing.scoring.scorecard import Scorecard, completed, scorecard
 from bayesfoot.passing.sources import kicks_to_fit
 from bayesfoot.text import counted
 
@@ -35,7 +35,7 @@ PRIOR_DRAWS = 250  # a chain; they are only ever drawn as a density
 
 
 @dataclass(frozen=True)
-class PassAnalysis:
+class PassAnalysis(Analysis):
     """The passes that a model is to be fitted to, and the model, not yet sampled.
 
     `given` are all the passes that were read, if `kicks` were picked from them.
@@ -52,12 +52,11 @@ class PassAnalysis:
         return cls(chosen.select(given), chosen, given)
 
     @property
-    def spec(self) -> ModelSpec:
+    def spec(self) -> ModelSpec:  # type: ignore[override]
         return self.model.spec
 
     @property
     def name(self) -> str:
-        """The default name of the fit and its report."""
         return "passes" if self.spec == pass_model().spec else f"passes-{self.spec.name}"
 
     @cached_property
@@ -68,34 +67,27 @@ class PassAnalysis:
     def pymc_model(self) -> pm.Model:
         return self.model.pymc_model(self.kicks)
 
-    def sample(self, **settings: float | None) -> xr.DataTree:
-        """The fit, sound or not. `settings` are those of `Sampler`."""
-        sampler, model = (
-            Sampler(**self.model.sampler, pilot=False).given(**settings),
-            self.pymc_model(),
-        )
-        fit = sample(compile_model(model), self.spec, list(self.spec.priors), sampler)
-        fit["prior"] = fit["prior"].to_dataset().head(draw=PRIOR_DRAWS).astype("float32")
-        fit["log_prior"] = fit["log_prior"].to_dataset().astype("float32")
-        self.add_groups(fit, model)
+    def sampler_settings(self) -> Mapping[str, Any]:
+        return self.model.sampler
+
+    def description(self, fit: xr.DataTree) -> dict[str, str]:
         passes = counted(len(self.kicks), "pass")
         matches = counted(self.kicks.passes["match"].nunique(), "match")
         filtered = " that meet the paper's filter" * self.model.is_filtered
-        return describe(
-            fit,
-            kind="passes",
-            title=f"{passes} in {matches}",
-            evidence=f"The evidence is {passes}{filtered}, in {matches}.",
-            source=f"Kick tables in {self.kicks.source}",
-            data_hash=self.data_hash,
-        )
+        return {
+            "kind": "passes",
+            "title": f"{passes} in {matches}",
+            "evidence": f"The evidence is {passes}{filtered}, in {matches}.",
+            "source": f"Kick tables in {self.kicks.source}",
+        }
 
     def add_groups(self, fit: xr.DataTree, model: pm.Model) -> None:
         """Adds all that a fit keeps of its passes, which is only totals."""
-        kicks = self.kicks
-        log.info("Simulating the passes, for the checks")
-        groups = block_groups(model, fit, blocks_of(len(kicks), kicks.passes["match"].nunique()))
-        for name, group in (groups | self.model.own_groups(fit, kicks)).items():
+        kicks, matches = self.kicks, self.kicks.passes["match"].nunique()
+        fit["prior"] = fit["prior"].to_dataset().head(draw=PRIOR_DRAWS).astype("float32")
+        fit["log_prior"] = fit["log_prior"].to_dataset().astype("float32")
+        add_blocks(fit, model, blocks_of(len(kicks), matches), completed(kicks))
+        for name, group in self.model.own_groups(fit, kicks).items():
             fit[name] = group
         # A match's fitted effects were drawn towards the very outcomes that are on trial.
         simulated = simulated_completions(model, fit, CHECK_DRAWS, new_matches=True)
@@ -131,6 +123,7 @@ def fit(
     draws: int | None = None,
     tune: int | None = None,
     chains: int | None = None,
+    retry: bool = True,
 ) -> xr.DataTree:
     """Fits a pass model, checks it, and scores a model of kicks with each match held out.
 
@@ -146,6 +139,8 @@ def fit(
         Makes the sampling repeatable.
     draws, tune, chains
         The sampler's settings, in place of the model's own.
+    retry
+        Lengthen or harden chains that fail the diagnostics. Without it, there is one attempt.
 
     Returns
     -------
@@ -162,7 +157,8 @@ def fit(
     >>> fit = passes.fit("kicks/", seed=1)
     >>> passes.predict("new-match.csv", fit)
     """
-    result = analysis_of(kicks, model).sample(seed=seed, draws=draws, tune=tune, chains=chains)
+    analysis = analysis_of(kicks, model)
+    result = analysis.sample(seed=seed, draws=draws, tune=tune, chains=chains, retry=retry)
     require_sound(result)
     return result
 

@@ -17,12 +17,12 @@ from short_chains import lenient
 import bayesfoot
 from bayesfoot import passes
 from bayesfoot.errors import InputError
-from bayesfoot.inference.laplace import UNCOMPILED
 from bayesfoot.passing.fits import meant_posterior
 from bayesfoot.passing.models.families import pass_model
+from bayesfoot.passing.models.meant.choices import Question
 from bayesfoot.passing.models.meant.lanes import Lanes
-from bayesfoot.passing.models.meant.logit import fit_logit
 from bayesfoot.passing.models.meant.scenes import Scenes
+from bayesfoot.passing.models.observed import UNCOMPILED
 from bayesfoot.passing.op import arrival_chances
 from bayesfoot.passing.prediction import predictions
 from bayesfoot.passing.situations import contenders
@@ -183,7 +183,8 @@ def test_the_conditional_logit_finds_scipys_mode():
         logs = log_softmax(np.where(is_there, features @ weights, -1e9), axis=1)
         return weights @ weights / 8 - (chosen * logs).sum()
 
-    weights, sd = fit_logit(features, is_there, chosen, 2.0)
+    found = Question(list("abc"), features, is_there).fit(chosen, 2.0)
+    weights, sd = found.mode, found.sd
     np.testing.assert_allclose(weights, minimize(cost, np.zeros(3)).x, atol=0.01)
     assert (abs(weights - [2, -1, 0]) < 3 * sd).all()
 

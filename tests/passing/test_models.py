@@ -16,12 +16,11 @@ from bayesfoot import passes
 from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.errors import InputError
 from bayesfoot.inference.draws import flat_draws
-from bayesfoot.inference.laplace import UNCOMPILED
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.passing.fits import PUBLISHED_FIT
 from bayesfoot.passing.fitting import PassAnalysis
 from bayesfoot.passing.models.families import FAMILIES, pass_model
-from bayesfoot.passing.models.observed import blocks_of
+from bayesfoot.passing.models.observed import UNCOMPILED, blocks_of
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
 from bayesfoot.passing.prediction import predict, predictions
 from bayesfoot.passing.scoring.held_out import held_out_predictions

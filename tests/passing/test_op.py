@@ -10,7 +10,7 @@ from pytensor.gradient import verify_grad
 from scenes import posterior_at, random_kicks, with_simulated_results
 
 from bayesfoot import passes
-from bayesfoot.inference.laplace import UNCOMPILED
+from bayesfoot.passing.models.observed import UNCOMPILED
 from bayesfoot.passing.op import OutcomeProbability, reception_data, reception_log_likelihood
 from bayesfoot.passing.situations import Situations
 from bayesfoot.physics.reception import GROUP, TARGET, shares

@@ -1,4 +1,4 @@
-"""What the observed variables of any family's PyMC model give: refits, replicates and LOO."""
+"""What the observed variables of any pass model give: replicates, and the groups that LOO needs."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -6,44 +6,18 @@ from typing import Any
 import numpy as np
 import pymc as pm
 import pytensor
-import pytensor.tensor as pt
 import xarray as xr
 from pymc.model.transform.conditioning import remove_value_transforms
 
+from bayesfoot.inference.analysis import add_pointwise
 from bayesfoot.inference.draws import flat_draws
-from bayesfoot.inference.hierarchy import POOLS
-from bayesfoot.inference.laplace import UNCOMPILED, Laplace
 
-REFIT_DRAWS = 100
+# A few thousand evaluations in Python take less time than compiling would. Python's mode
+# can't add over 32 terms at once, so sums are left as they were written.
+UNCOMPILED = pytensor.compile.Mode("py", "fast_compile").excluding("local_add_canonizer")
 BLOCKS, LEAST_IN_BLOCK = 100, 4
 PRECISION = 1 / 32  # of a block's log-likelihood, which then compresses well
 UNIT = "a block of passes: with n blocks, every nth pass"
-
-
-def log_likelihood_by_pass(model: pm.Model) -> Any:
-    total = pt.zeros(max(len(_passes_of(model, variable)) for variable in model.observed_RVs))
-    for variable, logp in zip(
-        model.observed_RVs, model.logp(model.observed_RVs, sum=False), strict=True
-    ):
-        total = total[_passes_of(model, variable)].inc(logp)
-    return total
-
-
-def _passes_of(model: pm.Model, variable: Any) -> np.ndarray:
-    return np.array(model.coords[model.named_vars_to_dims[variable.name][0]], int)
-
-
-def laplace_refits(
-    model: pm.Model, folds: np.ndarray, rng: np.random.Generator
-) -> Iterator[dict[str, np.ndarray]]:
-    """Draws of the free variables, with each fold of passes held out in turn."""
-    fitted = pytensor.shared(np.ones(len(folds)))
-    # Term by term, since PyMC's own sum fails uncompiled when there are over 32.
-    prior = sum(term.sum() for term in model.logp([*model.free_RVs, *model.potentials], sum=False))
-    laplace = Laplace(model, prior + (fitted * log_likelihood_by_pass(model)).sum())
-    for fold in np.unique(folds):
-        fitted.set_value((folds != fold).astype(float))
-        yield laplace.draws(REFIT_DRAWS, rng)
 
 
 def simulated_completions(
@@ -53,7 +27,7 @@ def simulated_completions(
     dims = model.named_vars_to_dims
     given = [v for v in model.free_RVs if not (new_matches and "match" in dims.get(v.name, ()))]
     seed = [int(fit.attrs["seed"]), int(new_matches)]
-    return _by_draw(given, model.observed_RVs[0] > 0, fit, most, seed)
+    return (drawn > 0 for (drawn,) in _by_draw(given, model.observed_RVs[:1], fit, most, seed))
 
 
 def blocks_of(passes: int, matches: int) -> np.ndarray:
@@ -63,48 +37,35 @@ def blocks_of(passes: int, matches: int) -> np.ndarray:
     return np.arange(passes) % max(1, min(passes // LEAST_IN_BLOCK, max(BLOCKS, 2 * matches)))
 
 
-def block_groups(model: pm.Model, fit: xr.DataTree, block: np.ndarray) -> dict[str, xr.Dataset]:
-    """ArviZ's groups by block, so that they give no pass away and don't grow with the data."""
-    plain, posterior = remove_value_transforms(model), fit["posterior"]
-    shape = (posterior.sizes["chain"], posterior.sizes["draw"], -1)
-
-    def group(name: str, values: np.ndarray) -> xr.Dataset:
-        coords = {"chain": posterior["chain"].data, "draw": posterior["draw"].data}
-        coords = (coords if values.ndim > 1 else {}) | {"block": np.arange(block.max() + 1)}
-        return xr.Dataset({name: (tuple(coords), values)}, coords, {"unit": UNIT})
-
-    def totals(by_draw: Iterator[np.ndarray]) -> np.ndarray:
-        return np.reshape([np.bincount(block, by_pass) for by_pass in by_draw], shape)
-
-    logp = totals(_by_draw(plain.value_vars, log_likelihood_by_pass(plain), fit))
-    likelihood = group("completed", np.round(logp / PRECISION) * PRECISION)
-    likelihood["completed"].encoding = {
-        "dtype": "int32",
-        "scale_factor": PRECISION,
-        "_FillValue": 2**31 - 1,
-    }
-    constants = group("passes", np.bincount(block))
-    if "centring" in model:  # or PyMC takes the model for another one, and warns
-        constants["centring"] = POOLS, model["centring"].get_value()
-    observed = model.rvs_to_values[model.observed_RVs[0]].eval(mode=UNCOMPILED) > 0
-    simulated = totals(simulated_completions(model, fit))
-    # ArviZ pairs the first three by name, though the likelihood is of all that was observed.
-    return {
-        "log_likelihood": likelihood,
-        "observed_data": group("completed", np.bincount(block, observed).astype(np.int32)),
-        "posterior_predictive": group("completed", simulated.astype(np.int32)),
-        "constant_data": constants,
-    }
+def add_blocks(fit: xr.DataTree, model: pm.Model, block: np.ndarray, complete: np.ndarray) -> None:
+    """Adds ArviZ's groups by block, so that they give no pass away and don't grow with the data."""
+    plain, dims = remove_value_transforms(model), model.named_vars_to_dims
+    blocks = block[np.concatenate([model.coords[dims[v.name][0]] for v in model.observed_RVs])]
+    logps = _by_draw(plain.value_vars, plain.logp(plain.observed_RVs, sum=False), fit)
+    totals = np.array([np.bincount(blocks, np.concatenate(logp)) for logp in logps])
+    replicated = [np.bincount(block, drawn) for drawn in simulated_completions(model, fit)]
+    # ArviZ pairs the groups by name, though the likelihood is of all that was observed.
+    add_pointwise(
+        fit,
+        "completed",
+        "block",
+        UNIT,
+        observed=np.bincount(block, complete).astype(np.int32),
+        predicted=np.array(replicated, np.int32),
+        log_likelihood=np.round(totals / PRECISION) * PRECISION,
+    )
+    constants = fit["constant_data"].to_dataset() if "constant_data" in fit else xr.Dataset()
+    fit["constant_data"] = constants.assign(passes=("block", np.bincount(block)))
 
 
 def _by_draw(
     given: Sequence[Any],
-    output: Any,
+    outputs: Sequence[Any],
     fit: xr.DataTree,
     most: int | None = None,
     seed: list[int] | None = None,
-) -> Iterator[np.ndarray]:
+) -> Iterator[list[np.ndarray]]:
     # PyMC's own loops keep every pass of every draw, which for a season is gigabytes.
-    evaluate = pm.compile(given, output, seed, mode=UNCOMPILED, on_unused_input="ignore")
+    evaluate = pm.compile(given, outputs, seed, mode=UNCOMPILED, on_unused_input="ignore")
     draws = flat_draws(fit, most, variables=[variable.name for variable in given])
     return map(evaluate, *(draws[variable.name] for variable in given))

@@ -26,7 +26,7 @@ from bayesfoot.passing.selection import judged_passes
 if TYPE_CHECKING:
     import pymc as pm
 
-DRAWS = 500
+DRAWS, REFIT_DRAWS = 500, 100
 BATCH = 384  # passes; with all their players' draws, about 16 MB
 
 
@@ -102,10 +102,21 @@ class PassModel(ABC):
         These take all matches to be alike, because a hierarchy's joint mode overstates its
         spreads. So they give good point predictions, with intervals too narrow for a new match.
         """
-        from bayesfoot.passing.models.observed import laplace_refits
+        from bayesfoot.inference.compiling import compile_model
+        from bayesfoot.inference.mode import normal_approximation
 
-        model = self.pymc_model(kicks, matches_differ=False)
-        return (self.posterior(draws, rng) for draws in laplace_refits(model, folds, rng))
+        normal = None
+        for fold in np.unique(folds):
+            seen = kicks.take(folds != fold)
+            model = compile_model(self.pymc_model(seen, matches_differ=False))
+            normal = normal_approximation(model.log_density, normal or model.initial_point)
+            yield self.refitted(model.variables(normal.draws(REFIT_DRAWS, rng)), seen, rng)
+
+    def refitted(
+        self, draws: Mapping[str, np.ndarray], kicks: Kicks, rng: np.random.Generator
+    ) -> PassPosterior:
+        """`posterior`, with whatever else a family learns from the passes that it was fitted to."""
+        return self.posterior(draws, rng)
 
     def own_groups(self, fit: xr.DataTree, kicks: Kicks) -> dict[str, xr.Dataset]:
         """What to add to a fit once it is sampled. It may hold no pass, position or name."""

@@ -6,12 +6,15 @@ bend it.
 """
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import log_softmax, logit, softmax
 
 from bayesfoot.passing.models.meant.lanes import Lanes
+
+if TYPE_CHECKING:
+    from bayesfoot.inference.mode import Normal
 
 
 class Question(NamedTuple):
@@ -30,6 +33,32 @@ class Question(NamedTuple):
 
     def take(self, cases: np.ndarray) -> "Question":
         return Question(self.terms, self.features[cases], self.is_there[cases])
+
+    def chances(self, weights: np.ndarray) -> np.ndarray:
+        """By (case, candidate), the chance of being the one."""
+        return softmax(self._scores(weights), axis=1) * self.is_there
+
+    def fit(self, chosen: np.ndarray, sd: float) -> "Normal":
+        """The weights' posterior under a normal prior. `chosen` adds up to 1 in each case."""
+        from bayesfoot.inference.mode import normal_approximation  # predicting does without it
+
+        size = len(self.terms)
+
+        def log_density(weights: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+            p = np.exp(log_p := log_softmax(self._scores(weights), axis=1))
+            centred = self.features - np.einsum("ij,ijk->ik", p, self.features)[:, None]
+            spread = (centred * np.sqrt(p)[..., None]).reshape(-1, size)
+            return (
+                (chosen * log_p).sum(dtype=float) - weights @ weights / (2 * sd**2),
+                (chosen - p).ravel() @ self.features.reshape(-1, size) - weights / sd**2,
+                spread.T @ spread + np.eye(size) / sd**2,
+            )
+
+        return normal_approximation(log_density, np.zeros(size))
+
+    def _scores(self, weights: np.ndarray) -> np.ndarray:
+        scores = self.features @ weights.astype(self.features.dtype)
+        return np.where(self.is_there, scores, np.float32(-1e9))
 
 
 def whom_it_is_for(lanes: Lanes, arrives: np.ndarray, offside: np.ndarray, passes: int) -> Question:

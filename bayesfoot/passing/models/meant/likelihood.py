@@ -1,8 +1,7 @@
-"""The PyMC model `meant`. See docs/meant.md."""
+"""The PyMC model `meant`. See docs/pass-models.md."""
 
 import numpy as np
 import pymc as pm
-import pytensor
 import pytensor.tensor as pt
 
 from bayesfoot.data.kicks.reading import Kicks
@@ -24,27 +23,23 @@ def build_model(kicks: Kicks, lanes: Lanes, shares: np.ndarray, spec: ModelSpec)
     with pm.Model(coords={"pass": range(len(kicks))}) as model:
         values = {name: top_level(spec, name) for name in spec.priors}
         weights = coefficients(values, pt)
-        won = arrival_chances(prepared.races, weights)[_data("place", prepared.place)]
-        won = pt.zeros(len(kicks))[_data("kick", lanes.kick)].inc(
-            _data("share", shares * _SURE) * won
-        )
+        won = arrival_chances(prepared.races, weights)[prepared.place]
+        won = pt.zeros(len(kicks))[lanes.kick].inc(won * shares * _SURE)
         complete = (kicks.passes["outcome"] == "complete").to_numpy()
-        p = with_second_balls(won, values, _data("tracked", is_tracked), pt)
-        pm.Bernoulli("complete", p, observed=_data("complete", complete.astype(int)), dims="pass")
+        p = with_second_balls(won, values, is_tracked, pt)
+        pm.Bernoulli("complete", p, observed=complete.astype(int), dims="pass")
 
         # Where the kick was measured and its target is known, it shows how players strike it.
         if len(measured := np.flatnonzero(np.isfinite(launches.speed) & (shares > _SURE))):
             model.add_coord("measured_pass", lanes.kick[measured])
             seen = launches.take(measured)
             parts = UsualKick.features(prepared.features[measured], seen.is_lofted)
-            usual = UsualKick(
-                *(_data(name, part) @ weights for name, part in parts._asdict().items())
-            )
+            usual = UsualKick(*(pt.dot(part, weights) for part in parts))
             of_kicks = {"dims": "measured_pass"}
             pm.Bernoulli(
                 "lofted",
                 logit_p=usual.log_odds_of_loft,
-                observed=_data("lofted", seen.is_lofted.astype(int)),
+                observed=seen.is_lofted.astype(int),
                 **of_kicks,
             )
             for name, centre, log_spread, observed in (
@@ -56,12 +51,7 @@ def build_model(kicks: Kicks, lanes: Lanes, shares: np.ndarray, spec: ModelSpec)
                     TAILS,
                     mu=centre,
                     sigma=pt.exp(log_spread),
-                    observed=_data(name, observed),
+                    observed=observed,
                     **of_kicks,
                 )
     return model
-
-
-def _data(name: str, values: np.ndarray) -> pt.TensorVariable:
-    # As shared variables the data stay out of the compiled code, which can then be cached.
-    return pytensor.shared(values, f"meant_{name}", borrow=True)

@@ -1,7 +1,7 @@
 """The family `meant`, as fitting, predicting and scoring see it."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -14,7 +14,6 @@ from bayesfoot.errors import InputError
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.passing.models.meant import choices
 from bayesfoot.passing.models.meant.lanes import Lanes
-from bayesfoot.passing.models.meant.logit import fit_logit
 from bayesfoot.passing.models.meant.posterior import MeantPosterior
 from bayesfoot.passing.models.meant.scenes import Scenes
 from bayesfoot.passing.models.meant.targets import inferred_targets, meant_lanes, stated_targets
@@ -35,14 +34,7 @@ _REACH_OF_CHOICE = 10.0  # m: before a fit, a target's chance falls by e in each
 
 @dataclass(frozen=True)
 class MeantModel(PassModel):
-    # With thousands of passes the posterior is nearly normal, and only its correlations are hard.
-    sampler: ClassVar[Mapping[str, Any]] = {
-        "draws": 750,
-        "tune": 200,
-        "adaptation": "low_rank",
-        "maxdepth": 5,
-        "target_accept": 0.8,
-    }
+    sampler: ClassVar[Mapping[str, Any]] = {"draws": 500, "tune": 100, "target_accept": 0.8}
     needs_receiver: ClassVar[bool] = False
     unread: ClassVar[tuple[str, ...]] = ("player_id",)
     glossary: ClassVar[Mapping[str, tuple[str, str]]] = {
@@ -82,15 +74,11 @@ class MeantModel(PassModel):
         values = exactly(flat_draws(fit, DRAWS, variables=list(self.spec.priors)), DRAWS)
         return MeantPosterior(self, values, _weights(fit["choices"].to_dataset()))
 
-    def refits(
-        self, kicks: Kicks, folds: np.ndarray, rng: np.random.Generator
-    ) -> Iterator[MeantPosterior]:
-        from bayesfoot.passing.models.observed import laplace_refits
-
-        refitted = laplace_refits(self.pymc_model(kicks), folds, rng)
-        for fold, draws in zip(np.unique(folds), refitted, strict=True):
-            race = self.posterior(draws, rng)
-            yield replace(race, weights=_weights(self._choices(race, kicks.take(folds != fold))))
+    def refitted(
+        self, draws: Mapping[str, np.ndarray], kicks: Kicks, rng: np.random.Generator
+    ) -> MeantPosterior:
+        race = self.posterior(draws, rng)
+        return replace(race, weights=_weights(self._choices(race, kicks)))
 
     def own_groups(self, fit: xr.DataTree, kicks: Kicks) -> dict[str, xr.Dataset]:
         race = self.posterior(flat_draws(fit, DRAWS), np.random.default_rng(0))
@@ -142,17 +130,12 @@ class MeantModel(PassModel):
         tables = []
         for name in batches[0]:
             questions, chosen = zip(*(batch[name] for batch in batches), strict=True)
-            weight, sd = fit_logit(
-                _stacked([question.features for question in questions]),
-                _stacked([question.is_there for question in questions]),
-                _stacked(chosen).astype(np.float32),
-                self.spec.constants["choice_prior_sd"],
-            )
-            tables.append(
-                pd.DataFrame(
-                    {"question": name, "name": questions[0].terms, "weight": weight, "sd": sd}
-                )
-            )
+            terms, features, is_there = zip(*questions, strict=True)
+            question = choices.Question(terms[0], _stacked(features), _stacked(is_there))
+            prior_sd = self.spec.constants["choice_prior_sd"]
+            found = question.fit(_stacked(chosen).astype(np.float32), prior_sd)
+            columns = {"question": name, "name": terms[0], "weight": found.mode, "sd": found.sd}
+            tables.append(pd.DataFrame(columns))
         table = pd.concat(tables)
         return xr.Dataset({name: ("term", cells.tolist()) for name, cells in table.items()})
 

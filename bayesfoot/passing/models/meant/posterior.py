@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from bayesfoot.data.kicks.reading import Kicks
-from bayesfoot.passing.models.meant import choices, logit
+from bayesfoot.passing.models.meant import choices
 from bayesfoot.passing.models.meant.lanes import Lanes
 from bayesfoot.passing.models.meant.launches import UsualKick
 from bayesfoot.passing.models.meant.races import PreparedLanes, prepare
@@ -61,8 +61,8 @@ class MeantPosterior:
 
     def fates(self, lanes: Lanes) -> Fates:
         prepared = self.prepare(lanes)
-        receiver = self._answer("receiver", choices.who_receives(lanes))
-        winner = self._answer("winner", self.who_wins_it(lanes, prepared))
+        receiver = choices.who_receives(lanes).chances(self.weights["receiver"])
+        winner = self.who_wins_it(lanes, prepared).chances(self.weights["winner"])
         mates, opponents = lanes.scenes.teammates, lanes.scenes.opponents
         is_target = np.arange(mates.row.shape[1]) == lanes.slot[:, None]
         received_at = np.where(is_target, lanes.aim[:, None], mates.soon)
@@ -71,7 +71,8 @@ class MeantPosterior:
 
     def choice(self, kicks: Kicks, lanes: Lanes) -> np.ndarray:
         """The chance that a player picks each lane, of those to all the team-mates of `kicks`."""
-        return self._answer("target", self.whom_it_is_for(kicks, lanes))[lanes.kick, lanes.slot]
+        by_slot = self.whom_it_is_for(kicks, lanes).chances(self.weights["target"])
+        return by_slot[lanes.kick, lanes.slot]
 
     def targets(self, kicks: Kicks, scenes: Scenes, *, hindsight: bool = False) -> np.ndarray:
         """By (pass, slot), the chance that the pass was meant for that team-mate."""
@@ -143,6 +144,3 @@ class MeantPosterior:
         mean = self.coefficients.mean(axis=0)
         won = prepared.arrivals(mean[None])[0]
         return choices.who_wins_it(lanes, prepared.interceptions(mean), won)
-
-    def _answer(self, name: str, question: choices.Question) -> np.ndarray:
-        return logit.chances(question.features, question.is_there, self.weights[name])

@@ -1,20 +1,21 @@
 """The PyMC models `paper` and `extended`. See docs/pass-models.md."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pymc as pm
 import pytensor.tensor as pt
-from pytensor.graph import Constant
+from pymc.distributions.transforms import Transform
 
 from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.inference.hierarchy import Pool, add_pools
-from bayesfoot.inference.laplace import UNCOMPILED
 from bayesfoot.inference.sampling import top_level
+from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.passing.models.struck.physics import StruckPhysics, loft
 from bayesfoot.passing.op import OutcomeProbability, ReceiverProbability, reception_data, safe_log
-from bayesfoot.passing.situations import OUT, TEAMMATE, Situations, contenders
+from bayesfoot.passing.situations import OPPONENT, OUT, TEAMMATE, Situations, contenders
 from bayesfoot.physics.likelihood import IMPOSSIBLE
 from bayesfoot.physics.reception import GROUP, TARGET
 
@@ -27,17 +28,22 @@ def build_model(kicks: Kicks, struck: StruckPhysics, matches_differ: bool) -> pm
     match, matches = pd.factorize(kicks.passes["match"])
     coords = {"match": list(matches), "side": ["teammate", "opponent"], "kick": range(len(kicks))}
     with pm.Model(coords=coords) as model:
-        values = {name: top_level(spec, name) for name in struck.parameters}
         by_side = ("side",) if struck.variant.sides_differ else ()
         dims = {"sigma": ("match",), "lam": ("match", *by_side)}
         if matches_differ:
             spreads = {name: top_level(spec, f"sd_match_{name}") for name in dims}
             add_pools([Pool(f"match_effect_{name}", spreads[name], dims[name]) for name in dims])
+        values, means = {}, {}
         for name, over in dims.items():
             none = np.zeros([len(model.coords[dim]) for dim in over])
-            values[f"match_effect_{name}"] = model.named_vars.get(f"match_effect_{name}", none)
+            effects = model.named_vars.get(f"match_effect_{name}", none)
+            values[f"match_effect_{name}"], means[name] = effects, effects.mean(axis=0)
+        if by_side:
+            means["lam"], means["lam_opponent"] = means["lam"][TEAMMATE], means["lam"][OPPONENT]
+        for name in struck.parameters:
+            values[name] = _level(spec, name, means.get(name) if matches_differ else None)
         skills = [pt.as_tensor(x).ravel() for x in struck.skills(values, pt).values()]
-        strays = pt.stack(struck.strays(values, loft(situations), situations.takers, pt), axis=-1)
+        strays = pt.stack(struck.strays(values, loft(situations), situations.takers, pt))
         _add_receivers(kicks, struck, situations, match, skills, strays)
     return model
 
@@ -62,28 +68,21 @@ def _add_receivers(
         observed[s.kick[received]] = number[received]
     grid, contest, _ = struck.prepare(s)
     contest.players[:, GROUP] = 2 * match[s.kick] + s.side
-    contest.players[:, TARGET] = number == observed[s.kick]
     most, takers = abs(number).max(), np.maximum(s.takers, 1)
+    arrays = reception_data(grid, contest, False)
 
-    arrays = reception_data(grid, contest, observed == 0)
-
-    def share_of_strays(value: Any) -> Any:
-        """A stray ball is as likely to reach one player of a side as another."""
-        return pt.eq(pt.sign(value)[:, None], list(SIGNS.values())) / takers
-
-    def logp(value: Any, strays: Any, each: Any, *inputs: Any) -> Any:
+    def logp(value: Any, strays: Any, *inputs: Any) -> Any:
         skills, data = inputs[:SKILLS], dict(zip(arrays, inputs[SKILLS:], strict=True))
-        # The data are ready for what was observed, which saves each gradient the work.
-        if not (isinstance(value, Constant) and np.array_equal(value.data, observed)):
-            each, data["went_out"] = share_of_strays(value), pt.eq(value, 0).astype("int64")
-            data["players"] = data["players"][:, TARGET].set(pt.eq(number, value[s.kick]))
-        floor = (strays * each).sum(axis=-1) + IMPOSSIBLE
+        players = pt.as_tensor(contest.players)[:, TARGET].set(pt.eq(number, value[s.kick]))
+        data |= {"went_out": pt.eq(value, 0).astype("int64"), "players": players}
         chance = OutcomeProbability()(*skills, *data.values())[0]
-        return safe_log((1 - strays.sum(axis=-1)) * chance + floor)
+        # A stray ball is as likely to reach one player of a side as another.
+        each = pt.eq(pt.sign(value), np.c_[list(SIGNS.values())]) / takers.T
+        return safe_log(chance + (strays * (each - chance)).sum(axis=0) + IMPOSSIBLE)
 
-    def dist(strays: Any, _: Any, *inputs: Any) -> Any:
+    def dist(strays: Any, *inputs: Any) -> Any:
         received, out = ReceiverProbability()(*inputs[:-1])  # the last is PyMC's `size`
-        clean, each = 1 - strays.sum(axis=-1), strays / takers
+        clean, each = 1 - strays.sum(axis=0), strays.T / takers
         p = pt.zeros((len(s), 2 * most + 1))[:, most].set(clean * out + each[:, OUT])
         p = p[s.kick, most + number].inc(clean[s.kick] * received + each[s.kick, s.side])
         return pm.Categorical.dist(p / p.sum(axis=-1, keepdims=True)) - most
@@ -91,7 +90,6 @@ def _add_receivers(
     pm.CustomDist(
         "receiver",
         strays,
-        pm.Data("share_of_strays", share_of_strays(observed).eval(mode=UNCOMPILED)),
         *skills,
         *arrays.values(),
         dist=dist,
@@ -101,3 +99,36 @@ def _add_receivers(
         dtype="int64",
         class_name="Reception",
     )
+
+
+def _level(spec: ModelSpec, name: str, mean_effect: Any) -> Any:
+    """Adds σ or λ with its usual prior, which NUTS sees with the matches' mean effect added.
+
+    That sum is what the passes show. With only a few matches its two parts trade off along a
+    curved ridge, on which the sampler would diverge.
+    """
+    prior = spec.priors[name]
+    if mean_effect is None or prior.distribution.support() != (0, np.inf):
+        return top_level(spec, name)
+    usual = partial(getattr(pm, prior.dist).dist, **prior.parameters)
+    return pm.CustomDist(
+        name,
+        mean_effect,
+        logp=lambda value, _: pm.logp(usual(), value),
+        random=lambda _, rng, size: prior.distribution.rvs(size, random_state=rng),
+        support_point=lambda *_: pt.as_tensor(prior.distribution.median(), dtype="float64"),
+        default_transform=_ShiftedLog(),
+    )
+
+
+class _ShiftedLog(Transform):
+    name = "shifted_log"
+
+    def forward(self, value: Any, *inputs: Any) -> Any:
+        return pt.log(value) + inputs[-1]
+
+    def backward(self, value: Any, *inputs: Any) -> Any:
+        return pt.exp(value - inputs[-1])
+
+    def log_jac_det(self, value: Any, *inputs: Any) -> Any:
+        return value - inputs[-1]

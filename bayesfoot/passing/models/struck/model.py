@@ -1,7 +1,7 @@
 """The families `paper` and `extended`, as fitting, predicting and scoring see them."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar
 
@@ -49,8 +49,7 @@ GLOSSARY = {
 class StruckModel(StruckPhysics):
     """A model of a ball that has been struck, and whose launch is known."""
 
-    # Rates and reaction times trade off, and a gradient is dear: learn that, and keep trees short.
-    sampler: ClassVar = {"draws": 500, "tune": 250, "adaptation": "low_rank", "maxdepth": 5}
+    sampler: ClassVar = {"draws": 500, "tune": 100, "target_accept": 0.85}
     glossary: ClassVar = GLOSSARY
 
     def pymc_model(self, kicks: Kicks, *, matches_differ: bool = True) -> "pm.Model":
@@ -72,10 +71,10 @@ class StruckModel(StruckPhysics):
         model = replace(self, all_are_measured=UNTIMED in fit.children)
         return PassModel.posterior_of(model, fit, seed)
 
-    def refits(
-        self, kicks: Kicks, folds: np.ndarray, rng: np.random.Generator
-    ) -> Iterator[PassPosterior]:
-        return PassModel.refits(replace(self, all_are_measured=True), kicks, folds, rng)
+    def refitted(
+        self, draws: Mapping[str, np.ndarray], kicks: Kicks, rng: np.random.Generator
+    ) -> PassPosterior:
+        return replace(self, all_are_measured=True).posterior(draws, rng)
 
     def own_groups(self, fit: xr.DataTree, kicks: Kicks) -> dict[str, xr.Dataset]:
         if not (untimed := int(kicks.passes["frame_age"].isna().sum())):
