@@ -283,6 +283,6 @@ def _whiten(vector: np.ndarray, dense: np.ndarray, root: np.ndarray) -> None:
 
 @numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True)
 def _store(values: np.ndarray, vector: np.ndarray, start: int) -> int:
-    for value in values.flat:
+    for value in values.ravel():  # numba's `flat` reads 0 from a strided array with no axes
         vector[start], start = value, start + 1
     return start
