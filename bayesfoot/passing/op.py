@@ -184,8 +184,8 @@ def reception_log_likelihood(
     TensorVariable
         The log-likelihood, which is −inf unless every σ and λ is positive.
     """
-    went_out = 0 if went_out is None else went_out
-    chance = outcome_probability(grid, contest, went_out, sigma, lam, lead, weights=weights)
+    out = False if went_out is None else went_out
+    chance = outcome_probability(grid, contest, out, sigma, lam, lead, weights=weights)
     return safe_log(clean * chance + floor).sum()
 
 

@@ -36,7 +36,9 @@ def errors_of(slots: ArrayLike) -> np.ndarray:
     Slot 0 is the ball, and a player's slot is 1 more than the place among the pass's contenders.
     So no pass's errors depend on the other passes.
     """
-    errors = np.random.default_rng(0).normal(size=(np.max(slots) + 1, 2, JITTERS - 1))
+    errors = np.random.default_rng(0).normal(
+        size=(int(np.asarray(slots).max()) + 1, 2, JITTERS - 1)
+    )
     errors = (errors - errors.mean(axis=-1, keepdims=True)) / errors.std(axis=-1, keepdims=True)
     return np.insert(errors[:, 0] + 1j * errors[:, 1], 0, 0, axis=-1)[np.asarray(slots)]
 

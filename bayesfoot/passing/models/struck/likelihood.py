@@ -122,7 +122,7 @@ def _level(spec: ModelSpec, name: str, mean_effect: Any) -> Any:
 
 
 class _ShiftedLog(Transform):
-    name = "shifted_log"
+    name = "shifted"
 
     def forward(self, value: Any, *inputs: Any) -> Any:
         return pt.log(value) + inputs[-1]
