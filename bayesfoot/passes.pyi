@@ -6,7 +6,6 @@ from .passing.extraction import extract_to_folder as extract_to_folder
 from .passing.fits import parameter_table as parameter_table
 from .passing.fitting import fit as fit
 from .passing.fitting import pymc_model as pymc_model
-from .passing.lookup import example as example
 from .passing.measures.decisions import decisions as decisions
 from .passing.measures.efficiency import players as players
 from .passing.measures.options import options as options
@@ -21,11 +20,12 @@ from .passing.models.struck.receptions import Receptions as Receptions
 from .passing.op import reception_log_likelihood as reception_log_likelihood
 from .passing.prediction import draws as draws
 from .passing.prediction import predict as predict
-from .passing.scoring.checks import check as check
 from .passing.scoring.evaluation import evaluate as evaluate
 from .passing.scoring.evaluation import score as score
+from .passing.scoring.record import check as check
 from .passing.scoring.record import scorecard_of as scorecard_of
 from .passing.scoring.scorecard import Scorecard as Scorecard
+from .passing.selection import example as example
 from .reporting.figures.measures import plot_constants as plot_constants
 from .reporting.figures.measures import plot_correlations as plot_correlations
 from .reporting.figures.measures import plot_ranking as plot_ranking

@@ -13,7 +13,7 @@ import pandas as pd
 from scipy.stats import mannwhitneyu
 
 from bayesfoot.passing.models.families import pass_model
-from bayesfoot.passing.scoring.held_out import held_out_predictions
+from bayesfoot.passing.scoring.evaluation import held_out_predictions
 from bayesfoot.passing.selection import judged_passes
 from bayesfoot.passing.situations import contenders
 

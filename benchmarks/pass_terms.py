@@ -16,7 +16,7 @@ from bayesfoot.inference.spec import load_spec
 from bayesfoot.passing.models.families import FAMILIES
 from bayesfoot.passing.models.struck.model import StruckModel
 from bayesfoot.passing.models.struck.physics import BOTH, STRAYS, TERMS, Term
-from bayesfoot.passing.scoring.held_out import held_out_predictions
+from bayesfoot.passing.scoring.evaluation import held_out_predictions
 from bayesfoot.passing.selection import judged_passes
 from bayesfoot.passing.situations import OPPONENT, contenders
 from bayesfoot.physics.reception import LEAD, LOG_RATE

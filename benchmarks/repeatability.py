@@ -22,7 +22,7 @@ from bayesfoot.passing.measures.efficiency import (
     efficiency_table,
     reception_tallies,
 )
-from bayesfoot.passing.measures.rating import Models
+from bayesfoot.passing.measures.options import Models
 from bayesfoot.passing.measures.value.table import pass_values
 
 LEAST_PASSES = {"aleague": 10, "worldcup-2022": 30}  # in each half

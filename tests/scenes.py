@@ -8,10 +8,9 @@ import pandas as pd
 from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.passing.models.families import pass_model
 from bayesfoot.passing.models.meant.lanes import Lanes
-from bayesfoot.passing.models.meant.launches import UsualKick
 from bayesfoot.passing.models.meant.scenes import Scenes
 from bayesfoot.passing.models.meant.targets import stated_targets
-from bayesfoot.passing.models.meant.terms import features
+from bayesfoot.passing.models.meant.terms import UsualKick, features
 from bayesfoot.passing.situations import Situations
 
 TRUE_VALUES = {

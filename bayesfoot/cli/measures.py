@@ -213,10 +213,9 @@ def options(
     from bayesfoot import passes
     from bayesfoot.cli.printing import draw
     from bayesfoot.data.kicks.reading import read_kicks
-    from bayesfoot.passing.lookup import one_pass
     from bayesfoot.passing.matches import read_match
-    from bayesfoot.passing.measures.options import option_tables
-    from bayesfoot.passing.measures.rating import Models
+    from bayesfoot.passing.measures.options import Models, option_tables
+    from bayesfoot.passing.selection import one_pass
 
     given = kicks or passes.example()
     chosen = one_pass(read_match(given, match), match, pass_id) if plot else given

@@ -119,7 +119,7 @@ def predict(
 
     from bayesfoot import passes, read_kicks
     from bayesfoot.cli.printing import draw, show
-    from bayesfoot.passing.lookup import named_passes
+    from bayesfoot.passing.selection import named_passes
 
     chosen = named_passes(read_kicks(kicks) if kicks else passes.example(), match, pass_id)
     doubt: dict = {"interval": interval, "position_error": position_error, "seed": seed}

@@ -9,7 +9,7 @@ from bayesfoot.data.events.columns import RESTARTS
 from bayesfoot.data.kicks.columns import UNNAMED
 from bayesfoot.data.kicks.reading import Kicks, outcomes
 from bayesfoot.passing.measures.decisions import JUDGEMENTS, is_forced, pass_decisions
-from bayesfoot.passing.measures.rating import Models
+from bayesfoot.passing.measures.options import Models
 from bayesfoot.passing.measures.value.table import pass_values
 from bayesfoot.passing.models.meant.scenes import Scenes
 from bayesfoot.passing.prediction import predictions

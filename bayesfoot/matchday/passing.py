@@ -13,7 +13,7 @@ from bayesfoot.matchday.sources import Fits
 from bayesfoot.matchday.space import Space
 from bayesfoot.matchday.story import Story
 from bayesfoot.passing.measures.efficiency import reception_tallies
-from bayesfoot.passing.measures.rating import Models
+from bayesfoot.passing.measures.options import Models
 from bayesfoot.passing.models.protocol import Chances, in_batches
 from bayesfoot.passing.prediction import predictions_from
 from bayesfoot.passing.scoring.record import seen_matches

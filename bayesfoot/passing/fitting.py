@@ -22,9 +22,8 @@ from bayesfoot.passing.models.families import EVENTS, model_for, pass_model, pas
 from bayesfoot.passing.models.observed import add_blocks, blocks_of, simulated_completions
 from bayesfoot.passing.models.protocol import PassModel
 from bayesfoot.passing.prediction import predictions
-from bayesfoot.passing.scoring.checks import completions
-from bayesfoot.passing.scoring.held_out import folds_of, held_out_predictions
-from bayesfoot.passing.scoring.record import add_record
+from bayesfoot.passing.scoring.evaluation import folds_of, held_out_predictions
+from bayesfoot.passing.scoring.record import add_record, completions
 from bayesfoot.passing.scoring.scorecard import Scorecard, completed, scorecard
 from bayesfoot.passing.sources import kicks_to_fit
 from bayesfoot.text import counted

@@ -13,14 +13,13 @@ from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.passing.fits import fits_for, pass_posterior
 from bayesfoot.passing.models.protocol import DRAWS, Chances, PassPosterior, in_batches
-from bayesfoot.passing.offside import offside
 from bayesfoot.passing.position_error import (
     POSITION_ERROR,
     check_position_error,
     widened,
     widened_shares,
 )
-from bayesfoot.passing.situations import contenders, is_typed
+from bayesfoot.passing.situations import contenders, is_typed, offside
 
 
 class Predictions(NamedTuple):

@@ -10,6 +10,8 @@ from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.errors import InputError
 
 TEAMMATE, OPPONENT, OUT = range(3)
+_NO_OFFSIDE = ("throw_in", "goal_kick", "corner")
+_PARTIAL = 10  # a frame with fewer opponents shows only a part of the pitch
 
 
 def contenders(kicks: Kicks) -> pd.DataFrame:
@@ -103,3 +105,22 @@ class Situations:
         """How far each ball travels before it is `margin` beyond a line that it is heading for."""
         room = self.pitch / 2 + margin - np.sign(self.heading) * self.launch[:, :2]
         return (room / np.maximum(np.abs(self.heading), 1e-9)).min(axis=1).clip(0)
+
+
+def offside(kicks: Kicks) -> np.ndarray:
+    """Whether each of `contenders` is a team-mate beyond halfway, the ball and the second-last
+    opponent. A goalkeeper whom a camera's frame lacks is taken to be behind the others.
+    """
+    players, passes = contenders(kicks), kicks.passes
+    kick, x = players["kick"].to_numpy(), players["x"].to_numpy(float)
+    theirs = (players["role"] == "opponent").to_numpy()
+    opponents = np.bincount(kick, theirs, len(passes))
+    keepers = np.bincount(kick, theirs & (players["position"] == "goalkeeper"), len(passes))
+    keeper_unseen = ~is_typed(kicks) & (keepers == 0) & (opponents < _PARTIAL)
+    rank = np.where(keeper_unseen, 1, 2)
+    deepest_last = np.lexsort([np.where(theirs, x, -np.inf), kick])
+    ends = np.searchsorted(kick, np.arange(len(passes)), side="right")
+    line = np.where(opponents >= rank, x[deepest_last[np.maximum(ends - rank, 0)]], np.inf)
+    line = np.maximum(np.maximum(line, passes["x"].to_numpy(float)), 0)
+    line[passes["type"].isin(_NO_OFFSIDE).to_numpy()] = np.inf
+    return ~theirs & (x > line[kick])

@@ -34,7 +34,7 @@ def place_of_events(given: list) -> str | None:
 
 
 def kicks_to_fit(sources: KickSources) -> Kicks:
-    """`read_kicks`, which tells someone who gave events what he has to add."""
+    """`read_kicks`, which tells someone who gave events what to add."""
     try:
         return read_kicks(sources)
     except InputError:

@@ -23,7 +23,7 @@ from bayesfoot.passing.models.families import FAMILIES, pass_model
 from bayesfoot.passing.models.observed import UNCOMPILED, blocks_of
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
 from bayesfoot.passing.prediction import predict, predictions
-from bayesfoot.passing.scoring.held_out import held_out_predictions
+from bayesfoot.passing.scoring.evaluation import held_out_predictions
 from bayesfoot.passing.selection import judged_passes
 from bayesfoot.passing.situations import contenders
 

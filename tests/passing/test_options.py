@@ -11,8 +11,7 @@ from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.errors import InputError
 from bayesfoot.passing.fits import meant_posterior, struck_and_meant
 from bayesfoot.passing.measures.decisions import pass_decisions
-from bayesfoot.passing.measures.options import for_options, pass_options, trials_of
-from bayesfoot.passing.measures.rating import Models
+from bayesfoot.passing.measures.options import Models, for_options, pass_options, trials_of
 from bayesfoot.passing.measures.search import best_kicks
 from bayesfoot.passing.measures.value.model import state_value
 from bayesfoot.passing.measures.value.table import pass_values

@@ -11,7 +11,7 @@ from bayesfoot.passing.models.observed import simulated_completions
 from bayesfoot.passing.models.struck.reception_profile import reception_profile
 from bayesfoot.passing.prediction import Predictions
 from bayesfoot.passing.scoring import metrics
-from bayesfoot.passing.scoring.checks import check, completions
+from bayesfoot.passing.scoring.record import check, completions
 from bayesfoot.passing.scoring.scorecard import scorecard
 from bayesfoot.passing.selection import judged_passes
 

@@ -15,7 +15,7 @@ from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.passing.matches import kick_matches
 from bayesfoot.passing.measures import by_player
-from bayesfoot.passing.measures.rating import (
+from bayesfoot.passing.measures.options import (
     RATED_AT_ONCE,
     Models,
     RatedOptions,
@@ -23,8 +23,8 @@ from bayesfoot.passing.measures.rating import (
 )
 from bayesfoot.passing.measures.value.model import DEFAULT_CONSTANTS, Constants
 from bayesfoot.passing.measures.value.stakes import struck_stakes
-from bayesfoot.passing.models.meant.launches import Launches
 from bayesfoot.passing.models.meant.scenes import Scenes
+from bayesfoot.passing.models.meant.terms import Launches
 from bayesfoot.passing.models.protocol import in_batches
 from bayesfoot.passing.position_error import POSITION_ERROR
 from bayesfoot.passing.situations import Situations, contenders, is_struck
@@ -155,7 +155,7 @@ def _judge(kicks: Kicks, models: Models, interval: float) -> pd.DataFrame:
     passes, names = lanes.kick[chosen], contenders(kicks)["player"].array[lanes.row]
     usual = models.meant.usual_kicks(lanes.take(best)).T
     compared, place = np.unique([best, chosen], return_inverse=True)
-    _, draws = interval_draws(options, compared, kicks, models)
+    _, draws = interval_draws(options, compared, models)
     played = {
         "chosen": value[chosen],
         "p_chosen": p[chosen],

@@ -1,9 +1,14 @@
-"""The passes that were on: what one to each team-mate is worth, and the best kick to him."""
+"""The passes that were on: what one to each team-mate is worth, and the best kick.
+
+`meant` was fitted to passes that were played, so it can vouch only for others like them.
+`benchmarks/options_advice.py` prints the evidence for each limit here.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,27 +19,33 @@ from bayesfoot.data.kicks.reading import Kicks, KickSources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate, tails
-from bayesfoot.passing.lookup import named_passes
+from bayesfoot.passing.fits import meant_posterior, struck_and_meant, struck_posterior
 from bayesfoot.passing.matches import kick_matches, read_match
-from bayesfoot.passing.measures.rating import (
-    RATED_AT_ONCE,
-    Models,
-    RatedOptions,
-    interval_draws,
-)
 from bayesfoot.passing.measures.search import Trials, best_kicks
-from bayesfoot.passing.measures.value.model import DEFAULT_CONSTANTS, Constants
-from bayesfoot.passing.measures.value.stakes import struck_stakes
+from bayesfoot.passing.measures.value.model import (
+    DEFAULT_CONSTANTS,
+    Constants,
+    StateValue,
+    state_value,
+)
+from bayesfoot.passing.measures.value.stakes import lane_stakes, struck_stakes
 from bayesfoot.passing.models.meant.lanes import Lanes
-from bayesfoot.passing.models.meant.launches import TAILS
+from bayesfoot.passing.models.meant.posterior import MeantPosterior
 from bayesfoot.passing.models.meant.scenes import Scenes
-from bayesfoot.passing.models.protocol import in_batches
+from bayesfoot.passing.models.meant.terms import TAILS
+from bayesfoot.passing.models.protocol import DRAWS, in_batches
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
-from bayesfoot.passing.offside import offside
-from bayesfoot.passing.position_error import POSITION_ERROR
-from bayesfoot.passing.situations import TEAMMATE, Situations, contenders, is_struck
+from bayesfoot.passing.position_error import (
+    JITTERS,
+    POSITION_ERROR,
+    check_position_error,
+    noise,
+    widened,
+)
+from bayesfoot.passing.selection import named_passes
+from bayesfoot.passing.situations import TEAMMATE, Situations, contenders, is_struck, offside
 
-DRAWS = 100
+SEARCH_DRAWS = 100
 SEARCHED_AT_ONCE = 8  # passes, each with some thousand trials
 BEST_KICK = ["vx", "vy", "vz", "p", "p_poor", "p_good", "value"]
 BEST_KICK += ["p_low", "p_high", "value_low", "value_high"]
@@ -45,6 +56,31 @@ COLUMNS += ["p_choice", "tried"]
 _ERRORS = np.stack(
     np.meshgrid(*(stdtrit(TAILS, (np.arange(n) + 0.5) / n) for n in (7, 3)))
 ).reshape(2, -1)
+RATED_AT_ONCE = 64  # passes, each with ten options in every jitter
+LEAST_CHOICE = 0.05  # nine in ten played passes were likelier than this to be picked
+LONGEST_KICK, LONGEST_HEADER_OR_THROW = 60.0, 30.0  # m
+
+
+class Models(NamedTuple):
+    """All that options are judged by. `position_error` widens only their intervals."""
+
+    struck: StruckPosterior
+    meant: MeantPosterior
+    state_value: StateValue
+    position_error: float = POSITION_ERROR
+
+    @classmethod
+    def of(
+        cls,
+        fit: FitSource | Sequence[FitSource] | None,
+        constants: Constants,
+        position_error: float,
+        seed: int | None,
+    ) -> "Models":
+        check_position_error(position_error)
+        struck, meant = struck_and_meant(fit)
+        posteriors = struck_posterior(struck, seed), meant_posterior(meant)
+        return cls(*posteriors, state_value(constants), position_error)
 
 
 def options(
@@ -60,7 +96,7 @@ def options(
     seed: int | None = None,
     season: Season | None = None,
 ) -> pd.DataFrame:
-    """Rates a pass to each team-mate who isn't offside, and finds the likeliest kick to him.
+    """Rates a pass to each team-mate who isn't offside, and finds the likeliest kick to each.
 
     Parameters
     ----------
@@ -131,7 +167,7 @@ def pass_options(
         part = kicks.take(batch)
         found = RatedOptions.of(part, models)
         onside = np.flatnonzero(~found.is_offside)
-        p, value = interval_draws(found, onside, part, models)
+        p, value = interval_draws(found, onside, models)
         columns = {
             "target": contenders(part)["player"].array[found.lanes.row[onside]],
             **estimate("value_typical", value, interval),
@@ -164,7 +200,7 @@ def for_options(posterior: StruckPosterior) -> StruckPosterior:
         if len(limits := spec.constants[name]) != 2 or limits[0] > limits[1]:
             raise InputError(f"Model {spec.name}: {name} must be [least, most], not {limits}.")
     bounded = replace(spec, constants={"line_margin": 0.0, **spec.constants})
-    every = max(1, len(posterior.values["sigma"]) // DRAWS)
+    every = max(1, len(posterior.values["sigma"]) // SEARCH_DRAWS)
     values = {name: draws[::every] for name, draws in posterior.values.items()}
     return StruckPosterior(replace(posterior.model, spec=bounded), values)
 
@@ -206,3 +242,58 @@ def _best_kicks(kicks: Kicks, models: Models, interval: float) -> pd.DataFrame:
             ),
         }
     )
+
+
+@dataclass(frozen=True)
+class RatedOptions:
+    """By option, or by (draw, option)."""
+
+    lanes: Lanes
+    p: np.ndarray
+    value: np.ndarray
+    p_draws: np.ndarray
+    value_draws: np.ndarray
+    p_choice: np.ndarray
+    is_offside: np.ndarray
+
+    @classmethod
+    def of(cls, kicks: Kicks, models: Models) -> "RatedOptions":
+        lanes = Lanes.of(Scenes.of(kicks))
+        if not len(lanes):
+            none = np.empty(0)
+            return cls(lanes, none, none, none[None], none[None], none, none.astype(bool))
+        p, value = _rated(lanes, models.meant, models.state_value)
+        means = p.mean(axis=0, dtype=float), value.mean(axis=0, dtype=float)
+        p_choice = models.meant.choice(kicks, lanes)
+        return cls(lanes, *means, p, value, p_choice, offside(kicks)[lanes.row])
+
+    @property
+    def is_tried(self) -> np.ndarray:
+        """Whether it is like the passes that players are seen to play."""
+        scenes = self.lanes.scenes
+        longest = np.where(
+            scenes.is_header | scenes.is_throw_in, LONGEST_HEADER_OR_THROW, LONGEST_KICK
+        )
+        return (self.p_choice >= LEAST_CHOICE) & (self.lanes.length <= longest) & ~self.is_offside
+
+
+def _rated(lanes: Lanes, meant: MeantPosterior, f: StateValue) -> tuple[np.ndarray, np.ndarray]:
+    stakes = lane_stakes(f, lanes, meant.fates(lanes))
+    return stakes.complete, stakes.value
+
+
+def interval_draws(
+    options: RatedOptions, wanted: np.ndarray, models: Models
+) -> tuple[np.ndarray, np.ndarray]:
+    """Draws of the chances and values of the options numbered, with the error in the positions.
+
+    The values move together as they do under jitter, so that their differences are right too.
+    """
+    p, value = options.p_draws[:, wanted], options.value_draws[:, wanted]
+    lanes = options.lanes.take(wanted)
+    if not models.position_error or lanes.scenes.is_typed.all():
+        return p, value
+    moved = _rated(lanes.jittered(models.position_error), models.meant.mean(), models.state_value)
+    moved_p, moved_value = (x.reshape(JITTERS, -1) for x in moved)
+    p, value = (x[np.arange(DRAWS) % len(x)] for x in (p, value))
+    return widened(p, moved_p), value + noise(moved_value, DRAWS)

@@ -37,7 +37,7 @@ class Trials:
         return replace(taken, launch=launch, is_searched=np.ones(len(taken), bool))
 
     def place_of(self, targets: np.ndarray, tried: Situations) -> np.ndarray:
-        """Each target's row in `tried`, which holds one copy of his pass for each."""
+        """Each target's row in `tried`, which holds one copy of the pass for each."""
         s = self.situations
         return tried.first_player[:-1] + targets - s.first_player[s.kick[targets]]
 
@@ -112,7 +112,7 @@ def _starts(trials: Trials, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 
 def _guesses(s: Situations, targets: np.ndarray) -> np.ndarray:
-    """(targets, guesses, 3): to his feet, into his run, and to either side, in several ways."""
+    """(targets, guesses, 3): to feet, into the run, and to either side, in several ways."""
     offset = s.players[targets, :2] - s.launch[s.kick[targets], :2]
     guesses = []
     for lead, aside in ((0.4, 0), (1.5, 0), (1, 3.5), (1, -3.5), (1, 8), (1, -8)):

@@ -15,12 +15,15 @@ from bayesfoot.passing.fits import fits_for, pass_posterior
 from bayesfoot.passing.models.families import model_for, pass_model
 from bayesfoot.passing.models.protocol import PassModel
 from bayesfoot.passing.prediction import Predictions, in_order, predictions
-from bayesfoot.passing.scoring.held_out import folds_of, held_out_predictions
 from bayesfoot.passing.scoring.record import seen_matches
 from bayesfoot.passing.scoring.scorecard import IN_SAMPLE, MIXED, Scorecard, scorecard
 from bayesfoot.passing.situations import contenders
+from bayesfoot.text import counted
 
 log = logging.getLogger(__name__)
+
+
+MOST_FOLDS = 10
 
 
 def score(
@@ -60,15 +63,8 @@ def score(
         A row for the model and one for the base rate, for all the passes and then for each match.
         The column `basis` says whether the fit had seen them.
     """
-    return evaluate(
-        kicks,
-        fit,
-        meant=meant,
-        held_out=held_out,
-        model=model,
-        paper_filter=paper_filter,
-        seed=seed,
-    ).scores
+    choices: dict = {"model": model, "paper_filter": paper_filter, "seed": seed}
+    return evaluate(kicks, fit, meant=meant, held_out=held_out, **choices).scores
 
 
 def evaluate(
@@ -140,3 +136,19 @@ def _held_out(kicks: Kicks, model: PassModel, paper_filter: bool | None, seed: i
 
 def _keys(kicks: Kicks) -> pd.MultiIndex:
     return pd.MultiIndex.from_frame(kicks.passes[KEY])
+
+
+def folds_of(kicks: Kicks) -> np.ndarray:
+    """Each pass's fold: its match, or with more than `MOST_FOLDS` matches, a group of them."""
+    return pd.factorize(kicks.passes["match"])[0] % MOST_FOLDS
+
+
+def held_out_predictions(kicks: Kicks, model: PassModel, seed: int = 0) -> Predictions:
+    """Refits without each fold, and predicts that fold."""
+    folds, rng = folds_of(kicks), np.random.default_rng(seed)
+    if not folds.any():
+        raise InputError(f"{kicks.source}: holding matches out needs at least two of them.")
+    log.info(f"Refitting {counted(folds.max() + 1, 'time')}, with matches held out in turn")
+    held = (np.flatnonzero(folds == fold) for fold in range(folds.max() + 1))
+    pairs = zip(held, model.refits(kicks, folds, rng), strict=True)
+    return in_order(kicks, ((rows, predictions(kicks.take(rows), fit)) for rows, fit in pairs))

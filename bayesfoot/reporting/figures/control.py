@@ -21,7 +21,7 @@ from bayesfoot.inference.fits import FitSource
 from bayesfoot.passing.control.frames import Clip, Frames, Whose, as_source
 from bayesfoot.passing.control.maps import EXTENT, ControlModel
 from bayesfoot.passing.fits import PUBLISHED_FIT
-from bayesfoot.passing.lookup import one_pass
+from bayesfoot.passing.selection import one_pass
 from bayesfoot.reporting.figures import pitch
 from bayesfoot.reporting.figures.style import (
     BLUE,

@@ -1,18 +1,21 @@
 """The figures of a fit of `meant`."""
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 from scipy.special import expit
 
-from bayesfoot.passing.models.meant.examples import forward_passes
-from bayesfoot.passing.models.meant.launches import UsualKick
+from bayesfoot.data.kicks.reading import read_kicks
+from bayesfoot.passing.models.meant.lanes import Lanes
 from bayesfoot.passing.models.meant.posterior import MeantPosterior
-from bayesfoot.passing.models.meant.terms import features
+from bayesfoot.passing.models.meant.scenes import Scenes
+from bayesfoot.passing.models.meant.terms import UsualKick, features
 from bayesfoot.reporting.figures.style import BLUE, GREEN, ORANGE, band, styled
 
 LENGTHS = np.linspace(5, 50, 46)  # m
 _FAR = 30j  # an opponent who plays no part
+_START = -15.0  # m: the passer's x
 
 
 @styled
@@ -21,7 +24,7 @@ def plot_arrivals(posterior: MeantPosterior, interval: float) -> Figure:
     figure = Figure(figsize=(10, 3.7))
     by_length, by_gap = figure.subplots(1, 2, sharey=True)
     markers: dict[str, np.ndarray | complex] = {
-        "nobody near him": _FAR,
+        "nobody near": _FAR,
         "a marker 5 m aside": LENGTHS + 5j,
         "1 m aside": LENGTHS + 1j,
     }
@@ -31,7 +34,7 @@ def plot_arrivals(posterior: MeantPosterior, interval: float) -> Figure:
     gaps = np.linspace(0, 6, 49)
     for metres, colour in ((10, GREEN), (3, ORANGE)):
         draws = posterior.arrives(posterior.prepare(forward_passes(20.0, metres + 1j * gaps)))
-        band(by_gap, gaps, draws, interval, colour, f"he is {metres} m from the ball")
+        band(by_gap, gaps, draws, interval, colour, f"standing {metres} m from the ball")
     by_length.set(title="Length and marking", xlabel="Length of the pass (m)", ylim=(0, 1.02))
     by_length.set_ylabel("Chance that it arrives")
     by_gap.set(title="An opponent beside a 20 m pass", xlabel="His distance from the line (m)")
@@ -60,3 +63,25 @@ def plot_kicks(posterior: MeantPosterior, interval: float) -> Figure:
     loft.yaxis.set_major_formatter(PercentFormatter(1))
     pace.legend(loc="lower right")
     return figure
+
+
+def forward_passes(length: np.ndarray | float, opponent: np.ndarray | complex) -> Lanes:
+    """Typed passes straight upfield, with everybody at rest.
+
+    The one `opponent` stands at that place, as x + iy from the ball.
+    """
+    length, opponent = np.broadcast_arrays(length, opponent)
+    places = {
+        "ball": 0 * opponent,
+        "passer": 0 * opponent,
+        "teammate": length,
+        "opponent": opponent,
+    }
+    table = pd.concat(
+        pd.DataFrame({"role": role, "x": _START + place.real, "y": place.imag}).rename_axis("pass")
+        for role, place in places.items()
+    )
+    table = table.assign(
+        match="made up", player=table["role"], intended=table["role"] == "teammate"
+    )
+    return Lanes.of(Scenes.of(read_kicks(table.astype({"intended": int}))))

@@ -18,7 +18,6 @@ from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.passing.fits import fit_for, pass_posterior, struck_posterior
-from bayesfoot.passing.lookup import one_pass
 from bayesfoot.passing.models.meant.lanes import Lanes
 from bayesfoot.passing.models.meant.posterior import MeantPosterior
 from bayesfoot.passing.models.meant.scenes import Scenes
@@ -26,6 +25,7 @@ from bayesfoot.passing.models.protocol import PassPosterior
 from bayesfoot.passing.models.struck.reception_profile import ReceptionProfile, reception_profile
 from bayesfoot.passing.position_error import POSITION_ERROR
 from bayesfoot.passing.prediction import all_draws, predictions_from, with_offside
+from bayesfoot.passing.selection import one_pass
 from bayesfoot.passing.situations import contenders, is_typed
 from bayesfoot.reporting.figures import pitch, style
 from bayesfoot.reporting.figures.style import BLUE, GREY, INK, ORANGE, band, short_name, styled

@@ -42,7 +42,7 @@ def plot_options(kick: Kicks, options: pd.DataFrame) -> Figure:
     is_searched, inks = bool(options["p"].count()), np.where(options["tried"], BLUE, SELDOM)
 
     picked.barh(rows, options["p_choice"], 0.45, color=inks)
-    picked.set(xlim=(0, None), title="Is picked", xlabel="By players\nin his place")
+    picked.set(xlim=(0, None), title="Is picked", xlabel="By players\nin this place")
     for ax, name, scale in ((chances, "p_typical", 1), (values, "value_typical", 100)):
         low, mean, high = (scale * options[name + part] for part in ("_low", "", "_high"))
         ax.hlines(rows, low, high, inks, linewidth=2)
@@ -51,7 +51,7 @@ def plot_options(kick: Kicks, options: pd.DataFrame) -> Figure:
     if is_searched:
         chances.hlines(rows + 0.25, options["p_poor"], options["p_good"], GREY, linewidth=0.8)
         chances.plot(options["p"], rows + 0.25, "x", color=INK, markersize=4, clip_on=False)
-        chances.set_xlabel("Dot: as players play it\nCross: the best kick, to him")
+        chances.set_xlabel("Dot: as players play it\nCross: the best kick")
     values.axvline(0, color=GREY, linewidth=0.6)
     values.set(title="Value", xlabel="Goals in 100 passes")
     for ax in (picked, chances):
@@ -80,7 +80,7 @@ def plot_options(kick: Kicks, options: pd.DataFrame) -> Figure:
 def end_of_option(start: np.ndarray, velocity: np.ndarray, target: np.ndarray) -> np.ndarray:
     """On the kick's line, abreast of where the target (x, y, vx, vy) would be by then.
 
-    With no kick, or for a target whose velocity isn't known, it is his place.
+    With no kick, or for a target whose velocity isn't known, it is the target's place.
     """
     if np.isnan([*velocity, *target]).any():
         return target[:2]

@@ -3,7 +3,7 @@
 import xarray as xr
 
 from bayesfoot.passing.models.events.summary import per_hundred, spread_table, team_table
-from bayesfoot.passing.scoring.checks import check
+from bayesfoot.passing.scoring.record import check
 from bayesfoot.reporting.figures import event_model as figures
 from bayesfoot.reporting.pages.fit_page import render_fit
 from bayesfoot.reporting.pages.page import Report

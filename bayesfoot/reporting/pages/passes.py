@@ -12,8 +12,7 @@ from bayesfoot.passing.models.families import pass_model
 from bayesfoot.passing.models.meant.posterior import MeantPosterior
 from bayesfoot.passing.models.protocol import PassPosterior
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
-from bayesfoot.passing.scoring.checks import check
-from bayesfoot.passing.scoring.record import recorded, scorecard_of
+from bayesfoot.passing.scoring.record import check, recorded, scorecard_of
 from bayesfoot.passing.scoring.scorecard import HELD_OUT, Scorecard
 from bayesfoot.reporting.figures import meant_fit
 from bayesfoot.reporting.figures import pass_fit as figures

@@ -8,9 +8,14 @@ from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.inference.sampling import top_level
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.passing.models.meant.lanes import Lanes
-from bayesfoot.passing.models.meant.launches import TAILS, Launches, UsualKick
 from bayesfoot.passing.models.meant.races import prepare
-from bayesfoot.passing.models.meant.terms import coefficients, with_second_balls
+from bayesfoot.passing.models.meant.terms import (
+    TAILS,
+    Launches,
+    UsualKick,
+    coefficients,
+    with_second_balls,
+)
 from bayesfoot.passing.op import arrival_chances
 
 _SURE = 1 - 1e-6  # the kernel's float32 may round a chance up to 1

@@ -11,15 +11,18 @@ from scipy import sparse
 from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.passing.models.meant import choices
 from bayesfoot.passing.models.meant.lanes import Lanes
-from bayesfoot.passing.models.meant.launches import UsualKick
 from bayesfoot.passing.models.meant.races import PreparedLanes, prepare
 from bayesfoot.passing.models.meant.scenes import Scenes
 from bayesfoot.passing.models.meant.targets import inferred_targets, meant_lanes, stated_targets
-from bayesfoot.passing.models.meant.terms import coefficients, features, with_second_balls
+from bayesfoot.passing.models.meant.terms import (
+    UsualKick,
+    coefficients,
+    features,
+    with_second_balls,
+)
 from bayesfoot.passing.models.protocol import Chances, PassModel
-from bayesfoot.passing.offside import offside
 from bayesfoot.passing.position_error import JITTERS
-from bayesfoot.passing.situations import contenders
+from bayesfoot.passing.situations import contenders, offside
 
 _GRAVITY = 9.8
 

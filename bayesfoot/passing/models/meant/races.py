@@ -13,7 +13,7 @@ from bayesfoot.physics import meant
 from bayesfoot.physics.player import MotionLimits
 from bayesfoot.physics.simd import WIDTH
 
-# The edges of the nodes: evenly up to the receiver, then close together around him, then beyond.
+# The edges of the nodes: evenly up to the receiver, then close together around there, then beyond.
 _APPROACH, _BEFORE, _BEYOND = (
     np.array(x, np.float32) for x in (np.linspace(0, 1, 7), [-0.5, 0], [0.5, 1.1, 2, 3.5])
 )

@@ -75,11 +75,11 @@ def reception_profile(kick: Kicks, posterior: StruckPosterior) -> ReceptionProfi
         mixed_density += weight[:, None, None] * density * (steps < cut)
         cumulative += weight[:, None, None] * np.minimum(unblocked, there)
         if cut < steps[-1]:
-            his = weight[:, None] * (clean - there.sum(axis=1)).clip(0)
+            blocked = weight[:, None] * (clean - there.sum(axis=1)).clip(0)
             bump = np.exp(-0.5 * ((steps - cut) / max(BLOCK_DEPTH, steps[1])) ** 2)
             so_far = cumulative_trapezoid(bump, steps, initial=0)
-            mixed_density[:, blocker] += his * bump / so_far[-1]
-            cumulative[:, blocker] += his * so_far / so_far[-1]
+            mixed_density[:, blocker] += blocked * bump / so_far[-1]
+            cumulative[:, blocker] += blocked * so_far / so_far[-1]
     return ReceptionProfile(stray, path, along, mixed_density, cumulative)
 
 
