@@ -20,7 +20,7 @@ from bayesfoot.passing.models.protocol import DRAWS, PassPosterior
 from bayesfoot.passing.models.struck.model import UNTIMED
 from bayesfoot.passing.models.struck.physics import VARIANTS
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
-from bayesfoot.passing.situations import is_struck
+from bayesfoot.passing.situations import is_struck, is_typed
 from bayesfoot.text import counted
 
 DEFAULT_FIT, MEANT_FIT, PUBLISHED_FIT = "aleague-2024", "worldcup-aleague", "spearman-2017"
@@ -51,12 +51,13 @@ def fit_for(kicks: Kicks, fit: FitSource | None, meant: bool) -> xr.DataTree:
     found = load_fit(fit, kind="passes")
     if meant:
         meant_posterior(found)
-    played = (kicks.passes["frame_age"].isna() & outcomes(kicks).notna()).sum()
-    if played and UNTIMED not in found.children and spec_of(found).family in VARIANTS:
+    is_struck_fit = spec_of(found).family in VARIANTS
+    unmarked = kicks.passes["frame_age"].isna() if is_struck_fit else is_typed(kicks)
+    if (played := (unmarked & outcomes(kicks).notna()).sum()) and UNTIMED not in found.children:
         tell(
             f"{kicks.source} has {counted(played, 'pass')} with a result but no `frame_age`. Such "
-            "a pass is taken as typed, and faces blocks. If it was measured, give it a "
-            "`frame_age`, which is 0 if the players were seen at the kick."
+            "a pass is taken as typed: its positions are exact, and it faces blocks. If it was "
+            "measured, give it a `frame_age`, which is 0 if the players were seen at the kick."
         )
     return found
 

@@ -12,7 +12,7 @@ from bayesfoot.errors import unknown
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.passing.fits import fits_for, pass_posterior
-from bayesfoot.passing.models.protocol import DRAWS, Chances, PassPosterior, in_batches
+from bayesfoot.passing.models.protocol import DRAWS, Chances, PassPosterior, in_batches, repeated
 from bayesfoot.passing.position_error import (
     POSITION_ERROR,
     check_position_error,
@@ -152,7 +152,7 @@ def all_draws(kicks: Kicks, posterior: PassPosterior, position_error: float = 0.
         return _draws(kicks.take(batch), posterior, position_error, True)[1]
 
     parts = zip(*in_batches(drawn, len(kicks)), strict=True)
-    return Chances(*(_repeated(np.hstack(part)) for part in parts))
+    return Chances(*(repeated(np.hstack(part)) for part in parts))
 
 
 def predictions(
@@ -206,15 +206,11 @@ def _draws(
         return (chances := posterior.chances(kicks)), chances
     chances, jittered = posterior.chances_and_jitters(kicks, metres)
     if not of_players:
-        complete = widened(_repeated(chances.complete), jittered.complete)
+        complete = widened(repeated(chances.complete), jittered.complete)
         return chances, chances._replace(complete=complete)
     who = contenders(kicks)
     sides = (2 * who["kick"] + (who["role"] == "opponent")).to_numpy()
-    return chances, widened_shares(Chances(*map(_repeated, chances)), jittered, sides)
-
-
-def _repeated(draws: np.ndarray) -> np.ndarray:
-    return draws if len(draws) == DRAWS else draws[np.arange(DRAWS) % len(draws)]
+    return chances, widened_shares(Chances(*map(repeated, chances)), jittered, sides)
 
 
 def _summaries(
@@ -222,8 +218,8 @@ def _summaries(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Returns tables by pass and by player, with means from `chances` and intervals from `wide`."""
     received, out, complete = (draws.mean(axis=0, dtype=float) for draws in chances)
-    by_pass = estimate("p", _repeated(wide.complete), interval) | {"p": complete, "p_out": out}
-    by_player = estimate("p", _repeated(wide.received), interval) if player_intervals else {}
+    by_pass = estimate("p", repeated(wide.complete), interval) | {"p": complete, "p_out": out}
+    by_player = estimate("p", repeated(wide.received), interval) if player_intervals else {}
     return pd.DataFrame(by_pass), pd.DataFrame(by_player | {"p": received})
 
 

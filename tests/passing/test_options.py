@@ -71,7 +71,8 @@ def test_value_is_equation_11_summed_along_the_course():
         course = start + prepared.nodes.distance.reshape(-1, 1) * one.heading
         success = along[0, ours].sum(axis=0) @ f(course)
         success += POSTERIOR.strays(one)[1][0, ours] @ f(one.players[ours])
-        expected = success - (1 - POSTERIOR.chances(one).complete.item()) * f(-start)
+        complete = along[0, ours].sum() + POSTERIOR.strays(one)[1][0, ours].sum()
+        expected = success - (1 - complete) * f(-start)
         assert_allclose(found.loc[i], [expected, expected - f(start)], atol=1e-6)
 
 
@@ -128,9 +129,9 @@ def test_a_poor_choice_and_a_poor_kick_are_told_apart():
     assert pd.isna(judged(scene(teammates={}))["target"])
 
 
-@pytest.mark.parametrize("time", [np.nan, 60])
-def test_one_pass_has_one_chance_and_a_freeze_frame_has_no_best_kick(time):
-    kicks = frame("marked", time=time, period=1)
+@pytest.mark.parametrize("frame_age", [np.nan, 0])
+def test_one_pass_has_one_chance_and_a_freeze_frame_has_no_best_kick(frame_age):
+    kicks = frame("marked", frame_age=frame_age)
     options, predicted = options_in(kicks), passes.predict(kicks, meant=True).iloc[0]
     assert_allclose(
         options.loc["marked", ["p_typical", "p_typical_low", "p_typical_high"]].astype(float),
@@ -146,7 +147,7 @@ def test_one_pass_has_one_chance_and_a_freeze_frame_has_no_best_kick(time):
 
 
 def test_error_in_the_positions_widens_intervals_and_moves_no_mean():
-    kicks = frame("marked", time=60, period=1)
+    kicks = frame("marked", time=60, period=1, frame_age=0)
     exact, rough = (pass_options(kicks, MODELS._replace(position_error=m)) for m in (0, 1))
     assert_allclose(exact["value_typical"], rough["value_typical"], atol=1e-7)
     width = "value_typical_high - value_typical_low"
@@ -177,7 +178,7 @@ def test_no_advice_is_offside_out_of_range_or_to_a_player_out_of_view():
     assert judged(kicks)["best_target"] == "back"
 
 
-@pytest.mark.parametrize("ball", [{"header": 1}, {"type": "corner", "time": 60, "period": 1}])
+@pytest.mark.parametrize("ball", [{"header": 1}, {"type": "corner", "frame_age": 0}])
 def test_a_header_or_a_corner_from_midfield_is_rated_but_not_second_guessed(ball):
     decision = judged(frame("back", **ball))
     assert decision["p_chosen"] > 0.5
@@ -195,7 +196,7 @@ def test_a_header_or_a_corner_from_midfield_is_rated_but_not_second_guessed(ball
     ],
 )
 def test_a_frame_that_may_mistake_the_passer_or_his_target_gets_no_advice(player, column, cell):
-    kicks = frame("back", time=60, period=1, x=11)
+    kicks = frame("back", time=60, period=1, frame_age=0, x=11)
     assert judged(kicks)["regret"] > 0
     kicks.players.loc[kicks.players["player"] == player, column] = cell
     kicks.players.loc[kicks.players["player"] == "marked", "intended"] = 0.4 * (cell == 0.6)
@@ -204,7 +205,7 @@ def test_a_frame_that_may_mistake_the_passer_or_his_target_gets_no_advice(player
 
 def test_a_ball_struck_away_from_its_stated_target_gets_no_advice():
     def regret(towards):
-        kicks = scene(towards, time=60, period=1)
+        kicks = scene(towards, time=60, period=1, frame_age=0)
         kicks.players["intended"] = (
             1.0 * (kicks.players["player"] == "back") * (kicks.players["role"] == "teammate")
         )

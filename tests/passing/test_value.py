@@ -51,7 +51,7 @@ def worth(f, place, **how):
 
 def scene(ball=10, target=30 + 8j, opponents=(22 + 6j, 35 - 4j), got=None, **columns):
     launch = 14 * (target - ball) / abs(target - ball)
-    launch = {"vx": launch.real, "vy": launch.imag, "time": 60.0}
+    launch = {"vx": launch.real, "vy": launch.imag, "frame_age": 0.0}
     people = [("passer", "P", ball), ("teammate", "T", target)]
     people += [("opponent", f"O{i}", place) for i, place in enumerate(opponents)]
     rows = [{"role": "ball", "x": ball.real, "y": ball.imag, **launch, **columns}]
@@ -169,7 +169,7 @@ def test_the_published_constants_charge_a_struck_ball_at_the_kick(struck):
 
 
 def test_a_typed_ball_that_is_blocked_is_lost_at_the_blocker(f, struck):
-    kicks = scene(ball=-35, target=-10, opponents=(-32,), time=np.nan)
+    kicks = scene(ball=-35, target=-10, opponents=(-32,), frame_age=np.nan)
     p = struck.chances(kicks).complete.item()
     expected = p * worth(f, -10) - (1 - p) * worth(f, 32, is_won=True)
     assert p < 0.5

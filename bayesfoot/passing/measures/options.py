@@ -33,7 +33,7 @@ from bayesfoot.passing.models.meant.lanes import Lanes
 from bayesfoot.passing.models.meant.posterior import MeantPosterior
 from bayesfoot.passing.models.meant.scenes import Scenes
 from bayesfoot.passing.models.meant.terms import TAILS
-from bayesfoot.passing.models.protocol import DRAWS, in_batches
+from bayesfoot.passing.models.protocol import DRAWS, in_batches, repeated
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
 from bayesfoot.passing.position_error import (
     JITTERS,
@@ -289,11 +289,10 @@ def interval_draws(
 
     The values move together as they do under jitter, so that their differences are right too.
     """
-    p, value = options.p_draws[:, wanted], options.value_draws[:, wanted]
+    p, value = repeated(options.p_draws[:, wanted]), repeated(options.value_draws[:, wanted])
     lanes = options.lanes.take(wanted)
     if not models.position_error or lanes.scenes.is_typed.all():
         return p, value
     moved = _rated(lanes.jittered(models.position_error), models.meant.mean(), models.state_value)
     moved_p, moved_value = (x.reshape(JITTERS, -1) for x in moved)
-    p, value = (x[np.arange(DRAWS) % len(x)] for x in (p, value))
     return widened(p, moved_p), value + noise(moved_value, DRAWS)
