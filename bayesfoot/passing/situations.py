@@ -28,10 +28,11 @@ def is_struck(kicks: Kicks) -> np.ndarray:
 def is_typed(kicks: Kicks) -> np.ndarray:
     """Whether each pass was typed, so that its positions are exact and its frame is whole.
 
-    Only extraction writes `frame_age` and `visible`, whereas anybody may type a `time`.
+    Extraction writes a `frame_age`, or says of everybody whether they are `visible`. A `time`
+    tells nothing, since anybody may type one.
     """
-    filmed = np.bincount(kicks.players["kick"], kicks.players["visible"].notna(), len(kicks))
-    return kicks.passes["frame_age"].isna().to_numpy() & (filmed == 0)
+    unsaid = np.bincount(kicks.players["kick"], kicks.players["visible"].isna(), len(kicks))
+    return kicks.passes["frame_age"].isna().to_numpy() & (unsaid > 0)
 
 
 @dataclass(frozen=True)

@@ -24,8 +24,8 @@ from bayesfoot.passing.control.frames import Clip, Whose, as_source
 from bayesfoot.passing.control.maps import CELLS, ControlModel, ControlRequest
 from bayesfoot.passing.extraction import extracted_matches
 from bayesfoot.passing.fits import PUBLISHED_FIT
-from bayesfoot.passing.lookup import named_passes
 from bayesfoot.passing.matches import kick_matches, only_match
+from bayesfoot.passing.selection import named_passes
 from bayesfoot.text import storable
 
 # Sixteen bits halve the file, and are fifty times finer than the integral's own error.
