@@ -12,7 +12,7 @@ from bayesfoot.errors import unknown
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.passing.fits import fits_for, pass_posterior
-from bayesfoot.passing.models.protocol import DRAWS, Chances, PassPosterior, in_batches, repeated
+from bayesfoot.passing.models.protocol import Chances, PassPosterior, in_batches, repeated
 from bayesfoot.passing.position_error import (
     POSITION_ERROR,
     check_position_error,
@@ -123,17 +123,18 @@ def draws(
     """
     kicks = read_kicks(kicks)
     who, keys = contenders(kicks), kicks.passes[["match", "pass"]].to_numpy(str)
-    (p, out), model = np.empty((2, DRAWS, len(kicks)), np.float32), np.empty(len(kicks), object)
-    received = np.empty((DRAWS, len(who)), np.float32)
-    for rows, found in fits_for(kicks, fit, meant):
-        chances = all_draws(kicks.take(rows), pass_posterior(found, seed), position_error)
+    fits, model = fits_for(kicks, fit, meant), np.empty(len(kicks), object)
+    parts = [all_draws(kicks.take(r), pass_posterior(f, seed), position_error) for r, f in fits]
+    received = np.empty((count := len(parts[0].out), len(who)), np.float32)
+    p, out = np.empty((2, count, len(kicks)), np.float32)
+    for (rows, found), chances in zip(fits, parts, strict=True):
         received[:, who["kick"].isin(rows)], out[:, rows], p[:, rows] = chances
         model[rows] = found.attrs["model"]
     by_pass, of_players = ("draw", "pass"), keys[who["kick"]]
     return xr.Dataset(
         {"p": (by_pass, p), "p_out": (by_pass, out), "p_player": (("draw", "player"), received)},
         {
-            "draw": np.arange(DRAWS),
+            "draw": np.arange(count),
             "pass": keys[:, 1],
             "match": ("pass", keys[:, 0]),
             "model": ("pass", model.astype(str)),
@@ -146,7 +147,7 @@ def draws(
 
 
 def all_draws(kicks: Kicks, posterior: PassPosterior, position_error: float = 0.0) -> Chances:
-    """Returns `DRAWS` draws of all the passes' chances, with this error in tracked positions."""
+    """Returns draws of all the passes' chances, with this error in tracked positions."""
 
     def drawn(batch: np.ndarray) -> Chances:
         return _draws(kicks.take(batch), posterior, position_error, True)[1]

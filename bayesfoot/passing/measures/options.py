@@ -33,7 +33,7 @@ from bayesfoot.passing.models.meant.lanes import Lanes
 from bayesfoot.passing.models.meant.posterior import MeantPosterior
 from bayesfoot.passing.models.meant.scenes import Scenes
 from bayesfoot.passing.models.meant.terms import TAILS
-from bayesfoot.passing.models.protocol import DRAWS, in_batches, repeated
+from bayesfoot.passing.models.protocol import in_batches, repeated
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
 from bayesfoot.passing.position_error import (
     JITTERS,
@@ -295,4 +295,4 @@ def interval_draws(
         return p, value
     moved = _rated(lanes.jittered(models.position_error), models.meant.mean(), models.state_value)
     moved_p, moved_value = (x.reshape(JITTERS, -1) for x in moved)
-    return widened(p, moved_p), value + noise(moved_value, DRAWS)
+    return widened(p, moved_p), value + noise(moved_value, len(value))

@@ -92,7 +92,7 @@ class PassModel(ABC):
     def posterior_of(self, fit: xr.DataTree, seed: int | None = None) -> PassPosterior:
         """Without a seed, its draws are the same each time."""
         rng = np.random.default_rng(fit.attrs["seed"] if seed is None else seed)
-        return self.posterior({k: repeated(v) for k, v in flat_draws(fit, DRAWS).items()}, rng)
+        return self.posterior(flat_draws(fit, DRAWS), rng)
 
     def refits(
         self, kicks: Kicks, folds: np.ndarray, rng: np.random.Generator
@@ -127,9 +127,9 @@ class PassModel(ABC):
         """Groupings of the passes, in which completions are checked. None may use the outcome."""
 
 
-def repeated(draws: np.ndarray, count: int = DRAWS) -> np.ndarray:
-    """Repeats draws up to `count`, so that the answers of every fit have as many."""
-    return draws if len(draws) == count else draws[np.arange(count) % len(draws)]
+def repeated(draws: np.ndarray) -> np.ndarray:
+    """Repeats all the draws until there are `DRAWS`, enough to carry an error of position too."""
+    return draws if len(draws) >= DRAWS else np.tile(draws, (-(-DRAWS // len(draws)), 1))
 
 
 def summed(values: np.ndarray, into: np.ndarray, weights: Any = 1) -> np.ndarray:

@@ -18,7 +18,7 @@ from bayesfoot.passing.models.meant.posterior import MeantPosterior
 from bayesfoot.passing.models.meant.scenes import Scenes
 from bayesfoot.passing.models.meant.targets import inferred_targets, meant_lanes, stated_targets
 from bayesfoot.passing.models.meant.terms import TERMS, coefficients
-from bayesfoot.passing.models.protocol import PassModel, in_batches, in_metres, repeated
+from bayesfoot.passing.models.protocol import PassModel, in_batches, in_metres
 from bayesfoot.passing.situations import contenders
 from bayesfoot.text import counted
 
@@ -71,8 +71,7 @@ class MeantModel(PassModel):
         return MeantPosterior(self, {name: draws[name] for name in self.spec.priors}, {})
 
     def posterior_of(self, fit: xr.DataTree, seed: int | None = None) -> MeantPosterior:
-        draws = flat_draws(fit, DRAWS, variables=list(self.spec.priors))
-        values = {name: repeated(one, DRAWS) for name, one in draws.items()}
+        values = flat_draws(fit, DRAWS, variables=list(self.spec.priors))
         return MeantPosterior(self, values, _weights(fit["choices"].to_dataset()))
 
     def refitted(
