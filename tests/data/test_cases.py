@@ -6,6 +6,7 @@ import pytest
 import xarray as xr
 
 import bayesfoot
+from bayesfoot.data.events.columns import AIMED_PASSES
 
 
 @pytest.fixture
@@ -180,3 +181,59 @@ def test_a_runner_who_is_offside_is_marked(cases):
     assert list(bayesfoot.passes.predict(path, by="player").query("offside")["player"]) == ["9"]
     labels = bayesfoot.passes.plot_pass(path).axes[1].get_yticklabels()
     assert labels[0].get_text() == "9 (offside)"
+
+
+def test_flattened_and_unwrapped_feeds(cases):
+    events = bayesfoot.read_events(cases / "statsbombr-places-lost")
+    assert (len(events), events["x"].count()) == (76, 76)
+    assert bayesfoot.possessions(events)["lost_x"].count() == 7
+
+    events = bayesfoot.read_events(cases / "ma3-flat-csv")
+    kinds = events["type"]
+    assert (kinds.isin(AIMED_PASSES).sum(), (kinds == "shot").sum()) == (134, 2)
+    assert events["goal"].sum() == 1
+
+    table = bayesfoot.possessions(cases / "ma3-livedata-only")
+    assert (len(table), (table["outcome"] == "shot").sum()) == (35, 2)
+
+
+def test_frames_from_a_table_and_from_the_other_end(run, cases):
+    result = run(
+        "passes", "extract", "--events", cases / "statsbombpy-frames-csv", "--out", "k.csv"
+    )
+    assert "kept 28 of 37 passes" in result.err
+
+    balls = bayesfoot.passes.extract(events=cases / "sb360-mirrored-frames").query("role == 'ball'")
+    logged = bayesfoot.read_events(cases / "sb360-mirrored-frames").set_index("event")
+    apart = logged.loc[balls["pass"], ["x", "y"]].to_numpy() - balls[["x", "y"]].to_numpy()
+    assert np.hypot(*apart.T).max() < 11
+
+
+@pytest.mark.parametrize("case", ["opta-rescinded-red", "statsbomb-player-off"])
+def test_a_side_is_short_once_a_player_has_left(cases, case):
+    table = bayesfoot.possessions(cases / case)
+    assert list(table["extra_players"].abs()) == list(table["time"] > 100)
+
+
+def test_a_red_card_counts_under_another_spelling(cases):
+    typo, exact = (
+        cases / "red-card-name-spelling" / f"red-{name}.csv" for name in ("typo", "exact")
+    )
+    pd.testing.assert_frame_equal(bayesfoot.possessions(typo), bayesfoot.possessions(exact))
+
+
+def test_providers_specifications(cases):
+    sheet = bayesfoot.match_sheets(cases / "opta-live-goal")
+    assert sheet[["home_goals", "away_goals"]].to_numpy().tolist() == [[1, 0]]
+    shots = bayesfoot.read_events(cases / "statsbomb-saved-off-target").query("type == 'shot'")
+    assert list(shots["success"]) == [False]
+    kicks = bayesfoot.read_events(cases / "opta-long-goal-kick").query("type == 'goal_kick'")
+    assert list(kicks["kind"]) == ["high"]
+    players = bayesfoot.read_tracking(cases / "skillcorner-keeper-group").players
+    keepers = players.query("position == 'goalkeeper' and id.str.startswith('unnamed')")
+    assert (len(players), len(keepers)) == (5, 2)
+
+
+def test_a_table_in_yards_and_a_goalless_one(possessions):
+    assert refused(possessions("event-table-in-yards")[0], "yards")
+    assert (table_of(possessions("goalless-score-unknown"))["lead"] == 0).all()
