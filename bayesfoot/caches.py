@@ -9,7 +9,7 @@ from pathlib import Path
 # The variable that moves each folder, and where it is by default.
 _FOLDERS = {
     "XDG_CACHE_HOME": "~/.cache",  # numba's kernels, and finished matches
-    "XDG_STATE_HOME": "~/.local/state",  # locks and receipts
+    "XDG_STATE_HOME": "~/.local/state",  # locks
     "MPLCONFIGDIR": f"{os.environ.get('XDG_CONFIG_HOME') or '~/.config'}/matplotlib",
 }
 
