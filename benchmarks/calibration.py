@@ -19,8 +19,6 @@ import numpy as np
 import pandas as pd
 import pymc as pm
 from matplotlib.figure import Figure
-from pytensor.compile import SharedVariable
-from pytensor.graph.traversal import graph_inputs
 from scipy.special import expit, logit
 from scipy.stats import binom
 
@@ -37,7 +35,8 @@ from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.passing.models.meant.model import MeantModel
 from bayesfoot.passing.models.struck.model import StruckModel
 from bayesfoot.possession.counting import count_possessions
-from bayesfoot.possession.lengths import model as possession_model
+from bayesfoot.possession.data import PossessionData
+from bayesfoot.possession.lengths.model import LengthAnalysis
 from bayesfoot.reporting.figures.style import BLUE, FAINT, ORANGE, save_figure, styled
 
 TEAMS, POSSESSIONS = 4, 35  # a double round robin, and each side's possessions in a half hour
@@ -114,7 +113,7 @@ def league(spec: ModelSpec, rng: np.random.Generator) -> Simulated:
     counts.sides["home"] = [
         str(p[0]) == t for p in permutations(range(TEAMS), 2) for t in map(str, sorted(p))
     ]
-    return possession_model.build_model(counts, spec, LONGEST), true
+    return LengthAnalysis(PossessionData("", "", "", counts), spec).pymc_model(), true
 
 
 def passes(spec: ModelSpec, kicks: Kicks, rng: np.random.Generator) -> Simulated:
@@ -133,15 +132,8 @@ def meant_passes(spec: ModelSpec, kicks: Kicks, rng: np.random.Generator) -> Sim
     return model.pymc_model(with_simulated_launches(kicks, posterior, rng)), true
 
 
-def data_of(model: pm.Model) -> dict[str, np.ndarray]:
-    """What the compiled model must be given to become this one."""
-    inputs = graph_inputs([model.datalogp])
-    shared = (one for one in inputs if isinstance(one, SharedVariable) and one.name)
-    return {one.name: one.get_value() for one in shared if one.name not in model.coords}
-
-
 def runs_of(name: str, runs: int) -> pd.DataFrame:
-    spec, rng, rows, compiled = load_spec(name, [name]), np.random.default_rng(0), [], None
+    spec, rng, rows = load_spec(name, [name]), np.random.default_rng(0), []
     # The clock and the goals share no parameter with the possessions, whose number is fixed here.
     apart = ("clock", "split", "conversion")
     spec = replace(
@@ -157,10 +149,8 @@ def runs_of(name: str, runs: int) -> pd.DataFrame:
         sampler = Sampler(**StruckModel.sampler).given(chains=2, tune=200, draws=200)
     for run in range(runs):
         model, true = simulate(rng)
-        compiled = compiled or compile_model(model)
-        given, settings = compiled.with_data(**data_of(model)), replace(sampler, seed=run)
         with lenient():
-            fit = sample(given, spec, list(true)[:2], settings)
+            fit = sample(compile_model(model), spec, list(true)[:2], replace(sampler, seed=run))
         for parameter, draws in flat_draws(fit, variables=true).items():
             draws = draws.reshape(len(draws), -1)[:, 0]
             low, high = np.quantile(draws, [0.05, 0.95])

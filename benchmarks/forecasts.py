@@ -19,19 +19,16 @@ from scipy.special import logsumexp
 
 from bayesfoot.data.counts import OUTCOMES, Counts, of_matches
 from bayesfoot.data.leagues import league_counts
-from bayesfoot.inference.draws import flat_draws, in_batches
+from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.fits import load_fit, save_fit
 from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.inference.storage import spec_of
+from bayesfoot.possession.context import new_match_effects, partners
 from bayesfoot.possession.data import PossessionData, gather_data
-from bayesfoot.possession.families import LENGTHS
-from bayesfoot.possession.fitting import PossessionAnalysis
-from bayesfoot.possession.lengths.design import partners
-from bayesfoot.possession.lengths.effects import effects_of, stateless
+from bayesfoot.possession.lengths.effects import stateless, varying_by
 from bayesfoot.possession.lengths.game_state import game_state_check
-from bayesfoot.possession.lengths.likelihood import log_likelihood_of
-from bayesfoot.possession.lengths.replicates import new_match_effects
-from bayesfoot.possession.lengths.segments import Segments, terms_of
+from bayesfoot.possession.lengths.model import LengthAnalysis
+from bayesfoot.possession.model import of_sides
 from bayesfoot.possession.simulation.forecaster import Forecaster
 from bayesfoot.possession.simulation.matches import LONG_ENOUGH, match_table, play_fixture
 
@@ -46,20 +43,19 @@ def halves(season: Counts) -> list[Counts]:
 
 def fitted(data: PossessionData, spec: ModelSpec, path: Path) -> xr.DataTree:
     if not path.exists():
-        save_fit(PossessionAnalysis(LENGTHS, data, spec).sample(seed=1), path)
+        save_fit(LengthAnalysis(data, spec).sample(seed=1), path)
     return load_fit(path)
 
 
 def log_scores(fit: xr.DataTree, later: Counts) -> np.ndarray:
     """Of each match: its likelihood, averaged over the posterior and over new match effects."""
     spec, partner, rng = spec_of(fit), partners(later.sides), np.random.default_rng(0)
-    log_likelihood = log_likelihood_of(Segments.for_terms(later, terms_of(fit)), spec)
-    draws, found = flat_draws(fit), []
-    for batch in (batch for _ in range(ROUNDS) for batch in in_batches(draws, 25)):
-        for name in (name for level, name in effects_of(spec) if level == "match"):
-            normal = rng.normal(size=(len(batch["p_k"]), len(partner)))
-            batch[f"match_effect_{name}"] = new_match_effects(batch, name, normal, partner)
-        sides = log_likelihood(batch)
+    model = LengthAnalysis(PossessionData("", "", "", later), spec).pymc_model()
+    log_likelihood, draws, found = of_sides(model, []), flat_draws(fit), []
+    for _ in range(ROUNDS):
+        for name in varying_by(spec, "match"):
+            draws[f"match_effect_{name}"] = new_match_effects(draws, name, partner, rng)
+        (sides,) = log_likelihood(draws)
         found.append((sides + sides[:, partner])[:, partner > np.arange(len(partner))])
     return logsumexp(every := np.concatenate(found), axis=0) - np.log(len(every))
 

@@ -21,7 +21,7 @@ from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.sampling import Sampler, sample
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.possession.lengths.effects import effects_of, without_shots
-from bayesfoot.possession.lengths.length_only import (
+from bayesfoot.possession.lengths.scoring import (
     LENGTH_FAMILIES,
     finished_lengths,
     length_model,
@@ -43,7 +43,7 @@ def scores_by_match(name, first, second):
 
     draws = flat_draws(fit, DRAWS)
     varying = [parameter for level, parameter in effects_of(spec) if level == "match"]
-    levels = new.levels(new.side) | {"match": np.zeros_like(new.side)}
+    levels = new.levels(new.segment) | {"match": np.zeros_like(new.segment)}
     nodes, weights = np.polynomial.hermite_e.hermegauss(NODES)
     by_node = []
     for at in product(range(NODES), repeat=len(varying)):
@@ -53,7 +53,7 @@ def scores_by_match(name, first, second):
         }
         cells = new.loss * log_probability(spec, draws | effects, levels, new.length)
         weight = np.log(weights[list(at)] / weights.sum()).sum()
-        by_node.append(weight + np.array([new.by_side(draw) for draw in cells]))
+        by_node.append(weight + np.array([new.total(draw) for draw in cells]))
     sides = pd.DataFrame(logsumexp(by_node, axis=0).T)
     matches = sides.groupby(second.sides["match"]).sum()
     return logsumexp(matches, axis=1) - np.log(matches.shape[1])

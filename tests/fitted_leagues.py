@@ -12,9 +12,9 @@ from bayesfoot.inference.spec import load_spec
 from bayesfoot.possession.automata.bundled import built_in
 from bayesfoot.possession.counting import count_possessions
 from bayesfoot.possession.data import PossessionData
-from bayesfoot.possession.families import LENGTHS
-from bayesfoot.possession.fitting import PossessionAnalysis
+from bayesfoot.possession.fitting import analysis_of
 from bayesfoot.possession.lengths.effects import FAMILIES
+from bayesfoot.possession.lengths.model import LengthAnalysis
 
 
 @cache
@@ -23,7 +23,7 @@ def simulated(model):
     if model in FAMILIES:
         possessions, truth = simulated_league(model, seed=FAMILIES.index(model))
         data = PossessionData("simulated", "Simulated", "Simulated", count_possessions(possessions))
-        return PossessionAnalysis(LENGTHS, data, load_spec(model, FAMILIES)), possessions, truth
+        return LengthAnalysis(data, load_spec(model, FAMILIES)), possessions, truth
     rng, states = np.random.default_rng(3), EXAMPLES[model]
     matrices = random_matrices(built_in(model).allowed(list(states)), 4, rng)
     if model == "divided":
@@ -32,7 +32,7 @@ def simulated(model):
         matrices[:, 0, 1:3] = 0.01, 0.99
     events = simulated_events(matrices, states, rng, rounds=2)
     team = "Team 2" if model == "players" else None
-    return PossessionAnalysis.of(model, None, events, team=team), events, matrices
+    return analysis_of(model, None, events, team=team), events, matrices
 
 
 @cache

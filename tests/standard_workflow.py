@@ -18,10 +18,14 @@ def through_the_workflow(fit, model, path, variable):
     assert "integrated out" in fit["log_likelihood"].attrs["unit"]
     az.psense_summary(fit, var_names=[variable])
     az.plot_ppc_dist(fit, num_samples=3)
+    az.plot_loo_pit(fit)
+    _, found = az.diagnose(fit, var_names=[variable], return_diagnostics=True)
+    assert "treedepth" in found
     plt.close("all")
 
     few = fit.isel(draw=slice(0, None, 8))
     pointwise = pm.compute_log_likelihood(few, model=model, extend_inferencedata=False, **QUICK)
+    assert not set(pointwise) & set(fit["log_likelihood"])  # they are different quantities
     total = sum(values.sum(values.dims[2:]) for values in pointwise.values())
     sampled = few["sample_stats"]["total_log_likelihood"]
     assert abs(total - sampled).max() < 0.2 * sampled.std()

@@ -92,3 +92,5 @@ class Sampling:
     "Tuning steps a chain on the first attempt."
     chains: int | None = None
     "The number of chains; 4 by default."
+    retry: Annotated[bool, Parameter(negative="--no-retry")] = True
+    "Sample longer, or again, until the fit is sound. Without it there is one quick attempt."

@@ -96,10 +96,10 @@ def fit(
     # PyMC and Matplotlib make millions of lasting objects. Sweeping them is a tenth of a fit.
     gc.set_threshold(100_000)
 
-    from bayesfoot.possession.fitting import PossessionAnalysis
+    from bayesfoot.possession.fitting import analysis_of
 
     dates = Dates.of(since, until, split)
-    analysis = PossessionAnalysis.of(model, league, events, provider, team, fixtures, dates)
+    analysis = analysis_of(model, league, events, provider, team, fixtures, dates)
 
     from bayesfoot.reporting.outputs import Outputs, fit_and_report
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
+from threadpoolctl import threadpool_limits
 
 from bayesfoot.inference.draws import rounded
 from bayesfoot.inference.spec import ModelSpec
@@ -65,9 +66,11 @@ class Analysis(ABC):
 
         sampler = Sampler(**self.sampler_settings()).given(**settings)
         model = self.sampled_model()
-        fit = sample(compile_model(model), self.spec, self.reported(model), sampler)
-        log.info("Working out the pointwise likelihood and the predictive draws")
-        self.add_groups(fit, model)
+        # On matrices so small, the threads of BLAS spend far longer waiting than working.
+        with threadpool_limits(1, "blas"):
+            fit = sample(compile_model(model), self.spec, self.reported(model), sampler)
+            log.info("Working out the pointwise likelihood and the predictive draws")
+            self.add_groups(fit, model)
         return describe(fit, **self.description(fit), data_hash=self.data_hash)
 
 
@@ -87,19 +90,22 @@ def add_pointwise(
     `log_likelihood` are by (draw, `dim`) for all of `flat_draws`. `unit` says what a point along
     `dim` is. Anything that `observed_data` held before stays, as a coordinate.
     """
-    posterior = fit["posterior"].to_dataset()
-    shape, dims = (posterior.sizes["chain"], posterior.sizes["draw"], -1), ("chain", "draw", dim)
-    coords = {dim: np.arange(len(observed))} | {
-        d: posterior[d] for d in dims if d in posterior.dims
-    }
-
-    def by_draw(values: np.ndarray, bits: int) -> xr.Dataset:
-        array = xr.DataArray(values.reshape(shape), coords, dims)
-        array = rounded(array, bits) if array.dtype.kind == "f" else array
-        return array.to_dataset(name=name).assign_attrs(unit=unit)
-
+    fit["posterior_predictive"] = by_draw(fit, name, dim, unit, predicted, bits=10)
+    fit["log_likelihood"] = by_draw(fit, name, dim, unit, log_likelihood)
     held = fit["observed_data"].to_dataset() if "observed_data" in fit else xr.Dataset()
-    seen = xr.DataArray(observed, {dim: coords[dim]})
+    seen = xr.DataArray(observed, {dim: fit["log_likelihood"][dim]})
     fit["observed_data"] = held.set_coords(list(held)).assign({name: seen}).assign_attrs(unit=unit)
-    fit["posterior_predictive"] = by_draw(predicted, 10)
-    fit["log_likelihood"] = by_draw(log_likelihood, 16)
+
+
+def by_draw(
+    fit: xr.DataTree, name: str, dim: str, unit: str, values: np.ndarray, bits: int = 16
+) -> xr.Dataset:
+    """A group of one variable, from values by (draw, `dim`). Fractions keep so many `bits`."""
+    posterior, dims = fit["posterior"].to_dataset(), ("chain", "draw", dim)
+    values = values.reshape(posterior.sizes["chain"], posterior.sizes["draw"], -1)
+    coords = {dim: np.arange(values.shape[-1])} | {
+        d: posterior[d].data for d in dims if d in posterior.dims
+    }
+    array = xr.DataArray(values, coords, dims)
+    array = rounded(array, bits) if array.dtype.kind == "f" else array
+    return array.to_dataset(name=name).assign_attrs(unit=unit)

@@ -3,12 +3,20 @@
 from typing import Any
 
 import numpy as np
+import xarray as xr
 
+from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 
 REJECT_BELOW = 0.01
 DOUBT_BELOW = 0.05
 CHECK_DRAWS = 1000
+
+
+def draws_for_checks(fit: xr.DataTree, count: int = CHECK_DRAWS) -> dict[str, np.ndarray]:
+    """So many of the `flat_draws`. A thinned fit's are used again, to keep p-values sharp."""
+    draws = flat_draws(fit, count)
+    return {name: np.resize(one, (count, *one.shape[1:])) for name, one in draws.items()}
 
 
 def statistic_check(observed: float, replicated: np.ndarray, what: str) -> dict[str, Any]:

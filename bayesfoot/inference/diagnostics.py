@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from bayesfoot.inference.draws import LARGE
 from bayesfoot.text import counted
 
 MAX_R_HAT = 1.01
@@ -69,16 +70,20 @@ def prior_sensitivity(fit: xr.DataTree, variables: Sequence[str] | None = None) 
     """ArviZ's power-scaling sensitivity to the top-level priors and to the likelihood.
 
     A variable with several elements gets the row of the one that is most sensitive to the priors.
+    By default they are the reported ones, but for any that are `LARGE`.
     """
-    # Power-scaling needs only the total. It stays out of a saved `log_likelihood` group,
-    # where `az.loo` would take it for a single observation.
-    tree = xr.DataTree.from_dict(
-        {
-            "posterior": fit["posterior"].to_dataset()[list(variables or reported(fit))],
-            "log_prior": fit["log_prior"].to_dataset(),
-            "log_likelihood": fit["sample_stats"].to_dataset()[[TOTAL_LOG_LIKELIHOOD]],
-        }
-    )
+    posterior = fit["posterior"].to_dataset()
+    small = [name for name in reported(fit) if posterior[name][0, 0].size <= LARGE]
+    groups = {
+        "posterior": posterior[list(variables or small)],
+        "log_prior": fit["log_prior"].to_dataset(),
+    }
+    # Only a fit of format 1 may lack the pointwise likelihood, which `az.psense_summary` scales.
+    if "log_likelihood" in fit:
+        groups["log_likelihood"] = fit["log_likelihood"].to_dataset()
+    else:
+        groups["log_likelihood"] = fit["sample_stats"].to_dataset()[[TOTAL_LOG_LIKELIHOOD]]
+    tree = xr.DataTree.from_dict(groups)
     with warnings.catch_warnings(action="ignore", category=FutureWarning):  # xarray's, at ArviZ
         prior, likelihood = az.psense(tree, group="prior"), az.psense(tree, group="likelihood")
     rows = []

@@ -2,60 +2,50 @@
 
 import inspect
 import pickle
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from hashlib import sha256
+from operator import mod
 from typing import Any
 
 import numpy as np
 import pytensor.tensor as pt
 from pytensor import scalar
-from pytensor.compile import SharedVariable
+from pytensor.compile import SharedVariable, ViewOp
 from pytensor.graph import Apply, Constant, FunctionGraph, Variable, vectorize_graph
 from pytensor.graph.op import HasInnerGraph
 from pytensor.graph.rewriting.basic import MergeOptimizer
 from pytensor.graph.traversal import toposort
 from pytensor.link.numba.dispatch.basic import cache_key_for_constant, numba_funcify_and_cache_key
+from pytensor.tensor.blockwise import Blockwise
 from pytensor.tensor.shape import Shape, Shape_i, SpecifyShape
 
-BATCH = 200  # draws
+BATCH = 150  # draws
 # PyTensor's own Python for these takes one number at a time.
 _IN_NUMPY: dict[type, Any] = {
     scalar.Second: lambda shaped, value: np.broadcast_arrays(shaped, value)[1].copy(),
     scalar.Softplus: lambda x: np.logaddexp(0, x),
     scalar.Identity: np.asarray,
     scalar.Cast: np.asarray,
+    ViewOp: np.asarray,
 }
 
 
 def evaluate(outputs: Sequence[Variable], given: Mapping[Variable, Any]) -> list[np.ndarray]:
     """The outputs' values, by NumPy. Any variable may be `given`, and shared ones needn't be."""
-    known = dict(given)
-
-    def value(variable: Variable) -> Any:
-        if isinstance(variable, SharedVariable) and variable not in known:
-            return variable.get_value(borrow=True)
-        return variable.data if isinstance(variable, Constant) else known[variable]
-
-    for node in toposort(outputs, blockers=given):
-        inputs = [value(one) for one in node.inputs]
-        results: list[list[Any]] = [[None] for _ in node.outputs]
-        if in_numpy := _IN_NUMPY.get(type(getattr(node.op, "scalar_op", None))):
-            results[0][0] = np.asarray(in_numpy(*inputs), node.out.dtype)
-        else:
-            node.op.perform(node, inputs, results)
-        known.update((one, result[0]) for one, result in zip(node.outputs, results, strict=True))
-    return [value(one) for one in outputs]
+    return _run(_steps(outputs, given), outputs, dict(given))
 
 
 def evaluate_draws(
     outputs: Sequence[Variable], draws: Mapping[Variable, np.ndarray], given: Mapping[Variable, Any]
 ) -> list[np.ndarray]:
     """`evaluate` for each of `draws`, which lie along a first axis, as the results then do."""
-    stacked = {one: pt.tensor(dtype=one.dtype, shape=(None, *one.type.shape)) for one in draws}
-    wanted, count = vectorize_graph(list(outputs), stacked), len(next(iter(draws.values())))
+    wanted, stacked, steps = _vectorized(tuple(outputs), tuple(draws))
+    count = len(next(iter(draws.values())))
     results: list[np.ndarray] = []
     for batch in (slice(start, start + BATCH) for start in range(0, count, BATCH)):
-        values = evaluate(wanted, {**given, **{stacked[one]: draws[one][batch] for one in draws}})
+        some = {stacked[one]: draws[one][batch].astype(one.dtype) for one in draws}
+        values = _run(steps, wanted, {**given, **some})
         results = results or [
             np.empty((count, *value.shape[value.ndim - one.ndim :]))
             for one, value in zip(outputs, values, strict=True)
@@ -63,6 +53,64 @@ def evaluate_draws(
         for result, value in zip(results, values, strict=True):
             result[batch] = value
     return results
+
+
+@lru_cache(maxsize=4)
+def _vectorized(outputs: tuple[Variable, ...], inputs: tuple[Variable, ...]) -> tuple:
+    stacked = {one: pt.tensor(dtype=one.dtype, shape=(None, *one.type.shape)) for one in inputs}
+    wanted = _merged(vectorize_graph(list(outputs), stacked))
+    return wanted, stacked, _steps(wanted, ())
+
+
+def _merged(outputs: Sequence[Variable]) -> list[Variable]:
+    """A copy of the graph in which nothing is worked out twice."""
+    graph = FunctionGraph(outputs=list(outputs), copy_inputs=False, copy_orphans=False)
+    MergeOptimizer().rewrite(graph)
+    return graph.outputs
+
+
+def _steps(outputs: Sequence[Variable], given: Iterable[Variable]) -> list[tuple[Apply, set]]:
+    """Each operation, with the values that can be forgotten after it."""
+    steps, needed = [], set(outputs)
+    for node in reversed(list(toposort(outputs, blockers=given))):
+        steps.append((node, set(node.inputs) - needed))
+        needed.update(node.inputs)
+    return steps[::-1]
+
+
+def _run(steps: list[tuple[Apply, set]], outputs: Sequence[Variable], known: dict) -> list[Any]:
+    def value(one: Any) -> Any:
+        if one in known:
+            return known[one]
+        return one.get_value(borrow=True) if isinstance(one, SharedVariable) else one.data
+
+    for node, spent in steps:
+        inputs = [value(one) for one in node.inputs]
+        results: list[list[Any]] = [[None] for _ in node.outputs]
+        core = getattr(node.op, "scalar_op", None) or getattr(node.op, "core_op", None)
+        if in_numpy := _IN_NUMPY.get(type(core)):
+            results[0][0] = np.asarray(in_numpy(*inputs), node.out.dtype)
+        elif isinstance(node.op, Blockwise):  # its own loop would call for a C compiler
+            results = [[one] for one in _in_turn(node, inputs)]
+        else:
+            node.op.perform(node, inputs, results)
+        known.update((one, result[0]) for one, result in zip(node.outputs, results, strict=True))
+        for one in spent:
+            known.pop(one, None)
+    return [value(one) for one in outputs]
+
+
+def _in_turn(node: Any, inputs: list[np.ndarray]) -> list[np.ndarray]:
+    """A `Blockwise` operation's outputs, from its core's."""
+    core, batch = node.op._create_dummy_core_node(node.inputs), node.op.batch_ndim(node)
+    shape, each = np.broadcast_shapes(*(one.shape[:batch] for one in inputs)), []
+    for index in np.ndindex(shape):
+        each.append(results := [[None] for _ in node.outputs])
+        # An axis of one is broadcast.
+        given = [one[tuple(map(mod, index, one.shape))] for one in inputs]
+        core.op.perform(core, given, results)
+    outputs = (np.array([one for (one,) in output]) for output in zip(*each, strict=True))
+    return [output.reshape(*shape, *output.shape[1:]) for output in outputs]
 
 
 def without_data(
@@ -76,9 +124,7 @@ def without_data(
     Returns the new graph's inputs, which have no fixed sizes, and its output. The inputs stand for
     the `parameters`, and then for the variables that are returned last.
     """
-    graph = FunctionGraph(outputs=[output], copy_inputs=False, copy_orphans=False)
-    MergeOptimizer().rewrite(graph)
-    inputs = [_of_any_size(one) for one in parameters]
+    (output,), inputs = _merged([output]), [_of_any_size(one) for one in parameters]
     rebuilt, from_data, hoisted = dict(zip(parameters, inputs, strict=True)), set(), {}
 
     def is_data(one: Variable) -> bool:
@@ -94,7 +140,7 @@ def without_data(
         is_scalar = isinstance(one.type, scalar.ScalarType)
         return pt.scalar_from_tensor(hoisted[one]) if is_scalar else hoisted[one]
 
-    for node in toposort(graph.outputs):
+    for node in toposort([output]):
         is_shape = isinstance(node.op, Shape | Shape_i)
         if is_shape or not any(one in rebuilt for one in node.inputs):
             if is_shape or any(map(is_data, node.inputs)):
@@ -108,7 +154,7 @@ def without_data(
             units = [i for i, size in enumerate(getattr(old.type, "shape", ())) if size == 1]
             is_lost = any(new.type.shape[i] != 1 for i in units)
             rebuilt[old] = pt.specify_broadcastable(new, *units) if is_lost else new
-    return [*inputs, *hoisted.values()], rebuilt[graph.outputs[0]], list(hoisted)
+    return [*inputs, *hoisted.values()], rebuilt[output], list(hoisted)
 
 
 def _of_any_size(like: Any) -> Any:

@@ -13,7 +13,15 @@ from pymc.logprob.abstract import _logprob
 from pymc.pytensorf import normalize_rng_param
 from pytensor.tensor.random.utils import normalize_size_param
 
+from bayesfoot.inference.spec import ModelSpec
+
 POOLS = "pool"
+
+
+def top_level(spec: ModelSpec, name: str, **kwargs: Any) -> Any:
+    """Adds the variable `name` to the open PyMC model, with the prior from the model's file."""
+    prior = spec.priors[name]
+    return getattr(pm, prior.dist)(name, **prior.parameters, **kwargs)
 
 
 @dataclass(frozen=True)
@@ -32,6 +40,36 @@ class Pool:
     zero_sum: bool = False
     informed: np.ndarray | float = 1.0
     added_to: Callable[[], Any] | None = None
+
+
+def spread(spec: ModelSpec, name: str, **kwargs: Any) -> Any:
+    """Adds a pool's standard deviation to the open model, with the prior from the model's file."""
+    prior = spec.priors[name]
+    if prior.dist == "HalfNormal":
+        kwargs["default_transform"] = _Softplus(prior.parameters["sigma"] / 8)
+    return top_level(spec, name, **kwargs)
+
+
+class _Softplus(Transform):
+    """A logarithm below `scale`, and a line above it.
+
+    A spread that may be zero has a long tail and then a cliff in its logarithm, which NUTS crosses
+    badly.
+    """
+
+    name = "softplus"
+
+    def __init__(self, scale: float) -> None:
+        self.scale = scale
+
+    def forward(self, value: Any, *inputs: Any) -> Any:
+        return value / self.scale + pt.log1mexp(-value / self.scale)
+
+    def backward(self, value: Any, *inputs: Any) -> Any:
+        return self.scale * pt.softplus(value)
+
+    def log_jac_det(self, value: Any, *inputs: Any) -> Any:
+        return np.log(self.scale) - pt.softplus(-value)
 
 
 def add_pools(pools: Sequence[Pool]) -> None:

@@ -4,63 +4,73 @@ PSIS-LOO fails on such units, because leaving one out takes away all that is kno
 With those integrated out, it asks how well the rest of the data predict a new unit.
 """
 
-from collections.abc import Callable, Mapping
-from itertools import product
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+from pytensor.graph import ancestors, graph_replace
 
-from bayesfoot.inference.draws import in_batches
+from bayesfoot.inference.draws import Draws
+from bayesfoot.inference.graphs import evaluate_draws
 
-type Draws = Mapping[str, np.ndarray]
+BATCH = 50  # draws
 
-BATCH = 100  # draws
+
+def pointwise(
+    model: pm.Model, observed: Sequence[Any], effects: Sequence[str]
+) -> Callable[[Draws], list[np.ndarray]]:
+    """The `observed` variables' log-likelihood by (draw, unit), and its slopes in the `effects`."""
+    data = {one: model.rvs_to_values[one] for one in observed}
+    total = sum(pm.logp(one, value) for one, value in data.items())
+    used = set(ancestors([total], blockers=model.basic_RVs))
+    inputs = {one: one.type(one.name) for one in model.free_RVs if one in used}
+    total = graph_replace(total, inputs | {one: data[one] for one in used & set(data)})
+    outputs = [total, *pt.grad(total.sum(), [inputs[model[name]] for name in effects])]
+    return lambda draws: evaluate_draws(
+        outputs, {one: draws[one.name] for one in inputs.values()}, {}
+    )
 
 
 def marginal_log_likelihood(
-    conditional: Callable[[Draws], np.ndarray],
+    conditional: Callable[[Draws], list[np.ndarray]],
     draws: Draws,
-    priors: Callable[[Draws], Mapping[str, tuple[np.ndarray | float, np.ndarray]]],
+    priors: Mapping[str, tuple[np.ndarray, np.ndarray]],
 ) -> np.ndarray:
-    """Integrates `conditional`, which is by (draw, unit), over each unit's effects.
+    """Integrates `conditional`, as `pointwise` gives it, over each unit's effects.
 
-    `priors` names those effects, with the mean and sd of their normal distributions. The integral
-    is of a quadratic approximation. Adding that approximation's error at the draw's own effects
-    makes importance sampling exact: a poor one shows as a high Pareto k, and not as a bias.
+    `priors` names those effects, with the mean and sd of their normal distributions by draw. The
+    integral is of a quadratic approximation. Adding that approximation's error at the draw's own
+    effects makes importance sampling exact: a poor one shows as a high Pareto k, and not as a bias.
     """
-    typical = {name: values.mean(axis=0, keepdims=True) for name, values in draws.items()}
-    names = list(priors(typical))
-    centre = np.array([typical[name] for name in names])  # this and the rest are (effect, ...)
-    step = np.array([draws[name].std(axis=0, keepdims=True) for name in names]).clip(1e-4)
-    axes = np.eye(len(names))[..., None, None] * step
-
-    def at(values: Draws, shift: np.ndarray | float) -> np.ndarray:
-        return conditional({**values, **dict(zip(names, centre + shift, strict=True))})
-
-    def bend(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        return -np.sum(
-            [i * j * at(typical, (i * a + j * b) / 2) for i, j in product((1, -1), repeat=2)],
-            axis=0,
-        )
-
-    curvature = np.array([[bend(a, b) for b in axes] for a in axes]) / (step * step[:, None])
+    names, count = list(priors), len(next(iter(draws.values())))
+    centre = np.array([draws[name].mean(axis=0) for name in names])  # like the rest, effect first
+    step = np.array([draws[name].std(axis=0) for name in names]).clip(1e-3)
+    moved = centre[:, None] + np.eye(len(names), len(names) + 1)[..., None] * step[:, None]
+    typical = {name: np.array([one.mean(axis=0)] * moved.shape[1]) for name, one in draws.items()}
+    slopes = np.array(conditional(typical | dict(zip(names, moved, strict=True)))[1:])
+    curvature = ((slopes[:, -1:] - slopes[:, :-1]) / step).T
     # Kept concave, so that the integral exists under any prior.
-    sizes, directions = np.linalg.eigh(curvature.T)
-    curvature = ((directions * sizes.clip(0)[..., None, :]) @ directions.mT).T
+    sizes, directions = np.linalg.eigh((curvature + curvature.mT) / 2)
+    curvature = ((directions * sizes.clip(0)[..., None, :]) @ directions.mT).T[:, :, None]
 
-    def integrated(batch: Draws) -> np.ndarray:
-        level, own = at(batch, 0), np.array([batch[name] for name in names]) - centre
-        slope = (np.array([at(batch, axis) for axis in axes]) - level) / step
-        slope += np.einsum("jj...->j...", curvature) * step / 2
-        total = conditional(batch) - (own * (slope - (curvature * own).sum(axis=1) / 2)).sum(axis=0)
+    central = {
+        name: np.broadcast_to(at, draws[name].shape) for name, at in zip(names, centre, strict=True)
+    }
+    totals, (_, *at_centre) = conditional(draws)[0], conditional({**draws, **central})
+    for batch in (slice(start, start + BATCH) for start in range(0, count, BATCH)):
+        own = np.array([draws[name][batch] for name in names]) - centre[:, None]
+        slope, total = np.array([one[batch] for one in at_centre]), totals[batch]
+        total -= (own * (slope - (curvature * own).sum(axis=1) / 2)).sum(axis=0)
         precision = curvature + np.zeros_like(own)
-        for j, (mean, sd) in enumerate(priors(batch).values()):
+        for j, (mean, sd) in enumerate((mean[batch], sd[batch]) for mean, sd in priors.values()):
             precision[j, j] += sd**-2
             slope[j] += (mean - centre[j]) / sd**2
             total -= ((mean - centre[j]) / sd) ** 2 / 2 + np.log(sd)
-        for j in range(len(names)):  # one effect at a time: far faster than millions of solves
-            total += (slope[j] ** 2 / precision[j, j] - np.log(precision[j, j])) / 2
-            share = precision[:, j] / precision[j, j]
-            slope, precision = slope - share * slope[j], precision - share[:, None] * precision[j]
-        return total
-
-    return np.concatenate([integrated(batch) for batch in in_batches(draws, BATCH)])
+        for _ in names:  # one effect at a time: far faster than millions of solves
+            total += (slope[0] ** 2 / precision[0, 0] - np.log(precision[0, 0])) / 2
+            share = precision[1:, 0] / precision[0, 0]
+            slope = slope[1:] - share * slope[0]
+            precision = precision[1:, 1:] - share[:, None] * precision[0, 1:]
+    return totals

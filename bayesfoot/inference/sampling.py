@@ -12,14 +12,13 @@ from typing import Any
 
 import numpy as np
 import nutpie
-import pymc as pm
 import xarray as xr
 
 from bayesfoot.errors import InputError
 from bayesfoot.inference import diagnostics
 from bayesfoot.inference.compiling import CompiledModel
-from bayesfoot.inference.draws import flat_draws
-from bayesfoot.inference.hierarchy import POOLS, best_centring
+from bayesfoot.inference.draws import LARGE, flat_draws, rounded
+from bayesfoot.inference.hierarchy import POOLS, best_centring, top_level  # noqa: F401
 from bayesfoot.inference.mode import curvature
 from bayesfoot.inference.spec import ModelSpec
 
@@ -70,12 +69,6 @@ class Sampler:
             for times, accept in ((2, 0.95), (3, 0.99))
         ]
         return [self, *harder] if self.retry else [self]
-
-
-def top_level(spec: ModelSpec, name: str, **kwargs: Any) -> Any:
-    """Adds the variable `name` to the open PyMC model, with the prior from the model's file."""
-    prior = spec.priors[name]
-    return getattr(pm, prior.dist)(name, **prior.parameters, **kwargs)
 
 
 def sample(
@@ -175,6 +168,9 @@ def _run(
         running.cancel()
         raise
     posterior, log_prior = compiled.posterior(trace["posterior"]["position"].to_numpy())
+    for name, values in posterior.items():  # large variables are nearly all of a fit's size
+        if values[0, 0].size > LARGE:
+            posterior[name] = rounded(values)
     every = trace["sample_stats"].to_dataset()
     stats = every[SAMPLE_STATS].assign(
         reached_max_treedepth=every["maxdepth_reached"],

@@ -19,6 +19,8 @@ FORMAT_VERSION = 3
 MIGRATIONS: dict[tuple[int, str], str] = {
     (1, "possession"): "bayesfoot.possession.groups:keep_data",
     (1, "automaton"): "bayesfoot.possession.groups:keep_data",
+    (2, "possession"): "bayesfoot.possession.migrations:table_to_format_3",
+    (2, "automaton"): "bayesfoot.possession.migrations:automaton_to_format_3",
     (2, "value"): "bayesfoot.passing.measures.value.fitting:add_rings",
 }
 _HDF5_ERRORS = (OSError, ValueError, KeyError, RuntimeError, TypeError, AttributeError)

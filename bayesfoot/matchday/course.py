@@ -7,9 +7,8 @@ to ten, was also more likely to be having a bad day, so that is usual too once t
 import numpy as np
 import pandas as pd
 
-from bayesfoot.possession.lengths.design import counts_of
+from bayesfoot.possession.lengths.design import Design, counts_of
 from bayesfoot.possession.lengths.effects import varying_by
-from bayesfoot.possession.lengths.segments import Segments
 from bayesfoot.possession.simulation.forecaster import Forecaster
 
 COURSE = ["lead", "extra_players"]
@@ -29,12 +28,11 @@ def courses(states: pd.DataFrame, side: np.ndarray, possessions: np.ndarray) -> 
 
 def keeping_slopes(usual: Forecaster) -> np.ndarray:
     """What the course adds to the log-odds of keeping the ball, beyond the model's own account."""
-    segments = Segments.of(counts_of(usual.fit), usual.terms)
+    segments = Design.of(counts_of(usual.fit), usual.terms, split=True)
     values = {name: draws.mean(axis=0) for name, draws in usual.draws.items()}
     for name in varying_by(usual.spec, "match"):
-        values[f"match_effect_{name}"] = np.zeros(len(segments.sides.team))
-    design, finished = segments.design, segments.possessions
-    seen = design.by_side((design.shot + design.loss) * design.length)
+        values[f"match_effect_{name}"] = np.zeros(len(segments.team))
+    finished, seen = segments.possessions, segments.actions
     expected = segments.distribution(usual.spec, values).mean_length * finished
     ends, seen, expected = map(segments.by_side, (finished, seen, expected))
     has_kept = seen > ends

@@ -21,9 +21,8 @@ from bayesfoot.matchday.course import COURSE, SD_SLOPE, courses
 from bayesfoot.possession.automata.automaton import AUTOMATA, Automaton
 from bayesfoot.possession.automata.bundled import built_in, league_transitions
 from bayesfoot.possession.automata.chain import LOSS
-from bayesfoot.possession.automata.context import Context
 from bayesfoot.possession.automata.transitions import BY_PHASE, Transitions
-from bayesfoot.possession.state import term_matrix
+from bayesfoot.possession.context import term_matrix
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ class ZoneBaseline:
     def pooled(
         cls, data: Transitions, automaton: Automaton, title: str = "", source: str = ""
     ) -> "ZoneBaseline":
-        context, priors = Context.of(data), load_spec("zones", AUTOMATA).priors
+        context, priors = data.context, load_spec("zones", AUTOMATA).priors
         level, state = priors["sd_league"].distribution, priors["state_keep"].distribution
         spreads = (priors[f"sd_{name}_keep"].distribution for name in ("team", "opponent", "match"))
         course = courses(
@@ -74,8 +73,8 @@ class ZoneBaseline:
         regression = partial(
             pooled_logistic,
             pools=[
-                np.eye(len(data.teams))[data.team_of_segment],
-                np.eye(len(context.opponents))[context.opponent],
+                np.eye(len(data.teams))[context.team[context.side]],
+                np.eye(len(context.opponents))[context.opponent[context.side]],
             ],
             terms=np.c_[np.ones(len(context.side)), context.matrix, course[context.side]],
             unit=context.side,
@@ -88,7 +87,7 @@ class ZoneBaseline:
             zone: regression(fates[:, LOSS], fates.sum(axis=1))
             for zone, fates in zip(data.states, data.fates.sum(axis=1).swapaxes(0, 1), strict=True)
         }
-        names = data.teams, context.opponents, context.terms
+        names = data.teams, context.opponents, list(context.terms)
         return cls(automaton, title, source, *names, zones, data.sides)
 
     @cached_property

@@ -48,7 +48,8 @@ class SafeCache(FunctionCache):
 def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compiles a function that releases the GIL, so that plain threads can share the cores."""
     function.__qualname__ += f"_{SOURCE_DIGEST:x}"
-    compiled = njit(function, nogil=True, error_model="numpy")
+    # Left unsaid, fastmath is the first caller's, and rounding would depend on who that was.
+    compiled = njit(function, nogil=True, error_model="numpy", fastmath=False)
     with suppress(RuntimeError):  # with nowhere to write, as in a container, it compiles each time
         compiled._cache = SafeCache(function)
     return compiled

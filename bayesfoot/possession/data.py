@@ -17,7 +17,6 @@ from bayesfoot.data.sources import listed_sources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.storage import table_hash
 from bayesfoot.possession.automata.chain import START, STATES
-from bayesfoot.possession.automata.transitions import Transitions
 from bayesfoot.possession.counting import count_events
 from bayesfoot.possession.dates import Dates, Day
 from bayesfoot.text import counted
@@ -30,7 +29,7 @@ class PossessionData:
     name: str
     title: str
     source: str
-    observed: Counts | Transitions | pd.DataFrame
+    observed: Any  # which of the three is known from the analysis
 
     @cached_property
     def data_hash(self) -> str:

@@ -1,72 +1,57 @@
 """From a bundled league or a user's events to a fit of any possession model."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import pymc as pm
 import xarray as xr
 
+from bayesfoot.data.counts import Counts
 from bayesfoot.data.events.fixtures import Fixtures
 from bayesfoot.data.events.reading import EventSources
-from bayesfoot.inference.spec import ModelSpec, load_spec
-from bayesfoot.inference.storage import describe, require_sound
-from bayesfoot.possession.data import PossessionData
+from bayesfoot.errors import InputError
+from bayesfoot.inference.spec import load_spec
+from bayesfoot.inference.storage import require_sound
+from bayesfoot.possession.automata.automaton import AUTOMATA
+from bayesfoot.possession.automata.data import gather_transitions
+from bayesfoot.possession.automata.model import AutomatonAnalysis
+from bayesfoot.possession.data import gather_data
 from bayesfoot.possession.dates import ALL_DATES, Dates, Day, Splits
-from bayesfoot.possession.families import Family, choose
-from bayesfoot.possession.lengths.segments import terms_of
-from bayesfoot.possession.state import allowed_for
-
-if TYPE_CHECKING:
-    import pymc as pm
+from bayesfoot.possession.lengths.effects import FAMILIES
+from bayesfoot.possession.lengths.model import LengthAnalysis
+from bayesfoot.possession.model import Extension, PossessionAnalysis
+from bayesfoot.possession.published.model import TableAnalysis
 
 
-@dataclass(frozen=True)
-class PossessionAnalysis:
-    """Data and a model, checked against each other and not yet sampled."""
-
-    family: Family
-    data: PossessionData
-    spec: ModelSpec
-
-    @classmethod
-    def of(
-        cls,
-        model: str | Path | None,
-        league: str | None,
-        events: EventSources | None = None,
-        provider: str | None = None,
-        team: str | None = None,
-        fixtures: Fixtures | None = None,
-        dates: Dates = ALL_DATES,
-    ) -> "PossessionAnalysis":
-        return cls(*choose(model, league, events, provider, team, fixtures, dates))
-
-    @property
-    def name(self) -> str:
-        """The default name of the fit and its report."""
-        default = self.family.default
-        is_default = default and self.spec == load_spec(default, [default])
-        return self.data.name if is_default else f"{self.data.name}-{self.spec.name}"
-
-    @property
-    def data_hash(self) -> str:
-        return self.data.data_hash
-
-    def pymc_model(self) -> "pm.Model":
-        return self.family.model.build_model(self.data.observed, self.spec)
-
-    def sample(self, **settings: float | None) -> xr.DataTree:
-        """The fit, sound or not. `settings` are those of `Sampler`."""
-        result = self.family.model.sample_model(self.data.observed, self.spec, **settings)
-        state = f" {allowed_for(terms_of(result))}" if self.spec.family == "mixture" else ""
-        return describe(
-            result,
-            kind=self.family.kind,
-            title=self.data.title,
-            evidence=self.data.sentence + state,
-            source=self.data.source,
-            data_hash=self.data_hash,
+def analysis_of(
+    model: str | Path | None,
+    league: str | None,
+    events: EventSources | None = None,
+    provider: str | None = None,
+    team: str | None = None,
+    fixtures: Fixtures | None = None,
+    dates: Dates = ALL_DATES,
+    extend: Extension | None = None,
+) -> PossessionAnalysis:
+    """The one place that chooses between lengths, an automaton and a published table."""
+    spec = load_spec(model, (*FAMILIES, *AUTOMATA)) if model else None
+    if team is not None and (spec is None or spec.family != "players"):
+        raise InputError(
+            "A team is named only for the model players. The others fit all at once.",
+            see=["team", "model"],
         )
+    if spec and spec.family in AUTOMATA:
+        data = gather_transitions(spec, league, events, provider, team, fixtures, dates)
+        return AutomatonAnalysis(dates.chosen(data), spec, extend)
+    data = dates.chosen(gather_data(league, events, provider, fixtures))
+    if isinstance(data.observed, Counts):
+        return LengthAnalysis(data, spec or load_spec("mixture", FAMILIES), extend)
+    if extend or (spec and spec.family != "adjusted"):
+        raise InputError(
+            f"{data.name} is a published table of the adjusted model's estimates. "
+            f"The {spec.name if spec and not extend else 'extended'} model needs events.",
+            see=["events"],
+        )
+    return TableAnalysis(data, spec or load_spec("adjusted", FAMILIES))
 
 
 def fit(
@@ -80,10 +65,12 @@ def fit(
     split: Splits | None = None,
     model: str | Path | None = None,
     team: str | None = None,
+    extend: Extension | None = None,
     seed: int | None = None,
     draws: int | None = None,
     tune: int | None = None,
     chains: int | None = None,
+    retry: bool = True,
 ) -> xr.DataTree:
     """Fit a possession model to a bundled league, or to your own events.
 
@@ -107,11 +94,17 @@ def fit(
         automaton (`zones`, `positional`, `divided`, `players`), or your own TOML file.
     team
         For the model `players`, the team whose players are the states.
+    extend
+        Adds terms of your own. It is called inside the PyMC model with the table of sides
+        (`match, team, opponent`, ...), and returns what to add to each side's log-odds, by
+        parameter: `p_k`, `w`, `b_ratio` or `shot_share`, or for an automaton `keep` or `shot`.
     seed
         Makes the fit repeatable. By default one is drawn, and kept in the fit.
     draws, tune, chains
-        The sampler's first attempt. By default, 4 chains of 400 tuning steps and 1,000 draws;
-        `mixture` gets 300 and 750, and a published table 1,000 and 2,000.
+        The sampler's first attempt. By default it has 4 chains, of 750 draws for `mixture`.
+    retry
+        With False, there is only that attempt, and the fit is returned even if it isn't sound.
+        Its attribute `problems` then says why, and other functions refuse it.
 
     Returns
     -------
@@ -129,9 +122,10 @@ def fit(
     >>> bayesfoot.team_table(fit)
     """
     dates = Dates.of(since, until, split)
-    analysis = PossessionAnalysis.of(model, league, events, provider, team, fixtures, dates)
-    result = analysis.sample(seed=seed, draws=draws, tune=tune, chains=chains)
-    require_sound(result)
+    analysis = analysis_of(model, league, events, provider, team, fixtures, dates, extend)
+    result = analysis.sample(seed=seed, draws=draws, tune=tune, chains=chains, retry=retry)
+    if retry:
+        require_sound(result)
     return result
 
 
@@ -146,7 +140,8 @@ def pymc_model(
     split: Splits | None = None,
     model: str | Path | None = None,
     team: str | None = None,
-) -> "pm.Model":
+    extend: Extension | None = None,
+) -> pm.Model:
     """Build the model that `fit` would sample, to inspect, extend, sample or predict from.
 
     Parameters
@@ -169,6 +164,10 @@ def pymc_model(
         automaton (`zones`, `positional`, `divided`, `players`), or your own TOML file.
     team
         For the model `players`, the team whose players are the states.
+    extend
+        Adds terms of your own. It is called inside the PyMC model with the table of sides
+        (`match, team, opponent`, ...), and returns what to add to each side's log-odds, by
+        parameter: `p_k`, `w`, `b_ratio` or `shot_share`, or for an automaton `keep` or `shot`.
 
     Returns
     -------
@@ -181,5 +180,5 @@ def pymc_model(
     ...     predictive = pm.sample_posterior_predictive(bayesfoot.load_fit("fits/epl-2012.nc"))
     """
     dates = Dates.of(since, until, split)
-    analysis = PossessionAnalysis.of(model, league, events, provider, team, fixtures, dates)
+    analysis = analysis_of(model, league, events, provider, team, fixtures, dates, extend)
     return analysis.pymc_model()

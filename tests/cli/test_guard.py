@@ -217,7 +217,7 @@ def slow_fits(monkeypatch, kicks):
     for module in ("possession.fitting", "passing.fitting", "reporting.outputs"):
         import_module(f"bayesfoot.{module}")  # now, or it would keep a copy of a fake
     for target, fake in {
-        "possession.fitting.PossessionAnalysis.of": lambda _, __, events, *___: analysis(
+        "possession.fitting.analysis_of": lambda _, __, events, *___: analysis(
             "possession", events[0].name
         ),
         "passing.fitting.analysis_of": lambda _, name: analysis("passes", name),

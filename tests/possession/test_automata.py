@@ -8,8 +8,6 @@ import pandas as pd
 import pymc as pm
 import pytensor.tensor as pt
 import pytest
-from pytensor.graph import rewrite_graph
-from pytensor.printing import debugprint
 from scipy.special import expit, gammaln
 from scipy.stats import binom, dirichlet_multinomial, norm
 from simulated_chains import EXAMPLES, random_matrices, remembering, walk
@@ -17,17 +15,17 @@ from simulated_chains import EXAMPLES, random_matrices, remembering, walk
 from bayesfoot.data.events.possessions import cut_actions, cut_possessions
 from bayesfoot.data.leagues import BUNDLED, LEAGUES, find_league, league_counts
 from bayesfoot.errors import InputError
+from bayesfoot.inference.graphs import evaluate
+from bayesfoot.inference.marginal import marginal_log_likelihood, pointwise
 from bayesfoot.possession.automata import bundled
 from bayesfoot.possession.automata.bundled import COUNTED, built_in, league_transitions
 from bayesfoot.possession.automata.chain import SHOT, Chain, fates_of, nodes_of
-from bayesfoot.possession.automata.choices import Choices
-from bayesfoot.possession.automata.context import Context
-from bayesfoot.possession.automata.likelihood import observe
-from bayesfoot.possession.automata.model import of_new_matches
+from bayesfoot.possession.automata.choices import Choices, shifts_of
+from bayesfoot.possession.automata.model import observe_transitions
 from bayesfoot.possession.automata.pooling import route_contrasts
 from bayesfoot.possession.automata.replicates import Season, totals
 from bayesfoot.possession.automata.transitions import count_transitions
-from bayesfoot.possession.fitting import PossessionAnalysis
+from bayesfoot.possession.fitting import analysis_of
 
 ROOT = Path(__file__).parents[2]
 HALVES = "[states]\nback = { x = { below = 0 } }\nfront = { x = { from = 0 } }\n"
@@ -47,7 +45,7 @@ def links_of(data):
 def gathered(tmp_path):
     def of(text, events=None, league="epl-2017", team=None):
         (tmp_path / "mine.toml").write_text(text)
-        return PossessionAnalysis.of(tmp_path / "mine.toml", league, events, team=team).data
+        return analysis_of(tmp_path / "mine.toml", league, events, team=team).data
 
     return of
 
@@ -100,14 +98,15 @@ def by_scipy(choices, data, allowed):
     total, can = np.zeros(len(data.sides)), fates_of(allowed) > 0
     for origin, routes in enumerate(allowed[:-2, 1:-2]):
         counts = data.counts[:, origin, 1:-2][:, routes]
-        alpha = choices.concentration[origin] * choices.routes[data.team_of_side, origin][:, routes]
+        alpha = choices.concentration[origin] * choices.routes[data.context.team, origin][:, routes]
         orders = gammaln(counts.sum(axis=1) + 1) - gammaln(counts + 1).sum(axis=1)
         total += dirichlet_multinomial.logpmf(counts, alpha, counts.sum(axis=1)) - orders
-    keep, shot = expit(choices.log_odds[:, data.team_of_segment] + choices.shifts[..., None, None])
+    team = data.context.team[data.context.side]
+    keep, shot = expit(choices.log_odds[:, team] + choices.shifts[..., None, None])
     kept, shots, losses = np.moveaxis(data.fates, -1, 0)
     for k, n, p in ((kept, kept + shots + losses, keep), (shots, shots + losses, shot * can[:, 1])):
         orders = gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
-        np.add.at(total, data.side_of_segment, (binom.logpmf(k, n, p) - orders).sum(axis=(1, 2)))
+        np.add.at(total, data.context.side, (binom.logpmf(k, n, p) - orders).sum(axis=(1, 2)))
     return total
 
 
@@ -118,57 +117,53 @@ def a_few_matches(name, matches=12):
 
 
 @pytest.mark.parametrize("name", ["zones", "divided"])
-def test_the_likelihood_is_scipys_and_the_kernels_gradient_is_pytensors(name):
-    data, allowed = a_few_matches(name)
-    choices = some_choices(data, allowed, np.random.default_rng(2))
+def test_the_likelihood_and_its_gradient_are_scipys(name):
+    (data, allowed), rng = a_few_matches(name), np.random.default_rng(2)
+    choices, weights = some_choices(data, allowed, rng), rng.normal(size=len(data.sides))
     given = [pt.tensor(shape=one.shape) for one in choices]
-    with pm.Model() as model:
-        observe(Choices(*given), data, allowed)
+    with pm.Model(coords={"side": range(len(weights))}) as model:
+        observe_transitions(Choices(*given), data, allowed)
     by_side = model.logp(sum=False)[0]
-    total = rewrite_graph(model.logp(), include=["canonicalize", "stabilize"])  # as samplers do
-    assert "gammaln" not in debugprint(total, file="str").lower()
-    plain, swept = (
-        pm.compile(given, [one, *pt.grad(one.sum(), given)], mode="FAST_COMPILE")(*choices)
-        for one in (by_side, total)
-    )
-    assert plain[0] == pytest.approx(by_scipy(choices, data, allowed))
-    for ours, theirs in zip(swept, [plain[0].sum(), *plain[1:]], strict=True):
-        np.testing.assert_allclose(ours, theirs, atol=1e-6)
+    outputs = [by_side, *pt.grad(weights @ by_side, given)]
+    found, *slopes = evaluate(outputs, dict(zip(given, choices, strict=True)))
+    assert found == pytest.approx(by_scipy(choices, data, allowed))
+
+    steps = [1e-5 * one * rng.normal(size=one.shape) for one in choices]
+    steps[0] -= choices.routes * steps[0].sum(axis=-1, keepdims=True)  # routes add up to 1
+    for name, slope, step in zip(Choices._fields, slopes, steps, strict=True):
+        up, down = (
+            by_scipy(choices._replace(**{name: getattr(choices, name) + s}), data, allowed)
+            for s in (step, -step)
+        )
+        assert (slope * step).sum() == pytest.approx(weights @ (up - down) / 2, rel=1e-3)
 
 
 def test_a_match_effect_is_integrated_out_as_on_a_grid():
     data, allowed = a_few_matches("positional", 3)
-    rng, context = np.random.default_rng(5), Context.of(data)
-    matrices = np.array(
-        [
-            one / one.sum(axis=-1, keepdims=True)
-            for one in data.counts + 0.5 * allowed + np.eye(7) * 1e-9
-        ]
-    )
-    matrices = data.by_team(matrices)  # each team has played once
+    rng, counts = np.random.default_rng(5), data.counts + 0.5 * allowed + np.eye(7) * 1e-9
+    matrices = data.by_team(counts / counts.sum(axis=-1, keepdims=True))  # each has played once
     keep = np.log(fates_of(matrices)[..., 0] / (1 - fates_of(matrices)[..., 0]))
-    one = {
-        "p": matrices[:, allowed],
-        "route_concentration": np.full(5, 80.0),
-        "log_odds": np.array([keep, keep - 3]),
-        "memory": rng.normal(0, 0.1, (2, 6, 5)),
-        "sd_match_keep": 0.2,
-    }
+    log_odds = np.array([keep, keep - 3])[:, :, None] + rng.normal(0, 0.1, (2, 6, 5, 1))
+    known = {}
     for choice in ("keep", "shot"):
-        one[f"opponent_effect_{choice}"] = rng.normal(0, 0.05, 6)
-        one[f"state_{choice}"] = rng.normal(0, 0.05, len(context.terms))
-    draws = {name: np.array([value] * 20) for name, value in one.items()}
-    draws["match_effect_keep"] = rng.normal(0, 0.08, (20, 6))
+        known[f"opponent_effect_{choice}"] = rng.normal(0, 0.05, 6)
+        known[f"state_{choice}"] = rng.normal(0, 0.05, len(data.context.terms))
 
-    def given(effect):
-        shifts = context.shifts(one | {"match_effect_keep": np.full(6, effect)}, np)
-        log_odds = one["log_odds"][:, :, None] + one["memory"][..., None]
-        choices = Choices(Chain(matrices).routes, one["route_concentration"], log_odds, shifts)
-        return by_scipy(choices, data, allowed) + norm.logpdf(effect, 0, 0.2)
+    def choices(effects, xp):
+        shifts = shifts_of(data.context, known | {"match_effect_keep": effects}, xp)
+        return Choices(Chain(matrices).routes, np.full(5, 80.0), log_odds, shifts)
 
     grid = np.arange(-1, 1, 0.05)
-    exact = np.logaddexp.reduce([given(effect) for effect in grid]) + np.log(0.05)
-    np.testing.assert_allclose(of_new_matches(draws, data, allowed).mean(axis=0), exact, atol=0.05)
+    given = np.array([by_scipy(choices(np.full(6, at), np), data, allowed) for at in grid])
+    exact = np.logaddexp.reduce(given + norm.logpdf(grid, 0, 0.2)[:, None]) + np.log(0.05)
+    with pm.Model(coords={"side": range(6)}) as model:
+        observe_transitions(choices(pm.Normal("effect", dims="side"), pt), data, allowed)
+    found = marginal_log_likelihood(
+        pointwise(model, model.observed_RVs, ["effect"]),
+        {"effect": rng.normal(0, 0.08, (20, 6))},
+        {"effect": (np.zeros((20, 6)), np.full((20, 6), 0.2))},
+    )
+    np.testing.assert_allclose(found.mean(axis=0), exact, atol=0.05)
 
 
 def test_replicates_follow_the_closed_forms():
@@ -345,9 +340,9 @@ def test_the_command_says_what_it_lacks(run, arguments, message):
 def test_a_copy_with_other_priors_uses_the_bundled_counts(gathered, tmp_path):
     text = (ROOT / "models" / "zones.toml").read_text()
     copy = gathered(text.replace("sigma = 0.4", "sigma = 0.2"))
-    spec = PossessionAnalysis.of(tmp_path / "mine.toml", "epl-2017").spec
+    spec = analysis_of(tmp_path / "mine.toml", "epl-2017").spec
     assert spec.priors["sd_team_keep"].parameters == {"sigma": 0.2}
-    assert copy.data_hash == PossessionAnalysis.of("zones", "epl-2017").data.data_hash
+    assert copy.data_hash == analysis_of("zones", "epl-2017").data.data_hash
     with pytest.raises(InputError, match="needs events"):
         gathered(text.replace("below = -36", "below = -30"))
 
@@ -367,7 +362,7 @@ def test_the_manuals_own_states_are_counted(gathered):
 def test_the_bundled_counts_have_the_leagues_shots(league):
     shots = league_counts(league.name).cells["shot"].sum()
     for name in COUNTED:
-        data = PossessionAnalysis.of(name, league.name).data.observed
+        data = analysis_of(name, league.name).data.observed
         assert data.counts[:, :, SHOT].sum() == data.lengths["shot"].sum()
         np.testing.assert_array_equal(data.by_side(data.fates.sum(axis=1)), fates_of(data.counts))
         # A shot is lost only with a possession in which no action has a state.

@@ -10,7 +10,7 @@ from simulated import play
 import bayesfoot
 from bayesfoot.possession.data import PossessionData, gather_data
 from bayesfoot.possession.dates import Dates, find_spells
-from bayesfoot.possession.fitting import PossessionAnalysis
+from bayesfoot.possession.fitting import analysis_of
 
 SPLIT = {"everton": "2017-11-30"}
 
@@ -25,17 +25,17 @@ def two_matches(**columns):
 @pytest.mark.parametrize("model", ["mixture", "zones"])
 def test_both_days_are_included_and_the_name_says_so(model):
     # The last day of the season had all ten matches, and the first had one.
-    last = PossessionAnalysis.of(model, "epl-2017", dates=Dates.of(since=date(2018, 5, 13)))
+    last = analysis_of(model, "epl-2017", dates=Dates.of(since=date(2018, 5, 13)))
     assert last.data.observed.sides["match"].nunique() == 10
     assert last.name.startswith("epl-2017-since-2018-05-13")
     assert last.data.title == "Premier League 2017-18, since 2018-05-13"
-    first = PossessionAnalysis.of(model, "epl-2017", dates=Dates.of(until="11 Aug 2017"))
+    first = analysis_of(model, "epl-2017", dates=Dates.of(until="11 Aug 2017"))
     assert set(first.data.observed.cells["team"].dropna()) == {"Arsenal", "Leicester City"}
 
 
 @pytest.mark.parametrize("model", ["mixture", "zones"])
 def test_a_split_team_is_two_teams_to_its_opponents_too(model):
-    seen = PossessionAnalysis.of(model, "epl-2017", dates=Dates.of(split=SPLIT)).data.observed
+    seen = analysis_of(model, "epl-2017", dates=Dates.of(split=SPLIT)).data.observed
     for column in ("team", "opponent"):
         matches = seen.cells.groupby(column)["match"].nunique().filter(like="Everton")
         assert matches.to_dict() == {
@@ -60,9 +60,7 @@ def test_events_are_chosen_by_their_dates():
     assert set(bayesfoot.possessions(events, since="2024-01-07")["match"]) == {"b"}
     assert set(bayesfoot.label_actions(events, until="2024-01-06")["match"]) == {"a"}
     for model in ("simple", "divided"):
-        seen = PossessionAnalysis.of(
-            model, None, events, dates=Dates.of("2024-01-13")
-        ).data.observed
+        seen = analysis_of(model, None, events, dates=Dates.of("2024-01-13")).data.observed
         assert set(seen.sides["match"]) == {"b"}
 
 
@@ -110,9 +108,9 @@ def test_a_planted_change_and_a_planted_bad_day_are_recovered():
     counts.sides["date"] = days[counts.sides["match"].astype(int)]
     data = PossessionData("simulated", "Simulated", "Simulated", counts)
     data = Dates.of(split={"A": days[48], "B": days[48]}).chosen(data)
-    like = PossessionAnalysis.of("simple", "epl-2017")
+    like = analysis_of("simple", "epl-2017")
     with lenient():
-        fit = PossessionAnalysis(like.family, data, like.spec).sample(**SHORT)
+        fit = type(like)(data, like.spec).sample(**SHORT)
 
     for team, planted in {"A": 0.08, "B": 0.0}.items():
         gap = bayesfoot.Contrast.of([fit], [team]).differences(0.99).iloc[0]

@@ -13,11 +13,11 @@ from standard_workflow import through_the_workflow
 
 import bayesfoot
 from bayesfoot.data.counts import states_of
+from bayesfoot.inference.compiling import compile_model
 from bayesfoot.inference.spec import load_spec
+from bayesfoot.possession.context import allowed_for, at_home, terms_in
 from bayesfoot.possession.data import PossessionData
-from bayesfoot.possession.families import LENGTHS
-from bayesfoot.possession.fitting import PossessionAnalysis
-from bayesfoot.possession.state import allowed_for, at_home, terms_in
+from bayesfoot.possession.lengths.model import LengthAnalysis
 
 TEAMS, TURNS, CONVERSION, CORRELATION = 8, 160, 0.12, -0.6
 STATE = {  # on p_k, w and the shot share
@@ -64,7 +64,7 @@ def league():
     sheets = played.groupby(["match", "team"]).agg({"home": "first", "goals": "sum"})
     counts.sides[["home", "goals"]] = sheets.reset_index(drop=True)
     data = PossessionData("simulated", "Simulated", "Simulated", counts)
-    analysis = PossessionAnalysis(LENGTHS, data, load_spec("mixture", ["mixture"]))
+    analysis = LengthAnalysis(data, load_spec("mixture", ["mixture"]))
     with lenient():
         return analysis.sample(**SHORT), analysis
 
@@ -131,3 +131,8 @@ def test_events_without_goals_cards_or_venue_have_no_such_terms():
     terms = terms_in(pd.DataFrame({"lead": 0, "extra_players": 0, "at_home": 0, "phase": [0, 2]}))
     assert terms == ["second half hour", "last half hour"]
     assert "no term for the lead, the numbers or the venue" in allowed_for(terms)
+
+
+def test_a_real_league_of_another_size_needs_no_more_compiling():
+    league()
+    assert compile_model(bayesfoot.pymc_model("bundesliga-2017")).function.cache_hits == 1

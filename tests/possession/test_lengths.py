@@ -18,13 +18,13 @@ from bayesfoot.possession.data import PossessionData
 from bayesfoot.possession.lengths import classical
 from bayesfoot.possession.lengths.comparison import Comparison, ScoredDistribution
 from bayesfoot.possession.lengths.effects import effects_of, parameters_of, without_shots
-from bayesfoot.possession.lengths.length_only import (
+from bayesfoot.possession.lengths.scoring import (
     LENGTH_FAMILIES,
     finished_lengths,
+    leave_one_out,
     length_model,
     log_probability,
 )
-from bayesfoot.possession.lengths.loo import leave_one_out
 
 X = np.arange(1, 101)
 
@@ -72,14 +72,14 @@ def test_the_likelihood_from_sums_is_that_of_each_possession(family, counts):
     densities = [pm.logp(rv, model.rvs_to_values[rv]).sum() for rv in model.observed_RVs]
     (total,) = [*model.potentials, *densities]
     total = total.eval({model[k]: v for k, v in draw.items()}, mode=plain)
-    by_cell = log_probability(spec, draw, design.levels(design.side), design.length)
+    by_cell = log_probability(spec, draw, design.levels(design.segment), design.length)
     assert total == pytest.approx(design.loss @ by_cell, rel=1e-6)  # the kernel is in float32
     assert not [name for name in model.named_vars if "shot" in name]
 
 
 def test_weighted_chunks_give_arvizs_comparison_of_every_possession(counts):
     design, distributions, expanded = finished_lengths(counts), [], {}
-    side, length = np.repeat(design.side, design.loss), np.repeat(design.length, design.loss)
+    side, length = np.repeat(design.segment, design.loss), np.repeat(design.length, design.loss)
     for family in ("pareto", "mixture", "negative-binomial"):
         spec = spec_for(family)
         draws = made_up_draws(spec, design, (2, 200))
@@ -91,7 +91,7 @@ def test_weighted_chunks_give_arvizs_comparison_of_every_possession(counts):
         each = log_probability(spec, draws, design.levels(side), length)
         fit["log_likelihood"] = xr.Dataset({"length": (("chain", "draw", "possession"), each)})
         expanded[family] = az.loo(fit, pointwise=True)
-    assert len(design.side) > 60  # several chunks
+    assert len(design.segment) > 60  # several chunks
 
     ours = Comparison(PossessionData("", "", "", counts), design, distributions, 0).table.set_index(
         "model"

@@ -1,5 +1,6 @@
 from math import log
 
+import arviz as az
 import numpy as np
 import pymc as pm
 import pytensor
@@ -8,18 +9,23 @@ from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
 from simulated import LEAGUE, SHOT_STEPS, side_parameters, simulated_league
 
+import bayesfoot
 from bayesfoot.inference.hierarchy import Pairs, add_paired
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.possession.counting import count_possessions
-from bayesfoot.possession.lengths.design import Design, partners
+from bayesfoot.possession.data import PossessionData
+from bayesfoot.possession.lengths.design import Design
 from bayesfoot.possession.lengths.effects import (
     FAMILIES,
     effects_of,
     stateless,
 )
-from bayesfoot.possession.lengths.likelihood import log_likelihood_of
-from bayesfoot.possession.lengths.model import build_model, of_new_matches
-from bayesfoot.possession.lengths.segments import Segments
+from bayesfoot.possession.lengths.model import LengthAnalysis
+from bayesfoot.possession.model import of_sides
+
+
+def model_of(counts, spec):
+    return LengthAnalysis(PossessionData("", "", "", counts), spec).pymc_model()
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -30,7 +36,7 @@ def test_the_likelihood_on_counts_is_the_sum_over_possessions(family):
     possessions["lead"] = rng.choice([-3, 0, 1], len(possessions))
     counts, spec = count_possessions(possessions), load_spec(family, FAMILIES)
     design = Design.of(counts)
-    model = build_model(counts, spec)
+    model = model_of(counts, spec)
 
     values = {f"league_{name}": np.array(level) for name, level in LEAGUE.items()}
     values["shot_step"] = np.array([*SHOT_STEPS.values()])
@@ -40,7 +46,7 @@ def test_the_likelihood_on_counts_is_the_sum_over_possessions(family):
     values |= {f"state_{name}": rng.normal(0, 0.3, 4) for name in moved}
     values["reaction"] = rng.normal(0, 0.1, 3)
     given = {model[name]: value for name, value in values.items() if name in model.named_vars}
-    density = pm.logp(model["possessions"], model["finished_counts"])
+    density = pm.logp(model["possessions"], model.rvs_to_values[model["possessions"]])
     by_side = pytensor.function(list(given), density, mode="FAST_COMPILE")
 
     expected = np.zeros(12)
@@ -76,7 +82,7 @@ def test_the_likelihood_on_counts_is_the_sum_over_possessions(family):
 def test_integrating_the_match_effects_out_agrees_with_a_fine_grid(family):
     possessions, _ = simulated_league("mixture", seed=2, teams=2)
     counts, spec = count_possessions(possessions), stateless(load_spec(family, FAMILIES))
-    segments, partner = Segments.whole(Design.of(counts)), partners(counts.sides)
+    model = model_of(counts, spec)
     fixed = {f"league_{name}": np.array([level]) for name, level in LEAGUE.items()}
     fixed["shot_step"] = np.array([[*SHOT_STEPS.values()]])
     fixed |= {f"{lv}_effect_{n}": np.zeros((1, 2)) for lv, n in effects_of(spec) if lv != "match"}
@@ -87,17 +93,19 @@ def test_integrating_the_match_effects_out_agrees_with_a_fine_grid(family):
     effects = {
         f"match_effect_{n}": sd * z for (n, sd), z in zip(spreads.items(), grid, strict=True)
     }
-    on_grid = fixed | {name: np.tile(values[:, None], 4) for name, values in effects.items()}
+    on_grid = {name: values.repeat(grid.shape[1], axis=0) for name, values in fixed.items()}
+    on_grid |= {name: np.tile(values[:, None], 4) for name, values in effects.items()}
     prior = -(grid**2).sum(axis=0)[:, None] / 2
-    joint = log_likelihood_of(segments, spec)(on_grid) + prior
+    joint = of_sides(model, [])(on_grid)[0] + prior
     exact = logsumexp(joint, axis=0) - logsumexp(prior)
 
     rng, posterior = np.random.default_rng(0), np.exp(joint - logsumexp(joint, axis=0))
     picked = np.column_stack([rng.choice(len(joint), 2000, p=side) for side in posterior.T])
     draws = {name: values.repeat(2000, axis=0) for name, values in fixed.items()}
-    found = of_new_matches(
-        segments, partner, spec, draws | {k: v[picked] for k, v in effects.items()}
-    )
+    draws |= {name: values[picked] for name, values in effects.items()}
+    sampled = az.from_dict({"posterior": {name: values[None] for name, values in draws.items()}})
+    integrated = bayesfoot.integrate_match_effects(sampled, model)["log_likelihood"]
+    found = integrated["actions_per_possession"].to_numpy()[0].astype(float)
     assert found.std(axis=0).max() < 0.25  # given the effects, it is about 1
     assert np.log(2000) - logsumexp(-found, axis=0) == pytest.approx(exact, abs=0.01)
 

@@ -1,14 +1,20 @@
 """Each model, fitted to a league simulated from it."""
 
+from dataclasses import replace
+
 import arviz as az
 import numpy as np
+import pymc as pm
 import pytest
 import xarray as xr
 from fitted_leagues import fitted, fitted_table, simulated
+from scipy.stats import kstest
+from short_chains import SHORT, lenient
 from simulated import LEAGUE, SHOT_STEPS, SPREADS
-from standard_workflow import through_the_workflow
+from standard_workflow import QUICK, through_the_workflow
 
 import bayesfoot
+from bayesfoot.inference.diagnostics import reported
 from bayesfoot.possession.counting import count_possessions
 from bayesfoot.possession.lengths.design import counts_to_groups
 
@@ -103,10 +109,14 @@ def test_pymc_predicts_from_the_fitted_effects_and_arviz_scores_new_matches(fami
     assert (counts.sum("actions") == 170).all()
     lengths = counts.dot(counts["actions"]) / 170
     seen = played.groupby(["match", "team"])["length"].mean().to_numpy()
-    for drawn in (lengths, fit["posterior_predictive"]["actions_per_possession"]):
-        # Effects from the prior would give 0, and without the matches' own it is under 0.9.
-        assert np.corrcoef(drawn.mean(("chain", "draw")), seen)[0, 1] > 0.95
+    # Effects from the prior would give 0. The saved draws are of new matches, as LOO-PIT needs.
+    for drawn, least in (
+        (lengths, 0.95),
+        (fit["posterior_predictive"]["actions_per_possession"], 0.7),
+    ):
+        assert np.corrcoef(drawn.mean(("chain", "draw")), seen)[0, 1] > least
         assert drawn.mean() == pytest.approx(seen.mean(), rel=0.01)
+    assert kstest(az.loo_pit(fit)["actions_per_possession"], "uniform").pvalue > 0.01
     assert len(bayesfoot.check(few)) == 5 * 13  # PyMC has replaced `observed_data`
 
     scores = az.loo(fit)
@@ -117,9 +127,60 @@ def test_pymc_predicts_from_the_fitted_effects_and_arviz_scores_new_matches(fami
 def test_the_published_table_goes_through_the_workflow(tmp_path):
     fit, model = fitted_table(), bayesfoot.pymc_model("epl-2012")
     fit, few = through_the_workflow(fit, model, tmp_path / "fit.nc", "league_p_k")
-    for predictive in (few["posterior_predictive"], fit["posterior_predictive"]):
-        assert (predictive["table_p_k"] - fit["posterior"]["p_k"]).std() == pytest.approx(
-            0.008, rel=0.05
-        )  # the table's assumed error; effects from the prior would more than double it
-    assert 3 < az.loo(fit).p < 10  # it has seven parameters, apart from the teams' own
+    assert (
+        few["posterior_predictive"]["table_p_k"] - fit["posterior"]["p_k"]
+    ).std() == pytest.approx(
+        0.008, rel=0.05
+    )  # the table's assumed error; effects from the prior would more than double it
+    new_teams = fit["posterior_predictive"]["published_p_k"]
+    assert new_teams.std() == pytest.approx(fit["data"]["table_p_k"].std().item(), rel=0.15)
+    assert 3 < az.loo(fit).p < 10  # it has eight parameters, apart from the teams' own
     assert bayesfoot.standings(few)["position"].tolist() == list(range(1, 21))
+
+
+def test_the_tables_prior_makes_only_possible_teams():
+    with bayesfoot.pymc_model("epl-2012"):
+        prior = pm.sample_prior_predictive(
+            500, random_seed=1, compile_kwargs=QUICK["compile_kwargs"]
+        )["prior"]
+    assert ((prior["b"] > 0) & (prior["b"] < prior["p_k"])).all()
+    assert ((prior["p_s"] > 0) & (prior["p_s"] < 1 - prior["p_k"])).all()
+
+
+def test_the_table_is_replicated_with_its_own_links_and_keeps_its_order():
+    checks = bayesfoot.check(fit := fitted_table()).set_index("check")
+    assert checks.loc["correlation of p_k and b", "expected_low"] > 0.98
+    assert (checks.loc[checks["team"].isna(), "p_value"] > 0.05).all()
+    table = bayesfoot.team_table(fit).set_index("team")
+    clearly_above = np.subtract.outer(*[table["published_p_k"].to_numpy()] * 2) > 0.0045
+    assert (np.subtract.outer(*[table["p_k"].to_numpy()] * 2)[clearly_above] > 0).all()
+
+
+def test_a_covariate_with_no_effect_does_not_win():
+    def rain(sides):
+        return {"p_k": pm.Normal("rain", 0, 0.2) * (sides["match"].astype(int) % 3 == 0).to_numpy()}
+
+    plain, analysis = fitted("mixture")[0], replace(simulated("mixture")[0], extend=rain)
+    with lenient():
+        wet = analysis.sample(**SHORT)
+    assert "rain" in reported(wet)
+    assert abs(wet["posterior"]["rain"].mean()) < 3 * wet["posterior"]["rain"].std() < 0.1
+    own = bayesfoot.integrate_match_effects(
+        wet.filter(lambda node: node.name == "posterior"), analysis.pymc_model()
+    )
+    np.testing.assert_array_equal(
+        *(one["log_likelihood"]["actions_per_possession"] for one in (own, wet))
+    )
+    ranked = az.compare({"plain": plain, "rain": own}, round_to="none")
+    assert (
+        ranked.index[0] == "plain" or abs(ranked["elpd_diff"].iloc[1]) < 2 * ranked["dse"].iloc[1]
+    )
+    first = wet["posterior"]["offset_p_k"].isel(side=0)
+    assert (first["side_match"], first["side_team"]) == tuple(
+        analysis.data.observed.sides.iloc[0][["match", "team"]]
+    )
+
+
+def test_an_offset_to_no_parameter_is_refused():
+    with pytest.raises(bayesfoot.InputError, match="parameter of mixture"):
+        replace(simulated("mixture")[0], extend=lambda sides: {"keep": 0}).pymc_model()

@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
+import arviz as az
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import logit
 
 import bayesfoot
+from bayesfoot.inference.diagnostics import prior_sensitivity
 from bayesfoot.possession.automata import answers
 from bayesfoot.reporting.figures.game_state import in_football_units
 from bayesfoot.reporting.figures.possession import plot_ranks
@@ -89,3 +91,21 @@ def test_an_automatons_lead_names_a_leaky_state_beside_a_far_busier_one(monkeypa
     states["loss"] = np.where(states["state"] == rare, 0.64, 0.2)
     monkeypatch.setattr(answers, "state_table", lambda *_: states)
     assert f"to be lost from <strong>{rare}</strong>, after 64.0%" in build_report(fit).html
+
+
+def test_the_prior_sensitivity_is_arvizs():
+    fit = bayesfoot.load_fit(OLD_FIT.parents[1] / "format-2" / "table.nc")
+    names = ["league_p_k", "sd_team_p_k"]
+    ours, theirs = (
+        prior_sensitivity(fit, names),
+        az.psense_summary(fit, var_names=names, round_to=6),
+    )
+    for column in ("prior", "likelihood"):
+        assert list(ours[column]) == pytest.approx(list(theirs.loc[names, column]), abs=1e-5)
+
+
+def test_a_published_tables_page_owns_up_to_its_assumed_errors():
+    page = build_report(bayesfoot.load_fit(OLD_FIT.with_name("table.nc"))).html
+    assert "the assumed errors decide" in page
+    assert "the data decide" not in page
+    assert "The published table among simulated tables" in page

@@ -1,11 +1,17 @@
 """A possession fit against its own data: predictive checks, and the paper's Figures 5 and 6."""
 
 import pandas as pd
+import xarray as xr
+from threadpoolctl import threadpool_limits
 
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
-from bayesfoot.possession.families import Predictive, replicates_of
-from bayesfoot.possession.replicates import X
+from bayesfoot.possession.automata.replicates import replicate_automaton
+from bayesfoot.possession.lengths.replicates import replicate_lengths
+from bayesfoot.possession.published.table import TableReplicates, is_of_table
+from bayesfoot.possession.replicates import Replicates, X
+
+type Predictive = Replicates | TableReplicates
 
 KINDS = ("possession", "automaton")
 COLUMNS = ["team", "check", "observed", "expected", "expected_low", "expected_high"]
@@ -52,6 +58,14 @@ def curves(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
         within x.
     """
     return curve_table(replicates_of(load_fit(fit, kind=KINDS)), interval)
+
+
+def replicates_of(fit: xr.DataTree) -> Predictive:
+    """The fit's data, simulated again for its checks and curves; the same each time."""
+    with threadpool_limits(1, "blas"):  # its threads would wait on thousands of small products
+        if fit.attrs["kind"] == "automaton":
+            return replicate_automaton(fit)
+        return TableReplicates(fit) if is_of_table(fit) else replicate_lengths(fit)
 
 
 def check_table(replicates: Predictive) -> pd.DataFrame:

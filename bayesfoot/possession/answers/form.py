@@ -9,12 +9,12 @@ from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.storage import spec_of
+from bayesfoot.possession.context import at_home
 from bayesfoot.possession.dates import find_spells, match_days, without_spell
 from bayesfoot.possession.groups import team_names
 from bayesfoot.possession.lengths.design import Design, counts_of, require_whole
 from bayesfoot.possession.lengths.effects import distribution_from_effects, varying_by
 from bayesfoot.possession.published.table import is_of_table
-from bayesfoot.possession.state import at_home
 
 DRAWS = 2000
 
@@ -60,8 +60,8 @@ def form(fit: FitSource, team: str, interval: float = DEFAULT_INTERVAL) -> pd.Da
 
     draws = flat_draws(fit, DRAWS)
     that_day = distribution_from_effects(spec, draws, np, team=design.team[own], match=own)
-    actions = design.by_side(design.length * sum(getattr(design, name) for name in OUTCOMES))[own]
-    shots, losses, unfinished = (design.by_side(getattr(design, name))[own] for name in OUTCOMES)
+    actions = design.total(design.length * sum(getattr(design, name) for name in OUTCOMES))[own]
+    shots, losses, unfinished = (design.total(getattr(design, name))[own] for name in OUTCOMES)
     observed = {
         "keep_rate": 1 - (shots + losses) / np.maximum(actions - unfinished, 1),
         "p_s": shots / np.maximum(actions, 1),

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import pearsonr
 
 from bayesfoot.errors import InputError
-from bayesfoot.inference.draws import flat_draws
+from bayesfoot.inference.draws import correlation, flat_draws
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.possession.answers.positions import PositionSource, final_positions
@@ -75,9 +74,7 @@ class Standings:
         pandas.DataFrame
             `quantity, correlation, p_positive`. It is positive if higher rates finished better.
         """
-        draws = np.column_stack(
-            [pearsonr(self.ranks[rate], self.places[None], axis=1).statistic for rate in RATES]
-        )
+        draws = np.column_stack([correlation(self.ranks[rate], self.places) for rate in RATES])
         columns = estimate("correlation", draws, interval) | {"p_positive": (draws > 0).mean(0)}
         return pd.DataFrame({"quantity": RATES, **columns})
 

@@ -108,6 +108,13 @@ def noise_table(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> pd.Data
     return pd.concat(tables, ignore_index=True)
 
 
+def noise_sensitivity(fit: xr.DataTree) -> pd.Series:
+    """How far each variable's mean moves between half and twice the assumed errors, in its sds."""
+    draws, others = flat_draws(fit), flat_draws(fit, group="other_noise")
+    moves = {name: np.ptp(both.mean(axis=0), axis=0) for name, both in others.items()}
+    return pd.Series({name: np.max(move / draws[name].std(axis=0)) for name, move in moves.items()})
+
+
 def ranks_of(draws: np.ndarray) -> np.ndarray:
     """Of values by (draw, team); 1 is the highest."""
     return (-draws).argsort(axis=1).argsort(axis=1) + 1

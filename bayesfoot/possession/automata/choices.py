@@ -4,11 +4,13 @@ After an action the ball is kept or not (`keep`). If it isn't, the action was a 
 (`shot`). If it is, it goes to some state (`route`). A link's probability is the product.
 """
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bayesfoot.possession.automata.chain import KEPT, LOSS, SHOT, fates_of
+from bayesfoot.possession.context import Context, state_effect, total_effect
 
 BINARY = ("keep", "shot")
 
@@ -20,6 +22,16 @@ class Choices(NamedTuple):
     concentration: Any  # of a match's routes about those, by start or state
     log_odds: Any  # by (keep or shot, team, stage, state)
     shifts: Any  # added to those, by (keep or shot, segment)
+
+
+def shifts_of(context: Context, values: Mapping[str, Any], xp: Any) -> Any:
+    """Log-odds by (keep or shot, segment), from the model's variables with any leading axes."""
+    sides = {"opponent": context.opponent[context.side], "match": context.side}
+    keep, shot = (
+        total_effect(values, name, **sides) + state_effect(values, name, context.matrix)
+        for name in BINARY
+    )
+    return xp.stack([keep, shot + xp.zeros_like(keep)], axis=-2)
 
 
 def are_open(allowed: np.ndarray) -> np.ndarray:

@@ -1,6 +1,8 @@
 """The hierarchical PyMC model of any automaton."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,54 +11,71 @@ import pymc as pm
 import pytensor.tensor as pt
 import xarray as xr
 
-from bayesfoot.inference.compiling import compile_model
-from bayesfoot.inference.draws import flat_draws, in_batches, rounded
-from bayesfoot.inference.hierarchy import POOLS, Pool, add_pools
-from bayesfoot.inference.marginal import Draws, marginal_log_likelihood
-from bayesfoot.inference.sampling import Sampler, sample, top_level
+from bayesfoot.inference.draws import flat_draws, rounded
+from bayesfoot.inference.hierarchy import POOLS, Pool, add_pools, spread, top_level
 from bayesfoot.inference.spec import ModelSpec
+from bayesfoot.possession.automata import pooling
 from bayesfoot.possession.automata.automaton import Automaton
 from bayesfoot.possession.automata.chain import SHOT, STATES, nodes_of
-from bayesfoot.possession.automata.choices import BINARY, Choices, fate_chances
-from bayesfoot.possession.automata.context import Context
-from bayesfoot.possession.automata.likelihood import (
-    choice_log_likelihood,
-    observe,
-    route_log_likelihoods,
-)
-from bayesfoot.possession.automata.pooling import (
-    by_position,
-    by_team,
-    contrasts,
-    information,
-    with_pool,
-)
-from bayesfoot.possession.automata.replicates import choices_of, played_again, totals
+from bayesfoot.possession.automata.choices import BINARY, Choices, fate_chances, shifts_of, tallies
+from bayesfoot.possession.automata.replicates import Season, totals
 from bayesfoot.possession.automata.transitions import Transitions
-from bayesfoot.possession.groups import (
-    SIDE_UNIT,
+from bayesfoot.possession.context import state_effect, total_effect
+from bayesfoot.possession.model import (
+    PossessionAnalysis,
     add_data,
-    add_log_likelihood,
-    add_predictive,
-    side_rates,
+    add_state_effects,
+    observe,
+    of_sides,
+    pool,
+    with_new_matches,
 )
 
-BATCH = 1000  # draws
+
+class AutomatonAnalysis(PossessionAnalysis):
+    kind = "automaton"
+
+    def pymc_model(self) -> pm.Model:
+        data = self.data.observed
+        with pm.Model(coords={"team": data.teams, "side": range(len(data.sides))}) as model:
+            self.add_offsets(BINARY)
+            _add_automaton(model, data, self.spec)
+        return model
+
+    def sampler_settings(self) -> dict[str, Any]:
+        return {"tune": 150, "target_accept": 0.8}
+
+    def reported(self, model: pm.Model) -> list[str]:
+        return ["p", "pooled_p", *super().reported(model)]
+
+    def add_groups(self, fit: xr.DataTree, model: pm.Model) -> None:
+        # An effect is a small departure, and needs few digits.
+        for name in (name for name in model.coords[POOLS] if "league" not in name):
+            fit["posterior"][name] = rounded(fit["posterior"].dataset[name], 8)
+        data, rng = self.data.observed, np.random.default_rng(fit.attrs["seed"])
+        add_data(fit, *data.to_groups())
+        # Each action is played again from its own state. The slope in the match effect is how many
+        # more possessions were expected to end than did.
+        new = with_new_matches(flat_draws(fit, dtype="float32"), data.context.partner, rng)
+        (ended, actions), (_, slope) = (
+            totals(data.counts),
+            of_sides(model, ["match_effect_keep"])(new),
+        )
+        drawn = rng.binomial(actions, ((ended + slope) / actions.clip(1)).clip(0, 1))
+        self.add_sides(fit, model, actions / ended.clip(1), actions / drawn.clip(1))
 
 
-def build_model(data: Transitions, spec: ModelSpec) -> pm.Model:
+def _add_automaton(model: pm.Model, data: Transitions, spec: ModelSpec) -> None:
     """`p` is each link's probability for each team, and `pooled_p` without a team's own effects.
 
     A team's log-odds of keeping the ball and of shooting are `log_odds` + `memory`, before what
-    `Context` adds. `p` averages them over the stages at which the team's actions came.
+    the context adds. `p` averages them over the stages at which the team's actions came.
     """
-    nodes, allowed, context = nodes_of(data.states), _allowed(data, spec), Context.of(data)
+    nodes, allowed = nodes_of(data.states), Automaton.of(spec).allowed(data.states)
     links = [f"{nodes[source]} → {nodes[target]}" for source, target in np.argwhere(allowed)]
     # Players of one position share a concentration, since some have hardly played.
     variation, variations = pd.factorize(np.array(nodes_of(data.groups or data.states)[:SHOT]))
     coords = {
-        "team": data.teams,
-        "side": range(len(data.sides)),
         "link": links,
         "choice": BINARY,
         "state": data.states,
@@ -64,92 +83,102 @@ def build_model(data: Transitions, spec: ModelSpec) -> pm.Model:
         "stage": [1, *data.memory],
         "variation": list(variations),
     }
-    with pm.Model(coords=coords) as model:
-        pools, logits = (by_position if data.groups else by_team)(data, allowed, spec)
-        memory_pools, memory_of = _memory(data, allowed, spec)
-        add_pools([*pools, *memory_pools, *_context(context, spec)])
-        # Centred on its level: the data pin down some of these, and say nothing of others.
-        level, spread = (top_level(spec, name) for name in ("concentration", "sd_concentration"))
-        logs = pm.Normal("log_concentration", pt.log(level), spread, dims="variation")
-        concentration = pm.Deterministic(
-            "route_concentration", pt.exp(logs)[variation], dims="origin"
+    model.add_coords(coords)
+    pools, logits = (pooling.by_position if data.groups else pooling.by_team)(data, allowed, spec)
+    memory_pools, memory_of = _memory(data, allowed, spec)
+    add_state_effects(spec, data.context, BINARY)
+    if not data.groups:  # in a fit of one team's players, the opponent is part of the match
+        model.add_coord("opponent", data.context.opponents)
+        pools += [pool(spec, "opponent", choice, "opponent") for choice in BINARY]
+    logits = cache(logits)
+
+    def keeping() -> Any:
+        """Each side's mean log-odds of keeping the ball, before its match effect."""
+        context, actions = data.context, data.fates.sum(axis=(1, 3)) + 1e-9
+        by_side = context.by_side(actions.sum(axis=1))
+        matrix = (context.by_side(context.matrix.T * actions.sum(axis=1)) / by_side).T
+        own = (logits()[0][0, 1:] @ (actions.sum(axis=0) / actions.sum()))[context.team]
+        values = model.named_vars
+        return (
+            own
+            + total_effect(values, "keep", **context.levels())
+            + state_effect(values, "keep", matrix)
         )
 
-        (log_odds, onward), memory = logits(), memory_of()
-        is_route = allowed[:SHOT, STATES]
-        odds = pt.exp(onward) * is_route
-        routes = odds / (odds.sum(axis=-1) + 1.0 * ~is_route.any(axis=1))[..., None]
-        by_stage = log_odds[:, :, None] + memory[..., None]
-        pm.Deterministic("log_odds", log_odds[:, 1:], dims=("choice", "team", "state"))
-        pm.Deterministic("memory", memory[:, 1:], dims=("choice", "team", "stage"))
-        p = _links(routes, by_stage, data, allowed)
-        pm.Deterministic("p", p[1:], dims=("team", "link"))
-        pm.Deterministic("pooled_p", p[0], dims="link")
-        shifts = context.shifts(model.named_vars, pt)
-        observe(Choices(routes[1:], concentration, by_stage[:, 1:], shifts), data, allowed)
-    return model
+    add_pools([*pools, *memory_pools, replace(pool(spec, "match", "keep"), added_to=keeping)])
+    # Centred on its level: the data pin down some of these, and say nothing of others.
+    level, sd = (top_level(spec, name) for name in ("concentration", "sd_concentration"))
+    logs = pm.Normal("log_concentration", pt.log(level), sd, dims="variation")
+    concentration = pm.Deterministic("route_concentration", pt.exp(logs)[variation], dims="origin")
+
+    (log_odds, onward), memory = logits(), memory_of()
+    is_route = allowed[:SHOT, STATES]
+    odds = pt.exp(onward) * is_route
+    routes = odds / (odds.sum(axis=-1) + 1.0 * ~is_route.any(axis=1))[..., None]
+    by_stage = log_odds[:, :, None] + memory[..., None]
+    pm.Deterministic("log_odds", log_odds[:, 1:], dims=("choice", "team", "state"))
+    pm.Deterministic("memory", memory[:, 1:], dims=("choice", "team", "stage"))
+    p = _links(routes, by_stage, data, allowed)
+    pm.Deterministic("p", p[1:], dims=("team", "link"))
+    pm.Deterministic("pooled_p", p[0], dims="link")
+    shifts = shifts_of(data.context, model.named_vars, pt)
+    observe_transitions(Choices(routes[1:], concentration, by_stage[:, 1:], shifts), data, allowed)
 
 
-def sample_model(data: Transitions, spec: ModelSpec, **settings: float | None) -> xr.DataTree:
-    sampler, model = Sampler().given(**settings), build_model(data, spec)
-    reported = ["p", "pooled_p", *(name for name in spec.priors if name in model.named_vars)]
-    fit = sample(compile_model(model), spec, reported, sampler)
-    # These are nearly all of the file. An effect is itself a small departure, and needs few digits.
-    bits = {name: 16 if "league" in name else 8 for name in model.coords[POOLS]}
-    for name, kept in (bits | dict.fromkeys(("p", "log_odds", "memory"), 16)).items():
-        fit["posterior"][name] = rounded(fit["posterior"].dataset[name], kept)
-    add_data(fit, *data.to_groups())
-    allowed = _allowed(data, spec)
+def observe_transitions(choices: Choices, data: Transitions, allowed: np.ndarray) -> None:
+    """Adds `transitions` to the open model: each side's steps from a source to a target.
 
-    def predictive(draws: Draws, rng: np.random.Generator) -> dict[str, np.ndarray]:
-        played = played_again(draws, data, allowed, rng)
-        return side_rates(*np.stack([totals(transitions) for transitions, _ in played], axis=1))
+    Keeping and shooting are binomial, by segment, stage and state. Routes are
+    Dirichlet-multinomial, which integrates out their variation between matches. A draw plays each
+    side's match again, with as many possessions as it finished in each segment.
+    """
+    context, season, nodes = data.context, Season(data, allowed), nodes_of(data.states)
+    teams, (origins, states) = len(data.teams), allowed[:SHOT, STATES].shape
+    team = context.team[context.side]
+    slot = pd.Series(team).groupby(team).cumcount().to_numpy()
+    segment = np.zeros((teams, 16 * (slot.max() // 16 + 1)), "int64")  # whole SIMD registers
+    counts = np.zeros((*segment.shape, 2, 2, data.fates[0, ..., 0].size), "float32")
+    segment[team, slot] = range(len(team))
+    counts[team, slot] = np.reshape(tallies(data.fates, allowed), (2, 2, len(team), -1)).swapaxes(
+        0, 2
+    )
+    binary = [segment, context.side[segment], counts.transpose(2, 0, 4, 3, 1).copy()]
 
-    add_predictive(fit, "side", side_rates(*totals(data.counts)), predictive)
-    unused = (name for name in fit["posterior"].data_vars if "team_effect" in str(name))
-    used = fit["posterior"].to_dataset().drop_vars(list(unused))
-    draws = flat_draws(fit, variables=list(map(str, used)))
-    add_log_likelihood(fit, "transitions", "side", of_new_matches(draws, data, allowed), SIDE_UNIT)
-    return fit
+    # Each team's Dirichlet weight for each route, and then their sums, which divide.
+    theta = choices.routes * choices.concentration[:, None] + 1.0 * ~allowed[:SHOT, STATES]
+    taken, routes = data.counts[:, :SHOT, STATES], np.arange(teams * origins * states)
+    n = np.c_[taken.reshape(len(taken), -1), taken.sum(axis=-1)]
+    sums = np.tile(len(routes) + np.arange(origins), (len(n), 1))
+    parameter, factors = (
+        np.c_[routes.reshape(teams, -1)[context.team], sums],
+        np.ones(sums.max() + 1, int),
+    )
+    np.maximum.at(factors, parameter, n + 1)
+    which, blank = np.repeat(range(len(factors)), factors), factors.cumsum() - factors
+    place = np.arange(len(which)) - blank[which]
+    sign = (np.where(which < len(routes), 1, -1) * (place > 0)).astype("float32")
+    indices = which, (place - 1).clip(0), parameter, blank[parameter] + n
+    which, step, parameter, last = (one.astype("uint32", order="C") for one in indices)
 
+    def draw(rng: np.random.Generator, log_odds: np.ndarray, theta: np.ndarray) -> np.ndarray:
+        levels, shifts = np.split(log_odds, [-2 * len(team)])
+        weights, levels = (
+            theta[:-origins].reshape(teams, origins, -1),
+            levels.reshape(2, teams, -1, states),
+        )
+        return season.play(Choices(weights, np.ones(origins), levels, shifts.reshape(2, -1)), rng)[
+            0
+        ]
 
-def of_new_matches(draws: Draws, data: Transitions, allowed: np.ndarray) -> np.ndarray:
-    """The log-likelihood by (draw, side), with each side's match effect integrated out."""
-    context, rest = Context.of(data), []
-    keeping, shooting = (choice_log_likelihood(i, data, allowed) for i in range(len(BINARY)))
-    for batch in in_batches(draws, BATCH):
-        routes, concentration, log_odds, shifts = choices_of(batch, context, allowed)
-        onward = route_log_likelihoods(routes, concentration, data, allowed)
-        rest.append(onward + shooting(log_odds[:, 1], shifts[:, 1]))
-
-    def conditional(values: Draws) -> np.ndarray:
-        log_odds = values["log_odds"][:, 0, :, None] + values["memory"][:, 0, ..., None]
-        shifts = context.shifts(values, np)[:, 0]  # one row for all, if only the match shifts them
-        return keeping(log_odds, np.broadcast_to(shifts, (len(log_odds), shifts.shape[1])))
-
-    def priors(values: Draws) -> dict[str, tuple[float, np.ndarray]]:
-        return {"match_effect_keep": (0, values["sd_match_keep"][:, None])}
-
-    return np.concatenate(rest) + marginal_log_likelihood(conditional, draws, priors)
-
-
-def _allowed(data: Transitions, spec: ModelSpec) -> np.ndarray:
-    return Automaton.of(spec).allowed(data.states)
-
-
-def _context(context: Context, spec: ModelSpec) -> list[Pool]:
-    """Opponents are measured from their own mean; a match is one of many to come."""
-    model, pools = pm.modelcontext(None), []
-    if context.terms:
-        model.add_coord("term", context.terms)
-        for choice in BINARY:
-            top_level(spec, f"state_{choice}", dims="term")
-    if context.opponents:
-        model.add_coord("opponent", context.opponents)
-        for choice in BINARY:
-            spread = top_level(spec, f"sd_opponent_{choice}")
-            pools.append(Pool(f"opponent_effect_{choice}", spread, "opponent", zero_sum=True))
-    return [*pools, Pool("match_effect_keep", top_level(spec, "sd_match_keep"), "side")]
+    terms = {
+        "of_choices": (pt.concatenate([choices.log_odds.ravel(), choices.shifts.ravel()]), binary),
+        "of_routes": (
+            pt.concatenate([theta.ravel(), choices.concentration]),
+            [which, step, sign, parameter, last],
+        ),
+    }
+    coords = {"source": nodes, "target": nodes}
+    observe("transitions", data.counts, coords, context.partner, terms, draw)
 
 
 def _memory(
@@ -162,7 +191,7 @@ def _memory(
     model, shape = pm.modelcontext(None), (len(BINARY), len(data.teams) + 1, len(data.memory) + 1)
     if not data.memory:
         return [], lambda: pt.zeros(shape)
-    shares = information(data, allowed).sum(axis=-1) + 1
+    shares = pooling.information(data, allowed).sum(axis=-1) + 1
     shares /= shares.sum(axis=1, keepdims=True)
     model.add_coords({"from_action": data.memory, "memory_contrast": range(len(data.memory))})
     league = [
@@ -171,21 +200,21 @@ def _memory(
     ]
     if data.groups:
         return [], lambda: pt.stack(league)[:, None] + np.zeros(shape)
-    basis = contrasts(shares[0])[0]
+    basis = pooling.contrasts(shares[0])[0]
     basis = np.sqrt(2) * (basis - shares[0] @ basis)
-    spread = top_level(spec, "sd_team_memory")
-    pool = Pool("team_effect_memory", spread, ("memory_contrast", "team"), zero_sum=True)
+    sd = spread(spec, "sd_team_memory")
+    teams = Pool("team_effect_memory", sd, ("memory_contrast", "team"), zero_sum=True)
 
     def memory() -> Any:
-        own = with_pool(model[pool.name].T @ basis.T)
+        own = pooling.with_pool(model[teams.name].T @ basis.T)
         return pt.stack([league[0] + own, league[1] + np.zeros(shape[1:])])
 
-    return [pool], memory
+    return [teams], memory
 
 
 def _links(routes: Any, by_stage: Any, data: Transitions, allowed: np.ndarray) -> Any:
     """The allowed links' probabilities, by (pool and then team, link)."""
-    actions = data.by_team(data.by_side(data.fates.sum(axis=-1)))
+    actions = data.by_team(data.context.by_side(data.fates.sum(axis=-1).T).T)
     overall = (actions.sum(axis=0) + 0.5) / (actions.sum(axis=0) + 0.5).sum(axis=0)
     stages = np.array([overall, *(actions + overall)])
     stages /= stages.sum(axis=1, keepdims=True)

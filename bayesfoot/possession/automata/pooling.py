@@ -14,10 +14,9 @@ import pymc as pm
 import pytensor.tensor as pt
 from scipy.linalg import helmert
 
-from bayesfoot.inference.hierarchy import Pool
-from bayesfoot.inference.sampling import top_level
+from bayesfoot.inference.hierarchy import Pool, spread, top_level
 from bayesfoot.inference.spec import ModelSpec
-from bayesfoot.possession.automata.chain import SHOT, STATES
+from bayesfoot.possession.automata.chain import SHOT, STATES, Chain
 from bayesfoot.possession.automata.choices import BINARY, tallies
 from bayesfoot.possession.automata.transitions import Transitions
 
@@ -43,14 +42,19 @@ def by_team(data: Transitions, allowed: np.ndarray, spec: ModelSpec) -> Pooling:
     model.add_coord("contrast", range(2 * states + len(route_worth)))
     pools = [
         Pool("league_effect", top_level(spec, "sd_league"), "contrast"),
-        Pool("team_effect_overall", top_level(spec, "sd_team_overall"), "team", zero_sum=True),
+        Pool("team_effect_overall", spread(spec, "sd_team_overall"), "team", zero_sum=True),
     ]
+    if (advance := advancing(data, allowed, route_basis)).any():
+        # Apart from how far the team advances, as far as its matches can tell the two apart.
+        measure = route_worth * advance / (route_worth @ advance**2 + 1e-12)
+        bases["route"] = route_basis - np.outer(route_basis @ advance, measure), route_worth
+        pools.append(Pool("team_effect_advance", spread(spec, "sd_team_advance"), "team", True))
     for kind, (_, worth) in bases.items():
         if len(worth):
             model.add_coord(f"{kind}_contrast", range(len(worth)))
             resolved = worth[:, None] * TYPICAL_SPREAD**2
-            spread, dims = top_level(spec, f"sd_team_{kind}"), (f"{kind}_contrast", "team")
-            pools.append(Pool(f"team_effect_{kind}", spread, dims, True, resolved / (1 + resolved)))
+            sd, dims = spread(spec, f"sd_team_{kind}"), (f"{kind}_contrast", "team")
+            pools.append(Pool(f"team_effect_{kind}", sd, dims, True, resolved / (1 + resolved)))
 
     def logits() -> tuple[Any, Any]:
         league, rows = model["league_effect"], np.eye(len(data.teams) + 1)[:, 1:]
@@ -62,12 +66,26 @@ def by_team(data: Transitions, allowed: np.ndarray, spec: ModelSpec) -> Pooling:
         }
         keep = league[:states] + own["keep"] + with_pool(model["team_effect_overall"][:, None])
         routes = own["route"] + (route_basis @ league[2 * states :] if len(route_worth) else 0)
+        if advance.any():
+            routes += with_pool(model["team_effect_advance"][:, None] * (route_basis @ advance))
         return (
             pt.stack([keep, league[states : 2 * states] + own["shot"]]),
             pt.reshape(routes, (len(rows), states + 1, states)),
         )
 
     return pools, logits
+
+
+def advancing(data: Transitions, allowed: np.ndarray, route_basis: np.ndarray) -> np.ndarray:
+    """Sending the ball towards a shot, in contrasts: the log chance of one from each state.
+
+    Some teams do less of that from everywhere. Were each of their routes only pooled by itself,
+    all would be drawn towards the league's, and those teams would be given too many shots.
+    """
+    counts = data.counts.sum(axis=0) + 0.5 * allowed
+    league = Chain.of(allowed, (counts / counts.sum(axis=1, keepdims=True).clip(0.5))[allowed])
+    log_chance = np.log(league.prospects()[1].clip(0.001))
+    return 2 * np.tile(log_chance, len(data.states) + 1) @ route_basis
 
 
 def by_position(data: Transitions, allowed: np.ndarray, spec: ModelSpec) -> Pooling:
@@ -89,7 +107,7 @@ def by_position(data: Transitions, allowed: np.ndarray, spec: ModelSpec) -> Pool
         }
     )
     pools = [
-        Pool(f"{name}_effect", top_level(spec, f"sd_{name}"), dims, name == "involvement")
+        Pool(f"{name}_effect", spread(spec, f"sd_{name}"), dims, name == "involvement")
         for name, dims in {
             "player_keep": "player",
             "player_shot": "player",

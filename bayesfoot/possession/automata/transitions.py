@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -17,11 +18,11 @@ from bayesfoot.possession.automata.chain import (
     LOSS,
     SHOT,
     START,
-    fates_of,
     nodes_of,
     stage_of,
 )
 from bayesfoot.possession.automata.conditions import first_match
+from bayesfoot.possession.context import Context, term_matrix, terms_in
 from bayesfoot.possession.groups import table_in, variables_of
 from bayesfoot.text import counted, printable
 
@@ -55,25 +56,22 @@ class Transitions:
     def teams(self) -> list[str]:
         return sorted(set(self.sides["team"]))
 
-    @property
-    def team_of_side(self) -> np.ndarray:
-        return pd.Index(self.teams).get_indexer(self.sides["team"])
-
-    @property
-    def side_of_segment(self) -> np.ndarray:
-        return self.segments["side"].to_numpy("int64", copy=True)
-
-    @property
-    def team_of_segment(self) -> np.ndarray:
-        return self.team_of_side[self.side_of_segment]
-
-    def by_side(self, per_segment: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(
-            per_segment, np.searchsorted(self.side_of_segment, range(len(self.sides)))
-        )
+    @cached_property
+    def context(self) -> Context:
+        """A segment isn't split by the clock, so its terms for the time are averages."""
+        states = self.segments.join(self.sides["at_home"], on="side")
+        shares = (states[BY_PHASE].T / states[BY_PHASE].sum(axis="columns")).to_numpy()
+        phases = [states.assign(phase=phase) for phase in range(PHASES)]
+        terms = terms_in(pd.concat(phases)[shares.ravel() > 0])
+        matrix = (shares[..., None] * [term_matrix(one, terms) for one in phases]).sum(axis=0)
+        team, _ = pd.factorize(self.sides["team"], sort=True)
+        opponent, opponents = pd.factorize(self.sides["opponent"], sort=True)
+        # The two sides' match effects are independent, so each is its own partner.
+        by_side, side = (team, opponent, np.arange(len(team))), states["side"].to_numpy("int64")
+        return Context(self.teams, list(opponents), *by_side, side.copy(), states, terms, matrix)
 
     def by_team(self, per_side: np.ndarray) -> np.ndarray:
-        team = self.team_of_side
+        team = self.context.team
         return np.array([per_side[team == i].sum(axis=0) for i in range(len(self.teams))])
 
     @property
@@ -100,7 +98,7 @@ class Transitions:
             counts=self.counts[chosen],
             lengths=rows(self.lengths),
             segments=rows(self.segments),
-            fates=self.fates[chosen[self.side_of_segment]],
+            fates=self.fates[chosen[self.segments["side"]]],
         )
 
     def to_groups(self) -> tuple[xr.Dataset, xr.Dataset]:
@@ -124,22 +122,14 @@ class Transitions:
     def of(cls, fit: xr.DataTree) -> "Transitions":
         """The counts that an automaton was fitted to."""
         data, sides = fit["data"].to_dataset(), table_in(fit, "side")
-        counts = data["transitions"].to_numpy()
-        if "fates" in data:
-            segments, fates = table_in(fit, "segment"), data["fates"].to_numpy()
-            memory = tuple(data["stage"].to_numpy().tolist()[1:])
-        else:  # format 1 knew neither the state of the game nor the stages
-            segments = pd.DataFrame(0, sides.index, [*SEGMENT, *BY_PHASE])
-            segments = segments.assign(side=sides.index, **dict.fromkeys(BY_PHASE[:1], 1))
-            sides, fates, memory = sides.assign(at_home=0), fates_of(counts)[:, None], ()
         return cls(
             data["state"].to_numpy().tolist(),
             sides,
-            counts,
+            data["transitions"].to_numpy(),
             table_in(fit, "cell"),
-            segments,
-            fates,
-            memory,
+            table_in(fit, "segment"),
+            data["fates"].to_numpy(),
+            tuple(data["stage"].to_numpy().tolist()[1:]),
             data["state_group"].to_numpy().tolist() if "state_group" in data else None,
         )
 

@@ -50,7 +50,7 @@ class NegativeBinomial:
         # Γ(x − 1 + shape) / Γ(shape) is the product of (shape + j) for j < x − 1, and logarithms
         # are far cheaper than gamma functions and their slopes.
         counts = np.zeros((len(design.team), design.length.max() + 1))
-        counts[design.side, design.length] = design.loss
+        counts[design.segment, design.length] = design.loss
         reaching = counts[:, ::-1].cumsum(axis=1)[:, ::-1][:, 2:]
         side, j = np.nonzero(reaching)
         ways = (reaching[side, j] * pt.log(self.shape[side] + j)).sum()
@@ -69,9 +69,9 @@ class Pareto:
 
     def log_likelihood(self, design: Design) -> Any:
         possessions, _ = _totals(design)
-        reached = -self.alpha * design.by_side(design.loss * np.log(design.length))
+        reached = -self.alpha * design.total(design.loss * np.log(design.length))
         within = pt.log(1 - pt.exp(-self.alpha * np.log(CUT_OFF + 1)))
-        ended = pt.log(1 - pt.exp(-self.alpha[design.side] * np.log1p(1 / design.length)))
+        ended = pt.log(1 - pt.exp(-self.alpha[design.segment] * np.log1p(1 / design.length)))
         return (reached - possessions * within).sum() + (design.loss * ended).sum()
 
 
@@ -93,4 +93,4 @@ CLASSICAL: dict[str, Any] = {
 
 def _totals(design: Design) -> tuple[np.ndarray, np.ndarray]:
     """Each side's possessions, and their actions after the first."""
-    return design.by_side(design.loss), design.by_side(design.loss * (design.length - 1))
+    return design.total(design.loss), design.total(design.loss * (design.length - 1))

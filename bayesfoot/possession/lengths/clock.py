@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from bayesfoot.data.counts import Counts
-from bayesfoot.possession.lengths.design import Design, partners
-from bayesfoot.possession.state import at_home
+from bayesfoot.possession.context import at_home
+from bayesfoot.possession.lengths.design import Design
 
 LEAST_SD = 0.01  # of the logarithm of a count; matches that are all alike would otherwise give 0
 
@@ -32,12 +32,13 @@ class Played:
 
     @classmethod
     def of(cls, counts: Counts) -> "Played":
-        design, partner = Design.of(counts), partners(counts.sides)
+        design = Design.of(counts)
+        partner = design.partner
         first = np.flatnonzero(partner > np.arange(len(partner)))
         sides = np.array([first, partner[first]])
         begun = design.shot + design.loss + design.censored
         possessions, actions, shots = (
-            design.by_side(n)[sides] for n in (begun, begun * design.length, design.shot)
+            design.total(n)[sides] for n in (begun, begun * design.length, design.shot)
         )
         return cls(sides, possessions, actions, shots, at_home(counts.sides)[sides])
 

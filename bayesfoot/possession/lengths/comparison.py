@@ -19,16 +19,11 @@ from bayesfoot.inference.sampling import Sampler, sample
 from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.possession.data import PossessionData, gather_data
 from bayesfoot.possession.dates import Dates, Day
+from bayesfoot.possession.lengths import scoring
 from bayesfoot.possession.lengths.classical import CUT_OFF
 from bayesfoot.possession.lengths.design import Design
 from bayesfoot.possession.lengths.effects import effects_of, parameters_of, without_shots
-from bayesfoot.possession.lengths.length_only import (
-    LENGTH_FAMILIES,
-    finished_lengths,
-    length_model,
-    log_probability,
-)
-from bayesfoot.possession.lengths.loo import CellScores, leave_one_out, total_and_error
+from bayesfoot.possession.lengths.scoring import LENGTH_FAMILIES, CellScores, log_probability
 from bayesfoot.text import counted
 
 log = logging.getLogger(__name__)
@@ -75,7 +70,7 @@ class Comparison:
         rows: list[tuple] = []
         for name in order:
             scores = scored[name]
-            gap = total_and_error(scores.elpd - scored[order[0]].elpd, counts)
+            gap = scoring.total_and_error(scores.elpd - scored[order[0]].elpd, counts)
             doubtful = counts[scores.pareto_k > scores.good_k].sum()
             rows.append((name, counts @ scores.elpd, *gap, scores.pareto_k.max(), doubtful))
         rows += [(name, *[np.nan] * (len(COLUMNS) - 1)) for name in self.problems]
@@ -171,7 +166,7 @@ def compare_distributions(
 
     `settings` are those of `Sampler`, like `seed` and `draws`.
     """
-    design, sampler = finished_lengths(_counts(data)), Sampler().given(**settings)
+    design, sampler = scoring.finished_lengths(_counts(data)), Sampler(tune=200).given(**settings)
     if not design.loss.sum():
         raise InputError(f"{data.name} has no finished possession to compare the models on.")
     specs = [without_shots(load_spec(one, LENGTH_FAMILIES)) for one in models or LENGTH_FAMILIES]
@@ -193,15 +188,15 @@ def _score(spec: ModelSpec, design: Design, sampler: Sampler) -> ScoredDistribut
     if not parameters_of(spec):
         logs = log_probability(spec, {}, {}, LENGTHS)
         return ScoredDistribution(spec, "", CellScores.exact(logs[design.length - 1]), np.exp(logs))
-    model = length_model(design, spec)
+    model = scoring.length_model(design, spec)
     judged = [name for name in spec.priors if name in model.named_vars]
     judged += [f"team_effect_{name}" for level, name in effects_of(spec) if level == "team"]
     fit = sample(compile_model(model), spec, judged, sampler)
     if fit.attrs["problems"]:
         return ScoredDistribution(spec, fit.attrs["problems"])
-    draws, weights = flat_draws(fit, CURVE_DRAWS), design.by_side(design.loss) / design.loss.sum()
+    draws, weights = flat_draws(fit, CURVE_DRAWS), design.total(design.loss) / design.loss.sum()
     shares = [np.exp(log_probability(spec, draws, design.levels(), x)) @ weights for x in LENGTHS]
-    return ScoredDistribution(spec, "", leave_one_out(fit, design), np.mean(shares, axis=1))
+    return ScoredDistribution(spec, "", scoring.leave_one_out(fit, design), np.mean(shares, axis=1))
 
 
 def _counts(data: PossessionData) -> Counts:

@@ -7,11 +7,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from bayesfoot.errors import InputError
 from bayesfoot.inference.spec import ModelSpec
+from bayesfoot.possession.context import state_effect, total_effect
 from bayesfoot.possession.lengths.distribution import LengthDistribution
 
 FAMILIES = ("simple", "adjusted", "mixture")
+KEEPING = ("p_k", "w")
+MOVED = (*KEEPING, "shot_share")  # by the state
 LEVELS = ("team", "opponent", "match")
 # How the names start of the priors that put possessions into a match.
 CONTEXT: tuple[str, ...] = ("state_", "sd_reaction", "corr_", "sd_match_shot", "conversion")
@@ -42,15 +47,6 @@ def shot_steps(spec: ModelSpec) -> list[int]:
     return steps
 
 
-def total_effect(spec: ModelSpec, values: Mapping[str, Any], parameter: str, **index: Any) -> Any:
-    """The sum of a parameter's effects at the levels that `index` picks from."""
-    return sum(
-        values[f"{level}_effect_{parameter}"][..., chosen]
-        for level, chosen in index.items()
-        if (level, parameter) in effects_of(spec)
-    )
-
-
 def stateless(spec: ModelSpec) -> ModelSpec:
     """The model with no state or clock, in which a match's two sides are independent."""
     priors = {name: prior for name, prior in spec.priors.items() if not name.startswith(CONTEXT)}
@@ -75,10 +71,19 @@ def logits_from_effects(
     logits = {}
     for name in parameters_of(spec):
         league = values[f"league_{name}"][..., None]
-        logits[name] = (
-            xp.log(league) - xp.log1p(-league) + total_effect(spec, values, name, **index)
-        )
+        logits[name] = xp.log(league) - xp.log1p(-league) + total_effect(values, name, **index)
     return logits
+
+
+def in_states(
+    logits: Mapping[str, Any], values: Mapping[str, Any], matrix: Any, team: Any, lead: Any
+) -> dict[str, Any]:
+    """Moves log-odds from the neutral state to the rows of a `term_matrix`."""
+    moved = {name: logit + state_effect(values, name, matrix) for name, logit in logits.items()}
+    if "reaction" in values:
+        own = values["reaction"][..., team] * np.asarray(lead, "float32")
+        moved |= {name: moved[name] + own for name in KEEPING}
+    return moved
 
 
 def distribution_from_logits(

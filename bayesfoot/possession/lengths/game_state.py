@@ -11,13 +11,16 @@ from bayesfoot.inference.draws import flat_draws, in_batches
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.storage import spec_of
-from bayesfoot.possession.groups import team_names
-from bayesfoot.possession.lengths.design import counts_of, require_whole
+from bayesfoot.possession.context import FACTOR_OF, FACTORS, term_matrix
+from bayesfoot.possession.groups import team_names, terms_of
+from bayesfoot.possession.lengths.design import Design, counts_of, require_whole
 from bayesfoot.possession.lengths.distribution import LengthDistribution
-from bayesfoot.possession.lengths.effects import distribution_from_logits, logits_from_effects
+from bayesfoot.possession.lengths.effects import (
+    distribution_from_logits,
+    in_states,
+    logits_from_effects,
+)
 from bayesfoot.possession.lengths.replicates import BATCH, draw_totals, moments
-from bayesfoot.possession.lengths.segments import Segments, in_states, terms_of
-from bayesfoot.possession.state import FACTOR_OF, FACTORS, term_matrix
 
 DRAWS = 400  # the fewest that can reject at 0.01, doubled
 CHECK_COLUMNS = ["factor", "state", "check", "possessions", "observed", "expected"]
@@ -115,26 +118,26 @@ def game_state_check(fit: FitSource) -> pd.DataFrame:
     require_whole(fit)
     if "cell" not in fit["data"].dims:  # a published table
         return pd.DataFrame(columns=CHECK_COLUMNS)
-    segments = Segments.of(counts_of(fit), terms_of(fit))
-    if not (states := dict(_states(segments))):
+    design = Design.of(counts_of(fit), terms_of(fit), split=True)
+    if not (states := dict(_states(design))):
         return pd.DataFrame(columns=CHECK_COLUMNS)
-    design, members = segments.design, np.array(list(states.values()), float).T
-    finished, rng = segments.possessions, np.random.default_rng(fit.attrs["seed"])
-    spec, weights = spec_of(fit), finished[:, None] * members
+    members = np.array(list(states.values()), float).T
+    finished, rng = design.possessions, np.random.default_rng(fit.attrs["seed"])
+    spec, weights = spec_of(fit), (finished[:, None] * members).astype("float32")
     summed = np.concatenate(
         [
-            moments(segments.distribution(spec, batch)) @ weights
-            for batch in in_batches(flat_draws(fit, DRAWS), BATCH)
+            moments(design.distribution(spec, batch)) @ weights
+            for batch in in_batches(flat_draws(fit, DRAWS, "float32"), BATCH)
         ],
         axis=1,
     )
     possessions = (finished @ members).astype(int)
     actions, shots = draw_totals(summed, possessions, rng)
-    seen_actions = design.by_side((design.shot + design.loss) * design.length) @ members
+    seen_actions = design.actions @ members
     rates = {
         "keep rate": (1 - possessions / seen_actions, 1 - possessions / actions),
         "shots per possession": (
-            design.by_side(design.shot) @ members / possessions,
+            design.by_segment(design.shot) @ members / possessions,
             shots / possessions,
         ),
     }
@@ -147,10 +150,10 @@ def game_state_check(fit: FitSource) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=CHECK_COLUMNS)
 
 
-def _states(segments: Segments) -> Iterator[tuple[tuple[str, str], np.ndarray]]:
+def _states(design: Design) -> Iterator[tuple[tuple[str, str], np.ndarray]]:
     """Each state of each factor that varies, with the segments that were played in it."""
     for name, factor in FACTORS.items():
-        values = segments.states[factor.column].where(segments.possessions > 0)
+        values = design.states[factor.column].where(design.possessions > 0)
         if values.nunique() > 1:
             for value, state in sorted({factor.reference: factor.against, **factor.terms}.items()):
                 if (members := (values == value).to_numpy()).any():

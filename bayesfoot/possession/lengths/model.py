@@ -1,7 +1,7 @@
 """The hierarchical PyMC models `simple`, `adjusted` and `mixture`."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,168 +10,109 @@ import pytensor.tensor as pt
 import xarray as xr
 
 from bayesfoot.data.counts import Counts
-from bayesfoot.inference.compiling import compile_model
 from bayesfoot.inference.draws import flat_draws, rounded
-from bayesfoot.inference.hierarchy import Pairs, Pool, add_pools
-from bayesfoot.inference.marginal import Draws, marginal_log_likelihood
-from bayesfoot.inference.sampling import Sampler, sample, top_level
+from bayesfoot.inference.hierarchy import Pool, add_pools, spread, top_level
 from bayesfoot.inference.spec import ModelSpec
-from bayesfoot.possession.groups import (
-    SIDE_UNIT,
-    add_data,
-    add_log_likelihood,
-    add_predictive,
-    side_rates,
-)
+from bayesfoot.possession.context import FACTOR_OF, allowed_for, state_effect, total_effect
+from bayesfoot.possession.kernels import CERTAIN
+from bayesfoot.possession.lengths import effects
 from bayesfoot.possession.lengths.clock import Played, scatter
-from bayesfoot.possession.lengths.design import Design, counts_to_groups, partners
+from bayesfoot.possession.lengths.design import Design, counts_to_groups
 from bayesfoot.possession.lengths.distribution import TEAM_QUANTITIES, LengthDistribution
-from bayesfoot.possession.lengths.effects import (
-    FAMILIES,
-    distribution_from_effects,
-    effects_of,
-    parameters_of,
-    shot_steps,
-    total_effect,
-    varying_by,
+from bayesfoot.possession.lengths.match_effects import add_match_effects
+from bayesfoot.possession.lengths.replicates import draw_endings, side_actions
+from bayesfoot.possession.model import (
+    PossessionAnalysis,
+    add_data,
+    add_state_effects,
+    observe,
+    pool,
+    with_new_matches,
 )
-from bayesfoot.possession.lengths.likelihood import log_likelihood_of, observe
-from bayesfoot.possession.lengths.match_effects import SUMMARY, add_match_effects
-from bayesfoot.possession.lengths.replicates import side_totals
-from bayesfoot.possession.lengths.segments import MOVED, Segments
-from bayesfoot.possession.replicates import LAST_BIN
-from bayesfoot.possession.state import FACTOR_OF
 
-# Its match effects are sampled so well that fewer draws do.
-MIXTURE_SAMPLER = {"draws": 750, "tune": 300}
+FIXED = {"simple": ("b", "w"), "adjusted": ("w",), "mixture": ()}  # of the team quantities
 
 
-def build_model(counts: Counts, spec: ModelSpec, longest: int = LAST_BIN) -> pm.Model:
-    """The observed variable has room for the data's lengths, and for `longest` at least."""
-    segments = segments_for(counts, spec)
-    with pooled_model(segments, spec, partners(counts.sides)) as model:
-        add_team_quantities(distribution_from_effects(spec, model.named_vars, pt, team=slice(None)))
-        observe(segments, spec, longest)
-        if "sd_clock" in spec.priors:
-            _observe_matches(counts, spec)
-    return model
+class LengthAnalysis(PossessionAnalysis):
+    default = "mixture"
 
+    @cached_property
+    def design(self) -> Design:
+        """With the terms that the model has, and the counts can show."""
+        return Design.of(self.data.observed, None if "state_p_k" in self.spec.priors else ())
 
-def segments_for(counts: Counts, spec: ModelSpec) -> Segments:
-    """With the terms that the model has, and the counts can show."""
-    if "state_p_k" in spec.priors and (segments := Segments.of(counts)).terms:
-        return segments
-    return Segments.whole(Design.of(counts))
-
-
-def _observe_matches(counts: Counts, spec: ModelSpec) -> None:
-    played = Played.of(counts)
-    for name, line in played.lines().items():
-        mean = sum(top_level(spec, term) * column for term, column in line.terms.items())
-        pm.Normal(name, mean, scatter(top_level(spec, f"sd_{name}")), observed=line.observed)
-    conversion = top_level(spec, "conversion")
-    if "goals" in counts.sides and (shots := counts.cells["shot"].sum()):
-        # Not binomial, because an own goal needs no shot.
-        pm.Poisson("goals", conversion * shots, observed=[counts.sides["goals"].sum()])
-
-
-def sample_model(counts: Counts, spec: ModelSpec, **settings: float | None) -> xr.DataTree:
-    sampler = Sampler().given(**MIXTURE_SAMPLER if spec.family == "mixture" else {})
-    model, segments = build_model(counts, spec), segments_for(counts, spec)
-    reported = reported_variables(model, spec)
-    fit = sample(compile_model(model), spec, reported, sampler.given(**settings))
-    # Match effects are nine tenths of the file, and nothing needs their sixth digit.
-    for name, values in fit["posterior"].data_vars.items():
-        if "side" in values.dims:
-            fit["posterior"][str(name)] = rounded(values)
-    add_data(fit, *counts_to_groups(counts))
-    if "match_summary" in model.named_vars:  # or PyMC would take it for changed data
-        summary = model["match_summary"].get_value()
-        fit["constant_data"]["match_summary"] = xr.DataArray(
-            summary, {"summary": list(SUMMARY)}, ("summary", "side")
-        )
-    design, finished = segments.sides, segments.by_side(segments.possessions)
-
-    def predictive(draws: Draws, rng: np.random.Generator) -> dict[str, np.ndarray]:
-        return side_rates(finished, *side_totals(segments, spec, draws, rng))
-
-    ended = design.shot + design.loss
-    seen = side_rates(*map(design.by_side, (ended, ended * design.length, design.shot)))
-    add_predictive(fit, "side", seen, predictive)
-    pointwise = of_new_matches(segments, partners(counts.sides), spec, flat_draws(fit))
-    add_log_likelihood(fit, "possessions", "side", pointwise, SIDE_UNIT)
-    return fit
-
-
-def of_new_matches(
-    segments: Segments, partner: np.ndarray, spec: ModelSpec, draws: Draws
-) -> np.ndarray:
-    """The log-likelihood by (draw, side), with each side's match effects integrated out."""
-
-    def priors(values: Draws) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-        """Given the other side's."""
-        found = {}
-        for name in varying_by(spec, "match"):
-            correlation = values.get(f"corr_match_{name}", np.zeros(1))[:, None]
-            correlation = correlation * (partner != np.arange(len(partner)))
-            found[f"match_effect_{name}"] = (
-                correlation * values[f"match_effect_{name}"][:, partner],
-                values[f"sd_match_{name}"][:, None] * np.sqrt(1 - correlation**2),
+    def pymc_model(self) -> pm.Model:
+        design, spec = self.design, self.spec
+        with pm.Model(coords={"team": design.teams, "side": range(len(design.team))}) as model:
+            self.add_offsets(effects.parameters_of(spec))
+            add_hierarchy(design, spec)
+            add_team_quantities(
+                effects.distribution_from_effects(spec, model.named_vars, pt, team=slice(None))
             )
-        return found
+            observe_possessions(design, spec)
+            if "sd_clock" in spec.priors:
+                _observe_matches(self.data.observed, spec)
+        return model
 
-    return marginal_log_likelihood(log_likelihood_of(segments, spec), draws, priors)
+    def sampler_settings(self) -> dict[str, Any]:
+        return (
+            {"draws": 750, "tune": 100, "target_accept": 0.8}
+            if self.spec.family == "mixture"
+            else {"tune": 200}
+        )
+
+    def reported(self, model: pm.Model) -> list[str]:
+        """The team quantities that the family leaves free, and the top of the hierarchy."""
+        teams = [name for name in (*TEAM_QUANTITIES, "reaction") if name in model.named_vars]
+        return [name for name in teams if name not in FIXED[self.spec.family]] + super().reported(
+            model
+        )
+
+    def description(self, fit: xr.DataTree) -> dict[str, str]:
+        state = f" {allowed_for(self.design.terms)}" if self.spec.family == "mixture" else ""
+        return super().description(fit) | {"evidence": self.data.sentence + state}
+
+    def add_groups(self, fit: xr.DataTree, model: pm.Model) -> None:
+        # Match effects are nine tenths of the file, and nothing needs their fourth digit.
+        for name, values in fit["posterior"].data_vars.items():
+            if "side" in values.dims:
+                fit["posterior"][str(name)] = rounded(values, 12)
+        add_data(fit, *counts_to_groups(self.data.observed))
+        design, rng = self.design, np.random.default_rng(fit.attrs["seed"])
+        new = with_new_matches(flat_draws(fit, dtype="float32"), design.partner, rng)
+        actions = design.by_side(design.actions), side_actions(design, self.spec, new, rng)
+        self.add_sides(
+            fit, model, *(one / design.by_side(design.possessions).clip(1) for one in actions)
+        )
 
 
-def pooled_model(
-    segments: Segments, spec: ModelSpec, partner: np.ndarray | None = None
-) -> pm.Model:
-    """The league's level of each parameter, and its team, opponent, state and match effects.
-
-    `partner` is the row of each side's opponent, for a model in which their effects go together.
-    """
-    design, is_mixture = segments.sides, spec.family == "mixture"
-    with pm.Model(coords={"team": design.teams, "side": range(len(design.team))}) as model:
-        for parameter in parameters_of(spec):
-            top_level(spec, f"league_{parameter}")
-        if later_steps := shot_steps(spec)[1:]:
-            model.add_coord("from_action", later_steps)
-            top_level(spec, "shot_step", dims="from_action")
-        pools = []
-        if segments.terms:
-            model.add_coord("term", segments.terms)
-            for name in MOVED:
-                top_level(spec, f"state_{name}", dims="term")
-        if "lead" in map(FACTOR_OF.get, segments.terms):
-            pools.append(Pool("reaction", top_level(spec, "sd_reaction"), "team", zero_sum=True))
-        for level, parameter in effects_of(spec):
-            if level != "match":
-                pools.append(pool(spec, level, parameter))
-            elif not is_mixture:
-                added_to = partial(_fixture, design, spec, parameter)
-                pools.append(replace(pool(spec, level, parameter), added_to=added_to))
-        add_pools(pools)
-        if is_mixture:
-            pairs = Pairs(np.arange(len(design.team)) if partner is None else partner)
-            add_match_effects(segments, pairs, spec)
-    return model
+def add_hierarchy(design: Design, spec: ModelSpec) -> None:
+    """The league's level of each parameter, and its team, opponent, state and match effects."""
+    for parameter in effects.parameters_of(spec):
+        top_level(spec, f"league_{parameter}")
+    if later_steps := effects.shot_steps(spec)[1:]:
+        pm.modelcontext(None).add_coord("from_action", later_steps)
+        top_level(spec, "shot_step", dims="from_action")
+    add_state_effects(spec, design, effects.MOVED)
+    pools = []
+    if "lead" in map(FACTOR_OF.get, design.terms):
+        pools.append(Pool("reaction", spread(spec, "sd_reaction"), "team", zero_sum=True))
+    for level, parameter in effects.effects_of(spec):
+        if level != "match":
+            pools.append(pool(spec, level, parameter))
+        elif spec.family != "mixture":
+            added_to = partial(_fixture, design, spec, parameter)
+            pools.append(replace(pool(spec, level, parameter), added_to=added_to))
+    add_pools(pools)
+    if spec.family == "mixture":
+        add_match_effects(design, spec)
 
 
 def _fixture(design: Design, spec: ModelSpec, parameter: str) -> Any:
     """What each side's match effect is added to: the league's level, its team and its opponent."""
     values = pm.modelcontext(None).named_vars
-    link = pm.math.logit if spec.family in FAMILIES else pt.log
-    lasting = total_effect(spec, values, parameter, team=design.team, opponent=design.opponent)
-    return link(values[f"league_{parameter}"]) + lasting
-
-
-def pool(spec: ModelSpec, level: str, parameter: str) -> Pool:
-    """Teams and opponents are measured from their own mean; a match is one of many to come."""
-    spread = top_level(spec, f"sd_{level}_{parameter}")
-    name = f"{level}_effect_{parameter}"
-    if level == "match":
-        return Pool(name, spread, "side")
-    return Pool(name, spread, "team", zero_sum=True)
+    link = pm.math.logit if spec.family in effects.FAMILIES else pt.log
+    return link(values[f"league_{parameter}"]) + total_effect(values, parameter, **design.levels())
 
 
 def add_team_quantities(teams: LengthDistribution) -> None:
@@ -179,9 +120,73 @@ def add_team_quantities(teams: LengthDistribution) -> None:
         pm.Deterministic(name, getattr(teams, name), dims="team")
 
 
-def reported_variables(model: pm.Model, spec: ModelSpec) -> list[str]:
-    """The team quantities that the family leaves free, and the top of the hierarchy."""
-    fixed = {"simple": ("b", "w"), "adjusted": ("w",), "mixture": ()}[spec.family]
-    teams = [name for name in TEAM_QUANTITIES if name not in fixed]
-    teams += ["reaction"] if "reaction" in model.named_vars else []
-    return teams + [name for name in spec.priors if name in model.named_vars]
+def observe_possessions(design: Design, spec: ModelSpec) -> None:
+    """Adds `possessions` to the open model: each side's, by length and ending.
+
+    Its density is that of a side's possessions in their order, each in its own state. Its draws
+    have as many in each state as the side finished. The censored ones add their survival to the
+    density, and aren't drawn again.
+    """
+    values, steps = pm.modelcontext(None).named_vars, effects.shot_steps(spec)
+    histograms, sides = design.histograms(), len(design.team)
+    matrix, state = np.unique(design.matrix, axis=0, return_inverse=True)
+    lead = design.states["lead"].to_numpy("float32")
+
+    # Any family is the kernel's mixture.
+    logits = effects.logits_from_effects(spec, values, pt, **design.levels())
+    p_k, never = logits["p_k"], np.full(sides, -CERTAIN)
+    b_ratio, w = logits.get("b_ratio", never), logits.get("w", -never)
+    if spec.family == "adjusted":  # the log-odds of p_k, less those of b
+        w = p_k + pt.log((1 + pt.exp(-p_k)) * (1 + pt.exp(-b_ratio)) - 1)
+    reaction = values["reaction"][design.team] if "reaction" in values else 0 * never
+    rises = [np.zeros(1), *([values["shot_step"]] if steps[1:] else [])]
+    by_state = [
+        state_effect(values, name, matrix) + np.zeros(len(matrix)) for name in effects.MOVED
+    ]
+    by_side = [p_k, w, logits.get("shot_share", never), b_ratio, reaction]
+
+    def draw(rng: np.random.Generator, flat: np.ndarray) -> np.ndarray:
+        rises, own, moves = np.split(flat, [len(steps), len(steps) + 5 * sides])
+        own = own.reshape(5, 1, sides)[..., design.side]
+        own[:3] += moves.reshape(3, 1, -1)[..., state]
+        own[:2] += own[4] * lead
+        named = dict(zip((*effects.MOVED, "b_ratio"), own, strict=False))
+        lengths = effects.distribution_from_logits(spec, named, {"shot_step": rises[None, 1:]}, np)
+        return draw_endings(lengths, design.possessions, design.side, histograms.shape[1], rng)[0]
+
+    data = _for_the_kernel(
+        histograms, steps, design.side.astype("uint32"), state.astype("uint32"), lead
+    )
+    observe(
+        "possessions",
+        design.by_side(histograms.T).T[..., :2],
+        {"actions": range(1, histograms.shape[1] + 1), "ending": ["shot", "loss"]},
+        design.partner,
+        {"of_lengths": (pt.concatenate([*rises, *by_side, *by_state]), data)},
+        draw,
+    )
+
+
+def _for_the_kernel(histograms: np.ndarray, steps: list[int], *by_segment: np.ndarray) -> list:
+    """The data of `kernels.of_lengths`."""
+    earlier = np.arange(histograms.shape[1])
+    longest = (histograms.any(axis=-1) * (earlier + 1)).max(axis=1)
+    order = np.argsort(-longest, kind="stable")
+    shot, loss, censored = histograms[order].T
+    step = np.searchsorted(steps, earlier + 1, side="right") - 1
+    reached, in_step = (longest > earlier[:, None]).sum(axis=1), step == np.c_[: len(steps)]
+    counts = [one[x, :n] for x, n in enumerate(reached) for one in (shot + censored, loss)]
+    begun = shot + loss + censored
+    sums = np.vstack([earlier @ begun, begun.sum(axis=0), in_step @ shot, in_step @ (shot + loss)])
+    floats = (one.astype("float32", order="C") for one in (np.concatenate(counts), sums))
+    return [*(one[order] for one in by_segment), step, reached, *floats]
+
+
+def _observe_matches(counts: Counts, spec: ModelSpec) -> None:
+    for name, line in Played.of(counts).lines().items():
+        mean = sum(top_level(spec, term) * column for term, column in line.terms.items())
+        pm.Normal(name, mean, scatter(top_level(spec, f"sd_{name}")), observed=line.observed)
+    conversion = top_level(spec, "conversion")
+    if "goals" in counts.sides and (shots := counts.cells["shot"].sum()):
+        # Not binomial, because an own goal needs no shot.
+        pm.Poisson("goals", conversion * np.array([shots]), observed=[counts.sides["goals"].sum()])

@@ -1,20 +1,27 @@
-"""A published table of estimates as data: its assumed errors, and how a fit holds it."""
+"""A published table of estimates as data: its assumed errors, its model, and its checks."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from bayesfoot.inference.checks import CHECK_DRAWS, draws_for_checks, statistic_check
+from bayesfoot.inference.draws import Draws, correlation, flat_draws
 from bayesfoot.inference.spec import ModelSpec
+from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.lengths.distribution import LengthDistribution
+from bayesfoot.possession.replicates import Check, Curve, X
 
 # The table has three decimals, so each entry is off by up to 0.0005, uniformly.
 ROUNDING_SD = 0.001 / np.sqrt(12)
+B_ERROR = 3 * ROUNDING_SD  # its own rounding, and p_k's, which it follows about threefold
 OTHER_NOISE_SCALES = (0.5, 2.0)
-PARAMETERS = ("p_k", "shot_share")
-LINE = ("height", "slope", "scatter")
+PARAMETERS = ("p_k", "shot_share", "b_ratio")
+COLUMNS = ("p_k", "p_s", "b")
 
 
 def table_error(spec: ModelSpec, quantity: str) -> float:
@@ -32,34 +39,101 @@ def table_of(fit: xr.DataTree) -> pd.DataFrame:
     return table.rename(columns=lambda name: name.removeprefix("table_"))
 
 
-def true_rates(table: pd.DataFrame, values: Mapping[str, Any], xp: Any) -> LengthDistribution:
-    """Each team's, from the model's variables. `xp` is NumPy or `pytensor.tensor`."""
+def true_rates(values: Mapping[str, Any], xp: Any, p_k: Any = None) -> LengthDistribution:
+    """Each team's, from the model's variables; or as they would be at another `p_k`.
 
-    def chance(name: str) -> Any:
-        odds_against = 1 / values[f"league_{name}"][..., None] - 1
-        return 1 / (1 + odds_against * xp.exp(-values[f"team_effect_{name}"]))
+    `xp` is NumPy or `pytensor.tensor`. Whatever the values, b and p_s lie within their bounds.
+    """
 
-    p_k, shot_share = map(chance, PARAMETERS)
-    # The table's b is all but a function of its p_k, so it is no second measurement. Each team
-    # keeps its residual from that line, and moves along it with its true p_k.
-    shift = values["line_slope"][..., None] * (p_k - table["p_k"].to_numpy())
-    return LengthDistribution.adjusted(p_k, table["b"].to_numpy() + shift, shot_share)
+    def log_odds(chance: Any) -> Any:
+        return xp.log(chance) - xp.log1p(-chance)
+
+    league = {name: log_odds(values[f"league_{name}"])[..., None] for name in PARAMETERS}
+    keeping = values["team_effect_p_k"] if p_k is None else log_odds(p_k) - league["p_k"]
+    logits = [league["p_k"] + keeping] + [
+        league[name] + values[f"slope_{name}"][..., None] * keeping + values[f"team_effect_{name}"]
+        for name in PARAMETERS[1:]
+    ]
+    p_k, shot_share, b_ratio = (1 / (1 + xp.exp(-logit)) for logit in logits)
+    return LengthDistribution.adjusted(p_k, p_k * b_ratio, shot_share)
 
 
-def measurements(
-    spec: ModelSpec, table: pd.DataFrame, values: Mapping[str, Any], xp: Any, noise: Any = 1.0
-) -> dict[str, tuple[Any, Any]]:
-    """The mean and sd of each published column, which is normal."""
-    rates, p_k = true_rates(table, values, xp), table["p_k"].to_numpy()
-    height, slope, scatter = (values[f"line_{name}"][..., None] for name in LINE)
-    return {
-        "p_k": (rates.p_k, noise * table_error(spec, "p_k")),
-        "p_s": (rates.p_s, noise * table_error(spec, "p_s")),
-        "b": (height + slope * (p_k - p_k.mean()), scatter),
+def published_b(values: Mapping[str, Any], published_p_k: Any, xp: Any) -> Any:
+    """The paper fitted b together with p_k, so it shares that one's error, and has none of its own.
+
+    It is the team's b as it would be at the published p_k.
+    """
+    return true_rates(values, xp, xp.clip(published_p_k, 0.001, 0.999)).b
+
+
+def draw_table(spec: ModelSpec, draws: Draws, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    rates = true_rates(draws, np)
+    table = {
+        name: rng.normal(getattr(rates, name), table_error(spec, name)) for name in COLUMNS[:2]
     }
+    return table | {"b": rng.normal(published_b(draws, table["p_k"], np), B_ERROR)}
 
 
-def draw_table(
-    spec: ModelSpec, table: pd.DataFrame, draws: Mapping[str, np.ndarray], rng: np.random.Generator
-) -> dict[str, np.ndarray]:
-    return {name: rng.normal(*one) for name, one in measurements(spec, table, draws, np).items()}
+@dataclass(frozen=True)
+class TableReplicates:
+    fit: xr.DataTree
+
+    @cached_property
+    def draws(self) -> Draws:
+        draws = draws_for_checks(self.fit)
+        rng = np.random.default_rng([self.fit.attrs["seed"], 1])
+        # New team effects, since the fitted ones were drawn towards the very entries on trial.
+        for name in PARAMETERS:
+            effects = rng.normal(0, draws[f"sd_team_{name}"][:, None], draws["p_k"].shape)
+            draws[f"team_effect_{name}"] = effects - effects.mean(axis=1, keepdims=True)
+        return draws
+
+    @cached_property
+    def tables(self) -> dict[str, np.ndarray]:
+        """Of new leagues, with each column by (draw, team)."""
+        return draw_table(
+            spec_of(self.fit), self.draws, np.random.default_rng(self.fit.attrs["seed"])
+        )
+
+    def statistics(self) -> Iterator[tuple[str, float, np.ndarray]]:
+        """Of the whole table: each one's name, its published value, and the new tables' values."""
+        seen = {name: table_of(self.fit)[name].to_numpy() for name in COLUMNS}
+        statistics: dict[str, Callable[[Draws], Any]] = {
+            "spread of p_k": lambda t: t["p_k"].std(-1, ddof=1),
+            "range of p_k": lambda t: np.ptp(t["p_k"], axis=-1),
+            "spread of p_s": lambda t: t["p_s"].std(-1, ddof=1),
+            "correlation of p_k and p_s": lambda t: correlation(t["p_k"], t["p_s"]),
+            "correlation of p_k and b": lambda t: correlation(t["p_k"], t["b"]),
+        }
+        for name, statistic in statistics.items():
+            yield name, statistic(seen), statistic(self.tables)
+        # What is said of b alone is said at the published p_k.
+        keeping, both = seen["p_k"] - seen["p_k"].mean(), (seen["b"], self._b_as_published.T)
+        published, new = (np.polyfit(keeping, b, 2)[0] for b in both)
+        yield "curvature of b in p_k", published, new
+
+    @property
+    def _b_as_published(self) -> np.ndarray:
+        return published_b(self.draws, table_of(self.fit)["p_k"].to_numpy(), np)
+
+    def checks(self) -> Iterator[Check]:
+        for name, published, new in self.statistics():
+            yield None, name, statistic_check(published, new, f"the {name}")
+        tables = self.tables | {"b": self._b_as_published}
+        for i, (team, row) in enumerate(table_of(self.fit).iterrows()):
+            for name, new in tables.items():
+                yield team, name, statistic_check(row[name], new[:, i], f"the published {name}")
+
+    def curves(self) -> Iterator[Curve]:
+        draws = flat_draws(self.fit, CHECK_DRAWS, variables=["p_k", "p_s", "b"])
+        p_k, p_s, b = (draws[name][..., None] for name in ("p_k", "p_s", "b"))
+        shot_share = p_s / (1 - p_k)
+        implied = {
+            "length": LengthDistribution.adjusted(p_k, b, shot_share).length_probability(X),
+            "shot": LengthDistribution.simple(p_k, shot_share).shot_within(X),  # equation 3
+        }
+        for curve, values in implied.items():
+            yield None, curve, np.nan, values.mean(axis=1)
+        for i, team in enumerate(table_of(self.fit).index):
+            for curve, values in implied.items():
+                yield team, curve, np.nan, values[:, i]

@@ -14,9 +14,9 @@ from bayesfoot.data.counts import Counts
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.inference.storage import spec_of
+from bayesfoot.possession.context import FACTORS
 from bayesfoot.possession.lengths.clock import Played, scatter
 from bayesfoot.possession.lengths.effects import varying_by
-from bayesfoot.possession.state import FACTORS
 
 EFFECT_DRAWS = 400
 

@@ -17,7 +17,8 @@ from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.inference.storage import spec_of
-from bayesfoot.possession.groups import team_names
+from bayesfoot.possession.context import new_match_effects, term_matrix
+from bayesfoot.possession.groups import team_names, terms_of
 from bayesfoot.possession.lengths.clock import Played, scatter
 from bayesfoot.possession.lengths.design import counts_of
 from bayesfoot.possession.lengths.distribution import LengthDistribution
@@ -25,13 +26,12 @@ from bayesfoot.possession.lengths.effects import (
     LEVELS,
     distribution_from_logits,
     effects_of,
+    in_states,
     logits_from_effects,
 )
-from bayesfoot.possession.lengths.replicates import draw_totals, moments, new_match_effects
-from bayesfoot.possession.lengths.segments import in_states, terms_of
+from bayesfoot.possession.lengths.replicates import draw_totals, moments
 from bayesfoot.possession.published.table import is_of_table
 from bayesfoot.possession.simulation.completing import completed
-from bayesfoot.possession.state import term_matrix
 
 type Venue = Literal["home", "away", "neutral"]
 
@@ -102,7 +102,7 @@ class Forecaster:
 
         for level, name in effects_of(self.spec):
             values[f"{level}_effect_{name}"] = (
-                new_match_effects(values, name, rng.normal(size=(count, 2)), np.array([1, 0]))
+                new_match_effects(values, name, np.array([1, 0]), rng)
                 if level == "match"
                 else of_both(f"{level}_effect_{name}", f"sd_{level}_{name}")
             )

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from scipy.special import expit, logit
 
-from bayesfoot.possession.state import FACTOR_OF
+from bayesfoot.possession.context import FACTOR_OF
 from bayesfoot.reporting.figures import style
 from bayesfoot.reporting.figures.style import BLUE, GREY, ORANGE, styled
 

@@ -11,8 +11,8 @@ from matplotlib.ticker import LogLocator, MaxNLocator
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL
 from bayesfoot.possession.answers.teams import rank_probabilities, team_table
-from bayesfoot.possession.lengths.segments import terms_of
-from bayesfoot.possession.published.table import is_of_table, table_of
+from bayesfoot.possession.groups import terms_of
+from bayesfoot.possession.published.table import TableReplicates, is_of_table, table_of
 from bayesfoot.reporting.figures import style
 from bayesfoot.reporting.figures.game_state import standard_state
 from bayesfoot.reporting.figures.style import (
@@ -34,7 +34,7 @@ TITLES = {
     "b": "Short-run keep rate, b",
 }
 CURVE_LABELS = {"length": "Share of possessions", "shot": "Chance of a shot within x"}
-TEAMS_ACROSS = 5
+TEAMS_ACROSS, TABLES_SHOWN = 5, 30
 
 
 @styled
@@ -143,6 +143,27 @@ def plot_noise(noise: pd.DataFrame, teams: list[str]) -> Figure:
         ax.set_title(TITLES[name])
         style.named_rows(ax, teams)
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    return figure
+
+
+@styled
+def plot_table_check(replicates: TableReplicates) -> Figure:
+    """A published table among the tables of new leagues: its teams, and then its statistics."""
+    figure, table = Figure(figsize=(10, 6.2)), table_of(replicates.fit)
+    grid = figure.add_gridspec(2, height_ratios=[1.1, 1])
+    above, below = (figure.add_subfigure(grid[i]) for i in range(2))
+    for ax, name in zip(above.subplots(1, 2), ("p_s", "b"), strict=True):
+        new = (replicates.tables[column][:TABLES_SHOWN].ravel() for column in ("p_k", name))
+        ax.plot(*new, ".", color=BLUE, alpha=0.3, mew=0, label="teams of simulated tables")
+        ax.plot(table["p_k"], table[name], "o", color=ORANGE, markersize=4, label="published")
+        ax.set(xlabel=TITLES["p_k"], ylabel=TITLES[name])
+    ax.legend()
+    statistics = replicates.statistics()
+    for ax, (name, published, values) in zip(below.subplots(2, 3).flat, statistics, strict=True):
+        ax.hist(values, 30, range=np.quantile(values, [0.005, 0.995]), color=BLUE, alpha=0.4)
+        ax.axvline(published, color=ORANGE)
+        ax.set(title=name, yticks=[])
+        ax.xaxis.set_major_locator(MaxNLocator(4))
     return figure
 
 

@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from bayesfoot.reporting.figures.style import BLUE, GREY, panel_layout, panels, styled
+from bayesfoot.inference.storage import spec_of
+from bayesfoot.reporting.figures.style import BLUE, FAINT, GREY, panel_layout, panels, styled
 from bayesfoot.text import printable
 
 PANELS_ACROSS = 4
@@ -57,14 +58,18 @@ def plot_prior_and_posterior(fit: xr.DataTree) -> Figure:
     names = [str(name) for name in fit["prior"].data_vars]
     figure, axes = panels(len(names), PANELS_ACROSS, 0.8, gap=(0.3, 0.6), margin=(0.15, 0.6))
     for ax, name in zip(axes, names, strict=True):
-        curves = [(fit["prior"][name].to_numpy(), GREY)]
-        curves += [(draws, BLUE) for draws in _elements(fit["posterior"][name]).values()]
-        for draws, colour in curves:
-            if np.ptp(draws):  # a sampler that never moved has no density
-                x, density = az.kde(draws.ravel().astype(float))[:2]
-                ax.plot(x, density, color=colour, linewidth=1.1)
-        ax.set_title(printable(name), fontsize=8.5, y=1)
-        ax.set_ylim(bottom=0)
+        prior, draws = spec_of(fit).priors[name].distribution, fit["posterior"][name]
+        low, high = np.quantile(draws, [0.002, 0.998])
+        x = np.linspace(1.5 * low - high / 2, 1.5 * high - low / 2, 80).clip(*prior.support())
+        peak = prior.pdf(np.r_[x, prior.ppf(np.linspace(0.01, 0.99, 50))])
+        ax.fill_between(x, peak[: len(x)] / peak[np.isfinite(peak)].max(), color=FAINT, ec=GREY)
+        for element in _elements(draws).values():
+            if np.ptp(element):  # a sampler that never moved has no density
+                x, density = az.kde(element.ravel().astype(float))[:2]
+                ax.plot(x, density / density.max(), color=BLUE, linewidth=1.1)
+        share = draws.to_numpy().std(axis=(0, 1)).mean() / prior.std()
+        ax.set_title(f"{printable(name)}, {share:.0%}", fontsize=8.5, y=1)
+        ax.set_ylim(0, 1.05)
         ax.xaxis.set_major_locator(MaxNLocator(4))
         ax.yaxis.set_visible(False)
         ax.spines["left"].set_visible(False)

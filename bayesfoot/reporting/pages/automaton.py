@@ -5,12 +5,11 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
-from bayesfoot.possession.answers.checks import check_table, curve_table
+from bayesfoot.possession.answers.checks import check_table, curve_table, replicates_of
 from bayesfoot.possession.automata import answers
 from bayesfoot.possession.automata.chain import SHOT, nodes_of
 from bayesfoot.possession.automata.transitions import Transitions
-from bayesfoot.possession.families import replicates_of
-from bayesfoot.possession.state import FACTOR_OF
+from bayesfoot.possession.context import FACTOR_OF
 from bayesfoot.reporting.figures import automata as figures
 from bayesfoot.reporting.figures.automaton_diagram import plot_automaton
 from bayesfoot.reporting.figures.game_state import STANDARD
@@ -24,8 +23,8 @@ STEPS = (1, 2, 3, 5, 10)
 OF_TEAMS = MEANINGS | {"shot_chance": "shots per possession"}
 OF_PLAYERS = {
     "share": "of the team's actions",
-    "loss": "the chance that his action loses the ball",
-    "actions": "those still to come in the possession, with his own",
+    "loss": "the chance that the player's action loses the ball",
+    "actions": "those still to come in the possession, with the player's own",
     "shot_chance": "the chance that the possession goes on to a shot",
 }
 

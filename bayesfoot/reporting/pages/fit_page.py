@@ -9,6 +9,7 @@ import xarray as xr
 from bayesfoot.inference import diagnostics
 from bayesfoot.inference.checks import DOUBT_BELOW, REJECT_BELOW
 from bayesfoot.inference.storage import spec_of
+from bayesfoot.possession.answers.teams import noise_sensitivity
 from bayesfoot.possession.replicates import LONG
 from bayesfoot.reporting.figures import sampler as figures
 from bayesfoot.reporting.pages.page import render
@@ -33,6 +34,11 @@ def _sampler_section(fit: xr.DataTree) -> dict[str, Any]:
     top_level = [str(name) for name in fit["prior"].data_vars]
     sensitivity = diagnostics.prior_sensitivity(fit)
     sensitivity.columns = ["variable", "to the priors", "to the likelihood", "reading"]
+    if "other_noise" in fit:  # the likelihood of a published table is itself an assumption
+        moves = sensitivity["variable"].map(noise_sensitivity(fit))
+        sensitivity.insert(3, "to the assumed errors", moves)
+        readings = sensitivity["reading"].replace("the data decide", "the table, at these errors")
+        sensitivity["reading"] = readings.mask(moves > 1, "the assumed errors decide")
     return {
         "limits": {"r_hat": diagnostics.MAX_R_HAT, "ess": diagnostics.MIN_ESS},
         "settings": json.loads(fit.attrs["sampler"]),

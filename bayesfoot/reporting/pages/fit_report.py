@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 
 import xarray as xr
+from threadpoolctl import threadpool_limits
 
 from bayesfoot.errors import InputError
 from bayesfoot.files import check_writable
@@ -39,7 +40,7 @@ def build_report(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> Report
             "report on. To test it on your own passes, score them with it as the `fit`."
         )
     log.info("Checking the model and drawing the report")
-    with allowing_unsound():
+    with allowing_unsound(), threadpool_limits(1, "blas"):
         return _BY_KIND[fit.attrs["kind"]](fit, interval)
 
 

@@ -4,10 +4,9 @@ import pandas as pd
 import xarray as xr
 
 from bayesfoot.inference.storage import spec_of
-from bayesfoot.possession.answers.checks import check_table, curve_table
+from bayesfoot.possession.answers.checks import check_table, curve_table, replicates_of
 from bayesfoot.possession.answers.teams import noise_table, published_spread, team_table
-from bayesfoot.possession.families import replicates_of
-from bayesfoot.possession.published.table import is_of_table, table_error
+from bayesfoot.possession.published.table import TableReplicates, table_error
 from bayesfoot.reporting.figures import possession as figures
 from bayesfoot.reporting.pages.fit_page import render_fit
 from bayesfoot.reporting.pages.page import Report
@@ -30,8 +29,9 @@ def possession_report(fit: xr.DataTree, interval: float) -> Report:
     noise, state = None, state_section(fit, interval)
     if state["verdict"]:
         remarks.append(state["verdict"])
-    if is_of_table(fit):
+    if isinstance(replicates, TableReplicates):
         noise = {
+            "check": figures.plot_table_check(replicates),
             "figure": figures.plot_noise(noise_table(fit, interval), teams),
             "errors": {name: table_error(spec, name) for name in ("p_k", "p_s")},
             "spread": published_spread(table),

@@ -5,12 +5,12 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
+from bayesfoot.possession.context import allowed_for
 from bayesfoot.possession.lengths.game_state import (
     game_state_check,
     game_state_table,
     reaction_table,
 )
-from bayesfoot.possession.state import allowed_for
 from bayesfoot.reporting.figures import game_state as figures
 
 SITUATIONS = {
