@@ -41,10 +41,15 @@ def test_it_opens_whole_and_can_be_saved_again(released, name, tmp_path):
 @pytest.mark.parametrize("name", TABLES)
 def test_it_gives_the_answers_of_its_release(released, name):
     for title, found in tables(name, opened(released, name)).items():
+        if name == "table" and title == "checks":  # but for one that the releases didn't make
+            kept = bayesfoot.check(opened(released, name))["check"] != "correlation of p_k and b"
+            found = {column: np.array(values)[kept] for column, values in found.items()}
         for column, numbers in stored(released, f"{name}/{title}").items():
             ours, theirs = np.array(found[column], float), np.array(numbers, float)
             if title != "checks" or column in ("observed", "passes"):
                 np.testing.assert_allclose(ours, theirs, rtol=2e-3, err_msg=f"{title} {column}")
+            elif column == "p_value":  # the stored ones are of 200 replicates or fewer
+                assert np.nanmean(abs(ours - theirs)) < 0.1
             else:  # these come of random replicates, which another release may draw otherwise
                 assert np.nanmean(abs(ours - theirs)) < 0.25 * np.nanstd(theirs), column
 
