@@ -16,8 +16,8 @@ from scipy.sparse import csr_matrix
 
 from bayesfoot import read_events, read_kicks
 from bayesfoot.inference.draws import flat_draws
+from bayesfoot.inference.hierarchy import top_level
 from bayesfoot.inference.pooling import Pooling
-from bayesfoot.inference.sampling import top_level
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.passing.fits import meant_posterior
 from bayesfoot.passing.measures import by_player

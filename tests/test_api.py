@@ -53,7 +53,7 @@ def test_the_functions_and_classes_that_the_manual_shows_are_exported():
     defined = set(re.findall(r"^(?:def|class) (\w+)", source, re.MULTILINE))
     # A single word in lower case is as likely a column, unless it is called.
     shown = set(re.findall(r"`(\w+(?=\()|[A-Z]\w+(?=[`.])|\w+_\w+(?=`))", MANUAL))
-    columns = {"log_loss", "calibration_error", "log_likelihood", "log_prior"}
+    columns = {"Normal", "log_loss", "calibration_error", "log_likelihood", "log_prior"}
     methods = {member.name for node in ENTRIES.values() for member in make_api.members(node)}
     exported = {name.removeprefix("passes.") for name in ENTRIES}
     assert len(shown & exported) > 20

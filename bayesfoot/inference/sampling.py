@@ -18,7 +18,7 @@ from bayesfoot.errors import InputError
 from bayesfoot.inference import diagnostics
 from bayesfoot.inference.compiling import CompiledModel
 from bayesfoot.inference.draws import LARGE, flat_draws, rounded
-from bayesfoot.inference.hierarchy import POOLS, best_centring, top_level  # noqa: F401
+from bayesfoot.inference.hierarchy import POOLS, best_centring
 from bayesfoot.inference.mode import curvature
 from bayesfoot.inference.spec import ModelSpec
 

@@ -7,13 +7,14 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import pandas as pd
 import xarray as xr
 
 from bayesfoot.errors import InputError
 from bayesfoot.files import claiming, plan_results
+from bayesfoot.inference.analysis import Analysis
 from bayesfoot.inference.fits import load_fit, save_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL
 from bayesfoot.inference.storage import check_destination, require_sound
@@ -29,16 +30,6 @@ from bayesfoot.reporting.pages.page import Report, write_page
 from bayesfoot.reporting.tables import write_table
 
 log = logging.getLogger(__name__)
-
-
-class Analysis(Protocol):
-    """Data and a model that are ready to sample."""
-
-    @property
-    def name(self) -> str: ...
-    @property
-    def data_hash(self) -> str: ...
-    def sample(self, **settings: float | None) -> xr.DataTree: ...
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ class TableAnalysis(PossessionAnalysis):
             for name in ("p_k", "p_s"):
                 error = noise * published.table_error(spec, name)
                 pm.Normal(f"table_{name}", model[name], error, observed=table[name], dims="team")
-            b = published.published_b(model.named_vars, model["table_p_k"], pt)
+            b = published.b_at(model.named_vars, model["table_p_k"], pt)
             pm.Normal("table_b", b, published.B_ERROR, observed=table["b"], dims="team")
         return model
 

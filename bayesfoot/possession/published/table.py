@@ -58,7 +58,7 @@ def true_rates(values: Mapping[str, Any], xp: Any, p_k: Any = None) -> LengthDis
     return LengthDistribution.adjusted(p_k, p_k * b_ratio, shot_share)
 
 
-def published_b(values: Mapping[str, Any], published_p_k: Any, xp: Any) -> Any:
+def b_at(values: Mapping[str, Any], published_p_k: Any, xp: Any) -> Any:
     """The paper fitted b together with p_k, so it shares that one's error, and has none of its own.
 
     It is the team's b as it would be at the published p_k.
@@ -71,7 +71,7 @@ def draw_table(spec: ModelSpec, draws: Draws, rng: np.random.Generator) -> dict[
     table = {
         name: rng.normal(getattr(rates, name), table_error(spec, name)) for name in COLUMNS[:2]
     }
-    return table | {"b": rng.normal(published_b(draws, table["p_k"], np), B_ERROR)}
+    return table | {"b": rng.normal(b_at(draws, table["p_k"], np), B_ERROR)}
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ class TableReplicates:
 
     @property
     def _b_as_published(self) -> np.ndarray:
-        return published_b(self.draws, table_of(self.fit)["p_k"].to_numpy(), np)
+        return b_at(self.draws, table_of(self.fit)["p_k"].to_numpy(), np)
 
     def checks(self) -> Iterator[Check]:
         for name, published, new in self.statistics():

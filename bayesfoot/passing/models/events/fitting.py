@@ -15,8 +15,7 @@ from bayesfoot.data.events.reading import EventSources, read_events
 from bayesfoot.data.sources import listed_sources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.analysis import Analysis
-from bayesfoot.inference.hierarchy import POOLS, Pool, add_pools
-from bayesfoot.inference.sampling import top_level
+from bayesfoot.inference.hierarchy import POOLS, Pool, add_pools, top_level
 from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.passing.models.events import FAMILY, checks
 from bayesfoot.passing.models.events.hierarchy import EFFECTS, Hierarchy, rough_spread

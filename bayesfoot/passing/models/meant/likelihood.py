@@ -5,7 +5,7 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from bayesfoot.data.kicks.reading import Kicks
-from bayesfoot.inference.sampling import top_level
+from bayesfoot.inference.hierarchy import top_level
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.passing.models.meant.lanes import Lanes
 from bayesfoot.passing.models.meant.races import prepare

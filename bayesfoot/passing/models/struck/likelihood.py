@@ -10,8 +10,7 @@ import pytensor.tensor as pt
 from pymc.distributions.transforms import Transform
 
 from bayesfoot.data.kicks.reading import Kicks
-from bayesfoot.inference.hierarchy import Pool, add_pools
-from bayesfoot.inference.sampling import top_level
+from bayesfoot.inference.hierarchy import Pool, add_pools, top_level
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.passing.models.struck.physics import StruckPhysics, loft
 from bayesfoot.passing.op import OutcomeProbability, ReceiverProbability, reception_data, safe_log
