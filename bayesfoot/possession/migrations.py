@@ -46,8 +46,7 @@ def automaton_to_format_3(fit: xr.DataTree) -> xr.DataTree:
         BY_PHASE[0]: 0 * sides + 1,
     }
     segments = {f"segment_{name}": ("segment", column) for name, column in columns.items()}
-    fit["data"] = data.assign(
-        **segments,
+    fit["data"] = data.assign(segments).assign(
         fates=(("segment", "stage", "state", "fate"), fates[:, None]),
         side_at_home=("side", 0 * sides),
         stage=[1],
