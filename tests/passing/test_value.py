@@ -266,6 +266,17 @@ def test_freeze_frames_are_valued_as_meant():
         passes.value(tracked, "aleague-2024", meant=True)
 
 
+def test_a_pass_is_judged_the_same_beside_one_without_velocities():
+    tracked = scene(got="T").to_table()
+    frame = scene(got="O0").to_table().assign(vx=np.nan, vy=np.nan, vz=np.nan, **{"pass": "2"})
+    both = pd.concat([frame, tracked], ignore_index=True)
+    table = passes.value(both).set_index("pass")
+    assert table["model"].to_dict() == {"2": "meant", "1": "extended"}
+    assert table.loc["1", "value"] == pytest.approx(passes.value(tracked)["value"].item())
+    expected = [passes.players(x)["received_expected"].sum() for x in (both, tracked, frame)]
+    assert expected[0] == pytest.approx(expected[1] + expected[2])
+
+
 def test_real_passes_gain_nothing_on_average(f, struck, meant, shared_data):
     cup = sorted((shared_data / "worldcup-2022").glob("*.parquet"))[3::4]
     kicks = open_passes(cup[:3], shared_data / "aleague", shared_data / "aleague-intended.csv")

@@ -17,7 +17,7 @@ from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.spec import ModelSpec, load_spec
-from bayesfoot.passing.fits import fit_for, pass_posterior
+from bayesfoot.passing.fits import fits_for, pass_posterior
 from bayesfoot.passing.matches import kick_matches
 from bayesfoot.passing.measures import by_player
 from bayesfoot.passing.models.families import FAMILIES
@@ -50,7 +50,7 @@ def players(
         Kick tables: files, folders or zips, a DataFrame, or what `read_kicks` returns.
     fit
         A fit of a pass model, its path, or a bundled one's name. By default `aleague-2024`, or
-        for a match without velocities, `worldcup-aleague`.
+        for a pass without velocities, `worldcup-aleague`.
     by
         A row for each `player`, `position` or `team`.
     paper_filter
@@ -91,10 +91,23 @@ def reception_tallies(
         # A player who is named only on getting the ball would seem never to miss it.
         tell(f"No receptions are counted in {matches_called(kicks.passes['match'])}: {_UNNAMED}.")
         return tally_receptions(contenders(kicks).assign(p=0.0, match="")[:0])
-    posterior = posterior or pass_posterior(fit_for(kicks, None, meant=False), seed)
-    kicks = judged_passes(kicks, paper_filter)
-    chances = predictions(kicks, posterior).players[["match", "p"]]
-    return tally_receptions(contenders(kicks).join(chances))
+    tallies = [
+        tally_receptions(contenders(part).join(predictions(part, own).players[["match", "p"]]))
+        for _, part, own in each_model(judged_passes(kicks, paper_filter), posterior, seed)
+    ]
+    return pd.concat(tallies, ignore_index=True)
+
+
+def each_model(
+    kicks: Kicks, posterior: PassPosterior | None, seed: int | None
+) -> list[tuple[np.ndarray, Kicks, PassPosterior]]:
+    """Split passes by the bundled fit that suits each, unless a `posterior` is to judge them all.
+
+    Each part comes with its passes' numbers, and its posterior.
+    """
+    if posterior is not None:
+        return [(np.arange(len(kicks)), kicks, posterior)]
+    return [(rows, kicks.take(rows), pass_posterior(fit, seed)) for rows, fit in fits_for(kicks)]
 
 
 def count_columns(count: str) -> list[str]:

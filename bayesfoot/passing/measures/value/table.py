@@ -13,10 +13,10 @@ from bayesfoot.data.sources import Sources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
-from bayesfoot.passing.fits import MEANT_FIT, fit_for, meant_posterior, pass_posterior
+from bayesfoot.passing.fits import MEANT_FIT, meant_posterior, pass_posterior
 from bayesfoot.passing.matches import kick_matches
 from bayesfoot.passing.measures import by_player, team_success
-from bayesfoot.passing.measures.efficiency import efficiency_table, reception_tallies
+from bayesfoot.passing.measures.efficiency import each_model, efficiency_table, reception_tallies
 from bayesfoot.passing.measures.value.model import (
     DEFAULT_CONSTANTS,
     Constants,
@@ -53,7 +53,7 @@ def value(
         A pass fit, its path, or the name of a bundled one: by default `aleague-2024`, or for
         passes as meant, `worldcup-aleague`.
     meant
-        Value each pass as it was meant, before it was struck. This is the default for a match
+        Value each pass as it was meant, before it was struck. This is the default for a pass
         without velocities.
     by
         A row for each `pass`, or the mean of a `player`'s or a `team`'s.
@@ -74,8 +74,9 @@ def value(
     Returns
     -------
     pandas.DataFrame
-        By pass: `match, pass, value, value_low, value_high, gain, risk, added`, and the pass's
-        `period, time, team, player, x, y`. `gain` is the value less the ball's worth before the
+        By pass: `match, pass, value, value_low, value_high, gain, risk, added`, the `model` that
+        judged it, and its `period, time, team, player, x, y`.
+        `gain` is the value less the ball's worth before the
         pass, and `risk` the chance of failing times the worth that it would lose. Those are
         expectations, and `added` is the gain that came about, where the outcome is known. By
         player or team: the mean `value` and `gain` of a pass, each pooled and `_raw`. A team also
@@ -154,11 +155,13 @@ def _of_match(
     kicks: Kicks,
 ) -> pd.DataFrame:
     """Return a row for each pass and then, by team, the `reception_tallies` if they are known."""
-    posterior = posterior or pass_posterior(fit_for(kicks, None, meant=False), seed)
-    values = pass_values(kicks, posterior, f, interval).drop(columns="p")
+    values = pd.concat(
+        pass_values(part, own, f, interval).set_axis(rows).assign(model=own.model.spec.name)
+        for rows, part, own in each_model(kicks, posterior, seed)
+    ).drop(columns="p")
     if by == "pass":
         return kicks.with_context(kicks.passes[["match", "pass"]].join(values))
     rows = kicks.passes[["match", "x", "y"]].join([values, by_player.passers_of(kicks)])
     if by == "team" and kicks.players["received"].any():
-        return pd.concat([rows, reception_tallies(kicks, posterior)], ignore_index=True)
+        return pd.concat([rows, reception_tallies(kicks, posterior, seed=seed)], ignore_index=True)
     return rows
