@@ -42,7 +42,7 @@ def test_an_unreadable_file_fails_the_run_but_not_the_table(run, kicks):
     table = pd.read_csv("v.csv")
     assert (result.status, len(table)) == (2, 36)
     values = ["value", "value_low", "value_high", "gain", "risk", "added"]
-    assert list(table) == ["match", "pass", *values, *CONTEXT]
+    assert list(table) == ["match", "pass", *values, "model", *CONTEXT]
     assert "1 match failed (broken.parquet" in result.err
     again = run("passes", "value", "kicks.csv", *ONE_CORE)
     assert again.status == 0
