@@ -1,5 +1,6 @@
 """The commands about possession."""
 
+import atexit
 import gc
 from pathlib import Path
 
@@ -94,10 +95,11 @@ def fit(
     from bayesfoot.possession.dates import Dates
 
     # PyMC and Matplotlib make millions of lasting objects. Sweeping them is a tenth of a fit.
-    gc.set_threshold(100_000)
+    gc.set_threshold(200_000, 100)
 
     from bayesfoot.possession.fitting import analysis_of
 
+    atexit.register(gc.freeze)  # nor are they swept on the way out
     dates = Dates.of(since, until, split)
     analysis = analysis_of(model, league, events, provider, team, fixtures, dates)
 

@@ -5,7 +5,8 @@ import pickle
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from hashlib import sha256
-from operator import mod
+from itertools import repeat
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -104,10 +105,15 @@ def _in_turn(node: Any, inputs: list[np.ndarray]) -> list[np.ndarray]:
     """A `Blockwise` operation's outputs, from its core's."""
     core, batch = node.op._create_dummy_core_node(node.inputs), node.op.batch_ndim(node)
     shape, each = np.broadcast_shapes(*(one.shape[:batch] for one in inputs)), []
-    for index in np.ndindex(shape):
+
+    def rows(one: np.ndarray) -> Iterable[np.ndarray]:
+        if set(one.shape[:batch]) <= {1}:  # such as data, which are the same for all
+            return repeat(one[(0,) * batch], prod(shape))
+        whole = np.broadcast_to(one, (*shape, *one.shape[batch:]))
+        return whole.reshape(prod(shape), *one.shape[batch:]).copy()
+
+    for given in zip(*map(rows, inputs), strict=True):
         each.append(results := [[None] for _ in node.outputs])
-        # An axis of one is broadcast.
-        given = [one[tuple(map(mod, index, one.shape))] for one in inputs]
         core.op.perform(core, given, results)
     outputs = (np.array([one for (one,) in output]) for output in zip(*each, strict=True))
     return [output.reshape(*shape, *output.shape[1:]) for output in outputs]

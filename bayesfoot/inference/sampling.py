@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 LIBRARIES = ("bayesfoot", "pymc", "pytensor", "nutpie", "arviz", "numba", "numpy", "xarray")
 SAMPLE_STATS = ["diverging", "energy", "logp", "depth", "n_steps", "step_size", "mean_tree_accept"]
-PILOT: dict[str, Any] = {"chains": 2, "tune": 60, "draws": 30, "maxdepth": 6, "target_accept": 0.7}
+NUTPIES = ("draws", "tune", "chains", "target_accept", "seed", "adaptation", "maxdepth")
 MOST_DENSE = 400  # coordinates; mixing more of them would cost as much as a gradient
 CURVATURES = 8  # points at which it is measured
 MOST_DRAWN, MOST_KEPT = 16, 3  # times the draws that were asked for
@@ -44,6 +44,8 @@ class Sampler:
     adaptation: str = "diag"  # "low_rank" also learns correlations, and suits small models
     maxdepth: int = 10
     pilot: bool = True  # a short run first, by which the space is reshaped for the sampler
+    pilot_tune: int = 60
+    pilot_maxdepth: int = 6
     retry: bool = True
 
     def __post_init__(self) -> None:
@@ -79,7 +81,7 @@ def sample(
     Chains that are only too short are made longer, and any other fault starts a harder attempt.
     """
     attempt, *harder = sampler.attempts()
-    earlier, runs = _pilot(compiled, sampler.seed) if sampler.pilot else None, []
+    earlier, runs = _pilot(compiled, sampler) if sampler.pilot else None, []
     while True:
         log.info(f"Sampling {attempt.chains} chains of {attempt.tune} + {attempt.draws} draws")
         runs.append(_run(compiled, attempt, earlier))
@@ -114,10 +116,11 @@ def sample(
     return fit
 
 
-def _pilot(compiled: CompiledModel, seed: int) -> xr.DataTree:
+def _pilot(compiled: CompiledModel, sampler: Sampler) -> xr.DataTree:
     if POOLS in compiled.coords:
         compiled = compiled.with_data(centring=np.full(len(compiled.coords[POOLS]), 0.5))
-    return _run(compiled, Sampler(**PILOT, seed=seed))
+    short = Sampler(30, sampler.pilot_tune, 2, 0.7, sampler.seed, maxdepth=sampler.pilot_maxdepth)
+    return _run(compiled, short)
 
 
 def _reshaped(compiled: CompiledModel, earlier: xr.DataTree) -> tuple[CompiledModel, np.ndarray]:
@@ -157,7 +160,7 @@ def _run(
     # A blocking call would swallow Ctrl-C and return half a trace as if it were whole.
     running = nutpie.sample(
         compiled.for_nutpie(start),
-        **{name: value for name, value in vars(sampler).items() if name not in ("pilot", "retry")},
+        **{name: getattr(sampler, name) for name in NUTPIES},
         blocking=False,
         save_warmup=False,
         progress_bar=log.isEnabledFor(logging.INFO) and sys.stderr.isatty(),

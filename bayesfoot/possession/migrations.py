@@ -10,18 +10,15 @@ from bayesfoot.possession.automata.automaton import Automaton
 from bayesfoot.possession.automata.chain import KEPT, LOSS, SHOT, STATES, Chain, fates_of
 from bayesfoot.possession.automata.choices import are_open
 from bayesfoot.possession.automata.transitions import BY_PHASE, SEGMENT
-from bayesfoot.possession.published.table import is_of_table
+from bayesfoot.possession.published.table import USUAL_P_K, is_of_table
 
 
 def table_to_format_3(fit: xr.DataTree) -> xr.DataTree:
     """The published b lay on a line in p_k, which becomes one in log-odds. p_s had no slope."""
     if is_of_table(fit):
         old, p_k = fit["posterior"].to_dataset(), fit["data"]["table_p_k"].mean()
-        ratio = (old["line_height"] + old["line_slope"] * (old["league_p_k"] - p_k)) / old[
-            "league_p_k"
-        ]
-        per_b = 1 / (old["league_p_k"] * ratio * (1 - ratio))
-        per_log_odds = old["league_p_k"] * (1 - old["league_p_k"])
+        ratio = (old["line_height"] + old["line_slope"] * (USUAL_P_K - p_k)) / USUAL_P_K
+        per_b, per_log_odds = 1 / (USUAL_P_K * ratio * (1 - ratio)), USUAL_P_K * (1 - USUAL_P_K)
         fit["posterior"] = old.assign(
             league_b_ratio=ratio,
             slope_b_ratio=(old["line_slope"] - ratio) * per_log_odds * per_b,

@@ -25,6 +25,7 @@ from bayesfoot.possession.automata.model import observe_transitions
 from bayesfoot.possession.automata.pooling import route_contrasts
 from bayesfoot.possession.automata.replicates import Season, totals
 from bayesfoot.possession.automata.transitions import count_transitions
+from bayesfoot.possession.dates import Dates
 from bayesfoot.possession.fitting import analysis_of
 
 ROOT = Path(__file__).parents[2]
@@ -393,3 +394,11 @@ def test_real_events_give_the_bundled_counts(shared_data, tmp_path, monkeypatch)
     assert len(files) == 3 * len(COUNTED)
     for path in files:
         assert pd.read_csv(path).equals(pd.read_csv(BUNDLED / "automata" / path.name))
+
+
+@pytest.mark.parametrize("name", COUNTED)
+def test_each_built_in_model_has_a_density_at_its_start(name):
+    dates = Dates.of(since="2018-05-01")
+    model = analysis_of(name, "epl-2017", dates=dates).pymc_model()
+    start = {model[name]: value for name, value in model.initial_point().items()}
+    assert np.isfinite(evaluate(model.logp(sum=False), start)[-1]).all()

@@ -142,3 +142,14 @@ def test_pymc_predicts_transitions_from_the_fitted_effects(name, tmp_path):
     links = answers.link_table(fit).set_index(["team", "source", "target"])
     assert (shares - links["p"]).abs().max() < 0.02
     assert (shares - links["pooled"]).abs().max() > 0.06
+
+
+@pytest.mark.slow
+def test_a_team_that_seldom_reaches_the_box_is_not_given_the_leagues_shots():
+    """With each route pooled only by itself, Hertha's 0.0171 shots an action became 0.0194."""
+    with lenient():
+        zones = bayesfoot.chain_table(bayesfoot.fit("bundesliga-2017", model="zones", **SHORT))
+    zones, mixture = zones.set_index("team"), bayesfoot.team_table("bundesliga-2017")
+    p_s = mixture.set_index("team").loc[zones.index, "p_s"]
+    assert zones.loc["Hertha BSC", "p_s"] < 0.0189
+    assert zones["p_s"].std() > 0.8 * p_s.std()

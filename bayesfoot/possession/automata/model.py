@@ -101,7 +101,7 @@ def _add_automaton(model: pm.Model, data: Transitions, spec: ModelSpec) -> None:
         values = model.named_vars
         return (
             own
-            + total_effect(values, "keep", **context.levels())
+            + total_effect(values, "keep", opponent=context.opponent, match=slice(None))
             + state_effect(values, "keep", matrix)
         )
 

@@ -48,7 +48,8 @@ class TableAnalysis(PossessionAnalysis):
         return model
 
     def sampler_settings(self) -> dict[str, Any]:
-        return {"draws": 1500, "tune": 300, "target_accept": 0.95}
+        pilot = {"pilot_tune": 300, "pilot_maxdepth": 10}  # the published b makes a narrow ridge
+        return {"draws": 1500, "tune": 300, "target_accept": 0.95, **pilot}
 
     def reported(self, model: pm.Model) -> list[str]:
         return ["p_k", "keep_rate", "mean_length", "p_s", "b", *Analysis.reported(self, model)]

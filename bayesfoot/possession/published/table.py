@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xarray as xr
+from scipy.special import logit
 
 from bayesfoot.inference.checks import CHECK_DRAWS, draws_for_checks, statistic_check
 from bayesfoot.inference.draws import Draws, correlation, flat_draws
@@ -19,6 +20,8 @@ from bayesfoot.possession.replicates import Check, Curve, X
 # The table has three decimals, so each entry is off by up to 0.0005, uniformly.
 ROUNDING_SD = 0.001 / np.sqrt(12)
 B_ERROR = 3 * ROUNDING_SD  # its own rounding, and p_k's, which it follows about threefold
+# `league_b_ratio` is at this p_k. At the league's own, the table would tie the two too tightly.
+USUAL_P_K = 0.775
 OTHER_NOISE_SCALES = (0.5, 2.0)
 PARAMETERS = ("p_k", "shot_share", "b_ratio")
 COLUMNS = ("p_k", "p_s", "b")
@@ -49,12 +52,13 @@ def true_rates(values: Mapping[str, Any], xp: Any, p_k: Any = None) -> LengthDis
         return xp.log(chance) - xp.log1p(-chance)
 
     league = {name: log_odds(values[f"league_{name}"])[..., None] for name in PARAMETERS}
-    keeping = values["team_effect_p_k"] if p_k is None else log_odds(p_k) - league["p_k"]
-    logits = [league["p_k"] + keeping] + [
-        league[name] + values[f"slope_{name}"][..., None] * keeping + values[f"team_effect_{name}"]
-        for name in PARAMETERS[1:]
+    keeping = league["p_k"] + values["team_effect_p_k"] if p_k is None else log_odds(p_k)
+    above = {"shot_share": keeping - league["p_k"], "b_ratio": keeping - logit(USUAL_P_K)}
+    logits = [keeping] + [
+        league[name] + values[f"slope_{name}"][..., None] * gap + values[f"team_effect_{name}"]
+        for name, gap in above.items()
     ]
-    p_k, shot_share, b_ratio = (1 / (1 + xp.exp(-logit)) for logit in logits)
+    p_k, shot_share, b_ratio = (1 / (1 + xp.exp(-one)) for one in logits)
     return LengthDistribution.adjusted(p_k, p_k * b_ratio, shot_share)
 
 
