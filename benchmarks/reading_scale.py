@@ -1,10 +1,12 @@
 """Does reading ten times the matches take ten times as long, also when each is given twice?
 
 python benchmarks/reading_scale.py [MATCHES]
+python benchmarks/reading_scale.py OTHER_CHECKOUT EVENTS   # a season, side by side with that one
 """
 
 import json
 import logging
+import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -82,5 +84,31 @@ def main(matches: int = 38) -> None:
             print(f"{name:28}{few:8.2f}{many:8.2f}{many / few:8.1f}")
 
 
+TIMED = """
+import sys, time, bayesfoot
+read, start = bayesfoot.read_events, time.process_time()
+read(sys.argv[1])
+print(time.process_time() - start)
+"""
+
+
+def side_by_side(other: Path, events: Path, rounds: int = 3) -> None:
+    """Both run at once, so that they meet the same load."""
+    for _ in range(rounds):
+        runs = [
+            subprocess.Popen(
+                [root / ".venv/bin/python", "-c", TIMED, events], cwd=root, stdout=subprocess.PIPE
+            )
+            for root in (Path(__file__).resolve().parents[1], other)
+        ]
+        ours, theirs = (float(run.communicate()[0]) for run in runs)
+        print(
+            f"CPU seconds: {ours:.2f} here and {theirs:.2f} there, a ratio of {ours / theirs:.2f}"
+        )
+
+
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    if len(sys.argv) == 3:
+        side_by_side(*(Path(argument).resolve() for argument in sys.argv[1:]))
+    else:
+        main(*map(int, sys.argv[1:]))

@@ -318,6 +318,7 @@ STRAYS = {
     "notes.csv": "",
     "badges.md": "[![build](badge.svg)](link), and so on",
     "settings.json": "{// no JSON\n}",
+    "ma1.json": '{"matchInfo": {"id": "x"}, "liveData": {"goal": [{"periodId": 1, "timeMin": 9}]}}',
     "budget.xlsx": "no workbook",
     "old.zip": "no zip",
 }

@@ -139,7 +139,7 @@ def _runs_on(period: int, first: float, last: float, ended: float, has_run_on: b
     is_on_time = late <= (1 if np.isnan(ended) else 60)
     if period > 1 and late >= -1 and (is_on_time or last - first > 900):
         return True
-    if ended > 30 and 0 <= first - ended <= 1:
+    if ended > 30 and 0 <= first - ended <= 1 and last > first:
         return True
     # With few rows, a second half may well begin later than the first one ended.
     is_long = last > _LONG_HALF and (last - first >= 1200 or ended >= KICK_OFF_SECONDS[period])

@@ -95,7 +95,7 @@ def check_logged_once(events: pd.DataFrame, place: str) -> None:
 
 
 class _Log(NamedTuple):
-    """One provider's account of one match. `play` and `ids` are hashes, and `ids` is 0 for none."""
+    """One provider's account of one match. `play` is a hash, and `ids` are its events'."""
 
     provider: str
     match: str
@@ -106,7 +106,7 @@ class _Log(NamedTuple):
     passes: dict[str, np.ndarray]  # each team's, on one clock
     size: int
     play: int
-    ids: int
+    ids: pd.Series
 
 
 def each_match_once(events: pd.DataFrame) -> pd.DataFrame:
@@ -166,15 +166,14 @@ def _logs(events: pd.DataFrame) -> list[_Log]:
         rising_clock(events),
     )
     is_pass = events["type"].isin(PASSES).to_numpy()
-    is_told = (events["event"].notna() & ~events["type"].isin(SHEET)).to_numpy()
-    ids = _hashes(events[["event"]]).to_numpy() * is_told
+    ids = events["event"].mask(events["type"].isin(SHEET))
     matches = events.groupby(["provider", "match"], sort=False)
     places, dates, logs = matches["place"].first(), matches["date"].min(), []
     for key in dates.index:
         rows = matches.indices[key]
         own, sides = rows[is_pass[rows]], np.unique(team[rows])
         passes = {teams[side]: np.sort(clock[own[team[own] == side]]) for side in sides[sides >= 0]}
-        totals = len(own), int(play[rows].sum()), int(ids[rows].sum())
+        totals = len(own), int(play[rows].sum()), ids.iloc[rows]
         periods = frozenset(np.unique(period[rows]))
         logs.append(_Log._make((*key, places[key], dates[key], rows, periods, passes, *totals)))
     return logs
@@ -196,7 +195,7 @@ def _twins(logs: list[_Log]) -> Iterator[tuple[_Log, _Log]]:
         elif one.play == other.play and (
             len(one.rows) >= _FEWEST_EVENTS or one.provider == "statsbomb"
         ):
-            if one.ids and one.ids == other.ids:
+            if (ids := set(one.ids.dropna())) and ids == set(other.ids.dropna()):
                 yield one, other
             elif one.provider == "table":  # the very same rows with no ids may be a resampling
                 clones.append(other.match)

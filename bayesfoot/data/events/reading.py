@@ -122,7 +122,7 @@ def join_matches(batches: Sequence[Batch], fixtures: Table | None = None) -> pd.
     # Stacked first, so that every later step is done once and not once a file.
     number = np.repeat(np.arange(len(batches)), [len(batch.events) for batch in batches])
     places, providers, tables = zip(*batches, strict=True)
-    events = pd.concat(map(as_event_table, tables), ignore_index=True).assign(
+    events = as_event_table(pd.concat(tables, ignore_index=True)).assign(
         batch=number,
         provider=pd.array(providers, "str").take(number),
         place=pd.Categorical(pd.array(places, object)).take(number),

@@ -21,7 +21,7 @@ from msgspec import inspect
 from bayesfoot.data.notices import refusal
 from bayesfoot.data.providers.records import read_json
 from bayesfoot.data.sources import SourceFile
-from bayesfoot.data.tables.cells import FLAGS, NO_VALUE
+from bayesfoot.data.tables.cells import FLAGS, NO_VALUE, spelling_of
 from bayesfoot.data.tables.columns import Column, letters
 from bayesfoot.data.tables.formats import is_table, read_cells, read_header
 
@@ -35,13 +35,16 @@ _TIME = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:\.\d+)?)( ?[AP]M)?$")
 _CLOCKS_AGREE = 2.0  # s
 
 
-def raw_matches(file: SourceFile, shape: type, *wrappers: str) -> dict[str, list[Any]]:
+def raw_matches(
+    file: SourceFile, shape: type, *wrappers: str, optional: str = ""
+) -> dict[str, list[Any]]:
     """The file's entries by their match, which is '' unless a table's column states it.
 
-    JSON may have them inside any of the `wrappers`, or keyed by their ids.
+    JSON may have them inside any of the `wrappers`, or keyed by their ids. In a table, the field
+    that is `optional` is left out where it can't be read.
     """
     if is_table(file):
-        return _nested(file, inspect.type_info(shape))
+        return _nested(file, inspect.type_info(shape), optional)
     content = read_json(file)
     for key in wrappers:
         content = content.get(key, content) if isinstance(content, dict) else content
@@ -63,7 +66,7 @@ def raw_entries(file: SourceFile, shape: type, *wrappers: str) -> list[Any]:
     return first
 
 
-def _nested(file: SourceFile, shape: inspect.Type) -> dict[str, list[Any]]:
+def _nested(file: SourceFile, shape: inspect.Type, optional: str) -> dict[str, list[Any]]:
     header = read_header(
         file, [Column(name, "text") for name in ("id", "x", "type", "period", "location")]
     )
@@ -80,6 +83,8 @@ def _nested(file: SourceFile, shape: inspect.Type) -> dict[str, list[Any]]:
                 if cell is not None and (value := _value(_plain(cell), kinds)) is not None:
                     _put(raw, keys, value)
             except (ValueError, TypeError, SyntaxError, RecursionError):
+                if keys[0] == optional:
+                    continue
                 cause = f"`{name}` is '{str(cell)[:40]}', which can't be read"
                 raise refusal(f"{file.place}, {numbers.name} {number}", cause) from None
     matches = defaultdict(list)
@@ -118,7 +123,8 @@ def _paths(words: list[str], kind: inspect.Type) -> Iterator[tuple[Keys, inspect
 def _plain(cell: Any) -> Any:
     """As JSON has it. Parquet gives every record all its column's fields, and lists as arrays."""
     if isinstance(cell, str):
-        return None if cell.strip().lower() in NO_VALUE else cell.strip()
+        text = spelling_of(cell).replace("\N{MINUS SIGN}", "-")
+        return None if text.lower() in NO_VALUE else text
     if isinstance(cell, dict):
         return {key: value for key in cell if (value := _plain(cell[key])) is not None}
     if isinstance(cell, list | tuple | np.ndarray):
@@ -143,7 +149,7 @@ def _value(cell: Any, kinds: tuple[type, ...]) -> Any:
         return FLAGS.get(text.lower(), text) if inspect.BoolType in kinds else text
     if re.fullmatch(r"c?[(\[]?[-\d.e+,; ]+[)\]]?", str(cell)) and inspect.StructType not in kinds:
         return list(map(float, _NUMBER.findall(str(cell))))  # as Python, NumPy or R writes a place
-    if not text.startswith(("[", "{")):
+    if not text.startswith(("[", "{")) and inspect.StructType in kinds:
         return {"name": text}  # statsbombpy keeps only the name of a team, a player or a word
     with suppress(ValueError):
         return _plain(json.loads(text))

@@ -19,8 +19,8 @@ from bayesfoot.data.events.columns import (
     PLACES,
     turned,
 )
+from bayesfoot.data.notices import refusal
 from bayesfoot.data.tables.columns import letters
-from bayesfoot.errors import InputError
 
 _POSITIONS = {  # the first that fits: an abbreviation, or a word in a name such as "Left Wing Back"
     "goalkeeper": "^GK?$|KEEPER",
@@ -103,7 +103,7 @@ class Row(NamedTuple):
     position: str | None = None  # where the player is now, if that isn't what the sheet says
     body_part: str | None = None
     set_piece: str | None = None
-    provider_xg: float | None = None
+    provider_xg: float = nan
 
     def implied(self, event_type: str, **changes: Any) -> "Row":
         """Another event at the same moment and place, which is logged as a detail of this one."""
@@ -117,7 +117,7 @@ class Row(NamedTuple):
             type="shot",
             body_part=body_part_of(body_part),
             set_piece=direct_kick_of(set_piece),
-            provider_xg=xg,
+            provider_xg=nan if xg is None else xg,
         )
 
     def offside(self) -> "Row":
@@ -133,7 +133,7 @@ def event_table(
     Each column is made once, in its final type, which is what makes a season quick.
     """
     if not (rows := [row for row in _without_returns(list(rows)) if row.type]):
-        raise InputError(f"{place}: the file holds no events.")
+        raise refusal(place, "the file holds no events")
     given: dict[str, Any] = dict(zip(Row._fields, zip(*rows, strict=True), strict=True))
     given |= {name: pa.array(given[name], _TEXT) for name in _KEYS}
     names, shirts, roles = (

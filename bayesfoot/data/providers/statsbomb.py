@@ -13,7 +13,7 @@ import pandas as pd
 from msgspec import field
 
 from bayesfoot.data.events.columns import KICK_OFF_SECONDS, USUAL_PITCH
-from bayesfoot.data.notices import refusal
+from bayesfoot.data.notices import refusal, tell
 from bayesfoot.data.providers.feeds import (
     Delivery,
     Feed,
@@ -548,7 +548,7 @@ def _players(spots: list[_Spot], event: Event) -> list[Standing]:
 def _logs(delivery: Delivery) -> dict[str, list[Event]]:
     """Each match's events. Only a table holds several."""
     file, place, logs = delivery.file, delivery.place, {}
-    for match, raws in raw_matches(file, Event).items():
+    for match, raws in raw_matches(file, Event, optional="tactics").items():
         if is_table(file):
             restore_clocks(
                 raws, "timestamp", {str(period): at for period, at in KICK_OFF_SECONDS.items()}
@@ -569,6 +569,8 @@ def _logs(delivery: Delivery) -> dict[str, list[Event]]:
                     place,
                     f"this is StatsBomb's table without its column `{name}_outcome`",
                 )
+        if is_table(file) and not any(event.location for event in events):
+            tell(f"{place}: no column such as `location` or `location.x` gives the events' places.")
     return logs
 
 

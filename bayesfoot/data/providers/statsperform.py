@@ -33,7 +33,7 @@ from bayesfoot.errors import InputError
 
 MA3 = Feed(
     "Stats Perform MA3 events",
-    ("event.typeId|$.typeId", "periodId", "timeMin|timeStamp", "contestantId|eventId"),
+    tuple(f"event.{key}|$.{key}" for key in ("typeId", "periodId", "timeMin", "contestantId")),
     columns=("typeid", "periodid", "contestantid"),
     telltale="event.typeId",
     match="matchInfo.id",

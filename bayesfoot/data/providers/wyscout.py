@@ -477,9 +477,8 @@ class _Meaning(NamedTuple):
     success: bool | None
     goal: bool
     has_end: bool
-    kind: str | None
     card: str | None
-    of_shot: tuple[str | None, str | None, None]  # its body part, set piece and expected goals
+    last_fields: tuple[Any, ...]  # of its row, from `recipient_id` on
 
 
 def _rows_v2(events: Sequence[EventV2], place: str) -> list[Row]:
@@ -494,18 +493,18 @@ def _rows_v2(events: Sequence[EventV2], place: str) -> list[Row]:
                 raise missing(place, event.id, "subEventId")
             unknown[sub_event, None] += 1
             continue
-        code, is_guessed, event_type, success, goal, has_end, kind, card, of_shot = meaning
+        code, is_guessed, event_type, success, goal, has_end, card, last_fields = meaning
         if is_guessed:
             unknown[sub_event, event_type] += 1
         points = event.positions or ()
-        x, y = metres(points[0], event_type == "corner") if points else NOWHERE
-        end_x, end_y = metres(points[1]) if has_end and len(points) > 1 else NOWHERE
+        start = metres(points[0], event_type == "corner") if points else NOWHERE
+        end = metres(points[1]) if has_end and len(points) > 1 else NOWHERE
         period, time = PERIODS[event.match_period], event.event_sec
         team, player = _id_of(event.team_id), _id_of(event.player_id)
         what = (str(event.id), period, time, event_type, team, player, success, goal)
+        row = Row._make(what + start + end + last_fields)
         # Nobody does the same thing twice in one instant. Where Wyscout says so, the first entry
         # is a draft that goes nowhere, and the last has the true outcome.
-        row = Row._make((*what, x, y, end_x, end_y, None, kind, None, None, *of_shot))
         found[period, time, team, player, code] = row
         if card and (player or code != _PROTEST):  # nobody's protest comes from the bench
             found[period, time, team, player, card] = row.implied("card", card=card)
@@ -523,6 +522,7 @@ def _meaning_v2(sub_event: Code, event: Code, tagged: tuple[Tag, ...]) -> _Meani
     if not (code := known or (family and _EVENTS[family][1])):
         return None
     event_type, success = _outcome(code, tags)
+    kind = _kind_v2(code, tags) if event_type in AIMED_PASSES and known else None
     body_part = first_of(_BODY_PARTS, tags) if event_type == "shot" else None
     return _Meaning(
         code,
@@ -531,9 +531,8 @@ def _meaning_v2(sub_event: Code, event: Code, tagged: tuple[Tag, ...]) -> _Meani
         success=success,
         goal=_GOAL in tags and event_type not in ("own_goal", "goal_conceded"),
         has_end=event_type in PASSES,
-        kind=_kind_v2(code, tags) if event_type in AIMED_PASSES and known else None,
         card=next((card for tag, card in _CARDS.items() if tag in tags), None),
-        of_shot=(body_part, _DIRECT_KICKS.get(code), None),
+        last_fields=(None, kind, None, None, body_part, _DIRECT_KICKS.get(code), nan),
     )
 
 

@@ -69,7 +69,7 @@ def as_labels(
     encoded = pc.dictionary_encode(cells).combine_chunks()
     codes = encoded.indices.fill_null(-1).to_numpy()
     # The last word is for the code -1, an empty cell.
-    words = [*map(_spelling, encoded.dictionary.to_pylist()), ""]
+    words = [*map(spelling_of, encoded.dictionary.to_pylist()), ""]
     labels: list[Any]
     if column.kind == "text":
         # Matches are listed without reading any number, so their ids can't depend on the mark.
@@ -115,7 +115,7 @@ def _parsed(cells: pa.ChunkedArray, mark: str, takes_flags: bool) -> tuple[np.nd
     }
 
 
-def _spelling(cell: object) -> str:
+def spelling_of(cell: object) -> str:
     """The cell as text. An id or a flag that became 28.0 on its way is 28 again."""
     if cell is None or cell != cell:
         return ""

@@ -132,7 +132,9 @@ def test_a_table_may_hold_several_matches_and_their_frames(tmp_path):
 
 def test_a_cell_that_cannot_be_read_is_named(tmp_path):
     table = pd.json_normalize(entries("statsbomb"))
+    table["tactics.lineup"] = "list(player.id = 1:11)"  # as R writes it, and not needed
+    assert len(read_events(table)) == len(read_events(table.drop(columns="tactics.lineup")))
     table.loc[20, "location"] = "midfield"
     table.to_csv(tmp_path / "flat.csv")
-    with pytest.raises(InputError, match=r"flat\.csv, .*`location`"):
+    with pytest.raises(InputError, match=r"flat\.csv, line 22: `location` is 'midfield'"):
         read_events(tmp_path)
