@@ -400,5 +400,6 @@ def test_real_events_give_the_bundled_counts(shared_data, tmp_path, monkeypatch)
 def test_each_built_in_model_has_a_density_at_its_start(name):
     dates = Dates.of(since="2018-05-01")
     model = analysis_of(name, "epl-2017", dates=dates).pymc_model()
-    start = {model[name]: value for name, value in model.initial_point().items()}
+    point = model.initial_point()
+    start = {value: point[value.name] for value in model.value_vars}
     assert np.isfinite(evaluate(model.logp(sum=False), start)[-1]).all()
