@@ -13,7 +13,17 @@ from typing import Annotated
 
 from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
-from bayesfoot.cli import bundle, comparing, control, match, passes, possession, report, scout
+from bayesfoot.cli import (
+    board,
+    bundle,
+    comparing,
+    control,
+    match,
+    passes,
+    possession,
+    report,
+    scout,
+)
 from bayesfoot.cli.options import Encoding
 from bayesfoot.errors import InputError, UnsoundFitError
 from bayesfoot.files import command
@@ -39,6 +49,7 @@ app.command(comparing.contrast)
 app.command(comparing.standings)
 app.command(comparing.simulate)
 app.command(passes.app)
+app.command(board.board)
 app.command(control.control)
 app.command(control.goalmouth)
 app.command(match.match)

@@ -89,6 +89,7 @@ def predict(
     by: Literal["pass", "player"] = "pass",
     match: str | None = None,
     pass_id: Annotated[str | None, Parameter(name="--pass")] = None,
+    move: list[tuple[str, float, float]] | None = None,
     interval: Interval = 0.9,
     position_error: float = 1.0,
     seed: Seed = None,
@@ -111,6 +112,9 @@ def predict(
         Only the passes of this match.
     pass_id
         Only the pass with this id. The picture needs a single pass.
+    move
+        PLAYER DX DY: move a player, or the ball, by so many metres, and give the change in the
+        chance. It may be repeated.
     position_error
         The error in tracked positions, in metres on each axis. It widens the intervals.
     """
@@ -122,10 +126,14 @@ def predict(
     from bayesfoot.passing.selection import named_passes
 
     chosen = named_passes(read_kicks(kicks) if kicks else passes.example(), match, pass_id)
-    doubt: dict = {"interval": interval, "position_error": position_error, "seed": seed}
+    settings: dict = {"interval": interval, "position_error": position_error, "seed": seed}
+    if move:
+        settings["move"] = {name: (dx, dy) for name, dx, dy in move}
+        if len(settings["move"]) < len(move):
+            raise InputError("Move each player once.", see=["move"])
     if plot:
-        draw(passes.plot_pass(chosen, fit, meant=meant, **doubt), plot)
-    show(passes.predict(chosen, fit, meant=meant, by=by, **doubt), out)
+        draw(passes.plot_pass(chosen, fit, meant=meant, **settings), plot)
+    show(passes.predict(chosen, fit, meant=meant, by=by, **settings), out)
 
 
 @app.command

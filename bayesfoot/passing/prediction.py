@@ -11,7 +11,8 @@ from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.errors import unknown
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
-from bayesfoot.passing.fits import fits_for, pass_posterior
+from bayesfoot.passing.fits import fit_for, fits_for, pass_posterior
+from bayesfoot.passing.hypothetical import Moves, moved
 from bayesfoot.passing.models.protocol import Chances, PassPosterior, in_batches, repeated
 from bayesfoot.passing.position_error import (
     POSITION_ERROR,
@@ -19,6 +20,7 @@ from bayesfoot.passing.position_error import (
     widened,
     widened_shares,
 )
+from bayesfoot.passing.selection import one_pass
 from bayesfoot.passing.situations import contenders, is_typed, offside
 
 
@@ -35,6 +37,7 @@ def predict(
     *,
     meant: bool = False,
     by: Literal["pass", "player"] = "pass",
+    move: Moves | None = None,
     interval: float = DEFAULT_INTERVAL,
     position_error: float = POSITION_ERROR,
     seed: int | None = None,
@@ -53,6 +56,10 @@ def predict(
         without velocities.
     by
         A row for each pass, or for each player who might receive it.
+    move
+        For a single pass, the metres (dx, dy) by which to move each named player, or the `ball`.
+        The table is then of the moved scene, and gains `p_before`, and the paired `change` with
+        `change_low` and `change_high`.
     interval
         The probability that each interval holds, in a new match.
     position_error
@@ -76,7 +83,13 @@ def predict(
     """
     if by not in ("pass", "player"):
         raise unknown("way to list predictions", by, ("pass", "player"))
-    kicks, parts = read_kicks(kicks), []
+    kicks, parts, change = read_kicks(kicks), [], {}
+    if move:
+        real, kicks = one_pass(kicks), moved(one_pass(kicks), move)
+        posterior = pass_posterior(fit_for(real, fit, meant), seed)
+        drawn = (all_draws(scene, posterior, position_error) for scene in (real, kicks))
+        before, after = (one.complete if by == "pass" else one.received for one in drawn)
+        change = {"p_before": before.mean(axis=0)} | estimate("change", after - before, interval)
     model = np.empty(len(kicks), object)
     for rows, found in fits_for(kicks, fit, meant):
         posterior, model[rows] = pass_posterior(found, seed), found.attrs["model"]
@@ -84,8 +97,8 @@ def predict(
         parts.append((rows, predictions(some, posterior, interval, position_error, by == "player")))
     passes, players = with_offside(kicks, in_order(kicks, parts))
     if by == "pass":
-        return kicks.with_context(passes.assign(model=model))
-    return players.assign(model=model[contenders(kicks)["kick"]])
+        return kicks.with_context(passes.assign(model=model, **change))
+    return players.assign(model=model[contenders(kicks)["kick"]], **change)
 
 
 def draws(

@@ -83,7 +83,7 @@ def one_pass(kicks: Kicks, match: str | None = None, pass_id: str | None = None)
     if len(found) > 1:
         first = found.passes.iloc[0]
         raise InputError(
-            f"The picture is of one pass, and that leaves {counted(len(found), 'pass')}. "
+            f"This is for one pass, and that leaves {counted(len(found), 'pass')}. "
             f"Choose one, such as pass {first['pass']} of match {first['match']}.",
             see=["match", "pass"],
         )

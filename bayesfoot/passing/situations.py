@@ -47,6 +47,7 @@ class Situations:
     first_player: np.ndarray  # (passes + 1,)
     players: np.ndarray  # (players, 4): x, y, vx, vy
     side: np.ndarray  # (players,): TEAMMATE or OPPONENT
+    shift: np.ndarray  # (players,): x + iy, by which an edit has moved each from the ball
 
     @classmethod
     def of(cls, kicks: Kicks) -> "Situations":
@@ -71,6 +72,7 @@ class Situations:
             np.searchsorted(players["kick"].to_numpy()[contends], np.arange(len(passes) + 1)),
             array(players, "x", "y", "vx", "vy")[contends],
             np.where(players["role"] == "opponent", OPPONENT, TEAMMATE)[contends],
+            np.asarray(players.get("shift", np.zeros(len(players))))[contends],
         )
 
     def __len__(self) -> int:
@@ -81,8 +83,9 @@ class Situations:
         sizes = np.diff(self.first_player)[passes]
         first = np.concatenate([[0], sizes.cumsum()])
         rows = np.repeat(self.first_player[passes] - first[:-1], sizes) + np.arange(first[-1])
-        by_pass = (getattr(self, field.name)[passes] for field in fields(self)[:-3])
-        return Situations(*by_pass, first, self.players[rows], self.side[rows])  # type: ignore
+        by_pass = (getattr(self, field.name)[passes] for field in fields(self)[:-4])
+        by_player = (part[rows] for part in (self.players, self.side, self.shift))
+        return Situations(*by_pass, first, *by_player)  # type: ignore
 
     @cached_property
     def kick(self) -> np.ndarray:

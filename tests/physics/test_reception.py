@@ -110,6 +110,7 @@ class TestProperties:
             first_player=np.array([0, 1]),
             players=np.array([place], float),
             side=np.array([0]),
+            shift=np.zeros(1),
         )
         chances = posterior_at(family).chances(alone)
         assert chances.complete.item() + chances.out.item() == pytest.approx(1, abs=1e-5)

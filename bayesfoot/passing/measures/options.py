@@ -255,17 +255,19 @@ class RatedOptions:
     value_draws: np.ndarray
     p_choice: np.ndarray
     is_offside: np.ndarray
+    winner: np.ndarray  # by (option, opponent's slot and then out), given that it is lost
 
     @classmethod
     def of(cls, kicks: Kicks, models: Models) -> "RatedOptions":
         lanes = Lanes.of(Scenes.of(kicks))
         if not len(lanes):
             none = np.empty(0)
-            return cls(lanes, none, none, none[None], none[None], none, none.astype(bool))
-        p, value = _rated(lanes, models.meant, models.state_value)
+            return cls(lanes, none, none, none[None], none[None], none, none.astype(bool), none)
+        stakes = lane_stakes(models.state_value, lanes, fates := models.meant.fates(lanes))
+        p, value = stakes.complete, stakes.value
         means = p.mean(axis=0, dtype=float), value.mean(axis=0, dtype=float)
         p_choice = models.meant.choice(kicks, lanes)
-        return cls(lanes, *means, p, value, p_choice, offside(kicks)[lanes.row])
+        return cls(lanes, *means, p, value, p_choice, offside(kicks)[lanes.row], fates.winner)
 
     @property
     def is_tried(self) -> np.ndarray:
@@ -275,11 +277,6 @@ class RatedOptions:
             scenes.is_header | scenes.is_throw_in, LONGEST_HEADER_OR_THROW, LONGEST_KICK
         )
         return (self.p_choice >= LEAST_CHOICE) & (self.lanes.length <= longest) & ~self.is_offside
-
-
-def _rated(lanes: Lanes, meant: MeantPosterior, f: StateValue) -> tuple[np.ndarray, np.ndarray]:
-    stakes = lane_stakes(f, lanes, meant.fates(lanes))
-    return stakes.complete, stakes.value
 
 
 def interval_draws(
@@ -293,6 +290,7 @@ def interval_draws(
     lanes = options.lanes.take(wanted)
     if not models.position_error or lanes.scenes.is_typed.all():
         return p, value
-    moved = _rated(lanes.jittered(models.position_error), models.meant.mean(), models.state_value)
-    moved_p, moved_value = (x.reshape(JITTERS, -1) for x in moved)
+    lanes = lanes.jittered(models.position_error)
+    moved = lane_stakes(models.state_value, lanes, models.meant.mean().fates(lanes))
+    moved_p, moved_value = (x.reshape(JITTERS, -1) for x in (moved.complete, moved.value))
     return widened(p, moved_p), value + noise(moved_value, len(value))

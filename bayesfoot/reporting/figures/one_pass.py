@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.text import Annotation
 from matplotlib.ticker import PercentFormatter
 from scipy.spatial.distance import cdist
 
@@ -18,6 +19,7 @@ from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.passing.fits import fit_for, pass_posterior, struck_posterior
+from bayesfoot.passing.hypothetical import Moves, moved
 from bayesfoot.passing.models.meant.lanes import Lanes
 from bayesfoot.passing.models.meant.posterior import MeantPosterior
 from bayesfoot.passing.models.meant.scenes import Scenes
@@ -53,6 +55,7 @@ class Answer(NamedTuple):
     whole: pd.Series
     players: pd.DataFrame
     likely: pd.DataFrame
+    draws: np.ndarray  # of the chance of completion
 
 
 @styled
@@ -63,6 +66,7 @@ def plot_pass(
     meant: bool = False,
     match: str | None = None,
     pass_id: str | None = None,
+    move: Moves | None = None,
     interval: float = DEFAULT_INTERVAL,
     position_error: float = POSITION_ERROR,
     seed: int | None = None,
@@ -79,6 +83,8 @@ def plot_pass(
         Draw the pass as it was meant. This is the default for a pass without velocities.
     match, pass_id
         Which pass, if `kicks` hold more than one.
+    move
+        As for `predict`. The picture then has the real scene above, and the moved one below.
     interval
         The probability that each bar and band holds.
     position_error
@@ -97,27 +103,42 @@ def plot_pass(
     kick = one_pass(read_kicks(kicks), match, pass_id)
     found = fit_for(kick, fit, meant)
     posterior = pass_posterior(found, seed)
-    answer = _answer(kick, posterior, interval, position_error)
-    figure = Figure(figsize=(12, 7))
-    figure.set_layout_engine("constrained", rect=(0.008, 0.06, 0.984, 0.84), hspace=0.06)
-    if isinstance(posterior, MeantPosterior):
-        key = _as_meant(figure, answer, posterior)
-    else:
-        profile = reception_profile(kick, struck_posterior(found, seed))
-        key = _as_struck(figure, answer, profile, interval)
-    _words(figure, answer, found.attrs, f"{interval * 100:g}%", position_error, key)
+    scenes = [kick, moved(kick, move)] if move else [kick]
+    figure = Figure(figsize=(12, 7 * len(scenes)), layout="constrained")
+    answers = [_answer(scenes[0], posterior, interval, position_error)]
+    answers += [_answer(one, posterior, interval, position_error, answers[0]) for one in scenes[1:]]
+    for part, answer in zip(
+        figure.subfigures(len(scenes), squeeze=False).flat, answers, strict=True
+    ):
+        if isinstance(posterior, MeantPosterior):
+            key = _as_meant(part, answer, posterior)
+        else:
+            profile = reception_profile(answer.kick, struck_posterior(found, seed))
+            key = _as_struck(part, answer, profile, interval)
+        subject = _subject(answer, found.attrs)
+        if answer is not answers[0]:
+            change = estimate("change", 100 * (answer.draws - answers[0].draws), interval)
+            said = "{:+.1f} points ({:+.1f} to {:+.1f})".format(*change.values()).replace("-", "−")
+            subject = f"After the move: a change of {said}. A ring is where a player really stood."
+            was, now = (one.players[["x", "y"]].to_numpy() for one in scenes)
+            part.axes[0].scatter(
+                *was[(was != now).any(axis=1)].T, 190, fc="none", ec=GREY, zorder=4
+            )
+        _words(part, answer, subject, f"{interval * 100:g}%", position_error, key)
     return figure
 
 
-def _answer(kick: Kicks, posterior: PassPosterior, interval: float, error: float) -> Answer:
+def _answer(
+    kick: Kicks, posterior: PassPosterior, interval: float, error: float, real: Answer | None = None
+) -> Answer:
     chances = all_draws(kick, posterior, error)
     passes, players = with_offside(kick, predictions_from(kick, chances, interval))
     whole = passes.assign(**estimate("out", chances.out, interval)).iloc[0]
     players = contenders(kick).join(players[["p", "p_low", "p_high", "offside"]])
-    return Answer(kick, whole, players, _likely_receivers(players))
+    return Answer(kick, whole, players, _likely_receivers(players, real), chances.complete[:, 0])
 
 
-def _panels(figure: Figure, heights: dict[str, float], pitch_width: float) -> dict:
+def _panels(figure: SubFigure, heights: dict[str, float], pitch_width: float) -> dict:
     return figure.subplot_mosaic(
         [["pitch", name] for name in heights],
         width_ratios=(pitch_width, 1),
@@ -125,7 +146,7 @@ def _panels(figure: Figure, heights: dict[str, float], pitch_width: float) -> di
     )
 
 
-def _as_struck(figure: Figure, answer: Answer, detail: ReceptionProfile, interval: float) -> str:
+def _as_struck(figure: SubFigure, answer: Answer, detail: ReceptionProfile, interval: float) -> str:
     """Draws the panels, and returns their key."""
     is_lofted = detail.path["height"].max() > LOFTED
     heights = {"chances": 1.15, **({"height": 0.4} if is_lofted else {}), "density": 1, "total": 1}
@@ -139,7 +160,7 @@ def _as_struck(figure: Figure, answer: Answer, detail: ReceptionProfile, interva
     return key + f" The curves omit deflections ({_percent(detail.stray)})." * (detail.stray > 0)
 
 
-def _as_meant(figure: Figure, answer: Answer, posterior: MeantPosterior) -> str:
+def _as_meant(figure: SubFigure, answer: Answer, posterior: MeantPosterior) -> str:
     scenes = Scenes.of(answer.kick)
     shares = posterior.targets(answer.kick, scenes)
     if not shares.any():
@@ -170,23 +191,35 @@ def _as_meant(figure: Figure, answer: Answer, posterior: MeantPosterior) -> str:
     )
 
 
-def _likely_receivers(players: pd.DataFrame) -> pd.DataFrame:
+def _likely_receivers(players: pd.DataFrame, real: Answer | None) -> pd.DataFrame:
+    """Each has a colour, which for a moved scene is the one that they have in the `real` one."""
     likely = players.nlargest(MOST_RECEIVERS, "p")
     likely = likely[(likely["p"] >= LEAST_CHANCE) | (likely.index == likely.index[0])]
-    turns = zip(likely["role"], likely.groupby("role").cumcount(), strict=True)
-    return likely.assign(colour=[SHADES[role][turn] for role, turn in turns])
+    roles = players["role"][
+        likely.index if real is None else real.likely.index.union(likely.index, sort=False)
+    ]
+    turns = zip(roles, roles.groupby(roles).cumcount() % MOST_RECEIVERS, strict=True)
+    return likely.assign(
+        colour=pd.Series([SHADES[role][turn] for role, turn in turns], roles.index)
+    )
 
 
-def _words(figure: Figure, answer: Answer, fit: dict, level: str, error: float, key: str) -> None:
+def _subject(answer: Answer, fit: dict) -> str:
+    whole = answer.whole
+    return (
+        f"Match: {short_name(whole['match'])}. Pass: {short_name(whole['pass'])}. "
+        f"Blue attacks to the right. The {fit['model']} model, from {fit['title']}."
+    )
+
+
+def _words(
+    figure: SubFigure, answer: Answer, subject: str, level: str, error: float, key: str
+) -> None:
     whole, players = answer.whole, answer.players
     headline = (
         f"This pass arrives with probability {_percent(whole['p'])}"
         f"  ({level} interval {_percent(whole['p_low'])} to {_percent(whole['p_high'])})"
     ) + ", but the receiver is offside" * bool(whole["offside"])
-    subject = (
-        f"Match: {short_name(whole['match'])}. Pass: {short_name(whole['pass'])}. "
-        f"Blue attacks to the right. The {fit['model']} model, from {fit['title']}."
-    )
     if players["vx"].notna().any():
         key = f"A player's arrow is {pitch.ARROW_SECONDS:g} s of running. {key}"
     notes = f"Intervals are {level} posterior intervals."
@@ -196,9 +229,11 @@ def _words(figure: Figure, answer: Answer, fit: dict, level: str, error: float, 
         notes += " A dashed ring: out of view, so the place is an estimate."
     if players["offside"].any():
         notes += " A flag: offside."
-    figure.text(0.012, 0.953, headline, fontsize=15, weight="bold")
-    figure.text(0.012, 0.917, printable(subject), fontsize=10, color=GREY)
-    figure.text(0.012, 0.014, f"{key}\n{notes}", fontsize=8.5, color=GREY, linespacing=1.4)
+    # The blank line keeps room for the subject.
+    title = figure.suptitle(f"{headline}\n", x=0.012, ha="left", fontsize=15, weight="bold")
+    under: dict = {"xycoords": title, "va": "bottom", "fontsize": 10, "color": GREY}
+    figure.add_artist(Annotation(printable(subject), (0, 0), **under))
+    figure.supxlabel(f"{key}\n{notes}", x=0.012, ha="left", fontsize=8.5, color=GREY)
 
 
 def _unseen(players: pd.DataFrame) -> np.ndarray:

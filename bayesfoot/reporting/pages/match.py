@@ -2,6 +2,7 @@
 
 import logging
 import re
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -76,6 +77,7 @@ def match_page(review: MatchReview) -> str:
         build_up_figure=figures.plot_build_up(build_up) if build_up else None,
         passing=_passing(review.passing) if review.passing else None,
         clock=clock,
+        quoted=shlex.quote,
         minute=minute,
         called=choices.called,
         phrase=phrase,
@@ -106,17 +108,18 @@ def _story(story: Story) -> dict[str, Any]:
 
 def _passing(passing: Passing) -> dict[str, Any]:
     ledger = passing.ledger
-    risked = choices.risked_most(ledger)
+    risked, better = choices.risked_most(ledger), choices.better_pass_on(ledger)
     return {
         "risked": (risked, figures.plot_listed_passes(risked)),
         "freeze_frames": [
             (one, figures.plot_freeze_frame(passing.ours.take([row]), one))
-            for row, one in choices.better_pass_on(ledger).iterrows()
+            for row, one in better.iterrows()
         ],
         "losses": {cause: ledger[ledger["cause"] == cause] for cause in choices.CAUSES},
         "losses_figure": figures.plot_losses(ledger),
         "space_figure": figures.plot_space(passing.conceded) if passing.conceded else None,
         "safe": choices.SAFE,
+        "drawn": ledger.loc[risked.index.union(better.index).union(ledger["cause"].dropna().index)],
     }
 
 

@@ -6,6 +6,7 @@ keeps the ball.
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -38,14 +39,26 @@ class Blocks:
     weights: np.ndarray  # (draws, copies): that nobody blocks it, or that this player is first to
 
     @classmethod
-    def of(cls, s: Situations, within: np.ndarray, ball: Ball, draws: int) -> "Blocks":
-        """Each ball may be blocked in its first `within` metres, which are 0 for a measured one."""
-        facing = (within > 0) & (np.hypot(*s.launch[:, 3:5].T) >= SLOWEST)
-        rows = np.flatnonzero(facing[s.kick] & (s.side == OPPONENT))
-        along, chances = _chances(s, rows, ball, 1)
+    def of(
+        cls, s: Situations, is_past: np.ndarray, within: np.ndarray, ball: Ball, draws: int
+    ) -> "Blocks":
+        """Each ball may be blocked in its first `within` metres. One that `is_past` the opponents
+        as they really stood faces only those who were moved, and only as far as that helps them.
+        """
+
+        def blocking(rows: np.ndarray, draws: int) -> tuple[np.ndarray, np.ndarray]:
+            along, now = _chances(s, rows, 0, ball, draws)
+            if (was_passed := is_past[s.kick[rows]]).any():
+                then = _chances(s, rows, s.shift[rows], ball, draws)[1] * was_passed
+                now = ((now - then) / (1 - then)).clip(0)
+            return along, now
+
+        is_quick = np.hypot(*s.launch[:, 3:5].T) >= SLOWEST
+        may_block = (s.side == OPPONENT) & (~is_past[s.kick] | (s.shift != 0))
+        along, chances = blocking(rows := np.flatnonzero(may_block & is_quick[s.kick]), 1)
         if not len(rows := rows[(chances[0] > 0) & (along < within[s.kick[rows]])]):
             return cls(s, s, rows, np.ones((draws, len(s)), np.float32))
-        along, chances = _chances(s, rows, ball, draws)
+        along, chances = blocking(rows, draws)
         order = np.lexsort([along, s.kick[rows]])
         rows, along, chances = rows[order], along[order], chances[:, order]
         kick, free = s.kick[rows], np.ones((draws, len(s)))
@@ -82,14 +95,16 @@ class Blocks:
         return summed(in_copies * self.weights[:, copy], np.arange(len(copy)) + shift[copy])
 
 
-def _chances(s: Situations, rows: np.ndarray, ball: Ball, draws: int) -> tuple[np.ndarray, ...]:
-    """How far the ball has gone as it passes each of these players, and by draw, their chance of
-    blocking it if it gets there. That is `meant`'s, for a kick whose direction is known.
+def _chances(
+    s: Situations, rows: np.ndarray, shift: Any, ball: Ball, draws: int
+) -> tuple[np.ndarray, ...]:
+    """Returns how far the ball has gone as it passes each of these players, moved back by `shift`,
+    and by draw their chance of blocking it. That is `meant`'s, for a kick of known direction.
     """
     kick = s.kick[rows]
     x, y, z, vx, vy, vz = s.launch[kick].T
     speed, turn = np.hypot(vx, vy), s.heading[kick] @ [1, -1j]
-    start = (s.players[rows, :2] @ [1, 1j] - (x + 1j * y)) * turn
+    start = (s.players[rows, :2] @ [1, 1j] - shift - (x + 1j * y)) * turn
     place, velocity = start, s.players[rows, 2:] @ [1, 1j] * turn
     for _ in range(3):
         time = np.expm1(ball.drag * place.real.clip(0)) / (ball.drag * speed)

@@ -33,9 +33,10 @@ class StruckPosterior:
 
     def blocks(self, s: Situations) -> Blocks:
         """The blocks that each ball has still to face, unless its launch was measured in flight."""
-        facing = s.is_searched | ~(s.is_measured | self.model.all_are_measured)
-        within = np.where(facing, self.model.to_line(s), 0)
-        return Blocks.of(s, within, self.model.ball, len(self.values["sigma"]))
+        is_past = ~s.is_searched & (s.is_measured | self.model.all_are_measured)
+        return Blocks.of(
+            s, is_past, self.model.to_line(s), self.model.ball, len(self.values["sigma"])
+        )
 
     def chances(self, kicks: Kicks | Situations, resolution: Resolution | None = None) -> Chances:
         blocks = self.blocks(Situations.of(kicks) if isinstance(kicks, Kicks) else kicks)

@@ -1,0 +1,1 @@
+"""The board: a page on which a pass is tried out, and the local server that answers it."""
