@@ -84,7 +84,7 @@ class Board:
         kick, kept = self.edited(number, pieces), tuple(p.row for p in pieces if p.row is not None)
         rated, draws = self._rated(kick)
         real, rivals = self._real(number, kept), rated.lanes.scenes.opponents.row
-        names = np.append(contenders(kick)["player"], None)  # a row of −1 is out of play
+        names = [*contenders(kick)["player"], None]  # a row of −1 is out of play
         found = []
         for option, (name, (p, value)) in enumerate(draws.items()):
             winner = rated.winner[option].argmax()

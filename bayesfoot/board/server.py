@@ -90,7 +90,8 @@ def application(board: Board, port: int) -> web.Application:
         )
         if not 0 <= number < len(board.kicks):
             raise InputError(f"The table has no pass number {number}.")
-        given = {"find": [asked.words], "scene": [number]}.get(name, [number, asked.pieces])
+        special: dict[str, list] = {"find": [asked.words], "scene": [number]}
+        given = special.get(name, [number, asked.pieces])
         async with turn:
             found = await _in_thread(getattr(board, name), *given)
         return web.Response(body=found) if isinstance(found, bytes) else web.json_response(found)
