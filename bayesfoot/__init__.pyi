@@ -48,6 +48,7 @@ from .possession.lengths.game_state import game_state_check as game_state_check
 from .possession.lengths.game_state import game_state_table as game_state_table
 from .possession.lengths.game_state import reaction_table as reaction_table
 from .possession.model import integrate_match_effects as integrate_match_effects
+from .possession.shots import shots as shots
 from .possession.simulation.matches import simulate as simulate
 from .possession.simulation.matches import simulate_matches as simulate_matches
 from .reporting.figures.automaton_diagram import plot_automaton as plot_automaton

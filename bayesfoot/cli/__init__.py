@@ -23,6 +23,7 @@ from bayesfoot.cli import (
     possession,
     report,
     scout,
+    shots,
 )
 from bayesfoot.cli.options import Encoding
 from bayesfoot.errors import InputError, UnsoundFitError
@@ -48,6 +49,7 @@ app.command(comparing.compare)
 app.command(comparing.contrast)
 app.command(comparing.standings)
 app.command(comparing.simulate)
+app.command(shots.shots)
 app.command(passes.app)
 app.command(board.board)
 app.command(control.control)
@@ -56,6 +58,7 @@ app.command(match.match)
 app.command(scout.scout)
 app.command(report.report)
 app.command(bundle.app)
+bundle.app.command(shots.bundle, name="shots")
 
 
 class _Progress(logging.Handler):
