@@ -128,7 +128,7 @@ def test_your_own_fits_say_what_is_usual_and_events_need_no_places(run, events):
         (["--events", "one.csv", "--fit", SAVED / "table.nc"], "published table"),
         (["--events", "one.csv", "--kick-offs", "10"], "each of 2 periods"),
         (["--events", "one.csv", "--kick-offs", "10", "inf"], "each later than the last"),
-        (["--events", "one.csv", "--table", "one.csv"], "is also an input"),
+        (["--events", "one.csv", "--table", "one.csv"], "holds an event table"),
         (["--events", "one.csv", "--out", "m.html", "--table", "m-moments.csv"], "two results"),
         (["--kicks", "kicks.csv"], "needs every player's `team`"),
     ],

@@ -95,7 +95,7 @@ def check_logged_once(events: pd.DataFrame, place: str) -> None:
 
 
 class _Log(NamedTuple):
-    """One provider's account of one match. `play` is a hash, and `ids` are its events'."""
+    """One provider's account of one match."""
 
     provider: str
     match: str
@@ -105,8 +105,6 @@ class _Log(NamedTuple):
     periods: frozenset[int]
     passes: dict[str, np.ndarray]  # each team's, on one clock
     size: int
-    play: int
-    ids: pd.Series
 
 
 def each_match_once(events: pd.DataFrame) -> pd.DataFrame:
@@ -114,18 +112,18 @@ def each_match_once(events: pd.DataFrame) -> pd.DataFrame:
 
     A copy that is dropped gives the other its date and home side, if that lacks them.
     """
-    told = events[["period", "time", "type", "goal", "team"]].round({"time": 3})
-    play = _hashes(told) * (~events["type"].isin(SHEET)).astype("uint64")
-    events = _each_period_once(events.assign(play=play)).reset_index(drop=True)
+    events = _each_period_once(events).reset_index(drop=True)
     logs = _logs(events)
     kept = {log[:2]: log for log in logs}
-    for first, second in _twins(logs):
+    for first, second in _twins(logs, events):
         if first[:2] in kept and second[:2] in kept:
             is_longer = second.periods == first.periods and second.size > 1.5 * first.size
             is_fuller = is_longer or second.periods > first.periods
             ours, copy = (second, first) if is_fuller else (first, second)
             is_edited = ours.match == copy.match and "table" in (ours.provider, copy.provider)
-            if not copy.periods <= ours.periods or (is_edited and ours.play != copy.play):
+            if not copy.periods <= ours.periods or (
+                is_edited and not _is_same_play(ours, copy, events)
+            ):
                 raise _differing(copy.place, f"match {copy.match}", ours.place)
             _tell_of_copy(copy.place, copy.match, ours.place, ours.match)
             del kept[copy[:2]]
@@ -139,7 +137,18 @@ def each_match_once(events: pd.DataFrame) -> pd.DataFrame:
         ids = events["match"].mask(is_shared, events["provider"] + "-" + events["match"])
         tell(f"Providers give one id to two matches, now called {listed(ids[is_shared].unique())}.")
         events = events.assign(match=ids)
-    return events.drop(columns="play")
+    return events
+
+
+def _play(events: pd.DataFrame) -> pd.Series:
+    """Hashes whose sum is the same for the same play, with or without the match sheet."""
+    told = events[["period", "time", "type", "goal", "team"]].round({"time": 3})
+    return _hashes(told) * (~events["type"].isin(SHEET)).astype("uint64")
+
+
+def _is_same_play(one: _Log, other: _Log, events: pd.DataFrame) -> bool:
+    plays = (_play(events.iloc[log.rows]).sum() for log in (one, other))
+    return one.size == other.size and len(set(plays)) == 1
 
 
 def _each_period_once(events: pd.DataFrame) -> pd.DataFrame:
@@ -148,7 +157,8 @@ def _each_period_once(events: pd.DataFrame) -> pd.DataFrame:
     is_again = events["batch"] != events.groupby(period)["batch"].transform("min")
     if not is_again.any():
         return events
-    copies = events.groupby([*period, "batch"]).agg(play=("play", "sum"), place=("place", "first"))
+    copies = events.assign(play=_play(events)).groupby([*period, "batch"])
+    copies = copies.agg(play=("play", "sum"), place=("place", "first"))
     first = copies.groupby(period).transform("first")
     for key in copies.index[copies["play"] != first["play"]]:
         raise _differing(copies["place"][key], f"match {key[1]}", first["place"][key])
@@ -160,26 +170,20 @@ def _each_period_once(events: pd.DataFrame) -> pd.DataFrame:
 
 def _logs(events: pd.DataFrame) -> list[_Log]:
     team, teams = pd.factorize(events["team"])
-    period, play, clock = (
-        events["period"].to_numpy(),
-        events["play"].to_numpy(),
-        rising_clock(events),
-    )
+    period, clock = events["period"].to_numpy(), rising_clock(events)
     is_pass = events["type"].isin(PASSES).to_numpy()
-    ids = events["event"].mask(events["type"].isin(SHEET))
     matches = events.groupby(["provider", "match"], sort=False)
     places, dates, logs = matches["place"].first(), matches["date"].min(), []
     for key in dates.index:
         rows = matches.indices[key]
         own, sides = rows[is_pass[rows]], np.unique(team[rows])
         passes = {teams[side]: np.sort(clock[own[team[own] == side]]) for side in sides[sides >= 0]}
-        totals = len(own), int(play[rows].sum()), ids.iloc[rows]
         periods = frozenset(np.unique(period[rows]))
-        logs.append(_Log._make((*key, places[key], dates[key], rows, periods, passes, *totals)))
+        logs.append(_Log._make((*key, places[key], dates[key], rows, periods, passes, len(own))))
     return logs
 
 
-def _twins(logs: list[_Log]) -> Iterator[tuple[_Log, _Log]]:
+def _twins(logs: list[_Log], events: pd.DataFrame) -> Iterator[tuple[_Log, _Log]]:
     """Pairs of logs of one match: they have the same teams, and don't state different days."""
     by_teams, clones = defaultdict(list), []
     for log in logs:
@@ -192,10 +196,12 @@ def _twins(logs: list[_Log]) -> Iterator[tuple[_Log, _Log]]:
             if days_apart <= 1 or one.match == other.match or _passed_together(one, other):
                 yield one, other
         # StatsBomb's event ids are unique in the world.
-        elif one.play == other.play and (
-            len(one.rows) >= _FEWEST_EVENTS or one.provider == "statsbomb"
+        elif (len(one.rows) >= _FEWEST_EVENTS or one.provider == "statsbomb") and _is_same_play(
+            one, other, events
         ):
-            if (ids := set(one.ids.dropna())) and ids == set(other.ids.dropna()):
+            own = (events.iloc[log.rows] for log in (one, other))
+            ours, theirs = (set(rows["event"][~rows["type"].isin(SHEET)].dropna()) for rows in own)
+            if ours and ours == theirs:
                 yield one, other
             elif one.provider == "table":  # the very same rows with no ids may be a resampling
                 clones.append(other.match)

@@ -86,7 +86,8 @@ def as_event_table(events: pd.DataFrame) -> pd.DataFrame:
 
 def in_order_of_play(events: pd.DataFrame) -> pd.DataFrame:
     """Sort by match, period and time. Events at the same moment keep their order."""
-    return events.sort_values(["match", "period", "time"], kind="stable")
+    match = pd.factorize(events["match"], sort=True)[0]
+    return events.take(np.lexsort((events["time"], events["period"], match)))
 
 
 def turned(events: pd.DataFrame, direction: np.ndarray) -> pd.DataFrame:

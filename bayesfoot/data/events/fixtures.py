@@ -75,11 +75,12 @@ def with_one_fixture_each(events: pd.DataFrame) -> pd.DataFrame:
         home = _home(name, match, teams.get(match, {}), place)
         if homes.setdefault(match, home) != home:
             raise refusal(place, f"match {match} has both {homes[match]} and {home} at home")
+    number, matches = pd.factorize(events["match"])
     ids = {match: teams.get(match, {}).get(home) for match, home in homes.items()}
     return events.assign(
-        date=events.groupby("match")["date"].transform("min"),
-        home=events["match"].map(homes).astype("str"),
-        home_id=events["match"].map(ids).astype("str"),
+        date=events["date"].groupby(number).transform("min"),
+        home=pd.array(matches.map(homes), "str").take(number),
+        home_id=pd.array(matches.map(ids), "str").take(number),
     )
 
 

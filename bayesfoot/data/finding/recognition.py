@@ -23,7 +23,7 @@ from bayesfoot.data.providers.records import (
     too_deep,
     unparsed_xml,
 )
-from bayesfoot.data.providers.registry import EVENT_TABLE, FEEDS, TRACKING_TABLE
+from bayesfoot.data.providers.registry import EVENT_TABLE, FEEDS, TRACKING_TABLE, UNREAD
 from bayesfoot.data.sources import SourceFile, decoded, walk
 from bayesfoot.data.tables.columns import Column, lacking, letters
 from bayesfoot.data.tables.formats import HEAD_BYTES, is_table, read_header
@@ -58,7 +58,8 @@ _SIDE_TABLES = {
     Feed("a table of shirts"): ({"player", "shirt"}, {"time", "period"}),
     Feed("a table of positions"): ({"team", "position"}, {"time", "period"}),
 }
-_FLAT_FEEDS = [feed for feed in FEEDS if feed.columns]
+# Those that aren't read have the loosest marks, and so come last.
+_FLAT_FEEDS = sorted((feed for feed in FEEDS if feed.columns), key=UNREAD.__contains__)
 _MARKED = {name for feed in _FLAT_FEEDS for name in re.split("[| ]", " ".join(feed.columns))}
 _HEADINGS = [*COLUMNS, *kicks.COLUMNS, *(Column(name, "text") for name in _MARKED)]
 

@@ -285,7 +285,8 @@ def substitution_rows(squad: Squad, play: Sequence[Row], place: str) -> Iterator
         key=lambda timed: timed[0],
     )
     sent_off = {row.player_id for row in play if row.card == "red"}
-    played = {row.player_id for row in play} - {None}
+    # Where a move lacks its player, it isn't clear who was left without a substitute.
+    played = {row.player_id for row in play if all(move.player_id for _, move in moves)}
     waiting = [(moment, move) for moment, move in moves if move.from_position == _BENCH]
     for (period, time), off in moves:
         if off.to_position != _BENCH or id_of(off.player_id) in sent_off - {None}:

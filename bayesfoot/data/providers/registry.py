@@ -33,7 +33,7 @@ _MODULES = (
     "signality",
 )
 # Tables of events that aren't read, and the files to give instead.
-_UNREAD = {
+UNREAD = {
     Feed(
         "Metrica's CSV of events", columns=("team", "type", "subtype", "start_time_[s]|start_frame")
     ): ("Metrica's JSON events with their metadata"),
@@ -42,15 +42,14 @@ _UNREAD = {
         columns=(
             "minute|expanded_minute",
             "type|type.displayname",
-            "teamid|is_touch",
-            "outcome_type|outcometype.displayname|is_touch",
+            "teamid|outcometype|outcometype.displayname|is_touch",
         ),
     ): "the match's Opta F24 or Stats Perform MA3 files",
 }
 
 
 def _read_table(delivery: Delivery) -> pd.DataFrame:
-    if instead := _UNREAD.get(feed := delivery.reader.feed):
+    if instead := UNREAD.get(feed := delivery.reader.feed):
         own = (
             "a table with the columns match, period, time (seconds into the period), team and type"
         )
@@ -63,7 +62,7 @@ def _read_table(delivery: Delivery) -> pd.DataFrame:
 _TABLES = Provider(
     TABLE,
     events=(
-        *(Reader(feed, _read_table) for feed in (EVENT_TABLE, *_UNREAD)),
+        *(Reader(feed, _read_table) for feed in (EVENT_TABLE, *UNREAD)),
         Reader(KLOPPY_TABLE, read_to_df),
     ),
     tracking=(Reader(TRACKING_TABLE, read_tracking_table),),

@@ -502,7 +502,7 @@ def _rows_v2(events: Sequence[EventV2], place: str) -> list[Row]:
         period, time = PERIODS[event.match_period], event.event_sec
         team, player = _id_of(event.team_id), _id_of(event.player_id)
         what = (str(event.id), period, time, event_type, team, player, success, goal)
-        row = Row._make(what + start + end + last_fields)
+        row = tuple.__new__(Row, what + start + end + last_fields)  # twice as fast as `_make`
         # Nobody does the same thing twice in one instant. Where Wyscout says so, the first entry
         # is a draft that goes nowhere, and the last has the true outcome.
         found[period, time, team, player, code] = row

@@ -83,7 +83,8 @@ def as_labels(
         known = {letters(choice): choice for choice in column.choices}
         labels = [known.get(letters(word)) for word in words]
         complaint = f"isn't one of {', '.join(column.choices)}"
-    is_unread = pd.isna(labels) & np.array([word.lower() not in NO_VALUE for word in words])
+    pairs = zip(labels, words, strict=True)
+    is_unread = np.array([label is None and word.lower() not in NO_VALUE for label, word in pairs])
     return labels_array(labels, column).take(codes), {complaint: is_unread[codes]}
 
 
@@ -117,6 +118,8 @@ def _parsed(cells: pa.ChunkedArray, mark: str, takes_flags: bool) -> tuple[np.nd
 
 def spelling_of(cell: object) -> str:
     """The cell as text. An id or a flag that became 28.0 on its way is 28 again."""
+    if isinstance(cell, str) and cell.isascii() and cell.isalnum():  # as a season's ids are
+        return cell
     if cell is None or cell != cell:
         return ""
     text = cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)

@@ -52,6 +52,8 @@ def is_tracking_table(file: SourceFile, header: Collection[str]) -> bool:
         return _is_wide(header)  # reading it says what to give instead
     if "type" not in header:
         return True
+    if {"success", "goal", "end_x", "recipient"} & set(header):
+        return False
     players = read_cells(file, [Column("player", "text")])[0]["player"].unique().to_pylist()
     return _BALL in (str(player).strip().lower() for player in players)
 
