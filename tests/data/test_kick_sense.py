@@ -230,6 +230,7 @@ def test_a_third_team_is_refused():
 
 @pytest.mark.parametrize("read", [by_match, lambda folder: read_kicks(folder).players])
 def test_every_file_in_a_folder_is_read_or_named(tmp_path, caplog, read):
+    caplog.set_level("INFO", "bayesfoot")
     table().to_csv(tmp_path / "kicks.csv.gz")
     table().drop(columns=["vx", "vy"]).assign(p=0.5).to_csv(tmp_path / "predictions.csv")
     table().drop(columns=["pass", "role"]).to_parquet(tmp_path / "tracking.parquet")
