@@ -9,6 +9,7 @@ import arviz as az
 import numpy as np
 import pandas as pd
 import xarray as xr
+from scipy.special import ndtri
 
 from bayesfoot.inference.draws import LARGE
 from bayesfoot.text import counted
@@ -36,12 +37,25 @@ def convergence(fit: xr.DataTree) -> pd.DataFrame:
 @lru_cache(maxsize=64)  # sampling judges the draws, and then their report does
 def _worst(content: bytes, shape: tuple[int, ...]) -> tuple[float, float, float]:
     draws = np.frombuffer(content).reshape(*shape, -1)
+    # ArviZ's rank-normalised R-hat and bulk ESS, from two rankings where it would make three.
+    bulk, folded = _normal_scores(draws), _normal_scores(abs(draws - np.median(draws, (0, 1))))
     with np.errstate(invalid="ignore", divide="ignore"):  # a stuck chain gives NaN, which fails
         return (
-            np.max(az.rhat(draws)),
-            np.min(az.ess(draws, method="bulk")),
+            np.max([az.rhat(scores, method="split") for scores in (bulk, folded)]),
+            np.min(az.ess(bulk, method="mean")),
             np.min(az.ess(draws, method="tail", prob=(0.05, 0.95))),
         )
+
+
+def _normal_scores(draws: np.ndarray) -> np.ndarray:
+    """Each draw's rank among all chains', as a normal quantile. What never moved has 0."""
+    flat = np.ascontiguousarray(draws.reshape(-1, draws.shape[-1]).T)
+    quantiles, scores = (
+        ndtri((np.arange(flat.shape[1]) + 5 / 8) / (flat.shape[1] + 1 / 4)),
+        0 * flat,
+    )
+    np.put_along_axis(scores, flat.argsort(axis=1), quantiles, axis=1)
+    return (scores.T * (np.ptp(flat, axis=1) > 0)).reshape(draws.shape)
 
 
 def problems(fit: xr.DataTree) -> list[str]:

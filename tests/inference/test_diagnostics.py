@@ -4,9 +4,10 @@ import arviz as az
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.signal import lfilter
 
 from bayesfoot.inference.checks import statistic_check
-from bayesfoot.inference.diagnostics import prior_sensitivity, problems
+from bayesfoot.inference.diagnostics import convergence, prior_sensitivity, problems
 
 NOISE = np.random.default_rng(0).normal(size=(4, 1000, 3))
 
@@ -21,6 +22,13 @@ def fit_of(draws, divergences=0, **groups):
 
 def test_independent_draws_are_sound():
     assert problems(fit_of(NOISE)) == []
+
+
+def test_the_diagnostics_are_arvizs():
+    draws = np.exp(lfilter([1], [1, -0.8], NOISE, axis=1)) * np.array([1, 1, 1, 1.3])[:, None, None]
+    (found,) = convergence(fit_of(draws)).itertuples()
+    assert found.r_hat == pytest.approx(az.rhat(draws).max(), abs=1e-5)
+    assert found.ess_bulk == pytest.approx(az.ess(draws, method="bulk").min(), rel=1e-5)
 
 
 def test_each_kind_of_failure_is_named():

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
+from bayesfoot.inference.intervals import estimate
 from bayesfoot.possession.answers.checks import check_table, curve_table, replicates_of
 from bayesfoot.possession.automata import answers
 from bayesfoot.possession.automata.chain import SHOT, nodes_of
@@ -56,7 +57,7 @@ def automaton_report(fit: xr.DataTree, interval: float) -> Report:
         diagram=diagram,
         matrix=figures.plot_matrix(_matrix(links, data, "p" if of_players else "pooled")),
         prospects=figures.plot_prospects(overall(states)) if of_players else None,
-        after=_after(fit, interval, overall),
+        after=_after(fit, data, interval),
         differences=differences.head(LINKS_SHOWN),
         by_team=None if of_players else _by_team(teams, states, links, differences),
         league_curves=plot_league_curves(shapes),
@@ -87,13 +88,13 @@ def _matrix(links: pd.DataFrame, data: Transitions, column: str) -> pd.DataFrame
     return matrix.reindex(index=nodes[:SHOT], columns=nodes[1:])
 
 
-def _after(fit: xr.DataTree, interval: float, overall: Any) -> pd.DataFrame:
+def _after(fit: xr.DataTree, data: Transitions, interval: float) -> pd.DataFrame:
     """A row for each state, and a column with its interval for each number of steps."""
-    columns: dict[str, pd.Series] = {}
+    _, chain = next(answers.chains(fit))  # the league's, or that of the one team
+    columns: dict[str, Any] = {"state": nodes_of(data.states)[1:]}
     for steps in STEPS:
-        rows = overall(answers.states_after(fit, steps, interval=interval)).set_index("state")
-        columns |= {f"r = {steps}{name[1:]}": rows[name] for name in rows}
-    return pd.DataFrame(columns).reset_index()
+        columns |= estimate(f"r = {steps}", chain.after(steps)[:, 1:], interval)
+    return pd.DataFrame(columns)
 
 
 def _by_team(
