@@ -88,7 +88,8 @@ def test_dates_that_choose_nothing_are_explained(run, arguments, message):
 def test_the_published_values_stand_beside_ours():
     table = bayesfoot.team_table(fitted_table()).set_index("team")
     assert table.loc["Arsenal", "published_b"] == 0.690
-    assert table["p_k"].std() / table["published_p_k"].std() == pytest.approx(0.56, abs=0.08)
+    spread = table["published_p_k"].std()  # less the assumed errors', it is the teams' own
+    assert table["p_k"].std() / spread == pytest.approx(1 - (0.008 / spread) ** 2, abs=0.08)
 
 
 @pytest.mark.slow
