@@ -47,7 +47,7 @@ def match(
     match
         Which match, where the files hold several.
     league
-        The bundled league that says what is usual. By default, one that knows the teams.
+        The bundled league that the match belongs to. By default, one that has its id or its date.
     fit
         Your own fits in place of the bundled ones: of possession, zones, passes or value.
     by_shirt

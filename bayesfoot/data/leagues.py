@@ -77,14 +77,10 @@ def league_counts(name: str) -> Counts:
             "Give your own copy of them as the events.",
             see=["events"],
         )
-    sides = _read_sides(league)
+    sides = league_sides(league)
     cells = read_bundled(league_file(BUNDLED, league, "cells"))
     owners = sides.loc[cells.pop("side"), SIDE]
     return counts_from(owners.reset_index(drop=True).join(cells), sides)
-
-
-def league_teams(name: str) -> set[str]:
-    return set(_read_sides(find_league(name))["team"])
 
 
 def published_table() -> pd.DataFrame:
@@ -107,7 +103,7 @@ def league_file(folder: Path, league: League, part: str) -> Path:
     return folder / f"{league.name}-{part}.csv.gz"
 
 
-def _read_sides(league: League) -> pd.DataFrame:
+def league_sides(league: League) -> pd.DataFrame:
     return read_bundled(
         league_file(BUNDLED, league, "sides"), dtype={"match": str}, parse_dates=["date"]
     )
@@ -118,5 +114,5 @@ def _size(league: League) -> tuple[int, int]:
     if league.evidence == "published table":
         teams = len(published_table())
         return teams, teams * (teams - 1)
-    sides = _read_sides(league)
+    sides = league_sides(league)
     return sides["team"].nunique(), sides["match"].nunique()

@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.counts import STATE, states_of
-from bayesfoot.data.leagues import COUNTED_LEAGUES, find_league, league_teams
+from bayesfoot.data.leagues import COUNTED_LEAGUES, find_league, league_sides
 from bayesfoot.errors import InputError
 from bayesfoot.matchday.course import course_of, keeping_slopes
-from bayesfoot.possession.groups import table_in
 from bayesfoot.possession.lengths.distribution import LengthDistribution
 from bayesfoot.possession.simulation.forecaster import Forecaster, NewMatch
 
@@ -26,16 +25,12 @@ def is_stale(sides: pd.DataFrame, day: pd.Timestamp | None) -> bool:
 
 @dataclass(frozen=True)
 class PlayBaseline(Forecaster):
-    """For a match on a `day` that is far from the fit's own, every team is a stranger."""
+    """Unless the match is of this fit's season, every team is a stranger, whatever its name."""
 
-    day: pd.Timestamp | None = None
-
-    @cached_property
-    def is_stale(self) -> bool:
-        return is_stale(table_in(self.fit, "side"), self.day)
+    is_same_season: bool = True
 
     def place_of(self, team: str) -> int | None:
-        return None if self.is_stale else super().place_of(team)
+        return super().place_of(team) if self.is_same_season else None
 
     @cached_property
     def slopes(self) -> np.ndarray:
@@ -93,10 +88,16 @@ def venue_of(teams: Sequence[str], home: str | None) -> str:
     return {teams[0]: "home", teams[1]: "away"}.get(str(home), "neutral")
 
 
-def bundled_league(league: str | None, teams: list[str]) -> str:
-    """`league`, or the one that knows the first team, or else the second; or else the first."""
-    if league is None:
-        known = {one: {team.casefold() for team in league_teams(one)} for one in COUNTED_LEAGUES}
-        knowing = (one for team in teams for one in known if team.casefold() in known[one])
-        return next(knowing, COUNTED_LEAGUES[0])
-    return find_league(league).name
+def league_of(events: pd.DataFrame) -> str | None:
+    """Return the bundled league that has this match: by its id and a team, or its date and both.
+
+    Names alone don't tell, since a club's women, its youth and its later sides all share one.
+    """
+    teams, (match, day) = events["team"].str.casefold().unique(), events[["match", "date"]].iloc[0]
+    for league in COUNTED_LEAGUES:
+        sides = league_sides(find_league(league))
+        sides = sides[sides["team"].str.casefold().isin(teams)]
+        that_day = sides.loc[sides["date"] == day, "match"]
+        if sides["match"].eq(match).any() or that_day.duplicated().any():
+            return league
+    return None

@@ -95,10 +95,11 @@ class MatchReview:
 
     @property
     def is_of_another_season(self) -> bool:
-        """Does the possession fit have either team, but only from over a year away?"""
+        """Does the possession fit have either team, but not from a season known to be this one?"""
         usual = self.fits.play
         named = {team.casefold() for team in usual.teams}
-        return usual.is_stale and bool({self.team.casefold(), self.opponent.casefold()} & named)
+        is_named = bool({self.team.casefold(), self.opponent.casefold()} & named)
+        return is_named and not usual.is_same_season
 
     @property
     def minutes(self) -> float:
@@ -143,8 +144,10 @@ class MatchReview:
         if self.play is None:
             return "Without events, there is nothing to judge the day by."
         if not any(question.knows_team for question in self.asked):
-            why = "is of another season" if self.is_of_another_season else "knows neither team"
-            return f"The fit {why}, so nothing is marked as unusual."
+            why = "The fit knows neither team"
+            if self.is_of_another_season:
+                why = f"This match isn't known to be of {self.fits.play.title}"
+            return f"{why}, so nothing is marked as unusual."
         if self.strangers == [self.team]:
             return f"Nothing was unusual for {self.opponent}."
         return "Nothing was unusual, for these teams and the way the match went."
@@ -204,7 +207,7 @@ def match(
     match
         Which match, where the files hold several.
     league
-        The bundled league that says what is usual. By default, one that knows the teams.
+        The bundled league that the match belongs to. By default, one that has its id or its date.
     fits
         Your own fits, or their names or paths: of possession, zones, passes or value. Each takes
         the place of the bundled one of its kind.
@@ -266,9 +269,11 @@ def match(
     teams = _teams(pd.concat([table["team"] for table in tables if table is not None]), team)
     if passes and not passes.passes["team"].eq(teams[0]).any():
         raise InputError(f"{passes.source}: {teams[0]} make no pass in it.")
-    day = None if logged is None else logged["date"].iloc[0]
-    found, rng = Fits.of(fits, league, teams, day), np.random.default_rng(seed)
+    found, rng = Fits.of(fits, league, logged), np.random.default_rng(seed)
     played = None if logged is None else Play.of(logged, teams, found, rng)
+    found.require("possession", bool(played), "events")
+    found.require("automaton", bool(played and played.build_up), "events that have `x` and `y`")
+    found.require("passes", bool(passes), "freeze frames, tracking or a kick table")
     story = (
         Story.of(played.events, played.possessions, teams, found.state_value) if played else None
     )

@@ -12,11 +12,11 @@ import xarray as xr
 from bayesfoot.data.events.reading import EventSources
 from bayesfoot.data.kicks.freeze_frames import FramedMatch, list_framed
 from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
-from bayesfoot.data.leagues import find_league
+from bayesfoot.data.leagues import COUNTED_LEAGUES, find_league
 from bayesfoot.data.sources import listed_sources
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.inference.fits import FitSource, load_fit
-from bayesfoot.matchday.baseline import PlayBaseline, bundled_league
+from bayesfoot.matchday.baseline import PlayBaseline, is_stale, league_of
 from bayesfoot.matchday.zone_baseline import ZoneBaseline
 from bayesfoot.passing.control.maps import ControlModel
 from bayesfoot.passing.fits import (
@@ -28,7 +28,10 @@ from bayesfoot.passing.fits import (
 from bayesfoot.passing.measures.value.model import DEFAULT_CONSTANTS, StateValue, state_value
 from bayesfoot.passing.models.meant.posterior import MeantPosterior
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
+from bayesfoot.possession.groups import table_in
 from bayesfoot.text import counted, printable
+
+USED_KINDS = ("possession", "automaton", "passes", "value")
 
 
 @dataclass(frozen=True)
@@ -42,14 +45,11 @@ class Fits:
     control: ControlModel
     state_value: StateValue
     titles: dict[str, str]  # of the fits behind the last two
+    given_kinds: set[str]
 
     @classmethod
     def of(
-        cls,
-        given: Sequence[FitSource],
-        league: str | None,
-        teams: list[str],
-        day: pd.Timestamp | None = None,
+        cls, given: Sequence[FitSource], league: str | None, events: pd.DataFrame | None = None
     ) -> "Fits":
         """Each of the `given` fits takes the place of the bundled one of its kind."""
         by_kind: dict[str, xr.DataTree] = {}
@@ -58,16 +58,26 @@ class Fits:
         for fit in (fit for fit in fits if fit.attrs["kind"] != "passes"):
             if by_kind.setdefault(fit.attrs["kind"], fit) is not fit:
                 raise InputError(f"Two fits are of the kind '{fit.attrs['kind']}'. Give one.")
-        league = bundled_league(league or None, teams)
+            if fit.attrs["kind"] not in USED_KINDS:
+                raise InputError(
+                    f"A match has no use for a fit of the kind '{fit.attrs['kind']}'. "
+                    "Give fits of possession, zones, passes or value."
+                )
+        known = league or (None if events is None else league_of(events))
+        league = find_league(known or COUNTED_LEAGUES[0]).name
+        day = None if events is None else events["date"].iloc[0]
+
+        def is_same_season(kind: str, sides: pd.DataFrame) -> bool:
+            return bool(known or kind in by_kind) and not is_stale(sides, day)
+
         posterior = struck_posterior(passes)
         space = load_fit(PUBLISHED_FIT) if posterior.model.variant.sides_differ else passes
-        value, zones = by_kind.get("value"), by_kind.get("automaton")
+        value, areas = by_kind.get("value"), by_kind.get("automaton")
+        play = PlayBaseline.of(by_kind.get("possession", league))
+        zones = ZoneBaseline.of_league(league) if areas is None else ZoneBaseline.of(areas)
         return cls(
-            replace(PlayBaseline.of(by_kind.get("possession", league)), day=day),
-            replace(
-                ZoneBaseline.of(zones) if zones is not None else ZoneBaseline.of_league(league),
-                day=day,
-            ),
+            replace(play, is_same_season=is_same_season("possession", table_in(play.fit, "side"))),
+            replace(zones, is_same_season=is_same_season("automaton", zones.sides)),
             passes,
             posterior,
             meant,
@@ -80,7 +90,13 @@ class Fits:
                 if value is None
                 else value.attrs["title"],
             },
+            {fit.attrs["kind"] for fit in fits},
         )
+
+    def require(self, kind: str, has_data: bool, data: str) -> None:
+        """Refuse a fit of this kind that was given, if the match lacks the `data` to use it."""
+        if kind in self.given_kinds and not has_data:
+            raise InputError(f"The {kind} fit can't be used without {data}. Leave it out.")
 
 
 def one_match(names: pd.Series, match: str | None, what: str) -> str:

@@ -5,7 +5,7 @@ Each zone has its own logistic regression, since a press or a lead doesn't move 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,6 @@ from bayesfoot.errors import InputError
 from bayesfoot.inference.logistic import Regression, pooled_logistic
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.inference.storage import spec_of
-from bayesfoot.matchday.baseline import is_stale
 from bayesfoot.matchday.course import COURSE, SD_SLOPE, courses
 from bayesfoot.possession.automata.automaton import AUTOMATA, Automaton
 from bayesfoot.possession.automata.bundled import built_in, league_transitions
@@ -29,7 +28,7 @@ from bayesfoot.possession.context import term_matrix
 class ZoneBaseline:
     """By zone, the log-odds that an action is lost. `terms` are those of the game's state.
 
-    For a match on a `day` that is far from those of `sides`, every team is a stranger.
+    Unless the match is of the season of these `sides`, every team is a stranger.
     """
 
     automaton: Automaton
@@ -40,7 +39,7 @@ class ZoneBaseline:
     terms: list[str]
     zones: dict[str, Regression]
     sides: pd.DataFrame
-    day: pd.Timestamp | None = None
+    is_same_season: bool = True
 
     @classmethod
     def of(cls, fit: xr.DataTree) -> "ZoneBaseline":
@@ -90,10 +89,6 @@ class ZoneBaseline:
         names = data.teams, context.opponents, list(context.terms)
         return cls(automaton, title, source, *names, zones, data.sides)
 
-    @cached_property
-    def is_stale(self) -> bool:
-        return is_stale(self.sides, self.day)
-
     def knows(self, team: str) -> bool:
         return bool(self._named(self.teams, team).any())
 
@@ -113,4 +108,4 @@ class ZoneBaseline:
 
     def _named(self, names: Sequence[str], name: str) -> np.ndarray:
         is_named = np.array([one.casefold() == name.casefold() for one in names], bool)
-        return is_named & (not self.is_stale)
+        return is_named & self.is_same_season

@@ -7,7 +7,7 @@ from simulated_matches import SimulatedMatches
 
 import bayesfoot
 from bayesfoot import passes
-from bayesfoot.matchday.baseline import bundled_league
+from bayesfoot.matchday.baseline import league_of
 from bayesfoot.matchday.choices import causes
 from bayesfoot.matchday.clips import clock, minute
 from bayesfoot.matchday.findings import Statistic, leading
@@ -21,7 +21,7 @@ from bayesfoot.reporting.sportscode import period_starts
 
 @pytest.fixture(scope="module")
 def fits():
-    return Fits.of((), "epl-2017", [])
+    return Fits.of((), "epl-2017")
 
 
 @pytest.fixture(scope="module")
@@ -83,8 +83,8 @@ def test_shots_that_score_raise_what_is_usual_with_them(fits, league):
 def test_a_stranger_is_set_against_the_whole_league_with_no_mark(league):
     events = league.events(np.random.default_rng(3), fall=0.3)
     team = events["team"].iloc[0]
-    known = bayesfoot.match(events, team=team.upper())
-    strange = bayesfoot.match(events.replace(team, "Rovers"))
+    known = bayesfoot.match(events, team=team.upper(), league="epl-2017")
+    strange = bayesfoot.match(events.replace(team, "Rovers"), league="epl-2017")
     assert (known.strangers, strange.strangers) == ([], ["Rovers"])
     narrow, wide = (r.questions.eval("usual_high - usual_low")[0] for r in (known, strange))
     assert wide > 1.2 * narrow
@@ -98,10 +98,10 @@ def test_a_stranger_is_set_against_the_whole_league_with_no_mark(league):
 @pytest.mark.parametrize(("day", "is_known"), [("2018-09-01", True), ("2021-09-11", False)])
 def test_a_club_in_another_season_is_another_team(league, few_draws, day, is_known):
     events = league.events(np.random.default_rng(3), fall=0.3).assign(date=day)
-    review = bayesfoot.match(events)
+    review = bayesfoot.match(events, league="epl-2017")
     assert set(review.questions["one_in"].notna()) == {is_known}
     assert review.findings.empty != is_known
-    assert is_known or "another season" in review.verdict
+    assert is_known or "isn't known to be of" in review.verdict
 
 
 def test_a_namesakes_id_is_dropped_if_the_other_didnt_play(league, few_draws):
@@ -112,26 +112,36 @@ def test_a_namesakes_id_is_dropped_if_the_other_didnt_play(league, few_draws):
 
 
 @pytest.mark.parametrize(
-    ("teams", "expected"),
+    ("match", "day", "teams", "expected"),
     [
-        (["JUVENTUS", "Arsenal"], "seriea-2017"),
-        (["Rovers", "Bayern München"], "bundesliga-2017"),
-        (["Rovers", "United"], "epl-2017"),
+        ("2499719", None, ["ARSENAL", "Leicester"], "epl-2017"),
+        ("2499719", None, ["Rovers", "United"], None),
+        ("m", "2017-08-19", ["Juventus", "Cagliari"], "seriea-2017"),
+        ("m", "2017-08-19", ["Juventus", "Napoli"], None),  # both played that day, but others
+        ("m", "2017-08-20", ["Juventus", "Cagliari"], None),
+        ("m", None, ["Arsenal", "Burnley"], None),
     ],
 )
-def test_the_league_is_ours_or_else_the_opponents(teams, expected):
-    assert bundled_league(None, teams) == expected
+def test_a_match_is_of_a_league_by_its_id_or_its_fixture(match, day, teams, expected):
+    events = pd.DataFrame({"match": match, "date": pd.Timestamp(day), "team": teams})
+    assert league_of(events) == expected
+
+
+def test_names_alone_bring_no_marks(league, few_draws):
+    review = bayesfoot.match(league.events(np.random.default_rng(3), fall=0.3))
+    assert set(review.questions["mark"]) == {""}
+    assert "build-up" in set(review.questions["topic"])
 
 
 def test_a_planted_weak_zone_is_where_the_build_up_broke(league):
     events = league.events(np.random.default_rng(4))
     is_ours = events["team"] == events["team"].iloc[0]
     lost = is_ours & ~is_ours.shift(-1, fill_value=False) & (events["type"] == "pass")
-    assert bayesfoot.match(events).build_up.weakest is None
+    assert bayesfoot.match(events, league="epl-2017").build_up.weakest is None
     # Of the actions there that kept the ball, six in seven are moved out of the zone.
     is_there = (events["x"] < -17.5) & (events["y"] > 20.16)
     events.loc[is_ours & ~lost & is_there & (np.arange(len(events)) % 7 > 0), "x"] = 0
-    review = bayesfoot.match(events)
+    review = bayesfoot.match(events, league="epl-2017")
     found = review.questions.set_index("finding")["mark"]
     assert found["Our moves broke down more than usual on the left of our own third."] == "clear"
     assert review.play.build_up.weakest == "own left"

@@ -92,7 +92,7 @@ def test_names_stay_text_and_the_second_half_follows_the_first(run, browse, even
 
 def test_a_finding_says_how_rare_it_is(run, browse, events):
     events.to_csv("events.csv", index=False)
-    done = run("match", "--events", "events.csv", "--out", "m.html")
+    done = run("match", "--events", "events.csv", "--out", "m.html", "--league", "epl-2017")
     for text in (browse("m.html"), " ".join(done.out.split())):
         assert "We kept the ball worse than usual." in text
         assert "1 ordinary match in 200 is this low." in text
@@ -107,14 +107,18 @@ def test_a_kick_table_alone_with_no_results_or_clock(run, browse):
     assert len(pd.read_csv("m-moments.csv")) >= 5
 
 
-def test_your_own_fits_say_what_is_usual_and_events_need_no_places(run, events):
+def test_your_own_fits_say_what_is_usual_and_one_that_cant_be_used_is_refused(run, events):
     events.to_csv("placed.csv", index=False)
     events.drop(columns=["x", "y"]).to_csv("unplaced.csv", index=False)
     fits = ["--fit", SAVED / "possession.nc", SAVED / "automaton.nc"]
-    for name, told in (("placed", "Each dot is a loss"), ("unplaced", "don't say where")):
-        assert run("match", "--events", f"{name}.csv", "--out", "m.html", *fits).status == 0
+    for name, given, told in (
+        ("placed", fits, "In our own third"),
+        ("unplaced", fits[:2], "don't say where"),
+    ):
+        assert run("match", "--events", f"{name}.csv", "--out", "m.html", *given).status == 0
         assert told in Path("m.html").read_text()
         assert "Six teams of the Premier League" in Path("m.html").read_text()
+    assert "can't be used without" in run("match", "--events", "unplaced.csv", *fits).err
 
 
 @pytest.mark.parametrize(
