@@ -34,7 +34,7 @@ _REACH_OF_CHOICE = 10.0  # m: before a fit, a target's chance falls by e in each
 
 @dataclass(frozen=True)
 class MeantModel(PassModel):
-    sampler: ClassVar[Mapping[str, Any]] = {"draws": 400, "tune": 100, "target_accept": 0.8}
+    sampler: ClassVar[Mapping[str, Any]] = {"draws": 750, "tune": 100, "target_accept": 0.8}
     needs_receiver: ClassVar[bool] = False
     unread: ClassVar[tuple[str, ...]] = ("player_id",)
     glossary: ClassVar[Mapping[str, tuple[str, str]]] = {
