@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 from http.client import HTTPConnection
 
 import numpy as np
@@ -16,7 +17,8 @@ from numpy.testing import assert_allclose
 from playwright.sync_api import expect, sync_playwright
 from scenes import random_table
 
-from bayesfoot import InputError, passes
+from bayesfoot import InputError, passes, read_kicks
+from bayesfoot.passing.hypothetical import edited, pieces_of
 
 MARKUP = "<img src=x onerror=alert(1)>"
 CURRENT = "body:not(.stale):not(.late)"
@@ -119,8 +121,11 @@ def test_removing_a_bystander_leaves_the_others_differences_paired(port):
     ball, *players = ask(port, "scene")["pieces"]
     gaps = [np.hypot(p["x"] - players[1]["x"], p["y"] - players[1]["y"]) for p in players]
     del players[11 + np.argmax(gaps[11:20])]
-    option = ask(port, "options", pieces=[ball, *players])[0]
-    assert option["change_high"] - option["change_low"] < (option["p_high"] - option["p_low"]) / 5
+    scene = [ball, *players]
+    for one in (ask(port, "options", pieces=scene)[0], ask(port, "played", pieces=scene)):
+        assert one["change_high"] - one["change_low"] < (one["p_high"] - one["p_low"]) / 5
+    del scene[2]
+    assert ask(port, "played", pieces=scene) == {}  # there is no pass without its target
 
 
 @pytest.mark.parametrize(
@@ -258,6 +263,13 @@ def test_an_opponent_who_is_moved_into_a_measured_balls_way_blocks_it():
     assert change({"d": (0, -9)}) < -0.5
     assert abs(change({"c": (0, 0.01)})) < 0.01  # the real ball got past this one
     assert change({"c": (0, 0)}) == 0
+
+    kick = read_kicks(table)
+    pieces = pieces_of(kick)
+    pieces.loc[0, ["vx", "vy"]], pieces.loc[2, ["x", "y"]] = (4.5, 13.5), (6, 18)
+    at_d = edited(kick, pieces)
+    as_measured = replace(at_d, players=at_d.players.drop(columns="shift"))
+    assert passes.predict(at_d)["p"].item() < passes.predict(as_measured)["p"].item() / 1.5
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@
 
 import io
 import re
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -17,7 +17,7 @@ from bayesfoot.inference.intervals import estimate
 from bayesfoot.matchday.clips import clock
 from bayesfoot.passing.control.frames import Frames, Whose
 from bayesfoot.passing.control.maps import EXTENT, ControlModel
-from bayesfoot.passing.hypothetical import edited, pieces_of
+from bayesfoot.passing.hypothetical import edited, paired_with, pieces_of
 from bayesfoot.passing.measures.options import Models, RatedOptions, interval_draws, pass_options
 from bayesfoot.passing.prediction import all_draws
 from bayesfoot.passing.situations import contenders
@@ -81,9 +81,9 @@ class Board:
 
     def options(self, number: int, pieces: list[Piece]) -> list[dict[str, Any]]:
         """Returns, for each team-mate, the numbers of a pass meant for them, and their change."""
-        kick, kept = self.edited(number, pieces), tuple(p.row for p in pieces if p.row is not None)
-        rated, draws = self._rated(kick)
-        real, rivals = self._real(number, kept), rated.lanes.scenes.opponents.row
+        real_kick, kick = self._scenes(number, pieces)
+        (_, real), (rated, draws) = self._rated(real_kick), self._rated(kick)
+        rivals = rated.lanes.scenes.opponents.row
         names = [*contenders(kick)["player"], None]  # a row of −1 is out of play
         found = []
         for option, (name, (p, value)) in enumerate(draws.items()):
@@ -105,7 +105,9 @@ class Board:
 
     def played(self, number: int, pieces: list[Piece]) -> dict[str, float]:
         """Returns the chance of the pass that was played, and its change, as in `predict`."""
-        scenes, models = (self.kicks.take([number]), self.edited(number, pieces)), self.models
+        scenes, models = self._scenes(number, pieces), self.models
+        if scenes[1].players["intended"].sum() < scenes[0].players["intended"].sum() - 0.5:
+            return {}  # its target has been removed
         posterior = models.struck if scenes[0].are_struck else models.meant
         before, after = (all_draws(k, posterior, models.position_error).complete for k in scenes)
         both = estimate("p", after, self.interval) | estimate(
@@ -141,20 +143,17 @@ class Board:
     def _control(self) -> ControlModel:
         return ControlModel.of()
 
+    def _scenes(self, number: int, pieces: list[Piece]) -> tuple[Kicks, Kicks]:
+        """Returns the real scene and the edited one, whose draws are paired."""
+        kick = self.edited(number, pieces)
+        return paired_with(self.kicks.take([number]), kick), kick
+
     def _rated(self, kick: Kicks) -> tuple[RatedOptions, dict[str, Any]]:
         """Returns the options, and by name the draws of each one's chance and value."""
         rated = RatedOptions.of(kick, self.models)
         p, value = interval_draws(rated, np.arange(len(rated.lanes)), self.models)
         names = contenders(kick)["player"].to_numpy()[rated.lanes.row]
         return rated, dict(zip(names, zip(p.T, value.T, strict=True), strict=True))
-
-    @lru_cache(maxsize=8)  # noqa: B019 (a board lasts as long as its server)
-    def _real(self, number: int, kept: tuple[int, ...]) -> dict[str, Any]:
-        """The real scene's draws. Whoever was removed goes last, so that the errors stay paired."""
-        real = self.kicks.take([number])
-        is_gone = ~np.isin(real.players.index, kept)
-        players = real.players.iloc[np.argsort(is_gone, kind="stable")].reset_index(drop=True)
-        return self._rated(replace(real, players=players))[1]
 
 
 def _records(table: pd.DataFrame) -> list[dict[str, Any]]:

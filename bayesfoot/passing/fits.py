@@ -56,7 +56,7 @@ def fit_for(kicks: Kicks, fit: FitSource | None, meant: bool) -> xr.DataTree:
     if (played := (unmarked & outcomes(kicks).notna()).sum()) and UNTIMED not in found.children:
         tell(
             f"{kicks.source} has {counted(played, 'pass')} with a result but no `frame_age`. Such "
-            "a pass is taken as typed: its positions are exact, and it faces blocks. If it was "
+            "a pass is taken as typed, and faces blocks. If it was "
             "measured, give it a `frame_age`, which is 0 if the players were seen at the kick."
         )
     return found

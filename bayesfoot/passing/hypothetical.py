@@ -40,17 +40,18 @@ def pieces_of(kick: Kicks) -> pd.DataFrame:
 def edited(real: Kicks, pieces: pd.DataFrame) -> Kicks:
     """Returns a real pass with edited `pieces_of` it. A player with no `row` has been added.
 
-    Each player gains a `shift`, which is how far they have moved as seen from the ball.
+    Each player gains a `shift`, which is how far they have moved as seen along the ball's path.
     """
     if fault := _fault(real, pieces):
         raise InputError(printable(f"That scene can't be judged: {fault}."))
     ball, new = pieces.iloc[0], pieces.iloc[1:].reset_index(drop=True)
     was = real.players.reindex(new["row"].astype(float).fillna(-1)).reset_index(drop=True)
-    step = new[["x", "y"]] - was[["x", "y"]] - (ball[["x", "y"]] - real.passes.loc[0, ["x", "y"]])
-    dx, dy = step.astype(float).fillna(_FROM_NOWHERE).to_numpy().T
+    (place, velocity), (real_place, real_velocity) = _motion(pieces), _motion(real.passes)
+    turn = np.exp(1j * np.nan_to_num(np.angle(velocity[0]) - np.angle(real_velocity[0])))
+    shift = place[1:] - place[0] - turn * (_motion(was)[0] - real_place[0])
     teams = real.players.groupby("role")["team"].first()
     players = was.assign(
-        **new.drop(columns="row"),
+        **new,
         kick=0,
         team=was["team"].fillna(new["role"].map(teams)),
         received=False,
@@ -58,10 +59,25 @@ def edited(real: Kicks, pieces: pd.DataFrame) -> Kicks:
         visible=was["visible"].mask(
             new["row"].isna() & real.players["visible"].notna().all(), True
         ),
-        shift=dx + 1j * dy,
+        shift=np.where(np.isnan(shift), _FROM_NOWHERE, shift),
     )
     passes = real.passes.assign(**ball[MOTION].astype(float), outcome=None)
     return replace(real, passes=passes, players=players)
+
+
+def paired_with(real: Kicks, kick: Kicks) -> Kicks:
+    """Returns the real pass with whoever its edit has removed put last.
+
+    Errors of position go by the order of the players, so those of the two scenes then agree.
+    """
+    is_gone = ~real.players.index.isin(kick.players["row"].dropna())
+    players = real.players.iloc[np.argsort(is_gone, kind="stable")]
+    return replace(real, players=players.reset_index(drop=True))
+
+
+def _motion(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    x, y, vx, vy = table[MOTION].to_numpy(float).T
+    return x + 1j * y, vx + 1j * vy
 
 
 def _fault(real: Kicks, pieces: pd.DataFrame) -> str | None:

@@ -243,5 +243,7 @@ def _named(kicks: Kicks, by_pass: pd.DataFrame, by_player: pd.DataFrame) -> Pred
     players = keys.iloc[kick].reset_index(drop=True).join(who[["player", "team", "role"]])
     players = players.join(by_player)
     likeliest = players.loc[players["p"].groupby(kick).idxmax()].reset_index(drop=True)
-    passes = keys.join(by_pass).assign(receiver=likeliest["player"], p_receiver=likeliest["p"])
+    passes = keys.join(by_pass).assign(
+        receiver=likeliest["player"].where(likeliest["p"] > 0), p_receiver=likeliest["p"]
+    )
     return Predictions(passes, players)

@@ -106,3 +106,10 @@ def test_batches_keep_to_the_threads_that_a_worker_is_allowed():
             assert len(set(in_batches(work, 12, 1))) == allowed
         finally:
             THREADS.reset(usual)
+
+
+def test_a_frame_with_no_team_mate_has_no_chance_and_no_receiver():
+    frame = scene(visible=1).drop(columns=["vx", "vy"]).query("role != 'teammate'")
+    found = passes.predict(frame).iloc[0]
+    assert found[["p", "p_low", "p_high"]].tolist() == [0, 0, 0]
+    assert pd.isna(found["receiver"])

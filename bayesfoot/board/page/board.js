@@ -38,7 +38,6 @@ function emptied(id) {
 function say(message, isFault = false) {
   $("status").textContent = message;
   $("status").classList.toggle("alarm", isFault);
-  document.body.classList.toggle("broken", isFault);
 }
 
 async function ask(name, question = { number: scene.number, pieces }) {
@@ -52,7 +51,7 @@ async function ask(name, question = { number: scene.number, pieces }) {
   clearInterval(waiting);
   if (!response) throw Error("The board's server has stopped. Run `bayesfoot board` again, and open the address that it prints.");
   if (!response.ok) throw Error(await response.text());
-  say("");
+  if (!$("status").matches(".alarm")) say("");
   return name === "table" || name === "picture" ? response.blob() : response.json();
 }
 
@@ -67,16 +66,18 @@ async function renew() {
     asked = edits;
     try {
       options = await ask("options");
+      say("");
       draw();
       if (asked !== edits) continue;
-      document.body.classList.remove("stale");
+      document.body.classList.remove("stale", "broken");
       drawControl($("control").checked && (await ask("control")));
       const played = await ask("played");
-      const change = isEdited() ? `, a change of ${within(played, "change", signed)} points` : "";
-      $("played").textContent = `The pass as it was played: ${within(played, "p", percent)}${change}.`;
+      const change = () => (isEdited() ? `, a change of ${within(played, "change", signed)} points` : "");
+      $("played").textContent = "p" in played ? `The pass as it was played: ${within(played, "p", percent)}${change()}.` : "";
       if (asked === edits) document.body.classList.remove("late");
     } catch (error) {
       say(error.message, true);
+      document.body.classList.add("broken");
     }
   }
   isAsking = false;
@@ -184,6 +185,7 @@ function drawAnswer(chosen) {
 }
 
 function pick(index) {
+  if (index < 0) return; // a row that is out of date
   picked = index;
   if (pieces[index].role === "teammate") target = pieces[index].player;
   draw();
@@ -215,8 +217,8 @@ function shift(before, isRun, dx, dy) {
 $("pitch").onpointerdown = down => {
   const place = event => new DOMPoint(event.clientX, event.clientY).matrixTransform($("pitch").getScreenCTM().inverse());
   const [start, before] = [place(down), structuredClone(pieces)];
-  // The nearest disc or arrow is meant, since they overlap and a finger is blunt.
-  const gap = handle => Math.hypot(handle.x - start.x, handle.y + start.y);
+  // The nearest disc or arrow is meant, since they overlap and a finger is blunt. The passer wins a tie.
+  const gap = handle => Math.hypot(handle.x - start.x, handle.y + start.y) + (handle.role === "ball" ? 0.2 : 0);
   const runs = pieces.map((piece, index) => ({ ...tip(piece), index, isRun: true })).filter(run => pieces[run.index].vx !== null);
   const [nearest] = [...pieces.map((piece, index) => ({ ...piece, index })), ...runs].sort((a, b) => gap(a) - gap(b));
   if (gap(nearest) > REACH) return;
@@ -225,6 +227,7 @@ $("pitch").onpointerdown = down => {
   document.activeElement.blur();
   pick(nearest.index);
   $("pitch").onpointermove = move => {
+    if (picked !== nearest.index) return; // it was removed meanwhile
     if (history.at(-1) !== before) history.push(before);
     shift(before, nearest.isRun, place(move).x - start.x, start.y - place(move).y);
     renew();

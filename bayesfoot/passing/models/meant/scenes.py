@@ -108,7 +108,7 @@ class Scenes:
     def jittered(self, metres: float, jitter: np.ndarray) -> "Scenes":
         """Moves each tracked pass's ball and players by its own one of the fixed jitters."""
         rows = np.hstack([self.teammates.row, self.opponents.row])
-        first = rows.min(axis=1, keepdims=True, where=rows >= 0, initial=rows.max())
+        first = rows.min(axis=1, keepdims=True, where=rows >= 0, initial=rows.max(initial=0))
         errors = errors_of(np.arange(rows.shape[1] + 1))
         size = (metres * ~self.is_typed)[:, None]
 
