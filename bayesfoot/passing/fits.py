@@ -1,6 +1,7 @@
 """What a pass fit gives, and the fit that is made of the paper's published values."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -76,9 +77,9 @@ def fits_for(
     return [(rows, fit_for(kicks.take(rows), fit, meant)) for rows in parts]
 
 
-def struck_posterior(fit: FitSource | StruckPosterior, seed: int | None = None) -> StruckPosterior:
+def struck_posterior(fit: FitSource | PassPosterior, seed: int | None = None) -> StruckPosterior:
     """Returns the posterior of an `extended` or `paper` fit, and refuses any other."""
-    posterior = fit if isinstance(fit, StruckPosterior) else pass_posterior(fit, seed)
+    posterior = pass_posterior(fit, seed) if isinstance(fit, str | Path | xr.DataTree) else fit
     if not isinstance(posterior, StruckPosterior):
         raise InputError(
             f"This follows a ball that has been struck, so it needs a fit of `extended` or "

@@ -27,7 +27,7 @@ def moved(kick: Kicks, moves: Moves) -> Kicks:
     for name, (dx, dy) in moves.items():
         row = _row_of(str(name), pieces)
         with_ball = (pieces["role"] == "ball") & (pieces["role"][row] == "passer")
-        pieces.loc[with_ball | (pieces.index == row), ["x", "y"]] += (dx, dy)
+        pieces.loc[with_ball | (pieces.index == row), ["x", "y"]] += np.array([dx, dy])
     return edited(kick, pieces)
 
 

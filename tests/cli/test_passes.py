@@ -117,10 +117,10 @@ def test_the_picture_of_a_pass_as_meant(stated):
         table = table.assign(intended=table["player"] == "7", visible=table["player"] != "8")
         table = table.drop(columns=["vx", "vy"])
     figure, whole = passes.plot_pass(table, meant=not stated), passes.predict(table, meant=True)
-    assert f"probability {whole['p'][0]:.0%}" in figure.texts[0].get_text()
+    assert f"probability {whole['p'][0]:.0%}" in figure.subfigs[0].texts[0].get_text()
     targets = next(ax for ax in figure.axes if ax.get_title("left") == "Whom it is meant for")
     assert targets.get_yticklabels()[0].get_text() == ("7" if stated else "9")
-    assert ("out of view" in figure.texts[-1].get_text()) == stated
+    assert ("out of view" in figure.subfigs[0].texts[-1].get_text()) == stated
 
 
 def test_the_picture_of_a_ball_that_is_already_out():

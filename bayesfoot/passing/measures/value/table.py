@@ -1,7 +1,7 @@
 """The value of passes, before their outcomes and after, by pass, player or team."""
 
 from functools import partial
-from typing import Literal, cast
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from bayesfoot.data.sources import Sources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
-from bayesfoot.passing.fits import MEANT_FIT, meant_posterior, pass_posterior
+from bayesfoot.passing.fits import MEANT_FIT, meant_posterior, pass_posterior, struck_posterior
 from bayesfoot.passing.matches import kick_matches
 from bayesfoot.passing.measures import by_player, team_success
 from bayesfoot.passing.measures.efficiency import each_model, efficiency_table, reception_tallies
@@ -26,7 +26,6 @@ from bayesfoot.passing.measures.value.model import (
 from bayesfoot.passing.measures.value.stakes import as_played, meant_stakes, struck_stakes
 from bayesfoot.passing.models.meant.posterior import MeantPosterior
 from bayesfoot.passing.models.protocol import PassPosterior, in_batches
-from bayesfoot.passing.models.struck.posterior import StruckPosterior
 from bayesfoot.passing.situations import Situations
 
 
@@ -129,10 +128,10 @@ def pass_values(
     """
 
     def summarised(batch: np.ndarray) -> pd.DataFrame:
-        if isinstance(posterior, StruckPosterior):
-            stakes = struck_stakes(f, posterior, Situations.of(kicks.take(batch)))
+        if isinstance(posterior, MeantPosterior):
+            stakes = meant_stakes(f, posterior, kicks.take(batch))
         else:
-            stakes = meant_stakes(f, cast(MeantPosterior, posterior), kicks.take(batch))
+            stakes = struck_stakes(f, struck_posterior(posterior), Situations.of(kicks.take(batch)))
         means = {name: part.mean(axis=0, dtype=float) for name, part in stakes._asdict().items()}
         return pd.DataFrame(estimate("value", stakes.value, interval) | means)
 
