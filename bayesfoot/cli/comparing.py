@@ -52,7 +52,7 @@ def compare(
     from bayesfoot.possession.data import gather_data
     from bayesfoot.possession.dates import Dates
 
-    evidence = Dates.of(since, until).chosen(gather_data(league, events, provider, fixtures))
+    evidence = gather_data(league, events, provider, fixtures).within(Dates.of(since, until))
 
     from bayesfoot.cli.printing import say, show
     from bayesfoot.reporting.outputs import Outputs, compare_and_report

@@ -1,10 +1,12 @@
 """What a possession model is fitted to: a bundled league or a user's events."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import pandas as pd
 
@@ -18,8 +20,10 @@ from bayesfoot.errors import InputError
 from bayesfoot.inference.storage import table_hash
 from bayesfoot.possession.automata.chain import START, STATES
 from bayesfoot.possession.counting import count_events
-from bayesfoot.possession.dates import Dates, Day
+from bayesfoot.possession.dates import ALL_DATES, Dates, Day
 from bayesfoot.text import counted
+
+LONGEST_SLUG = 60  # a file is named after it
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,22 @@ class PossessionData:
     def data_hash(self) -> str:
         seen = self.observed
         return table_hash(seen if isinstance(seen, pd.DataFrame) else seen.cells)
+
+    def within(self, dates: Dates) -> "PossessionData":
+        """The chosen matches with the spells as teams, under a name and a title that say so."""
+        if dates == ALL_DATES:
+            return self
+        if isinstance(self.observed, pd.DataFrame):
+            raise InputError(
+                f"{self.name} is a published table for a whole season, with no matches or dates.",
+                see=["events"],
+            )
+        seen, labels = dates.chosen(self.observed)
+        words = re.findall(r"\w+", " ".join(labels).lower().replace(" split at ", " split "))
+        if len(slug := "-".join(words)) > LONGEST_SLUG:
+            slug = f"{slug[:LONGEST_SLUG]}-{crc32(slug.encode()):08x}"
+        title = ", ".join([self.title, *labels])
+        return PossessionData(f"{self.name}-{slug}", title, self.source, seen)
 
     @property
     def sentence(self) -> str:

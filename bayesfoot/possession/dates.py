@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from datetime import date
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
-from zlib import crc32
+from typing import Any
 
 import pandas as pd
 
@@ -15,13 +14,9 @@ from bayesfoot.data.tables.dates import read_date
 from bayesfoot.errors import InputError, find_team
 from bayesfoot.text import counted, printable
 
-if TYPE_CHECKING:
-    from bayesfoot.possession.data import PossessionData
-
 type Day = str | date
 type Splits = Mapping[str, Day] | Iterable[tuple[str, Day]]
 
-LONGEST_SLUG = 60  # a file is named after it
 _DAY = r"\d{4}-\d\d-\d\d"
 _SPELL = re.compile(rf"(.*) \((?:before {_DAY}|since {_DAY}|{_DAY} to {_DAY})\)", re.DOTALL)
 
@@ -73,16 +68,8 @@ class Dates:
             )
         return table[is_chosen].reset_index(drop=True)
 
-    def chosen(self, data: "PossessionData") -> "PossessionData":
-        """The chosen matches with the spells as teams, under a name and a title that say so."""
-        if self == ALL_DATES:
-            return data
-        seen: Any = data.observed
-        if isinstance(seen, pd.DataFrame):
-            raise InputError(
-                f"{data.name} is a published table for a whole season, with no matches or dates.",
-                see=["events"],
-            )
+    def chosen(self, seen: Any) -> tuple[Any, list[str]]:
+        """Counts or transitions of the chosen matches, with the spells as teams; and the labels."""
         matches = set(self.rows_of(seen.sides)["match"])
         seen = of_matches(seen, matches) if isinstance(seen, Counts) else seen.of_matches(matches)
         teams, starts = sorted(set(seen.sides["team"])), dict[str, set[pd.Timestamp]]()
@@ -92,13 +79,7 @@ class Dates:
         for team, days in sorted(starts.items()):
             seen = _in_spells(seen, team, sorted(days))
             labels.append(f"{team} split at {' and '.join(f'{day:%F}' for day in sorted(days))}")
-        slug = "-".join(
-            re.findall(r"\w+", " ".join(labels).lower().replace(" split at ", " split "))
-        )
-        if len(slug) > LONGEST_SLUG:
-            slug = f"{slug[:LONGEST_SLUG]}-{crc32(slug.encode()):08x}"
-        title = ", ".join([data.title, *labels])
-        return replace(data, name=f"{data.name}-{slug}", title=title, observed=seen)
+        return seen, labels
 
 
 ALL_DATES = Dates()

@@ -41,8 +41,8 @@ def analysis_of(
         )
     if spec and spec.family in AUTOMATA:
         data = gather_transitions(spec, league, events, provider, team, fixtures, dates)
-        return AutomatonAnalysis(dates.chosen(data), spec, extend)
-    data = dates.chosen(gather_data(league, events, provider, fixtures))
+        return AutomatonAnalysis(data.within(dates), spec, extend)
+    data = gather_data(league, events, provider, fixtures).within(dates)
     if isinstance(data.observed, Counts):
         return LengthAnalysis(data, spec or load_spec("mixture", FAMILIES), extend)
     if extend or (spec and spec.family != "adjusted"):

@@ -47,7 +47,7 @@ def test_a_split_team_is_two_teams_to_its_opponents_too(model):
 
 def test_three_spells_are_found_by_the_teams_name_and_the_latest_is_first():
     dates = Dates.of(split=[("Everton", "2017-11-30"), ("Everton", "2017-10-23")])
-    teams = list(dates.chosen(gather_data("epl-2017")).observed.sides["team"].unique())
+    teams = list(gather_data("epl-2017").within(dates).observed.sides["team"].unique())
     assert find_spells("EVERTON", teams) == [
         "Everton (since 2017-11-30)",
         "Everton (2017-10-23 to 2017-11-29)",
@@ -108,7 +108,7 @@ def test_a_planted_change_and_a_planted_bad_day_are_recovered():
     counts = bayesfoot.count_possessions(pd.concat(sides))
     counts.sides["date"] = days[counts.sides["match"].astype(int)]
     data = PossessionData("simulated", "Simulated", "Simulated", counts)
-    data = Dates.of(split={"A": days[48], "B": days[48]}).chosen(data)
+    data = data.within(Dates.of(split={"A": days[48], "B": days[48]}))
     like = analysis_of("simple", "epl-2017")
     with lenient():
         fit = type(like)(data, like.spec).sample(**SHORT)

@@ -153,7 +153,7 @@ def compare(
     --------
     >>> bayesfoot.compare("epl-2017", models=["mixture", "negative-binomial"])
     """
-    data = Dates.of(since, until).chosen(gather_data(league, events, provider, fixtures))
+    data = gather_data(league, events, provider, fixtures).within(Dates.of(since, until))
     comparison = compare_distributions(data, models, **settings)
     comparison.require_sound()
     return comparison.table
