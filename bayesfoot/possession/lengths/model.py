@@ -56,9 +56,7 @@ class LengthAnalysis(PossessionAnalysis):
 
     def sampler_settings(self) -> dict[str, Any]:
         return (
-            {"draws": 750, "tune": 100, "target_accept": 0.8}
-            if self.spec.family == "mixture"
-            else {"tune": 200}
+            {"tune": 100, "target_accept": 0.8} if self.spec.family == "mixture" else {"tune": 200}
         )
 
     def reported(self, model: pm.Model) -> list[str]:
