@@ -1,7 +1,9 @@
 """The board, through its command, its server and a real browser; and `predict --move`."""
 
+import html
 import json
 import re
+import shlex
 import shutil
 import signal
 import socket
@@ -9,6 +11,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from http.client import HTTPConnection
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -232,6 +235,24 @@ def test_it_stops_on_ctrl_c_and_the_page_then_shows_no_number(browser):
     expect(page.locator("#status")).to_contain_text("server has stopped", timeout=60_000)
     assert not page.is_visible("#chance")
     assert not page.is_visible("#labels .answer >> nth=0")
+
+
+@pytest.mark.parametrize("source", ["kicks", "tracking"])
+def test_the_match_pages_commands_open_its_passes(run, shared_data, monkeypatch, source):
+    shutil.copy(shared_data / "aleague" / "2013725.csv", "it's a match.csv")
+    dfl = shared_data / "dfl-4min"
+    given = {
+        "kicks": ["--kicks", "it's a match.csv"],
+        "tracking": ["--events", dfl, "--tracking", dfl],
+    }
+    assert run("match", *given[source], "--out", "page.html").status == 0
+    commands = re.findall(r"<code>bayesfoot (board .*?)</code>", Path("page.html").read_text())
+    boards, words = [], shlex.split(html.unescape(commands[-1]))
+    monkeypatch.setattr(
+        "bayesfoot.board.server.serve", lambda board, *_, **__: boards.append(board)
+    )
+    assert run(*words).status == 0
+    assert f"--pass={boards[0].scene(boards[0].first)['pass']}" == words[-1]
 
 
 def test_move_gives_the_moved_scenes_chance_and_a_paired_change(run):
