@@ -132,7 +132,7 @@ def test_hiding_the_names_and_those_out_of_view_does_not_raise_the_chances(share
         return one._replace(players=seen, target_id=None)
 
     def joined(frames):
-        events = join_matches([Batch("pff", match.provider, frames.events)])
+        events = join_matches([Batch("pff", "pff", frames.events)])
         return framed_kicks(frames._replace(events=events))[0]
 
     def chances(table):
