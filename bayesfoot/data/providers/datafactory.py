@@ -42,9 +42,8 @@ def _read(delivery: Delivery) -> pd.DataFrame:
     from kloppy import datafactory  # slow to import
 
     file = read_record(delivery.file, _File)
-    if not file.incidences.get(
-        "correctPasses"
-    ):  # a match covered in less detail has no possessions
+    # A match covered in less detail has no possessions.
+    if not file.incidences.get("correctPasses"):
         raise refusal(delivery.place, "`incidences.correctPasses` is missing")
     dataset = loaded_by(datafactory.load, [delivery.file], MATCH.title)
     events = read_dataset(dataset, [PROVIDER], delivery.place)[1]

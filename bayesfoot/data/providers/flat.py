@@ -9,7 +9,7 @@ import ast
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from math import nan
 from typing import Any
@@ -18,8 +18,9 @@ import numpy as np
 import pandas as pd
 from msgspec import inspect
 
+from bayesfoot.data.events.columns import KICK_OFF_SECONDS
 from bayesfoot.data.notices import refusal
-from bayesfoot.data.providers.records import read_json
+from bayesfoot.data.providers.records import event_records, read_json, unwrapped
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tables.cells import FLAGS, NO_VALUE, spelling_of
 from bayesfoot.data.tables.columns import Column, letters
@@ -29,6 +30,7 @@ type Raw = dict[Any, Any]
 type Keys = tuple[str | int, ...]
 
 _MATCH_COLUMNS = ("matchid", "gameid", "match")
+_USUAL_HEADINGS = [Column(name, "text") for name in ("id", "x", "type", "period", "location")]
 _AXES = {"x": 0, "y": 1, "z": 2}
 _NUMBER = re.compile(r"-?\d+\.?\d*(?:e[+-]?\d+)?")
 _TIME = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:\.\d+)?)( ?[AP]M)?$")
@@ -45,16 +47,12 @@ def raw_matches(
     """
     if is_table(file):
         return _nested(file, inspect.type_info(shape), optional)
-    content = read_json(file)
-    for key in wrappers:
-        content = content.get(key, content) if isinstance(content, dict) else content
+    content = unwrapped(read_json(file), *wrappers)
     if isinstance(content, dict) and all(isinstance(entry, dict) for entry in content.values()):
         content = list(content.values())
     if not isinstance(content, list):
-        raise refusal(
-            file.place,
-            f"there is no list of entries{''.join(f', as in `{key}`' for key in wrappers[-1:])}",
-        )
+        example = f", as in `{wrappers[-1]}`" if wrappers else ""
+        raise refusal(file.place, f"there is no list of entries{example}")
     return {"": content}
 
 
@@ -66,10 +64,14 @@ def raw_entries(file: SourceFile, shape: type, *wrappers: str) -> list[Any]:
     return first
 
 
+def read_entries[T](file: SourceFile, shape: type[T], *wrappers: str) -> list[T]:
+    """A list of teams, players or matches, as records."""
+    raws = filter(None, raw_entries(file, shape, *wrappers))
+    return event_records(raws, shape, file.place, noun="entry")
+
+
 def _nested(file: SourceFile, shape: inspect.Type, optional: str) -> dict[str, list[Any]]:
-    header = read_header(
-        file, [Column(name, "text") for name in ("id", "x", "type", "period", "location")]
-    )
+    header = read_header(file, _USUAL_HEADINGS)
     found = {name: next(_paths(re.findall(r"[a-z]+|\d+", name), shape), None) for name in header}
     paths = {name: path for name, path in found.items() if path and path[0]}
     stated = [name for key in _MATCH_COLUMNS for name in header if letters(name) == key][:1]
@@ -130,13 +132,9 @@ def _plain(cell: Any) -> Any:
     if isinstance(cell, list | tuple | np.ndarray):
         return list(map(_plain, cell))
     cell = cell.item() if isinstance(cell, np.generic) else cell
-    return (
-        None
-        if pd.isna(cell)
-        else int(cell)
-        if isinstance(cell, float) and cell.is_integer()
-        else cell
-    )
+    if pd.isna(cell):
+        return None
+    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
 
 
 def _value(cell: Any, kinds: tuple[type, ...]) -> Any:
@@ -171,11 +169,11 @@ def _with_lists(value: Any) -> Any:
     return {key: _with_lists(inner) for key, inner in value.items()}
 
 
-def restore_clocks(raws: Iterable[Raw], key: str, kick_offs: Mapping[str, float]) -> None:
+def restore_clocks(raws: Iterable[Raw], key: str) -> None:
     """Put back a time such as 01:02:30.500, which a spreadsheet may have cut to 02:30.5 or worse.
 
-    The `minute` and `second` of the match settle what it lost. They are ahead of this clock by the
-    `kick_offs` of the `period`, and stand in for a time that doesn't agree with them.
+    The `minute` and `second` of the match settle what it lost, and stand in for a time that
+    doesn't agree with them. If the events have a `period`, the time runs from its kick-off.
     """
     for raw in raws:
         text, seconds = str(raw.get(key, "")), nan
@@ -186,11 +184,8 @@ def restore_clocks(raws: Iterable[Raw], key: str, kick_offs: Mapping[str, float]
         elif _NUMBER.fullmatch(text.lower()) and float(text) < 1:  # a fraction of a day
             seconds = float(text) * 86_400
         with suppress(KeyError, ValueError):
-            stated = (
-                60 * int(raw["minute"])
-                + int(raw["second"])
-                - kick_offs.get(raw.get("period", ""), 0)
-            )
+            clock = 60 * int(raw["minute"]) + int(raw["second"])
+            stated = clock - KICK_OFF_SECONDS.get(int(raw.get("period", 0)), 0)
             seconds += np.round((stated - seconds) / 3600) * 3600
             seconds = seconds if abs(seconds - stated) <= _CLOCKS_AGREE else stated
         if seconds >= 0:

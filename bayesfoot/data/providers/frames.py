@@ -2,7 +2,8 @@
 
 import re
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from math import nan
 from typing import NamedTuple
 
@@ -32,23 +33,30 @@ class Tracked(NamedTuple):
     position: str | None = None
 
 
-class Squad(dict[Id | None, Tracked]):
-    """A team's players by shirt. One who isn't listed still plays, as `home_9` or unnamed."""
+class Squad:
+    """A team's players by id and by shirt. One who isn't listed plays as `home_9`, or unnamed."""
 
     def __init__(self, side: str, team: str) -> None:
-        self.side, self.team = side, team
+        self.prefix, self.team = f"{side}_", team
+        self._by_id: dict[str, Tracked] = {}
+        self._by_shirt: dict[int | None, Tracked] = {}
+        self.player = cache(self._player)  # it is asked for in every frame
 
     def add(
-        self, player_id: Id | None, name: str | None, shirt: Id | None, role: str | None
-    ) -> None:
-        if (number := small_number(shirt)) is not None:
-            known_as = str(player_id or f"{self.side}_{number}")
-            self[number] = Tracked(known_as, self.team, name or None, number, position_of(role))
+        self, ids: Iterable[Id | None], name: str | None, shirt: Id | None, role: str | None
+    ) -> Tracked:
+        """The player goes by the first of the `ids` that is stated."""
+        keys, number = [str(key) for key in ids if key], small_number(shirt)
+        known_as = keys[0] if keys else None if number is None else f"{self.prefix}{number}"
+        person = Tracked(known_as, self.team, name or None, number, position_of(role))
+        self._by_id.update(dict.fromkeys(keys, person))
+        if number is not None:
+            self._by_shirt[number] = person
+        return person
 
-    def __missing__(self, shirt: Id | None) -> Tracked:
-        number = small_number(shirt)
-        known_as = None if number is None else f"{self.side}_{number}"
-        return self.setdefault(shirt, self.get(number, Tracked(known_as, self.team, None, number)))
+    def _player(self, shirt: Id | None, key: Id | None = None) -> Tracked:
+        listed = self._by_id.get(str(key)) or self._by_shirt.get(small_number(shirt))
+        return listed or self.add([key], None, shirt, None)
 
 
 def squads(home: str | None, away: str | None) -> tuple[Squad, Squad]:
@@ -128,12 +136,10 @@ class Frames:
         kept = len(frames) - 1 - from_end
         numbers = np.full(len(frames), -1)
         numbers[kept] = np.arange(len(kept))
-        period, time, in_play = frames[kept, :3].T
+        period, time, in_play = frames[kept, 0].astype(int), frames[kept, 1], frames[kept, 2] > 0
         ball, seen = frames[kept, 3:] * unit, self._seen(numbers, unit)
         pitch = pitch_or_usual(source, pitch)
-        return assemble(
-            match, source, period.astype(int), time.round(6), ball, in_play > 0, seen, pitch
-        )
+        return assemble(match, source, period, time.round(6), ball, in_play, seen, pitch)
 
     def _seen(self, numbers: np.ndarray, unit: float) -> Sightings:
         rows = np.frombuffer(self._sightings, np.float32).reshape(-1, 5)

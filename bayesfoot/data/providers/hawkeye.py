@@ -15,10 +15,13 @@ from bayesfoot.data.providers.records import (
     Entity,
     Id,
     Record,
+    is_xml,
     parse_json,
-    read_json,
+    positive,
+    read_record,
     read_xml,
     record,
+    text_at,
 )
 from bayesfoot.data.providers.rows import position_of, small_number
 from bayesfoot.data.sources import SourceFile
@@ -213,16 +216,12 @@ def _pitch(delivery: Delivery, details: _Details) -> Pitch | None:
 
 
 def _pitches(file: SourceFile) -> dict[str, Pitch]:
-    if file.suffix == ".xml":
+    if is_xml(file):
         root = read_xml(file)
-        sizes = {
-            f"Pitch{side}": root.findtext(f"stadium/pitch/{side.lower()}") or None
-            for side in ("Length", "Width")
-        }
-        raw = {"MatchId": root.findtext("id"), "Stadium": sizes}
+        sides = (positive(text_at(root, f"stadium/pitch/{side}")) for side in ("length", "width"))
+        metadata = _Metadata(_Stadium(*sides), text_at(root, "id"))
     else:
-        raw = read_json(file)
-    metadata = record(raw, _Metadata, file.place)
+        metadata = read_record(file, _Metadata)
     pitch = pitch_of(metadata.Stadium.PitchLength, metadata.Stadium.PitchWidth)
     return {str(metadata.MatchId or ""): pitch} if pitch else {}
 

@@ -11,7 +11,7 @@ from msgspec import UNSET, UnsetType, field
 from bayesfoot.data.events.columns import KICK_OFF_MINUTES, KICK_OFF_SECONDS, KICKS
 from bayesfoot.data.notices import refusal
 from bayesfoot.data.providers.feeds import Delivery, Feed, KloppyEvents, Provider, Reader
-from bayesfoot.data.providers.flat import raw_entries
+from bayesfoot.data.providers.flat import raw_entries, read_entries
 from bayesfoot.data.providers.kloppy_events import kloppy_rows
 from bayesfoot.data.providers.records import (
     CamelRecord,
@@ -23,6 +23,7 @@ from bayesfoot.data.providers.records import (
     missing,
     read_json,
     record,
+    unwrapped,
     xy_of,
 )
 from bayesfoot.data.providers.rows import Person, Row, Sheet, event_table, full_name, position_of
@@ -158,27 +159,19 @@ class Listed(Entity):
 
 def event_rows(raws: Sequence[Any], squads: Sequence[str], place: str) -> list[Row]:
     rows: list[Row] = []
-    for number, event in enumerate(event_records(raws, Event, place, "id"), start=1):
+    for number, event in enumerate(event_records(raws, Event, place), start=1):
         label = str(number if event.id is None else event.id)
         where = f"{place}, event {label}"
         player = event.player if isinstance(event.player, Player) else Player()
-        x, y = _point(event.start)
-        row = Row(
-            label,
-            *_moment(event.game_time, event.period_id, where),
-            None,
-            None if event.squad_id is UNSET else id_of(event.squad_id),
-            id_of(player.id),
-            x=x,
-            y=y,
-            position=position_of(player.position),
-        )
+        team = None if event.squad_id is UNSET else id_of(event.squad_id)
+        moment, (x, y) = _moment(event.game_time, event.period_id, where), _point(event.start)
+        row = Row(label, *moment, None, team, id_of(player.id), x=x, y=y)
+        row = row._replace(position=position_of(player.position))
         is_goal = event.action_type == "GOAL"
         own = [*_duel(event, row, squads), _with_type(event, row, place)]
         needs_team = is_goal or any(one.type not in (None, "whistle", "out") for one in own)
-        if row.team_id is None and (
-            needs_team or (event.squad_id is UNSET and own[-1].type == "out")
-        ):
+        needs_team |= event.squad_id is UNSET and own[-1].type == "out"
+        if team is None and needs_team:
             raise missing(place, label, "squadId")
         rows += [one for one in own if one.type]
         if is_goal:
@@ -336,7 +329,7 @@ def _point(place: Place | None) -> tuple[float, float]:
 
 def _read(delivery: Delivery) -> pd.DataFrame:
     file = delivery.need(LINEUPS)
-    lineups = record(_content(file), Lineups, file.place)
+    lineups = record(unwrapped(read_json(file), "data"), Lineups, file.place)
     squads = lineups.squad_home, lineups.squad_away
     clubs, names = (delivery.season.lookup(feed, _names) for feed in (SQUADS, PLAYERS))
     shirts = {str(one.id): one.shirt_number for squad in squads for one in squad.players or ()}
@@ -354,18 +347,12 @@ def _read(delivery: Delivery) -> pd.DataFrame:
     return event_table(rows, sheet, delivery.place)
 
 
-def _content(file: SourceFile) -> Any:
-    """Impect's API wraps what its open data has bare."""
-    content = read_json(file)
-    return content.get("data", content) if isinstance(content, dict) else content
-
-
 def _names(file: SourceFile) -> dict[str, str]:
-    names = {
-        str(one.id): one.name or one.commonname or full_name(one.firstname, one.lastname)
-        for one in record(_content(file), list[Listed], file.place)
+    return {
+        str(one.id): name
+        for one in read_entries(file, Listed, "data")
+        if (name := one.name or one.commonname or full_name(one.firstname, one.lastname))
     }
-    return {key: name for key, name in names.items() if name}
 
 
 def _from_dataset(loaded: KloppyEvents) -> pd.DataFrame:

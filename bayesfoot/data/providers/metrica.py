@@ -22,6 +22,8 @@ from bayesfoot.data.providers.records import (
     Record,
     attributes,
     event_records,
+    identify,
+    key_of,
     missing,
     positive,
     read_xml,
@@ -137,12 +139,6 @@ class _Word(Record):
     name: str
 
 
-class _Party(Entity):
-    @property
-    def key(self) -> str | None:
-        return self.name if self.id is None else str(self.id)
-
-
 class _Moment(Point, frozen=True):
     time: Annotated[float, Meta(ge=-1e9, le=1e9)] | None = None
 
@@ -151,12 +147,12 @@ class Event(Record):
     type: _Word
     period: int
     start: _Moment
-    team: _Party
+    team: Entity
     index: int | str | None = None
     subtypes: _Word | list[_Word] | None = None
     end: _Moment | None = None
-    player: _Party | None = field(default=None, name="from")
-    to: _Party | None = None
+    player: Entity | None = field(default=None, name="from")
+    to: Entity | None = None
 
     @property
     def details(self) -> set[str]:
@@ -166,21 +162,19 @@ class Event(Record):
 
 def match_table(raws: Sequence[Any], metadata: Metadata, place: str) -> pd.DataFrame:
     events, sheet = event_records(raws, Event, place, "index"), metadata.sheet
-    people = [party for event in events for party in (event.player, event.to) if party]
-    ids_by_name = {party.name: party.id for party in people if party.name and party.id}
-    for party in people:
-        party.id = party.id or ids_by_name.get(party.name or "")
-    named = {party.key: Person(party.name or party.key) for party in people if party.key}
-    teams = {str(event.team.id): event.team.name for event in events if event.team.name}
-    ids = {str(event.team.id): str(event.team.id) for event in events}
-    sheet = sheet._replace(teams=ids | teams | sheet.teams, players=merged(sheet.players, named))
+    people = [party for event in events for party in (event.player, event.to)]
+    names = identify(people)
+    named = {key: Person(names.get(key, key)) for key in map(key_of, people) if key}
+    teams = {str(event.team.id): event.team.name or str(event.team.id) for event in events}
+    teams |= {str(event.team.id): event.team.name for event in events if event.team.name}
+    sheet = sheet._replace(teams=teams | sheet.teams, players=merged(sheet.players, named))
     table = event_table(_rows(events, metadata.pitch, place), sheet, place)
     # The clock runs on through the match, and the metadata may be that of a clip.
     first = table.groupby("period")["time"].transform("min")
     start = table["period"].map(metadata.starts).astype(float)
     start = start.where((first - start).round(3).between(0, _LONGEST_WAIT_FOR_KICK_OFF), first)
     table = table.assign(time=(table["time"] - start).round(3))
-    return facing_forward(table, changing_ends(metadata.rightwards, ids))
+    return facing_forward(table, changing_ends(metadata.rightwards, teams))
 
 
 def from_dataset(loaded: KloppyEvents) -> pd.DataFrame:
@@ -189,9 +183,8 @@ def from_dataset(loaded: KloppyEvents) -> pd.DataFrame:
     for event in dataset.events:
         if raw := event.raw_event:
             # It keeps a set piece only as a qualifier of the kick.
-            for name in _SET_PIECES.keys() & {
-                mark.replace("_", " ") for mark in qualifiers_of(event)
-            }:
+            marks = {mark.replace("_", " ") for mark in qualifiers_of(event)}
+            for name in _SET_PIECES.keys() & marks:
                 set_piece = {"type": {"name": "SET PIECE"}, "subtypes": {"name": name}}
                 raws[name, raw["index"]] = raw | set_piece
             raws[raw["index"]] = raw
@@ -221,7 +214,7 @@ def _rows(events: list[Event], pitch: Pitch, place: str) -> Iterator[Row]:
         if event.start.time is None or event.team.id is None:
             raise missing(place, index, "start.time" if event.start.time is None else "team.id")
         x, y = _metres(event.start, pitch)
-        player = event.player.key if event.player else None
+        player = key_of(event.player)
         row = Row(index, event.period, event.start.time, None, str(event.team.id), player, x=x, y=y)
         if name in _KICKS:
             yield from _kick(row, event, _SET_PIECES.get(set_piece or ""), pitch)
@@ -262,7 +255,7 @@ def _kick(row: Row, event: Event, restart: str | None, pitch: Pitch) -> Iterator
             success=complete,
             end_x=end_x,
             end_y=end_y,
-            recipient_id=event.to.key if event.to else None,
+            recipient_id=key_of(event.to),
             kind=None if event_type == "clearance" else kind,
         )
     else:
@@ -320,10 +313,8 @@ def read_epts_frames(delivery: Delivery, pitch: Pitch | None) -> Tracking:
     load = partial(metrica.load_tracking_epts, BytesIO(for_kloppy(root)))
     dataset = loaded_by(load, [delivery.file], EPTS_FRAMES.title, coordinates="metrica")
     tracking = from_kloppy(dataset, delivery.match, delivery.place, pitch)
-    listed = [people.get(key, Person()) for key in tracking.players["id"]]
-    return replace(
-        tracking, players=tracking.players.assign(**pd.DataFrame(listed)).astype(PLAYER_TYPES)
-    )
+    listed = pd.DataFrame([people.get(key, Person()) for key in tracking.players["id"]])
+    return replace(tracking, players=tracking.players.assign(**listed).astype(PLAYER_TYPES))
 
 
 PROVIDER = Provider(

@@ -298,9 +298,8 @@ def match_table(events: Sequence[Event], sheet: Sheet, place: str) -> pd.DataFra
     names = {e.player: Person(e.player_name) for e in events if e.player and e.player_name}
     play = in_order([event for event in events if event.type_id in _READ], place)
     day = next((event.timestamp for *_, event in play if event.timestamp), None)
-    sheet = sheet._replace(
-        players=merged(merged(sheet.players, people), names), date=sheet.date or day
-    )
+    players = merged(merged(sheet.players, people), names)
+    sheet = sheet._replace(players=players, date=sheet.date or day)
     return event_table(_rows(play, sheet, place), sheet, place)
 
 
@@ -362,12 +361,8 @@ def _rows(play: list[tuple[int, float, Event]], sheet: Sheet, place: str) -> Ite
         elif event_type == "substitution":
             if (player := coming_on.get(number)) and not positions.get(player):
                 positions[player] = row.position
-            is_replaced = number in coming_on
-            yield (
-                row._replace(recipient_id=player)
-                if is_replaced
-                else row._replace(type="player_off")
-            )
+            change = "substitution" if number in coming_on else "player_off"
+            yield row._replace(type=change, recipient_id=player)
         else:
             x, y = _metres(event.x, event.y)
             row = row._replace(x=x, y=y, goal=event.type_id in _GOALS and event_type == "shot")
@@ -471,7 +466,7 @@ def _read(delivery: Delivery) -> pd.DataFrame:
         if not sheet.teams:
             tell(f"{delivery.place}: no {F7.title} name its teams, so ids are used.")
         raws = map(_raw, game.iter("Event"))
-        events = event_records(raws, Event, delivery.place, "id")
+        events = event_records(raws, Event, delivery.place)
         tables.append(match_table(events, sheet, delivery.place))
     return pd.concat(tables, ignore_index=True)
 
@@ -500,9 +495,8 @@ def _sheet(match: str, game: dict[str, str], document: Element) -> Sheet:
     home = _id(document.find(".//TeamData[@Side='Home']"), "TeamRef") or game.get("home_team_id")
     day = text_at(document, "MatchData/MatchInfo/Date")
     named = {key: name for key, name in teams.items() if key and name}
-    return Sheet(
-        match, named, players, home, day.partition("T")[0] if day else game.get("game_date")
-    )
+    day = day.partition("T")[0] if day else game.get("game_date")
+    return Sheet(match, named, players, home, day)
 
 
 def _id(element: Element | None, attribute: str) -> str | None:

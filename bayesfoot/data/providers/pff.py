@@ -276,12 +276,10 @@ class Log:
         self.sheet = Sheet(delivery.match, names, {}, self.home, metadata.date)
         self._teams: dict[str, str] = {}
         for one in rosters:
-            if one.player and one.player.id is not None:
-                self._teams[str(one.player.id)] = str(one.team.id)
+            if one.player and (key := id_of(one.player.id)):
+                self._teams[key] = str(one.team.id)
                 shirt, position = small_number(one.shirtNumber), position_of(one.positionGroupType)
-                self.sheet.players[str(one.player.id)] = Person(
-                    one.player.nickname, shirt, position
-                )
+                self.sheet.players[key] = Person(one.player.nickname, shirt, position)
         for event in events:
             for team, spots in ((self.home, event.home_players), (self.away, event.away_players)):
                 self._teams |= {str(spot.player_id): team for spot in spots or ()}
@@ -373,11 +371,10 @@ def match_table(log: Log) -> pd.DataFrame:
             off, on = game.player_off_id, id_of(game.player_on_id)
             if off is None:
                 raise missing(log.place, entry.id, "playerOffId")
-            row = _row(log, entry, "substitution", off)
-            rows.append(row._replace(recipient_id=on, x=nan, y=nan))
+            rows.append(_row(log, entry, "substitution", off)._replace(recipient_id=on))
         elif game.game_event_type in ("OFF", "ON"):
             if player := game.player_off_id or game.player_on_id or game.player_id:
-                row = _row(log, entry, "player_off", player)._replace(x=nan, y=nan)
+                row = _row(log, entry, "player_off", player)
                 rows.append(row if game.game_event_type == "OFF" else row._replace(type=None))
         elif game.game_event_type == "OUT":
             is_void = number > 0 and log.entries[number - 1].event.is_void
@@ -390,7 +387,8 @@ def match_table(log: Log) -> pd.DataFrame:
 
 def _row(log: Log, entry: Entry, event_type: str, player: Id | None) -> Row:
     team = log.team_of(player, entry)
-    x, y = _seen_by(log, team, entry.period, entry.event.place_of(player))
+    place = None if event_type in SHEET else entry.event.place_of(player)
+    x, y = _seen_by(log, team, entry.period, place)
     stated = (s.position_group_type for s in entry.event.spots if str(s.player_id) == str(player))
     row = Row(entry.id, entry.period, entry.time, event_type, team, id_of(player), x=x, y=y)
     return row._replace(position=log.position(player, next(stated, None)))
@@ -416,9 +414,7 @@ def _played(log: Log, number: int) -> Iterator[Row]:
         row = row.shot(part, _DIRECT_KICKS.get(event.game_events.setpiece_type or ""))
         yield row._replace(success=outcome in _ON_TARGET, goal=outcome == "G")
         if outcome == "S" and action.keeper_player_id is not None:
-            yield _row(log, entry, "save", action.keeper_player_id)._replace(
-                event=f"save-{entry.id}", success=True
-            )
+            yield _row(log, entry, "save", action.keeper_player_id).implied("save", success=True)
     elif event.kind == "CH":
         yield from _challenge(log, entry)
     elif event.kind in _PLAIN:
@@ -465,9 +461,8 @@ def _challenge(log: Log, entry: Entry) -> Iterator[Row]:
     )
     for number, (event_type, player) in enumerate(sides, start=1):
         if player is not None:
-            yield _row(log, entry, event_type, player)._replace(
-                event=f"{entry.id}-{number}", success=str(player) == str(winner)
-            )
+            row = _row(log, entry, event_type, player)
+            yield row._replace(event=f"{entry.id}-{number}", success=str(player) == str(winner))
 
 
 def _offences(log: Log, entry: Entry) -> Iterator[Row]:
@@ -567,7 +562,7 @@ class _Frame(Record):
 
 def _read_frames(delivery: Delivery, pitch: Pitch | None) -> Tracking:
     metadata, rosters = read_sheets(delivery)
-    home, away = _squads(metadata, rosters)
+    sides = _squads(metadata, rosters)
     frames, in_play = Frames(), False
     for frame in json_frames(delivery.file, _Frame):
         if frame.game_event:
@@ -577,15 +572,13 @@ def _read_frames(delivery: Delivery, pitch: Pitch | None) -> Tracking:
         ball = frame.ballsSmoothed or _Target()
         ball = ball[0] if isinstance(ball, list) else ball
         frames.begin(frame.period, frame.periodElapsedTime, (ball.x, ball.y, ball.z), in_play)
-        for squad, targets in (
-            (home, frame.homePlayersSmoothed),
-            (away, frame.awayPlayersSmoothed),
-        ):
+        both = frame.homePlayersSmoothed, frame.awayPlayersSmoothed
+        for squad, targets in zip(sides, both, strict=True):
             for one in targets or ():
-                frames.see(squad[one.jerseyNum], (one.x, one.y), one.visibility != "ESTIMATED")
-    return _with_extra_time_aligned(
-        frames.tracking(delivery.match, delivery.place, metadata.pitch or pitch)
-    )
+                person = squad.player(one.jerseyNum)
+                frames.see(person, (one.x, one.y), one.visibility != "ESTIMATED")
+    tracking = frames.tracking(delivery.match, delivery.place, metadata.pitch or pitch)
+    return _with_extra_time_aligned(tracking)
 
 
 def _with_extra_time_aligned(tracking: Tracking) -> Tracking:
@@ -603,7 +596,7 @@ def _squads(metadata: Metadata, rosters: list[Listed]) -> tuple[Squad, Squad]:
     for one in rosters:
         squad = home if str(one.team.id) == str(metadata.homeTeam.id) else away
         player = one.player or Player()
-        squad.add(player.id, player.nickname, one.shirtNumber, one.positionGroupType)
+        squad.add([player.id], player.nickname, one.shirtNumber, one.positionGroupType)
     return home, away
 
 

@@ -51,6 +51,22 @@ def id_of(stated: object) -> str | None:
     return None if stated is None or stated == "" else str(stated)
 
 
+def key_of(entity: Entity | None) -> str | None:
+    return id_of(entity.id) if entity else None
+
+
+def identify(entities: Iterable[Entity | None]) -> dict[str, str]:
+    """Return the names of teams, or of players, by id.
+
+    One that has only a name is given the id that goes with it elsewhere, or else the name as id.
+    """
+    named = [one for one in entities if one and one.name]
+    ids = {one.name: one.id for one in named if one.id is not None}
+    for one in named:
+        one.id = ids.get(one.name, one.name) if one.id is None else one.id
+    return {str(one.id): str(one.name) for one in named}
+
+
 def xy_of(point: Point | None) -> tuple[float, float]:
     """A record's `x` and `y`, or NaN for both if it lacks either."""
     return (nan, nan) if point is None or point.x is None or point.y is None else (point.x, point.y)
@@ -77,10 +93,12 @@ def read_record[T](file: SourceFile, shape: type[T]) -> T:
     return record(read_json(file), shape, file.place)
 
 
-def event_records[T](raws: Iterable[Any], shape: type[T], place: str, id_key: str) -> list[T]:
+def event_records[T](
+    raws: Iterable[Any], shape: type[T], place: str, id_key: str = "id", noun: str = "event"
+) -> list[T]:
     """A fault names the event by its `id_key`, or else by its number in the file."""
     return [
-        record(raw, shape, f"{place}, event {_name(raw, id_key, number)}")
+        record(raw, shape, f"{place}, {noun} {_name(raw, id_key, number)}")
         for number, raw in enumerate(raws, start=1)
     ]
 
@@ -112,6 +130,13 @@ def is_xml(file: SourceFile) -> bool:
 
 def read_json(file: SourceFile) -> Any:
     return parse_json(file.place, file.text(limits.MATCH_MEGABYTES))
+
+
+def unwrapped(content: Any, *wrappers: str) -> Any:
+    """A provider's API wraps what its open data, or a user's saved copy, has bare."""
+    for key in wrappers:
+        content = content.get(key, content) if isinstance(content, dict) else content
+    return content
 
 
 def read_xml(file: SourceFile) -> Element:

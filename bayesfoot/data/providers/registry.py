@@ -50,12 +50,9 @@ UNREAD = {
 
 def _read_table(delivery: Delivery) -> pd.DataFrame:
     if instead := UNREAD.get(feed := delivery.reader.feed):
-        own = (
-            "a table with the columns match, period, time (seconds into the period), team and type"
-        )
-        raise refusal(
-            delivery.place, f"this is {feed.title}, which isn't read. Give {instead}, or {own}"
-        )
+        own = "the columns match, period, time (seconds into the period), team and type"
+        cause = f"this is {feed.title}, which isn't read. Give {instead}, or a table with {own}"
+        raise refusal(delivery.place, cause)
     return table_events(read_table(delivery.file, TABLE_COLUMNS))
 
 

@@ -221,7 +221,7 @@ def changing_ends(first: str | None, teams: Iterable[str]) -> dict[int, str]:
     return {period: first if period % 2 else other for period in KICK_OFF_MINUTES if first}
 
 
-def first_of[K](meanings: Mapping[K, str], marks: Container[K]) -> str | None:
+def first_of[K](meanings: Mapping[K, str | None], marks: Container[K]) -> str | None:
     """Of the meanings of an event's tags or qualifiers, the one that is listed first."""
     return next((meaning for mark, meaning in meanings.items() if mark in marks), None)
 

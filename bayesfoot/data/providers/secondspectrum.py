@@ -5,9 +5,8 @@ import re
 from bayesfoot.data.events.columns import Pitch
 from bayesfoot.data.providers import tracab
 from bayesfoot.data.providers.feeds import Delivery, Feed, Provider, Reader
-from bayesfoot.data.providers.frames import Frames, Place, Tracked, json_frames, squads
+from bayesfoot.data.providers.frames import Frames, Place, json_frames, squads
 from bayesfoot.data.providers.records import Id, Record, read_record
-from bayesfoot.data.providers.rows import position_of, small_number
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tracking.match import Tracking, pitch_of
 
@@ -71,18 +70,23 @@ def read(delivery: Delivery, pitch: Pitch | None) -> Tracking:
     pitch = pitch_of(metadata.pitchLength, metadata.pitchWidth) or pitch
     if xml:
         pitch = tracab.read_metadata(xml).pitch or pitch
-    home, away = squads(*_team_names(metadata.description or ""))
-    sides = (
-        _Side(home.team, metadata.homePlayers or (metadata.homeTeam or _Team()).players or []),
-        _Side(away.team, metadata.awayPlayers or (metadata.awayTeam or _Team()).players or []),
+    sides = squads(*_team_names(metadata.description or ""))
+    older, newer = (
+        (metadata.homePlayers, metadata.awayPlayers),
+        (metadata.homeTeam, metadata.awayTeam),
     )
+    for side, players, team in zip(sides, older, newer, strict=True):
+        side.prefix = f"{side.team} "  # a player with only a shirt is `Reds 9`
+        for one in players or (team or _Team()).players or ():
+            ids = (one.optaId, (one.externalIds or _Ids()).optaId, one.ssiId, one.id)
+            side.add(ids, one.name, one.number, one.position)
     frames = Frames()
     for frame in json_frames(delivery.file, _Frame):
         ball = frame.ball.xyz if frame.ball else None
         frames.begin(frame.period, frame.gameClock, ball, frame.live is not False)
         for side, targets in zip(sides, (frame.homePlayers, frame.awayPlayers), strict=True):
             for target in targets or ():
-                frames.see(side[target.playerId, target.number], target.xyz)
+                frames.see(side.player(target.number, target.playerId), target.xyz)
     return frames.tracking(delivery.match, delivery.place, pitch)
 
 
@@ -107,33 +111,6 @@ def _team_names(description: str) -> tuple[str | None, str | None]:
     teams = description.partition(":")[0]
     names = re.split(r"\s+-\s+" if " - " in teams else "-", teams)
     return (names[0].strip(), names[1].strip()) if len(names) == 2 else (None, None)
-
-
-class _Side(dict[tuple[Id | None, Id | None], Tracked]):
-    """A team's players, by the id and the shirt that a frame gives. Either may be missing."""
-
-    def __init__(self, team: str, listed: list[_Player]) -> None:
-        self.team = team
-        self.by_id: dict[str, Tracked] = {}
-        self.by_shirt: dict[int | None, Tracked] = {}
-        for one in listed:
-            stated = (one.optaId, (one.externalIds or _Ids()).optaId, one.ssiId, one.id)
-            self._add([str(key) for key in stated if key], one.number, one.name, one.position)
-
-    def _add(self, ids: list[str], shirt: Id | None, name: str | None, role: str | None) -> Tracked:
-        number = small_number(shirt)
-        known_as = ids[0] if ids else None if number is None else f"{self.team} {number}"
-        person = Tracked(known_as, self.team, name, number, position_of(role))
-        self.by_id.update(dict.fromkeys(ids, person))
-        if number is not None:
-            self.by_shirt[number] = person
-        return person
-
-    def __missing__(self, key: tuple[Id | None, Id | None]) -> Tracked:
-        player_id, shirt = key
-        person = self.by_id.get(str(player_id)) or self.by_shirt.get(small_number(shirt))
-        self[key] = person or self._add([str(player_id)] if player_id else [], shirt, None, None)
-        return self[key]
 
 
 PROVIDER = Provider("secondspectrum", tracking=(Reader(FRAMES, read, (tracab.METADATA, METADATA)),))

@@ -60,7 +60,7 @@ def read(delivery: Delivery, pitch: Pitch | None) -> Tracking:
     listed = (metadata.team_home_players, metadata.team_away_players)
     for squad, players in zip(both, listed, strict=True):
         for player in players or ():
-            squad.add(None, player.name, player.jersey_number, None)
+            squad.add((), player.name, player.jersey_number, None)
     frames = Frames()
     kick_offs: dict[tuple[SourceFile, int], float] = {}
     for file in delivery.files[FRAMES]:
@@ -74,7 +74,7 @@ def read(delivery: Delivery, pitch: Pitch | None) -> Tracking:
             frames.begin(frame.phase, time, ball, frame.state in ("running", None))
             for squad, targets in zip(both, (frame.home_team, frame.away_team), strict=True):
                 for one in targets or ():
-                    person = squad[one.jersey_number]
+                    person = squad.player(one.jersey_number)
                     frames.see(person, one.position)
                     if one.role == _GOALKEEPER and person.id:
                         frames.positions[person] = "goalkeeper"
@@ -82,9 +82,8 @@ def read(delivery: Delivery, pitch: Pitch | None) -> Tracking:
     venues = delivery.season.lookup(VENUE, _venue)
     is_only = metadata.venueId is None and len(venues) == 1
     venue = next(iter(venues)) if is_only else str(metadata.venueId)
-    return frames.tracking(
-        delivery.match, delivery.place, venues.get(venue, venues.get(None, pitch))
-    )
+    pitch = venues.get(venue, venues.get(None, pitch))
+    return frames.tracking(delivery.match, delivery.place, pitch)
 
 
 def _venue(file: SourceFile) -> dict[str | None, Pitch]:

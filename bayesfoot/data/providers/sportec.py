@@ -42,6 +42,7 @@ from bayesfoot.data.providers.rows import (
     Sheet,
     event_table,
     facing_forward,
+    first_of,
     full_name,
     merged,
     small_number,
@@ -216,10 +217,8 @@ def from_kloppy(dataset: Any, place: str) -> list[Event]:
     """kloppy flattens an event's tags into one, and keeps their names only in its own terms."""
     raws: list[Mapping[str, Any]] = []
     for period, section in zip(dataset.metadata.periods, _SECTIONS, strict=False):
-        for tag, moment in (
-            ("kickoffwhistle", period.start_timestamp),
-            ("finalwhistle", period.end_timestamp),
-        ):
+        whistles = {"kickoffwhistle": period.start_timestamp, "finalwhistle": period.end_timestamp}
+        for tag, moment in whistles.items():
             if moment:
                 raws.append({"Tags": {tag}, "EventTime": moment, "GameSection": section})
     for event in dataset.events:
@@ -309,7 +308,7 @@ class _Reader:
 
     def rows(self, number: int) -> Iterator[Row]:
         period, time, event = self.play[number]
-        event_type = next((_TYPES[tag] for tag in _TYPES if tag in event.tags), None)
+        event_type = first_of(_TYPES, event.tags)
         x, y = self._metres(event.x, event.y)
         row = Row(str(event.event_id), period, time, event_type, None, x=x, y=y)
         if "tacklinggame" in event.tags:
@@ -352,12 +351,10 @@ class _Reader:
 
     def _passed(self, row: Row, event: Event) -> Row:
         # A failed pass's `Recipient` may be the opponent who got it.
-        is_team_mate = (
-            self.information.team_of.get(event.recipient or "", row.team_id) == row.team_id
-        )
+        team = self.information.team_of.get(event.recipient or "", row.team_id)
         return row._replace(
             success=event.evaluation.startswith("successful") if event.evaluation else None,
-            recipient_id=event.recipient if is_team_mate else None,
+            recipient_id=event.recipient if team == row.team_id else None,
             kind="hand" if row.type == "throw_in" else _HEIGHTS.get(event.height),
         )
 
@@ -447,15 +444,11 @@ def read_frames(delivery: Delivery, pitch: Pitch | None) -> Tracking:
                 stated = stated or pitch_size(element.get("X"), element.get("Y"))
             if element.tag != "FrameSet":
                 continue
-            period, person = (
-                _SECTIONS.get(element.get("GameSection", "").lower()),
-                people.get(element.get("PersonId")),
-            )
+            period = _SECTIONS.get(element.get("GameSection", "").lower())
+            person = people.get(element.get("PersonId"))
             for frame in (one.attrib for one in element.iter("Frame") if period):
-                when, place = (
-                    (period, int(frame["N"])),
-                    [float(frame.get(axis, nan)) for axis in "XYZ"],
-                )
+                when = period, int(frame["N"])
+                place = [float(frame.get(axis, nan)) for axis in "XYZ"]
                 if element.get("TeamId", "").upper() == "BALL":
                     balls[when] = place, frame.get("BallStatus") != "0"
                 elif person:

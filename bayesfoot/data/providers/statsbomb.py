@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
 from math import isfinite, isnan, nan
@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from msgspec import field
 
-from bayesfoot.data.events.columns import KICK_OFF_SECONDS, USUAL_PITCH
+from bayesfoot.data.events.columns import USUAL_PITCH
 from bayesfoot.data.notices import refusal, tell
 from bayesfoot.data.providers.feeds import (
     Delivery,
@@ -24,15 +24,16 @@ from bayesfoot.data.providers.feeds import (
     Reader,
     Standing,
 )
-from bayesfoot.data.providers.flat import raw_entries, raw_matches, restore_clocks
+from bayesfoot.data.providers.flat import raw_matches, read_entries, restore_clocks
 from bayesfoot.data.providers.records import (
     Entity,
     Id,
     Record,
     clock_seconds,
     event_records,
+    identify,
+    key_of,
     missing,
-    record,
 )
 from bayesfoot.data.providers.rows import (
     Person,
@@ -45,7 +46,6 @@ from bayesfoot.data.providers.rows import (
 )
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tables.formats import is_table
-from bayesfoot.errors import InputError
 
 type Location = list[float | None]
 
@@ -195,6 +195,10 @@ class Event(Record):
         return self.type.name.lower()
 
     @property
+    def slots(self) -> list[Slot]:
+        return (self.tactics.lineup if self.tactics else None) or []
+
+    @property
     def detail(self) -> Detail:
         key = _DETAILS.get(self.name) or self.name.replace(" ", "_")
         found = getattr(self, key) if key in self.__struct_fields__ else None
@@ -240,9 +244,8 @@ def _meaning(event: Event, names_recipients: bool) -> Meaning:
             return restart or ("cross" if detail.cross else "pass"), success
         case "shot":
             is_wide = "off t" in outcome or detail.saved_off_target
-            return "shot", outcome.startswith(
-                ("goal", "saved")
-            ) and not is_wide if outcome else None
+            is_on_target = outcome.startswith(("goal", "saved")) and not is_wide
+            return "shot", is_on_target if outcome else None
         case "dribble":
             return "dribble", outcome == "complete" if outcome else None
         case "duel" if _word(detail.type) == "aerial lost" or not (detail.type or outcome):
@@ -337,9 +340,8 @@ def _outcome_of_shot(shot: Detail, keeper: Event | None) -> Term | None:
     action = _word(keeper.detail.type) if keeper else ""
     if "conceded" in action:
         return Term("Goal")
-    return (
-        Term("Saved") if "saved" in action or shot.saved_off_target or shot.saved_to_post else None
-    )
+    is_saved = "saved" in action or shot.saved_off_target or shot.saved_to_post
+    return Term("Saved") if is_saved else None
 
 
 def _action_of_keeper(keeper: Detail, shot: Event | None) -> Term | None:
@@ -371,123 +373,77 @@ def _in_order(events: list[Event]) -> list[Event]:
 def _match_table(events: Sequence[Event], sheet: Sheet, place: str) -> pd.DataFrame:
     """`sheet` has what other files say. The events supply the names and shirts that it lacks."""
     _fill_gaps(events)
-    match = _Match(events, sheet, place)
-    rows = [row for number, event in enumerate(events, 1) for row in match.rows(event, number)]
-    return event_table(rows, match.sheet(), place)
+    slots = [slot for event in events for slot in event.slots]
+    details = [detail for event in events if (detail := event.pass_ or event.substitution)]
+    people = [slot.player for slot in slots] + [one.recipient or one.replacement for one in details]
+    names = identify(people + [event.player for event in events])
+    shirts = {key_of(slot.player): small_number(slot.jersey_number) for slot in slots}
+    logged = {key: Person(names.get(key), shirts.get(key)) for key in {*names, *shirts} if key}
+    teams = identify(event.team for event in events) | sheet.teams
+    sheet = sheet._replace(teams=teams, players=merged(sheet.players, logged))
+    return event_table(_rows(events, sheet.match, place), sheet, place)
 
 
-class _Names:
-    """Teams, or players, by id. One that has only a name takes the id that goes with it, if any."""
-
-    def __init__(self, entities: Iterable[Entity | None]) -> None:
-        self.by_id: dict[str, str] = {}
-        self._ids = {
-            one.name: one.id for one in entities if one and one.name and one.id is not None
-        }
-
-    def id(self, entity: Entity | None) -> str | None:
-        if entity is None or (entity.id is None and not entity.name):
-            return None
-        name = entity.name or ""
-        key = str(self._ids.get(name, name) if entity.id is None else entity.id)
-        if name:
-            self.by_id[key] = name
-        return key
-
-
-class _Match:
-    """Reads a match's events in order, following who plays where."""
-
-    def __init__(self, events: Sequence[Event], sheet: Sheet, place: str) -> None:
-        self.given, self.place = sheet, place
-        self.teams = _Names(event.team for event in events)
-        self.players = _Names(event.player for event in events)
-        self.shirts: dict[str | None, int | None] = {}
-        self.positions: dict[str | None, str | None] = {}
-        self.names_recipients = any(event.pass_ and event.pass_.recipient for event in events)
-        self.shot_cell = _cell(events, ("shot",))
-        self.cell = _cell(events, ("pass", "carry", "dribble"))
-
-    def sheet(self) -> Sheet:
-        named = {key: Person(name) for key, name in self.players.by_id.items()}
-        numbered = {key: Person(shirt=shirt) for key, shirt in self.shirts.items() if key}
-        players = merged(self.given.players, merged(named, numbered))
-        return self.given._replace(teams=self.teams.by_id | self.given.teams, players=players)
-
-    def rows(self, event: Event, number: int) -> Iterator[Row]:
-        self._follow(event)
-        detail = event.detail
-        event_type, success = _meaning(event, self.names_recipients)
-        card = CARDS.get(_word(detail.card))
-        out = _goes_out(event)
-        if not (event_type or card or out):
-            return
-        row = self._row(event, number)._replace(type=event_type, success=success)
-        cell = self.shot_cell if event.name == "shot" else self.cell
-        x, y = _metres(event.location, cell)
-        end_x, end_y = _metres(detail.end_location, cell)
-        row = row._replace(x=x, y=y)
-        if event_type == "shot":
-            row = row.shot(_word(detail.body_part), _word(detail.type), detail.statsbomb_xg)
-        if detail.aerial_won:
-            yield row.implied("aerial", success=True)
-        if event.name == "pass":
-            if _word(detail.type) == "interception":
-                yield row.implied("interception", success=True)
-            yield row._replace(
-                end_x=end_x,
-                end_y=end_y,
-                recipient_id=self.players.id(detail.recipient),
-                kind=_kind_of_pass(detail),
-            )
-            if _word(detail.outcome) == "pass offside":
-                yield row.offside()
-        else:
-            yield row._replace(
-                goal=event_type == "shot" and _word(detail.outcome) == "goal",
-                recipient_id=self.players.id(detail.replacement),
-            )
-        if card:
-            yield row.implied("card", card=card, x=nan, y=nan)
-        if out:
-            flight = event.duration if event.duration and isfinite(event.duration) else 0
-            where = {"x": end_x, "y": end_y} if event.name in ("pass", "shot") else {}
-            yield row.implied("out", time=row.time + flight, **where)
-
-    def _row(self, event: Event, number: int) -> Row:
+def _rows(events: Sequence[Event], match: str, place: str) -> Iterator[Row]:
+    positions: dict[str | None, str | None] = {}
+    names_recipients = any(event.pass_ and event.pass_.recipient for event in events)
+    shot_cell, cell = _cell(events, ("shot",)), _cell(events, ("pass", "carry", "dribble"))
+    for number, event in enumerate(events, start=1):
+        _follow(event, positions)
+        event_type, success = _meaning(event, names_recipients)
+        if not (event_type or _word(event.detail.card) in CARDS or _goes_out(event)):
+            continue
+        team, player = key_of(event.team), key_of(event.player)
         label = f"number {number}" if event.id is None else event.id
-        team, player = self.teams.id(event.team), self.players.id(event.player)
-        if team is None:
-            raise missing(self.place, label, "team")
-        if event.period is None:
-            raise missing(self.place, label, "period")
-        if event.timestamp is None:
-            raise missing(self.place, label, "timestamp")
-        if not _CLOCK.fullmatch(event.timestamp.strip()):
-            cause = "`timestamp` isn't a time such as 00:12:34.567"
-            raise refusal(f"{self.place}, event {label}", cause)
-        return Row(
-            f"{self.given.match}-{number}" if event.id is None else str(event.id),
-            event.period,
-            clock_seconds(event.timestamp),
-            None,
-            team,
-            player,
-            position=self.positions.get(player) if player else None,
-        )
+        if team is None or event.period is None:
+            raise missing(place, label, "period" if team else "team")
+        key = f"{match}-{number}" if event.id is None else str(event.id)
+        row = Row(key, event.period, _time(event, place, label), event_type, team, player, success)
+        row = row._replace(position=positions.get(player) if player else None)
+        yield from _detailed(row, event, shot_cell if event.name == "shot" else cell)
 
-    def _follow(self, event: Event) -> None:
-        """Take positions from the formations and from each event, and pass them to substitutes."""
-        for slot in (event.tactics and event.tactics.lineup) or ():
-            player = self.players.id(slot.player)
-            self.positions[player] = position_of(_word(slot.position))
-            if (number := small_number(slot.jersey_number)) is not None:
-                self.shirts[player] = number
-        if event.position and (group := position_of(_word(event.position))):
-            self.positions[self.players.id(event.player)] = group
-        if event.substitution and event.player:
-            vacated = self.positions.get(self.players.id(event.player))
-            self.positions[self.players.id(event.substitution.replacement)] = vacated
+
+def _time(event: Event, place: str, label: Id) -> float:
+    if event.timestamp is None:
+        raise missing(place, label, "timestamp")
+    if not _CLOCK.fullmatch(event.timestamp.strip()):
+        raise refusal(f"{place}, event {label}", "`timestamp` isn't a time such as 00:12:34.567")
+    return clock_seconds(event.timestamp)
+
+
+def _detailed(row: Row, event: Event, cell: float) -> Iterator[Row]:
+    """The event's own row, and those of what is logged as its details."""
+    detail, outcome = event.detail, _word(event.detail.outcome)
+    x, y = _metres(event.location, cell)
+    end_x, end_y = _metres(detail.end_location, cell)
+    row = row._replace(x=x, y=y, recipient_id=key_of(detail.recipient or detail.replacement))
+    if detail.aerial_won:
+        yield row.implied("aerial", success=True)
+    if event.name == "shot":
+        row = row.shot(_word(detail.body_part), _word(detail.type), detail.statsbomb_xg)
+    elif event.name == "pass":
+        row = row._replace(end_x=end_x, end_y=end_y, kind=_kind_of_pass(detail))
+        if _word(detail.type) == "interception":
+            yield row.implied("interception", success=True)
+    yield row._replace(goal=event.name == "shot" and outcome == "goal")
+    if outcome == "pass offside":
+        yield row.offside()
+    if card := CARDS.get(_word(detail.card)):
+        yield row.implied("card", card=card, x=nan, y=nan)
+    if _goes_out(event):
+        flight = event.duration if event.duration and isfinite(event.duration) else 0
+        where = {"x": end_x, "y": end_y} if event.name in ("pass", "shot") else {}
+        yield row.implied("out", time=row.time + flight, **where)
+
+
+def _follow(event: Event, positions: dict[str | None, str | None]) -> None:
+    """Take positions from the formations and from each event, and pass them to substitutes."""
+    for slot in event.slots:
+        positions[key_of(slot.player)] = position_of(_word(slot.position))
+    if event.position and (group := position_of(_word(event.position))):
+        positions[key_of(event.player)] = group
+    if event.substitution and event.player:
+        positions[key_of(event.substitution.replacement)] = positions.get(key_of(event.player))
 
 
 def _cell(events: Sequence[Event], names: tuple[str, ...]) -> float:
@@ -550,25 +506,17 @@ def _logs(delivery: Delivery) -> dict[str, list[Event]]:
     file, place, logs = delivery.file, delivery.place, {}
     for match, raws in raw_matches(file, Event, optional="tactics").items():
         if is_table(file):
-            restore_clocks(
-                raws, "timestamp", {str(period): at for period, at in KICK_OFF_SECONDS.items()}
-            )
-        events = logs[match or delivery.match] = _in_order(event_records(raws, Event, place, "id"))
+            restore_clocks(raws, "timestamp")
+        events = logs[match or delivery.match] = _in_order(event_records(raws, Event, place))
         # These say whether it was a restart, went out or went in. In a table, a row may have none.
         for name, most in (("pass", 50), ("shot", 5)):
             own = [event for event in events if event.name == name]
             bare = [event for event in own if not (event.pass_ or event.shot)]
             if bare and not is_table(file):
                 raise missing(place, bare[0].id or f"number {events.index(bare[0]) + 1}", name)
-            if (
-                len(own) >= most
-                and not any(event.detail.outcome for event in own)
-                and is_table(file)
-            ):
-                raise refusal(
-                    place,
-                    f"this is StatsBomb's table without its column `{name}_outcome`",
-                )
+            if is_table(file) and len(own) >= most and not any(e.detail.outcome for e in own):
+                cause = f"this is StatsBomb's table without its column `{name}_outcome`"
+                raise refusal(place, cause)
         if is_table(file) and not any(event.location for event in events):
             tell(f"{place}: no column such as `location` or `location.x` gives the events' places.")
     return logs
@@ -593,16 +541,13 @@ def _read_freeze_frames(delivery: Delivery) -> FreezeFrames:
         advice = "Give that file too, or keep it in a folder `three-sixty` beside the events'"
         raise refusal(delivery.place, f"{cause}. {advice}", see=["tracking"])
     file, logs, spots = delivery.need(FRAMES), _logs(delivery), defaultdict[str, list[_Spot]](list)
-    for frame in event_records(
-        chain(*raw_matches(file, _Frame).values()), _Frame, file.place, "event_uuid"
-    ):
-        own = (
-            [_Spot(frame.location, frame.teammate, frame.actor, frame.keeper)]
-            if frame.location
-            else []
-        )
+    raws = chain(*raw_matches(file, _Frame).values())
+    for frame in event_records(raws, _Frame, file.place, "event_uuid"):
         key = str(frame.event_uuid or frame.id)
-        spots[key] = frame.freeze_frame or spots[key] + own
+        if frame.freeze_frame:
+            spots[key] = frame.freeze_frame
+        elif frame.location:
+            spots[key].append(_Spot(frame.location, frame.teammate, frame.actor, frame.keeper))
     passes = {
         str(event.id): FramedPass(_players(seen, event), _OUTCOMES.get(_word(event.detail.outcome)))
         for event in chain(*logs.values())
@@ -616,7 +561,7 @@ def _read_freeze_frames(delivery: Delivery) -> FreezeFrames:
 def _sheet(delivery: Delivery) -> Sheet:
     sheet = Sheet(delivery.match, {}, {})
     if file := delivery.get(LINEUPS):
-        for squad in record(raw_entries(file, Squad), list[Squad], file.place):
+        for squad in read_entries(file, Squad):
             if squad.team_name:
                 sheet.teams[str(squad.team_id)] = squad.team_name
             for one in filter(None, squad.lineup or ()):
@@ -626,10 +571,7 @@ def _sheet(delivery: Delivery) -> Sheet:
 
 
 def _fixtures(file: SourceFile) -> dict[str, Fixture]:
-    return {
-        str(one.match_id): one
-        for one in record(raw_entries(file, Fixture), list[Fixture], file.place)
-    }
+    return {str(one.match_id): one for one in read_entries(file, Fixture)}
 
 
 def _with_fixture(table: pd.DataFrame, fixture: Fixture) -> pd.DataFrame:
@@ -650,10 +592,10 @@ def _from_dataset(loaded: KloppyEvents) -> pd.DataFrame:
     raws = [event.raw_event for event in dataset.events if event.raw_event]
     # kloppy takes the first team in the file for the home side, which the file doesn't say.
     sheet = sheet._replace(home_id=None)
-    table = _match_table(_in_order(event_records(raws, Event, place, "id")), sheet, place)
+    table = _match_table(_in_order(event_records(raws, Event, place)), sheet, place)
     kept = table[table["event"].isin(set(_rows_kept(dataset)))]
     if kept.empty:
-        raise InputError(f"{place}: it holds no events of play.")
+        raise refusal(place, "it holds no events of play")
     return kept
 
 

@@ -23,6 +23,7 @@ from bayesfoot.data.providers.records import (
     read_json,
     read_xml,
     record,
+    unwrapped,
 )
 from bayesfoot.data.providers.rows import Person, Sheet, full_name, small_number
 from bayesfoot.data.sources import SourceFile
@@ -118,7 +119,7 @@ def read_events(delivery: Delivery) -> pd.DataFrame:
         lineups = _sheets(own) if own else delivery.season.lookup(MA1_LIST, _sheets)
         if listed := lineups.get(sheet.match) or lineups.get(""):
             sheet = sheet._replace(teams=listed.teams | sheet.teams, players=listed.players)
-        events = event_records((match.live_data or _Live()).event, _Event, delivery.place, "id")
+        events = event_records((match.live_data or _Live()).event, _Event, delivery.place)
         tables.append(match_table(events, sheet, delivery.place))
     return pd.concat(tables, ignore_index=True)
 
@@ -126,13 +127,11 @@ def read_events(delivery: Delivery) -> pd.DataFrame:
 def read_frames(delivery: Delivery, pitch: Pitch | None) -> Tracking:
     sheet = _listed_sheet(delivery) or next(iter(_sheets(delivery.need(MA1)).values()))
     if len(sheet.teams) != 2 or sheet.home_id not in sheet.teams:
-        cause = f"its {MA1.title} must name the home and the away team"
-        raise refusal(
-            delivery.place, f"{cause}, each as a `contestant` with an `id` and a `position`"
-        )
-    home, away = squads(
-        *(sheet.teams[key] for key in sorted(sheet.teams, key=sheet.home_id.__ne__))
-    )
+        how = "each as a `contestant` with an `id` and a `position`"
+        cause = f"its {MA1.title} must name the home and the away team, {how}"
+        raise refusal(delivery.place, cause)
+    home_first = sorted(sheet.teams, key=sheet.home_id.__ne__)
+    home, away = squads(*(sheet.teams[key] for key in home_first))
     teams = {"0": home.team, "1": away.team, "3": home.team, "4": away.team}  # 2 is an official
     length, width = pitch = pitch_or_usual(delivery.place, pitch)
     frames = Frames()
@@ -217,8 +216,7 @@ def _matches(file: SourceFile) -> list[_Match]:
         root = read_xml(file)
         raws = [_as_json(match) for match in root.findall("match") or [root]]
     else:
-        whole = read_json(file)
-        listed = whole.get("match", whole) if isinstance(whole, dict) else whole
+        listed = unwrapped(read_json(file), "match")
         raws = listed if isinstance(listed, list) and listed else [listed]
     if isinstance(raws[0], dict) and raws[0].keys() & {"event", "typeId"}:
         raws = [{"liveData": raws[0] if "event" in raws[0] else {"event": raws}}]

@@ -132,7 +132,7 @@ def read(delivery: Delivery, pitch: Pitch | None) -> Tracking:
                 frames.begin(period, (number - first) / rate, ball, status != "Dead")
                 for team, shirt, x, y in people:
                     if team in _TEAMS:
-                        frames.see(teams[_TEAMS[team]][shirt], (x, y))
+                        frames.see(teams[_TEAMS[team]].player(shirt), (x, y))
 
     def add_line(line: str) -> None:
         number, targets, ball = line.split(":")[:3]
@@ -142,9 +142,8 @@ def read(delivery: Delivery, pitch: Pitch | None) -> Tracking:
         add(int(number), [float(cell) for cell in of_ball[:3] if ball], ball and of_ball[5], people)
 
     if (text := text_of(delivery.file))[:100].lstrip().startswith("{"):
-        for frame in record(
-            parse_json(delivery.place, text), _JsonFrames, delivery.place
-        ).FrameData:
+        content = record(parse_json(delivery.place, text), _JsonFrames, delivery.place)
+        for frame in content.FrameData:
             ball = (frame.BallPosition or [_Target()])[0]
             people = [(p.Team, p.JerseyNumber, p.X, p.Y) for p in frame.PlayerPositions or ()]
             add(frame.FrameCount, [ball.X, ball.Y, ball.Z], ball.BallStatus, people)
@@ -159,7 +158,7 @@ def _squads(metadata: Metadata) -> tuple[Squad, Squad]:
     for squad, team in zip(both, teams, strict=True):
         for one in team.Players or ():
             name = html.unescape(full_name(one.FirstName, one.LastName) or "")
-            squad.add(one.PlayerID, name, one.JerseyNo, one.StartingPosition)
+            squad.add([one.PlayerID], name, one.JerseyNo, one.StartingPosition)
     return both
 
 

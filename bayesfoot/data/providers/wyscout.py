@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from itertools import pairwise, zip_longest
 from math import hypot, inf, nan
-from types import MappingProxyType
 from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
@@ -47,7 +46,15 @@ from bayesfoot.data.providers.records import (
     record,
     xy_of,
 )
-from bayesfoot.data.providers.rows import Person, Row, Sheet, event_table, first_of, position_of
+from bayesfoot.data.providers.rows import (
+    Person,
+    Row,
+    Sheet,
+    event_table,
+    first_of,
+    merged,
+    position_of,
+)
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tables.formats import is_table
 from bayesfoot.errors import InputError
@@ -281,11 +288,11 @@ def read_match_file(file: SourceFile, event: Any) -> MatchFile[Any]:
     shape: Any = MatchFile[event] | list[event]
     if is_table(file):
         raws = [raw for own in raw_matches(file, event).values() for raw in own]
-        restore_clocks(raws if event is EventV3 else (), "matchTimestamp", {})
+        restore_clocks(raws if event is EventV3 else (), "matchTimestamp")
         for raw in raws:  # a table has no cell for an empty list
             raw |= {"tags": [], "team": None} | raw
             raw.get("type", {}).setdefault("secondary", [])
-        return MatchFile(event_records(raws, event, file.place, "id"))
+        return MatchFile(event_records(raws, event, file.place))
     text = file.text()
     try:
         # Straight into types, which is what makes a season quick. Some exports quote numbers.
@@ -293,7 +300,7 @@ def read_match_file(file: SourceFile, event: Any) -> MatchFile[Any]:
     except (msgspec.DecodeError, RecursionError):
         raw = parse_json(file.place, text)  # again, slowly, to name the event that is at fault
         events = raw.get("events") if isinstance(raw, dict) else raw
-        event_records(events if isinstance(events, list) else [], event, file.place, "id")
+        event_records(events if isinstance(events, list) else [], event, file.place)
         content = record(raw, shape, file.place)
     return MatchFile(content) if isinstance(content, list) else content
 
@@ -311,9 +318,9 @@ class Change(NamedTuple):
 class Report(NamedTuple):
     """What a sheet says happened. The score is by team, and without a shoot-out."""
 
-    score: Mapping[str, int] = MappingProxyType({})
-    changes: tuple[Change, ...] = ()
-    sendings_off: tuple[Change, ...] = ()
+    score: Mapping[str, int]
+    changes: Sequence[Change] = ()
+    sendings_off: Sequence[Change] = ()
 
 
 def of_match(match: str, content: MatchFile[object], season: SeasonFiles) -> tuple[Sheet, Report]:
@@ -331,15 +338,12 @@ def of_match(match: str, content: MatchFile[object], season: SeasonFiles) -> tup
         for entry in _listed(formation.lineup) + _listed(formation.bench)
         if entry.player_id
     ]
-    report = Report(
-        _score(sides),
-        _changes(formations, content),
-        tuple(
-            Change(team, str(entry.player_id), minute=minute)
-            for team, entry in selected
-            if (minute := _number(entry.red_cards))
-        ),
-    )
+    sendings_off = [
+        Change(team, str(entry.player_id), minute=minute)
+        for team, entry in selected
+        if (minute := _number(entry.red_cards))
+    ]
+    report = Report(_score(sides), _changes(formations, content), sendings_off)
 
     teams = season.lookup(TEAMS, _teams) | {
         key: name
@@ -431,11 +435,8 @@ def _people(players: Iterable[Player]) -> dict[str, Person]:
 
 def _entries[T](file: SourceFile, shape: type[T]) -> list[T]:
     raw = read_json(file)
-    return [
-        record(entry, shape, f"{file.place}, entry {number}")
-        for number, entry in enumerate(raw if isinstance(raw, list) else [raw], start=1)
-        if entry
-    ]
+    raws = filter(None, raw if isinstance(raw, list) else [raw])
+    return event_records(raws, shape, file.place, "wyId", "entry")
 
 
 def _matches(file: SourceFile) -> dict[str, Match]:
@@ -484,18 +485,19 @@ class _Meaning(NamedTuple):
 def _rows_v2(events: Sequence[EventV2], place: str) -> list[Row]:
     """One match's events, and the cards that they are tagged with."""
     found: dict[tuple[object, ...], Row] = {}
-    unknown: Counter[tuple[Code, str | None]] = Counter()
+    unknown: Counter[tuple[str, str | None]] = Counter()
     for event in events:
         sub_event = event.sub_event_id or event.sub_event_name
         meaning = _meaning_v2(sub_event, event.event_id or event.event_name, event.tags)
         if meaning is None:
             if not sub_event:
                 raise missing(place, event.id, "subEventId")
-            unknown[sub_event, None] += 1
+            unknown[f"with the unknown sub-event {sub_event!r}", None] += 1
             continue
         code, is_guessed, event_type, success, goal, has_end, card, last_fields = meaning
         if is_guessed:
-            unknown[sub_event, event_type] += 1
+            fault = f"the unknown sub-event {sub_event!r}" if sub_event else "no `subEventId`"
+            unknown[f"with {fault}", event_type] += 1
         points = event.positions or ()
         start = metres(points[0], event_type == "corner") if points else NOWHERE
         end = metres(points[1]) if has_end and len(points) > 1 else NOWHERE
@@ -508,10 +510,7 @@ def _rows_v2(events: Sequence[EventV2], place: str) -> list[Row]:
         found[period, time, team, player, code] = row
         if card and (player or code != _PROTEST):  # nobody's protest comes from the bench
             found[period, time, team, player, card] = row.implied("card", card=card)
-    for (sub_event, taken_for), number in unknown.items():
-        fault = f"the unknown sub-event {sub_event!r}" if sub_event else "no `subEventId`"
-        fate = f"read as `{taken_for}`" if taken_for else "left out"
-        tell(f"{place}: {counted(number, 'event')} with {fault}, {fate}.")
+    _tell_of_unknown(unknown, place)
     return list(found.values())
 
 
@@ -531,7 +530,7 @@ def _meaning_v2(sub_event: Code, event: Code, tagged: tuple[Tag, ...]) -> _Meani
         success=success,
         goal=_GOAL in tags and event_type not in ("own_goal", "goal_conceded"),
         has_end=event_type in PASSES,
-        card=next((card for tag, card in _CARDS.items() if tag in tags), None),
+        card=first_of(_CARDS, tags),
         last_fields=(None, kind, None, None, body_part, _DIRECT_KICKS.get(code), nan),
     )
 
@@ -634,33 +633,29 @@ def _rows_v3(events: Sequence[EventV3], place: str) -> list[Row]:
     for event in events:
         row = _row(event, teams)
         if event.type.primary not in _KNOWN:
-            unknown[event.type.primary, row.type] += 1
+            unknown[f"of the unknown type {event.type.primary!r}", row.type] += 1
         if row.team_id is None and (row.goal or row.type in _NEED_TEAM):
             raise missing(place, event.id, "team")
         if row.type:
             found[row[:5]] = row
         if row.team_id and (card := _card(event, row)):
             found[*row[:5], card] = row.implied("card", card=card)
-    for (primary, taken_for), number in unknown.items():
-        fate = f"read as `{taken_for}`" if taken_for else "left out"
-        cause = f"{counted(number, 'event')} of the unknown type {primary!r}, {fate}"
-        tell(f"{place}: {cause}.")
+    _tell_of_unknown(unknown, place)
     return list(found.values())
+
+
+def _tell_of_unknown(unknown: Counter[tuple[str, str | None]], place: str) -> None:
+    for (fault, taken_for), number in unknown.items():
+        fate = f"read as `{taken_for}`" if taken_for else "left out"
+        tell(f"{place}: {counted(number, 'event')} {fault}, {fate}.")
 
 
 def with_names(sheet: Sheet, events: Sequence[EventV3]) -> Sheet:
     """The events name their teams and players, so an export needs no line-ups."""
-    teams = {event.team.id: event.team.name for event in events if event.team and event.team.name}
+    teams = {str(e.team.id): unescaped(e.team.name) for e in events if e.team and e.team.name}
     named = (one for e in events for one in (e.player, e.pass_ and e.pass_.recipient) if one)
-    players = {str(one.id): one.name for one in named if one.name}
-    return sheet._replace(
-        teams=sheet.teams | {str(key): unescaped(name) for key, name in teams.items()},
-        players=sheet.players
-        | {
-            key: sheet.players.get(key, Person())._replace(name=unescaped(name))
-            for key, name in players.items()
-        },
-    )
+    players = {str(one.id): Person(unescaped(one.name)) for one in named if one.name}
+    return sheet._replace(teams=sheet.teams | teams, players=merged(players, sheet.players))
 
 
 def _row(event: EventV3, teams: dict[int | None, int]) -> Row:
@@ -795,14 +790,8 @@ class Timeline:
         minute = change.minute or 1
         first_on = min(self.touches(change.on), default=(inf, 0))
         # Stoppage time shares its minutes with the next period, where a change is likelier.
-        period = max(
-            (
-                period
-                for period in {1, 2, *self._times}
-                if KICK_OFF_MINUTES[period] < minute and not self._was_on(first_on, period, minute)
-            ),
-            default=1,
-        )
+        begun = (period for period in {1, 2, *self._times} if KICK_OFF_MINUTES[period] < minute)
+        period = max((p for p in begun if not self._was_on(first_on, p, minute)), default=1)
         into = minute - KICK_OFF_MINUTES[period]
         return period, 0.0 if into == 1 and period > 1 else 60.0 * into - 30
 
@@ -868,23 +857,18 @@ def with_every_goal(rows: list[Row], score: Mapping[str, int], place: str) -> li
     def scorer(row: Row) -> str | None:
         return row.team_id if row.goal else opponent[row.team_id]
 
+    def is_among(goals: list[Row], conceded: Row) -> bool:
+        theirs = (goal for goal in goals if scorer(goal) == scorer(conceded))
+        return any(_is_same_goal(goal, conceded, rows) for goal in theirs)
+
     goals = [row for row in notable if row.type != "goal_conceded"]
-    lone = [
-        row
-        for row in notable
-        if row.type == "goal_conceded"
-        and not any(
-            scorer(goal) == scorer(row) and _is_same_goal(goal, row, rows) for goal in goals
-        )
-    ]
+    lone = [row for row in notable if row.type == "goal_conceded" and not is_among(goals, row)]
     added: list[Row] = []
     counts = Counter(map(scorer, goals))
     for row in sorted(lone, key=lambda row: not _is_kicked_off(row, rows)):
         team = opponent[row.team_id]
         stands = counts[team] < score[team] if team in score else _is_kicked_off(row, rows)
-        if stands and not any(
-            goal.team_id == team and _is_same_goal(goal, row, rows) for goal in added
-        ):
+        if stands and not is_among(added, row):
             counts[team] += 1
             nobody = {"player_id": None, "position": None, "x": nan, "y": nan}
             added.append(row.implied("touch", team_id=team, goal=True, **nobody))
@@ -1009,11 +993,11 @@ def _from_dataset(loaded: KloppyEvents) -> pd.DataFrame:
     # kloppy makes two events of some.
     raws = list({raw["id"]: raw for event in dataset.events if (raw := event.raw_event)}.values())
     version = _version(raws)
-    content: MatchFile[Any] = MatchFile(event_records(raws, version, place, "id"))
+    content: MatchFile[Any] = MatchFile(event_records(raws, version, place))
     # Its home side is only the team that the file lists first.
     sheet = sheet._replace(home_id=None)
     tables = [
-        _table(events, sheet._replace(match=match), Report(), place)
+        _table(events, sheet._replace(match=match), Report({}), place)
         for match, events in _by_match(content, sheet.match, place).items()
     ]
     return pd.concat(tables, ignore_index=True)
@@ -1021,11 +1005,8 @@ def _from_dataset(loaded: KloppyEvents) -> pd.DataFrame:
 
 def _version(raws: Any) -> type:
     first = raws[0] if isinstance(raws, list) and raws else None
-    return (
-        EventV3
-        if isinstance(first, dict) and {"type", "matchTimestamp"} & first.keys()
-        else EventV2
-    )
+    is_v3 = isinstance(first, dict) and {"type", "matchTimestamp"} & first.keys()
+    return EventV3 if is_v3 else EventV2
 
 
 def _by_match(content: MatchFile[Any], otherwise: str, place: str) -> dict[str, list[Any]]:
