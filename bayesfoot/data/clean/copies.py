@@ -76,9 +76,8 @@ def each_event_once(events: pd.DataFrame, place: str) -> pd.DataFrame:
 def check_logged_once(events: pd.DataFrame, place: str) -> None:
     """Refuse a period that is played through twice, by both teams, with other events."""
     passes = events[(events["type"] == "pass") & events["success"].fillna(True)]
-    for (match, period), own in passes[["time", "team"]].groupby(
-        [passes["match"], passes["period"]]
-    ):
+    passes = passes[["match", "period", "time", "team"]]
+    for (match, period), own in passes.groupby(["match", "period"]):
         if not (log := (own["time"].diff() < -_SET_BACK).cumsum()).any():
             continue
         logs = own["team"].groupby(log)
@@ -121,9 +120,8 @@ def each_match_once(events: pd.DataFrame) -> pd.DataFrame:
             is_fuller = is_longer or second.periods > first.periods
             ours, copy = (second, first) if is_fuller else (first, second)
             is_edited = ours.match == copy.match and "table" in (ours.provider, copy.provider)
-            if not copy.periods <= ours.periods or (
-                is_edited and not _is_same_play(ours, copy, events)
-            ):
+            is_edited = is_edited and not _is_same_play(ours, copy, events)
+            if is_edited or not copy.periods <= ours.periods:
                 raise _differing(copy.place, f"match {copy.match}", ours.place)
             _tell_of_copy(copy.place, copy.match, ours.place, ours.match)
             del kept[copy[:2]]
@@ -258,12 +256,10 @@ def each_pass_once(rows: pd.DataFrame, content: list[str]) -> pd.DataFrame:
     rows = rows.drop(doubled.index[is_spare]) if is_spare.any() else rows
 
     balls = balls.drop_duplicates("kick").set_index("kick")
-    is_timed = balls["time"].notna() & balls.duplicated(
-        ["match", "period", "time", "x", "y"], False
-    )
-    suspects = rows[
-        rows["kick"].isin(balls.index[is_timed | balls.duplicated(["match", "pass"], False)])
-    ]
+    is_timed = balls["time"].notna()
+    is_alike = is_timed & balls.duplicated(["match", "period", "time", "x", "y"], False)
+    is_alike |= balls.duplicated(["match", "pass"], False)
+    suspects = rows[rows["kick"].isin(balls.index[is_alike])]
     balls["content"] = _hashes(suspects[content]).groupby(suspects["kick"]).sum().astype("UInt64")
     balls = balls.dropna(subset="content")
     is_again = balls.duplicated(["match", "pass", "content"])

@@ -94,13 +94,11 @@ def _called(people: pd.DataFrame, subject: str, team: pd.Series, scope: pd.Serie
     uses = pd.DataFrame({0: uses["match"].transform("nunique"), 1: uses["rows"].transform("sum")})
     commonest_first = uses.sort_values([0, 1], ascending=False, kind="stable").index
     usual = typed[commonest_first].groupby(alike).transform("first").sort_index()
-    are_two = (
-        (key.groupby([match, *alike]).transform("nunique") > 1).groupby(alike).transform("any")
-    )
+    meet = key.groupby([match, *alike]).transform("nunique") > 1
+    are_two = meet.groupby(alike).transform("any")
     name = typed.where(are_two.eq(True), usual)
     if len(spelt := pd.DataFrame({0: typed, 1: name})[typed != name].dropna().to_numpy()):
-        pairs = listed((f"'{other}' is '{ours}'" for other, ours in spelt), most=40)
-        tell(f"A {subject} is spelt in more than one way: {pairs}.")
+        _tell_of_spellings(subject, spelt)
 
     is_shared = key.groupby([match, scope, name]).transform("nunique") > 1
     has_two_ids = key.groupby([scope, name]).transform("nunique") > 1
@@ -112,6 +110,11 @@ def _called(people: pd.DataFrame, subject: str, team: pd.Series, scope: pd.Serie
     labels = called.where(key.notna()).groupby([match, team, name])
     is_meant = key.isna() & (labels.transform("nunique") == 1)
     return called.mask(is_meant, labels.transform("first")).fillna("")
+
+
+def _tell_of_spellings(subject: str, spelt: Iterable[tuple[str, str]]) -> None:
+    pairs = listed((f"'{other}' is '{ours}'" for other, ours in spelt), most=40)
+    tell(f"A {subject} is spelt in more than one way: {pairs}.")
 
 
 def _ids_last(match: pd.Series, scope: pd.Series, name: pd.Series, key: pd.Series) -> pd.Series:
@@ -194,15 +197,13 @@ def across_providers(events: pd.DataFrame) -> pd.DataFrame:
     sides["key"] = sides["team"].map(club_key)
     clear = sides.drop_duplicates(["provider", "key"], keep=False)
     spelt = {}
-    for team, first in zip(
-        clear["team"], clear.groupby("key")["team"].transform("first"), strict=True
-    ):
+    firsts = clear.groupby("key")["team"].transform("first")
+    for team, first in zip(clear["team"], firsts, strict=True):
         ours, theirs = (set(filter(_CLUB.fullmatch, _words(name))) for name in (team, first))
         if team != first and (ours <= theirs or theirs <= ours):
             spelt[team] = first
     if spelt:
-        pairs = listed((f"'{other}' is '{ours}'" for other, ours in spelt.items()), most=40)
-        tell(f"A team is spelt in more than one way: {pairs}.")
+        _tell_of_spellings("team", spelt.items())
     alone = sides.replace({"team": spelt}).drop_duplicates("team", keep=False).groupby("provider")
     if alone.ngroups > 1:
         whose = "; ".join(f"{name} has {listed(sorted(own['team']), 30)}" for name, own in alone)

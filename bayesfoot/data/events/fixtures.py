@@ -56,9 +56,8 @@ def with_fixtures(events: pd.DataFrame, fixtures: Table) -> pd.DataFrame:
     events = events.assign(date=events["date"].fillna(date), home=events["home"].fillna(home))
     if len(lacks := matches[events["date"].isna() | events["home"].isna()].unique()):
         tell(f"{fixtures.place}: there is no date or no home side for {matches_called(lacks)}.")
-    return with_one_fixture_each(events.assign(place=fixtures.place, provider="table"))[
-        events.columns
-    ]
+    placed = events.assign(place=fixtures.place, provider="table")
+    return with_one_fixture_each(placed)[events.columns]
 
 
 def with_one_fixture_each(events: pd.DataFrame) -> pd.DataFrame:
@@ -66,13 +65,10 @@ def with_one_fixture_each(events: pd.DataFrame) -> pd.DataFrame:
     teams, homes = _teams_by_match(events), dict[str, str]()
     said = events[["match", "home", "place", "provider"]].dropna().drop_duplicates()
     for match, name, place, provider in said.to_numpy():
-        if (
-            provider != "table"
-            and len(teams.get(match, ())) > 1
-            and not team_called(name, teams[match])
-        ):
+        sides = teams.get(match, {})
+        if provider != "table" and len(sides) > 1 and not team_called(name, sides):
             continue  # a provider's metadata, which may be another match's
-        home = _home(name, match, teams.get(match, {}), place)
+        home = _home(name, match, sides, place)
         if homes.setdefault(match, home) != home:
             raise refusal(place, f"match {match} has both {homes[match]} and {home} at home")
     number, matches = pd.factorize(events["match"])

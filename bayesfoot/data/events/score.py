@@ -66,12 +66,8 @@ def margins_at(events: pd.DataFrame, moments: pd.DataFrame) -> pd.DataFrame:
     is_logged = np.all(events.get("score_known", False)) and sheet["match"].nunique() <= 2
     shows_goals = is_logged or sheet["goal"].any() or (sheet["type"] == "own_goal").any()
     lead = (state["goals"] - state["opponent_goals"]).astype("Int64")
-    return pd.DataFrame(
-        {
-            "lead": lead if shows_goals else lead * pd.NA,
-            "extra_players": state["players"] - state["opponent_players"],
-        }
-    )
+    extra = state["players"] - state["opponent_players"]
+    return pd.DataFrame({"lead": lead if shows_goals else lead * pd.NA, "extra_players": extra})
 
 
 def side_sheets(events: pd.DataFrame) -> pd.DataFrame:
@@ -96,10 +92,8 @@ def sheet_table(events: pd.DataFrame) -> pd.DataFrame:
     away = sides[is_second].set_index("match").reindex(home.index)
     columns = {"date": home["date"], "home": home["team"], "away": away["team"]}
     for count in ("goals", "sent_off"):
-        columns |= {
-            f"home_{count}": home[count],
-            f"away_{count}": away[count].fillna(0).astype(int),
-        }
+        columns[f"home_{count}"] = home[count]
+        columns[f"away_{count}"] = away[count].fillna(0).astype(int)
     return pd.DataFrame(columns).assign(home_known=home["home"]).reset_index()
 
 

@@ -34,13 +34,8 @@ def deliveries(
             paired[feed] = _pair(mains, feed, given, beside)
         else:
             shared[feed] = _files_of(feed, given) or _files_of(feed, beside())
-    season = SeasonFiles(
-        {
-            feed: [known.file for known in found]
-            for feed, found in shared.items()
-            if feed.scope == "season"
-        }
-    )
+    of_season = (feed for feed in shared if feed.scope == "season")
+    season = SeasonFiles({feed: [known.file for known in shared[feed]] for feed in of_season})
     found: dict[object, Delivery] = {}
     for number, main in enumerate(mains):
         match, files, doubts = _companions(main, {feed: paired[feed][number] for feed in paired})
@@ -76,14 +71,11 @@ def _pair(
         claimants = rivals.nearest(other, trust_names=not only_pair)
         return {match_named(rival.file) for rival in claimants} <= {match_named(main.file)}
 
-    return [
-        [
-            other
-            for other in named.nearest(main, trust_names=not only_pair) or nearby().nearest(main)
-            if is_its_own(main, other)
-        ]
-        for main in mains
-    ]
+    def likeliest(main: Recognised) -> list[Recognised]:
+        others = named.nearest(main, trust_names=not only_pair) or nearby().nearest(main)
+        return [other for other in others if is_its_own(main, other)]
+
+    return list(map(likeliest, mains))
 
 
 def _companions(

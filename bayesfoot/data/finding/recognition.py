@@ -109,18 +109,16 @@ def _recognise_table(file: SourceFile) -> Recognised | None:
     if not (lacks == ("type",) and "event_type" in header) and is_tracking_table(file, header):
         return Recognised(file, TRACKING_TABLE)
     # With a `type` it was meant for events, and reading it says what is amiss.
-    return (
-        Recognised(file, EVENT_TABLE, lacks=lacks * ("type" in lacks)) if len(lacks) <= 2 else None
-    )
+    meant = Recognised(file, EVENT_TABLE, lacks=lacks if "type" in lacks else ())
+    return meant if len(lacks) <= 2 else None
 
 
 def _is_result(header: set[str]) -> bool:
     has_interval = any(f"{name[:-4]}_high" in header for name in header if name.endswith("_low"))
     if {"match", "pass"} <= header:
         is_bare = not header & {"type", "role"}
-        return (
-            has_interval or is_bare or bool(header & _OF_A_PASS - {"outcome" * ("role" in header)})
-        )
+        telling = _OF_A_PASS - {"outcome"} if "role" in header else _OF_A_PASS
+        return has_interval or is_bare or bool(header & telling)
     if "type" not in header and any(header >= columns for columns in _RESULTS):
         return True
     return has_interval and not ("time" in header and header & {"type", "x"})
@@ -145,10 +143,9 @@ def _recognise_markup(file: SourceFile, is_xml: bool) -> Recognised | None:
 
 
 def _read_as(feed: Feed, file: SourceFile, found: dict[str, list[object]]) -> Recognised:
-    if lacks := [mark for mark in feed.marks if found.keys().isdisjoint(mark.split("|"))]:
-        return Recognised(
-            file, feed, lacks=tuple(mark.split("|")[0].lstrip("$.") for mark in lacks)
-        )
+    absent = (mark for mark in feed.marks if found.keys().isdisjoint(mark.split("|")))
+    if lacks := tuple(mark.split("|")[0].lstrip("$.") for mark in absent):
+        return Recognised(file, feed, lacks=lacks)
 
     def ids(paths: str) -> list[str]:
         values = (value for path in paths.split("|") for value in found.get(path, ()) if value)

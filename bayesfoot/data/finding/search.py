@@ -34,8 +34,9 @@ _COMPANION_FOLDERS = "lineups?|f7|ma1|meta|metadata|matches|rosters|squads|playe
 _NOUNS = {"tracking": "frames of tracking", "freeze frames": "events with freeze frames"}
 _EXAMPLES = 5
 
-# What a file is, or None if that isn't known, or why it can't be read.
-type Verdict = Recognised | InputError | None
+_UNKNOWN = Feed("a file of no known kind")
+_DATA_SUFFIXES = (*SUFFIXES, *MARKUP_SUFFIXES, ".dat", ".xls", ".ods", ".zip")
+_COMPANION_FILES = r"(?i)\.(jsonl?|xml|ball)\b|(frames|360).*\.(csv|parquet|xlsx)"
 
 
 def find(
@@ -46,30 +47,16 @@ def find(
     A file that is named must be of use. In a folder or zip, the others are named and passed over.
     """
     provider = provider_called(provider, subject)
-    readers = [
-        (one.name, reader)
-        for one in PROVIDERS
-        if provider in (None, one.name)
-        for reader in one.readers(subject)
-    ]
-    mains, wanted = (
-        [reader.feed for _, reader in readers],
-        feeds_of(reader for _, reader in readers),
-    )
-    met = _survey(sources)
-    for file, known in met.items():
-        if (
-            isinstance(known, Recognised)
-            and known.lacks
-            and known.feed in mains
-            and not is_table(file)
-        ):
-            raise refusal(file.place, _verdict(known))
-        if file.named and not (
-            isinstance(known, Recognised) and not known.lacks and known.feed in wanted
-        ):
-            met[file] = Recognised(file, _feed_to_try(file, known, subject, provider, mains))
-    usable = [known for known in met.values() if isinstance(known, Recognised) and not known.lacks]
+    chosen = [one for one in PROVIDERS if provider in (None, one.name)]
+    readers = [(one.name, reader) for one in chosen for reader in one.readers(subject)]
+    mains = [reader.feed for _, reader in readers]
+    wanted, met = feeds_of(reader for _, reader in readers), _survey(sources)
+    for number, known in enumerate(met):
+        if known.lacks and known.feed in mains and not is_table(known.file):
+            raise refusal(known.file.place, _verdict(known))
+        if known.file.named and (known.lacks or known.feed not in wanted):
+            met[number] = Recognised(known.file, _feed_to_try(known, subject, provider, mains))
+    usable = [known for known in met if not known.lacks]
     beside = cache(partial(_beside, [path for path in sources if isinstance(path, Path)]))
     found = [one for name, reader in readers for one in deliveries(name, reader, usable, beside)]
 
@@ -94,69 +81,57 @@ def table_files(
     Where such tables are a `feed`, all of that feed are taken, so that reading says what one lacks.
     """
 
-    def is_wanted(file: SourceFile, known: Verdict) -> bool:
-        if file.named or (isinstance(known, Recognised) and known.feed is feed and not known.lacks):
+    def is_wanted(known: Recognised) -> bool:
+        if known.file.named or (known.feed is feed and not known.lacks):
             return True
-        if feed is KICK_TABLE or isinstance(known, InputError) or not is_table(file):
+        if feed is KICK_TABLE or known.error or not is_table(known.file):
             return False
-        return not columns or not lacking(read_header(file, columns), columns)
+        return not columns or not lacking(read_header(known.file, columns), columns)
 
     for source in listed_sources(sources):
         met = _survey([source], is_named_known=True)
-        taken = [file for file, known in met.items() if is_wanted(file, known)]
+        wanted = {known.file for known in met if is_wanted(known)}
         # One that is damaged fails when it is read, so that a season can go on without it.
-        kinds = {file.suffix for file in taken}
-        taken = [f for f, known in met.items() if f in taken or _is_damaged(f, known, kinds)]
-        lacks = (
-            ""
-            if taken
-            else f"{source}: there are no tables ({', '.join(SUFFIXES)}) of this kind in it"
-        )
-        _account(met, set(taken), [], lacks, advice)
+        kinds = {file.suffix for file in wanted}
+        taken = [one.file for one in met if one.file in wanted or _is_damaged(one, kinds)]
+        lacks = f"there are no tables ({', '.join(SUFFIXES)}) of this kind in it"
+        _account(met, set(taken), [], "" if taken else f"{source}: {lacks}", advice)
         yield from taken
 
 
-def _survey(sources: Sequence[Any], is_named_known: bool = False) -> dict[SourceFile, Verdict]:
-    files = {
-        (file.path, file.member, id(file.frame)): file
-        for source in sources
-        for file in walk(source)
-    }
-    met: dict[SourceFile, Verdict] = dict.fromkeys(files.values())
-    for file in (file for file in met if not (file.named and is_named_known)):
+def _survey(sources: Sequence[Any], is_named_known: bool = False) -> list[Recognised]:
+    files = (file for source in sources for file in walk(source))
+    met = []
+    for file in {(file.path, file.member, id(file.frame)): file for file in files}.values():
         try:
-            met[file] = recognise(file)
+            known = None if file.named and is_named_known else recognise(file)
+            met.append(known or Recognised(file, _UNKNOWN))
         except InputError as error:
-            met[file] = error
+            met.append(Recognised(file, _UNKNOWN, error=error))
     return met
 
 
 def _feed_to_try(
-    file: SourceFile, known: Verdict, subject: Subject, provider: str | None, mains: list[Feed]
+    known: Recognised, subject: Subject, provider: str | None, mains: list[Feed]
 ) -> Feed:
     """For a named file that isn't what is sought. Reading it as that feed says what it lacks."""
-    if isinstance(known, InputError):
-        raise known
+    if known.error:
+        raise known.error
+    file, is_known = known.file, known.feed is not _UNKNOWN
     tables = (EVENT_TABLE, TRACKING_TABLE)
-    may_be_table = known.feed in tables if known else file.suffix not in MARKUP_SUFFIXES
-    if (
-        (may_be_table or file.frame is not None)
-        and mains[0] in tables
-        and not (known and known.feed is KICK_TABLE)
-    ):
+    may_be_table = known.feed in tables if is_known else file.suffix not in MARKUP_SUFFIXES
+    may_be_table |= file.frame is not None and known.feed is not KICK_TABLE
+    if (may_be_table and mains[0] in tables) or (provider and not is_known):
         return mains[0]
-    if known and subject == "freeze frames" and not (provider or known.lacks):
+    if not is_known:
+        cause = f"this isn't {subject} in a form that is known"
+        names = ", ".join(provider_names(subject))
+        raise refusal(file.place, f"{cause}. The providers are {names}")
+    if subject == "freeze frames" and not (provider or known.lacks):
         cause = f"{_verdict(known)}, with no freeze frames, so its passes need tracking"
         raise refusal(file.place, cause, see=["tracking"])
-    if known:
-        why = f", but the provider is `{provider}`" if provider else f", not {subject}"
-        raise refusal(file.place, _verdict(known) + why * (not known.lacks))
-    if provider:
-        return mains[0]
-    names = ", ".join(provider_names(subject))
-    raise refusal(
-        file.place, f"this isn't {subject} in a form that is known. The providers are {names}"
-    )
+    why = f", but the provider is `{provider}`" if provider else f", not {subject}"
+    raise refusal(file.place, _verdict(known) + why * (not known.lacks))
 
 
 def _verdict(known: Recognised) -> str:
@@ -164,21 +139,18 @@ def _verdict(known: Recognised) -> str:
     return f"this looks like {known.feed.title}{lacks}"
 
 
-def _is_blank(known: Verdict) -> bool:
-    return str(known).endswith("the file is empty.")
+def _is_broken(known: Recognised) -> bool:
+    """It has something in it, which can't be read."""
+    return bool(known.error) and not str(known.error).endswith("the file is empty.")
 
 
-def _is_damaged(file: SourceFile, known: Verdict, kinds: Collection[str]) -> bool:
-    """A table of the same kind as the matches, which has something in it that can't be read."""
-    return (
-        isinstance(known, InputError)
-        and not _is_blank(known)
-        and file.suffix in set(kinds) & set(SUFFIXES) - {".txt"}
-    )
+def _is_damaged(known: Recognised, kinds: Collection[str]) -> bool:
+    """A broken table of the same kind as the matches."""
+    return _is_broken(known) and known.file.suffix in set(kinds) & set(SUFFIXES) - {".txt"}
 
 
 def _account(
-    met: dict[SourceFile, Verdict],
+    met: list[Recognised],
     used: set[SourceFile],
     mains: list[SourceFile],
     lacks: str,
@@ -194,18 +166,16 @@ def _account(
 
     for file in used:
         note_input(file.path)
-    shapes, kinds, groups = (
-        set(map(shape, mains)),
-        {file.suffix for file in mains},
-        defaultdict(list),
-    )
-    for file, known in ((file, known) for file, known in met.items() if file not in used):
-        could_be_match = shape(file) in shapes or _is_damaged(file, known, kinds)
-        if isinstance(known, InputError) and (could_be_match or not (used or _is_blank(known))):
-            raise known
-        if known is None and shape(file) in shapes and not is_table(file):
+    shapes, kinds = set(map(shape, mains)), {file.suffix for file in mains}
+    groups = defaultdict(list)
+    for known in (known for known in met if known.file not in used):
+        file, is_alike = known.file, shape(known.file) in shapes
+        is_fatal = is_alike or (_is_damaged(known, kinds) if used else _is_broken(known))
+        if known.error and is_fatal:
+            raise known.error
+        if known.feed is _UNKNOWN and is_alike and not is_table(file):
             raise refusal(file.place, "this is named like the matches beside it, but holds none")
-        groups[_reason(file, known)].append(file.place)
+        groups[_reason(known)].append(file.place)
     lines = []
     for (level, reason), places in groups.items():
         shown = listed(places, len(places) if level == logging.WARNING else _EXAMPLES)
@@ -217,27 +187,18 @@ def _account(
         logger.log(level, f"Passed over {line}.")
 
 
-def _reason(file: SourceFile, known: Verdict) -> tuple[int, str]:
+def _reason(known: Recognised) -> tuple[int, str]:
     """Why a file is passed over. It is a warning if the file might have been a match."""
-    if isinstance(known, InputError):
-        return (
-            logging.WARNING,
-            f"of no use ({str(known).removeprefix(file.place).strip(':,. ')})",
-        )
-    if known:
-        return (
-            logging.WARNING if known.lacks else logging.INFO
-        ), f"not needed here ({_verdict(known)})"
+    file = known.file
+    if known.error:
+        cause = str(known.error).removeprefix(file.place).strip(":,. ")
+        return logging.WARNING, f"of no use ({cause})"
+    if known.feed is not _UNKNOWN:
+        level = logging.WARNING if known.lacks else logging.INFO
+        return level, f"not needed here ({_verdict(known)})"
     if file.suffix == ".json" and b"".join(file.head(64).split()) == b"[]":
         return logging.INFO, "with an empty list"
-    could_be_data = is_table(file) or file.suffix in (
-        *MARKUP_SUFFIXES,
-        ".dat",
-        ".xls",
-        ".ods",
-        ".zip",
-    )
-    return (logging.WARNING if could_be_data else logging.INFO), "of no known kind"
+    return (logging.WARNING if file.suffix in _DATA_SUFFIXES else logging.INFO), "of no known kind"
 
 
 def _beside(paths: Sequence[Path]) -> list[Recognised]:
@@ -245,19 +206,13 @@ def _beside(paths: Sequence[Path]) -> list[Recognised]:
     homes = {(path if path.is_dir() else path.parent).resolve() for path in paths}
     parents = {path.parent.resolve() for path in paths if not path.is_dir()}
     nearby = {entry for parent in parents for entry in parent.glob("[!.]*")}
-    for folder in (
-        folder
-        for parent in {*homes, *(home.parent for home in homes)}
-        for folder in parent.glob("*")
-    ):
-        if re.fullmatch(_COMPANION_FOLDERS, folder.name.lower()):
-            nearby.update(folder.rglob("[!.]*"))
+    for parent in {*homes, *(home.parent for home in homes)}:
+        for folder in parent.glob("*"):
+            if re.fullmatch(_COMPANION_FOLDERS, folder.name.lower()):
+                nearby.update(folder.rglob("[!.]*"))
     found: list[Recognised] = []
     for entry in sorted(nearby):
-        if (
-            re.search(r"(?i)\.(jsonl?|xml|ball)\b|(frames|360).*\.(csv|parquet|xlsx)", entry.name)
-            and entry.is_file()
-        ):
+        if re.search(_COMPANION_FILES, entry.name) and entry.is_file():
             with suppress(InputError):  # nobody asked for this file
                 found += filter(None, map(recognise, walk(entry, named=False)))
     return [known for known in found if not known.lacks]

@@ -120,9 +120,8 @@ def _empty_cells(rows: pd.DataFrame) -> Iterator[pd.Series]:
     # players'. But where nearly all have one, an empty cell is a slip.
     is_moving = rows["vx"].notna() | rows["vy"].notna()
     names_targets = rows["intended"].notna().groupby(rows["file"]).transform("any")
-    usually = is_moving.groupby([rows["file"], rows["match"], rows["role"] == "ball"]).transform(
-        "mean"
-    )
+    alike = [rows["file"], rows["match"], rows["role"] == "ball"]
+    usually = is_moving.groupby(alike).transform("mean")
     is_needed = is_moving | (usually > _NEARLY_ALL) | ~names_targets
     for name in ("vx", "vy"):
         yield _reasons(rows, rows[name].isna() & is_needed, f"`{name}` has no value")
@@ -175,10 +174,8 @@ def _impossible_values(rows: pd.DataFrame) -> Iterator[pd.Series]:
     yield _reasons(rows, far_off, "the {role} at ({x:g}, {y:g}) is far off the pitch")
     rising = rows["vz"].fillna(0) * is_ball
     rows = rows.assign(speed=np.sqrt(rows["vx"] ** 2 + rows["vy"] ** 2 + rising**2))
-    for who, among, most in (
-        ("the ball", is_ball, FASTEST_BALL),
-        ("{player}", ~is_ball, FASTEST_PLAYER),
-    ):
+    movers = ("the ball", is_ball, FASTEST_BALL), ("{player}", ~is_ball, FASTEST_PLAYER)
+    for who, among, most in movers:
         reason = f"{who}'s speed is {{speed:.4g}} m/s, and above {most:g} is impossible"
         yield _reasons(rows, among & (rows["speed"] > most), reason)
 

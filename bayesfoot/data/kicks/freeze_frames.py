@@ -91,9 +91,8 @@ class _Kick:
         # At the passer's place, which agrees with the others' better than the event's does.
         self.ball = next(iter(self.places[self.roles == "passer"]), np.nan)
         logged = complex(event.x, event.y) if self.framed.ball is None else self.framed.ball
-        self.is_astray = (
-            abs(logged - self.ball) > ASTRAY
-        )  # so that the passer may be another player
+        # Far from the logged place, the frame's passer may be another player.
+        self.is_astray = abs(logged - self.ball) > ASTRAY
         self.end = complex(event.end_x, event.end_y)
         path = self.end - complex(event.x, event.y)
         self.direction = float(np.angle(path)) if abs(path) > 0 else None
@@ -147,13 +146,11 @@ class _Kick:
             }
 
     def _id(self, one: Standing, received: bool) -> str | None:
-        known = one.player_id
+        known, passer = one.player_id, self.event.player_id
         if self.is_anonymous and one.role == "passer":
-            known = self.event.player_id
+            known = passer
         elif self.is_anonymous and one.role == "teammate" and received:
-            known = (
-                None if self.event.recipient_id == self.event.player_id else self.event.recipient_id
-            )
+            known = None if self.event.recipient_id == passer else self.event.recipient_id
         return None if pd.isna(known) else known
 
     def _shares(self) -> np.ndarray:
@@ -169,10 +166,8 @@ class _Kick:
     def _got(self) -> np.ndarray:
         could = self.roles == _RECEIVERS.get(self.framed.outcome or "", "")
         got = could & self._is(self.framed.receiver_id)
-        if (
-            self.is_anonymous
-            and (nearest := nearest_to_end(self.places[could], self.end)) is not None
-        ):
+        nearest = nearest_to_end(self.places[could], self.end) if self.is_anonymous else None
+        if nearest is not None:
             got[np.flatnonzero(could)[nearest]] = True
         return got
 

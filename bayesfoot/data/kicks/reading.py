@@ -139,9 +139,8 @@ def kicks_in(tables: Sequence[Table], names: Sequence[str]) -> Kicks:
 
 def outcomes(kicks: Kicks) -> pd.Series:
     """Each pass's `outcome` or, where the table gives none, the one that its receiver implies."""
-    roles = (
-        kicks.players[kicks.players["received"]].drop_duplicates("kick").set_index("kick")["role"]
-    )
+    receivers = kicks.players[kicks.players["received"]]
+    roles = receivers.drop_duplicates("kick").set_index("kick")["role"]
     implied = roles.map({"teammate": "complete", "opponent": "intercepted"}).astype("str")
     return kicks.passes["outcome"].fillna(implied)
 
@@ -158,13 +157,9 @@ def with_outcomes(kicks: Kicks, *, needs_receiver: bool = True) -> Kicks:
     faulty = listed["reason"].notna()
     _report(listed[faulty], len(listed))
 
-    return replace(
-        kicks,
-        passes=kicks.passes.assign(outcome=outcomes(kicks)),
-        unusable=pd.concat(
-            [kicks.unusable, listed.loc[faulty, [*KEY, "reason"]]], ignore_index=True
-        ),
-    ).take(~faulty)
+    unusable = pd.concat([kicks.unusable, listed.loc[faulty, [*KEY, "reason"]]], ignore_index=True)
+    passes = kicks.passes.assign(outcome=outcomes(kicks))
+    return replace(kicks, passes=passes, unusable=unusable).take(~faulty)
 
 
 def _stacked(tables: Sequence[Table]) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -203,11 +198,8 @@ def _kicks(rows: pd.DataFrame, unread: pd.DataFrame, names: Sequence[str]) -> Ki
     check_exports(rows)
     rows = _put_right(rows, listed)
 
-    unread = (
-        unread.merge(rows[["file", "line", "unit", "kick", "role"]])
-        if len(unread)
-        else rows[:0].assign(column="")
-    )
+    whose = rows[["file", "line", "unit", "kick", "role"]]
+    unread = unread.merge(whose) if len(unread) else rows[:0].assign(column="")
     listed = listed.assign(reason=scene_faults(rows, unread)).astype({"reason": "str"})
     for _, own in listed.groupby("file"):
         _refuse_if_half_faulty(own, "can't be used")

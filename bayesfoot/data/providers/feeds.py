@@ -44,13 +44,17 @@ class Feed:
 
 @dataclass(frozen=True)
 class Recognised:
-    """A file of a feed, with the ids that it states, or one that would be but for what it lacks."""
+    """A file of a feed, with the ids that it states, or one that would be but for what it lacks.
+
+    One that couldn't be read far enough to tell has the `error`.
+    """
 
     file: SourceFile
     feed: Feed
     match: str | None = None
     teams: frozenset[str] = frozenset()
     lacks: tuple[str, ...] = ()
+    error: InputError | None = None
 
 
 @dataclass(frozen=True)

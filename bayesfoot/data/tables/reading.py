@@ -67,18 +67,12 @@ def read_table(
             blank = np.array([np.nan]) if is_number else labels_array([None], column)
             values[column.name] = blank.repeat(len(numbers))
             continue
-        values[column.name], complaints = (as_numbers if is_number else as_labels)(
-            cells, column, mark
-        )
-        faults += [
-            (
-                numbers[at],
-                column.name,
-                f"`{column.name}` is '{str(cells[at])[:40]}', which {complaint}",
-            )
-            for complaint, is_faulty in complaints.items()
-            for at in np.flatnonzero(is_faulty).tolist()
-        ]
+        read = as_numbers if is_number else as_labels
+        values[column.name], complaints = read(cells, column, mark)
+        for complaint, is_faulty in complaints.items():
+            for at in np.flatnonzero(is_faulty).tolist():
+                cause = f"`{column.name}` is '{str(cells[at])[:40]}', which {complaint}"
+                faults.append((numbers[at], column.name, cause))
     listed = pd.DataFrame(faults, columns=[numbers.name, "column", "complaint"])
     listed = listed.set_index(numbers.name).sort_index(kind="stable")
     rows = pd.DataFrame(values, index=numbers, copy=False)
@@ -100,12 +94,11 @@ def stacked(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
 def as_text(rows: pd.DataFrame) -> pd.DataFrame:
     """With text for its categoricals, several times as fast as by `astype`."""
-    return rows.assign(
-        **{
-            name: labels.cat.categories.array.take(labels.cat.codes.to_numpy(), allow_fill=True)
-            for name, labels in rows.select_dtypes("category").items()
-        }
-    )
+    texts = {
+        name: labels.cat.categories.array.take(labels.cat.codes.to_numpy(), allow_fill=True)
+        for name, labels in rows.select_dtypes("category").items()
+    }
+    return rows.assign(**texts)
 
 
 def _without_padding(table: Table, columns: Sequence[Column]) -> Table:

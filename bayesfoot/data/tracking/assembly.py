@@ -88,20 +88,17 @@ def in_two_places(place: str, who: str, period: int, time: float) -> InputError:
 
 def _check_metres(place: str, sightings: Sightings, ball: np.ndarray, pitch: Pitch) -> None:
     for name, size in zip(("pitch_length", "pitch_width"), pitch, strict=True):
-        if not BOUNDS[name][0] <= size <= BOUNDS[name][1]:
-            raise refusal(
-                place, "`{}` is {:g}, and must be from {} to {} m".format(name, size, *BOUNDS[name])
-            )
+        low, high = BOUNDS[name]
+        if not low <= size <= high:
+            raise refusal(place, f"`{name}` is {size:g}, and must be from {low} to {high} m")
     sample = np.unique(np.random.default_rng(0).integers(len(sightings.x), size=20_000))
     sample = sample[sightings.who[sample] >= 0]
-    for cause in wrong_scales(
-        sightings.x[sample], sightings.y[sample], 0 * sample, pitch, fewest=20
-    ):
+    x, y, height = sightings.x[sample], sightings.y[sample], ball[:, 2]
+    for cause in wrong_scales(x, y, 0 * sample, pitch, fewest=20):
         raise refusal(place, cause)
-    if np.mean(ball[:, 2] > BOUNDS["z"][1]) > 0.02:
-        raise refusal(
-            place, f"the ball's height isn't in metres: it reaches {np.nanmax(ball[:, 2]):g}"
-        )
+    if np.mean(height > BOUNDS["z"][1]) > 0.02:
+        cause = f"the ball's height isn't in metres: it reaches {np.nanmax(height):g}"
+        raise refusal(place, cause)
 
 
 def _with_unnamed_followed(sightings: Sightings, time: np.ndarray, place: str) -> Sightings:
@@ -115,12 +112,8 @@ def _with_unnamed_followed(sightings: Sightings, time: np.ndarray, place: str) -
     team = players["team"].to_numpy()[sightings.who[rows]]
     is_keeper = (players["position"] == "goalkeeper").to_numpy()[sightings.who[rows]]
     # Sorted, so that the order of the rows can't matter. Nor can a row that is repeated.
-    unnamed = (
-        pd.DataFrame({"team": team, "is_keeper": is_keeper, **columns}, index=rows)
-        .dropna()
-        .drop_duplicates()
-    )
-    unnamed = unnamed.sort_values(["frame", "x", "y"])
+    unnamed = pd.DataFrame({"team": team, "is_keeper": is_keeper, **columns}, index=rows)
+    unnamed = unnamed.dropna().drop_duplicates().sort_values(["frame", "x", "y"])
     who = np.where(sightings.who >= 0, (np.cumsum(~is_unnamed) - 1)[sightings.who], NOT_A_PLAYER)
     who[rows] = NOT_A_PLAYER
     players = players[~is_unnamed]

@@ -22,7 +22,7 @@ from bayesfoot.data.kicks.extraction.identities import (
     targets,
 )
 from bayesfoot.data.kicks.extraction.scenes import before_offside, followed_passes, kick_table
-from bayesfoot.data.kicks.extraction.synchronisation import NO_TOUCH, Synchronised, synchronise
+from bayesfoot.data.kicks.extraction.synchronisation import NO_TOUCH, synchronise
 from bayesfoot.data.kicks.extraction.touches import find_touches
 from bayesfoot.data.notices import listed
 from bayesfoot.data.tracking.match import Tracking
@@ -87,28 +87,18 @@ def extract_kicks(
     except InputError as error:
         raise InputError(f"{place}: {error}.") from None
     touches = find_touches(tracking)
+    events["offside"] = before_offside(events)
     is_kick = events["type"].isin(KICKS).to_numpy()
-    kicks = events[is_kick]
-    attempts = [
-        (link, synchronise(tracking, touches, kicks.assign(who=link.who[is_kick])))
-        for link in links
-    ]
-    link, timing = max(attempts, key=lambda attempt: attempt[1].agrees.sum())
-    clocks = _clocks(kicks["period"].to_numpy(), timing)
+    linked = (events.assign(who=link.who, target=targets(events, link))[is_kick] for link in links)
+    attempts = zip(links, (synchronise(tracking, touches, own) for own in linked), strict=True)
+    link, kicks = max(attempts, key=lambda attempt: attempt[1]["agrees"].sum())
+    clocks = _clocks(kicks)
     if not clocks["synchronised"].any():
         raise InputError(f"{place}: {_why_unsynchronised(tracking, kicks, clocks)}")
 
     trusted = kicks["period"].isin(clocks.loc[clocks["synchronised"], "period"])
-    kicks = kicks.assign(
-        who=link.who[is_kick],
-        touch=np.where(trusted, timing.touch, NO_TOUCH),
-        offset=np.where(trusted, timing.offset, np.nan),
-        covered=timing.covered,
-        visible=timing.visible,
-        placed=timing.placed,
-        offside=before_offside(events)[is_kick],
-        target=targets(events, link)[is_kick],
-    )
+    kicks["touch"] = kicks["touch"].where(trusted, NO_TOUCH)
+    kicks["offset"] = kicks["offset"].where(trusted)
     passes = followed_passes(tracking, touches, kicks)
     kept = passes[passes["reason"].isna()]
     table = kick_table(tracking, kept, labels_of_players(tracking, events, link))
@@ -159,18 +149,14 @@ def _of_match(events: pd.DataFrame, match: str) -> tuple[pd.DataFrame, pd.DataFr
     return events.assign(**{"pass": ids}), logged
 
 
-def _clocks(period: np.ndarray, timing: Synchronised) -> pd.DataFrame:
-    judged = pd.DataFrame({"period": period, "offset": timing.offset, "agrees": timing.agrees})
-    clocks = (
-        judged[timing.visible]
-        .groupby("period", as_index=False)
-        .agg(
-            kicks=("agrees", "size"),
-            agreement=("agrees", "mean"),
-            offset=("offset", "median"),
-            offset_low=("offset", "min"),
-            offset_high=("offset", "max"),
-        )
+def _clocks(kicks: pd.DataFrame) -> pd.DataFrame:
+    periods = kicks[kicks["visible"]].groupby("period", as_index=False)
+    clocks = periods.agg(
+        kicks=("agrees", "size"),
+        agreement=("agrees", "mean"),
+        offset=("offset", "median"),
+        offset_low=("offset", "min"),
+        offset_high=("offset", "max"),
     )
     agreeing = clocks["agreement"] * clocks["kicks"]
     needed = FEWEST_AGREEING + LEAST_AGREEMENT * (clocks["kicks"] - FEWEST_AGREEING).clip(0)

@@ -145,15 +145,9 @@ def _candidates(kick: np.ndarray, lag: np.ndarray) -> tuple[int, np.ndarray]:
     """The period's commonest lag, and the bins around every one that a few kicks in a row share."""
 
     def votes(lags: np.ndarray) -> np.ndarray:
-        ordered = np.sort(lags)
-        return np.sum(
-            [
-                np.searchsorted(ordered, lags + width, "right")
-                - np.searchsorted(ordered, lags - width)
-                for width in (1, 3)
-            ],
-            axis=0,
-        )
+        ordered, widths = np.sort(lags), np.array([[1], [3]])
+        within = ordered.searchsorted(lags + widths, "right") - ordered.searchsorted(lags - widths)
+        return within.sum(axis=0)
 
     overall = votes(lag)
     winners = [lag[overall.argmax()]]

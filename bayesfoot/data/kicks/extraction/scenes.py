@@ -39,11 +39,8 @@ def followed_passes(tracking: Tracking, touches: Touches, kicks: pd.DataFrame) -
     touch, passer, offside = (found[name].to_numpy() for name in ("touch", "who", "offside"))
     endings = pd.DataFrame(map(receptions.after, touch), found.index, Ending._fields)
     end, receiver = (endings[name].to_numpy(int) for name in ("frame", "receiver"))
-    frame, out, doubt = (
-        touches.frame[touch],
-        endings["out"].to_numpy(bool),
-        endings["doubt"].astype("str"),
-    )
+    frame, out = touches.frame[touch], endings["out"].to_numpy(bool)
+    doubt = endings["doubt"].astype("str")
 
     # The mean must not run on into the next kick, or into a ball that is frozen.
     window = np.clip(tracking.time[end] - tracking.time[frame], _SHORTEST_WINDOW, LAUNCH_WINDOW)

@@ -1,7 +1,6 @@
 """Tying events to frames: each period's clock first, then each event's own touch."""
 
 from bisect import bisect_right
-from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -29,23 +28,6 @@ _WATCHED = 0.6  # of the frames
 _OVERTAKING = 0.2  # s by which a touch must follow the one before it
 
 
-@dataclass(frozen=True, eq=False)
-class Synchronised:
-    """A value for each event. `offset` is the seconds that take its time to the tracking's clock.
-
-    `touch` is its place in `Touches`, or `NO_TOUCH`. `visible` says that the ball and the player
-    are tracked at the corrected time, and `agrees` that the player clearly kicks it about then.
-    `placed` is false where the offset is in doubt, as beside a jump; such an event gets no touch.
-    """
-
-    offset: np.ndarray
-    touch: np.ndarray
-    covered: np.ndarray
-    visible: np.ndarray
-    agrees: np.ndarray
-    placed: np.ndarray
-
-
 class _Chain(NamedTuple):
     """Events given touches in order: the last of them, and the chain `before` it."""
 
@@ -59,8 +41,15 @@ class _Chain(NamedTuple):
 _END, _WORTH = attrgetter("end"), attrgetter("worth")
 
 
-def synchronise(tracking: Tracking, touches: Touches, events: pd.DataFrame) -> Synchronised:
-    """`events` are kicks in the order of play: `period, time`, and `who` as a tracked player."""
+def synchronise(tracking: Tracking, touches: Touches, events: pd.DataFrame) -> pd.DataFrame:
+    """Return these kicks, in the order of play, with where each one is in the tracking.
+
+    They have `period, time`, and `who` as a tracked player. They gain the `offset` in seconds to
+    the tracking's clock, and their `touch`, which is a place in `Touches` or `NO_TOUCH`. The
+    corrected time may be `covered` by frames, with the ball and the player `visible`, and the kick
+    `agrees` if the player clearly kicks the ball about then. `placed` is false where the offset is
+    in doubt, as beside a jump; such an event gets no touch.
+    """
     offset, touch = np.full(len(events), np.nan), np.full(len(events), NO_TOUCH)
     covered, visible, agrees, placed = np.zeros((4, len(events)), bool)
     for period, frames in tracking.periods.items():
@@ -88,7 +77,9 @@ def synchronise(tracking: Tracking, touches: Touches, events: pd.DataFrame) -> S
         is_plain &= kick[chosen, who[order]] >= CLEAR_KICK
         kept = is_plain | (_steady(offsets) & _watched(tracking, frames, expected))[order]
         touch[in_period[order[kept]]] = chosen[kept] + own.start
-    return Synchronised(offset, touch, covered, visible, agrees, placed)
+    return events.assign(
+        offset=offset, touch=touch, covered=covered, visible=visible, agrees=agrees, placed=placed
+    )
 
 
 def _steady(offsets: Offsets) -> np.ndarray:
@@ -101,9 +92,8 @@ def _steady(offsets: Offsets) -> np.ndarray:
 def _watched(tracking: Tracking, frames: slice, times: np.ndarray) -> np.ndarray:
     """Whether the ball is tracked, or known to be dead, for most of the moments around each."""
     known = np.isfinite(tracking.ball[frames, 0]) | ~tracking.in_play[frames]
-    first, last = np.searchsorted(
-        tracking.time[frames][known], [times - AGREEMENT, times + AGREEMENT]
-    )
+    clock = tracking.time[frames][known]
+    first, last = np.searchsorted(clock, [times - AGREEMENT, times + AGREEMENT])
     return (last - first) * tracking.frame_step >= _WATCHED * 2 * AGREEMENT
 
 

@@ -174,9 +174,8 @@ class Receptions:
         stopped = self._stopped[frames]
         # A restart begins with a ball that is dead, or outside.
         under_way = np.arange(len(stopped)) > stopped.argmin()
-        ends = (stopped & under_way) | (
-            self._tracking.period[frames] != self._tracking.period[start]
-        )
+        period = self._tracking.period[frames]
+        ends = (stopped & under_way) | (period != period[0])
         ends[1:] |= np.diff(self._tracking.time[frames]) > _LOST_FOR
         return start + int(ends.argmax()) - 1 if ends.any() else horizon
 
