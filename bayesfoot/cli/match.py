@@ -63,6 +63,8 @@ def match(
     """
     import bayesfoot
     from bayesfoot.cli.printing import say, show
+    from bayesfoot.matchday.choices import called
+    from bayesfoot.matchday.clips import goal_words, minute
     from bayesfoot.reporting.pages.match import match_files
     from bayesfoot.reporting.sportscode import check_kick_offs
 
@@ -89,6 +91,10 @@ def match(
     if team is None:
         log.info(f"This is from the side of {review.team}; --team chooses the other.")
     say(review.result, style="bold")
+    if story := review.story:
+        for _, goal in story.goals.iterrows():
+            when, scorer = minute(goal["period"], goal["time"]), called(goal["scorer"], "Goal")
+            say(f"{when}' {scorer}, for {goal['team']}. {goal_words(goal, story)}.")
     for finding in review.findings.itertuples():
         say(f"{finding.finding} {finding.evidence}")
     if review.findings.empty:

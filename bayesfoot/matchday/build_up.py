@@ -21,6 +21,7 @@ from bayesfoot.possession.automata.transitions import MOST_SKIPPED
 from bayesfoot.possession.simulation.forecaster import AT_HOME
 
 MOST_CLIPS = 8
+NO_BUILD_UP = (*UNBLAMED, "goal kick")
 PHRASES = {
     "own box": "in our own box",
     "own left": "on the left of our own third",
@@ -39,8 +40,8 @@ PHRASES = {
 @dataclass(frozen=True)
 class BuildUp:
     """`zones` has `actions, lost, usual` (the number expected) by zone, where `lost` is the
-    paper's: any end but a shot. `losses` is the turnovers among those, bar clearances and headers,
-    with the `player` who lost the ball and their `zone`. `questions` are by zone.
+    paper's: any end but a shot. `losses` is the turnovers among those, bar clearances, headers and
+    goal kicks, with the `player` who lost the ball and the `zone`. `questions` are by zone.
     """
 
     automaton: Automaton
@@ -67,12 +68,12 @@ class BuildUp:
         zones = actions.groupby("zone")["lost"].agg(actions="size", lost="sum")
         zones = zones.reindex(list(automaton.states), fill_value=0).assign(usual=0.0)
         knows_team, questions = baseline.knows(team), {}
-        for zone, played, lost, _ in zones[zones["actions"] > 0].itertuples():
+        for zone, played, *_ in zones[zones["actions"] > 0].itertuples():
             there = actions[actions["zone"] == zone]
             mean, sd = baseline.log_odds(zone, team, opponent, there, course)
             rates = expit(rng.normal(mean, sd, count))
             zones.loc[zone, "usual"] = played * rates.mean()
-            questions[zone] = _question(zone, played, lost, rates, len(zones), knows_team, rng)
+            questions[zone] = _question(zone, there, rates, len(zones), knows_team, rng)
         return cls(automaton, zones, _turnovers(actions), questions)
 
     @property
@@ -107,28 +108,32 @@ def _placed_actions(events: pd.DataFrame, team: str, automaton: Automaton) -> pd
 
 
 def _turnovers(actions: pd.DataFrame) -> pd.DataFrame:
-    lost = actions[(actions["ending"] == "turnover") & ~actions["how"].isin(UNBLAMED)]
+    lost = actions[(actions["ending"] == "turnover") & ~actions["how"].isin(NO_BUILD_UP)]
     return lost.assign(player=lost["lost_by"], time=lost["lost_time"]).dropna(subset="zone")
 
 
 def _question(
     zone: str,
-    actions: int,
-    lost: int,
+    there: pd.DataFrame,
     rates: np.ndarray,
     zones: int,
     knows_team: bool,
     rng: np.random.Generator,
 ) -> Question:
+    actions, lost = len(there), int(there["lost"].sum())
+    cleared = (there["how"].isin(NO_BUILD_UP) | there["type"].isin(["clearance", "goal_kick"]))[
+        there["lost"]
+    ].sum()
     losses, where = Statistic.of_count(lost, actions, rates, rng), phrase(zone)
     return Question(
         topic="build-up",
         subject=where[0].upper() + where[1:],
         statistic=losses,
         higher_is_better=False,
-        claim=f"our moves broke down {'more' if losses.is_higher else 'less'} than usual {where}",
+        claim=f"we gave up the ball {'more' if losses.is_higher else 'less'} than usual {where}",
         evidence=(
-            f"{lost} of our {actions} actions there ended a move without a shot. "
+            f"{lost} of our {actions} actions there ended a move without a shot"
+            f"{f', {cleared} of them by a clearance, header or goal kick' if cleared else ''}. "
             f"{losses.usual.low:.0f} to {losses.usual.high:.0f} is {usual_for(knows_team)}."
         ),
         knows_team=knows_team,

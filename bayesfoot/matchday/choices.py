@@ -19,7 +19,7 @@ LISTED, FREEZE_FRAMES = 5, 4
 SAFE = 0.7  # a pass with this chance of arriving is no gamble
 EVENS = 0.5
 LEAST_MARGIN = 0.002  # goals; a smaller one isn't worth a coach's time
-AT_HIS_FEET = 3.0  # m; with the ball further from the passer, the frame isn't that of the kick
+AT_THE_BALL = 3.0  # m; with the ball further from the passer, the frame isn't that of the kick
 SAME_MOVE = 5.0  # s; a cross that is turned in, or half cleared to the scorer, was no bad pass
 RISKY_CHOICE, POOR_EXECUTION, NEITHER = CAUSES = ("risky choice", "poor execution", "neither")
 
@@ -96,5 +96,5 @@ def better_pass_on(ledger: pd.DataFrame) -> pd.DataFrame:
         (ledger["regret_low"] > 0) & (ledger["margin"] >= LEAST_MARGIN) & (ledger["p_best"] >= SAFE)
     )
     is_other = (ledger["best_target"] != ledger["receiver"]) & ~ledger["led_to_goal"]
-    is_open_play = ~ledger["type"].isin(RESTARTS) & (ledger["reach"] < AT_HIS_FEET)
+    is_open_play = ~ledger["type"].isin(RESTARTS) & (ledger["reach"] < AT_THE_BALL)
     return ledger[is_open_play & is_better & is_other].nlargest(FREEZE_FRAMES, "margin")

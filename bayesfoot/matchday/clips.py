@@ -11,6 +11,12 @@ from bayesfoot.matchday.story import Story
 from bayesfoot.text import counted
 
 COLUMNS = ["moment", "clock", "period", "time", "player", "note", "event", "duration"]
+FATES = {
+    "complete": "arrived",
+    "intercepted": "was cut out",
+    "out": "went out",
+    "offside": "was offside",
+}
 THIRD = PITCH_LENGTH / 6  # m from the half-way line
 
 
@@ -45,13 +51,25 @@ def turnover_words(lost: pd.Series, is_ours: bool) -> tuple[str, str]:
     return words, f"{lost['result'].capitalize()}{by}, {later} later"
 
 
+def goal_words(goal: pd.Series, story: Story) -> str:
+    """How a row of `story.goals` came about: its kind, its move, any giveaway, and the assist."""
+    parts = [goal["kind"].replace("_up", "-up").replace("_", " ").capitalize(), goal["how"]]
+    if pd.notna(goal["giveaway"]):
+        lost = story.turnovers.loc[goal["giveaway"]]
+        words, _ = turnover_words(lost, lost["team"] == story.sides.index[0])
+        seconds = counted(max(round(lost["seconds"]), 1), "second")
+        parts.append(f"{words}, {seconds} before{' the foul' * (goal['kind'] == 'penalty')}")
+    parts.append(f"Assist by {goal['assist']}" if pd.notna(goal["assist"]) else "")
+    return ". ".join(filter(None, parts))
+
+
 def clip_table(
     story: Story | None,
     added: pd.DataFrame | None,
     build_up: BuildUp | None,
     ledger: pd.DataFrame | None,
 ) -> pd.DataFrame:
-    """`COLUMNS`, in the order of play. A turnover's `duration` runs to its shot."""
+    """`COLUMNS`, in the order of play. A `duration` runs to the move's shot or goal."""
     rows = [*_story(story), *_breaks(build_up), *_passes(added, ledger)]
     table = pd.DataFrame(rows, columns=[name for name in COLUMNS if name != "clock"])
     table["clock"] = [clock(*when) for when in table[["period", "time"]].to_numpy(float)]
@@ -64,9 +82,12 @@ def _story(story: Story | None) -> Iterator[tuple]:
     if story is None:
         return
     us = story.sides.index[0]
-    for team, label in zip(story.sides.index, ("goal for", "goal against"), strict=True):
-        for _, goal in story.goals_of(team).iterrows():
-            yield label, *goal[["period", "time", "player"]], goal["what"].capitalize(), None, 0
+    for _, goal in story.goals.iterrows():
+        side, words = "for" if goal["team"] == us else "against", goal_words(goal, story)
+        period, start, scorer = goal[["period", "start", "scorer"]]
+        yield f"goal {side}", period, start, scorer, words, None, goal["time"] - start
+        if pd.notna(goal["foul_time"]):
+            yield f"penalty {side}", period, goal["foul_time"], None, goal["how"], None, 0
     for _, lost in story.turnovers.iterrows():
         label = "we lost it" if lost["team"] == us else "we won it"
         note = ". ".join(turnover_words(lost, lost["team"] == us))
@@ -81,15 +102,22 @@ def _breaks(build_up: BuildUp | None) -> Iterator[tuple]:
 
 def _passes(added: pd.DataFrame | None, ledger: pd.DataFrame | None) -> Iterator[tuple]:
     chance = "Had a {p:.0%} chance of arriving, as meant"
-    listed = [] if added is None else [("gained most", "Worth {added:+.3f} goals", added)]
+    listed = [] if added is None else [("gained most", "Added {added:.3f} goals", added)]
     if ledger is not None:
         better = choices.better_pass_on(ledger)
-        better = better.assign(best_target=better["best_target"].map(choices.called))
+        better = better.assign(
+            best_target=better["best_target"].map(choices.called),
+            fate=better["outcome"].map(FATES).fillna("has no result"),
+        )
         # Nobody is blamed for a header or a clearance.
         lost = ledger.assign(passer=ledger["passer"].mask(ledger["is_forced"]))
         listed += [
             ("risked most", chance, choices.risked_most(ledger)),
-            ("better pass on", "A pass to {best_target} had a {p_best:.0%} chance", better),
+            (
+                "better pass on",
+                "This pass {fate}. One to {best_target} was worth {margin:.3f} goals more",
+                better,
+            ),
             *((f"lost: {why}", chance, lost[lost["cause"] == why]) for why in choices.CAUSES),
         ]
     for label, note, passes in listed:

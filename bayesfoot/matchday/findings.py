@@ -86,6 +86,7 @@ class Question:
     evidence: str
     knows_team: bool
     group: int = 1
+    despite: str = ""  # the result, where the finding cuts against it
 
     @property
     def rarity(self) -> float:
@@ -108,7 +109,7 @@ class Question:
     @property
     def headline(self) -> str:
         if self.is_unusual:
-            return f"{self.claim[0].upper()}{self.claim[1:]}."
+            return f"{self.claim[0].upper()}{self.claim[1:]}{self.despite}."
         return f"{self.subject}: {'nothing unusual' if self.knows_team else 'not judged'}."
 
 

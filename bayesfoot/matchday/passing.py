@@ -25,12 +25,11 @@ from bayesfoot.passing.selection import judged_passes
 class Outcomes:
     """Both sides' passes against the model, and the model's own `scores`.
 
-    `players` are ours, or None if the table doesn't name them. `standouts` single some out.
+    `standouts` single out some of our players. It is None if the table doesn't name them.
     """
 
     questions: list[Question]
-    players: pd.DataFrame | None
-    standouts: list[str]
+    standouts: list[str] | None
     scores: Scorecard
 
     @classmethod
@@ -47,9 +46,8 @@ class Outcomes:
         predicted, seen = predictions_from(judged, chances), seen_matches(fits.meant_fit, kicks)
         scores = scorecard(judged, predicted, fits.meant_fit.attrs["model"], seen=seen)
         tallies = reception_tallies(judged, fits.posterior if kicks.are_struck else fits.meant)
-        if tallies.empty:
-            return cls(questions, None, [], scores)
-        return cls(questions, *receiving.against_peers(tallies, team, rng), scores)
+        standouts = None if tallies.empty else receiving.standouts(tallies, team, rng)
+        return cls(questions, standouts, scores)
 
 
 @dataclass(frozen=True)
@@ -71,7 +69,8 @@ class Passing:
         ours, theirs = kicks.take(is_ours), kicks.take(~is_ours)
         outcomes = Outcomes.of(kicks, team, fits, rng) if kicks.players["received"].any() else None
         models = Models(fits.posterior, fits.meant, fits.state_value)
-        ledger = pass_ledger(ours, models, story.goals_of(team) if story else None)
+        goals = story.goals[story.goals["team"] == team] if story else None
+        ledger = pass_ledger(ours, models, goals)
         ledger["recipient"] = _recipients(ledger, story)
         conceded, found = (Space.of(side, fits.control, rng) for side in (theirs, ours))
         return cls(kicks, ours, ledger, conceded, found, outcomes)

@@ -3,9 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.kicks.columns import POSITIONS
 from bayesfoot.data.kicks.reading import Kicks
-from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.pooling import Pooling
 from bayesfoot.matchday.findings import Question, Statistic
 from bayesfoot.passing.measures.by_player import WHO, identified
@@ -38,32 +36,25 @@ def completion(kicks: Kicks, p: np.ndarray, is_ours: bool, rng: np.random.Genera
     )
 
 
-def against_peers(
-    tallies: pd.DataFrame, team: str, rng: np.random.Generator
-) -> tuple[pd.DataFrame, list[str]]:
-    """Return our players' efficiency over that of both teams' players in the same position.
+def standouts(tallies: pd.DataFrame, team: str, rng: np.random.Generator) -> list[str]:
+    """Return a sentence on each of our players whose efficiency is far from the position's.
 
-    The model knows no roles, so without this every defender would seem to intercept well. With the
-    table, from the goalkeeper forwards, come sentences on those who stand out. Pooling draws
-    everybody towards their peers, and so guards against the luckiest of many.
+    The model knows no roles, so without this every defender would seem to intercept well. Pooling
+    draws everybody towards their peers, and so guards against the luckiest of many.
     """
     rows = identified(tallies).drop(columns="match")  # it is of this match, and not the long run
     pooling = Pooling.of(rows, WHO, "position", rng)
-    table, standouts = pooling.members[["player", "team", "position"]], []
-    for kind, (_, count) in KINDS.items():
+    table, sentences = pooling.members, []
+    for _, count in KINDS.values():
         seen, expected = (pooling.total(rows[name]) for name in count_columns(count)[:2])
         ratios = pooling.ratios(rows[count_columns(count)])
         ratios /= pooling.group_mean(ratios, expected)
-        table = table.assign(**{count: seen.astype(int), f"{count}_expected": expected})
-        table = table.assign(**estimate(kind, ratios, DEFAULT_INTERVAL))
         beyond = {"more": ratios > WORTH_NOTING, "fewer": ratios < 1 / WORTH_NOTING}
-        standouts += [
+        sentences += [
             f"{table['player'][row]} {count} {word} passes than others in that position would: "
             f"{seen[row]:.0f}, from chances worth {expected[row]:.1f}."
             for row in np.flatnonzero(table["team"].eq(team) & (expected >= 1))
             for word in beyond
             if beyond[word][:, row].mean() >= SURE
         ]
-    table = table[table["team"] == team]
-    line = pd.Index(POSITIONS).get_indexer(table["position"]) % (len(POSITIONS) + 1)
-    return table.iloc[np.lexsort([table["player"], line])], standouts
+    return sentences

@@ -27,7 +27,14 @@ from bayesfoot.matchday.clips import clip_table
 from bayesfoot.matchday.findings import PREDICTIVE_DRAWS, Question, leading, question_table
 from bayesfoot.matchday.on_the_ball import keeping, scoring_shots, shooting
 from bayesfoot.matchday.passing import Passing
-from bayesfoot.matchday.sources import Fits, kicks_of, one_match, split_freeze_frames, with_places
+from bayesfoot.matchday.sources import (
+    Fits,
+    kicks_of,
+    one_match,
+    provider_of,
+    split_freeze_frames,
+    with_places,
+)
 from bayesfoot.matchday.story import Story
 from bayesfoot.passing.extraction import extract_match
 
@@ -75,6 +82,8 @@ class MatchReview:
         How it was extracted from the events' freeze frames, if it was.
     board
         The command that opens the match's passes on the board, but for its `--pass`.
+    provider
+        Whose events they are, if they bring expected goals and their files tell.
     """
 
     match: str
@@ -87,6 +96,7 @@ class MatchReview:
     account: Account | None
     frame_notes: Sequence[str] = ()
     board: str = ""
+    provider: str = ""
 
     @property
     def strangers(self) -> list[str]:
@@ -160,9 +170,19 @@ class MatchReview:
         return added_most(self.story.passes) if self.story and len(self.story.passes) else None
 
     @property
+    def unusual(self) -> list[Question]:
+        """The leading questions. One that cuts against the result says the result too."""
+        found = leading(self.asked)
+        if self.story is None or not abs(self.story.margin) > 0:
+            return found
+        (ours, theirs), has_won = self.story.sides["goals"], self.story.margin > 0
+        despite = f", but we {'won' if has_won else 'lost'} {ours}–{theirs}"
+        return [one if one.is_good == has_won else replace(one, despite=despite) for one in found]
+
+    @property
     def findings(self) -> pd.DataFrame:
         """What was unusual, as at most three rows of `questions`. Most matches have none."""
-        return question_table(leading(self.asked))
+        return question_table(self.unusual)
 
     @property
     def questions(self) -> pd.DataFrame:
@@ -288,6 +308,7 @@ def match(
         account,
         frame_notes,
         shlex.join(["bayesfoot", "board", *board]),
+        provider_of(sources, provider) if story and story.luck and story.luck.provided else "",
     )
 
 

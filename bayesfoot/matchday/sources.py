@@ -10,6 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from bayesfoot.data.events.reading import EventSources
+from bayesfoot.data.finding.search import find
 from bayesfoot.data.kicks.freeze_frames import FramedMatch, list_framed
 from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.data.leagues import COUNTED_LEAGUES, find_league
@@ -154,6 +155,13 @@ def split_freeze_frames(
         if feed.holds_freeze_frames and not file.member
     }
     return [one for one in sources if not (isinstance(one, Path) and one in apart)], framed
+
+
+def provider_of(sources: list[Any], provider: str | None) -> str:
+    """Return the name of the one provider whose files these are, or nothing."""
+    found = find([path for path in sources if isinstance(path, Path)], "events", provider)
+    names = {delivery.provider for delivery in found} - {"table"}
+    return names.pop().title().replace("bomb", "Bomb") if len(names) == 1 else ""
 
 
 def with_places(events: pd.DataFrame, kicks: Kicks) -> pd.DataFrame:

@@ -15,6 +15,7 @@ from bayesfoot.data.events.columns import (
     in_order_of_play,
 )
 from bayesfoot.data.events.score import side_sheets
+from bayesfoot.matchday.goals import Luck, goal_table
 from bayesfoot.passing.measures.value.model import StateValue
 
 SPELL = 300.0  # s
@@ -26,8 +27,9 @@ class Story:
 
     Its goals are missing if the events can't show any. `incidents` has `period, time, team, what,
     player, recipient`, where an own goal is of the team that it counts for. `spells` has our
-    `share` of the ball from `start` to `end` of a `period`. `turnovers` is that of `punished`, and
-    `passes` are those after which we still had the ball, with the value that each `added`.
+    `share` of the ball from `start` to `end` of a `period`. `passes` are those after which we
+    still had the ball, with the value that each `added`. `goals` is that of `goal_table`, and
+    `turnovers` that of `punished`.
     """
 
     sides: pd.DataFrame
@@ -35,6 +37,8 @@ class Story:
     spells: pd.DataFrame
     turnovers: pd.DataFrame
     passes: pd.DataFrame
+    goals: pd.DataFrame
+    luck: Luck | None
 
     @classmethod
     def of(
@@ -50,26 +54,36 @@ class Story:
             share=held / held.sum(),
         )
         play, actions = in_order_of_play(events[~is_kick]), enriched_actions(events)
+        goals = goal_table(actions, play)
         return cls(
             sides,
             _incidents(play, teams),
             _spells(possessions, teams[0]),
-            punished(actions),
+            punished(actions, goals),
             _valued_passes(actions, teams[0], value),
+            goals,
+            Luck.of(events, teams[0]),
         )
 
-    def goals_of(self, team: str) -> pd.DataFrame:
-        incidents = self.incidents
-        return incidents[incidents["what"].str.endswith("goal") & (incidents["team"] == team)]
+    @property
+    def margin(self) -> float:
+        """Our goals less theirs, or NaN if the score isn't known."""
+        return float(self.sides["goals"].iloc[0] - self.sides["goals"].iloc[1])
 
 
-def punished(actions: pd.DataFrame) -> pd.DataFrame:
-    """The turnovers among `enriched_actions` that soon led to a shot or a goal.
+def punished(actions: pd.DataFrame, goals: pd.DataFrame) -> pd.DataFrame:
+    """The turnovers among `enriched_actions` that soon led to a shot, or to one of `goals`.
 
     `x, y` is where the opponents got the ball, as the `team` that lost it sees the pitch. The
-    `result` is `shot`, `goal` or `own goal`, so many `seconds` later.
+    `result` is `shot`, `goal`, `own goal` or `penalty` (its foul), so many `seconds` later.
     """
-    lost = actions[actions["led_to"].notna()].reset_index(drop=True)
+    fouls = goals.dropna(subset=["foul_time", "giveaway"]).set_index("giveaway")["foul_time"]
+    seconds = fouls.astype(float).reindex(actions.index) - actions["lost_time"]
+    lost = actions.assign(
+        led_to=actions["led_to"].mask(seconds.notna(), "penalty"),
+        led_after=seconds.fillna(actions["led_after"]),
+        shooter=actions["shooter"].mask(seconds.notna()),
+    ).dropna(subset="led_to")
     return lost[["team", "period", "event", "how", "shooter"]].assign(
         x=lost["lost_x"],
         y=lost["lost_y"],

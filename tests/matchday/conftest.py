@@ -29,6 +29,7 @@ def browse():
             assert complaints == []
             text = page.inner_text("body")
             assert not re.search(r"[\u0370-\u03ff]|\bnan\b|\bNone\b|p_k", text)
+            text_of.sides = len(re.findall(rb"/Type /Page\b", page.pdf(format="A4")))
             return text
 
         yield text_of

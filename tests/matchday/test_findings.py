@@ -127,6 +127,17 @@ def test_a_match_is_of_a_league_by_its_id_or_its_fixture(match, day, teams, expe
     assert league_of(events) == expected
 
 
+def test_a_finding_that_cuts_against_the_result_says_the_result(league, few_draws):
+    events = league.events(np.random.default_rng(3), fall=0.3)
+    events = events.reset_index(drop=True)
+    events["goal"] = (
+        events.index
+        == events.index[(events["type"] == "shot") & (events["team"] == events["team"][0])][-1]
+    )
+    found = bayesfoot.match(events, league="epl-2017").findings["finding"]
+    assert "We kept the ball worse than usual, but we won 1–0." in set(found)
+
+
 def test_names_alone_bring_no_marks(league, few_draws):
     review = bayesfoot.match(league.events(np.random.default_rng(3), fall=0.3))
     assert set(review.questions["mark"]) == {""}
@@ -143,7 +154,7 @@ def test_a_planted_weak_zone_is_where_the_build_up_broke(league):
     events.loc[is_ours & ~lost & is_there & (np.arange(len(events)) % 7 > 0), "x"] = 0
     review = bayesfoot.match(events, league="epl-2017")
     found = review.questions.set_index("finding")["mark"]
-    assert found["Our moves broke down more than usual on the left of our own third."] == "clear"
+    assert found["We gave up the ball more than usual on the left of our own third."] == "clear"
     assert review.play.build_up.weakest == "own left"
     assert review.play.build_up.zones["lost"].sum() == pytest.approx(lost.sum(), abs=1)
     broke = review.moments.query("moment == 'build-up broke'")["time"]

@@ -10,6 +10,8 @@ from kloppy import sportscode
 from scenes import random_table
 from simulated_matches import SimulatedMatches
 
+import bayesfoot
+
 SAVED = Path(__file__).parents[1] / "saved_fits" / "format-1"
 KLOPPY_FILES = Path(kloppy.__file__).parent / "tests" / "files"
 AWKWARD = '=<img src="x" onerror="alert(1)"> $a$ & Co'
@@ -27,18 +29,26 @@ def test_a_wyscout_match(run, browse, shared_data):
     assert done.status == 0
     text = browse("reports/match-2499719-leicester-city.html")
     assert "Leicester City 3–4 Arsenal" in text
-    assert "G. Xhaka: pass, won in their third\nGoal by J. Vardy, 6 seconds later" in text
-    assert len(re.findall("′.*Goal, ", text)) == 7
+    assert "G. Xhaka: pass, won in their third. Goal by J. Vardy, 6 seconds later" in text
+    assert len(re.findall(r"(Build-up|Set piece|Turnover)\. .*Assist by", text)) == 7
+    assert "The expected goals are bayesfoot's" in text
     assert "Nothing was unusual" in text
     assert "The fit has seen this match" in text
     assert "set against the league" not in text
+    assert browse.sides == 2
 
 
 def test_a_match_with_freeze_frames(run, browse):
     files = sorted(KLOPPY_FILES.glob("statsbomb_3788741_*.json"))
     assert run("match", "--events", *files, "--team", "Italy", "--out", "m.html").status == 0
     text = browse("m.html")
-    for told in ("Italy 3–0 Turkey", "Own goal, Merih Demiral", "by risky choice", "with no mark"):
+    for told in (
+        "Italy 3–0 Turkey",
+        "Own goal. After",
+        "are StatsBomb's",
+        "by risky choice",
+        "with no mark",
+    ):
         assert told in text
     assert re.search(r"2:07\s+Domenico Berardi to \w", text)  # whom only the events name
     assert sum(map(int, re.findall(r"Of (\d+) given", text))) > 870  # of 889, less offsides
@@ -59,7 +69,7 @@ def test_a_tracked_match(run, browse, shared_data):
     for told in (
         "set against the league",
         "274 of 274",
-        "Each dot is a loss",
+        "Build-up. No area",
         "Synchronisation",
         "part of a match",
     ):
@@ -67,7 +77,9 @@ def test_a_tracked_match(run, browse, shared_data):
 
     moments, codes = pd.read_csv("m-moments.csv"), sportscode.load("m-moments.xml").codes
     assert {"gained most", "better pass on", "lost: risky choice"} <= set(moments["moment"])
-    assert all(shown in text for shown in moments["clock"])
+    listed = moments[~moments["moment"].str.startswith("lost:")]
+    assert all(shown in text for shown in listed["clock"])
+    assert re.search(r"and the pass (arrived|was cut out)", text)
     assert [code.code for code in codes] == list(moments["moment"].str.capitalize())
     starts = [code.timestamp.total_seconds() for code in codes]
     np.testing.assert_allclose(starts, moments["time"] + 100 - 8, atol=0.01)
@@ -112,12 +124,14 @@ def test_your_own_fits_say_what_is_usual_and_one_that_cant_be_used_is_refused(ru
     events.drop(columns=["x", "y"]).to_csv("unplaced.csv", index=False)
     fits = ["--fit", SAVED / "possession.nc", SAVED / "automaton.nc"]
     for name, given, told in (
-        ("placed", fits, "In our own third"),
+        ("placed", fits, "Build-up.</strong> "),
         ("unplaced", fits[:2], "don't say where"),
     ):
         assert run("match", "--events", f"{name}.csv", "--out", "m.html", *given).status == 0
         assert told in Path("m.html").read_text()
         assert "Six teams of the Premier League" in Path("m.html").read_text()
+    own = bayesfoot.match("placed.csv", fits=fits[1:])
+    assert "In our own third" in set(own.questions["subject"])
     assert "can't be used without" in run("match", "--events", "unplaced.csv", *fits).err
 
 

@@ -1,14 +1,24 @@
-"""Passages of play whose story is known."""
+"""The story, against passages of play whose story is known and against a provider's raw files."""
 
+import json
+import zipfile
+from collections import Counter
+from itertools import product
+
+import numpy as np
 import pandas as pd
 import pytest
 
-from bayesfoot.data.actions import enriched_actions
+import bayesfoot
 from bayesfoot.data.events.columns import as_event_table
 from bayesfoot.data.events.possessions import cut_possessions
-from bayesfoot.matchday.story import Story, punished
+from bayesfoot.matchday.clips import clip_table
+from bayesfoot.matchday.goals import Luck, goal_distribution
+from bayesfoot.matchday.story import Story
 from bayesfoot.passing.measures.value.model import state_value
 
+GOAL, OWN_GOAL, ASSIST, ACCURATE = 101, 102, 301, 1801  # Wyscout's tags
+SET_PIECES = ("Corner", "Free Kick", "Free kick cross", "Free kick shot")
 TEAMS = {"r": "Reds", "b": "Blues"}
 
 
@@ -46,7 +56,7 @@ def logged(play):
     ],
 )
 def test_the_turnover_that_led_to_a_shot(play, told):
-    found = punished(enriched_actions(logged(play))).fillna({"player": "nobody"})
+    found = story_of(logged(play)).turnovers.fillna({"player": "nobody"})
     rows = found[["player", "how", "time", "seconds", "result"]].to_numpy().tolist()
     assert rows == ([told] if told else [])
 
@@ -72,3 +82,102 @@ def test_a_pass_adds_only_if_the_ball_is_kept():
     added = story_of(events).passes.set_index("passer")["added"]
     assert list(added.index) == ["r1", "r2"]
     assert added["r1"] < 0 < added["r2"]
+
+
+def raw_goals(raw):
+    """Each goal's event, and the events of its half up to it, from Wyscout's JSON alone."""
+    squads = [one["player"] for squad in raw["players"].values() for one in squad if one]
+    names = {
+        one["wyId"]: one["shortName"].encode().decode("unicode_escape")
+        if "\\u" in one["shortName"]
+        else one["shortName"]
+        for one in squads
+    }
+    events = [
+        one | {"tags": {tag["id"] for tag in one["tags"]}, "name": names.get(one["playerId"])}
+        for one in raw["events"]
+    ]
+    for place, one in enumerate(events):
+        if OWN_GOAL in one["tags"] or (GOAL in one["tags"] and one["eventName"] != "Save attempt"):
+            yield one, [e for e in events[:place] if e["matchPeriod"] == one["matchPeriod"]]
+
+
+def test_every_goal_of_twenty_matches_agrees_with_the_raw_events(shared_data, tmp_path):
+    with zipfile.ZipFile(shared_data / "wyscout" / "epl-2017.zip") as season:
+        season.extractall(tmp_path, sorted(season.namelist())[:20])
+    value, seen = state_value("epl-2017"), Counter()
+    for match, events in bayesfoot.read_events(tmp_path).groupby("match"):
+        raw, teams = (
+            json.loads((tmp_path / f"{match}.json").read_bytes()),
+            events["team"].dropna().unique(),
+        )
+        story = Story.of(events, bayesfoot.possessions(events), list(teams), value)
+        clips = clip_table(story, None, None, None).query("moment.str.startswith('goal')")
+        for (goal, before), clip in zip(raw_goals(raw), clips.itertuples(), strict=True):
+            kind, when, side = clip.note.split(".")[0], goal["eventSec"], goal["teamId"]
+            is_ours = raw["teams"][str(side)]["team"]["name"] == teams[0]
+            assert (clip.moment == "goal for") == (is_ours != (OWN_GOAL in goal["tags"]))
+            assert clip.player.startswith(goal["name"])
+            assert clip.time + clip.duration == pytest.approx(when, abs=0.02)
+            assert (kind == "Own goal") == (OWN_GOAL in goal["tags"])
+            assert (kind == "Penalty") == (goal["subEventName"] == "Penalty")
+            recent = [e for e in [*before, goal] if when - e["eventSec"] <= 15]
+            kicks = [e for e in recent if e["teamId"] == side and e["subEventName"] in SET_PIECES]
+            kicks = [e for e in kicks if e["positions"][0]["x"] > 50]
+            assert kind == "Own goal" or (kind == "Set piece") == bool(kicks)
+            move = [e for e in before if e["eventSec"] >= clip.time - 0.02]
+            if kind == "Set piece" and kicks[-1] is not goal:
+                what = "corner" if kicks[-1]["subEventName"] == "Corner" else "free kick"
+                assert f"From a {what} by {kicks[-1]['name']}" in clip.note
+            elif kind == "Penalty":
+                foul = [e for e in before if e["eventName"] == "Foul"][-1]
+                assert f"a foul by {foul['name']}" in clip.note
+            elif kind == "Turnover":
+                losers = [
+                    e for e in move if e["teamId"] != side and e["eventSec"] < clip.time + 0.02
+                ]
+                assert losers
+                assert ": " not in clip.note or any(f". {e['name']}" in clip.note for e in losers)
+                assert not [e for e in move[1:] if e["eventName"] in ("Foul", "Free Kick")]
+            elif kind == "Build-up":
+                assert not [e for e in move if e["teamId"] != side and e["eventName"] == "Pass"]
+            tagged = [e["name"] for e in recent if ASSIST in e["tags"]]
+            assist = clip.note.partition("Assist by ")[2]
+            if tagged:
+                assert assist.startswith(tagged[-1])
+            elif assist:  # Wyscout leaves some last passes untagged
+                given = [e for e in before if e["eventName"] in ("Pass", "Free Kick")][-1]
+                assert assist.startswith(given["name"])
+                assert ACCURATE in given["tags"]
+            seen.update([kind, f"tagged {bool(tagged)}, told {bool(assist)}"])
+    print(seen)
+    assert {"Own goal", "Penalty", "Set piece", "Turnover", "Build-up"} <= set(seen)
+
+
+def test_a_penalty_has_its_giveaway_and_its_foul_among_the_clips():
+    events = logged("0 r1 pass, 2 r2 pass-, 4 b1 pass, 9 r3 foul, 70 b2 shot!")
+    events.loc[4, "set_piece"] = "penalty"
+    clips = clip_table(story_of(events), None, None, None)
+    assert clips[["moment", "time", "duration"]].to_numpy().tolist() == [
+        ["we lost it", 2, 7],
+        ["penalty against", 9, 0],
+        ["goal against", 70, 0],
+    ]
+    assert clips["note"][2] == "Penalty. For a foul by r3. r2: pass, 7 seconds before the foul"
+
+
+def test_the_results_are_those_of_every_way_that_the_shots_could_go():
+    events = logged("0 r1 shot, 50 b1 shot!, 100 r1 shot, 150 b1 shot, 200 r2 shot")
+    xg, signs = np.array([0.6, 0.1, 0.5, 0.05, 0.4]), np.array([1, -1, 1, -1, 1])
+    exact = Counter()
+    for scored in product([0, 1], repeat=5):
+        exact[np.sign(signs @ scored)] += np.where(scored, xg, 1 - xg).prod()
+    luck = Luck.of(events.assign(provider_xg=xg), "Reds")
+    assert list(luck.results) == pytest.approx([exact[1], exact[0], exact[-1]])
+    assert [luck.verdict(margin)[:3] for margin in (-1, 0, 1)] == ["Yes", "Yes", "No:"]
+    assert "fortunate" in Luck.of(events.assign(provider_xg=xg), "Blues").verdict(1)
+
+
+def test_a_shot_and_its_rebound_score_at_most_once():
+    goals = goal_distribution(np.array([[0.5, 0.5]]), np.array([False, True]))
+    assert goals.tolist() == [[0.25, 0.75]]

@@ -3,24 +3,23 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.colors import LinearSegmentedColormap, to_rgba_array
 from matplotlib.figure import Figure
 
-from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH
+from bayesfoot.data.events.columns import KICK_OFF_MINUTES, PITCH_LENGTH, PITCH_WIDTH
 from bayesfoot.data.kicks.columns import MOTION
 from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.matchday.build_up import BuildUp
-from bayesfoot.matchday.choices import CAUSES, called
+from bayesfoot.matchday.choices import called
 from bayesfoot.matchday.space import Space
 from bayesfoot.passing.control.maps import EXTENT
 from bayesfoot.possession.automata.conditions import first_match
 from bayesfoot.reporting.figures import pitch
 from bayesfoot.reporting.figures.control import TWO_SIDES
 from bayesfoot.reporting.figures.options import COLOURS, end_of_option
-from bayesfoot.reporting.figures.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, styled
+from bayesfoot.reporting.figures.style import BLUE, GREEN, GREY, INK, ORANGE, styled
 
 SIZE = (5.0, 3.55)  # inches; small, so that the lettering is still legible on a phone
-CAUSE_COLOURS = dict(zip(CAUSES, (ORANGE, PURPLE, GREY), strict=True))
 EXCESS = LinearSegmentedColormap.from_list("excess", ["#8fb8e4", pitch.GRASS, "#f0a06c"])
 
 
@@ -51,13 +50,37 @@ def plot_build_up(build_up: BuildUp) -> Figure:
 
 
 @styled
-def plot_turnovers(turnovers: pd.DataFrame, is_ours: bool) -> Figure:
-    """Where the ball changed sides, numbered as in the table. One that led to a goal is ringed."""
+def plot_shots(shots: pd.DataFrame, team: str) -> Figure:
+    """Each disc's area is the shot's expected goals, and a goal's is filled."""
     figure, ax = _pitch()
-    places = turnovers[["x", "y"]].to_numpy() * (1 if is_ours else -1)
-    for number, (place, result) in enumerate(zip(places, turnovers["result"], strict=True), 1):
-        if not np.isnan(place).any():
-            _numbered(ax, place, number, ORANGE if is_ours else BLUE, is_ringed=result != "shot")
+    is_ours = shots["team"] == team
+    x, y = (shots[axis] * np.where(is_ours, 1, -1) for axis in ("x", "y"))
+    colours = np.where(is_ours, BLUE, ORANGE)
+    faces = to_rgba_array(colours, np.where(shots["goal"].fillna(False), 0.9, 0.08))
+    ax.scatter(x, y, s=500 * shots["xg"], fc=faces, ec=colours, linewidth=0.9, zorder=3)
+    return figure
+
+
+@styled
+def plot_expected_goals(shots: pd.DataFrame, team: str, periods: pd.DataFrame) -> Figure:
+    """Each side's running total. `periods` have `start, end` and the seconds `before` them."""
+    figure, total = Figure(figsize=SIZE), (periods["end"] - periods["start"]).sum()
+    ax, shift = figure.subplots(), periods["before"] - periods["start"]
+    for is_ours, colour, who in ((True, BLUE, "We"), (False, ORANGE, "They")):
+        own = shots[(shots["team"] == team) == is_ours]
+        at, sums = own["time"] + own["period"].map(shift), own["xg"].cumsum()
+        steps = np.r_[0, at, total], np.r_[0, sums, own["xg"].sum()]
+        ax.step(*steps, where="post", color=colour, label=f"{who}: {own['xg'].sum():.2f}")
+        ax.scatter(at[is_goal := own["goal"].fillna(False)], sums[is_goal], color=colour, zorder=3)
+    ticks = {
+        shift[period] + time: f"{KICK_OFF_MINUTES[period] + time // 60}′"
+        for period in periods.index
+        for time in range(0, 2700 if period <= 2 else 900, 900)
+        if periods["start"][period] <= time <= periods["end"][period]
+    }
+    ax.set_xticks(list(ticks), list(ticks.values()))
+    ax.set(xlim=(0, total), ylim=(0, None), ylabel="Expected goals")
+    ax.legend(loc="upper left")
     return figure
 
 
@@ -73,15 +96,6 @@ def plot_listed_passes(passes: pd.DataFrame) -> Figure:
 
 
 @styled
-def plot_losses(ledger: pd.DataFrame) -> Figure:
-    figure, ax = _pitch(ledger)
-    for _, one in ledger.dropna(subset="cause").iterrows():
-        _arrow(ax, one, _end(one), CAUSE_COLOURS[one["cause"]], width=0.9)
-        ax.scatter(one["x"], one["y"], s=12, color=CAUSE_COLOURS[one["cause"]], zorder=4)
-    return figure
-
-
-@styled
 def plot_freeze_frame(kick: Kicks, one: pd.Series) -> Figure:
     """`one` is the pass's row of the ledger."""
     figure, players = Figure(figsize=SIZE), kick.players.fillna({"vx": 0, "vy": 0})
@@ -89,13 +103,15 @@ def plot_freeze_frame(kick: Kicks, one: pd.Series) -> Figure:
     target = ours.loc[ours["player"] == one["best_target"], MOTION].to_numpy()[0]
     ball, end = one[["x", "y"]].to_numpy(float), _end(one)
     best = end_of_option(ball, one[["best_vx", "best_vy"]].to_numpy(float), target)
-    shown = np.vstack([ball, end, best, target[:2]])
+    targets = ours.loc[ours["player"].isin([one["target"], one["best_target"]]), ["x", "y"]]
+    shown = np.vstack([ball, end, best, targets])
     pitch.draw_pitch(ax, one["pitch_length"], one["pitch_width"], shown, SIZE[0] / SIZE[1])
     _arrow(ax, one, end, INK)
     dashes = (0, (2.5, 1.5)) if one["best_vz"] else "-"
     _arrow(ax, one, best, GREEN, width=2.4, shrinkB=5, ls=dashes, capstyle="butt")
     ax.plot(*np.c_[best, target[:2]], ":", color=BLUE, linewidth=1)
     pitch.draw_players(ax, players.assign(colour=players["role"].map(COLOURS)))
+    ax.scatter("x", "y", data=targets, s=330, fc="none", ec=INK, linewidth=1, zorder=5)
     named = ours[ours["player"].isin([one["passer"], one["target"], one["best_target"]])]
     named = named[named["player"].map(called) == named["player"]]
     lines = [np.linspace(ball, to, 20) for to in (end, best)]
@@ -128,11 +144,10 @@ def _pitch(passes: pd.DataFrame | None = None) -> tuple[Figure, Axes]:
     return figure, ax
 
 
-def _numbered(
-    ax: Axes, place: np.ndarray, number: int, colour: str, *, is_ringed: bool = False
-) -> None:
-    edge: dict = {"ec": INK, "linewidth": 2} if is_ringed else {"ec": "white"}
-    ax.scatter(place[0], place[1], s=150, color=colour, zorder=5 + number, clip_on=False, **edge)
+def _numbered(ax: Axes, place: np.ndarray, number: int, colour: str) -> None:
+    ax.scatter(
+        place[0], place[1], s=150, color=colour, ec="white", zorder=5 + number, clip_on=False
+    )
     font: dict = {"color": "white", "size": 8, "weight": "bold", "zorder": 5.5 + number}
     ax.text(place[0], place[1], str(number), ha="center", va="center_baseline", **font)
 

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from bayesfoot.data.actions import SOON, SOON_FOR_A_GOAL
 from bayesfoot.files import check_writable, plan_results
 from bayesfoot.matchday import choices
 from bayesfoot.matchday.build_up import phrase
-from bayesfoot.matchday.clips import clock, minute, turnover_words
-from bayesfoot.matchday.findings import Statistic, leading
+from bayesfoot.matchday.clips import FATES, clock, goal_words, minute, turnover_words
+from bayesfoot.matchday.findings import Statistic
 from bayesfoot.matchday.passing import Passing
 from bayesfoot.matchday.review import MatchReview
 from bayesfoot.matchday.story import Story
@@ -70,11 +71,11 @@ def match_page(review: MatchReview) -> str:
     return render(
         "match.html",
         review=review,
-        findings=leading(review.asked),
+        findings=review.unusual,
         story=_story(review.story) if review.story else None,
-        best=None if best is None else (best, figures.plot_listed_passes(best)),
+        best=None if best is None or best.empty else (best, figures.plot_listed_passes(best)),
         build_up=build_up,
-        build_up_figure=figures.plot_build_up(build_up) if build_up else None,
+        build_up_figure=figures.plot_build_up(build_up) if build_up and build_up.weakest else None,
         passing=_passing(review.passing) if review.passing else None,
         clock=clock,
         quoted=shlex.quote,
@@ -82,26 +83,30 @@ def match_page(review: MatchReview) -> str:
         called=choices.called,
         phrase=phrase,
         gauge=_gauge,
+        fates=FATES,
     )
 
 
 def _story(story: Story) -> dict[str, Any]:
-    spells, incidents, ends = story.spells, story.incidents, []
+    spells, incidents, us = story.spells, story.incidents, story.sides.index[0]
     # The periods run end to end, and a place along the timeline is a percentage.
     periods = spells.groupby("period").agg(start=("start", "min"), end=("end", "max"))
     lengths = periods["end"] - periods["start"]
-    own = periods.assign(before=lengths.cumsum() - lengths).reindex(incidents["period"])
+    periods["before"] = lengths.cumsum() - lengths
+    own = periods.reindex(incidents["period"])
     seconds = np.clip(incidents["time"].to_numpy(), own["start"], own["end"]) - own["start"]
     at = (100 * (own["before"] + seconds) / lengths.sum()).fillna(100).to_numpy()
-    for is_ours in (True, False):
-        lost = story.turnovers[(story.turnovers["team"] == story.sides.index[0]) == is_ours]
-        rows = [(one, *turnover_words(one, is_ours)) for _, one in lost.iterrows()]
-        figure = figures.plot_turnovers(lost, is_ours) if lost["x"].notna().any() else None
-        ends.append((rows, figure))
+    shots = story.luck.shots if story.luck else pd.DataFrame(columns=["x"])
     return {
         "spells": spells.assign(width=100 * (spells["end"] - spells["start"]) / lengths.sum()),
         "incidents": incidents.assign(at=at),
-        "turnovers": ends,
+        "turnovers": [
+            (lost, *turnover_words(lost, lost["team"] == us))
+            for _, lost in story.turnovers.iterrows()
+        ],
+        "goals": [(goal, goal_words(goal, story)) for _, goal in story.goals.iterrows()],
+        "shot_map": figures.plot_shots(shots, us) if shots["x"].notna().any() else None,
+        "race": figures.plot_expected_goals(shots, us, periods) if len(shots) else None,
         "soon": (SOON, SOON_FOR_A_GOAL),
     }
 
@@ -115,8 +120,7 @@ def _passing(passing: Passing) -> dict[str, Any]:
             (one, figures.plot_freeze_frame(passing.ours.take([row]), one))
             for row, one in better.iterrows()
         ],
-        "losses": {cause: ledger[ledger["cause"] == cause] for cause in choices.CAUSES},
-        "losses_figure": figures.plot_losses(ledger),
+        "losses": ledger["cause"].value_counts().reindex(choices.CAUSES, fill_value=0),
         "space_figure": figures.plot_space(passing.conceded) if passing.conceded else None,
         "safe": choices.SAFE,
         "drawn": ledger.loc[risked.index.union(better.index).union(ledger["cause"].dropna().index)],
