@@ -98,6 +98,9 @@ def _assist(shot: pd.Series, play: pd.DataFrame) -> str | None:
     """Return the team-mate whose pass or header was the last touch by anyone but the scorer."""
     earlier = play.iloc[: play.index.get_loc(shot.name)]
     is_won = earlier["type"].isin(["aerial", "loose_ball"]) & earlier["success"].fillna(False)
+    # One contest may be logged as won by several, of whom only the scorer played the ball.
+    shared = earlier["time"][is_won & earlier["player"].eq(shot["player"])]
+    is_won &= earlier["player"].notna() & ~earlier["time"].round().isin(shared.round())
     is_accurate = earlier["success"].fillna(True)
     is_receiving = earlier["player"].eq(shot["player"]) & ~earlier["type"].isin(KICKS)
     for _, given in earlier[(earlier["type"].isin(TOUCHES) | is_won) & ~is_receiving][

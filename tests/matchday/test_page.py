@@ -29,7 +29,7 @@ def test_a_wyscout_match(run, browse, shared_data):
     assert done.status == 0
     text = browse("reports/match-2499719-leicester-city.html")
     assert "Leicester City 3–4 Arsenal" in text
-    assert "G. Xhaka: pass, won in their third. Goal by J. Vardy, 6 seconds later" in text
+    assert "G. Xhaka: pass, won in their third\tGoal by J. Vardy, 6 seconds later" in text
     assert len(re.findall(r"(Build-up|Set piece|Turnover)\. .*Assist by", text)) == 7
     assert "The expected goals are bayesfoot's" in text
     assert "Nothing was unusual" in text
