@@ -16,6 +16,7 @@ from bayesfoot.matchday.passing import Outcomes
 from bayesfoot.matchday.review import Play
 from bayesfoot.matchday.sources import Fits
 from bayesfoot.matchday.space import Space
+from bayesfoot.reporting.pages.match import match_page
 from bayesfoot.reporting.sportscode import period_starts
 
 
@@ -156,6 +157,7 @@ def test_a_planted_weak_zone_is_where_the_build_up_broke(league):
     found = review.questions.set_index("finding")["mark"]
     assert found["We gave up the ball more than usual on the left of our own third."] == "clear"
     assert review.play.build_up.weakest == "own left"
+    assert "more than usual <strong>on the left of our own third" in match_page(review)
     assert review.play.build_up.zones["lost"].sum() == pytest.approx(lost.sum(), abs=1)
     broke = review.moments.query("moment == 'build-up broke'")["time"]
     assert len(broke) == 8
