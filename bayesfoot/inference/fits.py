@@ -20,6 +20,7 @@ KINDS = {
     "passes": "a fit of a pass model",
     "events": "a fit of the pass model for events",
     "value": "a fit of pass value",
+    "shots": "a fit of expected goals",
 }
 # By name and kind: a file, or the function that makes the fit from published values.
 BUNDLED_FITS: dict[tuple[str, str], Path | str] = {

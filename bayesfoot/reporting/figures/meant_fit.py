@@ -37,7 +37,7 @@ def plot_arrivals(posterior: MeantPosterior, interval: float) -> Figure:
         band(by_gap, gaps, draws, interval, colour, f"standing {metres} m from the ball")
     by_length.set(title="Length and marking", xlabel="Length of the pass (m)", ylim=(0, 1.02))
     by_length.set_ylabel("Chance that it arrives")
-    by_gap.set(title="An opponent beside a 20 m pass", xlabel="His distance from the line (m)")
+    by_gap.set(title="An opponent beside a 20 m pass", xlabel="Distance from the line (m)")
     for ax in (by_length, by_gap):
         ax.yaxis.set_major_formatter(PercentFormatter(1))
         ax.grid()

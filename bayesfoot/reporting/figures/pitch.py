@@ -52,7 +52,7 @@ def draw_pitch(ax: Axes, length: float, width: float, shown: np.ndarray, aspect:
 
 
 def draw_players(ax: Axes, players: pd.DataFrame) -> None:
-    """A disc in each player's `colour`, an arrow for his velocity, and his name if it fits."""
+    """A disc in each player's `colour`, an arrow for their velocity, and their name if it fits."""
     x, y, vx, vy = (players[column].to_numpy() for column in ("x", "y", "vx", "vy"))
     arrows: dict = {"angles": "xy", "scale_units": "xy", "scale": 1 / ARROW_SECONDS, "minlength": 0}
     ax.quiver(x, y, vx, vy, color=list(players["colour"]), width=0.0035, zorder=4, **arrows)

@@ -33,6 +33,8 @@ def build_report(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> Report
             "A fit of value has no report. It is used as the `constants` of a pass's value, and "
             "can be drawn when it is fitted."
         )
+    if fit.attrs["kind"] == "shots":
+        raise InputError("A fit of expected goals has no report. `shots` gives its answers.")
     require_whole(fit)
     if "sample_stats" not in fit.children:
         raise InputError(
