@@ -1,6 +1,8 @@
 """The command that writes one match's report."""
 
 import logging
+import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -85,7 +87,11 @@ def match(
         shirts=shirts,
         seed=seed or 0,
     )
-    bayesfoot.write_match_report(review, out, kick_offs)
+    files = {"events": events, "tracking": tracking, "shirts": shirts and [shirts]}
+    extraction = [f"--{name}={path}" for name, paths in files.items() for path in paths or ()]
+    extraction += ["--by-shirt"] * by_shirt + [f"--provider={provider}"] * bool(provider)
+    board = shlex.join(["bayesfoot", "board", *map(str, kicks or extraction)])
+    bayesfoot.write_match_report(replace(review, board=board), out, kick_offs)
     if table:
         show(review.questions, table)
     if team is None:

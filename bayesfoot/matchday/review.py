@@ -1,10 +1,7 @@
 """One match, from one team's side."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +14,6 @@ from bayesfoot.data.events.reading import EventSources, read_events
 from bayesfoot.data.kicks.extraction.account import Account
 from bayesfoot.data.kicks.extraction.identities import ShirtTable
 from bayesfoot.data.kicks.reading import KickSources
-from bayesfoot.data.sources import listed_sources
 from bayesfoot.data.tracking.reading import TrackingSources
 from bayesfoot.errors import InputError, find_team
 from bayesfoot.inference.fits import FitSource
@@ -81,7 +77,7 @@ class MatchReview:
     frame_notes
         How it was extracted from the events' freeze frames, if it was.
     board
-        The command that opens the match's passes on the board, but for its `--pass`.
+        The command that opens its passes on the board, which the page completes for each one.
     provider
         Whose events they are, if they bring expected goals and their files tell.
     """
@@ -95,7 +91,7 @@ class MatchReview:
     passing: Passing | None
     account: Account | None
     frame_notes: Sequence[str] = ()
-    board: str = ""
+    board: str = "bayesfoot board kicks.csv"
     provider: str = ""
 
     @property
@@ -259,9 +255,6 @@ def match(
         raise InputError("Give `tracking` or `kicks`, and not both.")
     logged, passes, account = None, None, None
     frame_notes: list[str] = []
-    extracted = {"--events=": events, "--tracking=": tracking, "--shirts=": shirts}
-    board = _arguments({"": kicks} if kicks is not None else extracted)
-    board += ["--by-shirt"] * by_shirt + ["--provider", provider or ""] * bool(provider)
     if events is not None:
         sources, framed = split_freeze_frames(events, provider)
         logged = read_events(sources, provider, fixtures=fixtures)
@@ -275,7 +268,6 @@ def match(
     if kicks is not None:
         passes = kicks_of(kicks, match, logged)
         match = match or passes.passes["match"].iloc[0]
-    board += [f"--match={passes.passes['match'][0]}"] if passes else []
     if passes and (frame_notes or account):
         passes = replace(passes, source="the extracted passes")
     if logged is not None and passes:
@@ -307,19 +299,10 @@ def match(
         Passing.of(passes, teams[0], story, found, rng) if passes else None,
         account,
         frame_notes,
-        shlex.join(["bayesfoot", "board", *board]),
-        provider_of(sources, provider) if story and story.luck and story.luck.provided else "",
+        provider=provider_of(sources, provider)
+        if story and story.luck and story.luck.provided
+        else "",
     )
-
-
-def _arguments(sources: dict[str, Any]) -> list[str]:
-    """Writes each option's files for a command line. A table in memory is called table.csv."""
-    return [
-        f"{option}{one if isinstance(one, Path) else 'table.csv'}"
-        for option, given in sources.items()
-        if given is not None
-        for one in listed_sources(given)
-    ]
 
 
 def _teams(named: pd.Series, team: str | None) -> list[str]:

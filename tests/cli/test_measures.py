@@ -115,7 +115,7 @@ def test_fit_value_saves_constants_that_value_takes(run, kicks):
         (("value", "--constants", "epl"), "Did you mean 'epl-2017'"),
         (("value", "--teams", "kicks.csv"), "group by team"),
         (("players", "--by", "position", *ONE_CORE), "needs the column `position`"),
-        (("options", "--plot", "o.png"), "The picture is of one pass"),
+        (("options", "--plot", "o.png"), "This is for one pass"),
         (("options", "--match", "m9"), "Unknown match 'm9'"),
     ],
 )

@@ -35,7 +35,7 @@ def second_half(league):
     for (_, own), side, fates in zip(
         states.groupby("side"),
         late.sides.itertuples(),
-        late.by_side(late.fates.sum(axis=1)),
+        late.context.by_side(late.fates.sum(axis=1).T).T,
         strict=True,
     ):
         own, course = own.assign(at_home=side.at_home), course_of(own)

@@ -74,7 +74,7 @@ def test_the_gradient(posterior, lanes):
         lambda weights: arrival_chances(prepared.races, weights),
         [posterior.coefficients[0]],
         rng=np.random.default_rng(0),
-        eps=1e-3,
+        eps=5e-4,
         abs_tol=5e-3,  # the kernel is in float32, and the differences are one-sided
         rel_tol=1e-2,
         mode=UNCOMPILED,

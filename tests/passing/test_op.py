@@ -121,8 +121,10 @@ def test_the_likelihood_of_a_real_match_has_no_steps(real_likelihoods):
 @pytest.mark.parametrize("at", [(0.2, 7), (0.2656340, 3.5), (0.45, 4.3), (0.8, 1), (0.8, 7)])
 def test_the_gradient_agrees_with_finite_differences_on_a_real_match(real_likelihoods, at):
     for function in real_likelihoods:
-        steps = np.diag(at) / 200
-        slopes = [(function(at + h)[0] - function(at - h)[0]) / (2 * h.sum()) for h in steps]
+        slopes = []
+        for h in np.diag(at) / 40:  # of fourth order, since near the mode the slope is small
+            near, far = (function(at + n * h)[0] - function(at - n * h)[0] for n in (1, 2))
+            slopes.append((8 * near - far) / (12 * h.sum()))
         errors, size = (function(at)[1] - slopes) * at, np.hypot(*np.multiply(slopes, at))
         assert abs(errors).max() < 1e-3 * size
 

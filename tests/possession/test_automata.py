@@ -365,7 +365,9 @@ def test_the_bundled_counts_have_the_leagues_shots(league):
     for name in COUNTED:
         data = analysis_of(name, league.name).data.observed
         assert data.counts[:, :, SHOT].sum() == data.lengths["shot"].sum()
-        np.testing.assert_array_equal(data.by_side(data.fates.sum(axis=1)), fates_of(data.counts))
+        np.testing.assert_array_equal(
+            data.context.by_side(data.fates.sum(axis=1).T).T, fates_of(data.counts)
+        )
         # A shot is lost only with a possession in which no action has a state.
         assert 0 <= shots - data.lengths["shot"].sum() <= shots / 1000
 
