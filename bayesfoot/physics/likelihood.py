@@ -29,7 +29,7 @@ IMPOSSIBLE = 1e-9  # the least probability of an outcome, which keeps its logari
 # A sweep leaves out chances below exp(−depth). What it leaves out changes with σ and λ, so it must
 # be small beside the outcome's own chance, or the log-likelihood has steps that the gradient can't
 # see. A rare outcome is therefore swept again, deeper by the logarithm of its chance.
-DEPTH, RARE, RARE_DEPTH = 12.0, 0.01, 10.0
+DEPTH, RARE, RARE_DEPTH = 12.5, 0.04, 11.0
 AHEAD = 6  # chunks
 _PARTNER = (np.tile([1, -1], WIDTH // 2) * PARTNER).astype(np.float32)
 
