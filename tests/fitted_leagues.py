@@ -30,6 +30,10 @@ def simulated(model):
         # A duel that nobody plays before or after is in no possession, so the share
         # that start one can't be recovered.
         matrices[:, 0, 1:3] = 0.01, 0.99
+    if model == "zones":
+        # Teams that often shot from their own third would seem to attack either way.
+        matrices[:, 1:4, -2] /= 20
+        matrices /= matrices.sum(axis=-1, keepdims=True)
     events = simulated_events(matrices, states, rng, rounds=2)
     team = "Team 2" if model == "players" else None
     return analysis_of(model, None, events, team=team), events, matrices
