@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import arviz as az
 import numpy as np
+import pandas as pd
 import pymc as pm
 import pytest
 import xarray as xr
@@ -109,10 +110,14 @@ def test_pymc_predicts_from_the_fitted_effects_and_arviz_scores_new_matches(fami
     assert (counts.sum("actions") == 170).all()
     lengths = counts.dot(counts["actions"]) / 170
     seen = played.groupby(["match", "team"])["length"].mean().to_numpy()
-    # Effects from the prior would give 0. The saved draws are of new matches, as LOO-PIT needs.
+    # Effects from the prior would give 0. The saved draws are of new matches, as LOO-PIT needs,
+    # so they can do about as well as least squares on the team and the opponent.
+    pairs = played.groupby(["match", "team"], as_index=False)["opponent"].first()
+    design = pd.get_dummies(pairs[["team", "opponent"]]).to_numpy(float)
+    best = np.corrcoef(design @ np.linalg.lstsq(design, seen)[0], seen)[0, 1]
     for drawn, least in (
         (lengths, 0.95),
-        (fit["posterior_predictive"]["actions_per_possession"], 0.7),
+        (fit["posterior_predictive"]["actions_per_possession"], best - 0.05),
     ):
         assert np.corrcoef(drawn.mean(("chain", "draw")), seen)[0, 1] > least
         assert drawn.mean() == pytest.approx(seen.mean(), rel=0.01)
