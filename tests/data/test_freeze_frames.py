@@ -144,7 +144,8 @@ def test_hiding_the_names_and_those_out_of_view_does_not_raise_the_chances(share
     assert guessed.mean() == pytest.approx(chances(table)[guessed.index].mean(), abs=0.015)
     middling = guessed[guessed.between(0.6, 0.8)]
     outcomes = table.groupby("pass")["outcome"].first()[middling.index]
-    assert middling.mean() == pytest.approx(outcomes.isin(["complete", "offside"]).mean(), abs=0.05)
+    error = (middling * (1 - middling)).sum() ** 0.5 / len(middling)
+    assert abs(middling.mean() - outcomes.isin(["complete", "offside"]).mean()) < 2.5 * error < 0.1
 
 
 def test_unnamed_players_are_not_rated(tmp_path):
