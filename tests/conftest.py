@@ -30,8 +30,10 @@ def run(capsys, tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _scratch_apart_from_the_users(tmp_path_factory):
+def _scratch_apart_from_the_users(tmp_path_factory, worker_id):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BAYESFOOT_SCRATCH", str(tmp_path_factory.mktemp("scratch")))
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        if worker_id != "master":  # the workers' folders lie in the run's
+            patch.setenv("BAYESFOOT_TEST_RESULTS", str(tmp_path_factory.getbasetemp().parent))
         yield
