@@ -117,8 +117,9 @@ def fit_aim(kicks):
     end, named = ends(kicks), []
     for kick, rows in teammates(kicks):
         if kicks.passes["outcome"][kick] == "complete":
-            him = nearest_to_end(at[rows], end[kick])
-            named.append(np.nan if him is None else 1.0 * kicks.players["received"][rows[him]])
+            nearest = nearest_to_end(at[rows], end[kick])
+            received = kicks.players["received"]
+            named.append(np.nan if nearest is None else 1.0 * received[rows[nearest]])
     print(f"Receivers: {np.isfinite(named).mean():.0%} named, {np.nanmean(named):.1%} rightly.\n")
 
 

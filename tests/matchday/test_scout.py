@@ -17,7 +17,7 @@ POSITIONS = ["goalkeeper", "defender", "defender", "midfielder", "midfielder", "
 @pytest.fixture(scope="module")
 def league():
     """Simulated. All sides are alike, but the Reds take goal kicks short from February on, and
-    their number 3 makes the failed pass far more often than his share."""
+    their number 3 makes the failed pass far more often than their share."""
     rng, rows = np.random.default_rng(0), []
     fixtures = [(a, b) for a in TEAMS for b in TEAMS if a != b] * 2
     for number, fixture in enumerate(rng.permutation(fixtures)):

@@ -20,7 +20,7 @@ _START = -15.0  # m: the passer's x
 
 @styled
 def plot_arrivals(posterior: MeantPosterior, interval: float) -> Figure:
-    """How the chance of a made-up pass falls with its length, a marker, and a man in the way."""
+    """How the chance of a made-up pass falls with its length, a marker, and an opponent."""
     figure = Figure(figsize=(10, 3.7))
     by_length, by_gap = figure.subplots(1, 2, sharey=True)
     markers: dict[str, np.ndarray | complex] = {

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
 from mplsoccer import Pitch
 
-from bayesfoot.reporting.figures.style import INK, short_name
+from bayesfoot.reporting.figures.style import INK, short_names
 from bayesfoot.text import printable
 
 GRASS, LINES = "#f1f5f0", "#bcc8bd"
@@ -71,8 +71,9 @@ def name_players(
     taken = np.vstack(list(avoid))
     corners = np.array([ax.get_xlim(), ax.get_ylim()]).T
     letter = np.ptp(corners[:, 0]) / letters_across  # about a letter's width, in metres
-    for player in players[~_fits_in_disc(players["player"])].to_dict("records"):
-        name, place = short_name(player["player"]), np.array([player["x"], player["y"]])
+    players = players[~_fits_in_disc(players["player"])]
+    names = short_names(players["player"], players=True)
+    for name, place in zip(names, players[["x", "y"]].to_numpy(float), strict=True):
         if ((place < corners[0]) | (place > corners[1])).any():
             continue
         half = letter * np.array([len(name) / 2, 1])

@@ -1,7 +1,8 @@
 """One look for every figure."""
 
+import re
 import warnings
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import wraps
 from math import ceil
@@ -22,7 +23,10 @@ from bayesfoot.text import printable
 # Blue and orange stay apart under every common form of colour blindness.
 INK, GREY, FAINT = "#1c2430", "#6b7685", "#e3e7ec"
 BLUE, ORANGE, GREEN, PURPLE = "#1f5fa8", "#d9641e", "#2a8c6a", "#8257a6"
-LONGEST_NAME = 22
+SHORT_ENOUGH, LONGEST_NAME = 16, 44  # letters
+# A first word of under four letters may be a surname's, as in De Bruyne.
+_GIVEN_NAME = r"^([^\W\d])[\w'-]{3,} +(?=[^\W\d]{2})"
+_CLUB_FORM = r"^A?FC | (A?FC|CF|SC|Football Club|Club de Fútbol)$"
 
 _STYLE = {
     "font.size": 9.5,
@@ -98,8 +102,23 @@ def panels(count: int, across: int, height: float, **spacing: Any) -> tuple[Figu
     return figure, [figure.add_subplot(grid[i]) for i in range(count)]
 
 
-def short_name(name: str) -> str:
-    return printable(name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…")
+def short_names(names: Iterable[str], *, players: bool = False) -> list[str]:
+    """Labels for the names in one picture, with every surname and every telling word kept.
+
+    In a long name, a player's first name becomes its initial, and a club loses its "FC". Two names
+    that would then read alike stay as they are. Only text too long to be a name loses its middle.
+    """
+    names = [printable(name) for name in names]
+    rule = (_GIVEN_NAME, r"\1. ") if players else (_CLUB_FORM, "")
+    short = {name: re.sub(*rule, name) if len(name) > SHORT_ENOUGH else name for name in names}
+    taken, half = list(short.values()), LONGEST_NAME // 2
+    labels = [short[name] if taken.count(short[name]) == 1 else name for name in names]
+    return [x if len(x) <= LONGEST_NAME else f"{x[: half - 1]}…{x[-half:]}" for x in labels]
+
+
+def short_name(name: str, *, player: bool = False) -> str:
+    """`short_names` of a name that stands alone."""
+    return short_names([name], players=player)[0]
 
 
 def in_percent(share: float, _position: object) -> str:

@@ -13,7 +13,7 @@ SAMPLES = Path(kloppy.__file__).parent / "tests" / "files"
 
 
 def event(clock, name, player, period=1, **fields):
-    """A player's tens are his squad."""
+    """A player's tens are their squad."""
     return {
         "gameTime": {"gameTime": clock},
         "periodId": period,

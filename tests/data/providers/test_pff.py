@@ -125,7 +125,7 @@ def test_the_frames_become_a_kick_table(tmp_path):
         *("complete", "intercepted", "offside", "complete", "complete")
     ]
     assert kicks.passes["header"].tolist() == [False, False, False, True, False]
-    # Whatever the metadata says of extra time, the passer's own keeper is behind him.
+    # Whatever the metadata says of extra time, the passer's own keeper is behind them.
     assert table.query("role == 'teammate' and position == 'goalkeeper'")["x"].eq(-45).all()
     assert kicks.players.query("received")["player"].tolist() == ["P3", "P12", "P12", "P3"]
     assert set(kicks.players.query("not visible")["player"]) == {"P1"}

@@ -45,7 +45,7 @@ def person(number):
 
 
 def logged(*entries):
-    """Events from (second, type, player, other fields). A player's tens are his team."""
+    """Events from (second, type, player, other fields). A player's tens are their team."""
     return [
         {
             "id": f"e{index}",

@@ -61,7 +61,7 @@ PLAYS_ON = [event(1500, REDS, 85), event(1600, REDS, 85)]
         ([booked(100, 1703), *PLAYS_ON], 0, [(100, "yellow")]),
         ([booked(100, 1701), *PLAYS_ON], 2, [(100, "red")]),
         ([booked(100, 1701, code=24, playerId=0)], 0, []),
-        ([booked(880, 1702)], 15, [(880, "red")]),  # the sheet knows it was his second
+        ([booked(880, 1702)], 15, [(880, "red")]),  # the sheet knows it was the second
         ([], 15, [(870, "red")]),
         (PLAYS_ON, 15, []),
     ],
