@@ -9,7 +9,6 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.clean.identity import spelling_key
 from bayesfoot.data.kicks.columns import MOTION
 from bayesfoot.data.kicks.reading import Kicks, read_kicks
 from bayesfoot.errors import InputError
@@ -22,6 +21,7 @@ from bayesfoot.passing.measures.options import Models, RatedOptions, interval_dr
 from bayesfoot.passing.prediction import all_draws
 from bayesfoot.passing.situations import contenders
 from bayesfoot.reporting.tables import as_bytes
+from bayesfoot.text import spelling_key
 
 MOST_FOUND, BARS = 12, 50
 

@@ -135,7 +135,7 @@ def test_the_barest_events_give_a_page(league, tmp_path, browse):
 @pytest.mark.parametrize(
     ("team", "options", "cause"),
     [
-        ("Red", {}, "Did you mean 'Reds'"),
+        ("Rads", {}, "Did you mean 'Reds'"),
         ("Reds", {"last": 1}, "gives 1 match of Reds"),
         ("Reds", {"last": -1}, "gives 0 matches"),
         ("Reds", {"since": "2030-01-01"}, "No match was played since"),

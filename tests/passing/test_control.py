@@ -106,7 +106,7 @@ def test_a_season_of_passes_keeps_each_frames_name(run):
 
 def test_what_cannot_be_mapped_is_refused():
     with pytest.raises(InputError, match="Did you mean 'Reds'"):
-        bayesfoot.control(KICKS, team="Red")
+        bayesfoot.control(KICKS, team="Rads")
     with pytest.raises(InputError, match="`paper` model"):
         bayesfoot.control(KICKS, "aleague-2024")
     with pytest.raises(InputError, match="chosen by its id"):
@@ -216,3 +216,11 @@ def test_table_3_takes_any_moments_of_tracking(run, tracked):
     pd.DataFrame(moments | {"group": ["a", "b"]}).to_csv("moments.csv", index=False)
     run("goalmouth", "--tracking", tracked, "--moments", "moments.csv", "--out", "t.csv")
     assert_allclose(pd.read_csv("t.csv")["control"], np.ones(10), atol=1e-3)
+
+
+def test_part_of_a_name_must_fit_one_team_in_all_the_matches(tmp_path):
+    table = TABLE.assign(team=TABLE["team"].mask(TABLE["team"] == "Reds", "Red " + TABLE["match"]))
+    options = {"kicks": table, "season": bayesfoot.passes.Season(workers=1)}
+    assert bayesfoot.write_control(tmp_path / "one.nc", team="red m1", **options) == 3
+    with pytest.raises(InputError, match="'Red' could be Red m0 or Red m1"):
+        bayesfoot.write_control(tmp_path / "both.nc", team="Red", **options)

@@ -5,8 +5,7 @@ them apart. One name with two ids is two people, who become `Silva (7)` and `Sil
 """
 
 import re
-import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Self
@@ -17,28 +16,9 @@ import pandas as pd
 from bayesfoot.data.events.columns import SHEET
 from bayesfoot.data.notices import listed, tell
 from bayesfoot.data.tables.reading import Table
+from bayesfoot.text import CLUB_WORD, club_key, spelling_key, words_of
 
 NAMED = ["match", "team", "team_id", "player", "player_id"]
-
-# Letters that Unicode doesn't take apart into a letter and an accent.
-_PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
-_CLUB = re.compile("1|a?fc|cf|sc|ac|as|ssc?|sv|fk|sk|cd|ud|rcd?|vf[bl]|tsg|and|de|club")
-
-
-def spelling_key(name: str) -> str:
-    """What is left of a name without its case, accents, spaces and punctuation."""
-    return "".join(_words(name)) if any(map(str.isalpha, name)) else name
-
-
-def club_key(name: str) -> str:
-    """A team's `spelling_key` without the `FC` that one provider writes and another doesn't."""
-    return "".join(word for word in _words(name) if not _CLUB.fullmatch(word)) or name
-
-
-def _words(name: str) -> list[str]:
-    apart = unicodedata.normalize("NFKD", name).casefold().translate(_PLAIN)
-    plain = re.sub("[\u0300-\u036f\u200b-\u200f.,'\u2019]", "", apart)
-    return re.sub(r"[_\-&/]", " ", plain).split()
 
 
 def roster(rows: pd.DataFrame) -> pd.DataFrame:
@@ -151,7 +131,7 @@ def _like(name: str, others: Iterable[str]) -> list[str]:
     """`Hazel`, `Ann Hazel` and `A. Hazell` are like `A. Hazel`, and `B. Hazel` isn't."""
 
     def is_like(other: str) -> bool:
-        short, long = sorted((_words(one.replace(".", " ")) for one in (name, other)), key=len)
+        short, long = sorted((words_of(one.replace(".", " ")) for one in (name, other)), key=len)
         fits = (any(a.startswith(b) or b.startswith(a) for b in long) for a in short)
         is_short_for = all(fits) and any(len(word) > 2 and word in long for word in short)
         is_slip = short[:1] == long[:1] and get_close_matches(name, [other], cutoff=0.85)
@@ -199,7 +179,7 @@ def across_providers(events: pd.DataFrame) -> pd.DataFrame:
     spelt = {}
     firsts = clear.groupby("key")["team"].transform("first")
     for team, first in zip(clear["team"], firsts, strict=True):
-        ours, theirs = (set(filter(_CLUB.fullmatch, _words(name))) for name in (team, first))
+        ours, theirs = (set(filter(CLUB_WORD.fullmatch, words_of(name))) for name in (team, first))
         if team != first and (ours <= theirs or theirs <= ours):
             spelt[team] = first
     if spelt:
@@ -209,16 +189,3 @@ def across_providers(events: pd.DataFrame) -> pd.DataFrame:
         whose = "; ".join(f"{name} has {listed(sorted(own['team']), 30)}" for name, own in alone)
         tell(f"Several providers' teams are matched by name, and these are kept apart: {whose}.")
     return events.replace({"team": spelt, "home": spelt}) if spelt else events
-
-
-def team_called(name: str, teams: Mapping[str, str]) -> str | None:
-    """Which of a match's teams, given with their ids, is meant, if just one is."""
-    for key in (str, spelling_key, club_key):
-        if len(found := [team for team in teams if key(team) == key(name)]) == 1:
-            return found[0]
-    # An id, or a namesake without the id that we put after its name.
-    plain = spelling_key(name)
-    found = [
-        t for t, key in teams.items() if name == key or spelling_key(t) == f"{plain}({key})".lower()
-    ]
-    return found[0] if len(found) == 1 else None

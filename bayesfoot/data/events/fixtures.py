@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from bayesfoot.data.clean.identity import team_called
 from bayesfoot.data.finding.search import table_files
 from bayesfoot.data.notices import listed, matches_called, refusal, tell
 from bayesfoot.data.tables.columns import Column
 from bayesfoot.data.tables.dates import read_dates
 from bayesfoot.data.tables.reading import Table, read_table
+from bayesfoot.errors import teams_called
 
 type Fixtures = str | Path | pd.DataFrame
 
@@ -66,7 +66,7 @@ def with_one_fixture_each(events: pd.DataFrame) -> pd.DataFrame:
     said = events[["match", "home", "place", "provider"]].dropna().drop_duplicates()
     for match, name, place, provider in said.to_numpy():
         sides = teams.get(match, {})
-        if provider != "table" and len(sides) > 1 and not team_called(name, sides):
+        if provider != "table" and len(sides) > 1 and len(teams_called(name, sides)) != 1:
             continue  # a provider's metadata, which may be another match's
         home = _home(name, match, sides, place)
         if homes.setdefault(match, home) != home:
@@ -81,11 +81,12 @@ def with_one_fixture_each(events: pd.DataFrame) -> pd.DataFrame:
 
 
 def _home(name: str, match: str, teams: Mapping[str, str], place: str) -> str:
-    if (home := team_called(name, teams)) is None and len(teams) > 1:
-        raise refusal(
-            place, f"`home` is {name}, but match {match} is between {' and '.join(teams)}"
-        )
-    return home or name  # in a clip, the home side may not have had the ball
+    """Which of a match's teams, given with their ids, has that id or name."""
+    found = [team for team in teams if name == teams[team] and name not in teams]
+    if len(found := found or teams_called(name, teams)) != 1 and len(teams) > 1:
+        cause = f"`home` is {name}, but match {match} is between {' and '.join(teams)}"
+        raise refusal(place, cause)
+    return found[0] if found else name  # in a clip, the home side may not have had the ball
 
 
 def _teams_by_match(events: pd.DataFrame) -> dict[str, dict[str, str]]:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from bayesfoot.data.clean.scale import beyond_lines
 from bayesfoot.data.events.columns import Pitch
-from bayesfoot.errors import unknown
+from bayesfoot.errors import find_team, unknown
 from bayesfoot.text import counted, printable
 
 SMOOTHING = 0.2  # s on either side of a frame
@@ -99,8 +99,7 @@ class Tracking:
 
         Whoever has the ball, a team stands on average nearer its own goal than its opponents do.
         """
-        if team not in self.teams:
-            raise unknown("team", team, self.teams)
+        team = find_team(team, self.teams)
         if period not in self.periods:
             raise unknown("period", str(period), map(str, self.periods))
         x = self.xy[self.periods[period], :, 0]

@@ -9,7 +9,7 @@ import pandas as pd
 from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.data.notices import tell
 from bayesfoot.data.tracking.match import Tracking
-from bayesfoot.errors import InputError, unknown
+from bayesfoot.errors import InputError, find_team, teams_called, unknown
 
 FEWEST_A_SIDE = 9  # that a whole map needs
 IN_VIEW = 10.0  # m from a tracked player, within which a partly tracked frame still has a value
@@ -26,13 +26,12 @@ class Whose:
     def among(self, players: pd.DataFrame) -> tuple[str | None, np.ndarray | None]:
         """Return the team, if one is meant, and the rows of `player, team` that are the player."""
         teams = players["team"]
-        if self.team is not None and not teams.eq(self.team).any():
-            if teams.isna().all():
-                raise InputError("Naming a team needs a `team` column.")
-            raise unknown("team", self.team, teams.dropna().unique())
+        if self.team is not None and teams.isna().all():
+            raise InputError("Naming a team needs a `team` column.")
+        team = None if self.team is None else find_team(self.team, teams.dropna().unique())
         if self.player is None:
-            return self.team, None
-        in_team = teams.eq(self.team) | (self.team is None)
+            return team, None
+        in_team = teams.eq(team) | (team is None)
         is_player = players["player"].eq(self.player) & in_team
         if not is_player.any():
             raise unknown("player", self.player, players.loc[in_team, "player"].unique())
@@ -42,8 +41,8 @@ class Whose:
 
     def plays_in(self, source: Kicks | Tracking) -> bool:
         players = source.players if isinstance(source, Kicks) else _squad(source)
-        wanted = {"team": self.team, "player": self.player}
-        return all(name is None or players[key].eq(name).any() for key, name in wanted.items())
+        has_team = self.team is None or teams_called(self.team, players["team"].dropna().unique())
+        return bool(has_team) and (self.player is None or players["player"].eq(self.player).any())
 
 
 @dataclass(frozen=True)

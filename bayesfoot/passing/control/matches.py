@@ -135,8 +135,15 @@ def _write_maps(parts: Iterable[xr.Dataset], path: Path) -> int:
 
 
 def _read_maps(paths: Iterable[Path], request: ControlRequest) -> Iterator[xr.Dataset]:
+    teams: set[str] = set()
     for path in paths:
         with xr.open_dataset(path, engine="h5netcdf") as maps:
+            if request.whose.team and "team" in maps.coords:
+                # Part of a name may fit one team in this match, and another in the next.
+                teams.add(str(maps["team"][0].item()))
+                if len(teams) > 1:
+                    cause = f"could be {' or '.join(sorted(teams))}. Give more of the name"
+                    raise InputError(f"'{request.whose.team}' {cause}.")
             for part in request.parts(maps.sizes.get("frame", 0)):
                 yield maps.isel(frame=part).load()
 

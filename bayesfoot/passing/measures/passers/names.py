@@ -5,10 +5,9 @@ from difflib import get_close_matches
 
 import pandas as pd
 
-from bayesfoot.data.clean.identity import spelling_key
 from bayesfoot.data.notices import listed
 from bayesfoot.errors import InputError
-from bayesfoot.text import printable
+from bayesfoot.text import printable, spelling_key
 
 
 def find_player(typed: str, roster: pd.DataFrame) -> str:
