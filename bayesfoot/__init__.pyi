@@ -60,5 +60,5 @@ from .reporting.figures.leagues import plot_standings as plot_standings
 from .reporting.figures.possession import plot_teams as plot_teams
 from .reporting.figures.simulation import plot_matches as plot_matches
 from .reporting.pages.fit_report import write_report as write_report
-from .reporting.pages.match import write_match_report as write_match_report
-from .reporting.pages.scouting import write_scout_report as write_scout_report
+from .reporting.pages.matchday import write_match_report as write_match_report
+from .reporting.pages.matchday import write_scout_report as write_scout_report

@@ -14,6 +14,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from bayesfoot.matchday.baseline import PlayBaseline, PredictiveDraws
+from bayesfoot.matchday.on_the_ball import THEIR_QUESTIONS, keeping, scoring_shots, shooting
+from bayesfoot.matchday.zone_baseline import ZoneBaseline
 from forecasts import fitted
 
 import bayesfoot
@@ -21,11 +24,8 @@ from bayesfoot.data.counts import of_matches
 from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.data.leagues import find_league, league_counts
 from bayesfoot.inference.spec import load_spec
-from bayesfoot.matchday.baseline import PlayBaseline, PredictiveDraws
 from bayesfoot.matchday.build_up import BuildUp
 from bayesfoot.matchday.findings import Question, leading
-from bayesfoot.matchday.on_the_ball import THEIR_QUESTIONS, keeping, scoring_shots, shooting
-from bayesfoot.matchday.zone_baseline import ZoneBaseline
 from bayesfoot.possession.automata.bundled import built_in, league_transitions
 from bayesfoot.possession.data import gather_data
 

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from bayesfoot.matchday.choices import EVENS, LEAST_MARGIN, SAFE, causes
+from bayesfoot.matchday.passing import EVENS, LEAST_MARGIN, SAFE, causes
 from bayesfoot.passing.bundling import is_sound, open_passes
 from bayesfoot.passing.measures.decisions import doubts, is_advisable, is_forced, pass_decisions
 from bayesfoot.passing.measures.options import Models, RatedOptions

@@ -65,14 +65,14 @@ def match(
     """
     import bayesfoot
     from bayesfoot.cli.printing import say, show
-    from bayesfoot.matchday.choices import called
-    from bayesfoot.matchday.clips import goal_words, minute
-    from bayesfoot.reporting.pages.match import match_files
+    from bayesfoot.matchday.clips import minute
+    from bayesfoot.matchday.passing import called
+    from bayesfoot.reporting.pages.matchday import clip_files
     from bayesfoot.reporting.sportscode import check_kick_offs
 
     check_kick_offs(kick_offs or ())
     if out:
-        plan_results(*match_files(out)[1:])
+        plan_results(*clip_files(out, "csv", "xml"))
     review = bayesfoot.match(
         events,
         tracking=tracking,
@@ -97,14 +97,13 @@ def match(
     if team is None:
         log.info(f"This is from the side of {review.team}; --team chooses the other.")
     say(review.result, style="bold")
-    if story := review.story:
-        for _, goal in story.goals.iterrows():
-            when, scorer = minute(goal["period"], goal["time"]), called(goal["scorer"], "Goal")
-            say(f"{when}' {scorer}, for {goal['team']}. {goal_words(goal, story)}.")
+    for one in review.story.decisive.itertuples() if review.story else ():
+        who = f"{called(one.player, 'A player')}, {'for' if one.is_goal else 'of'} {one.team}"
+        say(f"{minute(one.period, one.time)}' {who}. {one.kind}. {one.account}")
     for finding in review.findings.itertuples():
         say(f"{finding.finding} {finding.evidence}")
     if review.findings.empty:
         say(review.verdict)
-    for question in review.play.questions if review.play else ():
+    for question in review.play or ():
         if not question.knows_team:
             say(question.evidence)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from bayesfoot.cli.options import Fixtures, PageFile, Provider, Seed
+from bayesfoot.cli.options import Fixtures, PageFile, Provider, Seed, Until
 from bayesfoot.files import plan_results
 
 
@@ -16,6 +16,7 @@ def scout(
     events: Annotated[list[Path], Parameter(consume_multiple=(1, None))],
     last: int | None = None,
     since: str | None = None,
+    until: Until = None,
     us: str | None = None,
     venue: Literal["home", "away", "neutral"] = "neutral",
     fit: str | None = None,
@@ -37,25 +38,26 @@ def scout(
     since
         Describe it by its matches from this day on, such as 2018-01-01.
     us
-        Our own team, to add what to expect of the match.
+        Our own team, to add the chances of the result.
     venue
         Where we play.
     fit
-        The possession fit for that forecast. Matches of a bundled league need none.
+        The possession fit for that forecast. By default, a bundled league's, or one is sampled.
     out
         Where to write the page; reports/scout-TEAM.html by default. The clips go beside it.
     """
     import bayesfoot
     from bayesfoot.cli.printing import say
-    from bayesfoot.reporting.pages.scouting import scout_files
+    from bayesfoot.reporting.pages.matchday import clip_files
 
     if out:
-        plan_results(scout_files(out)[1])
+        plan_results(*clip_files(out, "csv"))
     report = bayesfoot.scout(
         team,
         events,
         last=last,
         since=since,
+        until=until,
         us=us,
         venue=venue,
         fit=fit,
@@ -72,3 +74,6 @@ def scout(
         )
     if report.traits.empty:
         say("Nothing surely sets them apart.")
+    if (forecast := report.forecast) is not None and "p_win" in forecast:
+        win, lose = forecast["p_win"]
+        say(f"{forecast['team'][0]} win {win:.0%}, draw {1 - win - lose:.0%} and lose {lose:.0%}.")

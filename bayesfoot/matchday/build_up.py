@@ -1,27 +1,28 @@
-"""Where on the pitch our possessions broke, against where they usually do."""
+"""Where on the pitch our moves broke down, against where they usually do."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from bayesfoot.data.actions import UNBLAMED, enriched_actions
+from bayesfoot.data.actions import UNBLAMED
 from bayesfoot.data.counts import states_of
-from bayesfoot.data.events.possessions import cut_possessions
-from bayesfoot.matchday.baseline import venue_of
-from bayesfoot.matchday.course import course_of
-from bayesfoot.matchday.findings import Question, Statistic
-from bayesfoot.matchday.on_the_ball import usual_for
-from bayesfoot.matchday.zone_baseline import ZoneBaseline
+from bayesfoot.matchday import findings
+from bayesfoot.matchday.findings import Question
+from bayesfoot.matchday.story import Story
+from bayesfoot.matchday.usual import ZoneBaseline, course_of
 from bayesfoot.possession.automata.automaton import Automaton
+from bayesfoot.possession.automata.bundled import built_in
 from bayesfoot.possession.automata.conditions import first_match
 from bayesfoot.possession.automata.transitions import MOST_SKIPPED
 from bayesfoot.possession.simulation.forecaster import AT_HOME
 
 MOST_CLIPS = 8
-NO_BUILD_UP = (*UNBLAMED, "goal kick")
+NO_BUILD_UP = ("clearance", "goal_kick")
+# A fit counts those too. Leaving them out moves a built-in zone's log-odds of a loss by this much
+# in the Premier League of 2017-18, as benchmarks/match_findings.py prints.
+WITHOUT_THEM = {"own box": -0.46, "own left": -0.13, "own right": -0.11}
 PHRASES = {
     "own box": "in our own box",
     "own left": "on the left of our own third",
@@ -39,42 +40,48 @@ PHRASES = {
 
 @dataclass(frozen=True)
 class BuildUp:
-    """`zones` has `actions, lost, usual` (the number expected) by zone, where `lost` is the
-    paper's: any end but a shot. `losses` is the turnovers among those, bar clearances, headers and
-    goal kicks, with the `player` who lost the ball and the `zone`. `questions` are by zone.
+    """Our `actions` other than clearances and goal kicks, and `questions` by the zones they are in.
+
+    An action `broke` if it ended a move without a shot.
     """
 
     automaton: Automaton
-    zones: pd.DataFrame
-    losses: pd.DataFrame
+    actions: pd.DataFrame
     questions: dict[str, Question]
 
     @classmethod
-    def of(
-        cls,
-        events: pd.DataFrame,
-        teams: Sequence[str],
-        baseline: ZoneBaseline,
-        count: int,
-        rng: np.random.Generator,
-    ) -> "BuildUp | None":
-        """Of the first team. None if the events don't say where the actions were."""
-        (team, opponent), automaton = teams, baseline.automaton
-        actions = _placed_actions(events, team, automaton)
+    def of(cls, story: Story, usual: ZoneBaseline, rng: np.random.Generator) -> "BuildUp | None":
+        """None if the events don't say where the actions were."""
+        (team, opponent), automaton = story.teams, usual.automaton
+        actions = placed_actions(story, automaton)
+        actions = actions[actions["team"] == team].assign(at_home=AT_HOME[story.venue])
         if not actions["zone"].isna().mean() <= MOST_SKIPPED:
             return None
-        course = course_of(actions.drop_duplicates("possession"))
-        actions["at_home"] = AT_HOME[venue_of(teams, events["home"].iloc[0])]
-        zones = actions.groupby("zone")["lost"].agg(actions="size", lost="sum")
-        zones = zones.reindex(list(automaton.states), fill_value=0).assign(usual=0.0)
-        knows_team, questions = baseline.knows(team), {}
-        for zone, played, *_ in zones[zones["actions"] > 0].itertuples():
-            there = actions[actions["zone"] == zone]
-            mean, sd = baseline.log_odds(zone, team, opponent, there, course)
-            rates = expit(rng.normal(mean, sd, count))
-            zones.loc[zone, "usual"] = played * rates.mean()
-            questions[zone] = _question(zone, there, rates, len(zones), knows_team, rng)
-        return cls(automaton, zones, _turnovers(actions), questions)
+        course, knows_team = course_of(actions.drop_duplicates("possession")), usual.knows(team)
+        # Events that show no clearance or goal kick have them among their passes.
+        tells_apart = story.events["type"].isin(NO_BUILD_UP).any()
+        actions["shift"] = _zones(actions, built_in("zones")).map(WITHOUT_THEM) * tells_apart
+        actions, questions = actions[~actions["type"].isin(NO_BUILD_UP)], {}
+        for zone in automaton.states:
+            if (there := actions[actions["zone"] == zone]).empty:
+                continue
+            mean, sd = usual.log_odds(zone, team, opponent, there, course)
+            mean += there["shift"].fillna(0).mean()
+            rates = expit(rng.normal(mean, sd, findings.PREDICTIVE_DRAWS))
+            where = PHRASES.get(zone, f"in the area '{zone}'")
+            questions[zone] = Question(
+                topic="build-up",
+                subject=where[0].upper() + where[1:],
+                observed=(broke := int(there["broke"].sum())),
+                ordinary=findings.drawn_counts(len(there), rates, rng),
+                claim=f"We gave up the ball {{}} than usual {where}",
+                facts=f"Clearances and goal kicks aside, {broke} of our {len(there)} actions there "
+                f"ended a move without a shot. {{}} is {findings.usual_for(knows_team)}.",
+                higher_is_better=False,
+                knows_team=knows_team,
+                group=len(automaton.states),
+            )
+        return cls(automaton, actions, questions)
 
     @property
     def weakest(self) -> str | None:
@@ -85,57 +92,24 @@ class BuildUp:
 
     @property
     def clips(self) -> pd.DataFrame:
-        """The deepest losses in the weakest zone, in order."""
-        there = self.losses[self.losses["zone"] == self.weakest]
-        return there.nsmallest(MOST_CLIPS, "x").sort_values(["period", "time"])
+        """The deepest turnovers in the weakest zone that were somebody's doing, in order."""
+        lost = self.actions[self.actions["zone"] == self.weakest]
+        lost = lost[lost["how"].notna() & ~lost["how"].isin(UNBLAMED)].nsmallest(MOST_CLIPS, "x")
+        note = "Lost " + lost["zone"].replace(PHRASES)
+        told = {"moment": "build-up broke", "player": lost["lost_by"], "note": note}
+        return lost.assign(time=lost["lost_time"], **told).sort_values(["period", "time"])
 
 
-def phrase(zone: str) -> str:
-    return PHRASES.get(zone, f"in the area '{zone}'")
+def placed_actions(story: Story, automaton: Automaton) -> pd.DataFrame:
+    """Return the actions whose fate is known, with their state of the game, `zone` and `broke`."""
+    story = story if story.rule == automaton.rule else replace(story, rule=automaton.rule)
+    actions = story.actions.reset_index(drop=True)
+    own = story.possessions.iloc[actions["possession"]].set_axis(actions.index)
+    fate = own["outcome"].where(actions["step"] == own["length"])
+    actions = actions.assign(zone=_zones(actions, automaton), **states_of(own))
+    return actions.assign(broke=fate == "loss")[fate != "censored"]
 
 
-def _placed_actions(events: pd.DataFrame, team: str, automaton: Automaton) -> pd.DataFrame:
-    possessions = cut_possessions(events, automaton.rule)
-    actions = enriched_actions(events, automaton.rule).reset_index(drop=True)
-    own = possessions.iloc[actions["possession"]].set_axis(actions.index)
-    is_last = actions["step"] == own["length"]
-    actions = actions.assign(lost=is_last & (own["outcome"] == "loss"), **states_of(own))
-    actions = actions[(actions["team"] == team) & ~(is_last & (own["outcome"] == "censored"))]
+def _zones(actions: pd.DataFrame, automaton: Automaton) -> pd.Series:
     state = first_match(automaton.states.values(), actions)
-    return actions.assign(
-        zone=pd.Categorical.from_codes(state, list(automaton.states)).astype("str")
-    )
-
-
-def _turnovers(actions: pd.DataFrame) -> pd.DataFrame:
-    lost = actions[(actions["ending"] == "turnover") & ~actions["how"].isin(NO_BUILD_UP)]
-    return lost.assign(player=lost["lost_by"], time=lost["lost_time"]).dropna(subset="zone")
-
-
-def _question(
-    zone: str,
-    there: pd.DataFrame,
-    rates: np.ndarray,
-    zones: int,
-    knows_team: bool,
-    rng: np.random.Generator,
-) -> Question:
-    actions, lost = len(there), int(there["lost"].sum())
-    cleared = (there["how"].isin(NO_BUILD_UP) | there["type"].isin(["clearance", "goal_kick"]))[
-        there["lost"]
-    ].sum()
-    losses, where = Statistic.of_count(lost, actions, rates, rng), phrase(zone)
-    return Question(
-        topic="build-up",
-        subject=where[0].upper() + where[1:],
-        statistic=losses,
-        higher_is_better=False,
-        claim=f"we gave up the ball {'more' if losses.is_higher else 'less'} than usual {where}",
-        evidence=(
-            f"{lost} of our {actions} actions there ended a move without a shot"
-            f"{f', {cleared} of them by a clearance, header or goal kick' if cleared else ''}. "
-            f"{losses.usual.low:.0f} to {losses.usual.high:.0f} is {usual_for(knows_team)}."
-        ),
-        knows_team=knows_team,
-        group=zones,
-    )
+    return pd.Series(state, actions.index).map(dict(enumerate(automaton.states))).astype("str")

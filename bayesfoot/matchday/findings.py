@@ -7,42 +7,58 @@ of the count. What the page says, "1 ordinary match in 40 is this low", is the s
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
+from scipy.stats import poisson
 
-from bayesfoot.inference.intervals import DEFAULT_INTERVAL, tails
+from bayesfoot.data.counts import STATE, states_of
+from bayesfoot.errors import InputError
+from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
+from bayesfoot.matchday.story import Story
+from bayesfoot.matchday.usual import PlayBaseline, course_of
+from bayesfoot.possession.simulation.forecaster import NewMatch
+from bayesfoot.text import counted
 
 PREDICTIVE_DRAWS = 10_000
 COUNTS_A_DRAW = 10  # counts are cheap to draw, and a zone's limit lies far out
 LIKELY, CLEAR = 30, 150  # 1 in so many; times its size for a question that is one of a group
 RAREST = 200  # a season has too few matches to check a rarer claim
 SHOWN = 3
-ORDINARY, UNMARKED = "too early to tell", ""
-
-
-class Usual(NamedTuple):
-    mean: float
-    low: float
-    high: float
+_COLUMNS = ["topic", "subject", "finding", "mark", "probability", "one_in", "observed", "usual"]
+_COLUMNS += ["usual_low", "usual_high", "evidence"]
 
 
 @dataclass(frozen=True)
-class Statistic:
-    """A number of this match, and the same number in many simulated `ordinary` ones."""
+class Question:
+    """An `observed` number of this match, and the same number in many simulated `ordinary` ones.
 
+    `claim` has a gap for one of `words`, which say that it was lower and higher. `facts` has a gap
+    for the usual range. Unless the fit knows the team, its style can't be told from an unusual
+    match, and so nothing is marked. The question is one of a `group` of so many like it.
+    """
+
+    topic: str
+    subject: str
     observed: float
     ordinary: np.ndarray
-
-    @classmethod
-    def of_count(cls, seen: int, tries: int, rates: np.ndarray, rng: np.random.Generator) -> Self:
-        """A count in so many tries, where ordinary matches have these true `rates`."""
-        return cls(seen, rng.binomial(tries, np.tile(rates, COUNTS_A_DRAW)))
+    claim: str = ""
+    words: tuple[str, str] = ("less", "more")
+    facts: str = ""
+    higher_is_better: bool = True
+    knows_team: bool = False
+    group: int = 1
+    form: str = "{:.0f}"
+    despite: str = ""  # the result, where the finding cuts against it
 
     @cached_property
-    def usual(self) -> Usual:
-        return Usual(self.ordinary.mean(), *np.quantile(self.ordinary, tails(DEFAULT_INTERVAL)))
+    def usual(self) -> dict[str, np.ndarray]:
+        return estimate("usual", self.ordinary, DEFAULT_INTERVAL)
+
+    @property
+    def usual_range(self) -> str:
+        return " to ".join(self.form.format(self.usual[f"usual_{end}"]) for end in ("low", "high"))
 
     @cached_property
     def _tails(self) -> tuple[float, float]:
@@ -51,6 +67,10 @@ class Statistic:
     @property
     def is_higher(self) -> bool:
         return bool(self._tails[1] < self._tails[0])
+
+    @property
+    def is_good(self) -> bool:
+        return self.is_higher == self.higher_is_better
 
     @property
     def share(self) -> float:
@@ -64,33 +84,9 @@ class Statistic:
         step = 1 if exact < 15 else 5 if exact < 50 else 10
         return step * round(exact / step)
 
-    def __str__(self) -> str:
-        about = "Fewer than" if self.share < 1 / RAREST else "About"
-        side = "high" if self.is_higher else "low"
-        return f"{about} 1 ordinary match in {self.one_in} is this {side}."
-
-
-@dataclass(frozen=True)
-class Question:
-    """One thing that was looked at, in a `group` of so many like it.
-
-    `claim` starts as it would in the middle of a sentence. Unless the fit knows the team, its usual
-    style can't be told from an unusual match, and so nothing is marked.
-    """
-
-    topic: str
-    subject: str
-    statistic: Statistic
-    higher_is_better: bool
-    claim: str
-    evidence: str
-    knows_team: bool
-    group: int = 1
-    despite: str = ""  # the result, where the finding cuts against it
-
     @property
     def rarity(self) -> float:
-        return 1 / (self.statistic.share * self.group)
+        return 1 / (self.share * self.group)
 
     @property
     def is_unusual(self) -> bool:
@@ -100,21 +96,26 @@ class Question:
     def mark(self) -> str:
         if self.is_unusual:
             return "clear" if self.rarity >= CLEAR else "likely"
-        return ORDINARY if self.knows_team else UNMARKED
-
-    @property
-    def is_good(self) -> bool:
-        return self.statistic.is_higher == self.higher_is_better
+        return "too early to tell" if self.knows_team else ""
 
     @property
     def headline(self) -> str:
         if self.is_unusual:
-            return f"{self.claim[0].upper()}{self.claim[1:]}{self.despite}."
+            return f"{self.claim.replace('{}', self.words[self.is_higher], 1)}{self.despite}."
         return f"{self.subject}: {'nothing unusual' if self.knows_team else 'not judged'}."
+
+    @property
+    def evidence(self) -> str:
+        facts = self.facts.format(self.usual_range)
+        if not self.is_unusual:
+            return facts
+        about = "Fewer than" if self.share < 1 / RAREST else "About"
+        side = "high" if self.is_higher else "low"
+        return f"{facts} {about} 1 ordinary match in {self.one_in} is this {side}."
 
 
 def leading(questions: Iterable[Question]) -> list[Question]:
-    """The unusual ones, rarest first, with at most one on each topic."""
+    """Return the unusual ones, rarest first, with at most one on each topic."""
     by_topic: dict[str, Question] = {}
     for question in sorted(questions, key=lambda one: -one.rarity):
         if question.is_unusual:
@@ -123,19 +124,100 @@ def leading(questions: Iterable[Question]) -> list[Question]:
 
 
 def question_table(questions: Iterable[Question]) -> pd.DataFrame:
-    columns = ["topic", "subject", "finding", "mark", "probability", "one_in", "observed"]
-    rows = [
-        (
-            q.topic,
-            q.subject,
-            q.headline,
-            q.mark,
-            *((1 - q.statistic.share, q.statistic.one_in) if q.knows_team else (np.nan, np.nan)),
-            q.statistic.observed,
-            *q.statistic.usual,
-            f"{q.evidence} {q.statistic}" if q.is_unusual else q.evidence,
+    rows = []
+    for one in questions:
+        rarity = (1 - one.share, one.one_in) if one.knows_team else (np.nan, np.nan)
+        numbers = (*rarity, one.observed, *one.usual.values())
+        rows.append((one.topic, one.subject, one.headline, one.mark, *numbers, one.evidence))
+    return pd.DataFrame(rows, columns=_COLUMNS).astype({"one_in": "Int64"})
+
+
+def drawn_counts(tries: int, rates: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Draw a count in so many tries, for ordinary matches that have these true `rates`."""
+    return rng.binomial(tries, np.tile(rates, COUNTS_A_DRAW))
+
+
+def usual_for(knows_team: bool) -> str:
+    return "usual" if knows_team else "usual for the league's teams"
+
+
+@dataclass(frozen=True)
+class Side:
+    """One side's finished `possessions`, and draws of an ordinary `match`. Ours is `number` 0."""
+
+    usual: PlayBaseline
+    match: NewMatch
+    number: int
+    possessions: pd.DataFrame
+    goals: int | None  # from its own shots; None if the events don't show the score
+
+    @classmethod
+    def both(cls, story: Story, usual: PlayBaseline, rng: np.random.Generator) -> list["Side"]:
+        us, them = story.teams
+        match, sides = usual.new_match(us, them, story.venue, PREDICTIVE_DRAWS, rng), []
+        finished = story.possessions[story.possessions["outcome"] != "censored"]
+        scorers = story.play.loc[story.play["goal"] & (story.play["type"] == "shot"), "team"]
+        for number, team in enumerate(story.teams):
+            if (own := finished[finished["team"] == team]).empty:
+                raise InputError(f"{team} finish no possession in these events.")
+            goals = int(scorers.eq(team).sum()) if own["lead"].notna().any() else None
+            sides.append(cls(usual, match, number, own.assign(**states_of(own)), goals))
+        return sides
+
+    @property
+    def _shared(self) -> dict:
+        """The opponents' keeping and shots are one group."""
+        knows_team = self.usual.place_of(self.possessions["team"].iloc[0]) is not None
+        is_ours = self.number == 0
+        return {"knows_team": knows_team, "higher_is_better": is_ours, "group": 1 if is_ours else 2}
+
+    def keeping(self, rng: np.random.Generator) -> Question:
+        """Did it keep the ball as it usually would?"""
+        own, (who, whose) = self.possessions, _PRONOUNS[self.number]
+        actions, replayed = own["length"].sum(), self.match.replay(self.number, own, rng)["actions"]
+        odds = np.exp(self.usual.slopes @ course_of(own)) * (replayed / len(own) - 1)
+        return Question(
+            topic=f"{whose} keeping",
+            subject=f"{who} kept the ball",
+            observed=(kept := 1 - len(own) / actions),
+            ordinary=odds / (1 + odds),
+            claim=f"{who} kept the ball {{}} than usual",
+            words=("worse", "better"),
+            facts=f"{who} still had it after {kept:.0%} of {whose} {counted(actions, 'action')}. "
+            f"Anything from {{}} is {usual_for(self._shared['knows_team'])}.",
+            form="{:.0%}",
+            **self._shared,
         )
-        for q in questions
-    ]
-    table = pd.DataFrame(rows, columns=[*columns, "usual", "usual_low", "usual_high", "evidence"])
-    return table.astype({"one_in": "Int64"})
+
+    def shooting(self, rng: np.random.Generator) -> Question:
+        """Did it reach shots as usual, from possessions of the lengths that it really had?
+
+        An ordinary match with this score has these goals among its shots. Without that, a side
+        that led would be praised for the shots that put it ahead.
+        """
+        own, (who, whose), goals = self.possessions, _PRONOUNS[self.number], self.goals or 0
+        shots, expected = int(own["outcome"].eq("shot").sum()), np.zeros(1)
+        for _, alike in own.groupby(STATE):
+            length, count = np.unique(alike["length"], return_counts=True)
+            lengths = self.match.lengths(self.number, alike.head(1))
+            expected = expected + lengths.shot_given(length) @ count
+        if self.goals is not None:
+            scored = expected * self.match.values["conversion"]
+            chosen = rng.choice(len(scored), len(scored), p=softmax(poisson.logpmf(goals, scored)))
+            expected = (expected - scored)[chosen]
+        tries = max(len(own) - goals, 1)
+        return Question(
+            topic=f"{whose} shots",
+            subject=f"{whose.title()} shots",
+            observed=shots,
+            ordinary=goals + drawn_counts(tries, (expected / tries).clip(0, 1), rng),
+            claim=f"{who} turned {whose} play into {{}} shots than usual",
+            words=("fewer", "more"),
+            facts=f"{who} had {counted(shots, 'shot')} from "
+            f"{counted(own['length'].sum(), 'action')}. With that much of the ball and this score, "
+            f"{{}} is {usual_for(self._shared['knows_team'])}.",
+            **self._shared,
+        )
+
+
+_PRONOUNS = (("We", "our"), ("They", "their"))

@@ -1,115 +1,127 @@
-"""How each goal came about, and whether the chances deserved the result."""
-
-from dataclasses import dataclass
+"""How each goal came about, in words. A missed penalty and a red card are told with them."""
 
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.actions import SOON
-from bayesfoot.data.events.columns import AIMED_PASSES, KICKS, RESTARTS
-from bayesfoot.possession.shots import goal_chances, shot_rows
+from bayesfoot.data.actions import SOON, UNBLAMED
+from bayesfoot.data.events.columns import AIMED_PASSES, KICKS, PITCH_LENGTH, RESTARTS
+from bayesfoot.text import counted
 
 LONGEST_MOVE = 30.0  # s of a build-up that its clip shows
 LONGEST_WAIT = 420.0  # s from a foul to its penalty, with a video review
+FORCED_WITHIN = 10.0  # s from a kick to the own goal that it forced
+THIRD = PITCH_LENGTH / 6  # m from the half-way line
 TOUCHES = KICKS | {"interception", "touch", "bad_touch", "block", "save"}
-RESULTS = ("win", "draw", "lose")
-_COLUMNS = ["period", "time", "team", "kind", "scorer", "assist", "how", "start"]
-_COLUMNS += ["foul_time", "giveaway"]
+KINDS = {"build_up": "Build-up", "set_piece": "Set piece", "own_goal": "Own goal"}
+_COLUMNS = ["period", "time", "team", "player", "moment", "kind", "account", "start", "is_goal"]
+_COLUMNS += ["foul", "foul_time", "giveaway"]
 
 
-def goal_table(actions: pd.DataFrame, play: pd.DataFrame) -> pd.DataFrame:
-    """Return a row for each goal among the enriched `actions` of the events `play`, both in order.
+def decisive_moments(actions: pd.DataFrame, play: pd.DataFrame, us: str) -> pd.DataFrame:
+    """Return the goals, missed penalties and red cards, from the enriched `actions` of `play`.
 
-    `team` is whom it counts for, and `how` tells its move, which began at `start`. A penalty may
-    have a `foul_time`. `giveaway` is the label of the action that lost the ball before the goal
-    or the foul, if that was soon before.
+    A goal's `team` is whom it counts for. The `account` tells its move, which began at `start`. A
+    penalty may have a `foul` at `foul_time`. `giveaway` is the label of the action that lost the
+    ball before the goal or the foul, if that was soon before.
     """
     rows = []
-    for place in np.flatnonzero(actions["goal_for"].notna()):
+    for place in np.flatnonzero(actions["goal_for"].notna() | actions["set_piece"].eq("penalty")):
         last, before = actions.iloc[place], actions.iloc[: place + 1]
-        before = before[before["period"] == last["period"]]
-        goal = {"period": last["period"], "time": last["goal_time"], "team": last["goal_for"]}
-        goal |= {"kind": last["goal_kind"], "scorer": last["scorer"]}
-        rows.append(goal | _move(before, play))
-    return pd.DataFrame(rows, columns=_COLUMNS)
+        before, row = before[before["period"] == last["period"]], last[_COLUMNS[:4]].to_dict()
+        if is_goal := pd.notna(last["goal_for"]):
+            row |= {"time": last["goal_time"], "team": last["goal_for"], "player": last["scorer"]}
+        kind = last["goal_kind"] if is_goal else "missed penalty"
+        told = _penalty(before, play) if kind.endswith("penalty") else _move(before)
+        parts = [told.pop("how", "")]
+        if told.get("giveaway") is not None:
+            lost, until = actions.loc[told["giveaway"]], told.get("foul_time", row["time"])
+            ago = f"{seconds(until - lost['lost_time'])} before{' the foul' * ('foul' in told)}"
+            parts.append(f"{loss_words(lost, us)}, {ago}")
+        if last["goal"] and kind != "penalty" and (assist := _assist(last, play)):
+            parts.append(f"Assist by {assist}")
+        side = "for" if row["team"] == us else "against"
+        row |= {"moment": f"{'goal' if is_goal else kind} {side}", "is_goal": is_goal}
+        row |= {"kind": KINDS.get(kind, kind.capitalize()), "start": row["time"]}
+        rows.append(row | told | {"account": " ".join(f"{part}." for part in parts if part)})
+    cards = play[(play["type"] == "card") & (play["card"] == "red")]
+    whose = np.where(cards["team"] == us, "our red card", "their red card")
+    told = {"moment": whose, "kind": "Red card", "account": "", "start": cards["time"]}
+    rows += cards.assign(**told, is_goal=False).to_dict("records")
+    table = pd.DataFrame(rows, columns=_COLUMNS).astype({"is_goal": bool, "foul_time": float})
+    return table.sort_values(["period", "time"], kind="stable", ignore_index=True)
 
 
-def _move(before: pd.DataFrame, play: pd.DataFrame) -> dict:
+def loss_words(lost: pd.Series, us: str) -> str:
+    """Say who lost the ball in a turnover among the enriched actions, and where, and how."""
+    x, how = lost["lost_x"], lost["how"]
+    is_named = pd.notna(lost["lost_by"]) and how not in UNBLAMED
+    who = lost["lost_by"] if is_named else "We" if lost["team"] == us else "They"
+    third = "midfield" if abs(x) <= THIRD else "defence" if x < 0 else "attack"
+    where = f" in {third}," if pd.notna(x) else ""
+    return f"{who} lost the ball{where} {'in' if how == 'duel or touch' else 'with'} a {how}"
+
+
+def seconds(time: float) -> str:
+    return counted(max(round(time), 1), "second")
+
+
+def _move(before: pd.DataFrame) -> dict:
     """Tell the move of the goal that the last of the actions `before` it carries."""
-    last = before.iloc[-1]
-    kind, ours = last["goal_kind"], before[before["team"] == last["goal_for"]]
-    if kind == "penalty":
-        return _penalty(before, play)
-    kicks = before[before["type"].isin(KICKS)]
-    told = {
-        "start": last["goal_time"],
-        "how": "",
-        "assist": _assist(last, play) if last["goal"] else None,
-    }
-    lost = before[before["led_to"].isin(["goal", "own goal"])].tail(1)
-    if (
-        kind != "set_piece"
-        and np.isclose(lost["lost_time"] + lost["led_after"], told["start"]).any()
-    ):
-        told |= {"giveaway": lost.index[0], "start": lost["lost_time"].iloc[0]}
-    if kind == "own_goal":
-        forced = ours[last["goal_time"] - ours["time"] <= 10].tail(1)
-        for _, kick in forced.iterrows():
-            told |= {"how": f"After {_by(kick)}", "start": min(told["start"], kick["time"])}
-    elif kind == "set_piece":
+    last, told = before.iloc[-1], {}
+    kind, time = last["goal_kind"], last["goal_time"]
+    ours = before[before["team"] == last["goal_for"]]
+    if kind == "set_piece":
         kick = ours[ours["type"].isin(["corner", "free_kick"]) | ours["set_piece"].notna()].iloc[-1]
         how = "A direct free kick" if kick.name == last.name else f"From {_by(kick)}"
-        told |= {"how": how, "start": kick["time"]}
+        return {"how": how, "start": kick["time"]}
+    lost = before[np.isclose(before["lost_time"] + before["led_after"], time, rtol=0, atol=1e-6)]
+    if len(lost):
+        told = {"giveaway": lost.index[-1], "start": lost["lost_time"].iloc[-1]}
+    if kind == "own_goal":
+        for _, kick in ours[time - ours["time"] <= FORCED_WITHIN].tail(1).iterrows():
+            told = {"how": f"After {_by(kick)}", "start": kick["time"]} | told
     elif kind == "build_up":
         move = before[before["possession"] == last["possession"]]
         passes, first = move["type"].isin(AIMED_PASSES).sum(), move.iloc[0]
         how = f"A move of {passes} passes" if passes > 1 else "A short move"
-        if first["type"] in ("throw_in", "goal_kick", "free_kick", "kick_off"):
+        if first["type"] in RESTARTS:
             how += f", from {_by(first)}"
-        if len(kicks) > 1 and kicks["type"].iloc[-2] == "shot":
-            how = f"The rebound from {_by(kicks.iloc[-2])}"
-        told |= {"how": how, "start": max(first["time"], last["goal_time"] - LONGEST_MOVE)}
+        kicks = before[before["type"].isin(KICKS)]
+        if len(kicks) > 1 and (kicks.iloc[-2][["type", "team"]] == ["shot", last["team"]]).all():
+            how, first = f"The rebound from {_by(kicks.iloc[-2])}", kicks.iloc[-2]
+        told = {"how": how, "start": max(first["time"], time - LONGEST_MOVE)}
     return told
 
 
 def _penalty(before: pd.DataFrame, play: pd.DataFrame) -> dict:
+    """Tell the foul, and any turnover in open play that gave the ball away soon before it."""
     kick = before.iloc[-1]
     waited = kick["time"] - play["time"].where(play["period"] == kick["period"])
     is_foul = (play["type"] == "foul") & (play["team"] != kick["team"])
-    fouls = play[is_foul & waited.between(0, LONGEST_WAIT)]
-    if fouls.empty:
-        return {"how": "", "start": kick["time"]}
+    if (fouls := play[is_foul & waited.between(0, LONGEST_WAIT)]).empty:
+        return {}
     foul = fouls.iloc[-1]
-    lost = _giveaway(before[before["time"] <= foul["time"]], kick["team"], foul["time"])
-    told = {"foul_time": foul["time"], "giveaway": lost}
-    return told | {"how": f"For {_by(foul)}", "start": kick["time"]}
-
-
-def _giveaway(before: pd.DataFrame, team: str, foul_time: float) -> int | None:
-    """Return the label of the open-play turnover that gave `team` the ball soon before a foul."""
-    since = before[::-1]
+    since = before[before["time"] <= foul["time"]][::-1]
     since = since[~since["type"].isin(RESTARTS).cummax()]
-    theirs = since[(since["team"] != team) & since["is_open"]].head(1)
-    is_soon = (foul_time - theirs["lost_time"]).between(0, SOON)
-    return theirs.index[0] if is_soon.any() else None
+    theirs = since[(since["team"] != kick["team"]) & since["is_open"]].head(1)
+    is_soon = (foul["time"] - theirs["lost_time"]).between(0, SOON).any()
+    told = {"how": f"For {_by(foul)}", "foul": f"For {_by(foul)}", "foul_time": foul["time"]}
+    return told | {"giveaway": theirs.index[0] if is_soon else None}
 
 
 def _assist(shot: pd.Series, play: pd.DataFrame) -> str | None:
     """Return the team-mate whose pass or header was the last touch by anyone but the scorer."""
     earlier = play.iloc[: play.index.get_loc(shot.name)]
+    is_scorer = earlier["player"].eq(shot["player"])
     is_won = earlier["type"].isin(["aerial", "loose_ball"]) & earlier["success"].fillna(False)
     # One contest may be logged as won by several, of whom only the scorer played the ball.
-    shared = earlier["time"][is_won & earlier["player"].eq(shot["player"])]
+    shared = earlier["time"][is_won & is_scorer]
     is_won &= earlier["player"].notna() & ~earlier["time"].round().isin(shared.round())
-    is_accurate = earlier["success"].fillna(True)
-    is_receiving = earlier["player"].eq(shot["player"]) & ~earlier["type"].isin(KICKS)
-    for _, given in earlier[(earlier["type"].isin(TOUCHES) | is_won) & ~is_receiving][
-        -1:
-    ].iterrows():
-        is_pass = given["type"] in AIMED_PASSES | {"aerial"} and is_accurate[given.name]
-        if is_pass and given["team"] == shot["team"] and given["player"] != shot["player"]:
-            return given["player"]
-    return None
+    is_receiving = is_scorer & ~earlier["type"].isin(KICKS)
+    last = earlier[(earlier["type"].isin(TOUCHES) | is_won) & ~is_receiving].tail(1)
+    is_pass = last["type"].isin(AIMED_PASSES | {"aerial"}) & last["success"].fillna(True)
+    is_mates = (last["team"] == shot["team"]) & (last["player"] != shot["player"])
+    return next(iter(last.loc[is_pass & is_mates, "player"].dropna()), None)
 
 
 def _by(event: pd.Series) -> str:
@@ -117,54 +129,3 @@ def _by(event: pd.Series) -> str:
     what = {"aerial": "header", "throw_in": "throw-in", "kick_off": "kick-off"}.get(kind, kind)
     who = f" by {event['player']}" if pd.notna(event["player"]) else ""
     return f"a {what.replace('_', ' ')}{who}"
-
-
-@dataclass(frozen=True)
-class Luck:
-    """Both sides' `shots` with their `xg`, and the probability of each of our `results` from them.
-
-    `provided` is how many of the shots have the provider's figure. The rest have the bundled fit's.
-    """
-
-    shots: pd.DataFrame
-    results: pd.Series
-    provided: int
-
-    @classmethod
-    def of(cls, events: pd.DataFrame, team: str) -> "Luck | None":
-        """From the side of `team`. None if nobody had a shot."""
-        if (shots := shot_rows(events)).empty:
-            return None
-        provided = shots["provider_xg"].to_numpy(float)
-        xg = np.where(np.isnan(provided), goal_chances(shots), provided)
-        ours, theirs = (
-            goal_distribution(xg[:, own], shots["rebound"].to_numpy(bool)[own])
-            for own in ((shots["team"] == team).to_numpy(), (shots["team"] != team).to_numpy())
-        )
-        scores = ours.T @ theirs / len(xg)
-        results = pd.Series([np.tril(scores, -1).sum(), np.trace(scores), np.triu(scores, 1).sum()])
-        count = int(shots["provider_xg"].count())
-        return cls(shots.assign(xg=xg.mean(axis=0)), results.set_axis(RESULTS), count)
-
-    def verdict(self, margin: float) -> str:
-        """Call a result lucky or not only where the chances give a better or worse one 2 in 3."""
-        place = 1 - int(np.sign(margin))
-        if self.results.iloc[:place].sum() >= 2 / 3:
-            return "Yes: the chances usually bring a better result."
-        if self.results.iloc[place + 1 :].sum() >= 2 / 3:
-            return "No, we were fortunate: the chances usually bring a worse result."
-        return "No: the result is an ordinary one for these chances."
-
-
-def goal_distribution(xg: np.ndarray, is_rebound: np.ndarray) -> np.ndarray:
-    """Return the probability of 0, 1, 2, … goals by draw, from `xg` by draw and shot.
-
-    A shot and its rebounds are one attack, which scores at most once.
-    """
-    attack, goals = np.cumsum(~is_rebound), np.ones((len(xg), 1))
-    for number in np.unique(attack):
-        miss = (1 - xg[:, attack == number]).prod(axis=1, keepdims=True)
-        goals = np.pad(goals * miss, ((0, 0), (0, 1))) + np.pad(
-            goals - goals * miss, ((0, 0), (1, 0))
-        )
-    return goals

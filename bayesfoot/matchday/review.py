@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,6 @@ import pandas as pd
 from bayesfoot.data.clean.identity import without_needless_ids
 from bayesfoot.data.events.columns import SHEET, SHOOT_OUT_PERIOD
 from bayesfoot.data.events.fixtures import Fixtures
-from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.data.events.reading import EventSources, read_events
 from bayesfoot.data.kicks.extraction.account import Account
 from bayesfoot.data.kicks.extraction.identities import ShirtTable
@@ -17,46 +17,14 @@ from bayesfoot.data.kicks.reading import KickSources
 from bayesfoot.data.tracking.reading import TrackingSources
 from bayesfoot.errors import InputError, find_team
 from bayesfoot.inference.fits import FitSource
+from bayesfoot.matchday import sources
 from bayesfoot.matchday.build_up import BuildUp
-from bayesfoot.matchday.choices import added_most
-from bayesfoot.matchday.clips import clip_table
-from bayesfoot.matchday.findings import PREDICTIVE_DRAWS, Question, leading, question_table
-from bayesfoot.matchday.on_the_ball import keeping, scoring_shots, shooting
-from bayesfoot.matchday.passing import Passing
-from bayesfoot.matchday.sources import (
-    Fits,
-    kicks_of,
-    one_match,
-    provider_of,
-    split_freeze_frames,
-    with_places,
-)
+from bayesfoot.matchday.clips import OF_A_MATCH, clip_table, pass_clips
+from bayesfoot.matchday.findings import Question, Side, leading, question_table
+from bayesfoot.matchday.passing import Passing, added_most
 from bayesfoot.matchday.story import Story
 from bayesfoot.passing.extraction import extract_match
-
-
-@dataclass(frozen=True)
-class Play:
-    """What the events alone say. `questions` are both sides' keeping and shooting."""
-
-    events: pd.DataFrame
-    possessions: pd.DataFrame
-    questions: list[Question]
-    build_up: BuildUp | None
-
-    @classmethod
-    def of(
-        cls, events: pd.DataFrame, teams: list[str], fits: Fits, rng: np.random.Generator
-    ) -> "Play":
-        possessions, home = cut_possessions(events), events["home"].iloc[0]
-        finished = possessions[possessions["outcome"] != "censored"]
-        draws = fits.play.predictive(teams, home, finished, PREDICTIVE_DRAWS, rng)
-        questions = []
-        for team, own in zip(teams, draws, strict=True):
-            goals, is_ours = scoring_shots(events, team), own.side == 0
-            questions += [keeping(own, is_ours, rng), shooting(own, goals, is_ours, rng)]
-        build_up = BuildUp.of(events, teams, fits.zones, PREDICTIVE_DRAWS, rng)
-        return cls(events, possessions, questions, build_up)
+from bayesfoot.passing.measures.value.model import state_value
 
 
 @dataclass(frozen=True)
@@ -69,8 +37,9 @@ class MatchReview:
         The match's id, whose review it is, and whom they played.
     fits
         What the match is set against.
-    story, play
-        What happened, and how usual that was. Both are None without events.
+    story, play, build_up
+        What happened, how usual both sides' keeping and shots were, and where our moves broke
+        down. Each is None without events, and the last without their places.
     passing, account
         What the kick table says, and how that was extracted from tracking. Each is None without
         its data.
@@ -85,14 +54,15 @@ class MatchReview:
     match: str
     team: str
     opponent: str
-    fits: Fits
+    fits: sources.Fits
     story: Story | None
-    play: Play | None
+    play: list[Question] | None
+    build_up: BuildUp | None
     passing: Passing | None
     account: Account | None
     frame_notes: Sequence[str] = ()
-    board: str = "bayesfoot board kicks.csv"
     provider: str = ""
+    board: str = "bayesfoot board kicks.csv"
 
     @property
     def strangers(self) -> list[str]:
@@ -108,31 +78,17 @@ class MatchReview:
         return is_named and not usual.is_same_season
 
     @property
-    def minutes(self) -> float:
-        times = self._timeline.groupby("period")["time"]
-        return float((times.max() - times.min()).sum() / 60)
-
-    @property
     def period_lengths(self) -> pd.Series:
         """By period, the seconds until its last event."""
-        return self._timeline.groupby("period")["time"].max()
-
-    @property
-    def _timeline(self) -> pd.DataFrame:
-        tables = [self.play.events[~self.play.events["type"].isin(SHEET)]] if self.play else []
+        tables = [self.story.play[~self.story.play["type"].isin(SHEET)]] if self.story else []
         tables += [self.passing.kicks.passes] if self.passing else []
-        timeline = pd.concat([table[["period", "time"]] for table in tables])
-        return timeline[timeline["period"] != SHOOT_OUT_PERIOD].dropna()
-
-    @property
-    def build_up(self) -> BuildUp | None:
-        return self.play.build_up if self.play else None
+        times = pd.concat([table[["period", "time"]] for table in tables]).dropna()
+        return times[times["period"] != SHOOT_OUT_PERIOD].groupby("period")["time"].max()
 
     @property
     def asked(self) -> list[Question]:
-        parts = (self.play, self.passing.outcomes if self.passing else None)
         zones = self.build_up.questions.values() if self.build_up else ()
-        return [*(question for part in parts if part for question in part.questions), *zones]
+        return [*(self.play or ()), *(self.passing.questions if self.passing else ()), *zones]
 
     @property
     def result(self) -> str:
@@ -158,12 +114,13 @@ class MatchReview:
             return f"Nothing was unusual for {self.opponent}."
         return "Nothing was unusual, for these teams and the way the match went."
 
-    @property
+    @cached_property
     def best_passes(self) -> pd.DataFrame | None:
         """Those that added most: from the kick table, which knows who was marked, or the events."""
         if self.passing:
             return added_most(self.passing.ledger)
-        return added_most(self.story.passes) if self.story and len(self.story.passes) else None
+        passes = self.story.passes(state_value(self.fits.value_fit)) if self.story else ()
+        return added_most(passes) if len(passes) else None
 
     @property
     def unusual(self) -> list[Question]:
@@ -188,8 +145,12 @@ class MatchReview:
     @property
     def moments(self) -> pd.DataFrame:
         """The clips: `moment, clock, period, time, player, note, event, duration`."""
-        ledger = self.passing.ledger if self.passing else None
-        return clip_table(self.story, self.best_passes, self.build_up, ledger)
+        parts = [*(self.story.clips if self.story else ())]
+        parts += [self.build_up.clips] if self.build_up else []
+        if self.best_passes is not None:
+            parts.append(pass_clips(self.best_passes, "gained most", "Added {added:.3f} goals"))
+        table = clip_table([*parts, *(self.passing.clips if self.passing else ())], OF_A_MATCH)
+        return table.sort_values(["period", "time"], kind="stable", ignore_index=True)
 
 
 def match(
@@ -256,9 +217,9 @@ def match(
     logged, passes, account = None, None, None
     frame_notes: list[str] = []
     if events is not None:
-        sources, framed = split_freeze_frames(events, provider)
-        logged = read_events(sources, provider, fixtures=fixtures)
-        match = one_match(logged["match"], match, "events")
+        files, framed = sources.split_freeze_frames(events, provider)
+        logged = read_events(files, provider, fixtures=fixtures)
+        match = sources.one_match(logged["match"], match, "events")
         logged = logged[logged["match"] == match].reset_index(drop=True)
         if tracking is not None:
             passes, account = extract_match(tracking, logged, by_shirt, shirts)
@@ -266,12 +227,12 @@ def match(
             table, frame_notes = framed[match].extract()
             kicks = None if table.empty else table
     if kicks is not None:
-        passes = kicks_of(kicks, match, logged)
+        passes = sources.kicks_of(kicks, match, logged)
         match = match or passes.passes["match"].iloc[0]
     if passes and (frame_notes or account):
         passes = replace(passes, source="the extracted passes")
     if logged is not None and passes:
-        logged = with_places(logged, passes)
+        logged = sources.with_places(logged, passes)
     elif logged is not None:
         logged = without_needless_ids(logged, logged["match"] == match)
 
@@ -281,28 +242,19 @@ def match(
     teams = _teams(pd.concat([table["team"] for table in tables if table is not None]), team)
     if passes and not passes.passes["team"].eq(teams[0]).any():
         raise InputError(f"{passes.source}: {teams[0]} make no pass in it.")
-    found, rng = Fits.of(fits, league, logged), np.random.default_rng(seed)
-    played = None if logged is None else Play.of(logged, teams, found, rng)
-    found.require("possession", bool(played), "events")
-    found.require("automaton", bool(played and played.build_up), "events that have `x` and `y`")
-    found.require("passes", bool(passes), "freeze frames, tracking or a kick table")
-    story = (
-        Story.of(played.events, played.possessions, teams, found.state_value) if played else None
-    )
-    return MatchReview(
-        str(match),
-        teams[0],
-        teams[1],
-        found,
-        story,
-        played,
-        Passing.of(passes, teams[0], story, found, rng) if passes else None,
-        account,
-        frame_notes,
-        provider=provider_of(sources, provider)
-        if story and story.luck and story.luck.provided
-        else "",
-    )
+    usual, rng = sources.Fits.of(fits, league, logged), np.random.default_rng(seed)
+    story, asked, build_up, whose = None, None, None, ""
+    if logged is not None:
+        sides = Side.both(story := Story(logged, teams), usual.play, rng)
+        asked = [question for side in sides for question in (side.keeping(rng), side.shooting(rng))]
+        build_up = BuildUp.of(story, usual.zones, rng)
+        whose = sources.provider_of(files, provider) if logged["provider_xg"].count() else ""
+    usual.require("possession", bool(story), "events")
+    usual.require("automaton", bool(build_up), "events that have `x` and `y`")
+    usual.require("passes", bool(passes), "freeze frames, tracking or a kick table")
+    passing = Passing.of(passes, teams[0], story, usual, rng) if passes else None
+    found = story, asked, build_up, passing, account
+    return MatchReview(str(match), teams[0], teams[1], usual, *found, frame_notes, whose)
 
 
 def _teams(named: pd.Series, team: str | None) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,87 +18,97 @@ from bayesfoot.data.leagues import COUNTED_LEAGUES, find_league
 from bayesfoot.data.sources import listed_sources
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.inference.fits import FitSource, load_fit
-from bayesfoot.matchday.baseline import PlayBaseline, is_stale, league_of
-from bayesfoot.matchday.zone_baseline import ZoneBaseline
-from bayesfoot.passing.control.maps import ControlModel
+from bayesfoot.matchday.usual import PlayBaseline, ZoneBaseline, league_of
 from bayesfoot.passing.fits import (
     PUBLISHED_FIT,
     meant_posterior,
     struck_and_meant,
     struck_posterior,
 )
-from bayesfoot.passing.measures.value.model import DEFAULT_CONSTANTS, StateValue, state_value
-from bayesfoot.passing.models.meant.posterior import MeantPosterior
-from bayesfoot.passing.models.struck.posterior import StruckPosterior
+from bayesfoot.passing.measures.options import Models
+from bayesfoot.passing.measures.value.model import DEFAULT_CONSTANTS, state_value
 from bayesfoot.possession.groups import table_in
 from bayesfoot.text import counted, printable
 
 USED_KINDS = ("possession", "automaton", "passes", "value")
+SHELF_LIFE = pd.Timedelta(days=365)  # the same club in another season is another team
 
 
 @dataclass(frozen=True)
 class Fits:
-    play: PlayBaseline
-    zones: ZoneBaseline
-    passes: xr.DataTree
-    posterior: StruckPosterior
-    meant_fit: xr.DataTree
-    meant: MeantPosterior
-    control: ControlModel
-    state_value: StateValue
-    titles: dict[str, str]  # of the fits behind the last two
-    given_kinds: set[str]
+    """Each of the `given` fits takes the place of the bundled one of its kind.
+
+    `league` is the bundled one that the match is known to belong to, if any, and `day` its date.
+    A fit is opened when it is first needed.
+    """
+
+    given: dict[str, list[xr.DataTree]]
+    league: str | None
+    day: pd.Timestamp | None
 
     @classmethod
     def of(
         cls, given: Sequence[FitSource], league: str | None, events: pd.DataFrame | None = None
     ) -> "Fits":
-        """Each of the `given` fits takes the place of the bundled one of its kind."""
-        by_kind: dict[str, xr.DataTree] = {}
-        fits = [load_fit(fit) for fit in given]
-        passes, meant = struck_and_meant([fit for fit in fits if fit.attrs["kind"] == "passes"])
-        for fit in (fit for fit in fits if fit.attrs["kind"] != "passes"):
-            if by_kind.setdefault(fit.attrs["kind"], fit) is not fit:
-                raise InputError(f"Two fits are of the kind '{fit.attrs['kind']}'. Give one.")
-            if fit.attrs["kind"] not in USED_KINDS:
+        by_kind: dict[str, list[xr.DataTree]] = {}
+        for fit in map(load_fit, given):
+            if (kind := fit.attrs["kind"]) not in USED_KINDS:
                 raise InputError(
-                    f"A match has no use for a fit of the kind '{fit.attrs['kind']}'. "
+                    f"A match has no use for a fit of the kind '{kind}'. "
                     "Give fits of possession, zones, passes or value."
                 )
-        known = league or (None if events is None else league_of(events))
-        league = find_league(known or COUNTED_LEAGUES[0]).name
-        day = None if events is None else events["date"].iloc[0]
-
-        def is_same_season(kind: str, sides: pd.DataFrame) -> bool:
-            return bool(known or kind in by_kind) and not is_stale(sides, day)
-
-        posterior = struck_posterior(passes)
-        space = load_fit(PUBLISHED_FIT) if posterior.model.variant.sides_differ else passes
-        value, areas = by_kind.get("value"), by_kind.get("automaton")
-        play = PlayBaseline.of(by_kind.get("possession", league))
-        zones = ZoneBaseline.of_league(league) if areas is None else ZoneBaseline.of(areas)
-        return cls(
-            replace(play, is_same_season=is_same_season("possession", table_in(play.fit, "side"))),
-            replace(zones, is_same_season=is_same_season("automaton", zones.sides)),
-            passes,
-            posterior,
-            meant,
-            meant_posterior(meant),
-            ControlModel.of(space),
-            state_value(DEFAULT_CONSTANTS if value is None else value),
-            {
-                "space": space.attrs["title"],
-                "value": find_league(DEFAULT_CONSTANTS).title
-                if value is None
-                else value.attrs["title"],
-            },
-            {fit.attrs["kind"] for fit in fits},
-        )
+            if kind in by_kind and kind != "passes":
+                raise InputError(f"Two fits are of the kind '{kind}'. Give one.")
+            by_kind.setdefault(kind, []).append(fit)
+        named = league and find_league(league).name
+        if events is None:
+            return cls(by_kind, named, None)
+        return cls(by_kind, named or league_of(events), events["date"].iloc[0])
 
     def require(self, kind: str, has_data: bool, data: str) -> None:
         """Refuse a fit of this kind that was given, if the match lacks the `data` to use it."""
-        if kind in self.given_kinds and not has_data:
+        if kind in self.given and not has_data:
             raise InputError(f"The {kind} fit can't be used without {data}. Leave it out.")
+
+    def _is_same_season(self, kind: str, sides: pd.DataFrame) -> bool:
+        is_dated = "date" in sides and pd.notna(self.day)
+        is_stale = is_dated and (sides["date"] - self.day).abs().min() > SHELF_LIFE
+        return bool(self.league or kind in self.given) and not is_stale
+
+    @cached_property
+    def play(self) -> PlayBaseline:
+        (fit,) = self.given.get("possession", [self.league or COUNTED_LEAGUES[0]])
+        usual = PlayBaseline.of(fit)
+        is_same = self._is_same_season("possession", table_in(usual.fit, "side"))
+        return replace(usual, is_same_season=is_same)
+
+    @cached_property
+    def zones(self) -> ZoneBaseline:
+        if "automaton" in self.given:
+            usual = ZoneBaseline.of(*self.given["automaton"])
+        else:
+            usual = ZoneBaseline.of_league(self.league or COUNTED_LEAGUES[0])
+        return replace(usual, is_same_season=self._is_same_season("automaton", usual.data.sides))
+
+    @cached_property
+    def value_fit(self) -> xr.DataTree:
+        return load_fit(*self.given.get("value", [DEFAULT_CONSTANTS]), kind="value")
+
+    @cached_property
+    def pass_fits(self) -> tuple[xr.DataTree, xr.DataTree]:
+        """Of a pass as struck, and as meant."""
+        return struck_and_meant(self.given.get("passes"))
+
+    @cached_property
+    def models(self) -> Models:
+        struck, meant = self.pass_fits
+        return Models(struck_posterior(struck), meant_posterior(meant), state_value(self.value_fit))
+
+    @cached_property
+    def space_fit(self) -> xr.DataTree:
+        """Space needs a fit in which both sides are alike."""
+        sides_differ = self.models.struck.model.variant.sides_differ
+        return load_fit(PUBLISHED_FIT) if sides_differ else self.pass_fits[0]
 
 
 def one_match(names: pd.Series, match: str | None, what: str) -> str:

@@ -28,14 +28,14 @@ class Space:
     areas: pd.DataFrame
 
     @classmethod
-    def of(cls, kicks: Kicks, model: ControlModel, rng: np.random.Generator) -> "Space | None":
+    def of(cls, kicks: Kicks, fit: xr.DataTree, rng: np.random.Generator) -> "Space | None":
         """From one side's passes. None if too few were in open play, in the other's half."""
         if not kicks.are_struck:  # a freeze frame may leave out whoever is off camera
             kicks = kicks.take(np.bincount(kicks.players["kick"], minlength=len(kicks)) >= WHOLE)
         kicks = kicks.take((kicks.passes["x"] > 0) & ~kicks.passes["type"].isin(RESTARTS))
         if len(kicks) < SPELL * FEWEST_MOMENTS:
             return None
-        maps = model.map(Frames.of_kicks(kicks, Whose()), CELLS)["control"]
+        maps = ControlModel.of(fit).map(Frames.of_kicks(kicks, Whose()), CELLS)["control"]
         x, y = maps["x"], maps["y"]
         areas = {
             "box": (x > BOX) & (abs(y) < HALF_BOX),

@@ -1,142 +1,132 @@
 """What happened in a match: facts, which need no test."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from bayesfoot.data.actions import UNBLAMED, enriched_actions
-from bayesfoot.data.events.columns import (
-    PASSES,
-    PITCH_LENGTH,
-    PITCH_WIDTH,
-    SHOOT_OUT_PERIOD,
-    in_order_of_play,
-)
+from bayesfoot.data.events.columns import AIMED_PASSES, SHOOT_OUT_PERIOD, in_order_of_play
+from bayesfoot.data.events.possessions import FOOTBALL, Rule, cut_possessions
 from bayesfoot.data.events.score import side_sheets
-from bayesfoot.matchday.goals import Luck, goal_table
+from bayesfoot.matchday.chances import rated_shots
+from bayesfoot.matchday.goals import decisive_moments, loss_words, seconds
 from bayesfoot.passing.measures.value.model import StateValue
 
-SPELL = 300.0  # s
+SPELL, MOST_SPELLS = 300.0, 30  # s
 
 
 @dataclass(frozen=True)
 class Story:
-    """`sides` has `goals, shoot_out, home, shots, share` (of the ball) by team, ours first.
+    """One match's `events`, from the side of the first of its `teams`."""
 
-    Its goals are missing if the events can't show any. `incidents` has `period, time, team, what,
-    player, recipient`, where an own goal is of the team that it counts for. `spells` has our
-    `share` of the ball from `start` to `end` of a `period`. `passes` are those after which we
-    still had the ball, with the value that each `added`. `goals` is that of `goal_table`, and
-    `turnovers` that of `punished`.
-    """
+    events: pd.DataFrame
+    teams: list[str]
+    rule: Rule = FOOTBALL
 
-    sides: pd.DataFrame
-    incidents: pd.DataFrame
-    spells: pd.DataFrame
-    turnovers: pd.DataFrame
-    passes: pd.DataFrame
-    goals: pd.DataFrame
-    luck: Luck | None
+    @cached_property
+    def play(self) -> pd.DataFrame:
+        """The events in order, without any shoot-out."""
+        return in_order_of_play(self.events[self.events["period"] != SHOOT_OUT_PERIOD])
 
-    @classmethod
-    def of(
-        cls, events: pd.DataFrame, possessions: pd.DataFrame, teams: list[str], value: StateValue
-    ) -> "Story":
-        sides = side_sheets(events).set_index("team").loc[teams, ["goals", "home"]]
-        is_kick = events["period"] == SHOOT_OUT_PERIOD
+    @cached_property
+    def possessions(self) -> pd.DataFrame:
+        return cut_possessions(self.events, self.rule)
+
+    @cached_property
+    def actions(self) -> pd.DataFrame:
+        return enriched_actions(self.events, self.rule)
+
+    @cached_property
+    def shots(self) -> pd.DataFrame:
+        return rated_shots(self.events)
+
+    @cached_property
+    def decisive(self) -> pd.DataFrame:
+        """The goals, missed penalties and red cards."""
+        return decisive_moments(self.actions, self.play, self.teams[0])
+
+    @cached_property
+    def sides(self) -> pd.DataFrame:
+        """By team, `goals, home, shoot_out, shots, share` (of the ball). Goals may be unknown."""
+        events, possessions = self.events, self.possessions
+        sides = side_sheets(events).set_index("team").loc[self.teams, ["goals", "home"]]
+        is_scored = events["goal"] & (events["period"] == SHOOT_OUT_PERIOD)
         held = possessions.groupby("team")["duration"].sum()
-        sides = sides.assign(
+        return sides.assign(
             goals=sides["goals"] if possessions["lead"].notna().any() else np.nan,
-            shoot_out=(events["goal"] & is_kick).groupby(events["team"]).sum(),
+            shoot_out=is_scored.groupby(events["team"]).sum(),
             shots=possessions["outcome"].eq("shot").groupby(possessions["team"]).sum(),
             share=held / held.sum(),
         )
-        play, actions = in_order_of_play(events[~is_kick]), enriched_actions(events)
-        goals = goal_table(actions, play)
-        return cls(
-            sides,
-            _incidents(play, teams),
-            _spells(possessions, teams[0]),
-            punished(actions, goals),
-            _valued_passes(actions, teams[0], value),
-            goals,
-            Luck.of(events, teams[0]),
-        )
+
+    @property
+    def venue(self) -> str:
+        """Where we played."""
+        places = dict(zip(self.teams, ("home", "away"), strict=True))
+        return places.get(self.events["home"].iloc[0], "neutral")
 
     @property
     def margin(self) -> float:
         """Our goals less theirs, or NaN if the score isn't known."""
         return float(self.sides["goals"].iloc[0] - self.sides["goals"].iloc[1])
 
+    @cached_property
+    def turnovers(self) -> pd.DataFrame:
+        """The actions that lost the ball soon before a shot, a goal or a penalty's foul.
 
-def punished(actions: pd.DataFrame, goals: pd.DataFrame) -> pd.DataFrame:
-    """The turnovers among `enriched_actions` that soon led to a shot, or to one of `goals`.
+        That `result` came a `duration` after the `time` of the loss. `words` tell the loss, and
+        `then` what followed.
+        """
+        actions, us = self.actions, self.teams[0]
+        fouls = self.decisive.dropna(subset=["foul_time", "giveaway"])
+        fouls = fouls.groupby("giveaway")["foul_time"].first().reindex(actions.index)
+        lost = actions.assign(
+            time=actions["lost_time"],
+            player=actions["lost_by"].mask(actions["how"].isin(UNBLAMED)),
+            result=actions["led_to"].mask(fouls.notna(), "penalty"),
+            duration=(fouls - actions["lost_time"]).fillna(actions["led_after"]),
+            by=(" by " + actions["shooter"].astype("str").mask(fouls.notna())).fillna(""),
+        ).dropna(subset="result")
+        rows = [row for _, row in lost.iterrows()]
+        return lost.assign(
+            words=pd.array([loss_words(row, us) for row in rows], "str"),
+            then=[f"{r.result.capitalize()}{r.by}, {seconds(r.duration)} later" for r in rows],
+        )
 
-    `x, y` is where the opponents got the ball, as the `team` that lost it sees the pitch. The
-    `result` is `shot`, `goal`, `own goal` or `penalty` (its foul), so many `seconds` later.
-    """
-    fouls = goals.dropna(subset=["foul_time", "giveaway"]).set_index("giveaway")["foul_time"]
-    seconds = fouls.astype(float).reindex(actions.index) - actions["lost_time"]
-    lost = actions.assign(
-        led_to=actions["led_to"].mask(seconds.notna(), "penalty"),
-        led_after=seconds.fillna(actions["led_after"]),
-        shooter=actions["shooter"].mask(seconds.notna()),
-    ).dropna(subset="led_to")
-    return lost[["team", "period", "event", "how", "shooter"]].assign(
-        x=lost["lost_x"],
-        y=lost["lost_y"],
-        player=lost["lost_by"].mask(lost["how"].isin(UNBLAMED)),
-        time=lost["lost_time"],
-        seconds=lost["led_after"],
-        result=lost["led_to"],
-    )
+    @property
+    def clips(self) -> list[pd.DataFrame]:
+        """A goal's clip starts with its move, and a penalty's foul has its own."""
+        told, lost = self.decisive, self.turnovers
+        note = (told["kind"] + ". " + told["account"]).str.rstrip(". ")
+        fouls = told.dropna(subset="foul_time")
+        side = np.where(fouls["team"] == self.teams[0], "penalty for", "penalty against")
+        way = np.where(lost["team"] == self.teams[0], "we lost it", "we won it")
+        return [
+            told.assign(time=told["start"], duration=told["time"] - told["start"], note=note),
+            fouls.assign(moment=side, time=fouls["foul_time"], player=None, note=fouls["foul"]),
+            lost.assign(moment=way, note=lost["words"] + ". " + lost["then"].astype("str")),
+        ]
 
+    def spells(self, starts: pd.Series, end: float) -> tuple[np.ndarray, np.ndarray]:
+        """Return the edges of spells of about five minutes, and our share of the ball in each.
 
-def _incidents(play: pd.DataFrame, teams: list[str]) -> pd.DataFrame:
-    kind, is_card = play["type"], play["type"] == "card"
-    kinds = {
-        "own goal": kind == "own_goal",
-        "goal": play["goal"],
-        "red card": is_card & play["card"].eq("red"),
-        "yellow card": is_card & play["card"].eq("yellow"),
-        "substitution": kind == "substitution",
-    }
-    other = play["team"].map(dict(zip(teams, teams[::-1], strict=True)))
-    table = play.assign(
-        what=np.select(list(kinds.values()), list(kinds), ""),
-        team=play["team"].mask(kinds["own goal"], other),
-    )
-    table = table[(table["what"] != "") & table["team"].notna()]
-    return table[["period", "time", "team", "what", "player", "recipient"]].reset_index(drop=True)
+        The periods run end to end, from their `starts` to the `end`.
+        """
+        edges = np.linspace(0, end, np.clip(round(end / SPELL), 1, MOST_SPELLS) + 1)
+        own = self.possessions
+        first = (own["time"] + own["period"].map(starts)).to_numpy()[:, None]
+        last = first + own[["duration"]].to_numpy()
+        held = pd.DataFrame(np.diff(edges.clip(first, last)), own["team"])
+        return edges, (held[held.index == self.teams[0]].sum() / held.sum()).to_numpy()
 
-
-def _spells(possessions: pd.DataFrame, team: str) -> pd.DataFrame:
-    rows = []
-    for period, own in possessions.groupby("period"):
-        starts, ends = own["time"], own["time"] + own["duration"]
-        first = starts.min() // SPELL * SPELL
-        # A period's last spell takes in any short remainder. Hours are no period of football.
-        count = int(np.clip(round((ends.max() - first) / SPELL), 1, 30))
-        edges = [*(first + SPELL * np.arange(count)), max(ends.max(), first + 1)]
-        for start, end in pairwise(edges):
-            held = ends.clip(start, end) - starts.clip(start, end)
-            share = held[own["team"] == team].sum() / held.sum() if held.sum() else np.nan
-            rows.append((period, start, end, share))
-    return pd.DataFrame(rows, columns=["period", "start", "end", "share"])
-
-
-def _valued_passes(actions: pd.DataFrame, team: str, value: StateValue) -> pd.DataFrame:
-    """With the columns of a pass ledger that events can give."""
-    # A provider may call a cross accurate though the defender wins the header.
-    is_kept = actions["possession"].eq(actions["possession"].shift(-1))
-    ours = actions[is_kept & (actions["team"] == team)]
-    has_arrived = ours["type"].isin(PASSES - {"clearance"}) & ours["success"].fillna(True)
-    passes = ours[has_arrived].dropna(subset=["x", "y", "end_x", "end_y"])
-    return passes.rename(columns={"event": "pass", "player": "passer"}).assign(
-        added=value.added_in_events(passes),
-        outcome="complete",
-        pitch_length=PITCH_LENGTH,
-        pitch_width=PITCH_WIDTH,
-    )
+    def passes(self, value: StateValue) -> pd.DataFrame:
+        """Return our passes after which we still had the ball, with the value that each `added`."""
+        # A provider may call a cross accurate though the defender wins the header.
+        is_kept = self.actions["possession"].eq(self.actions["possession"].shift(-1))
+        ours = self.actions[is_kept & (self.actions["team"] == self.teams[0])]
+        has_arrived = ours["type"].isin(AIMED_PASSES) & ours["success"].fillna(True)
+        passes = ours[has_arrived].dropna(subset=["x", "y", "end_x", "end_y"])
+        passes = passes.assign(added=value.added_in_events(passes), outcome="complete")
+        return passes.rename(columns={"event": "pass", "player": "passer"})

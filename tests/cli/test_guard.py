@@ -8,11 +8,9 @@ from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 
-import numpy as np
 import pandas as pd
 import pytest
 from made_up_match import play
-from simulated_matches import SimulatedMatches
 
 import bayesfoot
 from bayesfoot.cli import main
@@ -73,11 +71,6 @@ def kick_table():
 def kicks(run, kick_table):
     Path("kicks").mkdir()
     kick_table.to_csv("kicks/a.csv", index=False)
-
-
-@pytest.fixture(scope="module")
-def season_match():
-    return SimulatedMatches("epl-2017").events(np.random.default_rng(0))
 
 
 @pytest.mark.parametrize("given", ["ev", "ev/m1.csv", "linked"])
@@ -162,16 +155,6 @@ def test_fits_models_and_side_tables_are_inputs(ev, kicks, refused):
 def test_two_results_cant_share_a_path(refused):
     refused("contrast", SAVED / "table.nc", "--out", "a.csv", "--pairs", "b/../a.csv", cause="two")
     refused("fit", "--league", "epl-2012", "--out", "reports/a.html", cause="two results")
-
-
-def test_a_match_report_writes_all_of_its_files_or_none(run, refused, season_match):
-    Path("ev").mkdir()
-    season_match.to_csv("ev/m-moments.csv", index=False)
-    refused("match", "--events", "ev", "--out", "ev/m.html", "--table", "questions.csv")
-    review, before = bayesfoot.match("ev"), everything()
-    with pytest.raises(InputError, match=r"m-moments\.csv holds an event table"):
-        bayesfoot.write_match_report(review, "ev/m.html")
-    assert everything() == before
 
 
 def test_python_may_refit_in_place_but_not_write_over_data(ev):
@@ -325,17 +308,6 @@ def test_maps_and_pictures_beside_their_inputs(tracked, kicks, run):
     again(run, "control", *clip, "--end", 1.1, "--plot", "day/c.gif")
     again(run, "control", *clip, "--plot", "day/c.svg")
     again(run, "control", "kicks", "--cells", 5, 4, "--out", "kicks/c.nc")
-
-
-@pytest.mark.parametrize("ending", TABLES)
-def test_a_match_report_beside_its_events(run, season_match, ending):
-    Path("ev").mkdir()
-    season_match.to_csv("ev/events.csv", index=False)
-    again(run, "match", "--events", "ev", "--out", "ev/m.html", "--table", f"ev/asked.{ending}")
-
-
-def test_a_match_report_beside_its_kicks(kicks, run):
-    again(run, "match", "--kicks", "kicks", "--out", "kicks/m.html", "--table", "kicks/asked.csv")
 
 
 def test_the_help_names_every_provider(run):

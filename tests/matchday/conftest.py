@@ -4,6 +4,30 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
+from simulated_matches import SimulatedMatches
+
+# The tallest strip of a printed side that has no text or picture in it, as a share of the side.
+WIDEST_GAP = """Math.max(0, ...[...document.querySelectorAll(".sheet")].map(sheet => {
+    const top = sheet.getBoundingClientRect().top;
+    const parts = [...sheet.querySelectorAll("h1, h2, p, tr, img, .track")]
+        .map(part => part.getBoundingClientRect()).sort((a, b) => a.top - b.top);
+    let reached = top, gap = 0;
+    for (const part of parts) {
+        gap = Math.max(gap, part.top - reached);
+        reached = Math.max(reached, part.bottom);
+    }
+    return Math.max(gap, top + innerHeight - reached) / innerHeight;
+}))"""
+
+
+@pytest.fixture(scope="session")
+def league():
+    return SimulatedMatches("epl-2017")
+
+
+@pytest.fixture
+def few_draws(monkeypatch):
+    monkeypatch.setattr("bayesfoot.matchday.findings.PREDICTIVE_DRAWS", 1000)
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +53,8 @@ def browse():
             assert complaints == []
             text = page.inner_text("body")
             assert not re.search(r"[\u0370-\u03ff]|\bnan\b|\bNone\b|p_k", text)
+            page.set_viewport_size({"width": 695, "height": 1024})  # A4 within the margins
+            text_of.blank = page.evaluate(WIDEST_GAP)
             text_of.sides = len(re.findall(rb"/Type /Page\b", page.pdf(format="A4")))
             return text
 

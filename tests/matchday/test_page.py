@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 from kloppy import sportscode
 from scenes import random_table
-from simulated_matches import SimulatedMatches
 
 import bayesfoot
+from bayesfoot.reporting.tables import write_table
 
 SAVED = Path(__file__).parents[1] / "saved_fits" / "format-1"
 KLOPPY_FILES = Path(kloppy.__file__).parent / "tests" / "files"
@@ -18,8 +18,13 @@ AWKWARD = '=<img src="x" onerror="alert(1)"> $a$ & Co'
 
 
 @pytest.fixture(scope="module")
-def events():
-    return SimulatedMatches("epl-2017").events(np.random.default_rng(0), fall=0.25)
+def events(league):
+    return league.events(np.random.default_rng(0), fall=0.25)
+
+
+def two_sides(passes):
+    table = random_table(passes, seed=1)
+    return table.assign(team=np.where(table["role"] == "opponent", "Blues", "Reds"))
 
 
 def test_a_wyscout_match(run, browse, shared_data):
@@ -29,13 +34,16 @@ def test_a_wyscout_match(run, browse, shared_data):
     assert done.status == 0
     text = browse("reports/match-2499719-leicester-city.html")
     assert "Leicester City 3–4 Arsenal" in text
-    assert "G. Xhaka: pass, won in their third\tGoal by J. Vardy, 6 seconds later" in text
+    assert (
+        "G. Xhaka lost the ball in defence, with a pass\tGoal by J. Vardy, 6 seconds later" in text
+    )
     assert len(re.findall(r"(Build-up|Set piece|Turnover)\. .*Assist by", text)) == 7
     assert "The expected goals are bayesfoot's" in text
     assert "Nothing was unusual" in text
     assert "The fit has seen this match" in text
     assert "set against the league" not in text
     assert browse.sides == 2
+    assert browse.blank < 0.08
 
 
 def test_a_match_with_freeze_frames(run, browse):
@@ -85,7 +93,7 @@ def test_a_tracked_match(run, browse, shared_data):
     np.testing.assert_allclose(starts, moments["time"] + 100 - 8, atol=0.01)
 
 
-def test_names_stay_text_and_the_second_half_follows_the_first(run, browse, events):
+def test_names_stay_text_and_the_second_half_follows_the_first(run, browse, events, few_draws):
     named = events.replace(events["team"].iloc[0], AWKWARD).assign(player=AWKWARD)
     named.to_csv("events.csv", index=False)
     assert run("match", "--events", "events.csv").status == 0
@@ -102,7 +110,7 @@ def test_names_stay_text_and_the_second_half_follows_the_first(run, browse, even
     np.testing.assert_allclose(ends, shots + 6, atol=0.02)
 
 
-def test_a_finding_says_how_rare_it_is(run, browse, events):
+def test_a_finding_says_how_rare_it_is(run, browse, events, few_draws):
     events.to_csv("events.csv", index=False)
     done = run("match", "--events", "events.csv", "--out", "m.html", "--league", "epl-2017")
     for text in (browse("m.html"), " ".join(done.out.split())):
@@ -111,15 +119,13 @@ def test_a_finding_says_how_rare_it_is(run, browse, events):
 
 
 def test_a_kick_table_alone_with_no_results_or_clock(run, browse):
-    table = random_table(12, seed=1)
-    table["team"] = table["role"].map({"passer": "Reds", "teammate": "Reds", "opponent": "Blues"})
-    table.to_csv("kicks.csv", index=False)
+    two_sides(12).to_csv("kicks.csv", index=False)
     assert run("match", "--kicks", "kicks.csv", "--out", "m.html").status == 0
     assert "nothing to judge the day by" in browse("m.html")
     assert len(pd.read_csv("m-moments.csv")) >= 5
 
 
-def test_your_own_fits_say_what_is_usual_and_one_that_cant_be_used_is_refused(run, events):
+def test_your_own_fits_say_what_is_usual_or_are_refused(run, events, few_draws):
     events.to_csv("placed.csv", index=False)
     events.drop(columns=["x", "y"]).to_csv("unplaced.csv", index=False)
     fits = ["--fit", SAVED / "possession.nc", SAVED / "automaton.nc"]
@@ -151,7 +157,8 @@ def test_your_own_fits_say_what_is_usual_and_one_that_cant_be_used_is_refused(ru
         (["--kicks", "kicks.csv"], "needs every player's `team`"),
     ],
 )
-def test_bad_input_is_refused_with_its_cause(run, events, arguments, message):
+def test_bad_input_is_refused_with_its_cause(run, events, few_draws, arguments, message):
+    events = events.groupby("period").head(60)
     events.to_csv("one.csv", index=False)
     another = events.assign(match="again", time=events["time"] * 0.7)
     pd.concat([events, another]).to_csv("two.csv", index=False)
@@ -160,3 +167,33 @@ def test_bad_input_is_refused_with_its_cause(run, events, arguments, message):
     assert done.status == 2
     assert message in done.err
     assert not Path("reports").exists()
+
+
+def everything():
+    return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
+
+
+def test_a_report_writes_all_of_its_files_or_none(run, events, few_draws):
+    Path("ev").mkdir()
+    events.groupby("period").head(60).to_csv("ev/m-moments.csv", index=False)
+    before = everything()
+    done = run("match", "--events", "ev", "--out", "ev/m.html", "--table", "questions.csv")
+    assert (done.status, done.out) == (2, "")
+    assert "would be lost" in done.err
+    with pytest.raises(bayesfoot.InputError, match=r"m-moments\.csv holds an event table"):
+        bayesfoot.write_match_report(bayesfoot.match("ev"), "ev/m.html")
+    assert everything() == before
+
+
+@pytest.mark.parametrize("source", ["events", "kicks"])
+def test_a_report_is_the_same_beside_its_own_results(run, events, few_draws, source):
+    Path("in").mkdir()
+    table = events.groupby("period").head(60) if source == "events" else two_sides(4)
+    table.to_csv("in/data.csv", index=False)
+    command = "match", f"--{source}", "in", "--out", "in/m.html", "--table", "in/asked.csv"
+    first, page = run(*command), Path("in/m.html").read_text()
+    for ending in ("json", "parquet", "xlsx") if source == "events" else ():
+        write_table(pd.read_csv("in/asked.csv"), Path(f"in/asked.{ending}"))
+    second = run(*command)
+    assert (first.status, second.status) == (0, 0), second.err
+    assert (second.out, Path("in/m.html").read_text()) == (first.out, page)

@@ -3,11 +3,15 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
+from real_seasons import wyscout_events
+from scipy.special import expit
 
 import bayesfoot
 from bayesfoot.data.actions import enriched_actions
+from bayesfoot.data.events.columns import as_event_table
+from bayesfoot.matchday.scouting.habits import Habits
 from bayesfoot.matchday.scouting.measures import trials
-from bayesfoot.matchday.scouting.traits import pool_shares
+from bayesfoot.matchday.scouting.players import Network
 
 AWKWARD = '<img src="x" onerror="alert(1)"> $a$ & Co'
 TEAMS = ["Reds", AWKWARD, "Blues", "Greens", "Whites", "Golds"]
@@ -65,6 +69,22 @@ def test_what_was_planted_is_found(league):
     lost = clips[clips["claim"] == "lost by Reds 3"]
     assert list(lost["player_logged"]) == ["Reds 3"] * 3
     assert not lost["success"].any()
+    assert set(report.moments["claim"]) & set(report.shares.index) == {"long_goal_kicks"}
+
+    theirs = league[league["match"].isin(report.matches["match"]) & (league["type"] == "shot")]
+    own = theirs[theirs["team"] == "Reds"]
+    counts = report.shooters[["player", "shots", "goals"]].to_numpy().tolist()
+    assert counts == [["Reds 5", len(own), own["goal"].sum()]]
+    assert report.shares.loc["conceded_shots", "seen"] == len(theirs) - len(own)
+    conceded = clips[clips["claim"] == "goals conceded"]
+    assert list(conceded["goal"] & (conceded["team"] != "Reds")) == [True] * 3
+
+
+def test_until_knows_nothing_of_any_teams_later_matches(league):
+    early, longer = (league[league["date"] <= day] for day in ("2024-01-15", "2024-01-25"))
+    cut, whole = bayesfoot.scout("Reds", early), bayesfoot.scout("Reds", longer, until="2024-01-15")
+    pd.testing.assert_frame_equal(cut.shares, whole.shares)
+    pd.testing.assert_frame_equal(cut.moments, whole.moments)
 
 
 def test_an_ordinary_side_is_told_so_and_names_stay_text(league, run, browse):
@@ -79,14 +99,58 @@ def test_an_ordinary_side_is_told_so_and_names_stay_text(league, run, browse):
     assert pd.to_datetime(pd.read_csv("page-moments.csv")["date"]).isin(theirs.nlargest(7)).all()
 
 
-def test_intervals_allow_for_the_variation_between_matches():
-    rng = np.random.default_rng(0)
-    habit = rng.beta(12, 18, 400)
-    today = rng.beta(20 * habit, 20 * (1 - habit), (6, 400)).T
-    sides = pd.MultiIndex.from_product([range(400), range(6)], names=["team", "match"])
-    hits = pd.Series(rng.binomial(200, today).ravel(), sides)
-    low, high = pool_shares(hits, pd.Series(200, sides), rng).quantile([0.05, 0.95]).to_numpy()
-    assert ((low < habit) & (habit < high)).mean() == pytest.approx(0.9, abs=0.04)
+def round_robin(rng, log_odds):
+    """Simulated sides of 20 teams, whose `log_odds` is a function of team, opponent and week."""
+    pairs = np.vstack([rng.permutation(20).reshape(10, 2) for _ in range(19)])
+    week = np.tile(np.arange(len(pairs)) // 10, 2)
+    team, opponent = np.vstack([pairs, pairs[:, ::-1]]).T
+    today = log_odds(team, opponent, week) + rng.normal(0, 0.2, len(week))
+    date = pd.Timestamp("2024-08-01") + pd.to_timedelta(7 * week, "D")
+    sides = pd.DataFrame({"team": team, "opponent": opponent, "date": date})
+    return sides.assign(seen=rng.binomial(200, expit(today)), of=200)
+
+
+def test_intervals_cover_the_coming_habit_of_teams_that_drift():
+    rng, covered, weeks = np.random.default_rng(0), [], np.arange(39)
+    for _ in range(20):
+        lasting, met = rng.normal(0, [[0.4], [0.2]], (2, 20))
+        alike = 0.2**2 * np.exp(-abs(weeks - weeks[:, None]) / 20)
+        habit = lasting[:, None] + rng.normal(size=(20, 39)) @ np.linalg.cholesky(alike).T
+        sides = round_robin(rng, lambda t, o, w, habit=habit, met=met: habit[t, w] + met[o])
+        low, high = Habits.of(sides, rng).draws.quantile([0.05, 0.95]).to_numpy()
+        coming = expit(habit[:, 19:, None] + met + rng.normal(0, 0.2, (20, 20))).mean(axis=(1, 2))
+        covered += list((low < coming) & (coming < high))
+    assert np.mean(covered) == pytest.approx(0.9, abs=0.04)
+
+
+def test_a_count_is_corrected_for_the_opponents_met_and_for_a_change_of_habit():
+    rng = np.random.default_rng(1)
+    # Teams 10 to 19 make everyone do it more, and team 1 takes it up after week 12.
+    sides = round_robin(rng, lambda t, o, w: (o >= 10) - 0.5 + 1.0 * (t == 1) * (w > 12))
+    found = Habits.of(sides[(sides["team"] != 0) | (sides["opponent"] >= 10)], rng)
+    steps, share = found.steps, found.draws.mean()
+    counted = steps["seen"] / steps["of"]
+    assert counted[0] > 0.58
+    assert share[0] == pytest.approx(0.5, abs=0.04)
+    assert steps.loc[0, "opponents"] == pytest.approx(-0.11, abs=0.02)
+    assert steps["recent"].idxmax() == 1
+    assert steps.loc[1, "recent"] > 0.03
+    np.testing.assert_allclose(counted + steps.eval("opponents + recent + pooling"), share)
+
+
+def test_a_full_back_who_changed_sides_is_drawn_there_and_a_rested_player_is_kept():
+    others = [(-45, 0), (-25, 9), (-25, -9), (-5, 8), (-5, -8), (15, 25), (15, -25), (10, 0)]
+    rows = []
+    for match in range(6):  # the latest first
+        line_up = {f"p{number}": place for number, place in enumerate(others)}
+        line_up["Stand-in" if match == 0 else "Striker"] = 30, 0
+        left, right = ("New", "Mover") if match < 3 else ("Mover", "Old")
+        line_up |= {left: (-15, 27), right: (-15, -27), "Substitute": (30, 0)}
+        rows += [(f"m{match}", 1, t, "pass", p, *line_up[p]) for t, p in enumerate(line_up)]
+    events = pd.DataFrame(rows, columns=["match", "period", "time", "type", "player", "x", "y"])
+    drawn = Network.of(as_event_table(events), [f"m{match}" for match in range(6)]).players
+    assert set(drawn.index) == {*(f"p{number}" for number in range(8)), "Striker", "New", "Mover"}
+    assert list(drawn.loc[["New", "Mover"], "y"]) == pytest.approx([27, -27])
 
 
 def test_losses_and_the_origins_of_shots():
@@ -140,7 +204,8 @@ def test_the_barest_events_give_a_page(league, tmp_path, browse):
         ("Reds", {"last": -1}, "gives 0 matches"),
         ("Reds", {"since": "2030-01-01"}, "No match was played since"),
         ("Reds", {"venue": "home"}, "name our team"),
-        ("Reds", {"us": "Blues"}, "needs a possession fit"),
+        ("Reds", {"until": "2020-01-01"}, "No match was played until"),
+        ("Reds", {"us": "Purples"}, "Unknown team 'Purples'"),
     ],
 )
 def test_bad_input(league, team, options, cause):
@@ -156,3 +221,33 @@ def test_wyscout_matches_with_a_forecast(run, browse, shared_data):
     text = browse("reports/scout-leicester-city.html")
     assert "lost 3–4" in text
     assert "Manchester City at home to Leicester City, simulated from Premier League" in text
+
+
+def test_ten_rounds_of_a_real_season_fill_three_sides(browse, shared_data, tmp_path):
+    events = wyscout_events(shared_data, "epl-2017")
+    events = events[events["match"].isin(sorted(events["match"].unique())[:100])]
+    report = bayesfoot.scout("Burnley", events, us="Arsenal")
+    text = browse(bayesfoot.write_scout_report(report, tmp_path / "page.html")[0])
+    assert browse.sides == 3
+    assert browse.blank < 0.08
+    assert len(report.network.players) == 11
+    goals = events[events["goal"] & (events["type"] == "shot") & (events["team"] == "Burnley")]
+    assert f"Those brought {len(goals)} goals" in text
+    assert text.count("drawn to the others") > 1
+
+
+@pytest.mark.parametrize(
+    ("prefix", "until", "source"),
+    [("", "2018-06-01", None), ("", "2018-01-01", "league"), ("new ", None, "events")],
+)
+def test_the_forecasts_fit_is_of_these_matches(shared_data, monkeypatch, prefix, until, source):
+    events = wyscout_events(shared_data, "epl-2017")
+    events = events[events["match"].isin(["2499719", "2499732"])].groupby("match").head(300)
+    date = pd.to_datetime(np.where(events["match"] == "2499719", "2017-10-10", "2017-11-11"))
+    events, given = events.assign(date=date, match=prefix + events["match"]), {}
+    monkeypatch.setattr(
+        "bayesfoot.possession.fitting.fit", lambda **named: given.update(named) or "epl-2017"
+    )
+    bayesfoot.scout("Leicester", events, until=until, us="Arsenal")
+    assert {"league", "events"} & set(given) == {source} - {None}
+    assert source != "league" or given["until"] == pd.Timestamp(until)

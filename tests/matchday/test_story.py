@@ -11,9 +11,8 @@ import pytest
 
 import bayesfoot
 from bayesfoot.data.events.columns import as_event_table
-from bayesfoot.data.events.possessions import cut_possessions
-from bayesfoot.matchday.clips import clip_table
-from bayesfoot.matchday.goals import Luck, goal_distribution
+from bayesfoot.matchday.chances import Luck, goal_distribution, rated_shots
+from bayesfoot.matchday.clips import OF_A_MATCH, clip_table
 from bayesfoot.matchday.story import Story
 from bayesfoot.passing.measures.value.model import state_value
 
@@ -57,29 +56,31 @@ def logged(play):
 )
 def test_the_turnover_that_led_to_a_shot(play, told):
     found = story_of(logged(play)).turnovers.fillna({"player": "nobody"})
-    rows = found[["player", "how", "time", "seconds", "result"]].to_numpy().tolist()
+    rows = found[["player", "how", "time", "duration", "result"]].to_numpy().tolist()
     assert rows == ([told] if told else [])
 
 
 def story_of(events):
-    return Story.of(events, cut_possessions(events), ["Reds", "Blues"], state_value("epl-2017"))
+    return Story(events, ["Reds", "Blues"])
+
+
+def clips_of(story):
+    return clip_table(story.clips, OF_A_MATCH).sort_values(["period", "time"], ignore_index=True)
 
 
 def test_the_score_and_who_had_the_ball():
     story = story_of(logged("0 r1 pass-, 400 b1 pass, 600 b2 own_goal, 601 r1 substitution"))
     assert list(story.sides["goals"]) == [1, 0]
     assert list(story.sides["share"]) == pytest.approx([2 / 3, 1 / 3])
-    assert list(story.spells["share"]) == pytest.approx([1, 1 / 3])
-    assert story.incidents[["team", "what"]].to_numpy().tolist() == [
-        ["Reds", "own goal"],
-        ["Reds", "substitution"],
-    ]
+    edges, shares = story.spells(pd.Series({1: 0}), 600)
+    assert (list(edges), list(shares)) == ([0, 300, 600], pytest.approx([1, 1 / 3]))
+    assert story.decisive[["team", "kind"]].to_numpy().tolist() == [["Reds", "Own goal"]]
 
 
 def test_a_pass_adds_only_if_the_ball_is_kept():
     events = logged("0 r1 pass, 2 r2 pass, 4 r3 cross, 6 b1 aerial")
     events = events.assign(x=[10.0, 0, 40, -48], y=0.0, end_x=[0.0, 40, 48, 0], end_y=0.0)
-    added = story_of(events).passes.set_index("passer")["added"]
+    added = story_of(events).passes(state_value("epl-2017")).set_index("passer")["added"]
     assert list(added.index) == ["r1", "r2"]
     assert added["r1"] < 0 < added["r2"]
 
@@ -105,14 +106,13 @@ def raw_goals(raw):
 def test_every_goal_of_twenty_matches_agrees_with_the_raw_events(shared_data, tmp_path):
     with zipfile.ZipFile(shared_data / "wyscout" / "epl-2017.zip") as season:
         season.extractall(tmp_path, sorted(season.namelist())[:20])
-    value, seen = state_value("epl-2017"), Counter()
+    seen = Counter()
     for match, events in bayesfoot.read_events(tmp_path).groupby("match"):
         raw, teams = (
             json.loads((tmp_path / f"{match}.json").read_bytes()),
             events["team"].dropna().unique(),
         )
-        story = Story.of(events, bayesfoot.possessions(events), list(teams), value)
-        clips = clip_table(story, None, None, None).query("moment.str.startswith('goal')")
+        clips = clips_of(Story(events, list(teams))).query("moment.str.startswith('goal')")
         for (goal, before), clip in zip(raw_goals(raw), clips.itertuples(), strict=True):
             kind, when, side = clip.note.split(".")[0], goal["eventSec"], goal["teamId"]
             is_ours = raw["teams"][str(side)]["team"]["name"] == teams[0]
@@ -137,7 +137,9 @@ def test_every_goal_of_twenty_matches_agrees_with_the_raw_events(shared_data, tm
                     e for e in move if e["teamId"] != side and e["eventSec"] < clip.time + 0.02
                 ]
                 assert losers
-                assert ": " not in clip.note or any(f". {e['name']}" in clip.note for e in losers)
+                blamed = clip.note.removeprefix("Turnover. ").partition(" lost the ball")[0]
+                nobody = "They" if is_ours else "We"
+                assert blamed == nobody or any(blamed.startswith(e["name"]) for e in losers)
                 assert not [e for e in move[1:] if e["eventName"] in ("Foul", "Free Kick")]
             elif kind == "Build-up":
                 assert not [e for e in move if e["teamId"] != side and e["eventName"] == "Pass"]
@@ -157,13 +159,27 @@ def test_every_goal_of_twenty_matches_agrees_with_the_raw_events(shared_data, tm
 def test_a_penalty_has_its_giveaway_and_its_foul_among_the_clips():
     events = logged("0 r1 pass, 2 r2 pass-, 4 b1 pass, 9 r3 foul, 70 b2 shot!")
     events.loc[4, "set_piece"] = "penalty"
-    clips = clip_table(story_of(events), None, None, None)
+    clips = clips_of(story_of(events))
     assert clips[["moment", "time", "duration"]].to_numpy().tolist() == [
         ["we lost it", 2, 7],
         ["penalty against", 9, 0],
         ["goal against", 70, 0],
     ]
-    assert clips["note"][2] == "Penalty. For a foul by r3. r2: pass, 7 seconds before the foul"
+    assert clips["note"][2] == (
+        "Penalty. For a foul by r3. r2 lost the ball with a pass, 7 seconds before the foul"
+    )
+
+
+def test_a_missed_penalty_and_a_red_card_are_told():
+    events = logged("0 r1 pass, 9 b3 foul, 20 b3 card, 70 r2 shot, 72 b1 clearance")
+    events.loc[2, "card"], events.loc[3, "set_piece"] = "red", "penalty"
+    clips = clips_of(story := story_of(events))
+    assert clips[["moment", "time", "note"]].to_numpy().tolist() == [
+        ["penalty for", 9, "For a foul by b3"],
+        ["their red card", 20, "Red card"],
+        ["missed penalty for", 70, "Missed penalty. For a foul by b3"],
+    ]
+    assert not story.decisive["is_goal"].any()
 
 
 def test_the_results_are_those_of_every_way_that_the_shots_could_go():
@@ -172,12 +188,21 @@ def test_the_results_are_those_of_every_way_that_the_shots_could_go():
     exact = Counter()
     for scored in product([0, 1], repeat=5):
         exact[np.sign(signs @ scored)] += np.where(scored, xg, 1 - xg).prod()
-    luck = Luck.of(events.assign(provider_xg=xg), "Reds")
-    assert list(luck.results) == pytest.approx([exact[1], exact[0], exact[-1]])
+    shots = rated_shots(events.assign(provider_xg=xg))
+    luck = Luck.of(shots, "Reds")
+    assert list(luck.replayed) == pytest.approx([exact[1], exact[0], exact[-1]])
     assert [luck.verdict(margin)[:3] for margin in (-1, 0, 1)] == ["Yes", "Yes", "No:"]
-    assert "fortunate" in Luck.of(events.assign(provider_xg=xg), "Blues").verdict(1)
+    assert "fortunate" in Luck.of(shots, "Blues").verdict(1)
+
+
+def test_real_results_are_more_even_than_replayed_ones():
+    win, draw, lose = Luck(np.array([0.9, 0.08, 0.02])).real
+    assert 0.8 < win < 0.9
+    assert 0.02 < lose < draw
+    assert Luck(np.array([0.02, 0.08, 0.9])).real == pytest.approx([lose, draw, win])
+    assert Luck(np.array([0.0, 1, 0])).real == pytest.approx([0, 1, 0])
 
 
 def test_a_shot_and_its_rebound_score_at_most_once():
-    goals = goal_distribution(np.array([[0.5, 0.5]]), np.array([False, True]))
-    assert goals.tolist() == [[0.25, 0.75]]
+    shots = pd.DataFrame({"xg": [0.5, 0.5], "rebound": [False, True]})
+    assert goal_distribution(shots).tolist() == [0.25, 0.75]

@@ -9,7 +9,6 @@ import pytest
 from numpy.testing import assert_allclose
 
 from bayesfoot import InputError, passes, read_events, read_kicks
-from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.matchday.story import Story
 from bayesfoot.passing.bundling import open_passes
 from bayesfoot.passing.fits import DEFAULT_FIT, meant_posterior, struck_posterior
@@ -229,7 +228,7 @@ def test_a_header_adds_the_same_on_the_match_page_and_in_passers(f):
     events = events.assign(match="m", period=1, time=events.index, y=2, end_y=2, type="pass")
     events = events.assign(team=["A", "A", "A", "B"], success=[1, 1, 0, 1], kind="head")
     events = read_events(events)
-    page = Story.of(events, cut_possessions(events), ["A", "B"], f).passes["added"]
+    page = Story(events, ["A", "B"]).passes(f)["added"]
     header = worth(f, 30 + 2j, came_from=np.array([20 + 2j])) - worth(f, 20 + 2j, is_won=True)
     assert page.iloc[0] == pytest.approx(header)
     assert PassLog.of(events, f).passes["added"][:2].tolist() == page.tolist()

@@ -14,16 +14,21 @@ LONG_PASS = 32.0  # m
 LONG_MOVE = 5  # actions
 BOX_X, BOX_Y = PITCH_LENGTH / 2 - 16.5, 20.16
 ZONES = list(product((-1, 0, 1), repeat=2))  # by third and by wing
+_ORIGIN_WORDS = ("set pieces", "crosses", "counter-attacks", "balls picked up high", "other play")
 
 
 class Measure(NamedTuple):
-    """`more` and `less` follow "They". Where there is an `opposite`, its clips illustrate less."""
+    """`more` and `less` follow "They". A clip can show less only where there is an `opposite`.
+
+    A measure of what a team concedes is of its opponents' trials of the measure that it `mirrors`.
+    """
 
     topic: str
     label: str
     more: str
     less: str
     opposite: str = ""
+    mirrors: str = ""
 
 
 # fmt: off
@@ -38,25 +43,23 @@ MEASURES = {
     "keeper_left": Measure(
         "goalkeeper", "Goalkeeper's balls to a wing that go to their left",
         "start more on their left", "start more on their right", "Balls to their right"),
-    "enter_left": Measure(
-        "side", "Passes into the final third that arrive on their left",
-        "attack more down their left", "attack less down their left"),
+    "long_passes": Measure(
+        "passing", "Outfield passes that are long",
+        "play more of their passes long", "play fewer of their passes long"),
+    "long_moves": Measure(
+        "passing", f"Possessions that last {LONG_MOVE} actions or more",
+        "keep the ball for longer", "have fewer long spells on the ball"),
     "enter_centre": Measure(
         "side", "Passes into the final third that arrive in the centre",
         "enter the final third more in the centre", "enter the final third more on the wings",
         "Passes to a wing"),
-    "enter_right": Measure(
-        "side", "Passes into the final third that arrive on their right",
-        "attack more down their right", "attack less down their right"),
-    "long_passes": Measure(
-        "passing", "Outfield passes that are long",
-        "play more of their passes long", "play fewer of their passes long", "Shorter passes"),
-    "long_moves": Measure(
-        "passing", f"Possessions that last {LONG_MOVE} actions or more",
-        "keep the ball for longer", "have fewer long spells on the ball", "Shorter possessions"),
+    **{f"enter_{side}": Measure(
+        "side", f"Passes into the final third that arrive on their {side}",
+        f"attack more down their {side}", f"attack less down their {side}")
+       for side in ("left", "right")},
     "crosses": Measure(
         "crossing", "Passes from the final third that are crosses",
-        "are quicker to cross", "are slower to cross", "Other passes from the final third"),
+        "are quicker to cross", "are slower to cross"),
     "lost_deep": Measure(
         "losing", "Possessions lost in their own third",
         "lose the ball more in their own third", "lose the ball less in their own third"),
@@ -70,13 +73,27 @@ MEASURES = {
         "shots", "Shots from outside the box",
         "take more of their shots from distance", "take more of their shots in the box",
         "Shots in the box"),
-} | {
-    f"from_{origin}": Measure(
+    **{f"from_{origin}": Measure(
         "origins", f"Shots from {words}",
         f"get more of their shots from {words}", f"get fewer of their shots from {words}")
-    for origin, words in zip(ORIGINS, (
-        "set pieces", "crosses", "counter-attacks", "balls picked up in the other half",
-        "other build-up"), strict=True)
+       for origin, words in zip(ORIGINS, _ORIGIN_WORDS, strict=True)},
+    "conceded_shots": Measure(
+        "conceding", "Opponents' possessions that end in a shot",
+        "concede shots more often", "concede shots less often", mirrors="shots"),
+    "conceded_long_shots": Measure(
+        "conceding", "Shots conceded from outside the box",
+        "keep opponents shooting from distance", "allow a greater share of shots in their box",
+        "Shots conceded in the box", "long_shots"),
+    **{f"conceded_from_{origin}": Measure(
+        "conceded origins", f"Shots conceded from {words}",
+        f"concede a greater share of shots from {words}",
+        f"concede a smaller share of shots from {words}", mirrors=f"from_{origin}")
+       for origin, words in zip(ORIGINS, _ORIGIN_WORDS, strict=True)},
+    **{f"conceded_{side}": Measure(
+        "conceded side", f"Passes into their third that come down their {side}",
+        f"are attacked more down their {side}", f"are attacked less down their {side}",
+        mirrors=f"enter_{other}")
+       for side, other in (("left", "right"), ("right", "left"))},
 }
 # fmt: on
 
@@ -84,7 +101,7 @@ MEASURES = {
 def trials(play: pd.DataFrame) -> pd.DataFrame:
     """By action and measure: 1 if it is of the kind, 0 if not, and empty if it doesn't count.
 
-    Besides `MEASURES` there are `lost_I_J` and `won_I_J`, for each of the `ZONES`.
+    Beside the `MEASURES` of a team's own play are `lost_I_J` and `won_I_J`, for each of `ZONES`.
     """
     kind, x, end_x = play["type"], play["x"], play["end_x"]
     length, wing = np.hypot(end_x - x, play["end_y"] - play["y"]), band(play["end_y"], WING)
@@ -116,6 +133,21 @@ def trials(play: pd.DataFrame) -> pd.DataFrame:
             asked[f"{way}_{i}_{j}"] = (among, play[f"is_{way}"] & (along == i) & (across == j))
     table = {name: hit.astype("float32").where(among) for name, (among, hit) in asked.items()}
     return pd.DataFrame(table)
+
+
+def side_counts(play: pd.DataFrame, trials: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """For each measure that the events show: `match, team, opponent, date`, and `seen` out `of`."""
+    sides = play[["match", "team", "date"]].drop_duplicates(["match", "team"])
+    sides = sides.merge(sides[["match", "team"]].rename(columns={"team": "opponent"}))
+    sides = sides[sides["team"] != sides["opponent"]]
+    totals = trials.groupby([play["match"], play["team"]]).agg(["sum", "count"])
+    sources = {name: (name, "team") for name in trials}
+    sources |= {name: (one.mirrors, "opponent") for name, one in MEASURES.items() if one.mirrors}
+    return {
+        name: sides.join(totals[source].set_axis(["seen", "of"], axis=1), on=["match", whose])
+        for name, (source, whose) in sources.items()
+        if len(sides) and trials[source].any()
+    }
 
 
 def band(place: pd.Series, edge: float) -> pd.Series:

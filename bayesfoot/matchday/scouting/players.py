@@ -1,60 +1,72 @@
-"""Who passes to whom, and who loses the ball."""
+"""Who plays where, who passes to whom, who shoots, and who loses the ball."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import linear_sum_assignment
 
-from bayesfoot.data.events.columns import A_SIDE
-from bayesfoot.data.events.score import minutes_played
+from bayesfoot.data.events.columns import A_SIDE, RESTARTS, SHEET, in_order_of_play
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.inference.pooling import Pooling
 from bayesfoot.matchday.scouting.measures import THIRD, band
-from bayesfoot.matchday.scouting.traits import pool_shares
 
 MOST_NAMED = 5
+RECENT = 6  # matches
+FADING = 0.8  # the weight of a match, against that of the one after it
+SAME_PLACE = 20.0  # m between where a player plays in two matches
 _PLAYER = ["position", "team", "player"]
 
 
 @dataclass(frozen=True)
 class Network:
-    """`players` are the most used, with `x, y, passes`, and `links` are between them.
+    """The latest usual eleven, and the `links` between them: `player, recipient, passes`.
 
-    A link has its `passes`, and their `share` of the passer's in the matches that both played.
+    Each of the `players` has the `x, y` of where they now play, and recent `starts` and `passes`.
     """
 
     players: pd.DataFrame
     links: pd.DataFrame
 
     @classmethod
-    def of(cls, own: pd.DataFrame, events: pd.DataFrame, rng: np.random.Generator) -> Self | None:
-        """From one team's actions and events, if they say who passed to whom, and where."""
-        passes = completed_passes(own).dropna(subset=["x", "y"])
-        players = passes.groupby("player").agg(
-            x=("x", "median"),
-            y=("y", "median"),
-            passes=("x", "size"),
-            position=("position", "last"),
-        )
-        players["minutes"] = minutes_played(events).groupby("player")["minutes"].sum()
-        players = players.sort_values(["minutes", "passes"], ascending=False)
-        is_keeper = players["position"] == "goalkeeper"
-        keeper = players[is_keeper].head(1)
-        players = pd.concat([keeper, players[~is_keeper]]).head(A_SIDE)
+    def of(cls, events: pd.DataFrame, recent: list[str]) -> "Network | None":
+        """From one team's events, and its `recent` matches with the latest first.
 
-        made = passes[passes["player"].isin(players.index)].value_counts(["player", "match"])
-        made = made.reset_index(name="tries")
-        pairs = made.merge(made[["player", "match"]].rename(columns={"player": "recipient"}))
-        link = ["player", "recipient", "match"]
-        tries = pairs[pairs["player"] != pairs["recipient"]].set_index(link)["tries"]
-        hits = passes.value_counts(link).reindex(tries.index, fill_value=0)
-        if not hits.any():
+        A player's place is that of their latest start, and of any others near it. Each place in
+        the latest line-up goes to the most regular starter near it, so no two are drawn for one.
+        """
+        events = in_order_of_play(events[events["match"].isin(recent)])
+        events, who = events[~events["type"].isin(SHEET)], ["match", "player"]
+        starts = events[who].dropna().drop_duplicates().groupby("match").head(A_SIDE)
+        places = events[~events["type"].isin(RESTARTS)].groupby(who)[["x", "y"]].median()
+        starts = starts.join((places["x"] + 1j * places["y"]).rename("place"), on=who).dropna()
+        if starts.empty:
             return None
-        draws = pool_shares(hits, tries, rng)
-        links = pd.DataFrame(estimate("share", draws, DEFAULT_INTERVAL), draws.columns)
-        links = links.rename_axis(link[:2]).assign(passes=hits.groupby(link[:2]).sum())
-        return cls(players, links.sort_values("passes", ascending=False).reset_index())
+        starts = starts.assign(weight=FADING ** starts["match"].map(recent.index).astype(float))
+        starts = starts.sort_values("weight", ascending=False).set_index("player")
+        latest = starts["place"][~starts.index.duplicated()]
+        weight = starts["weight"] * (abs(starts["place"] - latest[starts.index]) < SAME_PLACE)
+        place = (weight * starts["place"]).groupby("player").sum() / weight.groupby("player").sum()
+        line_up = place[starts.index[starts["weight"] == starts["weight"].max()]]
+        apart = np.subtract.outer(place.to_numpy(), line_up.to_numpy())
+        nearness = 1 - abs(apart / SAME_PLACE) ** 2
+        usage = starts.groupby("player")["weight"].agg(["sum", "size"])
+        place = place.iloc[linear_sum_assignment(usage[["sum"]].to_numpy() * nearness, True)[0]]
+        link = completed_passes(events)[["player", "recipient"]]
+        players = pd.DataFrame({"x": np.real(place), "y": np.imag(place)}, place.index)
+        players = players.assign(starts=usage["size"], passes=link["player"].value_counts())
+        links = link[link.isin(set(place.index)).all(axis=1)].value_counts()
+        return cls(players, links.reset_index(name="passes"))
+
+
+def shooters(shots: pd.DataFrame, events: pd.DataFrame) -> pd.DataFrame:
+    """Return a team's players by their goals and expected goals, with their `last` match's date."""
+    kinds = {"header": shots["body_part"] == "head", "penalty": shots["set_piece"] == "penalty"}
+    sums = {"goals": "goal", "xg": "xg", "headers": "header", "penalties": "penalty"}
+    by_player = shots.assign(**kinds).groupby("player")
+    table = by_player.agg(shots=("xg", "size"), **{k: (v, "sum") for k, v in sums.items()})
+    table["last"] = events.groupby("player")["date"].max()
+    return table.loc[(table["goals"] + table["xg"]).nlargest(len(table)).index].reset_index()
 
 
 def completed_passes(play: pd.DataFrame) -> pd.DataFrame:
@@ -95,6 +107,6 @@ def ball_losses(play: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
 
 
 def loose_players(losses: pd.DataFrame, team: str) -> pd.DataFrame:
-    """The team's players whose whole interval lies above their position's rate."""
+    """Return the team's players whose whole interval lies above their position's rate."""
     named = losses[(losses["team"] == team) & (losses["ratio_low"] > 1)]
     return named.sort_values("ratio_low", ascending=False).head(MOST_NAMED).drop(columns="team")

@@ -1,5 +1,7 @@
 """The next opponent, from a league's events."""
 
+import logging
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,17 +12,22 @@ from bayesfoot.data.clean.identity import without_needless_ids
 from bayesfoot.data.events.fixtures import Fixtures
 from bayesfoot.data.events.reading import EventSources, read_events
 from bayesfoot.data.events.score import side_sheets
-from bayesfoot.data.leagues import COUNTED_LEAGUES, league_counts
+from bayesfoot.data.leagues import find_league, league_sides
 from bayesfoot.errors import InputError, find_team
 from bayesfoot.inference.fits import FitSource
-from bayesfoot.matchday.scouting import measures, traits
-from bayesfoot.matchday.scouting.clips import clip_table
-from bayesfoot.matchday.scouting.players import Network, ball_losses, loose_players
+from bayesfoot.matchday.chances import rated_shots
+from bayesfoot.matchday.clips import OF_A_SEASON, clip_table
+from bayesfoot.matchday.scouting import habits, measures, players
+from bayesfoot.matchday.scouting.players import MOST_NAMED, RECENT, Network
+from bayesfoot.matchday.usual import league_of
 from bayesfoot.possession.dates import Dates, Day, match_days
 from bayesfoot.possession.simulation.forecaster import Forecaster, Venue
 from bayesfoot.possession.simulation.matches import match_table, play_fixture
 from bayesfoot.text import counted
 
+log = logging.getLogger(__name__)
+
+CLIPS = 3  # of a claim, from as many matches
 FEWEST_MATCHES = 2
 
 
@@ -39,18 +46,25 @@ class ScoutReport:
     traits
         At most three measures that set it apart, each with its `trait` in words.
     shares
-        By measure: its `share` with an interval, the `league`'s, a `direction` of 1 or −1
-        where they surely differ, and the raw count `seen` out `of` so many.
+        By measure: its `share` over the coming half-season with an interval, the `league`'s, and
+        a `direction` of 1 or −1 where they surely differ. The share is the count, `seen` out `of`
+        so many, plus what is added for the `opponents` met, for its `recent` matches, and by
+        `pooling`.
     changes
         Likewise by state and measure, for the change from when it is level.
     network
-        Its most used `players` and the `links` between them, if the events name recipients.
+        Its latest usual eleven `players`, and the `links` between them. None without places.
+    shots
+        Both sides' shots in its matches, with their `xg`.
+    shooters
+        Its players' `shots, goals, xg, headers, penalties`, and the date of their `last` match.
     players
-        Those who surely lose the ball more than others in their position. None without positions.
+        Of those who have played lately, any who surely lose the ball more than others in their
+        position. None without positions.
     matches
         The matches that describe it, the latest first.
     moments
-        The clips for each claim.
+        The clips for each claim that a clip can show.
     forecast
         As from `simulate`, with our side first, if ours was named. Its `attrs` has a `title`.
     """
@@ -62,6 +76,8 @@ class ScoutReport:
     shares: pd.DataFrame
     changes: pd.DataFrame
     network: Network | None
+    shots: pd.DataFrame
+    shooters: pd.DataFrame
     players: pd.DataFrame | None
     matches: pd.DataFrame
     moments: pd.DataFrame
@@ -79,6 +95,7 @@ def scout(
     *,
     last: int | None = None,
     since: Day | None = None,
+    until: Day | None = None,
     us: str | None = None,
     venue: Venue = "neutral",
     fit: FitSource | None = None,
@@ -86,7 +103,7 @@ def scout(
     fixtures: Fixtures | None = None,
     seed: int = 0,
 ) -> ScoutReport:
-    """Describe the next opponent against its league. Nothing is sampled.
+    """Describe the next opponent against its league.
 
     Parameters
     ----------
@@ -97,12 +114,15 @@ def scout(
     last, since
         Describe it by its last so many matches, or by those from this day on. The other teams
         keep all of theirs.
+    until
+        Write the report as on this day, which is included: no team's later match is used.
     us
-        Our own team, to add what to expect of the match.
+        Our own team, to add the chances of the result.
     venue
         Where we play: `home`, `away` or `neutral`.
     fit
-        The possession fit for that forecast. Matches of a bundled league need none.
+        The possession fit for that forecast. By default it is that of the bundled league that has
+        these matches. If there is none, or it runs past `until`, one is sampled.
     provider, fixtures
         As for `read_events`.
     seed
@@ -119,15 +139,14 @@ def scout(
     """
     if us is None and (fit is not None or venue != "neutral"):
         raise InputError("A fit and a venue are for a forecast, so name our team.", see=["us"])
-    dates, rng = Dates.of(since), np.random.default_rng(seed)
-    events = read_events(events, provider, fixtures=fixtures)
+    dates, rng = Dates.of(since, until), np.random.default_rng(seed)
+    events = Dates(until=dates.until).rows_of(read_events(events, provider, fixtures=fixtures))
     team = find_team(team, sorted(events["team"].dropna().unique()))
     events = without_needless_ids(events, events["team"] == team)
     play = enriched_actions(events).reset_index(drop=True)
     if play.empty:
         raise InputError("These events hold no possession.")
-    theirs = _matches(events, play, team)
-    matches = dates.rows_of(theirs)
+    matches = dates.rows_of(all_matches := _matches(events, play, team))
     if last is not None:
         match_days(matches)  # without dates, no match is the last
         matches = matches.head(max(last, 0))
@@ -135,30 +154,38 @@ def scout(
         raise InputError(
             f"That gives {counted(len(matches), 'match')} of {team}. It takes at least "
             f"{FEWEST_MATCHES} to tell a habit from the variation between matches.",
-            see=["events", "last", "since"],
+            see=["events", "last", "since", "until"],
         )
-    forecast = None if us is None else _forecast(us, team, venue, fit, theirs["match"], seed)
+    forecast = None if us is None else _forecast(us, team, venue, fit, events, dates, seed)
 
-    play = play[(play["team"] != team) | play["match"].isin(matches["match"])]
-    is_own, trials = play["team"] == team, measures.trials(play)
-    own, others = play[is_own], play.loc[~is_own, ["match", "team"]].drop_duplicates()
-    shares = traits.against_league(traits.league_shares(play, trials, rng), team)
-    raw = trials.loc[is_own, shares.index]
-    shares = shares.assign(seen=raw.sum().astype(int), of=raw.count())
-    own_events = events[(events["team"] == team) & events["match"].isin(matches["match"])]
-    network, losses = Network.of(own, own_events, rng), ball_losses(play, rng)
-    players = loose_players(losses, team)
+    trials, chosen = measures.trials(play), matches["match"]
+    shares = _shares(measures.side_counts(play, trials), team, chosen, rng)
+    others = play.loc[play["team"] != team, ["match", "team"]].drop_duplicates()
+    play = play[(play["team"] != team) | play["match"].isin(chosen)]
+    trials, losses = trials.loc[play.index], players.ball_losses(play, rng)
+    theirs, recent = events[events["match"].isin(chosen)], list(chosen.head(RECENT))
+    own, shots = theirs[theirs["team"] == team], rated_shots(theirs)
+    network, shooters = Network.of(own, recent), players.shooters(shots[shots["team"] == team], own)
+    is_playing = losses["player"].isin(own.loc[own["match"].isin(recent), "player"])
+    loose = players.loose_players(losses[is_playing], team)
+    seen = play[play["match"].isin(chosen)]
+    claims = [
+        *_habit_clips(seen, trials.loc[seen.index], shares, team),
+        *_player_clips(seen, team, network, shooters, loose),
+    ]
     return ScoutReport(
         team=team,
         rivals=others["team"].nunique(),
-        has_league=bool(others["match"].isin(theirs["match"]).mean() < 0.5),
-        traits=traits.leading_traits(shares),
+        has_league=bool(others["match"].isin(all_matches["match"]).mean() < 0.5),
+        traits=habits.leading_traits(shares),
         shares=shares,
-        changes=traits.against_league(traits.league_changes(play, trials, rng), team),
+        changes=habits.against_league(habits.league_changes(play, trials, rng), team),
         network=network,
-        players=players if (losses["team"] == team).any() else None,
+        shots=shots,
+        shooters=shooters,
+        players=loose if (losses["team"] == team).any() else None,
         matches=matches,
-        moments=clip_table(own, trials[is_own], shares, network, players, matches),
+        moments=clip_table((_latest(*claim, matches) for claim in claims), OF_A_SEASON),
         forecast=forecast,
     )
 
@@ -179,23 +206,84 @@ def _matches(events: pd.DataFrame, play: pd.DataFrame, team: str) -> pd.DataFram
     return both.drop(columns=["team", "home", "home_against"])
 
 
+def _shares(
+    counts: dict[str, pd.DataFrame], team: str, chosen: pd.Series, rng: np.random.Generator
+) -> pd.DataFrame:
+    """The team is known only by its `chosen` matches."""
+    found = {
+        name: habits.Habits.of(sides[(sides["team"] != team) | sides["match"].isin(chosen)], rng)
+        for name, sides in counts.items()
+    }
+    shares = habits.against_league({name: one.draws for name, one in found.items()}, team)
+    steps = pd.DataFrame([found[name].steps.loc[team] for name in shares.index], shares.index)
+    return shares.join(steps.astype({"seen": int, "of": int})) if len(shares) else shares
+
+
+def _habit_clips(
+    play: pd.DataFrame, trials: pd.DataFrame, shares: pd.DataFrame, team: str
+) -> Iterator[tuple[str, str, pd.DataFrame]]:
+    """A clip can show what a team does more than others, but not what it does less, or as often."""
+    for name, measure in measures.MEASURES.items():
+        direction = shares["direction"].get(name)
+        if direction == 1 or (direction == -1 and measure.opposite):
+            is_shown = trials[measure.mirrors or name] == (direction == 1)
+            found = play[is_shown & ((play["team"] == team) != bool(measure.mirrors))]
+            moment = measure.label if direction == 1 else measure.opposite
+            yield name, moment, _as_losses(found) if name == "lost_deep" else found
+
+
+def _player_clips(
+    play: pd.DataFrame,
+    team: str,
+    network: Network | None,
+    shooters: pd.DataFrame,
+    loose: pd.DataFrame,
+) -> Iterator[tuple[str, str, pd.DataFrame]]:
+    own, goals = play[play["team"] == team], play.dropna(subset="goal_for")
+    goals = goals.assign(time=goals["goal_time"], player=goals["scorer"])
+    yield "goals conceded", "Goal conceded", goals[goals["goal_for"] != team]
+    for player in shooters["player"].head(MOST_NAMED):
+        yield f"goals by {player}", "Goal", own[own["goal"] & (own["player"] == player)]
+    lost, passes = _as_losses(own[own["is_lost"]]), players.completed_passes(own)
+    for player in loose["player"]:
+        yield f"lost by {player}", "Loses the ball", lost[lost["player"] == player]
+    for _, player, recipient, _ in network.links.head(MOST_NAMED).itertuples() if network else ():
+        found = passes[(passes["player"] == player) & (passes["recipient"] == recipient)]
+        yield f"{player} to {recipient}", f"Pass to {recipient}", found
+
+
+def _as_losses(actions: pd.DataFrame) -> pd.DataFrame:
+    told = {"player": actions["lost_by"], "reaches_shot": actions["led_to"].notna()}
+    return actions.assign(time=actions["lost_time"], **told)
+
+
+def _latest(claim: str, moment: str, found: pd.DataFrame, matches: pd.DataFrame) -> pd.DataFrame:
+    """One from each of the latest matches that have any: a goal, or else one that led to a shot."""
+    best = found.sort_values(["goal", "reaches_shot"], ascending=False).drop_duplicates("match")
+    latest = matches[["match", "opponent"]].merge(best).head(CLIPS)
+    return latest.assign(claim=claim, moment=moment)
+
+
 def _forecast(
-    us: str, team: str, venue: Venue, fit: FitSource | None, matches: pd.Series, seed: int
+    us: str,
+    team: str,
+    venue: Venue,
+    fit: FitSource | None,
+    events: pd.DataFrame,
+    dates: Dates,
+    seed: int,
 ) -> pd.DataFrame:
     if fit is None:
-        # A name isn't enough: the same club in another season is another team.
-        fit = next((one for one in COUNTED_LEAGUES if _holds(one, team, matches)), None)
-    if fit is None:
-        raise InputError(
-            "These matches are of no bundled league, so a forecast needs a possession fit of them.",
-            see=["fit"],
-        )
+        league = league_of(events[events["match"].isin(events["match"][events["team"] == team])])
+        sides = league_sides(find_league(league)) if league else events
+        us, fit = find_team(us, sorted(sides["team"].dropna().unique())), league
+        if not league or (dates.until and sides["date"].max() > dates.until):
+            from bayesfoot.possession import fitting  # slow to import
+
+            log.info("Fitting these matches for the forecast. Give a saved fit to spare the wait.")
+            source = {"league": league} if league else {"events": events}
+            fit = fitting.fit(**source, until=dates.until, seed=seed)
     simulated = play_fixture(Forecaster.of(fit), us, team, venue, seed=seed)
     table = match_table(simulated)
     table.attrs = simulated.attrs
     return table
-
-
-def _holds(league: str, team: str, matches: pd.Series) -> bool:
-    sides = league_counts(league).sides
-    return bool(matches.isin(sides.loc[sides["team"] == team, "match"]).all())

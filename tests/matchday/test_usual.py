@@ -1,5 +1,6 @@
-"""The usual losses by zone, against real matches that they weren't pooled from."""
+"""What is usual for a side, against real matches that it wasn't pooled from."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -11,8 +12,8 @@ from scipy.stats import binom
 
 import bayesfoot
 from bayesfoot.data.leagues import find_league
-from bayesfoot.matchday.course import course_of
-from bayesfoot.matchday.zone_baseline import ZoneBaseline
+from bayesfoot.matchday import usual
+from bayesfoot.matchday.usual import PlayBaseline, ZoneBaseline, course_of
 from bayesfoot.possession.automata.bundled import built_in, league_transitions
 from bayesfoot.possession.automata.chain import LOSS
 from bayesfoot.possession.automata.transitions import BY_PHASE
@@ -39,13 +40,13 @@ def second_half(league):
         strict=True,
     ):
         own, course = own.assign(at_home=side.at_home), course_of(own)
-        for zone, seen, usual in zip(late.states, fates, overall, strict=True):
+        for zone, seen, league_wide in zip(late.states, fates, overall, strict=True):
             log_odds = baseline.log_odds(zone, side.team, side.opponent, own, course)
             rates = expit(rng.normal(*log_odds, 300))
             actions, lost = seen.sum(), seen[LOSS]
             drawn = rng.binomial(actions, rates) + rng.random(300)  # with ties broken at random
             ours = np.log(binom.pmf(lost, actions, rates).mean())
-            gain = ours - binom.logpmf(lost, actions, usual[LOSS] / usual.sum())
+            gain = ours - binom.logpmf(lost, actions, league_wide[LOSS] / league_wide.sum())
             rows.append((zone, own["lead"].mean(), (drawn < lost + rng.random()).mean(), gain))
     return pd.DataFrame(rows, columns=["zone", "lead", "place", "gain"])
 
@@ -70,7 +71,9 @@ def test_a_lead_is_allowed_for_at_both_ends_of_the_pitch():
 
 def test_a_stranger_has_the_spread_of_the_leagues_teams():
     baseline = ZoneBaseline.of_league("epl-2017")
-    known = np.array([baseline.log_odds("own box", t, "Everton", *LEVEL) for t in baseline.teams])
+    known = np.array(
+        [baseline.log_odds("own box", t, "Everton", *LEVEL) for t in baseline.data.teams]
+    )
     mean, sd = baseline.log_odds("own box", "Rovers", "EVERTON", *LEVEL)
     assert mean == pytest.approx(known[:, 0].mean(), abs=0.02)
     assert sd == pytest.approx(np.hypot(known[:, 0].std(), known[:, 1].mean()), rel=0.1)
@@ -80,5 +83,18 @@ def test_a_first_format_fit_gives_its_own_zones():
     fit = bayesfoot.load_fit(Path(__file__).parents[1] / "saved_fits/format-1/automaton.nc")
     baseline, states = ZoneBaseline.of(fit), bayesfoot.state_table(fit).dropna(subset="team")
     assert "own third" in baseline.automaton.states
-    usual = [baseline.log_odds(one.state, one.team, "", *LEVEL)[0] for one in states.itertuples()]
-    assert np.abs(expit(usual) - states["loss"]).mean() < 0.025
+    log_odds = [
+        baseline.log_odds(one.state, one.team, "", *LEVEL)[0] for one in states.itertuples()
+    ]
+    assert np.abs(expit(log_odds) - states["loss"]).mean() < 0.025
+
+
+def test_a_planted_link_between_the_course_and_the_day_is_recovered(monkeypatch):
+    baseline = PlayBaseline.of("epl-2017")
+    counts, before = usual.counts_of(baseline.fit), baseline.slopes
+    cells = counts.by_state.loc[counts.by_state.index.repeat(counts.by_state.eval("shot + loss"))]
+    lead = cells.groupby(["match", "team"])["lead"].transform("mean")
+    kept = (cells["length"] - 1) * np.exp(0.2 * lead) + np.random.default_rng(0).random(len(cells))
+    cells = cells.assign(length=1 + kept.astype(int), shot=0, loss=1, censored=0)
+    monkeypatch.setattr(usual, "counts_of", lambda _: replace(counts, by_state=cells))
+    assert replace(baseline).slopes - before == pytest.approx([0.2, 0], abs=0.02)
