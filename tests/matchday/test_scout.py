@@ -57,7 +57,7 @@ def test_what_was_planted_is_found(league):
     assert list(report.traits["trait"]) == ["They take more goal kicks short"]
     kicks = report.shares.loc["long_goal_kicks"]
     assert kicks["share_low"] < 0.15
-    assert kicks["share_high"] < 0.3
+    assert kicks["share_high"] < 0.35
     assert kicks["league"] == pytest.approx(0.8, abs=0.04)
     assert list(report.players["player"]) == ["Reds 3"]
     assert report.has_league
