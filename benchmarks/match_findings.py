@@ -14,22 +14,25 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from bayesfoot.matchday.baseline import PlayBaseline, PredictiveDraws
-from bayesfoot.matchday.on_the_ball import THEIR_QUESTIONS, keeping, scoring_shots, shooting
+from bayesfoot.matchday.baseline import PlayBaseline
 from bayesfoot.matchday.zone_baseline import ZoneBaseline
 from forecasts import fitted
+from scipy.special import logit
 
 import bayesfoot
 from bayesfoot.data.counts import of_matches
-from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.data.leagues import find_league, league_counts
 from bayesfoot.inference.spec import load_spec
-from bayesfoot.matchday.build_up import BuildUp
-from bayesfoot.matchday.findings import Question, leading
+from bayesfoot.matchday import findings
+from bayesfoot.matchday.build_up import NO_BUILD_UP, BuildUp, placed_actions
+from bayesfoot.matchday.findings import Question, Side, leading
+from bayesfoot.matchday.story import Story
+from bayesfoot.matchday.usual import PlayBaseline, ZoneBaseline
 from bayesfoot.possession.automata.bundled import built_in, league_transitions
 from bayesfoot.possession.data import gather_data
 
-FALL, RARITIES, DRAWS = 0.15, (10, 30, 100, 200), 4000
+FALL, RARITIES = 0.15, (10, 30, 100, 200)
+findings.PREDICTIVE_DRAWS = 4000
 
 
 def baselines(league: str, folder: Path) -> Iterator[tuple[np.ndarray, PlayBaseline, ZoneBaseline]]:
@@ -47,11 +50,11 @@ def baselines(league: str, folder: Path) -> Iterator[tuple[np.ndarray, PlayBasel
         )
 
 
-def with_fall(draws: PredictiveDraws, rng: np.random.Generator) -> PredictiveDraws:
-    lengths = draws.possessions["length"].to_numpy()
+def with_fall(side: Side, rng: np.random.Generator) -> Side:
+    lengths = side.possessions["length"].to_numpy()
     kept = max(round(len(lengths) / (len(lengths) / lengths.sum() + FALL)) - len(lengths), 0)
     shorter = 1 + rng.multivariate_hypergeometric(lengths - 1, kept)
-    return replace(draws, possessions=draws.possessions.assign(length=shorter))
+    return replace(side, possessions=side.possessions.assign(length=shorter))
 
 
 def due(ordinary: np.ndarray) -> dict[str, float]:
@@ -66,9 +69,9 @@ def due(ordinary: np.ndarray) -> dict[str, float]:
 
 
 def row(question: Question, own: pd.DataFrame) -> dict:
-    return due(question.statistic.ordinary) | {
+    return due(question.ordinary) | {
         "topic": question.topic,
-        "share": question.statistic.share,
+        "share": question.share,
         "better": question.is_good,
         "told": question.is_unusual,
         "trailed": (own["lead"] < 0).mean() > 1 / 2,
@@ -81,18 +84,15 @@ def reviews(
     events: pd.DataFrame, play: PlayBaseline, zones: ZoneBaseline, rng: np.random.Generator
 ) -> Iterator[tuple[list[dict], dict]]:
     """For each side of one match: a row for each of its own questions, and what its report says."""
-    finished = cut_possessions(events).query("outcome != 'censored'")
-    teams = list(finished["team"].unique())
-    sides = play.predictive(teams, events["home"].iloc[0], finished, DRAWS, rng)
-    asked = [
-        [keeping(own, True, rng), shooting(own, scoring_shots(events, team), True, rng)]
-        for team, own in zip(teams, sides, strict=True)
-    ]
+    story = Story(events, list(events["team"].dropna().unique()))
+    sides = Side.both(story, play, rng)
+    asked = [[side.keeping(rng), side.shooting(rng)] for side in sides]
     for us, them in ((0, 1), (1, 0)):
-        build_up = BuildUp.of(events, [teams[us], teams[them]], zones, DRAWS, rng)
-        ours = [*asked[us], *build_up.questions.values()]
-        theirs = [replace(question, group=THEIR_QUESTIONS) for question in asked[them]]
-        fall = keeping(with_fall(sides[us], rng), True, rng)
+        build_up = BuildUp.of(replace(story, teams=story.teams[::-1]) if us else story, zones, rng)
+        ours = [replace(question, group=1, higher_is_better=True) for question in asked[us]]
+        ours += build_up.questions.values()
+        theirs = [replace(question, group=2) for question in asked[them]]
+        fall = replace(with_fall(sides[us], rng).keeping(rng), group=1, higher_is_better=True)
         report = {
             "find the planted fall": fall.is_unusual and not fall.is_good,
             "have a finding": bool(leading([*ours, *theirs])),
@@ -102,7 +102,12 @@ def reviews(
 
 
 def main(league: str, source: str, folder: str = "fits") -> None:
-    rng, events = np.random.default_rng(0), bayesfoot.read_events(source).groupby("match")
+    season = bayesfoot.read_events(source)
+    actions = placed_actions(Story(season, []), built_in("zones"))
+    without = actions[~actions["type"].isin(NO_BUILD_UP)]
+    whole, net = (logit(table.groupby("zone")["broke"].mean()) for table in (actions, without))
+    print("Log-odds moved by leaving out clearances and goal kicks", (net - whole).round(2))
+    rng, events = np.random.default_rng(0), season.groupby("match")
     found = [
         review
         for matches, *usual in baselines(league, Path(folder))

@@ -15,119 +15,86 @@ from scipy.stats import norm
 
 import bayesfoot
 from bayesfoot.data.actions import enriched_actions
-from bayesfoot.matchday.scouting import measures, traits
-from bayesfoot.matchday.scouting.players import (
-    MOST_NAMED,
-    Network,
-    ball_losses,
-    completed_passes,
-    loose_players,
-)
+from bayesfoot.data.events.columns import A_SIDE, SHEET, in_order_of_play
+from bayesfoot.matchday.scouting import habits, measures
+from bayesfoot.matchday.scouting.players import RECENT, Network, ball_losses, loose_players
 
 Z = norm.ppf(0.95)
-LAST = 5
 
 
 def tell(what: str, held: list) -> None:
-    print(f"{what}: {sum(held)} of {len(held)}" + (f" ({np.mean(held):.0%})" if held else ""))
+    print(f"{what}: {sum(held)} of {len(held)}" + (f" ({np.mean(held):.1%})" if held else ""))
 
 
-def raw_gaps(by_team: pd.DataFrame) -> pd.DataFrame:
-    return by_team - (by_team.sum() - by_team) / (by_team.count() - 1)
+def raw_shares(sides: pd.DataFrame) -> pd.DataFrame:
+    """By team: its `raw` share, that figure's `error`, and its `gap` from the other teams' mean."""
+    totals = sides.groupby("team")[["seen", "of"]].sum()
+    raw = totals["seen"] / totals["of"]
+    misses = (sides["seen"] - sides["of"] * sides["team"].map(raw)).groupby(sides["team"])
+    error = misses.std() * np.sqrt(misses.size()) / totals["of"]
+    return pd.DataFrame(
+        {"raw": raw, "error": error, "gap": raw - (raw.sum() - raw) / (len(raw) - 1)}
+    )
 
 
-def raw_changes(play: pd.DataFrame, trials: pd.DataFrame, sign: int) -> pd.DataFrame:
-    spells = trials.groupby([np.sign(play["lead"]), play["team"], play["match"]])
-    shares, tries = spells.mean(), spells.count()
-    change = shares.loc[sign] - shares.loc[0]
-    weight = (1 / (1 / tries.loc[sign] + 1 / tries.loc[0])).where(change.notna())
-    return (change * weight).groupby("team").sum() / weight.groupby("team").sum()
-
-
-def covered(pooled: dict, play: pd.DataFrame, trials: pd.DataFrame) -> list:
-    sides = trials.groupby([play["team"], play["match"]])
-    hits, tries = sides.sum(), sides.count()
-    raw = hits.groupby("team").sum() / tries.groupby("team").sum()
-    misses = (hits - tries * raw.reindex(hits.index, level="team")).groupby("team")
-    error = misses.std().mul(np.sqrt(misses.size()), axis=0) / tries.groupby("team").sum()
-    inside = []
-    for name, draws in pooled.items():
-        reach = np.hypot((draws.quantile(0.95) - draws.quantile(0.05)) / 2, Z * error[name])
-        inside += list((draws.mean() - raw[name]).abs() <= reach)
-    return inside
-
-
-def links_covered(seen: pd.DataFrame, rest: pd.DataFrame, rng: np.random.Generator) -> list:
-    """One team's five commonest passes, as shares of the passer's in matches that both played."""
-    network, passes = Network.of(seen, seen, rng), completed_passes(rest)
-    made, inside = passes.value_counts(["player", "match"]), []
-    for link in network.links.head(MOST_NAMED).itertuples():
-        if not {link.player, link.recipient} <= set(passes["player"]):
-            continue
-        tries = made[link.player].reindex(made[link.recipient].index).dropna()
-        own = passes[(passes["player"] == link.player) & (passes["recipient"] == link.recipient)]
-        if len(tries) > 2:
-            hits = own["match"].value_counts().reindex(tries.index, fill_value=0)
-            raw = hits.sum() / tries.sum()
-            error = (hits - raw * tries).std() * np.sqrt(len(tries)) / tries.sum()
-            reach = np.hypot((link.share_high - link.share_low) / 2, Z * error)
-            inside.append(abs(link.share - raw) <= reach)
-    return inside
+def elevens(events: pd.DataFrame) -> pd.Series:
+    """How many of an eleven start the team's next match, from the middle of the season on."""
+    rows = []
+    for _, own in in_order_of_play(events[~events["type"].isin(SHEET)]).groupby("team"):
+        played = list(own.sort_values("date")["match"].unique())
+        starts = own[["match", "player"]].dropna().drop_duplicates().groupby("match").head(A_SIDE)
+        for now in range(len(played) // 2, len(played), 4):
+            before = starts.loc[starts["match"].isin(played[:now]), "player"]
+            named = {
+                "drawn": Network.of(own, played[now - RECENT : now][::-1]).players.index,
+                "the season's most used": before.value_counts().index[:A_SIDE],
+                "the latest line-up": before[starts["match"] == played[now - 1]],
+            }
+            starters = set(starts.loc[starts["match"] == played[now], "player"])
+            rows.append({name: len(starters & set(eleven)) for name, eleven in named.items()})
+    return pd.DataFrame(rows).mean().round(1)
 
 
 def main(source: str, fixtures: str | None = None) -> None:
-    rng = np.random.default_rng(0)
-    play = enriched_actions(bayesfoot.read_events(source, fixtures=fixtures))
-    trials = measures.trials(play)
+    rng, events = np.random.default_rng(0), bayesfoot.read_events(source, fixtures=fixtures)
+    play = enriched_actions(events)
     is_early = play["date"] <= play.drop_duplicates("match")["date"].median()
-    early, late = (play[is_early], trials[is_early]), (play[~is_early], trials[~is_early])
+    early, late = play[is_early], play[~is_early]
+    before, after = (measures.side_counts(half, measures.trials(half)) for half in (early, late))
+    found = {name: habits.Habits.of(sides, rng) for name, sides in before.items()}
+    draws = {name: one.draws for name, one in found.items()}
+    later = pd.concat({name: raw_shares(after[name]) for name in found}).swaplevel().sort_index()
+    losses, lost_later = (
+        ball_losses(early, rng),
+        ball_losses(late, rng).set_index(["team", "player"]),
+    )
 
-    gaps = raw_gaps(late[1].groupby(late[0]["team"]).mean())
-    state_gaps = {state: raw_gaps(raw_changes(*late, s)) for state, s in traits.STATES.items()}
-    later = ball_losses(late[0], rng).set_index(["team", "player"])
-
-    def holding(claims: pd.DataFrame, team: str) -> list:
-        return list(claims["direction"] * gaps.loc[team, claims.index] > 0)
-
-    shares, changes = traits.league_shares(*early, rng), traits.league_changes(*early, rng)
-    losses, named = ball_losses(early[0], rng), list(measures.MEASURES)
-    leading, recent, marked, reactions, players, led = [], [], [], [], [], []
-    for team in gaps.index:
-        own = traits.against_league(shares, team)
-        leading += holding(found := traits.leading_traits(own), team)
-        led.append(len(found) > 0)
-        marked += holding(own[own["direction"] != 0], team)
-        for (state, name), sign in traits.against_league(changes, team)["direction"].items():
-            if sign and pd.notna(gap := state_gaps[state][name].get(team)):
-                reactions.append(sign * gap > 0)
-        again = later.loc[team].reindex(loose_players(losses, team)["player"]).dropna()
+    tables, leading, led, players = [], [], [], []
+    for team in later.index.unique(0):
+        own = habits.against_league(draws, team).join(later.loc[team])
+        counted = {name: one.steps.eval("seen / of")[team] for name, one in found.items()}
+        tables.append(own := own.assign(holds=own.eval("direction * gap > 0"), counted=counted))
+        leading += list(own.loc[(traits := habits.leading_traits(own)).index, "holds"])
+        led.append(len(traits) > 0)
+        again = lost_later.loc[team].reindex(loose_players(losses, team)["player"]).dropna()
         players += list(again["lost"] > again["expected"])
 
-        is_own = early[0]["team"] == team
-        days = early[0].loc[is_own, "date"].drop_duplicates().nlargest(LAST)
-        kept = ~is_own | early[0]["date"].isin(days)
-        few = traits.league_shares(
-            early[0].loc[kept, ["team", "match"]], early[1].loc[kept, named], rng
-        )
-        recent += holding(traits.leading_traits(traits.against_league(few, team)), team)
-
+    table = pd.concat(tables)
+    reach = np.hypot((table["share_high"] - table["share_low"]) / 2, Z * table["error"])
+    covers = (table["share"] - table["raw"]).abs() <= reach
+    tell("90% intervals that cover the second half", list(covers))
+    tell("The same without the zones", list(covers[table.index.isin(list(measures.MEASURES))]))
+    squares = [
+        (((table[name] - table["raw"]) / reach) ** 2).mean() for name in ("share", "counted")
+    ]
+    print(f"Squared error, over that of the first half's count: {squares[0] / squares[1]:.2f}")
     tell("Teams with a leading trait", led)
     tell("Leading traits that hold", leading)
-    tell(f"The same from only the last {LAST} matches", recent)
-    tell("All shares and zones marked as more or less", marked)
-    tell("Players named for losing the ball, who played again", players)
-    tell("Reactions to the score marked as their own", reactions)
-    tell("90% intervals that cover the second half", covered(shares, *late))
-    is_odd = play.groupby("team")["date"].rank(method="dense") % 2 == 1
-    odd = traits.league_shares(play[is_odd], trials[is_odd], rng)
     tell(
-        "From every other match, that cover the rest", covered(odd, play[~is_odd], trials[~is_odd])
+        "All shares and zones marked as more or less", list(table.query("direction != 0")["holds"])
     )
-    links = (
-        links_covered(own[is_odd[own.index]], own[~is_odd[own.index]], rng)
-        for _, own in play.groupby("team")
-    )
-    tell("The same for the commonest passes", [one for team in links for one in team])
+    tell("Players named for losing the ball, who played again", players)
+    print("Of eleven, those who start the next match:", elevens(events).to_dict())
 
 
 if __name__ == "__main__":
