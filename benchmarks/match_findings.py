@@ -14,8 +14,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from bayesfoot.matchday.baseline import PlayBaseline
-from bayesfoot.matchday.zone_baseline import ZoneBaseline
 from forecasts import fitted
 from scipy.special import logit
 

@@ -12,6 +12,7 @@ from bayesfoot.data.events.columns import as_event_table
 from bayesfoot.matchday.scouting.habits import Habits
 from bayesfoot.matchday.scouting.measures import trials
 from bayesfoot.matchday.scouting.players import Network
+from bayesfoot.matchday.scouting.report import _fit_for
 
 AWKWARD = '<img src="x" onerror="alert(1)"> $a$ & Co'
 TEAMS = ["Reds", AWKWARD, "Blues", "Greens", "Whites", "Golds"]
@@ -236,18 +237,15 @@ def test_ten_rounds_of_a_real_season_fill_three_sides(browse, shared_data, tmp_p
     assert text.count("drawn to the others") > 1
 
 
-@pytest.mark.parametrize(
-    ("prefix", "until", "source"),
-    [("", "2018-06-01", None), ("", "2018-01-01", "league"), ("new ", None, "events")],
-)
-def test_the_forecasts_fit_is_of_these_matches(shared_data, monkeypatch, prefix, until, source):
-    events = wyscout_events(shared_data, "epl-2017")
-    events = events[events["match"].isin(["2499719", "2499732"])].groupby("match").head(300)
-    date = pd.to_datetime(np.where(events["match"] == "2499719", "2017-10-10", "2017-11-11"))
-    events, given = events.assign(date=date, match=prefix + events["match"]), {}
-    monkeypatch.setattr(
-        "bayesfoot.possession.fitting.fit", lambda **named: given.update(named) or "epl-2017"
+def test_a_forecasts_fit_is_of_these_matches_and_has_not_seen_past_until(monkeypatch):
+    monkeypatch.setattr("bayesfoot.possession.fitting.fit", lambda league, **given: (league, given))
+    events = pd.DataFrame(
+        {"match": "2499719", "date": pd.NaT, "team": ["Arsenal", "Leicester City"]}
     )
-    bayesfoot.scout("Leicester", events, until=until, us="Arsenal")
-    assert {"league", "events"} & set(given) == {source} - {None}
-    assert source != "league" or given["until"] == pd.Timestamp(until)
+    summer, winter = pd.Timestamp("2018-06-01"), pd.Timestamp("2018-01-01")
+    assert _fit_for("Chelsea", "Arsenal", events, summer, 0) == "epl-2017"
+    league, given = _fit_for("Chelsea", "Arsenal", events, winter, 0)
+    assert (league, given["until"]) == ("epl-2017", winter)
+    league, given = _fit_for("Leicester", "Arsenal", events := events.assign(match="new"), None, 0)
+    assert league is None
+    assert given["events"] is events

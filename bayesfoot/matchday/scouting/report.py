@@ -156,7 +156,12 @@ def scout(
             f"{FEWEST_MATCHES} to tell a habit from the variation between matches.",
             see=["events", "last", "since", "until"],
         )
-    forecast = None if us is None else _forecast(us, team, venue, fit, events, dates, seed)
+    forecast = None
+    if us is not None:
+        fit = _fit_for(us, team, events, dates.until, seed) if fit is None else fit
+        played = play_fixture(Forecaster.of(fit), us, team, venue, seed=seed)
+        forecast = match_table(played)
+        forecast.attrs = played.attrs
 
     trials, chosen = measures.trials(play), matches["match"]
     shares = _shares(measures.side_counts(play, trials), team, chosen, rng)
@@ -264,26 +269,16 @@ def _latest(claim: str, moment: str, found: pd.DataFrame, matches: pd.DataFrame)
     return latest.assign(claim=claim, moment=moment)
 
 
-def _forecast(
-    us: str,
-    team: str,
-    venue: Venue,
-    fit: FitSource | None,
-    events: pd.DataFrame,
-    dates: Dates,
-    seed: int,
-) -> pd.DataFrame:
-    if fit is None:
-        league = league_of(events[events["match"].isin(events["match"][events["team"] == team])])
-        sides = league_sides(find_league(league)) if league else events
-        us, fit = find_team(us, sorted(sides["team"].dropna().unique())), league
-        if not league or (dates.until and sides["date"].max() > dates.until):
-            from bayesfoot.possession import fitting  # slow to import
+def _fit_for(
+    us: str, team: str, events: pd.DataFrame, until: pd.Timestamp | None, seed: int
+) -> FitSource:
+    """Return the bundled fit of the team's matches if it ends by `until`, or else sample one."""
+    league = league_of(events[events["match"].isin(events["match"][events["team"] == team])])
+    sides = league_sides(find_league(league)) if league else events
+    find_team(us, sorted(sides["team"].dropna().unique()))  # a wrong name needn't wait for the fit
+    if league and not (until and sides["date"].max() > until):
+        return league
+    log.info("Fitting these matches for the forecast. Give a saved fit to spare the wait.")
+    from bayesfoot.possession import fitting  # slow to import
 
-            log.info("Fitting these matches for the forecast. Give a saved fit to spare the wait.")
-            source = {"league": league} if league else {"events": events}
-            fit = fitting.fit(**source, until=dates.until, seed=seed)
-    simulated = play_fixture(Forecaster.of(fit), us, team, venue, seed=seed)
-    table = match_table(simulated)
-    table.attrs = simulated.attrs
-    return table
+    return fitting.fit(league, events=None if league else events, until=until, seed=seed)
