@@ -31,9 +31,9 @@ CASES = [
     ("possessions {}", "possessions('{}')", EVENTS),
     ("fit --league epl-2012 --seed 1", "fit('epl-2012', seed=1)", [""]),
     (
-        "fit --league epl-2017 --since {} --seed 1 --out fits/few.nc --force",
-        "fit('epl-2017', until='{}', seed=1)",
-        ["2018-04-01"],
+        "fit --league epl-2017 --until {} --seed 1 --out fits/few.nc --force",
+        "fit('epl-2017', until='{}', seed=2)",
+        ["2017-12-31"],
     ),
     (
         "fit --league {} --model zones --seed 1",
@@ -46,6 +46,8 @@ CASES = [
     ("form {} Everton", "form('{}', 'Everton')", FITS),
     ("standings {}", "standings('{}')", FITS[1:]),
     ("simulate {} Burnley Arsenal", "simulate('{}', 'Burnley', 'Arsenal')", FITS),
+    ("forecast {} --by team", "forecast('{}', by='team')", FITS[:1]),
+    ("shots {}", "shots('{}')", EVENTS),
     ("match --events {} --out page.html", "match('{}')", EVENTS[:1]),
     ("scout Burnley --events {} --out page.html", "scout('Burnley', '{}')", EVENTS[1:]),
     (
@@ -58,7 +60,12 @@ CASES = [
         "control(bayesfoot.read_tracking('{}/tracking.parquet'))",
         TRACKING,
     ),
-    ("passes fit {} --seed 1 --force", "passes.fit('{}', seed=2)", KICKS),
+    (
+        "goalmouth --tracking {}/tracking.parquet",
+        "goalmouth(bayesfoot.read_tracking('{}/tracking.parquet'))",
+        TRACKING,
+    ),
+    ("passes fit {} --seed 1 --force", "passes.fit('{}', seed=2)", ["two-matches", KICKS[1]]),
     ("passes fit-value {} --force", "passes.fit_value('{}')", EVENTS[1:]),
     ("passes passers {}", "passes.passers('{}')", ["data/wyscout/euro-2016.zip", EVENTS[1]]),
     *(
@@ -91,15 +98,21 @@ def measured(checkout: Path, home: Path, row: str) -> tuple[float, float]:
     )
 
 
+def home_in(folder: Path, data: Path) -> Path:
+    """A home folder with the inputs that the rows name."""
+    if not (home := folder.resolve()).exists():
+        (home / "two-matches").mkdir(parents=True)
+        (home / "data").symlink_to(data.resolve())
+        kicks = sorted((home / "data" / "aleague").glob("*.csv"))
+        (home / "one-match.csv").symlink_to(kicks[0])
+        for file in kicks[:2]:
+            (home / "two-matches" / file.name).symlink_to(file)
+    return home
+
+
 def main(other: str, data: str, folder: str, pattern: str = "") -> None:
-    record, homes = (
-        Path(folder, "theirs.json"),
-        [Path(folder, n).resolve() for n in ("theirs", "ours")],
-    )
-    for home in (home for home in homes if not home.exists()):
-        home.mkdir(parents=True)
-        (home / "data").symlink_to(Path(data).resolve())
-        (home / "one-match.csv").symlink_to(min((home / "data" / "aleague").glob("*.csv")))
+    record = Path(folder, "theirs.json")
+    homes = [home_in(Path(folder, name), Path(data)) for name in ("theirs", "ours")]
     theirs, ratios = json.loads(record.read_text()) if record.exists() else {}, {}
     print("| | theirs, s | ours, s | ratio | theirs, GB | ours, GB |\n" + "|---" * 6 + "|")
     for row in filter(re.compile(pattern).search, rows()):

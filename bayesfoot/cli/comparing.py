@@ -20,6 +20,8 @@ from bayesfoot.cli.options import (
     Until,
 )
 
+Positive = Annotated[int, Parameter(validator=validators.Number(gte=1))]
+
 
 def compare(
     *,
@@ -132,7 +134,7 @@ def standings(
     fit
         A saved fit of possession, or a bundled league of 2017-18, such as `epl-2017`.
     positions
-        A table with the columns team and position. A bundled league has its own.
+        A table with the columns team and position. By default they follow from the fit's scores.
     """
     from bayesfoot.cli.printing import draw, say, show
     from bayesfoot.possession.answers.standings import Standings
@@ -160,13 +162,15 @@ def simulate(
     /,
     *,
     venue: Literal["home", "away", "neutral"] = "neutral",
-    long: Annotated[int, Parameter(validator=validators.Number(gte=1))] = 10,
+    minute: float = 0,
+    score: tuple[int, int] = (0, 0),
+    long: Positive = 10,
     out: TableFile = None,
     plot: FigureFile = None,
     interval: Interval = 0.9,
     seed: Seed = None,
 ) -> None:
-    """Simulate a match: each side's possessions, actions, long possessions and shots.
+    """Simulate a match: who wins, and each side's goals, shots and possessions.
 
     Parameters
     ----------
@@ -178,6 +182,10 @@ def simulate(
         Another.
     venue
         Where TEAM plays. The fit must know its matches' home sides.
+    minute
+        Start at this minute of the match.
+    score
+        Start from this score, with TEAM's goals first.
     long
         The fewest actions in a long possession.
     """
@@ -185,17 +193,76 @@ def simulate(
     from bayesfoot.possession.simulation.matches import match_table, simulate_matches
     from bayesfoot.reporting.tables import with_intervals
 
-    matches = simulate_matches(fit, team, opponent, venue=venue, long=long, seed=seed)
+    matches = simulate_matches(
+        fit, team, opponent, venue=venue, minute=minute, score=score, long=long, seed=seed
+    )
     table = match_table(matches, interval)
-    if not out:
+    if out:
+        show(table, out)
+    else:
+        (ours, theirs), (wins, losses) = table["team"], table["p_win"]
         say(matches.attrs["title"], style="bold")
+        say(f"{ours} win {wins:.0%}, draw {table['p_draw'][0]:.0%}, {theirs} win {losses:.0%}.")
         say(
             f"Means of {matches.sizes['match']:,} simulated matches, with {interval * 100:g}% "
             f"intervals. A long possession has {long} actions or more."
+            + " The goals are the final score, and the rest is what is still to come."
+            * bool(minute)
         )
         say()
-    show(table if out else with_intervals(table), out)
+        show(with_intervals(table.drop(columns=["p_win", "p_draw"])))
     if plot:
         from bayesfoot.reporting.figures.simulation import plot_matches
 
         draw(plot_matches(matches, interval), plot)
+
+
+def forecast(
+    fit: Path,
+    /,
+    *,
+    fixtures: Path | None = None,
+    by: Literal["match", "team"] = "match",
+    top: Positive = 4,
+    bottom: Positive = 3,
+    out: TableFile = None,
+    plot: FigureFile = None,
+    interval: Interval = 0.9,
+    seed: Seed = None,
+) -> None:
+    """Forecast the matches to come, or the final table.
+
+    Parameters
+    ----------
+    fit
+        A saved fit of possession, to the season so far.
+    fixtures
+        A table with the columns home and away. By default, what is left of a double round robin.
+    by
+        A row for each match, or for each team.
+    top
+        How many places p_top is of.
+    bottom
+        How many places p_bottom is of.
+    plot
+        Draw each team's chance of each final place here.
+    """
+    from bayesfoot.cli.printing import draw, say, show
+    from bayesfoot.possession.simulation.season import Forecast
+    from bayesfoot.reporting.tables import with_intervals
+
+    found = Forecast.of(fit, fixtures, seed)
+    table = found.matches() if by == "match" else found.table(top, bottom, interval)
+    if not out:
+        say(found.title, style="bold")
+        if by == "team":
+            say(
+                f"With {interval * 100:g}% intervals, and the chances of finishing first, in the "
+                f"top {top} and in the bottom {bottom}."
+            )
+        say()
+    show(table if out else with_intervals(table), out)
+    if plot:
+        from bayesfoot.reporting.figures.simulation import plot_forecast
+
+        draw(plot_forecast(found), plot)

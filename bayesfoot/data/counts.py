@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 OUTCOMES = ("shot", "loss", "censored")
+SCORING = ("goal", "penalty", "penalty_goal")  # kinds of shot
 SIDE = ["match", "team", "opponent"]
 STATE = ["lead", "extra_players", "phase"]
 MOST_LEAD = 2  # goals; a larger lead counts as this
@@ -28,6 +29,8 @@ class Counts:
     by_state : DataFrame or None
         `cells`, split by the state in which the possessions began: `lead` (-2 to 2),
         `extra_players` (-1 to 1) and `phase` (the half hour, 0 to 2). None if that isn't known.
+        If the events show goals, it also says how many of the shots were a `goal`, a `penalty`,
+        and both: a `penalty_goal`.
     """
 
     cells: pd.DataFrame

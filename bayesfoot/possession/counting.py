@@ -8,6 +8,7 @@ import pandas as pd
 from bayesfoot.data.actions import enriched_actions
 from bayesfoot.data.counts import (
     OUTCOMES,
+    SCORING,
     SIDE,
     STATE,
     Counts,
@@ -16,7 +17,7 @@ from bayesfoot.data.counts import (
     states_of,
 )
 from bayesfoot.data.events.fixtures import Fixtures, read_fixtures, with_fixtures
-from bayesfoot.data.events.possessions import cut_possessions
+from bayesfoot.data.events.possessions import cut_actions, cut_possessions
 from bayesfoot.data.events.reading import EventSources, read_events
 from bayesfoot.data.events.score import side_sheets
 from bayesfoot.data.leagues import LEAGUES, League, league_file
@@ -78,14 +79,21 @@ def count_possessions(possessions: pd.DataFrame) -> Counts:
     endings = {outcome: possessions["outcome"] == outcome for outcome in OUTCOMES}
     state = STATE if "lead" in possessions else []
     marked = possessions.assign(**endings, **states_of(possessions))
-    cells = marked.groupby([*SIDE, *state, "length"])[list(OUTCOMES)].sum()
+    counted = [name for name in (*OUTCOMES, *SCORING) if name in marked]
+    cells = marked.groupby([*SIDE, *state, "length"])[counted].sum()
     seconds = possessions.groupby(SIDE)["duration"].sum().round(3)
     return counts_from(cells.reset_index(), seconds.reset_index(name="seconds"))
 
 
 def count_events(events: pd.DataFrame) -> Counts:
     """The counts of an event table, whose sides also have what it knows of `date, home, goals`."""
-    counts, sheets = count_possessions(cut_possessions(events)), side_sheets(events)
+    possessions, sheets = cut_possessions(events), side_sheets(events)
+    if sheets["goals"].any():
+        shots = cut_actions(events).query("type == 'shot'").set_index("possession")
+        goal, penalty = shots["goal"], shots["set_piece"] == "penalty"
+        for name, is_so in zip(SCORING, (goal, penalty, goal & penalty), strict=True):
+            possessions[name] = is_so.reindex(possessions.index, fill_value=False)
+    counts = count_possessions(possessions)
     is_known = {
         "date": sheets["date"].notna().all(),
         "home": sheets["home"].any(),

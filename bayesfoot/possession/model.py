@@ -85,7 +85,9 @@ def add_data(fit: xr.DataTree, observed: xr.Dataset, constant: xr.Dataset) -> No
     keep_data(fit)
 
 
-def add_state_effects(spec: ModelSpec, context: Context, parameters: Sequence[str]) -> None:
+def add_context(spec: ModelSpec, context: Context, parameters: Sequence[str]) -> None:
+    """Adds who played whom to the open model, and what the state adds to the `parameters`."""
+    pm.modelcontext(None).add_named_variable(pt.constant(context.partner, "partner"), ("side",))
     if context.terms:
         pm.modelcontext(None).add_coord("term", context.terms)
         for name in parameters:
@@ -95,6 +97,8 @@ def add_state_effects(spec: ModelSpec, context: Context, parameters: Sequence[st
 def pool(spec: ModelSpec, level: str, parameter: str, dim: str = "team") -> Pool:
     """Teams and opponents are measured from their own mean; a match is one of many to come."""
     name, sd = f"{level}_effect_{parameter}", spread(spec, f"sd_{level}_{parameter}")
+    if f"control_{level}_{parameter}" in spec.priors:
+        name = f"residual_{name}"
     return Pool(name, sd, "side") if level == "match" else Pool(name, sd, dim, zero_sum=True)
 
 
@@ -165,7 +169,6 @@ def observe(
     name: str,
     counts: np.ndarray,
     coords: Mapping[str, Any],
-    partner: np.ndarray,
     terms: Mapping[str, tuple[Any, Sequence[np.ndarray]]],
     draw: Callable[..., np.ndarray],
 ) -> None:
@@ -192,7 +195,6 @@ def observe(
         return np.reshape(drawn, (*shape, *counts.shape)).astype(counts.dtype)
 
     pm.modelcontext(None).add_coords(dict(coords))
-    pm.modelcontext(None).add_named_variable(pt.constant(partner, "partner"), dims=("side",))
     pm.CustomDist(
         name,
         counts,

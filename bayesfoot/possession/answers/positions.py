@@ -1,17 +1,21 @@
-"""Final league positions: published, worked out from the scores, or from a user's table."""
+"""League positions: published, worked out from the scores, or from a user's table."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
 from bayesfoot.data.finding.search import table_files
 from bayesfoot.data.leagues import find_league
 from bayesfoot.data.tables.columns import Column
-from bayesfoot.data.tables.reading import read_table
+from bayesfoot.data.tables.reading import Table, read_table
 from bayesfoot.errors import InputError, find_team
-from bayesfoot.possession.groups import team_names
-from bayesfoot.possession.lengths.design import counts_of
+from bayesfoot.possession.context import at_home
+from bayesfoot.possession.groups import table_in, team_names
 from bayesfoot.possession.published.table import is_of_table, table_of
 
 type PositionSource = str | Path | pd.DataFrame
@@ -26,56 +30,92 @@ def final_positions(fit: xr.DataTree, given: PositionSource | None) -> tuple[pd.
         return _read_positions(given, team_names(fit)), "Positions are from your table."
     if is_of_table(fit):
         return table_of(fit)["position"], "Positions are the published ones."
-    sides = counts_of(fit).sides
-    if "goals" not in sides or not _is_round_robin(sides):
+    teams, results = pd.Index(team_names(fit)), results_of(fit, see="positions")
+    sides = np.array([teams.get_indexer(results[side]) for side in ("home", "away")])
+    goals, rule = results[["home_goals", "away_goals"]].to_numpy().T[:, None], TableRule.of(fit)
+    _, places = rule.table(sides, goals, len(teams))
+    is_even = len(set(np.bincount(sides.ravel()))) == 1
+    return pd.Series(places[0], teams, name="position"), rule.sentence(is_even)
+
+
+def results_of(fit: xr.DataTree, see: str) -> pd.DataFrame:
+    """A fit's matches: `home, away, home_goals, away_goals, date`, and whether it `knows_home`."""
+    sides = table_in(fit, "side")
+    if "goals" not in sides:
         raise InputError(
-            f"{fit.attrs['title']} was fitted to events, which aren't a whole league's results. "
-            "Give the positions: a table with the columns team and position.",
-            see=["positions"],
+            f"{fit.attrs['title']} was fitted to events that show no goals, so it has no results.",
+            see=[see],
         )
-    head_to_head = fit.attrs["title"] in [find_league(name).title for name in HEAD_TO_HEAD_FIRST]
-    ties = "the matches between the tied teams, then " * head_to_head
-    basis = f"Positions are by points, then {ties}goal difference, then goals scored."
-    return positions_from_scores(sides, head_to_head=head_to_head), basis
+    sides = sides.reindex(columns=["match", "team", "opponent", "goals", "date"]).assign(
+        venue=at_home(sides), against=sides.groupby("match")["goals"].transform("sum")
+    )
+    hosts = sides.sort_values("venue", ascending=False, kind="stable").drop_duplicates("match")
+    named = hosts.rename(columns={"team": "home", "opponent": "away", "goals": "home_goals"})
+    return named.assign(away_goals=hosts["against"] - hosts["goals"], knows_home=hosts["venue"] > 0)
 
 
-def _is_round_robin(sides: pd.DataFrame) -> bool:
-    """Points rank teams only if every two have met equally often."""
-    meetings, teams = sides.groupby(["team", "opponent"]).size(), sides["team"].nunique()
-    return len(meetings) == teams * (teams - 1) and meetings.nunique() == 1
+@dataclass(frozen=True)
+class TableRule:
+    """Three points for a win. Some leagues part tied teams by the matches between them."""
+
+    head_to_head: bool
+
+    @classmethod
+    def of(cls, fit: xr.DataTree) -> "TableRule":
+        titles = tuple(find_league(name).title for name in HEAD_TO_HEAD_FIRST)
+        return cls(fit.attrs["title"].startswith(titles))
+
+    def sentence(self, is_even: bool = True) -> str:
+        points = "points" if is_even else "points for each match played"
+        ties = "the matches between the tied teams, then " * self.head_to_head
+        return f"Positions are by {points}, then {ties}goal difference, then goals scored."
+
+    def table(self, sides: np.ndarray, goals: np.ndarray, teams: int) -> tuple[Any, np.ndarray]:
+        """Points and places by (season, team).
+
+        `sides` is each match's two teams, and `goals` is by (side, season, match). Where teams have
+        played unequal numbers of matches, points count for each match played.
+        """
+        plays = np.eye(teams, dtype="float32")[sides]
+
+        def by_team(values: np.ndarray) -> np.ndarray:
+            return (values.astype("float32") @ plays).sum(axis=0)
+
+        margin = goals - goals[::-1]
+        won = np.int8(3) * (margin > 0) + (margin == 0)
+        points = by_team(won)
+        criteria = [points / plays.sum(axis=(0, 1)).clip(1), by_team(margin), by_team(goals)]
+        if self.head_to_head:
+            is_tied = criteria[0][:, sides[0]] == criteria[0][:, sides[1]]
+            criteria[1:1] = by_team(won * is_tied), by_team(margin * is_tied)
+        return points.astype(int), np.lexsort(-np.array(criteria[::-1])).argsort() + 1
 
 
-def positions_from_scores(sides: pd.DataFrame, *, head_to_head: bool) -> pd.Series:
-    """From `match, team, opponent, goals`, with three points for a win."""
-    margin = 2 * sides["goals"] - sides.groupby("match")["goals"].transform("sum")
-    sides = sides.assign(margin=margin, points=3 * (margin > 0) + (margin == 0))
-    points = sides.groupby("team")["points"].sum()
-    counts = head_to_head & (sides["team"].map(points) == sides["opponent"].map(points))
-    sides = sides.assign(tied_points=sides["points"] * counts, tied_margin=margin * counts)
-    criteria = ["points", "tied_points", "tied_margin", "margin", "goals"]
-    order = sides.groupby("team")[criteria].sum().sort_values(criteria, ascending=False).index
-    return pd.Series(range(1, len(order) + 1), index=order, name="position")
+def read_teams(source: PositionSource, columns: Sequence[Column], teams: Sequence[str]) -> Table:
+    """One table, whose required columns of text name teams, as `teams` spell them."""
+    file, *others = table_files(source, columns)
+    if others:
+        raise InputError(f"{source} holds several tables. Name the one that you mean.")
+    table = read_table(file, columns)
+
+    def known(number: int, name: str) -> str:
+        try:
+            return find_team(name, teams)
+        except InputError as error:
+            raise table.error(number, str(error).removesuffix(".")) from error
+
+    for column in (one.name for one in columns if one.required and one.kind == "text"):
+        table.check(table.rows[column].isna(), f"`{column}` is empty")
+        table.rows[column] = [known(*row) for row in table.rows[column].items()]
+    return table
 
 
 def _read_positions(source: PositionSource, teams: list[str]) -> pd.Series:
-    if isinstance(source, pd.DataFrame):
-        table = read_table(source, COLUMNS)
-    else:
-        file, *others = table_files(source, COLUMNS)
-        if others:
-            raise InputError(f"{source} holds several tables. Name the one with the positions.")
-        table = read_table(file, COLUMNS)
-    positions: dict[str, int] = {}
-    for number, name, position in table.rows[["team", "position"]].itertuples():
-        if pd.isna(name) or not (1 <= position < 2**31 and position % 1 == 0):
-            raise table.error(number, "each row needs a team, and a whole position from 1 up")
-        try:
-            team = find_team(name, teams)
-        except InputError as error:
-            raise table.error(number, str(error).removesuffix(".")) from error
-        if team in positions:
-            raise table.error(number, f"{team} is listed twice")
-        positions[team] = int(position)
-    if missing := [team for team in teams if team not in positions]:
+    table = read_teams(source, COLUMNS, teams)
+    team, position = table.rows["team"], table.rows["position"]
+    is_whole = position.between(1, 2**31, "left") & (position % 1 == 0)
+    table.check(~is_whole, "each row needs a whole position from 1 up")
+    table.check(team.duplicated(), "{team} is listed twice")
+    if missing := [name for name in teams if name not in set(team)]:
         raise InputError(f"{table.place} has no position for {', '.join(missing)}.")
-    return pd.Series(positions, name="position")
+    return position.astype(int).set_axis(team.to_list())

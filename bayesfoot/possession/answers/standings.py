@@ -38,7 +38,7 @@ class Standings:
             A fit of possession, or its path.
         positions
             A table or file with `team` and `position`. By default they are the published ones, or
-            follow from the league's scores.
+            follow from the fit's own scores.
 
         Returns
         -------
@@ -117,7 +117,7 @@ def standings(
         A fit of possession, or its path.
     positions
         A table or file with `team` and `position`. By default they are the published ones, or
-        follow from the league's scores.
+        follow from the fit's own scores.
     interval
         The probability that each interval holds.
 

@@ -10,7 +10,7 @@ from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate, tails
 from bayesfoot.possession.groups import team_names
-from bayesfoot.possession.lengths.distribution import TEAM_QUANTITIES
+from bayesfoot.possession.lengths.distribution import GOAL_QUANTITIES, TEAM_QUANTITIES
 from bayesfoot.possession.published.table import OTHER_NOISE_SCALES, is_of_table, table_of
 
 
@@ -30,20 +30,22 @@ def team_table(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> pd.DataFra
     -------
     pandas.DataFrame
         A row for each team, with `p_k`, `keep_rate`, `mean_length`, `p_s`, and `b` and `w` if the
-        model leaves them free. Teams are ranked by `keep_rate`, the average over all actions:
-        `rank` is the median rank, and `p_first` the probability of being first. A fit to the
-        published table also has its values: `published_p_k, published_p_s, published_b`.
+        model leaves them free. If it has finishing, `p_goal` is the chance that the team's shot
+        scores and `p_concede` that one against it does, penalties aside. Teams are ranked by
+        `keep_rate`, the average over all actions: `rank` is the median rank, and `p_first` the
+        probability of being first. A fit to the published table also has its values:
+        `published_p_k, published_p_s, published_b`.
 
     Examples
     --------
     >>> bayesfoot.team_table("fits/epl-2017.nc", interval=0.5)
     """
     fit = load_fit(fit, kind="possession")
-    draws = flat_draws(fit, variables=TEAM_QUANTITIES)
+    names = [name for name in (*TEAM_QUANTITIES, *GOAL_QUANTITIES) if name in reported(fit)]
+    draws = flat_draws(fit, variables=names)
     columns: dict[str, object] = {"team": team_names(fit)}
-    for name in TEAM_QUANTITIES:
-        if name in reported(fit):
-            columns |= estimate(name, draws[name], interval)
+    for name in names:
+        columns |= estimate(name, draws[name], interval)
     ranks = ranks_of(draws["keep_rate"])
     columns |= rank_estimate("rank", ranks, interval)
     table = pd.DataFrame(columns | {"p_first": (ranks == 1).mean(axis=0)})

@@ -23,8 +23,8 @@ from bayesfoot.possession.automata.transitions import Transitions
 from bayesfoot.possession.context import state_effect, total_effect
 from bayesfoot.possession.model import (
     PossessionAnalysis,
+    add_context,
     add_data,
-    add_state_effects,
     observe,
     of_sides,
     pool,
@@ -86,7 +86,7 @@ def _add_automaton(model: pm.Model, data: Transitions, spec: ModelSpec) -> None:
     model.add_coords(coords)
     pools, logits = (pooling.by_position if data.groups else pooling.by_team)(data, allowed, spec)
     memory_pools, memory_of = _memory(data, allowed, spec)
-    add_state_effects(spec, data.context, BINARY)
+    add_context(spec, data.context, BINARY)
     if not data.groups:  # in a fit of one team's players, the opponent is part of the match
         model.add_coord("opponent", data.context.opponents)
         pools += [pool(spec, "opponent", choice, "opponent") for choice in BINARY]
@@ -178,7 +178,7 @@ def observe_transitions(choices: Choices, data: Transitions, allowed: np.ndarray
         ),
     }
     coords = {"source": nodes, "target": nodes}
-    observe("transitions", data.counts, coords, context.partner, terms, draw)
+    observe("transitions", data.counts, coords, terms, draw)
 
 
 def _memory(

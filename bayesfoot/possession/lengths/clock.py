@@ -1,11 +1,11 @@
-"""What makes possessions into a match: how many it has, whose they are, and how many goals."""
+"""What makes possessions into a match: how many it has, when they come, and whose they are."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from bayesfoot.data.counts import Counts
+from bayesfoot.data.counts import OUTCOMES, PHASES, Counts, finest_cells
 from bayesfoot.possession.context import at_home
 from bayesfoot.possession.lengths.design import Design
 
@@ -22,13 +22,17 @@ class Line:
 
 @dataclass(frozen=True)
 class Played:
-    """The matches in which both teams had the ball, by (side, match). `sides` are their rows."""
+    """The matches in which both teams had the ball, by (side, match). `sides` are their rows.
+
+    `phases` is the share of the possessions that began in each half hour.
+    """
 
     sides: np.ndarray
     possessions: np.ndarray
     actions: np.ndarray
     shots: np.ndarray
     at_home: np.ndarray
+    phases: np.ndarray
 
     @classmethod
     def of(cls, counts: Counts) -> "Played":
@@ -40,7 +44,11 @@ class Played:
         possessions, actions, shots = (
             design.total(n)[sides] for n in (begun, begun * design.length, design.shot)
         )
-        return cls(sides, possessions, actions, shots, at_home(counts.sides)[sides])
+        phases = np.ones(PHASES)
+        if "phase" in (cells := finest_cells(counts)):
+            phases = np.bincount(cells["phase"], cells[list(OUTCOMES)].sum(axis=1), PHASES)
+        venues = at_home(counts.sides)[sides]
+        return cls(sides, possessions, actions, shots, venues, phases / phases.sum())
 
     @property
     def usual_length(self) -> float:

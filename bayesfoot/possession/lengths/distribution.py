@@ -9,6 +9,8 @@ from typing import Any
 
 # What a fit holds for each team; each is an attribute of `LengthDistribution`.
 TEAM_QUANTITIES = ("p_k", "keep_rate", "mean_length", "p_s", "b", "w")
+# And if its model has finishing: the chance that its shot scores, and that one against it does.
+GOAL_QUANTITIES = ("p_goal", "p_concede")
 
 
 @dataclass(frozen=True)
@@ -69,10 +71,14 @@ class LengthDistribution:
         return 1 - 1 / self.mean_length
 
     @property
+    def shot_chance(self) -> Any:
+        """The chance that a possession ends in a shot."""
+        return sum(rise * self._actions_from(step) for step, rise in self._hazard_rises())
+
+    @property
     def p_s(self) -> Any:
         """Expected shots per action."""
-        shots = sum(rise * self._actions_from(step) for step, rise in self._hazard_rises())
-        return shots / self.mean_length
+        return self.shot_chance / self.mean_length
 
     def _actions_from(self, x: Any) -> Any:
         """The expected number of actions from the xth on: the sum of the survival."""

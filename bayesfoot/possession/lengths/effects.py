@@ -3,6 +3,7 @@
 The PyMC model, the checks and the simulations all go through `logits_from_effects`.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -11,16 +12,19 @@ import numpy as np
 
 from bayesfoot.errors import InputError
 from bayesfoot.inference.spec import ModelSpec
-from bayesfoot.possession.context import state_effect, total_effect
+from bayesfoot.possession.context import FACTORS, state_effect, total_effect
 from bayesfoot.possession.lengths.distribution import LengthDistribution
 
 FAMILIES = ("simple", "adjusted", "mixture")
 KEEPING = ("p_k", "w")
 MOVED = (*KEEPING, "shot_share")  # by the state
 LEVELS = ("team", "opponent", "match")
-# How the names start of the priors that put possessions into a match.
-CONTEXT: tuple[str, ...] = ("state_", "sd_reaction", "corr_", "sd_match_shot", "conversion")
-CONTEXT += ("clock_", "sd_clock", "split_", "sd_split")
+# How far each of them moves the log-odds of the keep rate, for an ordinary team.
+KEEP_RATE_SLOPES = {"p_k": 1, "w": 1 / 3}
+# Words in the names of the priors that put possessions into a match.
+CONTEXT = re.compile(
+    "state|reaction|corr_|match_shot|clock|split|control|conversion|finishing|penalty|own_goal"
+)
 
 
 def parameters_of(spec: ModelSpec) -> list[str]:
@@ -49,7 +53,7 @@ def shot_steps(spec: ModelSpec) -> list[int]:
 
 def stateless(spec: ModelSpec) -> ModelSpec:
     """The model with no state or clock, in which a match's two sides are independent."""
-    priors = {name: prior for name, prior in spec.priors.items() if not name.startswith(CONTEXT)}
+    priors = {name: prior for name, prior in spec.priors.items() if not CONTEXT.search(name)}
     return replace(spec, priors=priors)
 
 
@@ -57,6 +61,40 @@ def without_shots(spec: ModelSpec) -> ModelSpec:
     """The model of length alone, in whose `LengthDistribution` no action is a shot."""
     priors = {name: prior for name, prior in stateless(spec).priors.items() if "shot" not in name}
     return replace(spec, priors=priors, constants={})
+
+
+def following_control(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The effects that go with keeping the ball: a line in each team's control, plus a residual.
+
+    A team's control is how much better it keeps the ball than it lets its opponents keep it.
+    """
+    names = [name.removeprefix("residual_") for name in values if name.startswith("residual_")]
+    if not names:
+        return {}
+    control = sum(
+        slope * (values[f"team_effect_{name}"] - values[f"opponent_effect_{name}"])
+        for name, slope in KEEP_RATE_SLOPES.items()
+    )
+    return {
+        name: values[f"residual_{name}"]
+        + values[f"control_{name.replace('_effect', '')}"][..., None] * control
+        for name in names
+    }
+
+
+def finishing(values: Mapping[str, Any], xp: Any, at_home: Any = 0, **index: Any) -> Any:
+    """The log-odds that a shot scores at a level score, unless it is a penalty.
+
+    The other arguments are those of `logits_from_effects`.
+    """
+    league = values["conversion"][..., None]
+    home = values["finishing_home"][..., None] * (at_home / 2)
+    return xp.log(league) - xp.log1p(-league) + home + total_effect(values, "finishing", **index)
+
+
+def finishing_at(values: Mapping[str, Any], lead: np.ndarray) -> Any:
+    """What each of these leads adds to `finishing`."""
+    return values["finishing_lead"] @ np.equal.outer([*FACTORS["lead"].terms], lead).astype(float)
 
 
 def logits_from_effects(

@@ -18,13 +18,18 @@ from bayesfoot.possession.kernels import CERTAIN
 from bayesfoot.possession.lengths import effects
 from bayesfoot.possession.lengths.clock import Played, scatter
 from bayesfoot.possession.lengths.design import Design, counts_to_groups
-from bayesfoot.possession.lengths.distribution import TEAM_QUANTITIES, LengthDistribution
+from bayesfoot.possession.lengths.distribution import (
+    GOAL_QUANTITIES,
+    TEAM_QUANTITIES,
+    LengthDistribution,
+)
+from bayesfoot.possession.lengths.goals import observe_goals, shows_goals
 from bayesfoot.possession.lengths.match_effects import add_match_effects
 from bayesfoot.possession.lengths.replicates import draw_endings, side_actions
 from bayesfoot.possession.model import (
     PossessionAnalysis,
+    add_context,
     add_data,
-    add_state_effects,
     observe,
     pool,
     with_new_matches,
@@ -42,16 +47,19 @@ class LengthAnalysis(PossessionAnalysis):
         return Design.of(self.data.observed, None if "state_p_k" in self.spec.priors else ())
 
     def pymc_model(self) -> pm.Model:
-        design, spec = self.design, self.spec
+        design, spec, counts = self.design, self.spec, self.data.observed
         with pm.Model(coords={"team": design.teams, "side": range(len(design.team))}) as model:
             self.add_offsets(effects.parameters_of(spec))
-            add_hierarchy(design, spec)
+            is_of_matches = "sd_clock" in spec.priors
+            add_hierarchy(design, spec, with_finishing=is_of_matches and shows_goals(counts))
             add_team_quantities(
                 effects.distribution_from_effects(spec, model.named_vars, pt, team=slice(None))
             )
             observe_possessions(design, spec)
-            if "sd_clock" in spec.priors:
-                _observe_matches(self.data.observed, spec)
+            if is_of_matches:
+                _observe_clock(counts, spec)
+            if "team_effect_finishing" in model:
+                observe_goals(counts, design, spec)
         return model
 
     def sampler_settings(self) -> dict[str, Any]:
@@ -61,10 +69,9 @@ class LengthAnalysis(PossessionAnalysis):
 
     def reported(self, model: pm.Model) -> list[str]:
         """The team quantities that the family leaves free, and the top of the hierarchy."""
-        teams = [name for name in (*TEAM_QUANTITIES, "reaction") if name in model.named_vars]
-        return [name for name in teams if name not in FIXED[self.spec.family]] + super().reported(
-            model
-        )
+        teams = (*TEAM_QUANTITIES, "reaction", *GOAL_QUANTITIES)
+        free = [name for name in teams if name in model and name not in FIXED[self.spec.family]]
+        return free + super().reported(model)
 
     def description(self, fit: xr.DataTree) -> dict[str, str]:
         state = f" {allowed_for(self.design.terms)}" if self.spec.family == "mixture" else ""
@@ -84,14 +91,14 @@ class LengthAnalysis(PossessionAnalysis):
         )
 
 
-def add_hierarchy(design: Design, spec: ModelSpec) -> None:
+def add_hierarchy(design: Design, spec: ModelSpec, *, with_finishing: bool = False) -> None:
     """The league's level of each parameter, and its team, opponent, state and match effects."""
     for parameter in effects.parameters_of(spec):
         top_level(spec, f"league_{parameter}")
     if later_steps := effects.shot_steps(spec)[1:]:
         pm.modelcontext(None).add_coord("from_action", later_steps)
         top_level(spec, "shot_step", dims="from_action")
-    add_state_effects(spec, design, effects.MOVED)
+    add_context(spec, design, effects.MOVED)
     pools = []
     if "lead" in map(FACTOR_OF.get, design.terms):
         pools.append(Pool("reaction", spread(spec, "sd_reaction"), "team", zero_sum=True))
@@ -101,7 +108,14 @@ def add_hierarchy(design: Design, spec: ModelSpec) -> None:
         elif spec.family != "mixture":
             added_to = partial(_fixture, design, spec, parameter)
             pools.append(replace(pool(spec, level, parameter), added_to=added_to))
+    if with_finishing:
+        pools += [pool(spec, level, "finishing") for level in ("team", "opponent")]
     add_pools(pools)
+    for one in pools:
+        if one.name.startswith("residual_"):
+            top_level(spec, one.name.replace("residual", "control").replace("_effect", ""))
+    for name, effect in effects.following_control(pm.modelcontext(None).named_vars).items():
+        pm.Deterministic(name, effect, dims="team")
     if spec.family == "mixture":
         add_match_effects(design, spec)
 
@@ -159,7 +173,6 @@ def observe_possessions(design: Design, spec: ModelSpec) -> None:
         "possessions",
         design.by_side(histograms.T).T[..., :2],
         {"actions": range(1, histograms.shape[1] + 1), "ending": ["shot", "loss"]},
-        design.partner,
         {"of_lengths": (pt.concatenate([*rises, *by_side, *by_state]), data)},
         draw,
     )
@@ -180,11 +193,7 @@ def _for_the_kernel(histograms: np.ndarray, steps: list[int], *by_segment: np.nd
     return [*(one[order] for one in by_segment), step, reached, *floats]
 
 
-def _observe_matches(counts: Counts, spec: ModelSpec) -> None:
+def _observe_clock(counts: Counts, spec: ModelSpec) -> None:
     for name, line in Played.of(counts).lines().items():
         mean = sum(top_level(spec, term) * column for term, column in line.terms.items())
         pm.Normal(name, mean, scatter(top_level(spec, f"sd_{name}")), observed=line.observed)
-    conversion = top_level(spec, "conversion")
-    if "goals" in counts.sides and (shots := counts.cells["shot"].sum()):
-        # Not binomial, because an own goal needs no shot.
-        pm.Poisson("goals", conversion * np.array([shots]), observed=[counts.sides["goals"].sum()])

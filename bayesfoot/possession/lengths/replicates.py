@@ -91,7 +91,7 @@ def moments(lengths: LengthDistribution, *, shots: bool = True) -> np.ndarray:
     settled, scrappy, w = lengths.p_k / (1 - lengths.p_k), lengths.b / (1 - lengths.b), lengths.w
     kept = w * settled + (1 - w) * scrappy
     excess = 2 * (w * settled**2 + (1 - w) * scrappy**2) - kept**2
-    return np.array([kept, excess, lengths.p_s * (1 + kept) if shots else 0 * kept])
+    return np.array([kept, excess, lengths.shot_chance if shots else 0 * kept])
 
 
 def draw_totals(

@@ -70,7 +70,24 @@ def completed(
         update(["state_shot_share"], np.array([pull]), np.array([[weight]]))
         found |= {key: found[key][:, None] for key in found if key.startswith("state_")}
 
-    for name in ("sd_match_shot_share", "conversion"):  # the prior's
-        found[name] = np.full(size, priors[name].distribution.median())
+    found["sd_match_shot_share"] = np.full(
+        size, priors["sd_match_shot_share"].distribution.median()
+    )
     varying = {**spec.priors, "sd_match_shot_share": priors["sd_match_shot_share"]}
     return replace(spec, priors=varying), {**draws, **found}, terms
+
+
+def league_finishing(counts: Counts, size: int, seed: int) -> dict[str, np.ndarray]:
+    """Draws for a fit with no finishing, in which all shots have the same chance of a goal.
+
+    That chance takes in penalties and own goals. With no goals in the events, it is the prior's.
+    """
+    alpha, beta = load_spec("mixture", ["mixture"]).priors["conversion"].parameters.values()
+    if "goals" in counts.sides:
+        goals, shots = counts.sides["goals"].sum(), counts.cells["shot"].sum()
+        alpha, beta = alpha + goals, beta + max(shots - goals, 0)
+    absent = ("finishing_home", "penalty_share", "penalty_conversion", "own_goal_rate")
+    return dict.fromkeys(absent, np.zeros(size)) | {
+        "conversion": np.random.default_rng(seed).beta(alpha, beta, size),
+        "finishing_lead": np.zeros((size, len(FACTORS["lead"].terms))),
+    }
