@@ -82,14 +82,13 @@ def following_control(values: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def finishing(values: Mapping[str, Any], xp: Any, at_home: Any = 0, **index: Any) -> Any:
+def finishing(values: Mapping[str, Any], xp: Any, **index: Any) -> Any:
     """The log-odds that a shot scores at a level score, unless it is a penalty.
 
-    The other arguments are those of `logits_from_effects`.
+    The arguments are those of `logits_from_effects`.
     """
     league = values["conversion"][..., None]
-    home = values["finishing_home"][..., None] * (at_home / 2)
-    return xp.log(league) - xp.log1p(-league) + home + total_effect(values, "finishing", **index)
+    return xp.log(league) - xp.log1p(-league) + total_effect(values, "finishing", **index)
 
 
 def finishing_at(values: Mapping[str, Any], lead: np.ndarray) -> Any:

@@ -1,7 +1,7 @@
 """Finishing: how `mixture` carries a possession on from its shot to a goal.
 
-A shot that isn't a penalty scores with a chance that depends on the team, its opponent, the venue
-and the lead. Penalties and own goals are too rare to tell teams apart, so they have league rates.
+A shot that isn't a penalty scores with a chance that depends on the team, its opponent and the lead.
+Penalties and own goals are too rare to tell teams apart, so they have league rates.
 """
 
 import numpy as np
@@ -12,7 +12,7 @@ from scipy.special import expit
 from bayesfoot.data.counts import MOST_LEAD, SCORING, Counts, finest_cells
 from bayesfoot.inference.hierarchy import top_level
 from bayesfoot.inference.spec import ModelSpec
-from bayesfoot.possession.context import FACTORS, at_home, side_of
+from bayesfoot.possession.context import FACTORS, side_of
 from bayesfoot.possession.lengths.design import Design
 from bayesfoot.possession.lengths.effects import finishing, finishing_at
 from bayesfoot.possession.model import observe
@@ -31,8 +31,7 @@ def observe_goals(counts: Counts, design: Design, spec: ModelSpec) -> None:
     `p_goal` is the chance that a team's shot scores, and `p_concede` that one against it does.
     """
     values, cells = pm.modelcontext(None).named_vars, finest_cells(counts)
-    for name in ("conversion", "finishing_home"):
-        top_level(spec, name)
+    top_level(spec, "conversion")
     for name, level in (("p_goal", "team"), ("p_concede", "opponent")):
         log_odds = finishing(values, pt, **{level: slice(None)})
         pm.Deterministic(name, pt.sigmoid(log_odds), dims="team")
@@ -40,7 +39,7 @@ def observe_goals(counts: Counts, design: Design, spec: ModelSpec) -> None:
     pm.modelcontext(None).add_coord("score_state", list(FACTORS["lead"].terms.values()))
     top_level(spec, "finishing_lead", dims="score_state")
     sides, by_lead = np.arange(len(design.team)), finishing_at(values, LEADS)
-    by_side = finishing(values, pt, at_home(counts.sides), **design.levels())
+    by_side = finishing(values, pt, **design.levels())
     tallies = np.zeros((len(sides), len(LEADS), 2), int)  # goals, and shots
     kicks = np.c_[cells["goal"] - cells["penalty_goal"], cells["shot"] - cells["penalty"]]
     np.add.at(tallies, (side_of(cells, counts.sides), cells["lead"] + MOST_LEAD), kicks)

@@ -86,7 +86,7 @@ def league_finishing(counts: Counts, size: int, seed: int) -> dict[str, np.ndarr
     if "goals" in counts.sides:
         goals, shots = counts.sides["goals"].sum(), counts.cells["shot"].sum()
         alpha, beta = alpha + goals, beta + max(shots - goals, 0)
-    absent = ("finishing_home", "penalty_share", "penalty_conversion", "own_goal_rate")
+    absent = ("penalty_share", "penalty_conversion", "own_goal_rate")
     return dict.fromkeys(absent, np.zeros(size)) | {
         "conversion": np.random.default_rng(seed).beta(alpha, beta, size),
         "finishing_lead": np.zeros((size, len(FACTORS["lead"].terms))),

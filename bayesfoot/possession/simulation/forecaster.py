@@ -149,7 +149,7 @@ class NewMatch:
     def conversion(self, side: int, lead: np.ndarray) -> np.ndarray:
         """The chance that a shot scores, by (draw, lead). The shot may be a penalty."""
         values = self.values
-        level = finishing(values, np, self.at_home * (1 - 2 * side), **_levels(side))
+        level = finishing(values, np, **_levels(side))
         usual = expit(level + finishing_at(values, lead))
         share, penalty = values["penalty_share"][:, None], values["penalty_conversion"][:, None]
         return (1 - share) * usual + share * penalty
