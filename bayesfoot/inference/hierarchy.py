@@ -1,6 +1,6 @@
 """Partial pooling: sets of effects whose spread is itself estimated."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,7 @@ from pytensor.tensor.random.utils import normalize_size_param
 
 from bayesfoot.inference.spec import ModelSpec
 
-POOLS = "pool"
+USUAL_SPREAD = 0.2  # a guess, for until there are draws; it changes no posterior
 
 
 def top_level(spec: ModelSpec, name: str, **kwargs: Any) -> Any:
@@ -29,7 +29,7 @@ class Pool:
     """Normal(0, spread) effects over `dims`.
 
     With `zero_sum` they add up to 0 along the last one, so that the level above is their mean.
-    Where some have far less data than others, `informed` (0 to 1) scales each one's centring.
+    `information` is a guess at what the data add to each one's precision; a pilot run replaces it.
     `added_to` gives what they are added to, from the model's earlier variables. Effects that the
     data pin down are then sampled as that sum, or the level above could only move with all of them.
     """
@@ -38,7 +38,7 @@ class Pool:
     spread: Any
     dims: str | tuple[str, ...]
     zero_sum: bool = False
-    informed: np.ndarray | float = 1.0
+    information: np.ndarray | float = USUAL_SPREAD**-2
     added_to: Callable[[], Any] | None = None
 
 
@@ -73,31 +73,56 @@ class _Softplus(Transform):
 
 
 def add_pools(pools: Sequence[Pool]) -> None:
-    """Adds all of a model's pooled effects to the open PyMC model, as free variables.
-
-    The model's data `centring` changes only the space that NUTS explores: 0 (non-centred) suits
-    effects that the data barely inform, and 1 those that they pin down. `sample` sets it from a
-    pilot run, so that one match and a whole season are both easy to sample.
-    """
+    """Adds pooled effects to the open PyMC model, as free variables."""
     model = pm.modelcontext(None)
-    model.add_coord(POOLS, [pool.name for pool in pools])
-    centring = pm.Data("centring", np.zeros(len(pools)), dims=POOLS)
-    for i, pool in enumerate(pools):
+    for pool in pools:
         dims = (pool.dims,) if isinstance(pool.dims, str) else pool.dims
         effects = (_ZeroSumEffects if pool.zero_sum else _Effects).rv_op(
             pool.spread,
-            centring[i] * pool.informed,
             pool.added_to() if pool.added_to else 0.0,
             size=[model.dim_lengths[dim] for dim in dims],
         )
-        model.register_rv(effects, pool.name, dims=dims, default_transform=_Centring(pool.zero_sum))
+        no_score = np.zeros([len(model.coords[dim]) for dim in dims])
+        evidence = _evidence(no_score, pool.information, USUAL_SPREAD)
+        named = _Setting(pt.as_tensor(evidence).type, evidence, f"{pool.name}_evidence")
+        transform = _GivenTheSpread(named, pool)
+        model.register_rv(effects, pool.name, dims=dims, default_transform=transform)
+
+
+def pooled_in(model: pm.Model) -> list[str]:
+    """The names of the model's pools."""
+    return [one.name for one in model.free_RVs if isinstance(one.owner.op, _Effects)]
+
+
+def evidence_from(model: pm.Model, draws: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """What some draws show of the data's say in each pool, as new values for its transform."""
+    found = {}
+    for name in pooled_in(model):
+        effects, is_zero_sum = draws[name], model[name].owner.op.zero_sum
+        prior, posterior, count = (effects**2).mean(), effects.var(axis=0), len(effects)
+        if is_zero_sum:  # these are mixed along their last axis, and so share one scale
+            posterior, count = posterior.mean(axis=-1, keepdims=True), count * effects.shape[-1]
+        if not posterior.all():  # one effect that sums to zero, or chains that are stuck
+            continue
+        # Both are damped by the draws' own noise, which would make up evidence where there is none.
+        resolved = (1 - posterior / prior / (1 - 2 / np.sqrt(count))).clip(0)
+        precision = 1 / (prior * (1 - resolved))
+        score = precision * effects.mean(axis=0) * resolved / (resolved + 2 / len(effects))
+        found[f"{name}_evidence"] = _evidence(score, precision * resolved, np.sqrt(prior))
+    return found
+
+
+def _evidence(score: np.ndarray, information: Any, spread: float) -> np.ndarray:
+    """A normal likelihood's slope at 0 and its curvature, and the weight of the level above."""
+    weight = information / np.sqrt(information + spread**-2)
+    return np.array(np.broadcast_arrays(score, information, weight))
 
 
 class _Effects(SymbolicRandomVariable):
-    """Normal(0, spread). Its other two parameters are for its transform, which sees no more."""
+    """Normal(0, spread). Its other parameter is for its transform, which sees no more."""
 
     name, zero_sum = "effects", False
-    extended_signature = "[rng],[size],(),(),()->[rng],()"
+    extended_signature = "[rng],[size],(),()->[rng],()"
     _print_name = ("PooledNormal", "\\operatorname{PooledNormal}")
 
     @classmethod
@@ -127,25 +152,43 @@ def _no_effect(op: _Effects, effects: Any, *inputs: Any) -> Any:
     return pt.zeros_like(effects)
 
 
-class _Centring(Transform):
-    """NUTS sees effect / spread^(1 − centred) + centred × level, and the fit holds the effect."""
+class _Setting(pt.TensorConstant):
+    """A constant to PyMC, which `CompiledModel.with_data` can set by its name."""
 
-    name = "centred"
+    def merge_signature(self) -> Any:
+        return self.name, self.signature()  # two pools' may be equal, and must stay two
 
-    def __init__(self, zero_sum: bool) -> None:
-        self.to_sum = ZeroSumTransform([-1] if zero_sum else [])
+
+class _GivenTheSpread(Transform):
+    """NUTS sees each effect less its posterior mean given the spread, over its posterior sd.
+
+    That is the non-centred form where the data say nothing, and the centred one where they say
+    much. In between, it frees the spread from its effects as neither does. The mean and sd are
+    those of a normal likelihood, the `evidence`. A poor one costs speed, and never correctness.
+    """
+
+    name = "standardised"
+
+    def __init__(self, evidence: Any, pool: Pool) -> None:
+        self.evidence, self.has_level = evidence, pool.added_to is not None
+        self.to_sum = ZeroSumTransform([-1] if pool.zero_sum else [])
+
+    def _mean_and_sd(self, spread: Any, level: Any) -> tuple[Any, Any]:
+        score, information, weight = (self.evidence[i] for i in range(3))
+        sd = spread / pt.sqrt(1 + information * spread**2)
+        return sd * (sd * score - weight * level if self.has_level else sd * score), sd
 
     def forward(self, value: Any, *inputs: Any) -> Any:
-        spread, centred, level = inputs[2:]
-        return self.to_sum.forward(value) / spread ** (1 - centred) + centred * level
+        mean, sd = self._mean_and_sd(*inputs[2:])
+        return self.to_sum.forward((value - mean) / sd)
 
     def backward(self, value: Any, *inputs: Any) -> Any:
-        spread, centred, level = inputs[2:]
-        return self.to_sum.backward((value - centred * level) * spread ** (1 - centred))
+        mean, sd = self._mean_and_sd(*inputs[2:])
+        return mean + sd * self.to_sum.backward(value)
 
     def log_jac_det(self, value: Any, *inputs: Any) -> Any:
-        spread, centred, _ = inputs[2:]
-        return (pt.zeros_like(value) + (1 - centred) * pt.log(spread)).sum(axis=-1)
+        _, sd = self._mean_and_sd(*inputs[2:])
+        return pt.log(sd).mean(axis=-1) * value.shape[-1]
 
 
 @dataclass(frozen=True)
@@ -225,14 +268,3 @@ class _Standardising(Transform):
 
     def log_jac_det(self, value: Any, *inputs: Any) -> Any:
         return pt.zeros_like(value) + pt.log(inputs[-1])
-
-
-def best_centring(effects: np.ndarray) -> float:
-    """The share of the effects' spread that the data have resolved, from draws on a first axis.
-
-    The spread is taken at its low end: one that may be near zero makes a funnel when centred.
-    """
-    draws = effects.reshape(len(effects), -1)
-    least_variance = np.quantile((draws**2).mean(axis=1), 0.05)
-    unresolved = draws.var(axis=0).mean()
-    return float(1 - unresolved / least_variance) if least_variance > unresolved else 0.0

@@ -18,7 +18,7 @@ from bayesfoot.errors import InputError
 from bayesfoot.inference import diagnostics
 from bayesfoot.inference.compiling import CompiledModel
 from bayesfoot.inference.draws import LARGE, flat_draws, rounded
-from bayesfoot.inference.hierarchy import POOLS, best_centring
+from bayesfoot.inference.hierarchy import evidence_from
 from bayesfoot.inference.mode import curvature
 from bayesfoot.inference.spec import ModelSpec
 
@@ -101,10 +101,6 @@ def sample(
         else:
             break
     _add_priors(fit, spec, np.random.default_rng(sampler.seed))
-    if POOLS in compiled.coords:  # as the model has it, or PyMC warns that its data have changed
-        pools = list(compiled.coords[POOLS])
-        centring = xr.DataArray(np.zeros(len(pools)), {POOLS: pools})
-        fit["constant_data"] = xr.Dataset({"centring": centring})
     fit.attrs |= {
         "problems": found,
         "model": spec.name,
@@ -117,8 +113,6 @@ def sample(
 
 
 def _pilot(compiled: CompiledModel, sampler: Sampler) -> xr.DataTree:
-    if POOLS in compiled.coords:
-        compiled = compiled.with_data(centring=np.full(len(compiled.coords[POOLS]), 0.5))
     short = Sampler(30, sampler.pilot_tune, 2, 0.7, sampler.seed, maxdepth=sampler.pilot_maxdepth)
     return _run(compiled, short)
 
@@ -126,12 +120,10 @@ def _pilot(compiled: CompiledModel, sampler: Sampler) -> xr.DataTree:
 def _reshaped(compiled: CompiledModel, earlier: xr.DataTree) -> tuple[CompiledModel, np.ndarray]:
     """The same posterior in a space where it is nearly round, and the `earlier` positions there.
 
-    Each pool is centred as far as the data inform it. Then the smallest variables, which are the
+    Each pool is standardised given its spread. Then the smallest variables, which are the
     top of a hierarchy and the most entangled, are mixed so as to undo their mean curvature.
     """
-    if POOLS in compiled.coords:
-        pools = flat_draws(earlier, variables=compiled.coords[POOLS]).values()
-        compiled = compiled.with_data(centring=[best_centring(effects) for effects in pools])
+    compiled = compiled.with_data(**evidence_from(compiled.model, flat_draws(earlier, 1000)))
     points = compiled.points(flat_draws(earlier, 4 * CURVATURES))
     sizes = np.array([values.size for values in compiled.initial_values])
     is_dense = [sizes[sizes <= size].sum() <= MOST_DENSE for size in sizes]

@@ -80,8 +80,7 @@ class PossessionAnalysis(Analysis):
 
 
 def add_data(fit: xr.DataTree, observed: xr.Dataset, constant: xr.Dataset) -> None:
-    fit["observed_data"] = observed
-    fit["constant_data"] = fit["constant_data"].to_dataset().merge(constant)
+    fit["observed_data"], fit["constant_data"] = observed, constant
     keep_data(fit)
 
 

@@ -3,7 +3,7 @@ import pymc as pm
 import pytest
 from scipy import stats
 
-from bayesfoot.inference.hierarchy import Pool, add_pools
+from bayesfoot.inference.hierarchy import Pool, add_pools, evidence_from
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -14,33 +14,43 @@ def pooled():
         add_pools(
             [
                 Pool("plain", spread, "unit"),
-                Pool("zero_sum", spread, ("row", "unit"), True, np.array([[0.2], [1.0]])),
+                Pool("zero_sum", spread, ("row", "unit"), True, np.array([[0.2], [30.0]])),
                 Pool("summed", spread, "unit", added_to=lambda: level + np.arange(4)),
             ]
         )
     return model
 
 
-@pytest.mark.parametrize("centring", [0.0, 0.4, 1.0])
-def test_the_centring_moves_the_sampler_and_leaves_the_effects_normal(centring):
+def test_the_effects_are_normal_whatever_evidence_shapes_the_space():
+    """The density of what NUTS sees is the prior's, times a Jacobian found by differences."""
     model, rng = pooled(), np.random.default_rng(0)
-    model.set_data("centring", np.full(3, centring))
-    shapes = {"level": (), "spread_log__": (), "plain_centred__": 4, "summed_centred__": 4}
-    point = {k: rng.normal(size=n) for k, n in (shapes | {"zero_sum_centred__": (2, 3)}).items()}
-    pools = [model[name] for name in ("plain", "zero_sum", "summed")]
-    outputs = [*model.replace_rvs_by_values(pools), *model.logp(pools, sum=False)]
-    values = model.compile_fn(outputs, inputs=model.value_vars, mode="FAST_COMPILE")(point)
-    plain, zero_sum, summed, *logps = values
+    shapes = {"plain": (4,), "zero_sum": (2, 4), "summed": (4,)}
+    draws = {name: rng.normal(rng.normal(size=n), 0.5, (60, *n)) for name, n in shapes.items()}
+    draws["zero_sum"] -= draws["zero_sum"].mean(axis=-1, keepdims=True)
+    for name, evidence in evidence_from(model, draws).items():
+        transform = model.rvs_to_transforms[model[name.removesuffix("_evidence")]]
+        transform.evidence = pm.math.constant(evidence)
+    point = {name: rng.normal(size=start.shape) for name, start in model.initial_point().items()}
+    for name in shapes:
+        outputs = [*model.replace_rvs_by_values([model[name]]), model.logp([model[name]])]
+        options = {"inputs": model.value_vars, "mode": "FAST_COMPILE", "on_unused_input": "ignore"}
+        evaluate, seen = model.compile_fn(outputs, **options), f"{name}_standardised__"
+        effects, log_density = evaluate(point)
+        steps = np.eye(point[seen].size).reshape(-1, *point[seen].shape)
+        moves = np.array([evaluate(point | {seen: point[seen] + s})[0] - effects for s in steps])
+        moves = moves.reshape(len(steps), -1)
+        spread = np.exp(point["spread_log__"])
+        normal = -(effects**2).sum() / 2 / spread**2 + len(steps) * stats.norm.logpdf(0, 0, spread)
+        assert log_density == pytest.approx(normal + np.linalg.slogdet(moves @ moves.T)[1] / 2)
+        assert np.allclose(effects.sum(axis=-1), 0) == (name == "zero_sum")
 
-    spread, level = np.exp(point["spread_log__"]), point["level"] + np.arange(4)
-    scale, row_scale = spread**centring, spread ** (centring * np.array([[0.2], [1.0]]))
-    assert plain == pytest.approx(point["plain_centred__"] * spread / scale)
-    assert summed == pytest.approx((point["summed_centred__"] - centring * level) * spread / scale)
-    assert zero_sum.sum(axis=1) == pytest.approx(0)
-    assert logps[0] == pytest.approx(stats.norm.logpdf(point["plain_centred__"], 0, scale).sum())
-    assert logps[1] == pytest.approx(
-        stats.norm.logpdf(point["zero_sum_centred__"], 0, row_scale).sum(axis=1)
-    )
-    assert logps[2] == pytest.approx(
-        stats.norm.logpdf(point["summed_centred__"], centring * level, scale).sum()
-    )
+
+def test_the_evidence_is_that_of_a_normal_likelihood():
+    model, rng = pooled(), np.random.default_rng(0)
+    information, estimate = np.array([0, 1, 4, 100]), np.array([0, 2, -1, 1.1])
+    variance = 1 / (1 + information)  # these effects have a mean square of about 1
+    drawn = rng.normal(estimate * information * variance, np.sqrt(variance), (100_000, 4))
+    draws = {"plain": drawn, "summed": drawn, "zero_sum": np.zeros((100, 2, 4))}
+    score, found, _ = evidence_from(model, draws)["plain_evidence"]
+    np.testing.assert_allclose(found, information, rtol=0.05, atol=0.15)
+    np.testing.assert_allclose(score, information * estimate, rtol=0.05, atol=0.05)

@@ -12,7 +12,7 @@ import pytensor.tensor as pt
 import xarray as xr
 
 from bayesfoot.inference.draws import flat_draws, rounded
-from bayesfoot.inference.hierarchy import POOLS, Pool, add_pools, spread, top_level
+from bayesfoot.inference.hierarchy import Pool, add_pools, pooled_in, spread, top_level
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.possession.automata import pooling
 from bayesfoot.possession.automata.automaton import Automaton
@@ -50,7 +50,7 @@ class AutomatonAnalysis(PossessionAnalysis):
 
     def add_groups(self, fit: xr.DataTree, model: pm.Model) -> None:
         # An effect is a small departure, and needs few digits.
-        for name in (name for name in model.coords[POOLS] if "league" not in name):
+        for name in (name for name in pooled_in(model) if "league" not in name):
             fit["posterior"][name] = rounded(fit["posterior"].dataset[name], 8)
         data, rng = self.data.observed, np.random.default_rng(fit.attrs["seed"])
         add_data(fit, *data.to_groups())

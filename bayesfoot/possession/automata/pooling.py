@@ -20,8 +20,7 @@ from bayesfoot.possession.automata.chain import SHOT, STATES, Chain
 from bayesfoot.possession.automata.choices import BINARY, tallies
 from bayesfoot.possession.automata.transitions import Transitions
 
-# Rough values, used only to guess which effects the data pin down. They don't change the model.
-TYPICAL_SPREAD, TYPICAL_CONCENTRATION = 0.3, 100
+TYPICAL_CONCENTRATION = 100  # used only to guess which effects the data pin down
 
 type Pooling = tuple[list[Pool], Callable[[], tuple[Any, Any]]]
 
@@ -52,9 +51,8 @@ def by_team(data: Transitions, allowed: np.ndarray, spec: ModelSpec) -> Pooling:
     for kind, (_, worth) in bases.items():
         if len(worth):
             model.add_coord(f"{kind}_contrast", range(len(worth)))
-            resolved = worth[:, None] * TYPICAL_SPREAD**2
             sd, dims = spread(spec, f"sd_team_{kind}"), (f"{kind}_contrast", "team")
-            pools.append(Pool(f"team_effect_{kind}", sd, dims, True, resolved / (1 + resolved)))
+            pools.append(Pool(f"team_effect_{kind}", sd, dims, True, worth[:, None]))
 
     def logits() -> tuple[Any, Any]:
         league, rows = model["league_effect"], np.eye(len(data.teams) + 1)[:, 1:]

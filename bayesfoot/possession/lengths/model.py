@@ -63,9 +63,8 @@ class LengthAnalysis(PossessionAnalysis):
         return model
 
     def sampler_settings(self) -> dict[str, Any]:
-        return (
-            {"tune": 100, "target_accept": 0.8} if self.spec.family == "mixture" else {"tune": 200}
-        )
+        quick = {"draws": 900, "tune": 100, "target_accept": 0.8}
+        return quick if self.spec.family == "mixture" else {"tune": 200}
 
     def reported(self, model: pm.Model) -> list[str]:
         """The team quantities that the family leaves free, and the top of the hierarchy."""

@@ -82,7 +82,11 @@ class TableAnalysis(PossessionAnalysis):
             np.random.default_rng(fit.attrs["seed"]),
         )
         columns = {f"table_{name}": ("team", column.to_numpy()) for name, column in table.items()}
-        add_data(fit, xr.Dataset(columns, {"team": table.index.to_numpy(object)}), xr.Dataset())
+        add_data(
+            fit,
+            xr.Dataset(columns, {"team": table.index.to_numpy(object)}),
+            xr.Dataset({"noise_scale": 1.0}),
+        )
         # The league's level is the mean of all the teams, so it too knows the one left out.
         others = len(table) - 1
         priors = {

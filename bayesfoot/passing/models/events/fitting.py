@@ -15,7 +15,7 @@ from bayesfoot.data.events.reading import EventSources, read_events
 from bayesfoot.data.sources import listed_sources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.analysis import Analysis
-from bayesfoot.inference.hierarchy import POOLS, Pool, add_pools, top_level
+from bayesfoot.inference.hierarchy import Pool, add_pools, top_level
 from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.passing.models.events import FAMILY, checks
 from bayesfoot.passing.models.events.hierarchy import EFFECTS, Hierarchy, rough_spread
@@ -75,7 +75,6 @@ class EventAnalysis(Analysis):
         with self.prior_model() as model:
             shift = self.hierarchy.appearances.shift(model)
             pm.Potential("appearances", self.hierarchy.log_likelihood(shift).sum())
-            pm.set_data({"centring": np.ones(len(model.coords[POOLS]))})  # `_pool` says how far
         return model
 
     def prior_model(self) -> pm.Model:
@@ -95,18 +94,18 @@ class EventAnalysis(Analysis):
         return model
 
     def _pool(self, name: str, spread: Any) -> Pool:
-        """Centre each effect by the share of its variance that the passes resolve, at the least."""
+        """Give the sampler what the passes say of each effect."""
         information = np.bincount(
             self.hierarchy.appearances.codes[name], self.hierarchy.information
         )
-        ratio = information * (0.7 * rough_spread(self.spec, name)) ** 2
-        # A few effects say little of their spread, and make a funnel.
-        informed = ratio / (1 + ratio) * len(ratio) / (len(ratio) + 3)
+        # A few effects are confounded with one another, and count for less than their passes.
+        count = len(information)
+        information /= 1 + 3 * information * rough_spread(self.spec, name) ** 2 / count
         # A squad's passers don't sum to zero: a team may happen to have good ones, and that
         # uncertainty belongs in its effect and in theirs.
-        if name in ("team", "opponent") and len(ratio) > 1:
-            return Pool(f"{name}_effect", spread, name, True, informed.mean() ** 2)
-        return Pool(f"{name}_effect", spread, EFFECTS[name], False, informed)
+        if name in ("team", "opponent") and count > 1:
+            return Pool(f"{name}_effect", spread, name, True, information.mean())
+        return Pool(f"{name}_effect", spread, EFFECTS[name], False, information)
 
     def sampler_settings(self) -> dict[str, Any]:
         return {"draws": 600, "tune": 150, "target_accept": 0.8, "pilot": False}
