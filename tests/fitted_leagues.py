@@ -3,8 +3,8 @@
 from functools import cache
 
 import numpy as np
-from short_chains import SHORT, lenient
-from simulated import simulated_league
+from once import once
+from simulated import league_with_goals, simulated_league
 from simulated_chains import EXAMPLES, random_matrices, simulated_events
 
 import bayesfoot
@@ -20,6 +20,13 @@ from bayesfoot.possession.lengths.model import LengthAnalysis
 @cache
 def simulated(model):
     """The analysis, what was simulated, and the truth."""
+    if model == "goals":
+        possessions = league_with_goals()
+        counts = count_possessions(possessions)
+        sheets = possessions.groupby(["match", "team"]).agg({"home": "first", "goals": "sum"})
+        counts.sides[["home", "goals"]] = sheets.reset_index(drop=True)
+        data = PossessionData("simulated", "Simulated", "Simulated", counts)
+        return LengthAnalysis(data, load_spec("mixture", FAMILIES)), possessions, None
     if model in FAMILIES:
         possessions, truth = simulated_league(model, seed=FAMILIES.index(model))
         data = PossessionData("simulated", "Simulated", "Simulated", count_possessions(possessions))
@@ -39,25 +46,27 @@ def simulated(model):
     return analysis_of(model, None, events, team=team), events, matrices
 
 
-@cache
+@once
 def fitted(model):
     analysis, played, truth = simulated(model)
-    with lenient():
-        return analysis.sample(**SHORT), played, truth
+    return analysis.sample(seed=1), played, truth
 
 
-@cache
+@once
 def fitted_table():
-    with lenient():
-        return bayesfoot.fit("epl-2012", **SHORT)
+    return bayesfoot.fit("epl-2012", seed=1)
+
+
+@once
+def fitted_half_season():
+    return bayesfoot.fit("epl-2017", until="2017-12-31", seed=1)
 
 
 def save_the_workflows_fits():
     """The files that docs/workflow.md names, in the current folder."""
     players, events, _ = fitted("players")
     events.to_csv("season.csv", index=False)
-    with lenient():
-        season = bayesfoot.fit(events="season.csv", **SHORT)
+    season = bayesfoot.fit(events="season.csv", seed=1)
     fits = {"season": season, "season-team-2-players": players, "epl-2012": fitted_table()}
     for name, fit in fits.items():
         bayesfoot.save_fit(fit, f"fits/{name}.nc", force=True)

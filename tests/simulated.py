@@ -82,3 +82,55 @@ def simulated_league(family, seed, teams=12, possessions=170):
         truth.append({"p_k": p_k, "b": b, "w": w, "p_s": p_s, "mean_length": survival.sum()})
     played = pd.concat(sides, ignore_index=True).assign(period=1, time=0.0, duration=10.0)
     return played, pd.DataFrame(truth, index=names)
+
+
+TEAMS, TURNS, CORRELATION = 8, 160, -0.6
+FINISHING = {"conversion": 0.12, "penalty_share": 0.03, "penalty_conversion": 0.75}
+FINISHING |= {"own_goal_rate": 0.008}
+FINISHERS = np.linspace(-0.5, 0.5, TEAMS)  # in log-odds; the best keep the ball best too
+AHEAD = 0.2  # what each goal of lead adds to those
+STATE = {  # on p_k, w and the shot share
+    "two or more down": (0.35, 0.4, -0.2),
+    "one down": (0.2, 0.2, 0),
+    "one up": (-0.2, -0.3, 0.3),
+    "two or more up": (-0.3, 0, 0.3),
+    "a player fewer": (-0.4, -0.3, -0.3),
+    "a player more": (0.4, 0.3, 0.3),
+    "at home": (0.15, 0.1, 0.25),
+    "second half hour": (-0.1, 0, 0.1),
+    "last half hour": (-0.25, -0.2, 0.2),
+}
+MOVED = ("p_k", "w", "shot_share")
+
+
+def simulated_match(match, pair, quality, rng):
+    today = 0.2 * rng.multivariate_normal([0, 0], [[1, CORRELATION], [CORRELATION, 1]], 3)
+    goals, red_card, sent_off = [0, 0], rng.integers(2 * TURNS), rng.integers(2)
+    for turn, side in np.ndindex(TURNS, 2):
+        lead, phase = goals[side] - goals[1 - side], 3 * turn // TURNS
+        extra = (turn > red_card) * (-1 if side == sent_off else 1)
+        terms = [lead < -1, lead == -1, lead == 1, lead > 1, extra < 0, extra > 0, 0.5 - side]
+        terms += [(phase == 1) - 1 / 3, (phase == 2) - 1 / 3]
+        shifts = np.dot(terms, [*STATE.values()]) + today[:, side] + quality[pair[side]]
+        effect = dict(zip(MOVED, shifts, strict=True), b_ratio=0)
+        (length,), (outcome,) = play(*side_parameters("mixture", effect.get), 1, rng)
+        penalty = outcome == "shot" and rng.random() < FINISHING["penalty_share"]
+        odds = logit(FINISHING["conversion"]) + FINISHERS[pair[side]] + AHEAD * np.clip(lead, -2, 2)
+        chance = FINISHING["penalty_conversion"] if penalty else expit(odds)
+        goal, gift = (outcome == "shot") & (rng.random(2) < [chance, FINISHING["own_goal_rate"]])
+        goals[side] += (scored := int(goal) + int(gift))
+        half, seconds = divmod(5400 * (turn + 0.1) / TURNS, 2700)
+        names = f"Team {pair[side]}", f"Team {pair[1 - side]}"
+        ending = goal, penalty, goal and penalty, scored
+        yield match, *names, half + 1, seconds, length, outcome, lead, extra, not side, *ending
+
+
+def league_with_goals():
+    """The possessions of a double round robin, whose scores follow from its own shots."""
+    rng = np.random.default_rng(0)
+    quality = np.outer(np.linspace(-1, 1, TEAMS), [0.3, 0.3, 0.2])
+    fixtures = enumerate(permutations(range(TEAMS), 2))
+    rows = [row for match, pair in fixtures for row in simulated_match(match, pair, quality, rng)]
+    columns = "match team opponent period time length outcome lead extra_players home"
+    columns += " goal penalty penalty_goal goals"
+    return pd.DataFrame(rows, columns=columns.split()).assign(duration=10.0)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import made_up_match
 import numpy as np
+import pytensor
 import pytest
 from fitted_leagues import save_the_workflows_fits
 from scenes import posterior_at, random_kicks, with_simulated_results
@@ -43,12 +44,19 @@ def folder(tmp_path_factory):
     return here
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
-def test_the_python_examples_run(page, folder, monkeypatch):
+@pytest.mark.parametrize(
+    ("page", "mode"),
+    [
+        *((page, "FAST_COMPILE") for page in PAGES if blocks(page, "python")),
+        pytest.param("workflow.md", "NUMBA", marks=pytest.mark.slow),  # as PyMC's users run it
+    ],
+)
+def test_the_python_examples_run(page, mode, folder, monkeypatch):
     monkeypatch.chdir(folder)
     if page == "workflow.md":
         save_the_workflows_fits()
-    exec("\n".join(blocks(page, "python")), names := {})
+    with pytensor.config.change_flags(mode=mode):
+        exec("\n".join(blocks(page, "python")), names := {})
     if page == "python.md":
         assert names["table"]["p_k"].between(0.7, 0.85).all()
         assert len(names["review"].questions) >= 3

@@ -101,7 +101,7 @@ def fit(
     seed
         Makes the fit repeatable. By default one is drawn, and kept in the fit.
     draws, tune, chains
-        The sampler's first attempt. By default it has 4 chains, of 1,000 draws for events.
+        The sampler's first attempt. By default it has 4 chains, of 900 draws for `mixture`.
     retry
         With False, there is only that attempt, and the fit is returned even if it isn't sound.
         Its attribute `problems` then says why, and other functions refuse it.

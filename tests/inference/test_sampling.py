@@ -1,7 +1,5 @@
 """What `sample` does when the diagnostics fail, on made-up chains."""
 
-from types import SimpleNamespace
-
 import arviz as az
 import numpy as np
 import pytest
@@ -25,8 +23,8 @@ def sample(monkeypatch):
             return az.from_dict({"posterior": {"x": x}, "sample_stats": {"diverging": diverging}})
 
         monkeypatch.setattr(sampling, "_run", run)
-        no_pools, spec = SimpleNamespace(coords={}), ModelSpec("m", "m", "", {}, {})
-        return sampling.sample(no_pools, spec, ["x"], sampler), asked
+        spec = ModelSpec("m", "m", "", {}, {})
+        return sampling.sample(None, spec, ["x"], sampler), asked
 
     return with_chains
 

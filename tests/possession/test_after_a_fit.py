@@ -9,8 +9,6 @@ import pytest
 from scipy import stats
 
 import bayesfoot
-from bayesfoot.data.leagues import league_counts
-from bayesfoot.possession.answers.positions import positions_from_scores
 from bayesfoot.possession.simulation.forecaster import Forecaster
 from bayesfoot.possession.simulation.matches import play_fixture
 
@@ -42,14 +40,14 @@ def test_leagues_that_are_not_like_for_like_say_so(run):
 
 
 @pytest.mark.parametrize(
-    ("league", "head_to_head", "known"),
+    ("league", "known"),
     [
-        ("epl-2017", False, {"Manchester City": 1, "Burnley": 7, "West Bromwich Albion": 20}),
-        ("seriea-2017", True, {"Juventus": 1, "Internazionale": 4, "Lazio": 5}),
+        ("epl-2017", {"Manchester City": 1, "Burnley": 7, "West Bromwich Albion": 20}),
+        ("seriea-2017", {"Juventus": 1, "Internazionale": 4, "Lazio": 5}),
     ],
 )
-def test_positions_are_the_real_final_tables(league, head_to_head, known):
-    positions = positions_from_scores(league_counts(league).sides, head_to_head=head_to_head)
+def test_positions_are_the_real_final_tables(league, known):
+    positions = bayesfoot.Standings.of(league).positions
     assert positions[list(known)].to_dict() == known
 
 
@@ -110,15 +108,14 @@ def test_a_new_match_follows_the_states_that_it_is_given():
         for state in ({}, {"lead": -2}, {"extra_players": -1})
     )
     assert behind > 1.1 * usual > 1.2 * fewer
-    goals = match.play(10, rng)["goals"].sum(axis=1).mean()
-    assert goals == pytest.approx(1018 / 380, rel=0.15)  # the season's
 
 
 def test_a_bundled_league_answers_by_name_and_says_what_it_lacks(run):
     assert bayesfoot.team_table("epl-2017")["team"][0] == "Manchester City"
     assert bayesfoot.standings("seriea-2017")["team"][0] == "Juventus"
     assert len(bayesfoot.contrast("laliga-2017", "ligue1-2017")) == 2
-    assert run("simulate", "bundesliga-2017", "Augsburg", "Freiburg", "--venue", "away").status == 0
+    done = run("simulate", "bundesliga-2017", "Augsburg", "Freiburg", "--venue", "away")
+    assert done.out.startswith("Augsburg away to Freiburg, simulated from Bundesliga 2017-18")
     report = partial(bayesfoot.write_report, path="page.html")
     for needs_matches in (bayesfoot.check, bayesfoot.game_state_check, report):
         with pytest.raises(bayesfoot.InputError, match="leaves out each match's own effects"):

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from fitted_leagues import fitted, simulated
+from real_seasons import wyscout_events
 from scipy.stats import binom
-from short_chains import SHORT, lenient
 from simulated_chains import (
     EXAMPLES,
     random_matrices,
@@ -70,8 +70,7 @@ def test_simulated_memory_opponents_matches_and_leads_are_recovered():
     memory, opponents = [-0.5, -0.1, 0.1, 0.3], [-0.3, -0.1, 0, 0.1, 0.3]
     truth = {"memory": memory, "opponents": opponents, "sd_match": 0.2, "ahead": -0.25}
     events = simulated_season(matrix, states, rng, **truth, rounds=2)
-    with lenient():
-        fit = bayesfoot.fit(events=events, model="positional", **SHORT)
+    fit = bayesfoot.fit(events=events, model="positional", seed=1)
     posterior = fit["posterior"].to_dataset()
     for draws, true in (
         (posterior["keep_step"], [0.4, 0.6, 0.8, 0.8]),
@@ -96,11 +95,10 @@ def test_changes_of_line_up_leave_the_links_between_real_players(shared_data):
     sides = results[["home", "away"]]
     is_chosen = sides.isin(["Arsenal", "Burnley", "Everton", "Liverpool", "Manchester City"])
     matches = results.loc[is_chosen.all(axis=1) & (sides == "Arsenal").any(axis=1), "match"]
-    events = bayesfoot.read_events(shared_data / "wyscout" / "epl-2017.zip")
-    with lenient():
-        fit = bayesfoot.fit(
-            events=events[events["match"].isin(matches)], model="players", team="Arsenal", **SHORT
-        )
+    events = wyscout_events(shared_data, "epl-2017")
+    fit = bayesfoot.fit(
+        events=events[events["match"].isin(matches)], model="players", team="Arsenal", seed=1
+    )
     links = answers.link_table(fit)
     links["n"] = links.groupby("source")["count"].transform("sum")
     busy = links[links["n"] >= 200]
@@ -118,9 +116,7 @@ def test_the_manuals_other_sport_is_fitted_and_reported(run):
     events.assign(period=5).to_csv("games.csv", index=False)  # overtime, and no shoot-out
 
     command = re.search(r"bayesfoot (fit --events games.*)", manual)[1].split()
-    command += [f"--{name}={value}" for name, value in SHORT.items()]
-    with lenient():
-        status, out, _ = run(*command, "--table", "links.csv", "--plot", "court.png")
+    status, out, _ = run(*command, "--seed", 1, "--table", "links.csv", "--plot", "court.png")
     assert status == 0
     assert "<b>$a$ 0" in out
     assert_recovered(pd.read_csv("links.csv"), matrices, COURT)
@@ -147,8 +143,7 @@ def test_pymc_predicts_transitions_from_the_fitted_effects(name, tmp_path):
 @pytest.mark.slow
 def test_a_team_that_seldom_reaches_the_box_is_not_given_the_leagues_shots():
     """With each route pooled only by itself, Hertha's 0.0171 shots an action became 0.0194."""
-    with lenient():
-        zones = bayesfoot.chain_table(bayesfoot.fit("bundesliga-2017", model="zones", **SHORT))
+    zones = bayesfoot.chain_table(bayesfoot.fit("bundesliga-2017", model="zones", seed=1))
     zones, mixture = zones.set_index("team"), bayesfoot.team_table("bundesliga-2017")
     p_s = mixture.set_index("team").loc[zones.index, "p_s"]
     assert zones.loc["Hertha BSC", "p_s"] < 0.0189

@@ -5,12 +5,16 @@ from zipfile import ZipFile
 import msgspec
 import pandas as pd
 import pytest
+from real_seasons import wyscout_events
 
-from bayesfoot.data.events.possessions import cut_possessions
-from bayesfoot.data.events.reading import read_events
 from bayesfoot.data.leagues import LEAGUES, league_counts
 from bayesfoot.errors import InputError
-from bayesfoot.possession.counting import bundle_leagues, count_possessions, season_counts
+from bayesfoot.possession.counting import (
+    bundle_leagues,
+    count_events,
+    count_possessions,
+    season_counts,
+)
 
 COUNTED = [league.name for league in LEAGUES if league.evidence == "counts"]
 RESULTS = "match,date,home,away,home_goals,away_goals\n7,2020-02-01,Reds,Blues,1,0\n"
@@ -116,11 +120,12 @@ def raw_shots(path):
 @pytest.mark.parametrize("name", [*COUNTED, "euro-2016"])
 def test_real_events_keep_every_shot_and_give_the_bundled_counts(shared_data, name):
     path = shared_data / "wyscout" / f"{name}.zip"
-    events = read_events(path)
-    counts = count_possessions(cut_possessions(events))
+    events = wyscout_events(shared_data, name)
+    results = path.with_name("results.csv")
+    counts = season_counts(events, results) if name in COUNTED else count_events(events)
     assert counts.cells.groupby("match")["shot"].sum().to_dict() == raw_shots(path)
     if name in COUNTED:
-        counts = season_counts(events, path.with_name("results.csv"))
         bundled = league_counts(name)
         pd.testing.assert_frame_equal(bundled.cells, counts.cells)
+        pd.testing.assert_frame_equal(bundled.by_state, counts.by_state)
         pd.testing.assert_frame_equal(bundled.sides, counts.sides)

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from fitted_leagues import fitted_table
-from short_chains import SHORT, lenient
 from simulated import play
 
 import bayesfoot
@@ -110,8 +109,7 @@ def test_a_planted_change_and_a_planted_bad_day_are_recovered():
     data = PossessionData("simulated", "Simulated", "Simulated", counts)
     data = data.within(Dates.of(split={"A": days[48], "B": days[48]}))
     like = analysis_of("simple", "epl-2017")
-    with lenient():
-        fit = type(like)(data, like.spec).sample(**SHORT)
+    fit = type(like)(data, like.spec).sample(seed=1)
 
     for team, planted in {"A": 0.08, "B": 0.0}.items():
         gap = bayesfoot.Contrast.of([fit], [team]).differences(0.99).iloc[0]

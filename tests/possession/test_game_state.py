@@ -1,81 +1,26 @@
 """The state of the game, in a simulated league whose scores follow from its own shots."""
 
-from functools import cache
-from itertools import permutations
-
 import numpy as np
 import pandas as pd
 import pytest
+from fitted_leagues import fitted, simulated
 from scipy.special import expit, logit
-from short_chains import SHORT, lenient
-from simulated import LEAGUE, play, side_parameters
+from simulated import CORRELATION, LEAGUE, MOVED, STATE, TEAMS, TURNS, side_parameters
 from standard_workflow import through_the_workflow
 
 import bayesfoot
 from bayesfoot.data.counts import states_of
 from bayesfoot.inference.compiling import compile_model
-from bayesfoot.inference.spec import load_spec
 from bayesfoot.possession.context import allowed_for, at_home, terms_in
-from bayesfoot.possession.data import PossessionData
-from bayesfoot.possession.lengths.model import LengthAnalysis
-
-TEAMS, TURNS, CONVERSION, CORRELATION = 8, 160, 0.12, -0.6
-STATE = {  # on p_k, w and the shot share
-    "two or more down": (0.35, 0.4, -0.2),
-    "one down": (0.2, 0.2, 0),
-    "one up": (-0.2, -0.3, 0.3),
-    "two or more up": (-0.3, 0, 0.3),
-    "a player fewer": (-0.4, -0.3, -0.3),
-    "a player more": (0.4, 0.3, 0.3),
-    "at home": (0.15, 0.1, 0.25),
-    "second half hour": (-0.1, 0, 0.1),
-    "last half hour": (-0.25, -0.2, 0.2),
-}
-MOVED = ("p_k", "w", "shot_share")
-
-
-def simulated_match(match, pair, quality, rng):
-    today = 0.2 * rng.multivariate_normal([0, 0], [[1, CORRELATION], [CORRELATION, 1]], 3)
-    goals, red_card, sent_off = [0, 0], rng.integers(2 * TURNS), rng.integers(2)
-    for turn, side in np.ndindex(TURNS, 2):
-        lead, phase = goals[side] - goals[1 - side], 3 * turn // TURNS
-        extra = (turn > red_card) * (-1 if side == sent_off else 1)
-        terms = [lead < -1, lead == -1, lead == 1, lead > 1, extra < 0, extra > 0, 0.5 - side]
-        terms += [(phase == 1) - 1 / 3, (phase == 2) - 1 / 3]
-        shifts = np.dot(terms, [*STATE.values()]) + today[:, side] + quality[pair[side]]
-        effect = dict(zip(MOVED, shifts, strict=True), b_ratio=0)
-        (length,), (outcome,) = play(*side_parameters("mixture", effect.get), 1, rng)
-        goal = outcome == "shot" and rng.random() < CONVERSION
-        goals[side] += goal
-        half, seconds = divmod(5400 * (turn + 0.1) / TURNS, 2700)
-        names = f"Team {pair[side]}", f"Team {pair[1 - side]}"
-        yield match, *names, half + 1, seconds, length, outcome, lead, extra, not side, goal
-
-
-@cache
-def league():
-    rng = np.random.default_rng(0)
-    quality = np.outer(np.linspace(-1, 1, TEAMS), [0.3, 0.3, 0.2])
-    fixtures = enumerate(permutations(range(TEAMS), 2))
-    rows = [row for match, pair in fixtures for row in simulated_match(match, pair, quality, rng)]
-    columns = "match team opponent period time length outcome lead extra_players home goals"
-    played = pd.DataFrame(rows, columns=columns.split()).assign(duration=10.0)
-    counts = bayesfoot.count_possessions(played)
-    sheets = played.groupby(["match", "team"]).agg({"home": "first", "goals": "sum"})
-    counts.sides[["home", "goals"]] = sheets.reset_index(drop=True)
-    data = PossessionData("simulated", "Simulated", "Simulated", counts)
-    analysis = LengthAnalysis(data, load_spec("mixture", ["mixture"]))
-    with lenient():
-        return analysis.sample(**SHORT), analysis
 
 
 def test_the_effects_are_recovered():
-    fit, _ = league()
+    fit = fitted("goals")[0]
     assert fit.attrs["problems"] == ""
     assert "allows for the lead, the numbers, the venue and the time" in fit.attrs["evidence"]
     posterior, draws = fit["posterior"].to_dataset().sel(term=list(STATE)), ("chain", "draw")
     true = {f"state_{name}": np.array([*STATE.values()])[:, i] for i, name in enumerate(MOVED)}
-    true |= {"corr_match_p_k": CORRELATION, "sd_match_p_k": 0.2, "conversion": CONVERSION}
+    true |= {"corr_match_p_k": CORRELATION, "sd_match_p_k": 0.2}
     for name, value in true.items():
         assert (abs(posterior[name].mean(draws) - value) < 3.2 * posterior[name].std(draws)).all()
     assert posterior["state_p_k"].std(draws).max() < 0.1
@@ -93,14 +38,14 @@ def test_the_table_is_in_the_log_odds_of_the_keep_rate():
         p_k, b, w, _ = side_parameters("mixture", effect.get)
         return np.log(w / (1 - p_k) + (1 - w) / (1 - b) - 1)
 
-    table = bayesfoot.game_state_table(league()[0], interval=0.999).set_index("state")
+    table = bayesfoot.game_state_table(fitted("goals")[0], interval=0.999).set_index("state")
     true = pd.Series({state: keeping(STATE[state]) - keeping([0, 0, 0]) for state in STATE})
     assert true.between(table["keeping_low"], table["keeping_high"]).all()
     assert (table["keeping_high"] - table["keeping_low"]).max() < 0.5
 
 
 def test_the_check_passes_the_model_and_rejects_it_without_its_state():
-    fit = league()[0].copy()
+    fit = fitted("goals")[0].copy()
     assert "rejected" not in set(bayesfoot.game_state_check(fit)["verdict"])
     fit["posterior"] = fit["posterior"].to_dataset().drop_dims("term")
     rejected = bayesfoot.game_state_check(fit).query("verdict == 'rejected'")
@@ -108,7 +53,7 @@ def test_the_check_passes_the_model_and_rejects_it_without_its_state():
 
 
 def test_pymc_predicts_whole_sides(tmp_path):
-    fit, analysis = league()
+    fit, analysis = fitted("goals")[0], simulated("goals")[0]
     _, few = through_the_workflow(fit, analysis.pymc_model(), tmp_path / "fit.nc", "state_p_k")
     counts = few["posterior_predictive"]["possessions"].sum("ending")
     assert (counts.sum("actions") == TURNS).all()
@@ -134,5 +79,5 @@ def test_events_without_goals_cards_or_venue_have_no_such_terms():
 
 
 def test_a_real_league_of_another_size_needs_no_more_compiling():
-    league()
+    fitted("goals")
     assert compile_model(bayesfoot.pymc_model("bundesliga-2017")).function.cache_hits == 1

@@ -9,7 +9,6 @@ import pytensor
 import pytest
 import xarray as xr
 from scipy import stats
-from short_chains import SHORT, lenient
 from simulated import simulated_league
 
 from bayesfoot.inference.spec import load_spec
@@ -120,19 +119,8 @@ def test_the_command_ranks_the_true_distribution_first(run):
     team = np.repeat(np.resize(["Reds", "Blues"], len(length)), length)
     events = pd.DataFrame({"team": team, "time": range(len(team))})
     events.assign(match="simulated", period=1, type="pass").to_csv("events.csv", index=False)
-    short = [f"--{name}={value}" for name, value in SHORT.items()]
-    with lenient():
-        done = run(
-            "compare",
-            "--events",
-            "events.csv",
-            "--models",
-            "benford",
-            "poisson",
-            "--out",
-            "c.csv",
-            *short,
-        )
+    command = "compare --events events.csv --models benford poisson --out c.csv --seed 1"
+    done = run(*command.split())
     assert done.status == 0
     table = pd.read_csv("c.csv", index_col="model")
     assert list(table.index) == ["poisson", "benford"]

@@ -1,7 +1,6 @@
 """The Premier League of 2017-18, from the bundled counts."""
 
 import pytest
-from short_chains import SHORT, lenient
 
 import bayesfoot
 from bayesfoot.data.leagues import league_counts
@@ -9,8 +8,7 @@ from bayesfoot.data.leagues import league_counts
 
 @pytest.fixture(scope="module")
 def mixture():
-    with lenient():
-        return bayesfoot.fit("epl-2017", **SHORT)
+    return bayesfoot.fit("epl-2017", seed=1)
 
 
 def teams_passing_the_length_check(fit):
@@ -24,8 +22,7 @@ def test_the_length_check_passes_mixture(mixture):
 
 @pytest.mark.slow
 def test_the_length_check_rejects_adjusted():
-    with lenient():
-        adjusted = bayesfoot.fit("epl-2017", model="adjusted", **SHORT)
+    adjusted = bayesfoot.fit("epl-2017", model="adjusted", seed=1)
     assert teams_passing_the_length_check(adjusted) < 5
 
 

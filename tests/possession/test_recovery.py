@@ -10,7 +10,6 @@ import pytest
 import xarray as xr
 from fitted_leagues import fitted, fitted_table, simulated
 from scipy.stats import kstest
-from short_chains import SHORT, lenient
 from simulated import LEAGUE, SHOT_STEPS, SPREADS
 from standard_workflow import QUICK, through_the_workflow
 
@@ -166,8 +165,7 @@ def test_a_covariate_with_no_effect_does_not_win():
         return {"p_k": pm.Normal("rain", 0, 0.2) * (sides["match"].astype(int) % 3 == 0).to_numpy()}
 
     plain, analysis = fitted("mixture")[0], replace(simulated("mixture")[0], extend=rain)
-    with lenient():
-        wet = analysis.sample(**SHORT)
+    wet = analysis.sample(seed=1)
     assert "rain" in reported(wet)
     assert abs(wet["posterior"]["rain"].mean()) < 3 * wet["posterior"]["rain"].std() < 0.1
     own = bayesfoot.integrate_match_effects(

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from real_seasons import wyscout_events
 from scipy import stats
 from scipy.special import expit
 
@@ -164,7 +165,7 @@ def test_statsbombs_own_figures_are_near(statsbomb):
 
 
 def test_a_tournament_that_the_fit_never_saw(shared_data):
-    events = bayesfoot.read_events(shared_data / "wyscout" / "euro-2016.zip")
+    events = wyscout_events(shared_data, "euro-2016")
     sides = bayesfoot.shots(events, by="match")
     assert (sides["goals"] + sides["other_goals"]).sum() == 108  # with three shoot-outs left out
     table = bayesfoot.shots(events)

@@ -1,6 +1,6 @@
 """Finishing: how `mixture` carries a possession on from its shot to a goal.
 
-A shot that isn't a penalty scores with a chance that depends on the team, its opponent and the lead.
+A shot that isn't a penalty scores with a chance that depends on both teams and on the lead.
 Penalties and own goals are too rare to tell teams apart, so they have league rates.
 """
 
