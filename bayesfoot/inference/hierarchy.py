@@ -21,7 +21,27 @@ USUAL_SPREAD = 0.2  # a guess, for until there are draws; it changes no posterio
 def top_level(spec: ModelSpec, name: str, **kwargs: Any) -> Any:
     """Adds the variable `name` to the open PyMC model, with the prior from the model's file."""
     prior = spec.priors[name]
+    if prior.dist == "Uniform":
+        kwargs.setdefault("default_transform", _Probit())
     return getattr(pm, prior.dist)(name, **prior.parameters, **kwargs)
+
+
+class _Probit(Transform):
+    """Makes a uniform prior a normal one. In log-odds, mass at a bound is a long, slow tail."""
+
+    name = "probit"
+
+    def forward(self, value: Any, *inputs: Any) -> Any:
+        lower, upper = inputs[-2:]
+        return pt.erfinv((2 * value - lower - upper) / (upper - lower))
+
+    def backward(self, value: Any, *inputs: Any) -> Any:
+        lower, upper = inputs[-2:]
+        return lower + (upper - lower) * (1 + pt.erf(value)) / 2
+
+    def log_jac_det(self, value: Any, *inputs: Any) -> Any:
+        lower, upper = inputs[-2:]
+        return pt.log((upper - lower) / np.sqrt(np.pi)) - value**2
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@ import pymc as pm
 import pytest
 from scipy import stats
 
-from bayesfoot.inference.hierarchy import Pool, add_pools, evidence_from
+from bayesfoot.inference.hierarchy import Pool, add_pools, evidence_from, top_level
+from bayesfoot.inference.spec import load_spec
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -54,3 +55,10 @@ def test_the_evidence_is_that_of_a_normal_likelihood():
     score, found, _ = evidence_from(model, draws)["plain_evidence"]
     np.testing.assert_allclose(found, information, rtol=0.05, atol=0.15)
     np.testing.assert_allclose(score, information * estimate, rtol=0.05, atol=0.05)
+
+
+def test_a_uniform_prior_is_normal_to_the_sampler():
+    with pm.Model() as model:
+        top_level(load_spec("mixture", ["mixture"]), "corr_match_w")
+    found = model.compile_logp(mode="FAST_COMPILE")({"corr_match_w_probit__": 0.7})
+    assert found == pytest.approx(stats.norm.logpdf(0.7, 0, 0.5**0.5))
