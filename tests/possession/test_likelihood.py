@@ -70,7 +70,7 @@ def test_the_likelihood_on_counts_is_the_sum_over_possessions(family):
     assert by_side(*given.values()) == pytest.approx(expected, rel=1e-6)
 
     weights, point = rng.normal(size=12), list(given.values())
-    slopes = pytensor.grad(weights @ density, list(given))
+    slopes = pytensor.grad(weights @ density, list(given), consider_constant=list(given))
     found = pytensor.function(list(given), slopes, mode="FAST_COMPILE")(*point)
     for i, slope in enumerate(found):
         step = 3e-3 * rng.normal(size=slope.shape)
