@@ -59,7 +59,6 @@ app.command(match.match)
 app.command(scout.scout)
 app.command(report.report)
 app.command(bundle.app)
-bundle.app.command(shots.bundle, name="shots")
 
 
 class _Progress(logging.Handler):

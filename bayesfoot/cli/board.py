@@ -5,8 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from bayesfoot.cli.measures import Constants, FitPair, PositionError
-from bayesfoot.cli.options import Interval, Paths, Provider
+from bayesfoot.cli import options
 from bayesfoot.errors import InputError
 
 
@@ -15,16 +14,16 @@ def board(
     /,
     *,
     match: str | None = None,
-    pass_id: Annotated[str | None, Parameter(name="--pass")] = None,
-    events: Paths = None,
-    tracking: Paths = None,
-    provider: Provider = None,
+    pass_id: options.PassId = None,
+    events: options.Paths = None,
+    tracking: options.Paths = None,
+    provider: options.Provider = None,
     by_shirt: bool = False,
     shirts: Path | None = None,
-    fit: FitPair = None,
-    constants: Constants = "epl-2017",
-    interval: Interval = 0.9,
-    position_error: PositionError = 1.0,
+    fit: options.FitPair = None,
+    constants: options.Constants = "epl-2017",
+    interval: options.Interval = 0.9,
+    position_error: options.PositionError = 1.0,
     port: int = 0,
     browser: Annotated[bool, Parameter(negative="--no-browser")] = True,
 ) -> None:
@@ -57,11 +56,9 @@ def board(
     from bayesfoot import passes, read_kicks
     from bayesfoot.board.answers import Board
     from bayesfoot.board.server import serve
-    from bayesfoot.inference.intervals import tails
     from bayesfoot.passing.measures.options import Models
     from bayesfoot.passing.selection import named_passes, one_pass
 
-    tails(interval)
     pairing: dict = {"events_provider": provider, "by_shirt": by_shirt, "shirts": shirts}
     given = passes.extract(tracking, events, **pairing) if events else kicks or passes.example()
     table, first = named_passes(read_kicks(given), match), 0

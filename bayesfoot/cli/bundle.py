@@ -91,3 +91,19 @@ def fits(folder: Path, /, *, out: Path) -> None:
     from bayesfoot.possession.lengths.bundling import bundle_fits
 
     bundle_fits(folder, out)
+
+
+@app.command
+def shots(folder: Path, /, *, out: Path) -> None:
+    """Fit the bundled posterior of expected goals.
+
+    Parameters
+    ----------
+    folder
+        The Wyscout zips, one a league.
+    out
+        The folder to write to.
+    """
+    from bayesfoot.possession.shots import bundle_shots
+
+    bundle_shots(folder, out)

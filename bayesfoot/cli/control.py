@@ -6,8 +6,10 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from bayesfoot.cli.options import FIGURE_ENDINGS, Interval, Paths, TableFile, result_file
-from bayesfoot.cli.seasons import SeasonOptions
+import bayesfoot
+from bayesfoot.cli import options
+from bayesfoot.cli.options import FIGURE_ENDINGS, Paths, SeasonOptions, result_file
+from bayesfoot.cli.printing import draw, show
 from bayesfoot.errors import InputError
 from bayesfoot.files import plan_results
 from bayesfoot.text import counted
@@ -29,7 +31,7 @@ def control(
     team: str | None = None,
     player: str | None = None,
     match: str | None = None,
-    pass_id: Annotated[str | None, Parameter(name="--pass")] = None,
+    pass_id: options.PassId = None,
     period: int | None = None,
     start: float | None = None,
     end: float | None = None,
@@ -74,7 +76,6 @@ def control(
     plot
         Draw one pass or frame as PNG, SVG or PDF, or a clip as a GIF.
     """
-    from bayesfoot.passing.control.frames import Clip
     from bayesfoot.passing.control.matches import control_matches, write_control
 
     if not (out or plot):
@@ -82,19 +83,16 @@ def control(
     sources: dict = {"kicks": kicks or None, "tracking": tracking, "events": events}
     sources |= {"match": match, "pass_id": pass_id}
     view: dict = {"fit": fit, "team": team, "player": player}
-    view["clip"] = Clip(period, start, end, every)
+    view["clip"] = bayesfoot.Clip(period, start, end, every)
     if plot:
-        from bayesfoot.cli.printing import draw
-        from bayesfoot.reporting.figures.control import animate_control, plot_control
-
         first, *others = control_matches(**sources)
         if others:
             raise InputError(f"A picture is of one match. Choose one, as in --match {first.name}.")
         if plot.suffix.lower() == ".gif":
-            animate_control(first.load(), plot, **view)
+            bayesfoot.animate_control(first.load(), plot, **view)
             log.info(f"Wrote {plot}")
         else:
-            draw(plot_control(first.load(), **view), plot)
+            draw(bayesfoot.plot_control(first.load(), **view), plot)
     if out:
         with running.season() as season:
             frames = write_control(out, **sources, **view, cells=cells, season=season)
@@ -110,8 +108,8 @@ def goalmouth(
     moments: Path | None = None,
     radii: Radii = (5, 10, 15, 20, 25),
     fit: str = "spearman-2017",
-    interval: Interval = 0.9,
-    out: TableFile = None,
+    interval: options.Interval = 0.9,
+    out: options.TableFile = None,
     running: SeasonOptions = SeasonOptions(),
 ) -> None:
     """Compare the defenders' control near their goal between groups of moments.
@@ -131,9 +129,7 @@ def goalmouth(
     fit
         A fit of the `paper` model.
     """
-    from bayesfoot.cli.printing import show
-    from bayesfoot.passing.control.goalmouth import goalmouth
-
     given: dict = {"tracking": tracking, "moments": moments, "events": events, "radii": radii}
     with running.season() as season:
-        show(goalmouth(kicks or None, fit, **given, interval=interval, season=season), out)
+        table = bayesfoot.goalmouth(kicks or None, fit, **given, interval=interval, season=season)
+        show(table, out)

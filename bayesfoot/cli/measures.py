@@ -1,13 +1,19 @@
 """The commands that measure players, passes and choices with a pass model."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from cyclopts import Parameter
+from cyclopts import Parameter, validators
 
-from bayesfoot.cli.options import FigureFile, FitFile, Force, Interval, Paths, Seed, TableFile
-from bayesfoot.cli.seasons import SeasonOptions, show_parts
+import bayesfoot
+from bayesfoot import passes
+from bayesfoot.cli import options as shared
+from bayesfoot.cli.options import Constants, FitPair, KickFiles, PositionError, SeasonOptions
+from bayesfoot.cli.printing import draw, say, show
 from bayesfoot.errors import InputError
 
 if TYPE_CHECKING:
@@ -15,22 +21,30 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-KICKS_HELP = "Files, folders or zips of kick tables."
-KickFiles = Annotated[list[Path], Parameter(help=KICKS_HELP)]
-FitPair = Annotated[
-    list[str] | None,
-    Parameter(
-        help="A fit of `meant`, in place of `worldcup-aleague`, or of a struck ball, in place of "
-        "`aleague-2024`. Repeat the flag to give one of each.",
-    ),
-]
-PositionError = Annotated[
-    float,
-    Parameter(help="The error in tracked positions, in metres. It only widens the intervals."),
-]
-Constants = Annotated[
-    str, Parameter(help="What a place is worth: `epl-2017`, `published`, or a file by fit-value.")
-]
+
+@Parameter(name="*")
+@dataclass(frozen=True)
+class Measuring(shared.Answering):
+    """The options that every measure has."""
+
+    running: SeasonOptions = SeasonOptions()
+
+    @contextmanager
+    def arguments(self, **own: Any) -> Iterator[dict[str, Any]]:
+        """A command's `own` arguments for the library, with those that all measures take."""
+        with self.running.season() as season:
+            yield own | {"interval": self.interval, "seed": self.seed, "season": season}
+
+    def present(self, table: "pd.DataFrame", *, is_drawn: bool = True) -> None:
+        """Show a table, in brief if it is for the screen, and draw its ranking."""
+        from bayesfoot.passing.measures.by_player import no_order
+
+        brief = table.drop(columns=table.filter(regex="(_sd|_id|_above_raw|other_teams)$").columns)
+        show(table if self.out else brief if "pass" in table else _in_brief(brief), self.out)
+        if "rank" in table and (sentence := no_order(table)):
+            log.warning(sentence)
+        if self.plot and is_drawn:
+            draw(passes.plot_ranking(table), self.plot)
 
 
 def players(
@@ -40,11 +54,7 @@ def players(
     fit: str | None = None,
     by: Literal["player", "position", "team"] = "player",
     paper_filter: bool = False,
-    interval: Interval = 0.9,
-    seed: Seed = None,
-    out: TableFile = None,
-    plot: FigureFile = None,
-    running: SeasonOptions = SeasonOptions(),
+    common: Measuring = Measuring(),
 ) -> None:
     """Compare the passes that players received and intercepted with those expected of them.
 
@@ -58,19 +68,8 @@ def players(
     paper_filter
         Count only the passes that the paper would keep.
     """
-    from bayesfoot import passes
-
-    with running.season() as season:
-        table = passes.players(
-            kicks,
-            fit,
-            by=by,
-            paper_filter=paper_filter,
-            interval=interval,
-            seed=seed,
-            season=season,
-        )
-        present(table, out, plot)
+    with common.arguments(by=by, paper_filter=paper_filter) as arguments:
+        common.present(passes.players(kicks, fit, **arguments))
 
 
 def value(
@@ -78,17 +77,13 @@ def value(
     /,
     *,
     fit: str | None = None,
-    meant: bool = False,
+    meant: shared.Meant = False,
     by: Literal["pass", "player", "team"] = "pass",
     constants: Constants = "epl-2017",
     teams: Path | None = None,
-    events: Paths = None,
-    correlations: TableFile = None,
-    interval: Interval = 0.9,
-    seed: Seed = None,
-    out: TableFile = None,
-    plot: FigureFile = None,
-    running: SeasonOptions = SeasonOptions(),
+    events: shared.Paths = None,
+    correlations: shared.TableFile = None,
+    common: Measuring = Measuring(),
 ) -> None:
     """Value each pass in goals: what it stood to gain, less what it risked.
 
@@ -96,8 +91,6 @@ def value(
     ----------
     fit
         A saved fit, or a bundled one: by default `aleague-2024`, or as meant, `worldcup-aleague`.
-    meant
-        Value each pass as meant, before it is struck: the default without velocities.
     by
         A row for each pass, or the mean for each player or team.
     teams
@@ -111,46 +104,30 @@ def value(
     if correlations and not (teams or events):
         raise InputError("--correlations needs --by team, with --teams or --events.")
 
-    from bayesfoot import passes
-    from bayesfoot.cli.printing import draw, say, show
-
-    with running.season() as season:
-        table = passes.value(
-            kicks,
-            fit,
-            meant=meant,
-            by=by,
-            constants=constants,
-            teams=teams,
-            events=events,
-            interval=interval,
-            seed=seed,
-            season=season,
-        )
-        if not (teams or events):
-            present(table, out, plot)
-            return
-        present(table, out, None)
-        found = passes.correlations(table, interval)
-        if not (out or correlations):
-            say()
-        show(found, correlations)
-        if plot:
-            draw(passes.plot_correlations(table, interval), plot)
+    with common.arguments(meant=meant, by=by, constants=constants) as arguments:
+        table = passes.value(kicks, fit, teams=teams, events=events, **arguments)
+        common.present(table, is_drawn=not (teams or events))
+        if teams or events:
+            found = passes.correlations(table, common.interval)
+            if not (common.out or correlations):
+                say()
+            show(found, correlations)
+            if common.plot:
+                draw(passes.plot_correlations(table, common.interval), common.plot)
 
 
 def fit_value(
     events: list[Path],
     /,
     *,
-    provider: str | None = None,
+    provider: shared.Provider = None,
     model: str = "value",
-    out: FitFile = None,
-    table: TableFile = None,
-    plot: FigureFile = None,
-    interval: Interval = 0.9,
-    seed: Seed = None,
-    force: Force = False,
+    out: shared.FitFile = None,
+    table: shared.TableFile = None,
+    plot: shared.FigureFile = None,
+    interval: shared.Interval = 0.9,
+    seed: shared.Seed = None,
+    force: shared.Force = False,
 ) -> None:
     """Fit what a place on the pitch is worth to your own events, for --constants.
 
@@ -158,8 +135,6 @@ def fit_value(
     ----------
     events
         Files, folders or zips of events, with their places and goals.
-    provider
-        Whose events these are. By default it is recognised.
     model
         Your edited copy of value.toml, for other priors.
     out
@@ -167,7 +142,6 @@ def fit_value(
     seed
         Changes the draws. Without it, every run is the same.
     """
-    from bayesfoot.cli.printing import show
     from bayesfoot.reporting.outputs import Outputs, fit_value_and_save
 
     outputs = Outputs(None, table, plot, interval)
@@ -178,7 +152,7 @@ def fit_value(
 
 
 def options(
-    kicks: Annotated[list[Path] | None, Parameter(help=KICKS_HELP)] = None,
+    kicks: Annotated[list[Path] | None, Parameter(help=shared.KICKS_HELP)] = None,
     /,
     *,
     example: bool = False,
@@ -186,13 +160,9 @@ def options(
     search: Annotated[bool, Parameter(negative="--no-search")] = True,
     constants: Constants = "epl-2017",
     match: str | None = None,
-    pass_id: Annotated[str | None, Parameter(name="--pass")] = None,
-    interval: Interval = 0.9,
+    pass_id: shared.PassId = None,
     position_error: PositionError = 1.0,
-    seed: Seed = None,
-    out: TableFile = None,
-    plot: FigureFile = None,
-    running: SeasonOptions = SeasonOptions(),
+    common: Measuring = Measuring(),
 ) -> None:
     """Rate a pass to each team-mate, and find the kick that is likeliest to reach them.
 
@@ -207,24 +177,19 @@ def options(
     pass_id
         Only the pass with this id. The picture needs a single pass.
     """
-    if bool(kicks) == example:
-        raise InputError("Give either kick tables or --example.")
-
-    from bayesfoot import passes
-    from bayesfoot.cli.printing import draw
-    from bayesfoot.data.kicks.reading import read_kicks
     from bayesfoot.passing.matches import read_match
     from bayesfoot.passing.measures.options import Models, option_tables
     from bayesfoot.passing.selection import one_pass
 
-    given = kicks or passes.example()
+    given, plot = shared.kicks_or_example(kicks, example), common.plot
     chosen = one_pass(read_match(given, match), match, pass_id) if plot else given
-    settings = (Models.of(fit, constants, position_error, seed), match, pass_id, search, interval)
-    with running.season() as season, option_tables(chosen, *settings, season) as tables:
+    models = Models.of(fit, constants, position_error, common.seed)
+    settings = (models, match, pass_id, search, common.interval)
+    with common.running.season() as season, option_tables(chosen, *settings, season) as tables:
         parts: Any = [next(tables)] if plot else tables
-        show_parts(parts if out else map(_usual_pass_first, parts), out)
+        show(parts if common.out else map(_usual_pass_first, parts), common.out)
         if plot:
-            draw(passes.plot_options(read_kicks(chosen), parts[0]), plot)
+            draw(passes.plot_options(bayesfoot.read_kicks(chosen), parts[0]), plot)
 
 
 def decisions(
@@ -234,12 +199,8 @@ def decisions(
     fit: FitPair = None,
     by: Literal["pass", "player"] = "pass",
     constants: Constants = "epl-2017",
-    interval: Interval = 0.9,
     position_error: PositionError = 1.0,
-    seed: Seed = None,
-    out: TableFile = None,
-    plot: FigureFile = None,
-    running: SeasonOptions = SeasonOptions(),
+    common: Measuring = Measuring(),
 ) -> None:
     """Judge each choice of pass against the best that players try, apart from how it was struck.
 
@@ -248,20 +209,80 @@ def decisions(
     by
         A row for each pass, or the mean for each player.
     """
-    from bayesfoot import passes
+    with common.arguments(by=by, constants=constants, position_error=position_error) as arguments:
+        common.present(passes.decisions(kicks, fit, **arguments))
 
-    with running.season() as season:
-        table = passes.decisions(
-            kicks,
-            fit,
-            by=by,
-            constants=constants,
-            interval=interval,
-            position_error=position_error,
-            seed=seed,
-            season=season,
+
+def passers(
+    sources: list[Path],
+    /,
+    *,
+    fit: str | None = None,
+    save: shared.FitFile = None,
+    position: Literal["goalkeeper", "defender", "midfielder", "forward"] | None = None,
+    team: str | None = None,
+    min_passes: Annotated[int, Parameter(validator=validators.Number(gte=0))] = 0,
+    compare: shared.Names = None,
+    meant_fit: str | None = None,
+    constants: Constants = "epl-2017",
+    provider: shared.Provider = None,
+    force: shared.Force = False,
+    common: Measuring = Measuring(),
+) -> None:
+    """Rate who completes more passes than they should, or compare players side by side.
+
+    Parameters
+    ----------
+    sources
+        Files, folders or zips of events, or of kick tables.
+    fit
+        A fit from --save or `passes fit --model events`, so that nothing is sampled. One of other
+        events only says how hard these passes are.
+    save
+        Keep the fit here, for --fit.
+    position
+        List only this position. No filter changes a rating or a rank.
+    team
+        List only those who played for this team.
+    min_passes
+        List only those with so many passes.
+    compare
+        Two or more players to set side by side, by name, surname or id.
+    meant_fit
+        For kick tables, a fit of `meant` in place of `worldcup-aleague`.
+    """
+    if compare and (position or team or min_passes):
+        raise InputError("--compare names its players: drop --position, --team and --min-passes.")
+
+    own = {"save": save, "force": force, "meant_fit": meant_fit, "constants": constants}
+    with common.arguments(provider=provider, **own) as arguments:
+        if compare:
+            found = passes.compare_passers(sources, compare, fit, **arguments)
+            show(found.players if common.out else _side_by_side(found.players), common.out)
+            if not common.out:
+                say()
+                show(_in_brief(found.pairs))
+            log.info(found.relative_to)
+            if common.plot:
+                draw(passes.plot_passers(found), common.plot)
+            return
+        arguments |= {"position": position, "team": team, "min_passes": min_passes}
+        common.present(passes.passers(sources, fit, **arguments))
+        log.info(
+            "`own` is the completions per 100 passes beyond an average player's in that position, "
+            "and `above` adds the team's part. They rate keeping the ball, and not creating: read "
+            "`added_above` beside them."
         )
-        present(table, out, plot)
+
+
+def _side_by_side(players: "pd.DataFrame") -> "pd.DataFrame":
+    """A column for each player."""
+    from bayesfoot.reporting.tables import as_text
+
+    names = players["player"]
+    names = names.mask(names.duplicated(keep=False), players["player_id"])
+    cells = as_text(_in_brief(players.drop(columns="player"))).set_axis(list(names))
+    return cells.T.reset_index(names="")
 
 
 def _usual_pass_first(table: "pd.DataFrame") -> "pd.DataFrame":
@@ -271,21 +292,7 @@ def _usual_pass_first(table: "pd.DataFrame") -> "pd.DataFrame":
     return table[[*first, *table.columns.drop(first)]]
 
 
-def in_brief(table: "pd.DataFrame") -> "pd.DataFrame":
+def _in_brief(table: "pd.DataFrame") -> "pd.DataFrame":
     from bayesfoot.reporting.tables import with_intervals
 
     return with_intervals(table).dropna(axis="columns", how="all")
-
-
-def present(table: "pd.DataFrame", out: Path | None, plot: Path | None) -> None:
-    """Show a table and draw it. On a screen, which is narrow, intervals go beside estimates."""
-    from bayesfoot import passes
-    from bayesfoot.cli.printing import draw, show
-    from bayesfoot.passing.measures.by_player import no_order
-
-    brief = table.drop(columns=table.filter(regex="(_sd|_id|_above_raw|other_teams)$").columns)
-    show(table if out else brief if "pass" in table else in_brief(brief), out)
-    if "rank" in table and (sentence := no_order(table)):
-        log.warning(sentence)
-    if plot:
-        draw(passes.plot_ranking(table), plot)

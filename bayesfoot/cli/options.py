@@ -1,12 +1,15 @@
 """Options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter, validators
 
+from bayesfoot import passes
+from bayesfoot.errors import InputError
 from bayesfoot.files import plan_results
 
 TABLE_ENDINGS = ("csv", "parquet", "json", "xlsx")
@@ -22,6 +25,12 @@ def result_file(*endings: str) -> Callable[[Any, Path | None], None]:
             plan_results(path)
 
     return validate
+
+
+def kicks_or_example(kicks: list[Path] | None, example: bool) -> Any:
+    if bool(kicks) == example:
+        raise InputError("Give either kick tables or --example.")
+    return kicks or passes.example()
 
 
 Paths = Annotated[list[Path] | None, Parameter(consume_multiple=(1, None))]
@@ -79,6 +88,23 @@ Seed = Annotated[
     ),
 ]
 Force = Annotated[bool, Parameter(help="Replace a fit of other data at the same path.")]
+KICKS_HELP = "Files, folders or zips of kick tables."
+KickFiles = Annotated[list[Path], Parameter(help=KICKS_HELP)]
+PassId = Annotated[str | None, Parameter(name="--pass")]
+MEANT_HELP = "Judge each pass as meant, before it is struck: the default without velocities."
+Meant = Annotated[bool, Parameter(help=MEANT_HELP)]
+FitPair = Annotated[
+    list[str] | None,
+    Parameter(
+        help="A fit of `meant`, in place of `worldcup-aleague`, or of a struck ball, in place of "
+        "`aleague-2024`. Repeat the flag to give one of each.",
+    ),
+]
+ERROR_HELP = "The error in tracked positions, in metres on each axis. It only widens the intervals."
+PositionError = Annotated[float, Parameter(help=ERROR_HELP)]
+Constants = Annotated[
+    str, Parameter(help="What a place is worth: `epl-2017`, `published`, or a file by fit-value.")
+]
 
 
 @Parameter(name="*", group="Sampling")
@@ -94,3 +120,34 @@ class Sampling:
     "The number of chains; 4 by default."
     retry: Annotated[bool, Parameter(negative="--no-retry")] = True
     "Sample longer, or again, until the fit is sound. Without it there is one quick attempt."
+
+
+@Parameter(name="*")
+@dataclass(frozen=True)
+class Answering:
+    """The options of a command whose answer is a table with intervals, and a picture."""
+
+    out: TableFile = None
+    plot: FigureFile = None
+    interval: Interval = 0.9
+    seed: Seed = None
+
+
+@Parameter(name="*", group="Seasons")
+@dataclass(frozen=True)
+class SeasonOptions:
+    scheduler: str | None = None
+    "The address of a Dask scheduler, to work on its cluster."
+    workers: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None
+    "How many cores to use here; all by default. Each holds one match in memory."
+    scratch: Path | None = None
+    "Where finished matches wait until the run ends; your cache folder by default."
+
+    @contextmanager
+    def season(self) -> Iterator[Any]:
+        """Lets the block write what finished, and only then fails for the matches that didn't."""
+        from bayesfoot.batch import Season
+
+        season = Season(self.scheduler, self.workers, self.scratch, keep_going=True)
+        yield season
+        season.require_complete()

@@ -1,57 +1,86 @@
 """The commands about passes."""
 
+import logging
 from pathlib import Path
 from typing import Annotated, Literal
 
-from cyclopts import App, Parameter
+from cyclopts import App, Parameter, validators
 
+import bayesfoot
+from bayesfoot import passes
 from bayesfoot.cli import measures
-from bayesfoot.cli.extract import extract
-from bayesfoot.cli.options import (
-    FigureFile,
-    FitFile,
-    Force,
-    Interval,
-    PageFile,
-    Sampling,
-    Seed,
-    TableFile,
-)
-from bayesfoot.cli.passers import passers
-from bayesfoot.cli.report import print_answer
+from bayesfoot.cli import options as shared
+from bayesfoot.cli.options import TABLE_ENDINGS, Answering, Meant, SeasonOptions
+from bayesfoot.cli.printing import draw, show
+from bayesfoot.cli.report import Fitting
 from bayesfoot.errors import InputError
+from bayesfoot.files import command, plan_results
 
-Meant = Annotated[
-    bool,
-    Parameter(
-        help="Judge each pass as meant, before it is struck: the default without velocities."
-    ),
-]
+log = logging.getLogger(__name__)
 
 app = App(name="passes", help="Fit a pass model, and predict, score and value passes with it.")
-app.command(extract)
-app.command(passers)
-app.command(measures.players)
-app.command(measures.value)
-app.command(measures.fit_value)
-app.command(measures.options)
-app.command(measures.decisions)
+for name in ("passers", "players", "value", "fit_value", "options", "decisions"):
+    app.command(getattr(measures, name))
 
 
 @app.command
-def fit(
-    kicks: list[Path],
-    /,
+def extract(
     *,
-    model: str | None = None,
-    out: FitFile = None,
-    report: PageFile = None,
-    table: TableFile = None,
-    plot: FigureFile = None,
-    interval: Interval = 0.9,
-    force: Force = False,
-    sampling: Sampling = Sampling(),
+    events: Annotated[list[Path], Parameter(consume_multiple=(1, None))],
+    tracking: shared.Paths = None,
+    provider: str | None = None,
+    events_provider: str | None = None,
+    pitch: tuple[float, float] | None = None,
+    by_shirt: bool = False,
+    shirts: Path | None = None,
+    out: Annotated[Path | None, Parameter(validator=validators.Path(ext=TABLE_ENDINGS))] = None,
+    folder: Path | None = None,
+    running: SeasonOptions = SeasonOptions(),
 ) -> None:
+    """Make a kick table of the passes, from events and tracking or from events' freeze frames.
+
+    Parameters
+    ----------
+    events
+        Files, folders or zips of events.
+    tracking
+        The same matches' tracking, with its metadata. Without it, the events' freeze frames are
+        read: StatsBomb's 360, or PFF's.
+    provider
+        Whose tracking to read: table, tracab, secondspectrum, skillcorner, sportec, metrica, pff,
+        statsperform, hawkeye or signality. By default it is recognised.
+    events_provider
+        Whose events these are. By default it is recognised.
+    pitch
+        The length and width in metres, where the tracking doesn't state them; 105 68 by default.
+    by_shirt
+        Pair the two files' players by shirt number, where their ids differ.
+    shirts
+        A table of `player, shirt` for a file that has no shirt numbers. Implies --by-shirt.
+    out
+        Write the kick table to this .csv, .parquet, .json or .xlsx file, and don't print it.
+    folder
+        Write a Parquet table for each match here. Other commands then hold one at a time.
+    """
+    if out and folder:
+        raise InputError("Give --out for one table, or --folder for one a match.")
+
+    from bayesfoot.passing.extraction import kick_tables
+
+    options: dict = {"provider": provider, "events_provider": events_provider, "pitch": pitch}
+    options |= {"by_shirt": by_shirt, "shirts": shirts}
+    with command(extracting=True), running.season() as season:
+        plan_results(*filter(None, [out]))
+        if folder:
+            passes.extract_to_folder(tracking, events, folder, season=season, **options)
+            log.info(f"Wrote a table for each match in {folder}")
+        else:
+            with kick_tables(tracking, events, season=season, **options) as tables:
+                show(tables, out)
+
+
+@app.command
+def fit(kicks: list[Path], /, *, model: str | None = None, fitting: Fitting = Fitting()) -> None:
     """Fit a pass model, check it, and write its report.
 
     Parameters
@@ -61,21 +90,14 @@ def fit(
     model
         `extended`, `paper`, `meant`, `events`, or your edited TOML file. The default is
         `extended`, or `meant` for passes without velocities.
-    out
-        Where to save the fit. By default, fits/passes.nc.
-    report
-        Where to write the report. By default, in reports/ under the fit's name.
     """
     from bayesfoot.passing.sources import kicks_to_fit
 
     given = kicks if model else kicks_to_fit(kicks)  # a bad file needn't wait for PyMC to load
 
     from bayesfoot.passing.fitting import analysis_of
-    from bayesfoot.reporting.outputs import Outputs, fit_and_report
 
-    analysis = analysis_of(given, model)
-    outputs = Outputs(report, table, plot, interval)
-    print_answer(*fit_and_report(analysis, out, outputs, force=force, **vars(sampling)), interval)
+    fitting.run(analysis_of(given, model))
 
 
 @app.command
@@ -88,13 +110,10 @@ def predict(
     meant: Meant = False,
     by: Literal["pass", "player"] = "pass",
     match: str | None = None,
-    pass_id: Annotated[str | None, Parameter(name="--pass")] = None,
+    pass_id: shared.PassId = None,
     move: list[tuple[str, float, float]] | None = None,
-    interval: Interval = 0.9,
-    position_error: float = 1.0,
-    seed: Seed = None,
-    out: TableFile = None,
-    plot: FigureFile = None,
+    position_error: shared.PositionError = 1.0,
+    common: Answering = Answering(),
 ) -> None:
     """Say how likely each pass is to arrive, who gets it, and how sure that is.
 
@@ -115,25 +134,20 @@ def predict(
     move
         PLAYER DX DY: move a player, or the ball, by so many metres, and give the change in the
         chance. It may be repeated.
-    position_error
-        The error in tracked positions, in metres on each axis. It widens the intervals.
     """
-    if bool(kicks) == example:
-        raise InputError("Give either kick tables or --example.")
-
-    from bayesfoot import passes, read_kicks
-    from bayesfoot.cli.printing import draw, show
     from bayesfoot.passing.selection import named_passes
 
-    chosen = named_passes(read_kicks(kicks) if kicks else passes.example(), match, pass_id)
-    settings: dict = {"interval": interval, "position_error": position_error, "seed": seed}
+    given = bayesfoot.read_kicks(shared.kicks_or_example(kicks, example))
+    chosen = named_passes(given, match, pass_id)
+    settings: dict = {"meant": meant, "position_error": position_error}
+    settings |= {"interval": common.interval, "seed": common.seed}
     if move:
         settings["move"] = {name: (dx, dy) for name, dx, dy in move}
         if len(settings["move"]) < len(move):
             raise InputError("Move each player once.", see=["move"])
-    if plot:
-        draw(passes.plot_pass(chosen, fit, meant=meant, **settings), plot)
-    show(passes.predict(chosen, fit, meant=meant, by=by, **settings), out)
+    if common.plot:
+        draw(passes.plot_pass(chosen, fit, **settings), common.plot)
+    show(passes.predict(chosen, fit, by=by, **settings), common.out)
 
 
 @app.command
@@ -146,9 +160,9 @@ def score(
     held_out: bool = False,
     model: str | None = None,
     paper_filter: Annotated[bool | None, Parameter(negative="--no-paper-filter")] = None,
-    seed: Seed = None,
-    out: TableFile = None,
-    plot: FigureFile = None,
+    seed: shared.Seed = None,
+    out: shared.TableFile = None,
+    plot: shared.FigureFile = None,
 ) -> None:
     """Score a pass model against what happened, beside the base rate.
 
@@ -165,9 +179,6 @@ def score(
     paper_filter
         Score only the passes that the paper would keep. The default for a held-out `paper`.
     """
-    from bayesfoot import passes
-    from bayesfoot.cli.printing import draw, show
-
     card = passes.evaluate(
         kicks,
         fit,

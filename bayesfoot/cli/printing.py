@@ -2,17 +2,17 @@
 
 import logging
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import pandas as pd
 from rich.cells import cell_len
 from rich.console import Console
 
-from bayesfoot.reporting.tables import as_text, write_table
 from bayesfoot.text import printable
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
 
 log = logging.getLogger(__name__)
@@ -24,12 +24,25 @@ def say(text: str = "", style: str | None = None) -> None:
     Console(soft_wrap=True).out(printable(text), style=style, highlight=False)
 
 
-def show(table: pd.DataFrame, out: Path | None = None) -> None:
-    """Writes the table to `out`, or else prints it: whole, unless it would flood a terminal."""
+def show(
+    table: "pd.DataFrame | Iterable[pd.DataFrame]", out: Path | None = None, *, folded: bool = False
+) -> None:
+    """Writes the table to `out`, or else prints it: whole, unless it would flood a terminal.
+
+    It may come in parts, which a file takes one at a time. On a screen, which is narrow, a table
+    that is `folded` has each interval beside its estimate.
+    """
+    import pandas as pd
+
+    from bayesfoot.reporting.tables import as_text, with_intervals, write_parts
+
+    parts = [table] if isinstance(table, pd.DataFrame) else table
     if out is not None:
-        write_table(table, out)
+        write_parts(parts, out)
         log.info(f"Wrote {out}")
         return
+    table = pd.concat(parts, ignore_index=True)
+    table = with_intervals(table) if folded else table
     shown = as_text(table.head(SCREEN_ROWS) if sys.stdout.isatty() else table)
     if sys.stdout.isatty() and len(shown):
         shown = shown.loc[:, (shown != "").any()]
@@ -49,7 +62,6 @@ def show(table: pd.DataFrame, out: Path | None = None) -> None:
 
 
 def draw(figure: "Figure", plot: Path) -> None:
-    # A table alone doesn't need Matplotlib.
     from bayesfoot.reporting.figures.style import save_figure
 
     save_figure(figure, plot)

@@ -1,13 +1,43 @@
-"""The command that draws a fit's report again, and any fit's answer on the screen."""
+"""What the commands that fit share, and the command that draws a fit's report again."""
 
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from typing import Any
 
-from bayesfoot.cli.options import FigureFile, Interval, PageFile, TableFile
+from cyclopts import Parameter
 
-if TYPE_CHECKING:
-    import xarray as xr
+from bayesfoot.cli.options import (
+    FigureFile,
+    FitFile,
+    Force,
+    Interval,
+    PageFile,
+    Sampling,
+    TableFile,
+)
+from bayesfoot.cli.printing import say, show
 
-    from bayesfoot.reporting.pages.page import Report
+
+@Parameter(name="*")
+@dataclass(frozen=True)
+class Fitting:
+    """The options of a command that samples, saves and reports."""
+
+    out: FitFile = None
+    "Where to save the fit. By default, in fits/ under the name of its data and model."
+    report: PageFile = None
+    "Where to write the report. By default, in reports/ under the fit's name."
+    table: TableFile = None
+    plot: FigureFile = None
+    interval: Interval = 0.9
+    force: Force = False
+    sampling: Sampling = Sampling()
+
+    def run(self, analysis: Any) -> None:
+        from bayesfoot.reporting.outputs import Outputs, fit_and_report
+
+        outputs = Outputs(self.report, self.table, self.plot, self.interval)
+        done = fit_and_report(analysis, self.out, outputs, force=self.force, **vars(self.sampling))
+        print_answer(*done, self.interval)
 
 
 def report(
@@ -33,16 +63,12 @@ def report(
     print_answer(*report_again(fit, Outputs(out, table, plot, interval)), interval)
 
 
-def print_answer(fit: "xr.DataTree", report: "Report", interval: float) -> None:
-    from bayesfoot.cli.printing import say, show
-    from bayesfoot.reporting.tables import with_intervals
-
+def print_answer(fit: Any, report: Any, interval: float) -> None:
     say()
     say(f"{fit.attrs['title']}: the {fit.attrs['model']} model", style="bold")
     say(fit.attrs["evidence"])
     say(f"Posterior means, with {interval * 100:g}% intervals.")
     say()
-    show(with_intervals(report.headline))
-    say()
-    for line in report.remarks:
+    show(report.headline, folded=True)
+    for line in ["", *report.remarks]:
         say(line)

@@ -1,9 +1,11 @@
-"""The commands about expected goals."""
+"""The command about expected goals."""
 
 from pathlib import Path
 from typing import Literal
 
+import bayesfoot
 from bayesfoot.cli.options import Interval, Provider, TableFile
+from bayesfoot.cli.printing import show
 
 
 def shots(
@@ -24,22 +26,4 @@ def shots(
     by
         A row for each shot, each side of a match, each team or each player.
     """
-    import bayesfoot
-    from bayesfoot.cli.printing import show
-
     show(bayesfoot.shots(events, provider, by=by, interval=interval), out)
-
-
-def bundle(folder: Path, /, *, out: Path) -> None:
-    """Fit the bundled posterior of expected goals.
-
-    Parameters
-    ----------
-    folder
-        The Wyscout zips, one a league.
-    out
-        The folder to write to.
-    """
-    from bayesfoot.possession.shots import bundle_shots
-
-    bundle_shots(folder, out)
