@@ -53,12 +53,12 @@ from .possession.simulation.matches import simulate as simulate
 from .possession.simulation.matches import simulate_matches as simulate_matches
 from .possession.simulation.season import Forecast as Forecast
 from .possession.simulation.season import forecast as forecast
-from .reporting.figures.automaton_diagram import plot_automaton as plot_automaton
+from .reporting.figures.automata import plot_automaton as plot_automaton
 from .reporting.figures.control import animate_control as animate_control
 from .reporting.figures.control import plot_control as plot_control
-from .reporting.figures.form import plot_form as plot_form
 from .reporting.figures.leagues import plot_contrast as plot_contrast
 from .reporting.figures.leagues import plot_standings as plot_standings
+from .reporting.figures.possession import plot_form as plot_form
 from .reporting.figures.possession import plot_teams as plot_teams
 from .reporting.figures.simulation import plot_forecast as plot_forecast
 from .reporting.figures.simulation import plot_matches as plot_matches

@@ -56,18 +56,23 @@ def compare(
 
     evidence = gather_data(league, events, provider, fixtures).within(Dates.of(since, until))
 
-    from bayesfoot.cli.printing import say, show
-    from bayesfoot.reporting.outputs import Outputs, compare_and_report
+    from bayesfoot.cli.printing import draw, say, show
+    from bayesfoot.cli.report import default_path
+    from bayesfoot.possession.lengths.comparison import compare_distributions
+    from bayesfoot.reporting.pages.comparison import comparison_report
+    from bayesfoot.reporting.pages.page import write_page
 
-    outputs = Outputs(report, out, plot)
-    comparison, built = compare_and_report(evidence, models, outputs, **vars(sampling))
+    page = report or default_path("reports", f"{evidence.name}-compare", "html")
+    comparison = compare_distributions(evidence, models, **vars(sampling))
+    built = comparison_report(comparison)
+    write_page(built.html, page)
+    if plot:
+        draw(built.figure, plot)
     say(f"{evidence.title}: distributions of possession length, best first", style="bold")
     say(comparison.sentence)
     say()
-    if not out:
-        show(built.table)
-        say()
-    for line in built.remarks:
+    show(built.table, out)
+    for line in ["", *built.remarks]:
         say(line)
     comparison.require_sound()
 

@@ -14,7 +14,9 @@ from bayesfoot import passes
 from bayesfoot.cli import options as shared
 from bayesfoot.cli.options import Constants, FitPair, KickFiles, PositionError, SeasonOptions
 from bayesfoot.cli.printing import draw, say, show
+from bayesfoot.cli.report import default_path
 from bayesfoot.errors import InputError
+from bayesfoot.files import claiming
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -142,13 +144,14 @@ def fit_value(
     seed
         Changes the draws. Without it, every run is the same.
     """
-    from bayesfoot.reporting.outputs import Outputs, fit_value_and_save
-
-    outputs = Outputs(None, table, plot, interval)
-    options: dict = {"model": model, "provider": provider, "seed": seed or 0}
-    constants = fit_value_and_save(events, out, outputs, force=force, **options)
-    if not table:
-        show(constants)
+    path = out or default_path("fits", "value", "nc")
+    with claiming(filter(None, (path, table, plot)), str([one.resolve() for one in events])):
+        fit = passes.fit_value(events, model, provider=provider, seed=seed or 0)
+        log.info(fit.attrs["evidence"])
+        log.info(f"Wrote {bayesfoot.save_fit(fit, path, force=force)}")
+        show(passes.constants_table(fit, interval), table)
+        if plot:
+            draw(passes.plot_constants(fit, interval), plot)
 
 
 def options(

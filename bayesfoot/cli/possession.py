@@ -4,28 +4,15 @@ import atexit
 import gc
 from pathlib import Path
 
-from bayesfoot.cli.options import (
-    FigureFile,
-    FitFile,
-    Fixtures,
-    Force,
-    Interval,
-    PageFile,
-    Paths,
-    Provider,
-    Sampling,
-    Since,
-    TableFile,
-    Until,
-)
-from bayesfoot.cli.report import print_answer
+import bayesfoot
+from bayesfoot.cli import options
+from bayesfoot.cli.options import Fixtures, Provider, Since, TableFile, Until
+from bayesfoot.cli.printing import draw, say, show
+from bayesfoot.cli.report import Fitting
 
 
 def leagues(*, out: TableFile = None) -> None:
     """List the bundled leagues, with their evidence and its source."""
-    import bayesfoot
-    from bayesfoot.cli.printing import show
-
     show(bayesfoot.leagues(), out)
 
 
@@ -46,16 +33,13 @@ def possessions(
     events
         Files, folders or zips of events.
     """
-    import bayesfoot
-    from bayesfoot.cli.printing import show
-
     show(bayesfoot.possessions(events, provider, fixtures=fixtures, since=since, until=until), out)
 
 
 def fit(
     *,
     league: str | None = None,
-    events: Paths = None,
+    events: options.Paths = None,
     provider: Provider = None,
     fixtures: Fixtures = None,
     since: Since = None,
@@ -63,13 +47,7 @@ def fit(
     split: list[tuple[str, str]] | None = None,
     model: str | None = None,
     team: str | None = None,
-    out: FitFile = None,
-    report: PageFile = None,
-    table: TableFile = None,
-    plot: FigureFile = None,
-    interval: Interval = 0.9,
-    force: Force = False,
-    sampling: Sampling = Sampling(),
+    fitting: Fitting = Fitting(),
 ) -> None:
     """Fit a possession model, check it, and write its report.
 
@@ -87,10 +65,6 @@ def fit(
         `positional`, `divided`, `players`; or your own TOML file.
     team
         The team whose players are the states, for --model players.
-    out
-        Where to save the fit. By default, fits/NAME.nc.
-    report
-        Where to write the report. By default, in reports/ under the fit's name.
     """
     from bayesfoot.possession.dates import Dates
 
@@ -101,12 +75,7 @@ def fit(
 
     atexit.register(gc.freeze)  # nor are they swept on the way out
     dates = Dates.of(since, until, split)
-    analysis = analysis_of(model, league, events, provider, team, fixtures, dates)
-
-    from bayesfoot.reporting.outputs import Outputs, fit_and_report
-
-    outputs = Outputs(report, table, plot, interval)
-    print_answer(*fit_and_report(analysis, out, outputs, force=force, **vars(sampling)), interval)
+    fitting.run(analysis_of(model, league, events, provider, team, fixtures, dates))
 
 
 def form(
@@ -115,8 +84,8 @@ def form(
     /,
     *,
     out: TableFile = None,
-    plot: FigureFile = None,
-    interval: Interval = 0.9,
+    plot: options.FigureFile = None,
+    interval: options.Interval = 0.9,
 ) -> None:
     """Give a team's keep and shot rates match by match, allowing for the opponent and the state.
 
@@ -127,10 +96,6 @@ def form(
     team
         One of the fit's teams.
     """
-    import bayesfoot
-    from bayesfoot.cli.printing import draw, say, show
-    from bayesfoot.reporting.tables import with_intervals
-
     loaded = bayesfoot.load_fit(fit, kind="possession")
     table = bayesfoot.form(loaded, team, interval)
     if out:
@@ -143,6 +108,6 @@ def form(
         say("The observed rates are as it happened. The others are against an average opponent.")
         say()
         shown = table.drop(columns=["match", "team", "usual_keep_rate", "usual_p_s"])
-        show(with_intervals(shown.dropna(axis="columns", how="all")).astype({"date": "str"}))
+        show(shown.dropna(axis="columns", how="all").astype({"date": "str"}), folded=True)
     if plot:
         draw(bayesfoot.plot_form(loaded, team, interval), plot)

@@ -1,20 +1,23 @@
-"""What the commands that fit share, and the command that draws a fit's report again."""
+"""What the commands that fit share, and the command that draws a fit's report again.
 
+Every path is checked before the work starts, so that no sampling is lost to a bad one.
+"""
+
+import logging
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from cyclopts import Parameter
 
-from bayesfoot.cli.options import (
-    FigureFile,
-    FitFile,
-    Force,
-    Interval,
-    PageFile,
-    Sampling,
-    TableFile,
-)
-from bayesfoot.cli.printing import say, show
+import bayesfoot
+from bayesfoot.cli import options
+from bayesfoot.cli.options import FigureFile, Interval, PageFile, Sampling, TableFile
+from bayesfoot.cli.printing import draw, say, show
+from bayesfoot.errors import InputError
+from bayesfoot.files import claiming, plan_results
+
+log = logging.getLogger(__name__)
 
 
 @Parameter(name="*")
@@ -22,22 +25,31 @@ from bayesfoot.cli.printing import say, show
 class Fitting:
     """The options of a command that samples, saves and reports."""
 
-    out: FitFile = None
+    out: options.FitFile = None
     "Where to save the fit. By default, in fits/ under the name of its data and model."
     report: PageFile = None
     "Where to write the report. By default, in reports/ under the fit's name."
     table: TableFile = None
     plot: FigureFile = None
     interval: Interval = 0.9
-    force: Force = False
+    force: options.Force = False
     sampling: Sampling = Sampling()
 
     def run(self, analysis: Any) -> None:
-        from bayesfoot.reporting.outputs import Outputs, fit_and_report
+        """A fit that fails its diagnostics is saved and gets its page, and then is an error."""
+        from bayesfoot.inference.storage import check_destination
 
-        outputs = Outputs(self.report, self.table, self.plot, self.interval)
-        done = fit_and_report(analysis, self.out, outputs, force=self.force, **vars(self.sampling))
-        print_answer(*done, self.interval)
+        path = self.out or default_path("fits", analysis.name, "nc")
+        page = self.report or default_path("reports", path.stem, "html")
+        with claiming(filter(None, (path, page, self.table, self.plot)), analysis.data_hash):
+            check_destination(path, analysis.data_hash, force=self.force)
+            fit = analysis.sample(**vars(self.sampling))
+            saved = bayesfoot.save_fit(fit, path, force=self.force)
+            log.info(f"Wrote {saved}")
+            # A failed fit that was put beside a sound one leaves that one's page alone too.
+            if saved != path:
+                page = self.report or default_path("reports", saved.stem, "html")
+            _report(fit, saved, page, self.table, self.plot, self.interval)
 
 
 def report(
@@ -58,12 +70,26 @@ def report(
     out
         Where to write the report. By default, in reports/ under the fit's name.
     """
-    from bayesfoot.reporting.outputs import Outputs, report_again
+    found = bayesfoot.load_fit(fit, allow_unsound=True)
+    _report(
+        found, fit, out or default_path("reports", Path(fit).stem, "html"), table, plot, interval
+    )
 
-    print_answer(*report_again(fit, Outputs(out, table, plot, interval)), interval)
 
+def _report(
+    fit: Any, called: str | Path, page: Path, table: Path | None, plot: Path | None, interval: float
+) -> None:
+    from bayesfoot.inference.storage import require_sound
+    from bayesfoot.reporting.pages.fit_report import build_report
+    from bayesfoot.reporting.pages.page import write_page
 
-def print_answer(fit: Any, report: Any, interval: float) -> None:
+    report = build_report(fit, interval)
+    write_page(report.html, page)
+    require_sound(fit, called)  # its page says what went wrong, but its numbers go no further
+    if table:
+        show(report.table, table)
+    if plot:
+        draw(report.figure, plot)
     say()
     say(f"{fit.attrs['title']}: the {fit.attrs['model']} model", style="bold")
     say(fit.attrs["evidence"])
@@ -72,3 +98,13 @@ def print_answer(fit: Any, report: Any, interval: float) -> None:
     show(report.headline, folded=True)
     for line in ["", *report.remarks]:
         say(line)
+
+
+def default_path(folder: str, name: str, ending: str) -> Path:
+    if "/" in name or "\\" in name:
+        raise InputError(
+            f"The name '{name}' has a slash, so it can't name a file in {folder}/. "
+            f"Change it, or say where to write the .{ending} file."
+        )
+    plan_results(path := Path(folder, f"{name}.{ending}"))
+    return path

@@ -197,15 +197,17 @@ def slow_fits(monkeypatch, kicks):
         table = pd.DataFrame({"a": [1]})
         return Report(fit.attrs["title"], table, table, None, [])
 
-    for module in ("possession.fitting", "passing.fitting", "reporting.outputs"):
+    for module in ("possession.fitting", "passing.fitting", "reporting.pages.fit_report"):
         import_module(f"bayesfoot.{module}")  # now, or it would keep a copy of a fake
     for target, fake in {
         "possession.fitting.analysis_of": lambda _, __, events, *___: analysis(
             "possession", events[0].name
         ),
         "passing.fitting.analysis_of": lambda _, name: analysis("passes", name),
-        "reporting.outputs.fit_value": lambda events, *_, **__: sample("value", events[0].name),
-        "reporting.outputs.build_report": report,
+        "passing.measures.value.fitting.fit_value": lambda events, *_, **__: sample(
+            "value", events[0].name
+        ),
+        "reporting.pages.fit_report.build_report": report,
     }.items():
         monkeypatch.setattr(f"bayesfoot.{target}", fake)
     with ThreadPoolExecutor(2) as pool:

@@ -23,7 +23,7 @@ from bayesfoot.passing.models.families import FAMILIES
 from bayesfoot.passing.models.protocol import Chances, PassModel
 from bayesfoot.passing.scoring.record import add_record, recorded
 from bayesfoot.passing.situations import contenders
-from bayesfoot.reporting.pages.passes import pass_report
+from bayesfoot.reporting.pages.fit_report import build_report
 
 AWKWARD = r"<b>$\frac{$"
 
@@ -202,7 +202,7 @@ def test_what_follows_a_struck_ball_refuses_another_family(monkeypatch):
 
     monkeypatch.setitem(FAMILIES, "extended", Even)
     assert passes.predict(passes.example())["p"].tolist() == [0.5]
-    assert "Did the sampler work?" in pass_report(bayesfoot.load_fit("aleague-2024"), 0.9).html
+    assert "Did the sampler work?" in build_report(bayesfoot.load_fit("aleague-2024")).html
     for function in (passes.plot_pass, passes.value, passes.options):
         with pytest.raises(InputError, match="has been struck"):
             function(passes.example())

@@ -156,11 +156,9 @@ def test_planted_skill_is_ranked_and_the_rest_is_said_to_have_no_order():
     assert forwards["rank"].isna().all()
     assert forwards["player"].is_monotonic_increasing
     assert "apart in these positions: forward." in by_player.no_order(table)
-    first, second = (
-        [t.get_text() for t in ax.get_yticklabels()] for ax in plot_ranking(table).axes
-    )
-    assert first[0] == f"1. {backs['player'][0]}, t"
-    assert second == ["No order: the data can't tell them apart"]
+    labels = [text.get_text() for text in plot_ranking(table).axes[0].get_yticklabels()]
+    assert labels[1] == f"1. {backs['player'][0]}, t"
+    assert labels[-2:] == ["forward, 30 players", "No order: the data can't tell them apart"]
 
 
 def pooled_regrets(seed, planted=0.0):

@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.animation import PillowWriter
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.colors import Colormap, LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
-from matplotlib.ticker import PercentFormatter
 
 from bayesfoot.data.kicks.reading import Kicks, KickSources
 from bayesfoot.data.tracking.match import Tracking
@@ -22,17 +21,8 @@ from bayesfoot.passing.control.frames import Clip, Frames, Whose, as_source
 from bayesfoot.passing.control.maps import EXTENT, ControlModel
 from bayesfoot.passing.fits import PUBLISHED_FIT
 from bayesfoot.passing.selection import one_pass
-from bayesfoot.reporting.figures import pitch
-from bayesfoot.reporting.figures.style import (
-    BLUE,
-    GREY,
-    INK,
-    ORANGE,
-    PURPLE,
-    house_style,
-    short_name,
-    styled,
-)
+from bayesfoot.reporting.figures import pitch, style
+from bayesfoot.reporting.figures.style import BLUE, GREY, INK, ORANGE, PURPLE, short_name, styled
 
 CELLS = (105, 68)
 FRAME_SECONDS, LONGEST_CLIP = 0.12, 60.0
@@ -81,15 +71,15 @@ def plot_control(
     figure = Figure(figsize=(12, 6.7))
     main, side = figure.subplots(1, 2, width_ratios=(2.3, 1))
     image = _scene(main, frame, maps["control"].to_numpy(), player)
-    spread = _shade(side, frame, maps["control_sd"].to_numpy(), cmap=DOUBT, vmin=0)
+    most = max(float(maps["control_sd"].fillna(0).max()), 0.05)  # whole percents
+    spread = _shade(side, frame, maps["control_sd"].to_numpy(), DOUBT, most)
     side.set_title("How sure that is")
-    spread.set_clim(vmax=max(float(maps["control_sd"].fillna(0).max()), 0.05))  # whole percents
     for shown, ax, label, shrink in (
         (image, main, "The chance of controlling a ball left there", 0.45),
         (spread, side, "Its posterior standard deviation", 0.9),
     ):
         bar: dict = {"location": "bottom", "pad": 0.01, "aspect": 30, "shrink": shrink}
-        figure.colorbar(shown, ax=ax, label=label, format=PercentFormatter(1, 0), **bar)
+        figure.colorbar(shown, ax=ax, label=label, format=style.in_percent, **bar)
     return figure
 
 
@@ -127,7 +117,7 @@ def animate_control(
     frames = Frames.of_tracking(tracking, rows, Whose(team, player))
     maps = ControlModel.of(fit).map(frames, CELLS)["control"].to_numpy()
     fps: Any = 1 / np.median(np.diff(tracking.time[rows])) if len(rows) > 1 else 1  # not whole
-    with house_style(), replacing(Path(path)) as scratch:
+    with style.house_style(), replacing(Path(path)) as scratch:
         figure, writer = Figure(figsize=(8, 5.7)), PillowWriter(fps=fps)
         ax = figure.subplots()
         with writer.saving(figure, scratch, dpi=90):
@@ -137,19 +127,21 @@ def animate_control(
                 writer.grab_frame()
 
 
-def _shade(ax: Axes, frame: Frames, values: np.ndarray, **colours: object) -> AxesImage:
+def _shade(
+    ax: Axes, frame: Frames, values: np.ndarray, shades: Colormap, most: float = 1
+) -> AxesImage:
     length, width = frame.pitch[0]
     x, y = np.array(EXTENT) / 2
     pitch.whole_pitch(ax, length, width)
-    style: dict = {"origin": "lower", "interpolation": "bicubic", "zorder": 0, **colours}
-    style["cmap"] = style["cmap"].with_extremes(bad=NO_VALUE)  # white would read as an even chance
-    image = ax.imshow(values, extent=(-x, x, -y, y), **style)
+    shades = shades.with_extremes(bad=NO_VALUE)  # white would read as an even chance
+    look: dict = {"origin": "lower", "interpolation": "bicubic", "zorder": 0}
+    image = ax.imshow(values, shades, vmin=0, vmax=most, extent=(-x, x, -y, y), **look)
     ax.set_facecolor("white")
     return image
 
 
 def _scene(ax: Axes, frame: Frames, control: np.ndarray, player: str | None) -> AxesImage:
-    image = _shade(ax, frame, control, cmap=ONE_PLAYER if player else TWO_SIDES, vmin=0, vmax=1)
+    image = _shade(ax, frame, control, ONE_PLAYER if player else TWO_SIDES)
     players = pd.DataFrame(frame.players[0], columns=["x", "y", "vx", "vy"])
     colours = np.where(frame.in_team[0], BLUE, ORANGE)
     if player:
@@ -169,7 +161,8 @@ def _scene(ax: Axes, frame: Frames, control: np.ndarray, player: str | None) -> 
     if pd.notna(label["time"]):
         when += f", {label['time'] // 60:.0f}:{label['time'] % 60:04.1f}"
     way = "right" if label["direction"] > 0 else "left"
-    ax.set_title(f"Space held by {short_name(who)}, attacking to the {way} ({short_name(when)})")
+    who = short_name(who, player=bool(player))
+    ax.set_title(f"Space held by {who}, attacking to the {way} ({short_name(when)})")
     return image
 
 
@@ -177,7 +170,7 @@ def _caveat(frame: Frames, is_blank: bool, player: str | None) -> str:
     ours, theirs, estimated = frame.labels.iloc[0][["players", "opponents", "estimated"]]
     tracked = f"{ours} against {theirs} are tracked"
     if is_blank and player and not frame.counted[0][np.isfinite(frame.players[0, :, 0])].any():
-        return f"No value: {short_name(player)} isn't tracked in this frame"
+        return f"No value: {short_name(player, player=True)} isn't tracked in this frame"
     if is_blank:
         return f"No value: {tracked} in this frame, and control needs both sides"
     notes = []

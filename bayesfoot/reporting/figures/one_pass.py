@@ -11,8 +11,6 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.text import Annotation
-from matplotlib.ticker import PercentFormatter
-from scipy.spatial.distance import cdist
 
 from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.errors import InputError
@@ -35,6 +33,7 @@ from bayesfoot.text import printable
 
 MOST_RECEIVERS = 5
 LEAST_CHANCE = 0.02
+CHANCE = ["p", "p_low", "p_high"]
 LOFTED = 1.0  # m
 # Team-mates are cool and opponents warm, the likeliest first; the unlikely are pale.
 SHADES = {
@@ -104,26 +103,26 @@ def plot_pass(
     found = fit_for(kick, fit, meant)
     posterior = pass_posterior(found, seed)
     scenes = [kick, moved(kick, move)] if move else [kick]
-    figure = Figure(figsize=(12, 7 * len(scenes)), layout="constrained")
+    figure = Figure(figsize=(12, 7 * len(scenes)))
     answers = [_answer(scenes[0], posterior, interval, position_error)]
     answers += [_answer(one, posterior, interval, position_error, answers[0]) for one in scenes[1:]]
-    for part, answer in zip(
-        figure.subfigures(len(scenes), squeeze=False).flat, answers, strict=True
-    ):
+    parts = figure.subfigures(len(scenes), squeeze=False).flat
+    for part, answer in zip(parts, answers, strict=True):
         if isinstance(posterior, MeantPosterior):
             key = _as_meant(part, answer, posterior)
         else:
             profile = reception_profile(answer.kick, struck_posterior(found, seed))
             key = _as_struck(part, answer, profile, interval)
-        subject = _subject(answer, found.attrs)
+        match, name = answer.whole[["match", "pass"]].map(short_name)
+        subject = f"Match: {match}. Pass: {name}. Blue attacks to the right. "
+        subject += "The {model} model, from {title}.".format_map(found.attrs)
         if answer is not answers[0]:
             change = estimate("change", 100 * (answer.draws - answers[0].draws), interval)
             said = "{:+.1f} points ({:+.1f} to {:+.1f})".format(*change.values()).replace("-", "−")
             subject = f"After the move: a change of {said}. A ring is where a player really stood."
             was, now = (one.players[["x", "y"]].to_numpy() for one in scenes)
-            part.axes[0].scatter(
-                *was[(was != now).any(axis=1)].T, 190, fc="none", ec=GREY, zorder=4
-            )
+            was = was[(was != now).any(axis=1)]
+            part.axes[0].scatter(*was.T, 190, fc="none", ec=GREY, zorder=4)
         _words(part, answer, subject, f"{interval * 100:g}%", position_error, key)
     return figure
 
@@ -134,16 +133,13 @@ def _answer(
     chances = all_draws(kick, posterior, error)
     passes, players = with_offside(kick, predictions_from(kick, chances, interval))
     whole = passes.assign(**estimate("out", chances.out, interval)).iloc[0]
-    players = contenders(kick).join(players[["p", "p_low", "p_high", "offside"]])
+    players = contenders(kick).join(players[[*CHANCE, "offside"]])
     return Answer(kick, whole, players, _likely_receivers(players, real), chances.complete[:, 0])
 
 
 def _panels(figure: SubFigure, heights: dict[str, float], pitch_width: float) -> dict:
-    return figure.subplot_mosaic(
-        [["pitch", name] for name in heights],
-        width_ratios=(pitch_width, 1),
-        height_ratios=list(heights.values()),
-    )
+    ratios: dict = {"width_ratios": (pitch_width, 1), "height_ratios": list(heights.values())}
+    return figure.subplot_mosaic([["pitch", name] for name in heights], **ratios)
 
 
 def _as_struck(figure: SubFigure, answer: Answer, detail: ReceptionProfile, interval: float) -> str:
@@ -153,9 +149,7 @@ def _as_struck(figure: SubFigure, answer: Answer, detail: ReceptionProfile, inte
     axes = _panels(figure, heights, 1.5)
     _scene(axes["pitch"], answer, detail)
     _chances(axes["chances"], answer)
-    _along_the_path(axes["density"], axes["total"], detail, answer.likely, interval)
-    if is_lofted:
-        _height(axes["height"], detail)
+    _along_the_path(axes, detail, answer.likely, interval)
     key = "A dotted line ends where a player is likeliest to get the ball."
     return key + f" The curves omit deflections ({_percent(detail.stray)})." * (detail.stray > 0)
 
@@ -185,31 +179,19 @@ def _as_meant(figure: SubFigure, answer: Answer, posterior: MeantPosterior) -> s
     _chances(axes["chances"], answer)
     _targets(axes["targets"], targets)
     key = "A black arrow is a lane, thicker if likelier. A halo is where the ball may be lost."
-    unseen = 1 - shares.sum()
-    return key + f" It is {_percent(unseen)} likely to be for a player out of view." * bool(
-        unseen > 0.01
-    )
+    if (unseen := 1 - shares.sum()) > 0.01:
+        key += f" It is {_percent(unseen)} likely to be for a player out of view."
+    return key
 
 
 def _likely_receivers(players: pd.DataFrame, real: Answer | None) -> pd.DataFrame:
     """Each has a colour, which for a moved scene is the one that they have in the `real` one."""
     likely = players.nlargest(MOST_RECEIVERS, "p")
     likely = likely[(likely["p"] >= LEAST_CHANCE) | (likely.index == likely.index[0])]
-    roles = players["role"][
-        likely.index if real is None else real.likely.index.union(likely.index, sort=False)
-    ]
+    order = likely.index if real is None else real.likely.index.union(likely.index, sort=False)
+    roles = players["role"][order]
     turns = zip(roles, roles.groupby(roles).cumcount() % MOST_RECEIVERS, strict=True)
-    return likely.assign(
-        colour=pd.Series([SHADES[role][turn] for role, turn in turns], roles.index)
-    )
-
-
-def _subject(answer: Answer, fit: dict) -> str:
-    whole = answer.whole
-    return (
-        f"Match: {short_name(whole['match'])}. Pass: {short_name(whole['pass'])}. "
-        f"Blue attacks to the right. The {fit['model']} model, from {fit['title']}."
-    )
+    return likely.assign(colour=pd.Series([SHADES[role][turn] for role, turn in turns], order))
 
 
 def _words(
@@ -283,25 +265,36 @@ def _lanes(ax: Axes, answer: Answer, targets: pd.DataFrame, losses: pd.DataFrame
 
 
 def _targets(ax: Axes, targets: pd.DataFrame) -> None:
-    rows = np.arange(len(targets))
-    ax.barh(rows, targets["share"], height=0.3, color=list(targets["colour"]))
-    for y, share, arrives in zip(rows, targets["share"], targets["arrives"], strict=True):
+    ax.barh(range(len(targets)), targets["share"], height=0.25, color=list(targets["colour"]))
+    for row, (share, arrives) in enumerate(targets[["share", "arrives"]].to_numpy()):
         text = f"such a pass arrives {_percent(arrives)} of the time"
-        ax.text(0.01, y - 0.2, f"{_percent(share)}; {text}" if share < 1 else text, size=8.5)
-    _by_player(ax, "Whom it is meant for", _labels(targets))
+        ax.text(0.01, row - 0.2, f"{_percent(share)}; {text}" if share < 1 else text, size=8.5)
+    _by_player(ax, "Whom it is meant for", targets)
 
 
-def _labels(players: pd.DataFrame) -> list[str]:
-    marked = zip(players["player"], players["offside"], strict=True)
-    return [short_name(name) + (" (offside)" if offside else "") for name, offside in marked]
+def _chances(ax: Axes, answer: Answer) -> None:
+    rows = answer.likely[["player", "offside", "colour", *CHANCE]].reset_index(drop=True)
+    if answer.whole["out"] >= LEAST_CHANCE:
+        rows.loc[len(rows)] = [
+            "out of play",
+            False,
+            GREY,
+            *answer.whole[["out", "out_low", "out_high"]],
+        ]
+    style.intervals(ax, rows, "p", list(rows["colour"]), lw=4)
+    for row, chance in enumerate(rows[CHANCE].to_numpy()):
+        text, is_low = "{} ({} to {})".format(*map(_percent, chance)), chance[0] < 0.5
+        look: dict = {"ha": "right" if is_low else "left", "va": "center", "backgroundcolor": "w"}
+        ax.text(0.99 if is_low else 0.02, row, text, size=8.5, zorder=1, **look)
+    _by_player(ax, "Who gets it", rows)
 
 
-def _by_player(ax: Axes, title: str, labels: list[str]) -> None:
-    ax.set_yticks(range(len(labels)), labels)
-    ax.set(xlim=(0, 1), ylim=(len(labels) - 0.4, -0.6))
+def _by_player(ax: Axes, title: str, players: pd.DataFrame) -> None:
+    names = zip(style.short_names(players["player"], players=True), players["offside"], strict=True)
+    style.named_rows(ax, [name + " (offside)" * bool(offside) for name, offside in names])
+    ax.set_xlim(0, 1)
     ax.set_title(title, loc="left")
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
-    ax.tick_params(axis="y", length=0)
+    ax.xaxis.set_major_formatter(style.in_percent)
 
 
 def _scene(ax: Axes, answer: Answer, detail: ReceptionProfile) -> None:
@@ -315,80 +308,48 @@ def _scene(ax: Axes, answer: Answer, detail: ReceptionProfile) -> None:
             ax.plot(*run.T, ":", color=colour, linewidth=1.4, zorder=3)
             ax.plot(*run[-1], "o", color=colour, mec="white", markersize=7, zorder=4)
             drawn.append(run)
-    drawn += _ball(ax, detail, np.vstack(drawn))
-    pitch.name_players(ax, named, drawn)
-
-
-def _ball(ax: Axes, detail: ReceptionProfile, avoid: np.ndarray) -> list[np.ndarray]:
-    """The path, thinning as the ball is likelier to have been taken. Returns where it wrote."""
-    path, course = detail.path, detail.path[["x", "y"]].to_numpy()
+    # The path thins as the ball is likelier to have been taken.
     loose = 1 - detail.cumulative.sum(axis=1).mean(axis=0)
-    segments = np.stack([course[:-1], course[1:]], axis=1)
-    widths = 0.7 + 2.8 * loose[1:].clip(0)
-    ax.add_collection(
-        LineCollection(list(segments), colors=INK, linewidths=widths, capstyle="round", zorder=3),
-        autolim=False,
-    )
-    if detail.along != "distance" or len(path) < 2:
-        return []
-    dx, dy = (course[-1] - course[0]) / path["distance"].iloc[-1]
-    side = np.array([dy, -dx]) * np.ptp(ax.get_xlim()) / 100
-    written = []
-    for metres in np.arange(10, path["distance"].iloc[-1], 10)[:6]:
-        spot = course[0] + metres * np.array([dx, dy])
-        ax.plot(*np.array([spot - side, spot + side]).T, color=INK, linewidth=0.8, zorder=3)
-        label = f"{metres:.0f} m\n{np.interp(metres, path['distance'], path['time']):.1f} s"
-        beside = spot + np.outer([4.5, -4.5], side)
-        written.append(beside[cdist(beside, avoid).min(axis=1).argmax()])
-        pitch.write(ax, written[-1], label, size=7.5, color=GREY, zorder=3.5)
-    return written
+    look: dict = {"colors": INK, "linewidths": 0.7 + 2.8 * loose[1:].clip(0), "capstyle": "round"}
+    segments = list(np.stack([course[:-1], course[1:]], axis=1))
+    ax.add_collection(LineCollection(segments, zorder=3, **look), autolim=False)
 
-
-def _chances(ax: Axes, answer: Answer) -> None:
-    whole, likely = answer.whole, answer.likely
-    numbers = likely[["colour", "p", "p_low", "p_high"]].to_numpy()
-    rows: list[tuple] = [(name, *rest) for name, rest in zip(_labels(likely), numbers, strict=True)]
-    if whole["out"] >= LEAST_CHANCE:
-        rows.append(("out of play", GREY, whole["out"], whole["out_low"], whole["out_high"]))
-    for y, (_, colour, p, low, high) in enumerate(rows):
-        ax.plot([low, high], [y, y], color=colour, linewidth=9, alpha=0.35, solid_capstyle="butt")
-        ax.plot(p, y, "o", color=colour, mec="white", markersize=8, clip_on=False)
-        text = f"{_percent(p)} ({_percent(low)} to {_percent(high)})"
-        edge, side = (max(high, p), 1) if high < 0.66 else (min(low, p), -1)
-        if high >= 0.66 and low < 0.34:  # no room on either side, so it goes on the bar
-            edge, side = p, 1 if p < 0.5 else -1
-        align = "left" if side > 0 else "right"
-        ax.text(edge + 0.025 * side, y, text, ha=align, va="center", size=8.5)
-    _by_player(ax, "Who gets it", [row[0] for row in rows])
+    metres = np.arange(10, detail.path["distance"].iloc[-1], 10)[:6]
+    at = {
+        name: np.interp(metres, detail.path["distance"], detail.path[name]) for name in detail.path
+    }
+    texts = list(map("{:.0f} m, {:.1f} s".format, metres, at["time"]))
+    spots = np.c_[at["x"], at["y"]]
+    ax.plot(*spots.T, "o", color=INK, markersize=3, zorder=3)
+    taken = pitch.write_beside(ax, spots, texts, drawn, 110, size=7.5, color=GREY)
+    pitch.name_players(ax, named, [taken])
 
 
 def _along_the_path(
-    density: Axes, total: Axes, detail: ReceptionProfile, likely: pd.DataFrame, interval: float
+    axes: dict[str, Axes], detail: ReceptionProfile, likely: pd.DataFrame, interval: float
 ) -> None:
-    steps = detail.path[detail.along]
-    for ax, draws in ((density, detail.density), (total, detail.cumulative)):
-        ax.plot(steps, draws.sum(axis=1).mean(axis=0), "--", color=INK, lw=0.8, label="anybody")
+    steps, by_distance = detail.path[detail.along], detail.along == "distance"
+    for name, draws in (("density", detail.density), ("total", detail.cumulative)):
+        anybody = draws.sum(axis=1).mean(axis=0)
+        axes[name].plot(steps, anybody, "--", color=INK, linewidth=0.8, label="anybody")
         for number, colour in zip(likely.index, likely["colour"], strict=True):
-            band(ax, steps, draws[:, number], interval, colour)
-        ax.set(xlim=(0, steps.iloc[-1] or 1), ylim=(0, None))
-        ax.yaxis.set_major_formatter(style.in_percent)
-        ax.grid(axis="y")
-    by_distance = detail.along == "distance"
-    title = "Where: the chance per metre" if by_distance else "When: the chance per second"
-    density.set_title(title, loc="left")
-    total.set_title("The chance so far", loc="left")
-    total.set_xlabel("Metres along the ball's path" if by_distance else "Seconds from the kick")
-    total.set_ylim(0, 1.02)
-    total.legend(loc="best", fontsize=8.5)
-
-
-def _height(ax: Axes, detail: ReceptionProfile) -> None:
-    steps, height = detail.path[detail.along], detail.path["height"]
-    ax.plot(steps, height, color=INK, linewidth=1.3)
-    ax.set(xlim=(0, steps.iloc[-1] or 1), ylim=(0, 1.15 * height.max()))
-    ax.set_title("The ball's height", loc="left")
-    ax.yaxis.set_major_formatter("{x:g} m")
-    ax.tick_params(labelbottom=False)
+            band(axes[name], steps, draws[:, number], interval, colour)
+    titles = {
+        "height": "The ball's height",
+        "density": "Where: the chance per metre" if by_distance else "When: the chance per second",
+        "total": "The chance so far",
+    }
+    if "height" in axes:
+        axes["height"].plot(steps, detail.path["height"], color=INK, linewidth=1.3)
+    for name in titles.keys() & axes:
+        axes[name].set(xlim=(0, steps.iloc[-1] or 1), ylim=(0, 1.02 if name == "total" else None))
+        axes[name].set_title(titles[name], loc="left")
+        axes[name].yaxis.set_major_formatter("{x:g} m" if name == "height" else style.in_percent)
+        axes[name].grid(axis="y")
+    axes["total"].set_xlabel(
+        "Metres along the ball's path" if by_distance else "Seconds from the kick"
+    )
+    axes["total"].legend(fontsize=8.5)
 
 
 def _percent(chance: float) -> str:

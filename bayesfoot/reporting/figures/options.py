@@ -6,12 +6,11 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from bayesfoot.data.kicks.columns import MOTION
 from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.reporting.figures import pitch, style
-from bayesfoot.reporting.figures.style import BLUE, GREEN, GREY, INK, ORANGE, short_name, styled
+from bayesfoot.reporting.figures.style import BLUE, GREEN, GREY, INK, ORANGE, short_names, styled
 
 COLOURS = {"passer": INK, "teammate": BLUE, "opponent": ORANGE}
 SELDOM = "#c3c7cc"
@@ -43,37 +42,33 @@ def plot_options(kick: Kicks, options: pd.DataFrame) -> Figure:
 
     picked.barh(rows, options["p_choice"], 0.45, color=inks)
     picked.set(xlim=(0, None), title="Is picked", xlabel="By players\nin this place")
-    for ax, name, scale in ((chances, "p_typical", 1), (values, "value_typical", 100)):
-        low, mean, high = (scale * options[name + part] for part in ("_low", "", "_high"))
-        ax.hlines(rows, low, high, inks, linewidth=2)
-        ax.scatter(mean, rows, 24, inks, clip_on=False, zorder=3)
+    style.intervals(chances, options, "p_typical", list(inks))
+    style.intervals(values, 100 * options.filter(like="value_typical"), "value_typical", list(inks))
     chances.set(xlim=(0, 1), title="Arrives", xlabel="As players play it")
     if is_searched:
         chances.hlines(rows + 0.25, options["p_poor"], options["p_good"], GREY, linewidth=0.8)
         chances.plot(options["p"], rows + 0.25, "x", color=INK, markersize=4, clip_on=False)
         chances.set_xlabel("Dot: as players play it\nCross: the best kick")
-    values.axvline(0, color=GREY, linewidth=0.6)
+    style.reference(values)
     values.set(title="Value", xlabel="Goals in 100 passes")
     for ax in (picked, chances):
-        ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        ax.xaxis.set_major_formatter(style.in_percent)
     for ax in (picked, chances, values):
-        ax.set_yticks(rows, [short_name(name) * (ax is picked) for name in options["target"]])
+        style.named_rows(ax, short_names(options["target"], players=True), labelled=ax is picked)
         ax.set_ylim(max(len(rows), 6) - 0.5, -0.5)
-        style.as_rows(ax)
 
-    passer, match, name = kick.passes.loc[0, ["passer", "match", "pass"]].map(short_name)
-    title = f"The passes open to {passer}"
-    figure.suptitle(title, x=0.01, ha="left", fontsize=15, weight="bold")
+    passer, match, name = short_names(kick.passes.loc[0, ["passer", "match", "pass"]])
+    figure.suptitle(f"The passes open to {passer}", x=0.01, ha="left", fontsize=15, weight="bold")
     key = (
         f"Match: {match}. Pass: {name}. Blue attacks to the right; a pale player is offside. A "
         "line is greener if it arrives more often, wider if it is picked more often, and grey if "
-        "players seldom try it.\nA black arrow is the pass that was played. "
+        "players seldom try it. A black arrow is the pass that was played. "
     )
     key += is_searched * (
         "Lines follow the best kicks, dashed if lofted, and the thin bar under each chance runs "
         "from poorly to well struck."
     )
-    figure.supxlabel(key, x=0.01, ha="left", fontsize=8.5, color=GREY)
+    style.footnote(figure, key)
     return figure
 
 
@@ -115,8 +110,7 @@ def _scene(ax: Axes, kick: Kicks, options: pd.DataFrame) -> None:
         ax.annotate("", tuple(real), tuple(start), arrowprops=arrow, zorder=3)
 
     is_offside = is_ours & ~players["player"].isin(options["target"])
-    pitch.draw_players(
-        ax, players.assign(colour=players["role"].map(COLOURS).mask(is_offside, "#b4c8e2"))
-    )
+    colours = players["role"].map(COLOURS).mask(is_offside, "#b4c8e2")
+    pitch.draw_players(ax, players.assign(colour=colours))
     drawn = [players[["x", "y"]].to_numpy(), *(np.linspace(start, end, 15) for end in ends)]
     pitch.name_players(ax, players[players["role"] != "opponent"], drawn)

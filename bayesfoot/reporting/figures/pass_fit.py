@@ -1,26 +1,33 @@
-"""The figures of a pass fit, and of its scores."""
+"""The figures of the fits of passes (as struck, as meant, and from events) and of their scores."""
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
+import xarray as xr
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, PercentFormatter
+from matplotlib.ticker import LogLocator
 from scipy.special import expit
 from scipy.stats import beta
 
-from bayesfoot.data.kicks.columns import POSITIONS
+from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, tails
 from bayesfoot.passing.fits import PUBLISHED
+from bayesfoot.passing.models.meant.lanes import Lanes
+from bayesfoot.passing.models.meant.posterior import MeantPosterior
+from bayesfoot.passing.models.meant.scenes import Scenes
+from bayesfoot.passing.models.meant.terms import UsualKick, features
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
 from bayesfoot.passing.scoring.scorecard import Scorecard
 from bayesfoot.physics.reception import LOGISTIC_SCALE
 from bayesfoot.reporting.figures import style
-from bayesfoot.reporting.figures.style import BLUE, GREY, INK, ORANGE, band, short_name, styled
-from bayesfoot.text import counted, printable
+from bayesfoot.reporting.figures.pitch import whole_pitch
+from bayesfoot.reporting.figures.style import BLUE, GREEN, GREY, INK, ORANGE, styled
+from bayesfoot.text import counted
 
-SIDE_COLOURS = (BLUE, ORANGE)
-MOST_NAMED_MATCHES = 12
+LENGTHS = np.linspace(5, 50, 46)  # m
+FEWEST = 10  # passes in a square that is shaded
+_LENGTH = "Length of the pass (m)"
+_FAR = 30j  # an opponent who plays no part
+_START = -15.0  # m: a made-up passer's x
 
 
 def _skills_by_side(posterior: StruckPosterior) -> dict[str, dict[str, np.ndarray]]:
@@ -34,13 +41,15 @@ def _skills_by_side(posterior: StruckPosterior) -> dict[str, dict[str, np.ndarra
 
 
 @styled
-def plot_joint(posterior: StruckPosterior) -> Figure:
+def plot_joint(posterior: StruckPosterior, _interval: float) -> Figure:
     """Draws of σ and λ, in a typical match and in new ones, beside the published values."""
     figure = Figure(figsize=(10, 4.2))
     ax = figure.subplots()
     no_effects = {n: 0 * x for n, x in posterior.values.items() if n.startswith("match_effect")}
     typical = _skills_by_side(StruckPosterior(posterior.model, {**posterior.values, **no_effects}))
-    for (side, new), colour in zip(_skills_by_side(posterior).items(), SIDE_COLOURS, strict=False):
+    for (side, new), colour in zip(
+        _skills_by_side(posterior).items(), (BLUE, ORANGE), strict=False
+    ):
         for draws, alpha, match in ((new, 0.18, "new"), (typical[side], 0.75, "typical")):
             label = f"{side}, in a {match} match"
             ax.scatter(draws["sigma"], draws["lam"], 9, colour, alpha=alpha, lw=0, label=label)
@@ -61,24 +70,18 @@ def plot_joint(posterior: StruckPosterior) -> Figure:
 @styled
 def plot_components(posterior: StruckPosterior, interval: float = DEFAULT_INTERVAL) -> Figure:
     """The paper's Figure 2, for a new match."""
-    figure = Figure(figsize=(10, 3.5))
-    reach, control = figure.subplots(1, 2, sharey=True)
     spare, spent = np.linspace(-1.5, 1.5, 121), np.linspace(0, 1.5, 121)
-    for (side, x), colour in zip(_skills_by_side(posterior).items(), SIDE_COLOURS, strict=False):
-        sigma, lam, lead = (x[name][:, None] for name in ("sigma", "lam", "lead"))
-        band(reach, spare, expit((spare + lead) / sigma / LOGISTIC_SCALE), interval, colour)
-        band(control, spent, -np.expm1(-lam * spent), interval, colour, side)
-    published = {"color": INK, "linestyle": "--", "linewidth": 0.9, "label": "published"}
-    reach.plot(spare, expit(spare / PUBLISHED["sigma"][0] / LOGISTIC_SCALE), **published)
-    control.plot(spent, -np.expm1(-PUBLISHED["lam"][0] * spent), **published)
-    reach.set(title="Is the player there?", xlabel="Time to spare, T − τ (s)", ylabel="Probability")
-    control.set(title="Is the ball under control?", xlabel="Time at the ball (s)", ylim=(0, 1.02))
-    control.legend(loc="lower right")
-    for ax in (reach, control):
-        ax.yaxis.set_major_formatter(PercentFormatter(1))
-        ax.margins(x=0)
-        ax.grid()
-    return figure
+    published: dict = {"sigma": PUBLISHED["sigma"][:1], "lam": PUBLISHED["lam"][:1], "lead": [0]}
+    there, control = {}, {}
+    for side, skills in (_skills_by_side(posterior) | {"published": published}).items():
+        sigma, lam, lead = (np.c_[np.array(skills[name])] for name in published)
+        there[side] = expit((spare + lead) / sigma / LOGISTIC_SCALE)
+        control[side] = -np.expm1(-lam * spent)
+    return _bands(
+        interval,
+        ("Is the player there?", "Time to spare, T − τ (s)", spare, there),
+        ("Is the ball under control?", "Time at the ball (s)", spent, control),
+    )
 
 
 @styled
@@ -104,9 +107,7 @@ def plot_scores(card: Scorecard, interval: float = DEFAULT_INTERVAL) -> Figure:
     left.vlines(bins["mean_p"], low, high, BLUE, linewidth=1.2)
     left.plot(bins["mean_p"], bins["completed"] / bins["passes"], "o-", lw=0.8, clip_on=False)
     for p, passes in zip(bins["mean_p"], bins["passes"], strict=True):
-        left.text(
-            p, 0.965 if p < 0.5 else 0.015, f"{passes:,}", ha="center", fontsize=7.5, color=GREY
-        )
+        left.text(p, 0.965 if p < 0.5 else 0.015, f"{passes:,}", ha="center", size=7.5, color=GREY)
     left.set(xlabel="Predicted chance of completion", ylabel="Completed")
     left.set_title(f"Calibration: off by {overall['calibration_error'] * 100:.1f} points")
 
@@ -120,11 +121,11 @@ def plot_scores(card: Scorecard, interval: float = DEFAULT_INTERVAL) -> Figure:
     for ax in (left, right):
         ax.plot([0, 1], [0, 1], "--", color=GREY, linewidth=0.7, zorder=1)
         ax.set(xlim=(0, 1), ylim=(0, 1.005))
-        ax.xaxis.set_major_formatter(PercentFormatter(1))
-        ax.yaxis.set_major_formatter(PercentFormatter(1))
+        ax.xaxis.set_major_formatter(style.in_percent)
+        ax.yaxis.set_major_formatter(style.in_percent)
         ax.grid()
     key = (
-        f"The {printable(overall['model'])} model on {counted(overall['passes'], 'pass')} "
+        f"The {overall['model']} model on {counted(overall['passes'], 'pass')} "
         f"({overall['basis']}). Bars are {interval * 100:g}% intervals; grey numbers count passes."
     )
     style.footnote(figure, key)
@@ -132,76 +133,94 @@ def plot_scores(card: Scorecard, interval: float = DEFAULT_INTERVAL) -> Figure:
 
 
 @styled
-def plot_confusion(confusion: pd.DataFrame) -> Figure:
-    """The paper's Figure 6a, by side and position in place of one match's players."""
-    found = {*confusion["actual"], *confusion["predicted"]}
-    every = [
-        f"{side} {job}".strip() for side in ("teammate", "opponent") for job in (*POSITIONS, "")
-    ]
-    kinds = [kind for kind in every if kind in found]
-    counts = confusion.pivot_table("passes", "actual", "predicted", "sum")
-    counts = counts.reindex(index=kinds, columns=kinds).fillna(0).to_numpy(int)
-    totals = counts.sum(axis=1)
-    shares = counts / totals.clip(1)[:, None]
-    right = confusion.groupby("actual")["right_player"].sum().reindex(kinds) / totals
+def plot_arrivals(posterior: MeantPosterior, interval: float) -> Figure:
+    """How the chance of a made-up pass falls with its length, a marker, and an opponent."""
 
-    figure = Figure(figsize=(10, 1.3 + 0.42 * max(len(kinds), 1)))
-    matrix, bars = figure.subplots(1, 2, sharey=True, width_ratios=(4.2, 1))
-    shades = LinearSegmentedColormap.from_list("shares", ["white", BLUE])
-    matrix.imshow(shares, cmap=shades, vmin=0, vmax=1, aspect="auto")
-    for row, column in np.argwhere(counts):
-        colour = "white" if shares[row, column] > 0.6 else INK
-        matrix.text(column, row, f"{counts[row, column]:,}", ha="center", va="center", color=colour)
-    between_sides = sum(kind.startswith("teammate") for kind in kinds) - 0.5
-    matrix.axhline(between_sides, color=GREY, linewidth=0.6)
-    matrix.axvline(between_sides, color=GREY, linewidth=0.6)
-    labels = [kind.replace("teammate", "team-mate") for kind in kinds]
-    matrix.set_xticks(range(len(kinds)), [label.replace(" ", "\n") for label in labels], size=8.5)
-    matrix.set_yticks(range(len(kinds)), labels)
-    matrix.set(xlabel="The likeliest receiver", ylabel="The actual receiver")
-    drawn = bars.barh(range(len(kinds)), right, height=0.55)
-    bars.bar_label(drawn, fmt="{:.0%}", padding=3, fontsize=8.5)
-    bars.set(xlim=(0, 1.25), xticks=[], title="The right player")
-    bars.spines["bottom"].set_visible(False)
-    for ax in (matrix, bars):
-        ax.tick_params(length=0)
+    def arrives(length: np.ndarray | float, opponent: np.ndarray | complex) -> np.ndarray:
+        return posterior.arrives(posterior.prepare(forward_passes(length, opponent)))
+
+    marked = {f"a marker {m} m aside": arrives(LENGTHS, LENGTHS + m * 1j) for m in (5, 1)}
+    marked["nobody near"], gaps = arrives(LENGTHS, _FAR), np.linspace(0, 6, 49)
+    beside = {f"standing {m} m from the ball": arrives(20.0, m + 1j * gaps) for m in (10, 3)}
+    return _bands(
+        interval,
+        ("The chance that it arrives", _LENGTH, LENGTHS, marked),
+        ("With an opponent beside a 20 m pass", "Distance from the line (m)", gaps, beside),
+    )
+
+
+@styled
+def plot_kicks(posterior: MeantPosterior, interval: float) -> Figure:
+    """The kicks that players make, by the length of the pass."""
+    table, weights = features(forward_passes(LENGTHS, _FAR)), posterior.coefficients.T
+    low, high = (UsualKick.of(table, np.full(len(table), up), weights) for up in (False, True))
+    paces = {"along the ground": np.exp(low.log_pace.T), "lofted": np.exp(high.log_pace.T)}
+    curves = {
+        "Share that are lofted": {"": expit(high.log_odds_of_loft.T)},
+        "Pace (m/s)": paces,
+        "Spread of the direction (degrees)": {"": np.degrees(np.exp(high.log_aim_error.T))},
+    }
+    return _bands(interval, *((title, _LENGTH, LENGTHS, one) for title, one in curves.items()))
+
+
+def forward_passes(length: np.ndarray | float, opponent: np.ndarray | complex) -> Lanes:
+    """Typed passes straight upfield, with everybody at rest.
+
+    The one `opponent` stands at that place, as x + iy from the ball.
+    """
+    length, opponent = np.broadcast_arrays(length, opponent)
+    places = {"ball": 0 * length, "passer": 0 * length, "teammate": length, "opponent": opponent}
+    table = pd.concat(
+        pd.DataFrame({"role": role, "x": _START + place.real, "y": place.imag}).rename_axis("pass")
+        for role, place in places.items()
+    )
+    table["intended"] = (table["role"] == "teammate").astype(int)
+    return Lanes.of(Scenes.of(read_kicks(table.assign(match="made up", player=table["role"]))))
+
+
+@styled
+def plot_surface(surface: xr.Dataset) -> Figure:
+    """The mean chance of the passes from each square, by heading if that is known."""
+    parts = {"All passes": surface.sum("heading")}
+    if surface.attrs["directed"]:
+        parts = {
+            name: surface.isel(heading=i) for i, name in enumerate(("Forward", "Sideways", "Back"))
+        }
+    figure = Figure(figsize=(10, 2.6))
+    axes = figure.subplots(1, len(parts), squeeze=False)[0]
+    for ax, (title, part) in zip(axes, parts.items(), strict=True):
+        whole_pitch(ax, 105, 68)
+        chance = part["expected"] / part["passes"].where(part["passes"] >= FEWEST)
+        mesh = ax.pcolormesh(part["x"], part["y"], chance, vmin=0.3, vmax=1, zorder=0.5)
+        ax.set_title(title)
+    figure.colorbar(mesh, ax=axes, format=style.in_percent, shrink=0.75, pad=0.01)
     return figure
 
 
 @styled
-def plot_checks(checks: pd.DataFrame) -> Figure:
-    """Observed and replicated completion rates: by match above, and by each measure below."""
-    measures = [name for name in checks["measure"].unique() if name not in ("all", "match")]
-    figure = Figure(figsize=(10, 5.6))
-    axes = figure.subplot_mosaic([["match"] * len(measures), measures])
-    for measure in measures[1:]:
-        axes[measure].sharey(axes[measures[0]])
-        axes[measure].tick_params(labelleft=False)
-    for measure, ax in axes.items():
-        rows = checks[checks["measure"] == measure]
-        _rates(ax, rows)
-        ax.set_title(f"By {measure}", fontsize=9.5)
-        if measure != "match":
-            labels = [x.removesuffix(" m").replace(" to ", "–") for x in rows["check"]]
-            ax.set_xticks(range(len(rows)), [x.replace(" ", "\n") for x in labels], size=8)
-            unit = "metres" if rows["check"].str.endswith(" m").all() else ""
-            ax.set_xlabel(unit, size=8.5, color=GREY)
-        elif len(rows) <= MOST_NAMED_MATCHES:
-            ax.set_xticks(range(len(rows)), [short_name(name) for name in rows["check"]], size=8.5)
-        else:
-            ax.set_xticks([])
-    figure.supylabel("Passes completed", fontsize=9.5)
-    figure.legend(*axes["match"].get_legend_handles_labels(), loc="outside lower center", ncols=2)
+def plot_team_effects(teams: pd.DataFrame) -> Figure:
+    titles = {"own": "Its own passes", "against": "Passes against it"}
+    figure = style.forest(teams, titles, style.short_names(teams["team"]))
+    for ax in figure.axes:
+        style.reference(ax)
+        ax.set_xlabel("Completions added per 100 passes")
+    figure.axes[1].sharex(figure.axes[0])
+    figure.axes[0].autoscale(axis="x")
     return figure
 
 
-def _rates(ax: Axes, rows: pd.DataFrame) -> None:
-    x, low, high = np.arange(len(rows)), rows["expected_low"], rows["expected_high"]
-    label = f"{DEFAULT_INTERVAL:.0%} of the simulations"
-    ax.bar(x, high - low, 0.5, low, color=BLUE, alpha=0.25, label=label)
-    ax.hlines(rows["expected"], x - 0.25, x + 0.25, BLUE, linewidth=1.2)
-    ax.plot(x, rows["observed"], "o", color=ORANGE, markersize=5, label="observed")
-    ax.use_sticky_edges = False
-    ax.set_xlim(-0.6, len(rows) - 0.4)
-    ax.yaxis.set_major_formatter(style.in_percent)
-    ax.grid(axis="y")
+def _bands(interval: float, *panels: tuple[str, str, np.ndarray, dict[str, np.ndarray]]) -> Figure:
+    """A panel has a title, the name and values of x, and the draws of each curve by its label.
+
+    A title that names no unit in brackets is that of a chance.
+    """
+    figure = Figure(figsize=(10, 3.5))
+    for ax, (title, name, x, curves) in zip(figure.subplots(1, len(panels)), panels, strict=True):
+        for (label, draws), colour in zip(curves.items(), (BLUE, ORANGE, GREEN), strict=False):
+            style.band(ax, x, draws, interval, colour, label)
+        ax.set(title=title, xlabel=name, xlim=x[[0, -1]], ylim=(0, None))
+        ax.yaxis.set_major_formatter("{x:g}" if title.endswith(")") else style.in_percent)
+        ax.grid()
+        if len(curves) > 1:
+            ax.legend()
+    return figure

@@ -1,7 +1,5 @@
 """The picture of passers side by side."""
 
-from textwrap import fill
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -57,22 +55,21 @@ def plot_passers(comparison: PasserComparison) -> Figure:
         "zero, and is drawn towards the overall rating. A wedge's area is the passes that way. "
         f"Parts with under {LEAST_PASSES} passes are blank. {comparison.relative_to}"
     )
-    style.footnote(figure, fill(key, 150))
+    style.footnote(figure, key)
     return figure
 
 
 def _overall(ax: Axes, player: dict, reach: float, best: str) -> None:
-    ax.axvline(0, color=GREY, linewidth=0.6, linestyle="--")
+    style.reference(ax)
     lines = (("own", "Own rating", "p_best_own"), ("above", "With the team", "p_best"))
     for row, (name, label, chance) in enumerate(lines):
-        ax.hlines(row, player[f"{name}_low"], player[f"{name}_high"], INK, linewidth=2)
-        ax.plot(player[name], row, "o", color="white", mec=INK, markersize=5)
+        style.intervals(ax, pd.DataFrame([player], [row]), name, INK)
         odds = f"{np.clip(player[chance], 0.01, 0.99):.0%}"
         odds = "over " * (player[chance] > 0.99) + "under " * (player[chance] < 0.01) + odds
         text = f"{label}: {player[name]:+.1f}\nChance of the {best} rating: {odds}"
         ax.text(-reach, row - 0.15, text, va="bottom", size=9, backgroundcolor="white", zorder=2)
     about = [short_name(player[name]) for name in ("team", "position") if pd.notna(player[name])]
-    title = f"{short_name(player['player'])}, {counted(player['passes'], 'pass')}"
+    title = f"{short_name(player['player'], player=True)}, {counted(player['passes'], 'pass')}"
     if pd.notna(added := player["added_above"]):
         ax.text(-reach, 1.5, f"Goals added: {added:+.2f}", size=9, backgroundcolor="white")
     ax.set_title(f"{title}\n{', '.join(about)}", loc="left")

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
-from mplsoccer import Pitch
 
 from bayesfoot.reporting.figures.style import INK, short_names
 from bayesfoot.text import printable
@@ -21,17 +20,11 @@ _AROUND = np.array([(0, 1), (0, -1), (-1, 0), (1, 0), (-1, 1), (-1, -1), (1, 1),
 
 
 def whole_pitch(ax: Axes, length: float, width: float) -> None:
+    from mplsoccer import Pitch  # slow to import, and most reports have no pitch
+
     # mplsoccer's "skillcorner" pitch is in metres from the centre spot, like our tables.
-    pitch = Pitch(
-        pitch_type="skillcorner",
-        pitch_length=length,
-        pitch_width=width,
-        pitch_color=GRASS,
-        line_color=LINES,
-        linewidth=1,
-        goal_type="box",
-    )
-    pitch.draw(ax=ax)
+    look = {"pitch_color": GRASS, "line_color": LINES, "linewidth": 1, "goal_type": "box"}
+    Pitch("skillcorner", pitch_length=length, pitch_width=width, **look).draw(ax=ax)
     ax.set(xlim=(-length / 2 - 3, length / 2 + 3), ylim=(-width / 2 - 3, width / 2 + 3))
 
 
@@ -58,33 +51,45 @@ def draw_players(ax: Axes, players: pd.DataFrame) -> None:
     ax.quiver(x, y, vx, vy, color=list(players["colour"]), width=0.0035, zorder=4, **arrows)
     ax.scatter(x, y, s=190, c=list(players["colour"]), ec="white", linewidth=1, zorder=5)
     font: dict = {"color": "white", "size": 7.5, "weight": "bold", "clip_on": True, "zorder": 6}
-    for _, name, x, y in players.loc[
-        _fits_in_disc(players["player"]), ["player", "x", "y"]
-    ].itertuples():
+    numbered = players[_fits_in_disc(players["player"])]
+    for name, x, y in numbered[["player", "x", "y"]].to_numpy():
         ax.text(x, y, printable(name), ha="center", va="center_baseline", **font)
 
 
 def name_players(
     ax: Axes, players: pd.DataFrame, avoid: Iterable[np.ndarray], letters_across: int = 95
 ) -> None:
-    """Writes each name on the side of its disc that is furthest from the points in `avoid`."""
+    """Writes each name that doesn't fit in its disc beside it, clear of the points in `avoid`."""
+    players = players[~_fits_in_disc(players["player"])]
+    names = short_names(players["player"], players=True)
+    write_beside(ax, players[["x", "y"]].to_numpy(float), names, avoid, letters_across)
+
+
+def write_beside(
+    ax: Axes,
+    places: np.ndarray,
+    texts: list[str],
+    avoid: Iterable,
+    letters_across: int,
+    **font: Any,
+) -> np.ndarray:
+    """Writes each text on the freest side of its place. Returns `avoid`, with where it wrote."""
     taken = np.vstack(list(avoid))
     corners = np.array([ax.get_xlim(), ax.get_ylim()]).T
     letter = np.ptp(corners[:, 0]) / letters_across  # about a letter's width, in metres
-    players = players[~_fits_in_disc(players["player"])]
-    names = short_names(players["player"], players=True)
-    for name, place in zip(names, players[["x", "y"]].to_numpy(float), strict=True):
+    for text, place in zip(texts, places, strict=True):
         if ((place < corners[0]) | (place > corners[1])).any():
             continue
-        half = letter * np.array([len(name) / 2, 1])
+        half = letter * np.array([len(text) / 2, 1])
         gaps = 2 * letter / np.linalg.norm(_AROUND, axis=1, keepdims=True)
         centres = place + _AROUND * (half + gaps)
         outside = (np.abs(taken - centres[:, None]) - half).clip(0)
         room = np.linalg.norm(outside, axis=-1).min(axis=1).clip(max=1.8 * letter)
         room[((centres - half < corners[0]) | (centres + half > corners[1])).any(axis=1)] = -1
         best = centres[room.round(3).argmax()]
-        write(ax, best, name, size=8.5, color=INK, zorder=7)
+        write(ax, best, text, **{"size": 8.5, "color": INK, "zorder": 7} | font)
         taken = np.vstack([taken, np.linspace(best - half * (1, 0), best + half * (1, 0), 8)])
+    return taken
 
 
 def write(ax: Axes, place: np.ndarray, text: str, **font: Any) -> None:

@@ -1,30 +1,24 @@
-"""The figures of a possession fit."""
+"""The figures of fits of possession: of teams, their matches, and their possessions' lengths."""
+
+from collections.abc import Iterable, Sequence
+from textwrap import fill
 
 import numpy as np
 import pandas as pd
-import xarray as xr
-from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, MaxNLocator
+from matplotlib.ticker import MaxNLocator
 
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL
-from bayesfoot.possession.answers.teams import rank_probabilities, team_table
+from bayesfoot.possession.answers.form import form
+from bayesfoot.possession.answers.teams import team_table
+from bayesfoot.possession.context import FACTOR_OF
+from bayesfoot.possession.dates import without_spell
 from bayesfoot.possession.groups import terms_of
-from bayesfoot.possession.published.table import TableReplicates, is_of_table, table_of
+from bayesfoot.possession.published.table import TableReplicates, table_of
+from bayesfoot.possession.replicates import X
 from bayesfoot.reporting.figures import style
-from bayesfoot.reporting.figures.game_state import standard_state
-from bayesfoot.reporting.figures.style import (
-    BLUE,
-    GREEN,
-    GREY,
-    INK,
-    ORANGE,
-    panels,
-    short_name,
-    styled,
-)
+from bayesfoot.reporting.figures.style import BLUE, GREEN, GREY, ORANGE, Tiles, short_names, styled
 from bayesfoot.text import printable
 
 TITLES = {
@@ -33,8 +27,23 @@ TITLES = {
     "p_s": "Shots per action, p_s",
     "b": "Short-run keep rate, b",
 }
-CURVE_LABELS = {"length": "Share of possessions", "shot": "Chance of a shot within x"}
-TEAMS_ACROSS, TABLES_SHOWN = 5, 30
+STANDARD = {
+    "lead": "at a level score",
+    "numbers": "eleven against eleven",
+    "venue": "on neutral ground",
+}
+CURVES = {
+    "length": "The share of possessions with x actions",
+    "shot": "The chance of a shot within x actions",
+}
+TABLES_SHOWN = 30
+MOST_LABELS = 46
+
+
+def standard_state(terms: Iterable[str]) -> str:
+    """Where a team's values hold, as far as a model with these terms can say."""
+    factors = {FACTOR_OF[term] for term in terms}
+    return ", ".join(words for name, words in STANDARD.items() if name in factors)
 
 
 @styled
@@ -59,134 +68,128 @@ def plot_teams(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> Figure:
     """
     fit = load_fit(fit, kind="possession")
     wide, narrow = team_table(fit, interval), team_table(fit, interval * 5 / 9)
-    quantities = [name for name in TITLES if name in wide]
-    figure = Figure(figsize=(10, 1.3 + 0.235 * len(wide)))
-    axes = figure.subplots(1, len(quantities), sharey=True)
-    for ax, name in zip(axes, quantities, strict=True):
-        ax.axvline(wide[name].mean(), color=GREY, linewidth=0.6, linestyle="--")
-        for table, width in ((wide, 1.2), (narrow, 3.6)):
-            ax.hlines(table.index, table[f"{name}_low"], table[f"{name}_high"], BLUE, lw=width)
-        ax.plot(wide[name], wide.index, "o", color="white", mec=BLUE, markersize=4.5)
-        if is_of_table(fit) and name in table_of(fit):
-            published = table_of(fit).loc[wide["team"], name]
-            ax.plot(published, wide.index, "x", color=ORANGE, markersize=5)
-        ax.set_title(TITLES[name])
-        ax.xaxis.set_major_locator(MaxNLocator(4))
-        style.named_rows(ax, wide["team"])
+    titles = {name: title for name, title in TITLES.items() if name in wide}
+    figure = style.forest(wide, titles, short_names(wide["team"]))
+    for ax, name in zip(figure.axes, titles, strict=True):
+        style.reference(ax, wide[name].mean())
+        style.intervals(ax, narrow, name, lw=4)
+        if f"published_{name}" in wide:
+            ax.plot(wide[f"published_{name}"], wide.index, "x", color=ORANGE, markersize=5)
     key = f"Means with {interval * 500 / 9:.0f}% and {interval * 100:g}% intervals"
-    key += "; crosses are the published values" * is_of_table(fit)
+    key += "; crosses are the published values" * ("published_p_k" in wide)
     if standard := standard_state(terms_of(fit)):
         key += f", {standard}"
-    style.footnote(figure, f"{printable(fit.attrs['title'])}. {key}.")
+    style.footnote(figure, f"{fit.attrs['title']}. {key}.")
     return figure
 
 
 @styled
-def plot_ranks(fit: xr.DataTree) -> Figure:
-    """The probability of each rank, by the keep rate that orders the table, and by shots."""
-    tables = {name: rank_probabilities(fit, name) for name in ("keep_rate", "p_s")}
-    teams = len(tables["p_s"])
-    figure = Figure(figsize=(10, 1.2 + 0.2 * teams))
-    axes = figure.subplots(1, 2)
-    shades = LinearSegmentedColormap.from_list("ranks", [(0, "white"), (0.35, BLUE), (1, INK)])
-    for ax, (name, table) in zip(axes, tables.items(), strict=True):
-        mesh = ax.pcolormesh(table.columns, range(teams), table, cmap=shades, vmin=0, vmax=1)
-        ax.set(title=TITLES[name], xlabel="Rank")
-        ax.set_xticks([1, *range(5, teams + 1, 5)] if teams > 8 else table.columns)
-        style.named_rows(ax, table.index)
-        ax.grid(False)
-    figure.colorbar(mesh, ax=axes, label="Probability", shrink=0.7, aspect=30)
+def plot_form(fit: FitSource, team: str, interval: float = DEFAULT_INTERVAL) -> Figure:
+    """Draw a team's keep and shot rates in each match, as `form` tabulates them.
+
+    Parameters
+    ----------
+    fit, team, interval
+        As for `form`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A panel for each rate.
+
+    Examples
+    --------
+    >>> bayesfoot.plot_form("fits/epl-2017.nc", "Everton").savefig("everton.png")
+    """
+    fit = load_fit(fit, kind="possession")
+    table = form(fit, team, interval)
+    figure = Figure(figsize=(10, 7.2))
+    rates = {"keep_rate": "Actions that keep the ball", "p_s": "Shots per action"}
+    axes = figure.subplots(2, sharex=True)
+    allowed = "opponent, the state of the game" if terms_of(fit) else "opposition"
+    label = f"allowing for the {allowed} and luck, with {interval * 100:g}% intervals"
+    for ax, (rate, title) in zip(axes, rates.items(), strict=True):
+        for i, (_, spell) in enumerate(table.groupby("team", sort=False)):
+            start, end = spell.index[0] - 0.5, spell.index[-1] + 0.5
+            usual = spell[f"usual_{rate}"].iloc[0]
+            ax.hlines(usual, start, end, ORANGE, lw=1.2, label=None if i else "the team's usual")
+            if i:
+                style.reference(ax, start)
+        ax.plot(table[f"observed_{rate}"], "x", color=GREY, markersize=4, label="as it happened")
+        ax.vlines(table.index, table[f"{rate}_low"], table[f"{rate}_high"], BLUE, lw=1.4)
+        ax.plot(table[rate], "o", color=BLUE, markersize=4, label=label)
+        ax.set_title(title, loc="left")
+        ax.yaxis.set_major_formatter(style.in_percent)
+        ax.grid(axis="y")
+    shown = table.iloc[:: len(table) // MOST_LABELS + 1]
+    labels = [
+        f"{name}{f' ({venue[0].upper()})' if venue else ''}, {day.day} {day:%b}"
+        for name, venue, day in zip(
+            short_names(shown["opponent"]), shown["venue"], shown["date"], strict=True
+        )
+    ]
+    axes[-1].set_xticks(shown.index, labels, rotation=90, fontsize=7.5)
+    axes[-1].set_xlim(-0.8, len(table) - 0.2)
+    heading = f"{without_spell(table['team'].iloc[0])}, match by match. {fit.attrs['title']}"
+    figure.suptitle(fill(printable(heading), 100), weight="bold")
+    style.legend(figure)
     return figure
 
 
 @styled
-def plot_league_curves(curves: pd.DataFrame) -> Figure:
-    """The paper's Figures 5 and 6, for the whole league."""
-    figure = Figure(figsize=(10, 3.7))
-    league = curves[curves["team"].isna()]
-    titles = {"length": "How long possessions last", "shot": "How soon they bring a shot"}
-    for ax, (curve, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
-        _curve(ax, league[league["curve"] == curve], dot=3.5)
-        ax.set(title=title, xlabel="Actions, x", ylabel=CURVE_LABELS[curve])
-    figure.axes[0].legend()
+def plot_state_effects(changes: pd.DataFrame) -> Figure:
+    """What each state adds to `keeping` in points, and to `shooting` in per cent."""
+    titles = {"keeping": "Change in the keep rate, points", "shooting": "In shots per action, %"}
+    labels = (changes["state"] + ", against " + changes["against"]).str.capitalize()
+    figure = style.forest(changes, titles, labels)
+    for ax in figure.axes:
+        style.reference(ax)
     return figure
 
 
 @styled
-def plot_team_curves(curves: pd.DataFrame, curve: str, teams: list[str]) -> Figure:
-    """Figure 5 (`length`) or 6 (`shot`), with a panel for each team."""
-    across, height = TEAMS_ACROSS, 1.2 if len(teams) > TEAMS_ACROSS else 2.1
-    figure, axes = panels(len(teams), across, height, gap=(0.15, 0.35), margin=(0.85, 0.6))
-    rows = curves[(curves["curve"] == curve) & curves["team"].notna()]
-    # Shared axes cost Matplotlib time in the square of their number, so limits are set by hand.
-    for i, (ax, team) in enumerate(zip(axes, teams, strict=True)):
-        _curve(ax, rows[rows["team"] == team], dot=2, limits_from=rows)
-        ax.set_title(short_name(team), fontsize=8.5, y=1)
-        ax.tick_params(labelleft=i % across == 0, labelbottom=i >= len(teams) - across)
-    figure.supxlabel("Actions, x", fontsize=9.5)
-    figure.supylabel(CURVE_LABELS[curve], fontsize=9.5, x=0.005)
-    return figure
+def plot_curves(curves: pd.DataFrame, curve: str = "", teams: Sequence[str] = ()) -> Figure:
+    """The paper's Figures 5 (`length`) and 6 (`shot`): both for the league, or one by team."""
+    tiles = Tiles(len(teams) or len(CURVES), 5, 1.6 if len(teams) > 5 else 3.2)
+    for name in [curve] if teams else CURVES:
+        alike = curves[(curves["curve"] == name) & (curves["team"].notna() == bool(teams))]
+        y = alike[["p", "p_low", "p_high", "observed"]]
+        if name == "length":  # on a log scale
+            shares = y["observed"].fillna(y["p"])
+            floor = shares[shares > 0].min() / 2
+            y = y.where(y > floor).fillna({"p_low": floor, "p_high": floor}).apply(np.log10)
+            limits = [np.log10(floor), 0]
+            marks = {float(at): style.in_percent(10.0**at) for at in range(int(limits[0]), 1)}
+        else:
+            limits = [0, max(1.05 * y.max().max(), 0.01)]
+            ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(*limits)
+            marks = {at: style.in_percent(at) for at in ticks if at <= limits[1]}
+        for team, title in zip(teams or [""], short_names(teams) or [CURVES[name]], strict=True):
+            p, low, high, seen = y.to_numpy()[alike["team"].fillna("") == team].T
+            inside: dict = {"transform": tiles.add(title, (0, X[-1]), limits, marks)}
+            tiles.ax.fill_between(X, low, high, color=BLUE, alpha=0.25, linewidth=0, **inside)
+            tiles.ax.plot(X, p, color=BLUE, linewidth=1.1, **inside)
+            tiles.ax.plot(X, seen, "o", color=ORANGE, markersize=1.7 if teams else 3.5, **inside)
+    return tiles.figure
 
 
 @styled
 def plot_noise(noise: pd.DataFrame, teams: list[str]) -> Figure:
     """A fit to a published table, at each assumed size of the table's errors."""
-    figure = Figure(figsize=(10, 1.3 + 0.33 * len(teams)))
-    axes = figure.subplots(1, 2, sharey=True)
-    scales = {0.5: ("half", GREEN), 1.0: ("as assumed", BLUE), 2.0: ("twice", ORANGE)}
-    for ax, name in zip(axes, ("p_k", "p_s"), strict=True):
-        for shift, (scale, (label, colour)) in zip((-0.24, 0, 0.24), scales.items(), strict=True):
-            table = noise[noise["noise_scale"] == scale].set_index("team").loc[teams]
-            y = np.arange(len(teams)) + shift
-            ax.hlines(y, table[f"{name}_low"], table[f"{name}_high"], colour, linewidth=1.2)
-            ax.plot(table[name], y, "o", color=colour, markersize=3, label=f"errors {label}")
-        ax.set_title(TITLES[name])
-        style.named_rows(ax, teams)
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
-    return figure
+    rows = pd.Index(teams).get_indexer(noise["team"]) + 0.27 * np.log2(noise["noise_scale"])
+    colours = list(noise["noise_scale"].map({0.5: GREEN, 1: BLUE, 2: ORANGE}))
+    titles = {name: TITLES[name] for name in ("p_k", "p_s")}
+    return style.forest(noise.set_axis(rows), titles, short_names(teams), colours, row=0.33)
 
 
 @styled
 def plot_table_check(replicates: TableReplicates) -> Figure:
-    """A published table among the tables of new leagues: its teams, and then its statistics."""
-    figure, table = Figure(figsize=(10, 6.2)), table_of(replicates.fit)
-    grid = figure.add_gridspec(2, height_ratios=[1.1, 1])
-    above, below = (figure.add_subfigure(grid[i]) for i in range(2))
-    for ax, name in zip(above.subplots(1, 2), ("p_s", "b"), strict=True):
+    """A published table's teams among those of new leagues."""
+    figure, table = Figure(figsize=(10, 3.4)), table_of(replicates.fit)
+    for ax, name in zip(figure.subplots(1, 2), ("p_s", "b"), strict=True):
         new = (replicates.tables[column][:TABLES_SHOWN].ravel() for column in ("p_k", name))
         ax.plot(*new, ".", color=BLUE, alpha=0.3, mew=0, label="teams of simulated tables")
         ax.plot(table["p_k"], table[name], "o", color=ORANGE, markersize=4, label="published")
         ax.set(xlabel=TITLES["p_k"], ylabel=TITLES[name])
-    ax.legend()
-    statistics = replicates.statistics()
-    for ax, (name, published, values) in zip(below.subplots(2, 3).flat, statistics, strict=True):
-        ax.hist(values, 30, range=np.quantile(values, [0.005, 0.995]), color=BLUE, alpha=0.4)
-        ax.axvline(published, color=ORANGE)
-        ax.set(title=name, yticks=[])
-        ax.xaxis.set_major_locator(MaxNLocator(4))
+    style.legend(figure)
     return figure
-
-
-def _curve(
-    ax: Axes, rows: pd.DataFrame, dot: float, limits_from: pd.DataFrame | None = None
-) -> None:
-    extent = rows if limits_from is None else limits_from
-    ax.fill_between(rows["x"], rows["p_low"], rows["p_high"], color=BLUE, alpha=0.25, linewidth=0)
-    ax.plot(rows["x"], rows["p"], color=BLUE, linewidth=1.1, label="model")
-    if rows["observed"].notna().any():
-        seen = rows[rows["observed"] > 0]
-        ax.plot(seen["x"], seen["observed"], "o", color=ORANGE, markersize=dot, label="observed")
-    ax.set_xlim(0, rows["x"].max() + 1)
-    ax.set_xticks(range(0, rows["x"].max(), 10))
-    if rows["curve"].iloc[0] == "length":
-        shares = extent["observed"] if extent["observed"].notna().any() else extent["p"]
-        ax.set(yscale="log", ylim=(shares[shares > 0].min() / 2, 1))
-        # The default labels of a log axis are formulas, which the house style doesn't parse.
-        ax.yaxis.set_major_formatter(style.in_percent)
-        ax.yaxis.set_major_locator(LogLocator(numticks=9))
-        ax.minorticks_off()
-    else:
-        ax.set_ylim(0, 1.08 * extent[["p_high", "observed"]].max(axis=None))
-        ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        ax.yaxis.set_major_formatter(style.in_percent)
-    ax.grid(axis="y")

@@ -1,86 +1,82 @@
-"""The report of a pass fit: the answer, then scores and checks, then the diagnostics."""
+"""The reports of the fits of passes: the answer, then scores and checks."""
 
-from functools import singledispatch
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 import xarray as xr
 
+from bayesfoot.data.kicks.columns import POSITIONS
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.passing.fits import PUBLISHED, parameter_table
+from bayesfoot.passing.models.events.summary import per_hundred, spread_table, team_table
 from bayesfoot.passing.models.families import pass_model
 from bayesfoot.passing.models.meant.posterior import MeantPosterior
-from bayesfoot.passing.models.protocol import PassPosterior
 from bayesfoot.passing.models.struck.posterior import StruckPosterior
 from bayesfoot.passing.scoring.record import check, recorded, scorecard_of
 from bayesfoot.passing.scoring.scorecard import HELD_OUT, Scorecard
-from bayesfoot.reporting.figures import meant_fit
 from bayesfoot.reporting.figures import pass_fit as figures
-from bayesfoot.reporting.pages.fit_page import render_fit
-from bayesfoot.reporting.pages.page import Report
+from bayesfoot.reporting.pages.page import Report, check_summary
 from bayesfoot.reporting.tables import with_intervals
 
-
-@singledispatch
-def own_part(
-    posterior: PassPosterior, fit: xr.DataTree, interval: float
-) -> tuple[str, dict[str, Any]]:
-    """A family's template, which extends passes.html, and what it shows. Its `figure` is the
-    fit's main one.
-    """
-    return "passes.html", {}
+# A family's own template, which extends passes.html, and its main figure.
+OWN_PARTS: dict[type, tuple[str, Any]] = {
+    StruckPosterior: ("passes_struck.html", figures.plot_joint),
+    MeantPosterior: ("passes_meant.html", figures.plot_arrivals),
+}
 
 
-@own_part.register
-def _struck_part(
-    posterior: StruckPosterior, fit: xr.DataTree, interval: float
-) -> tuple[str, dict[str, Any]]:
-    return "passes_struck.html", {
-        "sides_differ": posterior.model.variant.sides_differ,
-        "published": PUBLISHED,
-        "figure": figures.plot_joint(posterior),
-        "components": figures.plot_components(posterior, interval),
-    }
-
-
-@own_part.register
-def _meant_part(
-    posterior: MeantPosterior, fit: xr.DataTree, interval: float
-) -> tuple[str, dict[str, Any]]:
-    return "passes_meant.html", {
-        "figure": meant_fit.plot_arrivals(posterior, interval),
-        "kicks": meant_fit.plot_kicks(posterior, interval),
-        "choices": recorded(fit, "choices"),
-    }
-
-
-def pass_report(fit: xr.DataTree, interval: float) -> Report:
-    spec, card, checks = spec_of(fit), scorecard_of(fit), check(fit)
-    template, own = own_part(pass_model(spec).posterior_of(fit), fit, interval)
-    table, curves = parameter_table(fit, interval), figures.plot_scores(card, interval)
+def pass_report(fit: xr.DataTree, interval: float, page: Callable[..., str]) -> Report:
+    card, checks, table = scorecard_of(fit), _named_checks(fit), parameter_table(fit, interval)
+    posterior = pass_model(spec_of(fit)).posterior_of(fit)
+    template, plot = OWN_PARTS.get(type(posterior), ("passes.html", None))
+    figure = plot(posterior, interval) if plot else figures.plot_scores(card, interval)
     # Row by row, since each parameter has its own scale.
     headline = pd.concat(with_intervals(table.iloc[[row]]) for row in range(len(table)))
-    is_biased = checks["verdict"].iloc[0] == "rejected"
-    findings = {"scores": _scores(card), "bias": _bias(card), "checks": check_summary(checks)}
-    html = render_fit(
+    findings = [_scores(card), _bias(card), check_summary("of completions", checks)]
+    html = page(
         template,
-        fit,
-        interval,
-        **own,
-        parameters=table.set_index("parameter").to_dict("index"),
+        figures=figures,
+        figure=figure,
+        posterior=posterior,
+        published=PUBLISHED,
+        recorded=recorded,
+        parameters=table.set_index("parameter"),
         headline=headline,
         findings=findings,
-        is_biased=is_biased,
         is_held_out=card.overall["basis"] == HELD_OUT,
         card=card,
-        left_out=recorded(fit, "left_out").query("passes > 0"),
-        curves=curves,
-        confusion=figures.plot_confusion(card.confusion) if len(card.confusion) else None,
-        completions=figures.plot_checks(checks),
-        checks=checks.assign(check=check_names(checks)),
+        receivers=_receivers(card.confusion) if len(card.confusion) else None,
+        checks=checks,
     )
-    figure = own.get("figure", curves)
-    return Report(html, table, headline.drop(columns="meaning"), figure, list(findings.values()))
+    return Report(html, table, headline.drop(columns="meaning"), figure, findings)
+
+
+def event_report(fit: xr.DataTree, interval: float, page: Callable[..., str]) -> Report:
+    table, checks = spread_table(fit, interval), _named_checks(fit)
+    figure = figures.plot_team_effects(team_table(fit, interval))
+    findings = [_spreads(fit), check_summary("of completions", checks)]
+    shown = {"headline": table, "findings": findings, "checks": checks}
+    html = page("passes_events.html", figures=figures, figure=figure, **shown)
+    return Report(html, table, table, figure, findings)
+
+
+def _named_checks(fit: xr.DataTree) -> pd.DataFrame:
+    checks = check(fit)
+    checks.loc[checks["measure"] != "all", "check"] = checks["measure"] + ": " + checks["check"]
+    return checks
+
+
+def _receivers(confusion: pd.DataFrame) -> pd.DataFrame:
+    """Passes by the side and position of the actual receiver, and of the likeliest."""
+    every = [
+        f"{side} {job}".strip() for side in ("teammate", "opponent") for job in (*POSITIONS, "")
+    ]
+    kinds = [kind for kind in every if kind in {*confusion["actual"], *confusion["predicted"]}]
+    counts = confusion.pivot_table("passes", "actual", "predicted", "sum").reindex(columns=kinds)
+    counts["the very player"] = confusion.groupby("actual")["right_player"].sum()
+    names = {kind: kind.replace("teammate", "team-mate") for kind in kinds}
+    return counts.reindex(kinds).rename(index=names, columns=names)
 
 
 def _scores(card: Scorecard) -> str:
@@ -96,26 +92,21 @@ def _scores(card: Scorecard) -> str:
 def _bias(card: Scorecard) -> str:
     # Rounded first, so that the gap is that of the two numbers as they are read.
     predicted, observed = (round(100 * card.overall[n], 1) for n in ("mean_p", "completion_rate"))
+    said = f"The model expects {predicted:.1f}% of passes to be completed, and {observed:.1f}% were"
     gap = (
         f": {abs(predicted - observed):.1f} points too {'few' if predicted < observed else 'many'}"
     )
-    return (
-        f"The model expects {predicted:.1f}% of passes to be completed, and {observed:.1f}% "
-        f"were{gap if predicted != observed else ''}."
+    return f"{said}{gap if predicted != observed else ''}."
+
+
+def _spreads(fit: xr.DataTree) -> str:
+    by_position = per_hundred(fit, "sd_passer").mean(axis=0)
+    places = fit["posterior"].indexes["position"].get_indexer(fit["players"]["position"].to_numpy())
+    team, opponent = (per_hundred(fit, name).mean() for name in ("sd_team", "sd_opponent"))
+    after, before = (xr.ufuncs.log(fit[group]["sd_passer"]) for group in ("posterior", "prior"))
+    is_prior = bool((after.var(["chain", "draw"]) > before.var() / 2).all())
+    return "These passes are too few to tell players apart, so the priors decide. " * is_prior + (
+        f"In 100 typical passes, one standard deviation is about {by_position[places].mean():.1f} "
+        f"completions between passers of one position, {team:.1f} between teams, and "
+        f"{opponent:.1f} between opponents."
     )
-
-
-def check_names(checks: pd.DataFrame) -> pd.Series:
-    return checks["check"].where(
-        checks["measure"] == "all", checks["measure"] + ": " + checks["check"]
-    )
-
-
-def check_summary(checks: pd.DataFrame) -> str:
-    verdicts = checks["verdict"].value_counts()
-    sentence = f"Checks of completions: {verdicts.get('passes', 0)} of {len(checks)} pass"
-    for verdict in ("doubtful", "rejected"):
-        if names := list(check_names(checks)[checks["verdict"] == verdict]):
-            listed = f" ({'; '.join(names)})" if len(names) <= 3 else ""
-            sentence += f", {len(names)} {verdict}{listed}"
-    return f"{sentence}."
