@@ -280,7 +280,6 @@ def test_possessions_beside_their_events(ev, run, ending):
     assert run("possessions", "ev").out == alone
 
 
-@pytest.mark.parametrize("ending", TABLES)
 @pytest.mark.parametrize(
     "command",
     [
@@ -294,8 +293,14 @@ def test_possessions_beside_their_events(ev, run, ending):
         "decisions",
     ],
 )
-def test_measures_beside_their_kicks(kicks, run, command, ending):
-    again(run, "passes", *command.split(), "kicks", "--out", f"kicks/out.{ending}")
+def test_measures_beside_their_kicks(kicks, run, command):
+    arguments = ("passes", *command.split(), "kicks", "--out", "kicks/out.parquet")
+    assert run(*arguments).status == 0
+    alone = pd.read_parquet("kicks/out.parquet")
+    for ending in TABLES * 2:  # and then over itself
+        write_table(alone, Path(f"kicks/out.{ending}"))
+    assert run(*arguments).status == 0
+    pd.testing.assert_frame_equal(pd.read_parquet("kicks/out.parquet"), alone)
     assert len(bayesfoot.read_kicks("kicks")) == 4
 
 
