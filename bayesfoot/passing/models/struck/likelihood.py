@@ -10,7 +10,7 @@ import pytensor.tensor as pt
 from pymc.distributions.transforms import Transform
 
 from bayesfoot.data.kicks.reading import Kicks
-from bayesfoot.inference.hierarchy import Pool, add_pools, top_level
+from bayesfoot.inference.hierarchy import spread, top_level
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.passing.models.struck.physics import StruckPhysics, loft
 from bayesfoot.passing.op import OutcomeProbability, ReceiverProbability, reception_data, safe_log
@@ -20,6 +20,8 @@ from bayesfoot.physics.reception import GROUP, TARGET
 
 SIGNS = {"complete": 1, "intercepted": -1, "out": 0}  # in the order of the strays
 SKILLS = OutcomeProbability.parameters
+# The Fisher information in one pass about its match's log σ and log λ. It sets only the speed.
+INFORMATION = {"sigma": 0.4, "lam": 0.12}
 
 
 def build_model(kicks: Kicks, struck: StruckPhysics, matches_differ: bool) -> pm.Model:
@@ -28,15 +30,16 @@ def build_model(kicks: Kicks, struck: StruckPhysics, matches_differ: bool) -> pm
     coords = {"match": list(matches), "side": ["teammate", "opponent"], "kick": range(len(kicks))}
     with pm.Model(coords=coords) as model:
         by_side = ("side",) if struck.variant.sides_differ else ()
-        dims = {"sigma": ("match",), "lam": ("match", *by_side)}
-        if matches_differ:
-            spreads = {name: top_level(spec, f"sd_match_{name}") for name in dims}
-            add_pools([Pool(f"match_effect_{name}", spreads[name], dims[name]) for name in dims])
-        values, means = {}, {}
-        for name, over in dims.items():
-            none = np.zeros([len(model.coords[dim]) for dim in over])
-            effects = model.named_vars.get(f"match_effect_{name}", none)
-            values[f"match_effect_{name}"], means[name] = effects, effects.mean(axis=0)
+        values, means, passes = {}, {}, np.bincount(match).astype(float)
+        for name, sides in (("sigma", ()), ("lam", by_side)):
+            counts = passes[:, None].repeat(2, axis=1) if sides else passes
+            effects, transform = 0 * counts, _Standardising(INFORMATION[name] * counts)
+            if matches_differ:
+                sd, dims = spread(spec, f"sd_match_{name}"), ("match", *sides)
+                effects = pm.Normal(
+                    f"match_effect_{name}", 0, sd, dims=dims, default_transform=transform
+                )
+            values[f"match_effect_{name}"], means[name] = effects, transform.mean(effects)
         if by_side:
             means["lam"], means["lam_opponent"] = means["lam"][TEAMMATE], means["lam"][OPPONENT]
         for name in struck.parameters:
@@ -131,3 +134,36 @@ class _ShiftedLog(Transform):
 
     def log_jac_det(self, value: Any, *inputs: Any) -> Any:
         return value - inputs[-1]
+
+
+class _Standardising(Transform):
+    """NUTS sees the matches' effects over their rough posterior sd, given their spread.
+
+    The passes show how the matches differ, but not their mean effect, which `_level` absorbs. So
+    that mean is over the spread itself. Neither then has a funnel, for two matches or a season.
+    """
+
+    name = "standardised"
+
+    def __init__(self, information: np.ndarray) -> None:
+        self.information, self.shares = information, information / information.sum(axis=0)
+
+    def mean(self, by_match: Any) -> Any:
+        return (self.shares * by_match).sum(axis=0)
+
+    def scales(self, spread: Any) -> tuple[Any, Any]:
+        """Returns each effect's sd, and how many times wider than that their mean is."""
+        sd = spread / pt.sqrt(1 + self.information * spread**2)
+        return sd, spread / self.mean(sd)
+
+    def forward(self, value: Any, *inputs: Any) -> Any:
+        sd, wider = self.scales(inputs[-1])
+        return (value + (1 / wider - 1) * self.mean(value)) / sd
+
+    def backward(self, value: Any, *inputs: Any) -> Any:
+        sd, wider = self.scales(inputs[-1])
+        return sd * value + (wider - 1) * self.mean(sd * value)
+
+    def log_jac_det(self, value: Any, *inputs: Any) -> Any:
+        sd, wider = self.scales(inputs[-1])
+        return pt.log(sd) + self.shares * pt.log(wider)

@@ -49,7 +49,7 @@ GLOSSARY = {
 class StruckModel(StruckPhysics):
     """A model of a ball that has been struck, and whose launch is known."""
 
-    sampler: ClassVar = {"draws": 500, "tune": 100, "target_accept": 0.85}
+    sampler: ClassVar = {"draws": 750, "tune": 100, "target_accept": 0.85}
     glossary: ClassVar = GLOSSARY
 
     def pymc_model(self, kicks: Kicks, *, matches_differ: bool = True) -> "pm.Model":
