@@ -23,7 +23,7 @@ from .matchday.scouting.report import scout as scout
 from .passing.control.frames import Clip as Clip
 from .passing.control.goalmouth import goalmouth as goalmouth
 from .passing.control.maps import control as control
-from .passing.control.matches import write_control as write_control
+from .passing.control.maps import write_control as write_control
 from .possession.answers.checks import check as check
 from .possession.answers.checks import curves as curves
 from .possession.answers.contrasts import Contrast as Contrast

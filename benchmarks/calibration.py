@@ -32,7 +32,7 @@ from bayesfoot.inference.compiling import compile_model
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.sampling import Sampler, sample
 from bayesfoot.inference.spec import ModelSpec, load_spec
-from bayesfoot.passing.models.meant.model import MeantModel
+from bayesfoot.passing.models.meant.model import MeantModel, MeantPosterior
 from bayesfoot.passing.models.struck.model import StruckModel
 from bayesfoot.possession.counting import count_possessions
 from bayesfoot.possession.data import PossessionData
@@ -120,7 +120,7 @@ def passes(spec: ModelSpec, kicks: Kicks, rng: np.random.Generator) -> Simulated
     """The same made-up kicks in every run, with new receivers."""
     true, model, matches = from_priors(spec, rng), StruckModel(spec), []
     for rows in kicks.passes.groupby("match").indices.values():
-        today = model.posterior({k: np.array([v]) for k, v in true.items()}, rng)
+        today = model.posterior({k: np.array([v]) for k, v in true.items()}, rng, {})
         matches.append(with_simulated_results(kicks.take(rows), today, rng).to_table())
     return model.pymc_model(read_kicks(pd.concat(matches))), true
 
@@ -128,7 +128,7 @@ def passes(spec: ModelSpec, kicks: Kicks, rng: np.random.Generator) -> Simulated
 def meant_passes(spec: ModelSpec, kicks: Kicks, rng: np.random.Generator) -> Simulated:
     """The same made-up scenes in every run, with new kicks and outcomes."""
     true, model = from_priors(spec, rng), MeantModel(spec)
-    posterior = model.posterior({name: np.array([value]) for name, value in true.items()}, rng)
+    posterior = MeantPosterior(model, {name: np.array([value]) for name, value in true.items()}, {})
     return model.pymc_model(with_simulated_launches(kicks, posterior, rng)), true
 
 

@@ -18,7 +18,7 @@ from scipy.stats import norm
 import bayesfoot
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.spec import load_spec
-from bayesfoot.passing.scoring.metrics import auc, log_loss
+from bayesfoot.passing.scoring import auc, log_loss
 from bayesfoot.possession.shots import (
     BUILD_UP,
     DETAILS,

@@ -32,11 +32,11 @@ from bayesfoot.data.kicks.directions import (
     target_shares,
     to_line,
 )
+from bayesfoot.passing import scoring
 from bayesfoot.passing.bundling import is_sound
 from bayesfoot.passing.fits import meant_posterior
 from bayesfoot.passing.models.meant import targets as unseen
 from bayesfoot.passing.prediction import predictions
-from bayesfoot.passing.scoring import metrics
 from bayesfoot.passing.selection import judged_passes
 
 SAMPLE = Path(kloppy.__file__).parent / "tests" / "files" / "statsbomb_3788741_event.json"
@@ -184,7 +184,7 @@ def print_scores(name, kicks, posterior, kept="all"):
     print(
         f"| {name} | {len(p):,} | {kept} | {p.mean():.3f} / {done.mean():.3f} "
         f"| {p[done].mean():.3f}, {p[~done].mean():.3f} | {loss(done.mean()):.3f} | {loss(p):.3f} "
-        f"| {metrics.auc(p, done):.3f} | {'; '.join(cells)} |"
+        f"| {scoring.auc(p, done):.3f} | {'; '.join(cells)} |"
     )
 
 

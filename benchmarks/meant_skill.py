@@ -14,15 +14,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from bayesfoot.passing import scoring
 from bayesfoot.passing.bundling import PARTIAL_EVERY, as_filmed, is_sound, open_passes
-from bayesfoot.passing.models.families import pass_model
+from bayesfoot.passing.fits import pass_model
 from bayesfoot.passing.models.meant.lanes import Lanes
-from bayesfoot.passing.models.meant.posterior import MeantPosterior
-from bayesfoot.passing.models.meant.scenes import Scenes
+from bayesfoot.passing.models.meant.model import MeantPosterior
 from bayesfoot.passing.models.meant.targets import stated_targets
+from bayesfoot.passing.models.observed import refits
 from bayesfoot.passing.prediction import predictions
-from bayesfoot.passing.scoring import metrics
-from bayesfoot.passing.situations import contenders
+from bayesfoot.passing.situations import Scenes, contenders
 
 KEY = ["match", "pass"]
 
@@ -63,7 +63,7 @@ def print_scores(name: str, rows: pd.DataFrame, rival: str) -> None:
     print(
         f"| {name} | {len(rows):,} | {base:.3f} | {loss(rows, 'p').mean():.3f} "
         f"| {loss(rows, rival).mean():.3f} | {gap.mean():+.3f} ± {gap.sem():.3f} "
-        f"| {metrics.auc(rows['p'].to_numpy(), rows['complete'].to_numpy()):.3f} "
+        f"| {scoring.auc(rows['p'].to_numpy(), rows['complete'].to_numpy()):.3f} "
         f"| {' | '.join(ranks)} |"
     )
 
@@ -75,7 +75,7 @@ def print_bands(name: str, rows: pd.DataFrame, edges) -> None:
 
 
 def main(frames: str, tracked: str, intended: str, xpass: str, rival: str | None = None) -> None:
-    model, rng = pass_model("meant"), np.random.default_rng(0)
+    model = pass_model("meant")
     kicks = model.select(open_passes(Path(frames), Path(tracked), Path(intended)))
     misnamed, kicks = kicks.take(~is_sound(kicks)), kicks.take(is_sound(kicks))
     match, is_tracked = kicks.passes["match"], kicks.passes["vx"].notna()
@@ -83,9 +83,8 @@ def main(frames: str, tracked: str, intended: str, xpass: str, rival: str | None
     is_reserved = match.isin(cup[3::4])
 
     reserved = kicks.take(is_reserved)
-    posterior = next(
-        model.refits(as_filmed(kicks, PARTIAL_EVERY), (~is_reserved).to_numpy(int), rng)
-    )
+    folds = (~is_reserved).to_numpy(int)
+    _, posterior = next(refits(model, as_filmed(kicks, PARTIAL_EVERY), folds, seed=0))
     tables = {
         "reserved": judged(reserved, posterior),
         "in view": judged(in_view(reserved), posterior),
@@ -93,8 +92,8 @@ def main(frames: str, tracked: str, intended: str, xpass: str, rival: str | None
     rest, is_tracked = kicks.take(~is_reserved), is_tracked[~is_reserved].to_numpy()
     number = pd.factorize(rest.passes["match"])[0]
     folds = np.where(is_tracked, 4 + number - number[is_tracked].min(), number % 4)
-    refits = model.refits(as_filmed(rest, PARTIAL_EVERY), folds, rng)
-    held = [judged(rest.take(folds == n), posterior) for n, posterior in enumerate(refits)]
+    by_fold = refits(model, as_filmed(rest, PARTIAL_EVERY), folds, seed=0)
+    held = [judged(rest.take(folds == n), posterior) for n, posterior in by_fold]
     tables |= {"chosen on": pd.concat(held[:4]), "A-League": pd.concat(held[4:])}
     tables["World Cup"] = pd.concat([tables["chosen on"], tables["reserved"]])
     tables["with extra time"] = pd.concat([tables["World Cup"], judged(misnamed, posterior)])

@@ -19,7 +19,7 @@ import slow_meant
 from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.passing.fits import meant_posterior
 from bayesfoot.passing.models.meant.lanes import Lanes
-from bayesfoot.passing.models.meant.scenes import Scenes
+from bayesfoot.passing.situations import Scenes
 from bayesfoot.physics.meant import arrivals_and_slopes, pulled_back
 
 

@@ -15,8 +15,7 @@ from scipy.optimize import dual_annealing
 
 from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.passing.fits import DEFAULT_FIT, struck_posterior
-from bayesfoot.passing.measures.options import for_options, trials_of
-from bayesfoot.passing.measures.search import Trials, best_kicks
+from bayesfoot.passing.measures.search import Trials, best_kicks, for_options, trials_of
 
 TRIALS = 1500
 

@@ -12,15 +12,16 @@ import numpy as np
 import pandas as pd
 from scipy.stats import mannwhitneyu
 
-from bayesfoot.passing.models.families import pass_model
-from bayesfoot.passing.scoring.evaluation import held_out_predictions
+from bayesfoot.passing.fits import pass_model
+from bayesfoot.passing.prediction import predictions
+from bayesfoot.passing.scoring import held_out_posteriors
 from bayesfoot.passing.selection import judged_passes
 from bayesfoot.passing.situations import contenders
 
 
 def main(source: str, rival: str) -> None:
     kicks = judged_passes(source)
-    passes, players = held_out_predictions(kicks, pass_model("extended"))
+    passes, players = predictions(kicks, held_out_posteriors(kicks, pass_model("extended")))
     theirs = pd.read_csv(rival, dtype={"match": str, "pass": str})
     likeliest = players["p"].groupby(contenders(kicks)["kick"]).idxmax()
     table = passes.merge(theirs, "left", ["match", "pass"], suffixes=("", "_rival")).assign(

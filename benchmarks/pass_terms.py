@@ -13,10 +13,10 @@ import numpy as np
 
 from bayesfoot.inference.priors import Prior
 from bayesfoot.inference.spec import load_spec
-from bayesfoot.passing.models.families import FAMILIES
-from bayesfoot.passing.models.struck.model import StruckModel
-from bayesfoot.passing.models.struck.physics import BOTH, STRAYS, TERMS, Term
-from bayesfoot.passing.scoring.evaluation import held_out_predictions
+from bayesfoot.passing.fits import FAMILIES
+from bayesfoot.passing.models.struck.model import BOTH, STRAYS, TERMS, StruckModel, Term
+from bayesfoot.passing.prediction import predictions
+from bayesfoot.passing.scoring import held_out_posteriors
 from bayesfoot.passing.selection import judged_passes
 from bayesfoot.passing.situations import OPPONENT, contenders
 from bayesfoot.physics.reception import LEAD, LOG_RATE
@@ -29,6 +29,7 @@ CANDIDATES = {
         LOG_RATE, (OPPONENT,), lambda m: m.of_kick(m.situations.launch[:, 0] / 50)
     ),
 }
+TERMS.update(CANDIDATES)  # a model has only those for which it has a prior
 REQUIRED = ("sigma", "lam", *dict(STRAYS).values())
 
 
@@ -41,7 +42,7 @@ def variants() -> dict[str, StruckModel]:
     added = dict.fromkeys(CANDIDATES, Prior("Normal", {"mu": 0, "sigma": 1}))
     for name, prior in (added | {"sigma_opponent": SPEC.priors["sigma"]}).items():
         spec = replace(SPEC, priors={**SPEC.priors, name: prior})
-        found[f"with `{name}`"] = StruckModel(spec, {**TERMS, **CANDIDATES})
+        found[f"with `{name}`"] = StruckModel(spec)
     for name, value in (("v_max", 5.0), ("v_max", 8.0), ("a_max", 5.0), ("line_margin", 0.5)):
         spec = replace(SPEC, constants={**SPEC.constants, name: value})
         found[f"`{name}` = {value:g}"] = StruckModel(spec)
@@ -54,7 +55,7 @@ def main(source: str) -> None:
     complete, received = kicks.passes["outcome"] == "complete", contenders(kicks)["received"]
 
     def losses(model: StruckModel) -> np.ndarray:
-        passes, players = held_out_predictions(kicks, model)
+        passes, players = predictions(kicks, held_out_posteriors(kicks, model))
         completion = np.where(complete, passes["p"], 1 - passes["p"])
         return -np.array([np.log(completion).mean(), np.log(players["p"][received]).mean()])
 

@@ -18,8 +18,7 @@ from scipy.special import expit
 
 from bayesfoot import read_events
 from bayesfoot.batch import Season
-from bayesfoot.passing.measures.passers.ratings import PARTS, Ratings, parts_of
-from bayesfoot.passing.measures.passers.reading import PassLog
+from bayesfoot.passing.measures.passers.ratings import PARTS, PassLog, Ratings, parts_of
 from bayesfoot.passing.models.events import difficulty
 
 MEASURES = ["above", "above_raw", "own", "difficulty", "added_above"]

@@ -17,9 +17,8 @@ from bayesfoot.passing.bundling import open_passes
 from bayesfoot.passing.fits import DEFAULT_FIT, meant_posterior, struck_posterior
 from bayesfoot.passing.measures.value.fitting import ball_of, ball_states, fit_states
 from bayesfoot.passing.measures.value.model import BallState, state_value
-from bayesfoot.passing.measures.value.stakes import room_of
-from bayesfoot.passing.measures.value.table import pass_values
-from bayesfoot.passing.models.meant.scenes import Scenes
+from bayesfoot.passing.measures.value.table import pass_values, room_of
+from bayesfoot.passing.situations import Scenes
 
 THIRDS = ["own", "middle", "final"]
 

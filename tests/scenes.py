@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.kicks.reading import read_kicks
-from bayesfoot.passing.models.families import pass_model
+from bayesfoot.passing.fits import pass_model
 from bayesfoot.passing.models.meant.lanes import Lanes
-from bayesfoot.passing.models.meant.scenes import Scenes
 from bayesfoot.passing.models.meant.targets import stated_targets
 from bayesfoot.passing.models.meant.terms import UsualKick, features
-from bayesfoot.passing.situations import Situations
+from bayesfoot.passing.situations import Scenes, Situations
 
 TRUE_VALUES = {
     "paper": {"sigma": 0.4, "lam": 3.5},
@@ -40,7 +39,7 @@ def posterior_at(family, **changes):
     model = pass_model(family)
     values = TRUE_VALUES[family] | changes
     draws = {name: np.array([value]) for name, value in values.items()}
-    return model.posterior(draws, np.random.default_rng(0))
+    return model.posterior(draws, np.random.default_rng(0), {})
 
 
 def random_table(passes, seed, matches=1, a_side=7):

@@ -109,6 +109,24 @@ def test_its_numbers_are_those_of_options_on_the_saved_scene(port, tmp_path):
             assert_allclose(ours[name + end][theirs.index], expected, atol=1e-5)
 
 
+def test_a_saved_scene_has_the_boards_chance_with_its_blocks(port, tmp_path):
+    pieces = ask(port, "scene")["pieces"]
+    ball, real = pieces[0], ask(port, "played", pieces=pieces)["p"]
+    ahead = 2 / np.hypot(ball["vx"], ball["vy"])
+    place = {"x": ball["x"] + ahead * ball["vx"], "y": ball["y"] + ahead * ball["vy"]}
+    in_the_way = pieces[-1] | place | {"vx": 0, "vy": 0}
+    for scene in ([*pieces[:-1], in_the_way], [*pieces, in_the_way | {"row": None, "player": "N"}]):
+        (path := tmp_path / "scene.csv").write_bytes(request(port, "/table", {"pieces": scene})[1])
+        ours, theirs = ask(port, "played", pieces=scene), passes.predict(path).iloc[0]
+        assert ours["p"] < real / 2
+        for name in ("p", "p_low", "p_high"):
+            assert ours[name] == pytest.approx(theirs[name], abs=1e-5)
+        # A second edit goes on from the first.
+        assert passes.predict(path, move={"p2": (0, 0)})["p"].item() == pytest.approx(
+            ours["p"], 1e-4
+        )
+
+
 def test_its_differences_are_those_of_move(port, table):
     pieces, one = ask(port, "scene")["pieces"], table[table["pass"] == "1"]
     pieces[2]["y"] += 3
@@ -150,10 +168,10 @@ def test_no_file_is_served_by_its_path(port):
 def test_a_bad_scene_and_a_busy_port_have_clear_messages(port, run):
     pieces = ask(port, "scene")["pieces"]
     for scene, said in [
-        ([pieces[0], pieces[1], pieces[2] | {"x": 500}], b"p0 is far off the pitch"),
-        ([pieces[0], pieces[1], pieces[2] | {"vx": 40}], b"p0 is impossibly fast"),
+        ([pieces[0], pieces[1], pieces[2] | {"x": 500}], b"far off the pitch (teammate p0)"),
+        ([pieces[0], pieces[1], pieces[2] | {"vx": 40}], b"p0's speed is 40"),
         ([*pieces, pieces[2]], b"p0 is listed twice"),
-        (pieces[:2], b"somebody to receive"),
+        (pieces[:2], b"nobody who could receive"),
         ([], b"the ball first"),
         ([pieces[0] | {"x": "near"}], b"Expected `float`"),
     ]:
@@ -224,6 +242,16 @@ def test_players_come_and_go_and_passes_are_found(browser, port):
     assert [what for what in complaints if not what.startswith(("blob:", "data:"))] == []
 
 
+def test_a_long_wait_is_explained_until_it_is_over(browser, port):
+    (page, _), held = opened(browser, port), []
+    page.route("**/options", lambda route: held.append(route), times=1)
+    page.click("#opponent")
+    expect(page.locator("#status")).to_contain_text("compiling the physics", timeout=60_000)
+    held[0].continue_()
+    page.wait_for_selector(CURRENT)
+    assert page.inner_text("#status") == ""
+
+
 def test_it_stops_on_ctrl_c_and_the_page_then_shows_no_number(browser):
     server, port = start()
     page, _ = opened(browser, port)
@@ -289,7 +317,7 @@ def test_an_opponent_who_is_moved_into_a_measured_balls_way_blocks_it():
     pieces = pieces_of(kick)
     pieces.loc[0, ["vx", "vy"]], pieces.loc[2, ["x", "y"]] = (4.5, 13.5), (6, 18)
     at_d = edited(kick, pieces)
-    as_measured = replace(at_d, players=at_d.players.drop(columns="shift"))
+    as_measured = replace(at_d, players=at_d.players.assign(moved_x=0.0, moved_y=0.0))
     assert passes.predict(at_d)["p"].item() < passes.predict(as_measured)["p"].item() / 1.5
 
 
@@ -298,8 +326,8 @@ def test_an_opponent_who_is_moved_into_a_measured_balls_way_blocks_it():
     [
         ({"back": (1, 0)}, "fits more than one player"),
         ({"Pelé": (1, 0)}, "player in this pass"),
-        ({"9": (300, 0)}, "9 is far off the pitch"),
-        ({"9": (np.nan, 0)}, "9 is far off the pitch"),
+        ({"9": (300, 0)}, r"far off the pitch \(teammate 9"),
+        ({"9": (np.nan, 0)}, r"`x` has no value \(teammate 9"),
     ],
 )
 def test_a_move_that_cannot_be_made_is_refused(move, said):

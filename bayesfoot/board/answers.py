@@ -2,7 +2,7 @@
 
 import io
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -16,9 +16,10 @@ from bayesfoot.inference.intervals import estimate
 from bayesfoot.matchday.clips import clock
 from bayesfoot.passing.control.frames import Frames, Whose
 from bayesfoot.passing.control.maps import EXTENT, ControlModel
+from bayesfoot.passing.fits import posteriors_for
 from bayesfoot.passing.hypothetical import edited, paired_with, pieces_of
 from bayesfoot.passing.measures.options import Models, RatedOptions, interval_draws, pass_options
-from bayesfoot.passing.prediction import all_draws
+from bayesfoot.passing.prediction import paired_draws
 from bayesfoot.passing.situations import contenders
 from bayesfoot.reporting.tables import as_bytes
 from bayesfoot.text import spelling_key
@@ -47,6 +48,7 @@ class Board:
     models: Models
     interval: float
     first: int = 0
+    _real: dict = field(default_factory=dict, init=False)  # by pass, and who was removed
 
     @cached_property
     def labels(self) -> pd.DataFrame:
@@ -81,8 +83,11 @@ class Board:
 
     def options(self, number: int, pieces: list[Piece]) -> list[dict[str, Any]]:
         """Returns, for each team-mate, the numbers of a pass meant for them, and their change."""
-        real_kick, kick = self._scenes(number, pieces)
-        (_, real), (rated, draws) = self._rated(real_kick), self._rated(kick)
+        real_kick, kick = self.kicks.take([number]), self.edited(number, pieces)
+        gone = frozenset(real_kick.players.index) - {piece.row for piece in pieces}
+        if (number, gone) not in self._real:  # rated once, and not at every drag
+            self._real[number, gone] = self._rated(paired_with(real_kick, kick))[1]
+        real, (rated, draws) = self._real[number, gone], self._rated(kick)
         rivals = rated.lanes.scenes.opponents.row
         names = [*contenders(kick)["player"], None]  # a row of −1 is out of play
         found = []
@@ -105,19 +110,20 @@ class Board:
 
     def played(self, number: int, pieces: list[Piece]) -> dict[str, float]:
         """Returns the chance of the pass that was played, and its change, as in `predict`."""
-        scenes, models = self._scenes(number, pieces), self.models
-        if scenes[1].players["intended"].sum() < scenes[0].players["intended"].sum() - 0.5:
+        real, kick, models = self.kicks.take([number]), self.edited(number, pieces), self.models
+        if kick.players["intended"].sum() < real.players["intended"].sum() - 0.5:
             return {}  # its target has been removed
-        posterior = models.struck if scenes[0].are_struck else models.meant
-        before, after = (all_draws(k, posterior, models.position_error).complete for k in scenes)
-        both = estimate("p", after, self.interval) | estimate(
-            "change", after - before, self.interval
-        )
+        judges = posteriors_for(kick, usual=(models.struck, models.meant))
+        before, after = paired_draws(real, kick, judges, models.position_error)
+        both = estimate("p", after.complete, self.interval)
+        both |= estimate("change", after.complete - before.complete, self.interval)
         return {name: number.item() for name, number in both.items()}
 
     def control(self, number: int, pieces: list[Piece]) -> dict[str, Any]:
         """Returns the passing side's pitch control by row and column, in percent; −1 if unknown."""
-        cells = self._control.map(Frames.of_kicks(self.edited(number, pieces), Whose()))["control"]
+        cells = ControlModel.of().map(Frames.of_kicks(self.edited(number, pieces), Whose()))[
+            "control"
+        ]
         return {"extent": EXTENT, "cells": (100 * cells[0]).fillna(-1).astype(int).data.tolist()}
 
     def table(self, number: int, pieces: list[Piece]) -> bytes:
@@ -138,15 +144,6 @@ class Board:
         with house_style():
             figure.savefig(image, format="png")
         return image.getvalue()
-
-    @cached_property
-    def _control(self) -> ControlModel:
-        return ControlModel.of()
-
-    def _scenes(self, number: int, pieces: list[Piece]) -> tuple[Kicks, Kicks]:
-        """Returns the real scene and the edited one, whose draws are paired."""
-        kick = self.edited(number, pieces)
-        return paired_with(self.kicks.take([number]), kick), kick
 
     def _rated(self, kick: Kicks) -> tuple[RatedOptions, dict[str, Any]]:
         """Returns the options, and by name the draws of each one's chance and value."""

@@ -12,7 +12,6 @@ from typing import Any
 
 import msgspec
 from aiohttp import web
-from numba.core import event
 
 from bayesfoot.board.answers import Board, Piece
 from bayesfoot.errors import InputError
@@ -41,26 +40,9 @@ class _Question(msgspec.Struct):
     words: str = ""
 
 
-class _Compiling(event.Listener):
-    """Counts the kernels that numba is compiling just now."""
-
-    count = 0
-
-    def on_start(self, _: event.Event) -> None:
-        self.count += 1
-
-    def on_end(self, _: event.Event) -> None:
-        self.count -= 1
-
-
 def application(board: Board, port: int) -> web.Application:
     """Returns the board as an aiohttp application that is to listen on this port."""
-    hosts, turn, compiling = (
-        (f"127.0.0.1:{port}", f"localhost:{port}"),
-        asyncio.Lock(),
-        _Compiling(),
-    )
-    event.register("numba:compile", compiling)
+    hosts, turn = (f"127.0.0.1:{port}", f"localhost:{port}"), asyncio.Lock()
 
     @web.middleware
     async def guarded(request: web.Request, handler: Callable) -> web.StreamResponse:
@@ -79,15 +61,10 @@ def application(board: Board, port: int) -> web.Application:
         path, kind = _FILES[request.path]
         return web.Response(text=path.read_text("utf-8"), content_type=kind)
 
-    async def status(_: web.Request) -> web.Response:
-        return web.json_response({"compiling": compiling.count > 0})
-
     async def answer(request: web.Request) -> web.Response:
         asked = msgspec.json.decode(await request.read(), type=_Question)
-        number, name = (
-            board.first if asked.number is None else asked.number,
-            request.match_info["name"],
-        )
+        name = request.match_info["name"]
+        number = board.first if asked.number is None else asked.number
         if not 0 <= number < len(board.kicks):
             raise InputError(f"The table has no pass number {number}.")
         special: dict[str, list] = {"find": [asked.words], "scene": [number]}
@@ -97,7 +74,7 @@ def application(board: Board, port: int) -> web.Application:
         return web.Response(body=found) if isinstance(found, bytes) else web.json_response(found)
 
     app = web.Application(middlewares=[guarded])
-    app.add_routes([*(web.get(path, file) for path in _FILES), web.get("/status", status)])
+    app.add_routes(web.get(path, file) for path in _FILES)
     app.router.add_post("/{name:scene|find|options|played|control|table|picture}", answer)
     return app
 

@@ -76,7 +76,7 @@ def control(
     plot
         Draw one pass or frame as PNG, SVG or PDF, or a clip as a GIF.
     """
-    from bayesfoot.passing.control.matches import control_matches, write_control
+    from bayesfoot.passing.control.maps import control_matches, write_control
 
     if not (out or plot):
         plan_results(out := Path("reports/control.nc"))

@@ -16,14 +16,13 @@ from bayesfoot.matchday.sources import Fits
 from bayesfoot.matchday.space import Space
 from bayesfoot.matchday.story import Story
 from bayesfoot.passing.measures.by_player import WHO, identified
-from bayesfoot.passing.measures.decisions import JUDGEMENTS, is_forced, pass_decisions
 from bayesfoot.passing.measures.efficiency import KINDS, count_columns, reception_tallies
-from bayesfoot.passing.measures.options import Models
+from bayesfoot.passing.measures.options import JUDGEMENTS, Models, is_forced, pass_decisions
 from bayesfoot.passing.measures.value.table import pass_values
-from bayesfoot.passing.models.meant.scenes import Scenes
 from bayesfoot.passing.prediction import all_draws, predictions
-from bayesfoot.passing.scoring.record import seen_matches
+from bayesfoot.passing.scoring import seen_matches
 from bayesfoot.passing.selection import judged_passes
+from bayesfoot.passing.situations import Scenes
 from bayesfoot.text import counted
 
 FATES = {"intercepted": "was cut out", "out": "went out", "offside": "was offside"}

@@ -1,4 +1,4 @@
-"""What a pass fit gives, and the fit that is made of the paper's published values."""
+"""Which model or fit judges a pass, what a fit gives, and the fit of the published values."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,79 +13,102 @@ from bayesfoot.errors import InputError
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
+from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.inference.storage import describe, spec_of
+from bayesfoot.passing.models.events import FAMILY as EVENTS
 from bayesfoot.passing.models.events.summary import spread_table
-from bayesfoot.passing.models.families import pass_model
-from bayesfoot.passing.models.meant.posterior import MeantPosterior
-from bayesfoot.passing.models.protocol import DRAWS, PassPosterior
-from bayesfoot.passing.models.struck.model import UNTIMED
-from bayesfoot.passing.models.struck.physics import VARIANTS
-from bayesfoot.passing.models.struck.posterior import StruckPosterior
+from bayesfoot.passing.models.meant.model import MeantModel, MeantPosterior
+from bayesfoot.passing.models.protocol import DRAWS, ByPass, PassModel, PassPosterior
+from bayesfoot.passing.models.struck.model import StruckModel, StruckPosterior
 from bayesfoot.passing.situations import is_struck, is_typed
 from bayesfoot.text import counted
 
+DEFAULT_MODEL = "extended"
+FAMILIES: dict[str, type[PassModel]] = {
+    "extended": StruckModel,
+    "paper": StruckModel,
+    "meant": MeantModel,
+}
 DEFAULT_FIT, MEANT_FIT, PUBLISHED_FIT = "aleague-2024", "worldcup-aleague", "spearman-2017"
 # Spearman et al. (2017), section 4: the value, its statistical error, and its spread over matches.
 PUBLISHED = {"sigma": (0.45, 0.01, 0.04), "lam": (4.30, 0.28, 1.1)}
 
+type Posterior = FitSource | PassPosterior
 
-def pass_posterior(fit: FitSource, seed: int | None = None) -> PassPosterior:
+
+def pass_spec(model: str | Path | ModelSpec | None = None) -> ModelSpec:
+    return load_spec(model or DEFAULT_MODEL, [*FAMILIES, EVENTS])
+
+
+def pass_model(model: str | Path | ModelSpec | None = None) -> PassModel:
+    """A built-in model by its name, a user's TOML file, or the specification in a fit."""
+    if (spec := pass_spec(model)).family == EVENTS:
+        raise InputError(f"`{spec.name}` is a model of events, and this needs one of kick tables.")
+    return FAMILIES[spec.family](spec)
+
+
+def model_for(kicks: Kicks, model: str | Path | None = None, meant: bool = False) -> PassModel:
+    """The model that was named, or else the built-in one that suits these passes."""
+    chosen = pass_model(model or ("meant" if meant or not kicks.are_struck else None))
+    if meant and not isinstance(chosen, MeantModel):
+        raise InputError(f"`{chosen.spec.name}` judges a pass as struck, and not as meant.")
+    return chosen
+
+
+def pass_posterior(fit: Posterior, seed: int | None = None) -> PassPosterior:
     """Returns a fit's draws for a new match. Without a seed, they are the same each time."""
+    if isinstance(fit, PassPosterior):
+        return fit
     found = load_fit(fit, kind="passes")
     return pass_model(spec_of(found)).posterior_of(found, seed)
 
 
-def meant_posterior(fit: FitSource | MeantPosterior = MEANT_FIT) -> MeantPosterior:
+def meant_posterior(fit: Posterior = MEANT_FIT) -> MeantPosterior:
     """Returns the posterior of a `meant` fit, and refuses any other."""
-    posterior = fit if isinstance(fit, MeantPosterior) else pass_posterior(fit)
-    if not isinstance(posterior, MeantPosterior):
-        raise InputError(
-            f"A pass as meant needs a fit of `meant`, and not of `{posterior.model.spec.family}`."
-        )
+    return _of_kind(MeantPosterior, pass_posterior(fit), "A pass as meant needs a fit of `meant`")
+
+
+def struck_posterior(fit: Posterior, seed: int | None = None) -> StruckPosterior:
+    """Returns the posterior of an `extended` or `paper` fit, and refuses any other."""
+    needs = "This follows a ball that has been struck, so it needs a fit of `extended` or `paper`"
+    return _of_kind(StruckPosterior, pass_posterior(fit, seed), needs)
+
+
+def _of_kind[Kind](kind: type[Kind], posterior: PassPosterior, needs: str) -> Kind:
+    if not isinstance(posterior, kind):
+        raise InputError(f"{needs}, and not of `{posterior.model.spec.family}`.")
     return posterior
 
 
-def fit_for(kicks: Kicks, fit: FitSource | None, meant: bool) -> xr.DataTree:
-    """Returns the fit that was given, or else the bundled one that suits all of these passes."""
-    if fit is None:
-        fit = MEANT_FIT if meant or not kicks.are_struck else DEFAULT_FIT
-    found = load_fit(fit, kind="passes")
-    if meant:
-        meant_posterior(found)
-    is_struck_fit = spec_of(found).family in VARIANTS
-    unmarked = kicks.passes["frame_age"].isna() if is_struck_fit else is_typed(kicks)
-    if (played := (unmarked & outcomes(kicks).notna()).sum()) and UNTIMED not in found.children:
+def posteriors_for(
+    kicks: Kicks,
+    fit: Posterior | None = None,
+    meant: bool = False,
+    seed: int | None = None,
+    usual: tuple[Posterior, Posterior] = (DEFAULT_FIT, MEANT_FIT),
+) -> ByPass:
+    """Returns the posterior that judges each pass.
+
+    Unless a fit is given, a pass has the `usual` one that suits it, whatever the others lack: the
+    first if it has velocities and isn't to be judged as `meant`, and else the second.
+    """
+    keys = (meant | ~is_struck(kicks)).astype(int) * (fit is None)
+    found = {key: pass_posterior(usual[key] if fit is None else fit, seed) for key in set(keys)}
+    unmarked = np.zeros(len(kicks), bool)
+    for key, posterior in found.items():
+        model = (meant_posterior(posterior) if meant else posterior).model
+        if isinstance(model, StruckModel):
+            is_unmarked = kicks.passes["frame_age"].isna().to_numpy() & (not model.all_are_measured)
+        else:
+            is_unmarked = is_typed(kicks)
+        unmarked |= is_unmarked & (keys == key)
+    if played := (unmarked & outcomes(kicks).notna()).sum():
         tell(
             f"{kicks.source} has {counted(played, 'pass')} with a result but no `frame_age`. Such "
             "a pass is taken as typed, and faces blocks. If it was "
             "measured, give it a `frame_age`, which is 0 if the players were seen at the kick."
         )
-    return found
-
-
-def fits_for(
-    kicks: Kicks, fit: FitSource | None = None, meant: bool = False
-) -> list[tuple[np.ndarray, xr.DataTree]]:
-    """Returns the numbers of the passes that each fit judges, with that fit.
-
-    Unless a fit is given, each pass has the bundled one that suits it, whatever the others lack.
-    """
-    as_struck = is_struck(kicks) & (fit is None and not meant)
-    parts = [rows for rows in map(np.flatnonzero, (as_struck, ~as_struck)) if len(rows)]
-    if len(parts) < 2:
-        return [(np.arange(len(kicks)), fit_for(kicks, fit, meant))]
-    return [(rows, fit_for(kicks.take(rows), fit, meant)) for rows in parts]
-
-
-def struck_posterior(fit: FitSource | PassPosterior, seed: int | None = None) -> StruckPosterior:
-    """Returns the posterior of an `extended` or `paper` fit, and refuses any other."""
-    posterior = pass_posterior(fit, seed) if isinstance(fit, str | Path | xr.DataTree) else fit
-    if not isinstance(posterior, StruckPosterior):
-        raise InputError(
-            f"This follows a ball that has been struck, so it needs a fit of `extended` or "
-            f"`paper`, and not of `{posterior.model.spec.family}`."
-        )
-    return posterior
+    return ByPass(found, keys)
 
 
 def struck_and_meant(

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import pymc as pm
 import xarray as xr
 
@@ -15,16 +16,28 @@ from bayesfoot.data.kicks.reading import Kicks, KickSources
 from bayesfoot.errors import UnsoundFitError
 from bayesfoot.inference.analysis import Analysis
 from bayesfoot.inference.checks import CHECK_DRAWS
+from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.inference.storage import require_sound, table_hash
+from bayesfoot.passing.fits import model_for, pass_model, pass_spec
+from bayesfoot.passing.models.events import FAMILY as EVENTS
 from bayesfoot.passing.models.events.fitting import EventAnalysis
-from bayesfoot.passing.models.families import EVENTS, model_for, pass_model, pass_spec
-from bayesfoot.passing.models.observed import add_blocks, blocks_of, simulated_completions
-from bayesfoot.passing.models.protocol import PassModel
+from bayesfoot.passing.models.observed import (
+    add_blocks,
+    blocks_of,
+    completions,
+    simulated_completions,
+)
+from bayesfoot.passing.models.protocol import PassModel, as_group
 from bayesfoot.passing.prediction import predictions
-from bayesfoot.passing.scoring.evaluation import folds_of, held_out_predictions
-from bayesfoot.passing.scoring.record import add_record, completions
-from bayesfoot.passing.scoring.scorecard import Scorecard, completed, scorecard
+from bayesfoot.passing.scoring import (
+    Scorecard,
+    completed,
+    fingerprints,
+    held_out_scorecard,
+    scorecard,
+)
+from bayesfoot.passing.selection import RULES
 from bayesfoot.passing.sources import kicks_to_fit
 from bayesfoot.text import counted
 
@@ -86,25 +99,39 @@ class PassAnalysis(Analysis):
         fit["prior"] = fit["prior"].to_dataset().head(draw=PRIOR_DRAWS).astype("float32")
         fit["log_prior"] = fit["log_prior"].to_dataset().astype("float32")
         add_blocks(fit, model, blocks_of(len(kicks), matches), completed(kicks))
-        for name, group in self.model.own_groups(fit, kicks).items():
-            fit[name] = group
+        fit.update(self.model.own_groups(flat_draws(fit, self.model.draws), kicks))
         # A match's fitted effects were drawn towards the very outcomes that are on trial.
         simulated = simulated_completions(model, fit, CHECK_DRAWS, new_matches=True)
-        fit["completions"] = completions(kicks, self.model.measures(kicks, fit), simulated)
-        add_record(fit, self.given or kicks, kicks, self.scorecard(fit))
+        groupings = {"all": "all passes", "match": kicks.passes["match"]}
+        groupings |= self.model.measures(kicks, fit)
+        fit["completions"] = completions(pd.DataFrame(groupings), completed(kicks), simulated)
+        self.add_record(fit)
+
+    def add_record(self, fit: xr.DataTree) -> None:
+        """Adds the scores, the counts of the passes that were left out, and the matches' names."""
+        given, unusable = self.given or self.kicks, self.kicks.unusable
+        # The other reasons quote names and positions, so only their number is kept.
+        reasons = unusable["reason"].where(
+            unusable["reason"].isin(RULES), "without a usable result"
+        )
+        reasons[: len(given.unusable)] = "with a fault in the kick table"
+        tables = self.scorecard(fit)._asdict() | {
+            "left_out": reasons.value_counts(sort=False).reset_index(name="passes"),
+            "matches": fingerprints(given)[self.kicks.passes["match"].unique()].reset_index(),
+        }
+        for name, table in tables.items():
+            fit[name] = as_group(table)
 
     def scorecard(self, fit: xr.DataTree) -> Scorecard:
         """With each match held out in turn where that can be done, and otherwise in sample."""
-        kicks, model, seed = self.kicks, self.model, fit.attrs["seed"]
-        if (folds := folds_of(kicks)).any():
+        kicks, model = self.kicks, self.model
+        if len(seen := kicks.passes["match"].unique()) > 1:
             try:
-                predicted = held_out_predictions(kicks, model, seed)
+                return held_out_scorecard(kicks, model, fit.attrs["seed"], kicks)
             except UnsoundFitError as error:  # no reason to lose the sampling
                 log.warning(f"A held-out refit failed, so the scores are in sample. {error}")
-            else:
-                return scorecard(kicks, predicted, self.spec.name, folds=folds)
-        posterior, seen = model.posterior_of(fit), kicks.passes["match"].unique()
-        return scorecard(kicks, predictions(kicks, posterior), self.spec.name, seen=seen)
+        predicted = predictions(kicks, model.posterior_of(fit))
+        return scorecard(kicks, predicted, self.spec.name, seen=seen)
 
 
 def analysis_of(sources: Any, model: str | Path | None) -> PassAnalysis | EventAnalysis:

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.clean.scale import FAR_OFF_PITCH, beyond_lines
-from bayesfoot.data.kicks.columns import FASTEST_BALL, FASTEST_PLAYER, MOTION
+from bayesfoot.data.kicks.columns import MOTION, MOVED, as_kick_table
+from bayesfoot.data.kicks.faults import scene_faults
 from bayesfoot.data.kicks.reading import Kicks
-from bayesfoot.data.limits import PLAYERS_PER_PASS
+from bayesfoot.data.limits import PLAYERS_PER_PASS, check_limit
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.text import printable
 
@@ -40,15 +40,15 @@ def pieces_of(kick: Kicks) -> pd.DataFrame:
 def edited(real: Kicks, pieces: pd.DataFrame) -> Kicks:
     """Returns a real pass with edited `pieces_of` it. A player with no `row` has been added.
 
-    Each player gains a `shift`, which is how far they have moved as seen along the ball's path.
+    Each player's `moved_x, moved_y` say how far they have moved, as seen along the ball's path.
     """
-    if fault := _fault(real, pieces):
-        raise InputError(printable(f"That scene can't be judged: {fault}."))
+    _check(real, pieces)
     ball, new = pieces.iloc[0], pieces.iloc[1:].reset_index(drop=True)
     was = real.players.reindex(new["row"].astype(float).fillna(-1)).reset_index(drop=True)
     (place, velocity), (real_place, real_velocity) = _motion(pieces), _motion(real.passes)
     turn = np.exp(1j * np.nan_to_num(np.angle(velocity[0]) - np.angle(real_velocity[0])))
-    shift = place[1:] - place[0] - turn * (_motion(was)[0] - real_place[0])
+    at_the_kick = _motion(was)[0] - np.nan_to_num(was[MOVED].to_numpy(float)) @ [1, 1j]
+    shift = place[1:] - place[0] - turn * (at_the_kick - real_place[0])
     teams = real.players.groupby("role")["team"].first()
     players = was.assign(
         **new,
@@ -59,7 +59,8 @@ def edited(real: Kicks, pieces: pd.DataFrame) -> Kicks:
         visible=was["visible"].mask(
             new["row"].isna() & real.players["visible"].notna().all(), True
         ),
-        shift=np.where(np.isnan(shift), _FROM_NOWHERE, shift),
+        moved_x=np.nan_to_num(shift.real, nan=_FROM_NOWHERE),
+        moved_y=np.nan_to_num(shift.imag),
     )
     passes = real.passes.assign(**ball[MOTION].astype(float), outcome=None)
     return replace(real, passes=passes, players=players)
@@ -80,23 +81,17 @@ def _motion(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     return x + 1j * y, vx + 1j * vy
 
 
-def _fault(real: Kicks, pieces: pd.DataFrame) -> str | None:
-    """The kick table's own rules, as far as an edit can break them, in a twentieth of the time."""
-    roles, names = pieces["role"].tolist(), pieces["player"].fillna("the ball").to_numpy()
-    if roles[:1] != ["ball"] or roles.count("ball") != 1 or roles.count("passer") != 1:
-        return "it needs the ball first, and one passer"
-    if len(roles) < 3 or len(roles) - 1 > PLAYERS_PER_PASS:
-        return f"it needs somebody to receive the ball, and at most {PLAYERS_PER_PASS} players"
-    x, y, vx, vy = pieces[MOTION].to_numpy(float).T
-    pitch = real.passes["pitch_length"][0], real.passes["pitch_width"][0]
-    fastest = np.where(np.equal(roles, "ball"), FASTEST_BALL, FASTEST_PLAYER)
-    faults = {
-        "is far off the pitch": ~(beyond_lines(x, y, pitch) <= FAR_OFF_PITCH),
-        "is impossibly fast": np.hypot(vx, vy) > fastest,
-        "needs a velocity": np.isnan(vx + vy) & real.are_struck,
-        "is listed twice": pieces.duplicated(["role", "player"]).to_numpy(),
-    }
-    return next((f"{names[at][0]} {fault}" for fault, at in faults.items() if at.any()), None)
+def _check(real: Kicks, pieces: pd.DataFrame) -> None:
+    """Refuses a scene that would be a faulty pass in a kick table."""
+    check_limit("That scene", len(pieces) - 1, PLAYERS_PER_PASS, "players")
+    if pieces["role"].tolist()[:1] != ["ball"]:
+        raise InputError("That scene can't be judged: it needs the ball first.")
+    rows = pieces.join(real.passes[["match", "pitch_length", "pitch_width", "vz"]])
+    # A fault is then said to be of "opponent 9", and not of "line 9".
+    rows = as_kick_table(rows).assign(kick=0, file=0, unit=rows["role"], line=rows["player"])
+    rows = rows.fillna({"line": "itself", "intended": 0, "match": real.passes["match"][0]})
+    for fault in scene_faults(rows, rows[:0].assign(column="")):
+        raise InputError(printable(f"That scene can't be judged: {fault}."))
 
 
 def _row_of(name: str, pieces: pd.DataFrame) -> int:

@@ -1,19 +1,19 @@
 """The probability that a pass arrives, who gets it, and how sure that is."""
 
-from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from bayesfoot.data.kicks.columns import KEY
 from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.errors import unknown
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
-from bayesfoot.passing.fits import fit_for, fits_for, pass_posterior
-from bayesfoot.passing.hypothetical import Moves, moved
-from bayesfoot.passing.models.protocol import Chances, PassPosterior, in_batches, repeated
+from bayesfoot.passing.fits import posteriors_for
+from bayesfoot.passing.hypothetical import Moves, moved, paired_with
+from bayesfoot.passing.models.protocol import ByPass, Chances, PassPosterior, repeated
 from bayesfoot.passing.position_error import (
     POSITION_ERROR,
     check_position_error,
@@ -83,22 +83,19 @@ def predict(
     """
     if by not in ("pass", "player"):
         raise unknown("way to list predictions", by, ("pass", "player"))
-    kicks, parts, change = read_kicks(kicks), [], {}
+    kicks, change = read_kicks(kicks), {}
+    judges = posteriors_for(kicks, fit, meant, seed)
     if move:
         real, kicks = one_pass(kicks), moved(one_pass(kicks), move)
-        posterior = pass_posterior(fit_for(real, fit, meant), seed)
-        drawn = (all_draws(scene, posterior, position_error) for scene in (real, kicks))
-        before, after = (one.complete if by == "pass" else one.received for one in drawn)
+        chances = paired_draws(real, kicks, judges, position_error)
+        before, after = (one.complete if by == "pass" else one.received for one in chances)
         change = {"p_before": before.mean(axis=0)} | estimate("change", after - before, interval)
-    model = np.empty(len(kicks), object)
-    for rows, found in fits_for(kicks, fit, meant):
-        posterior, model[rows] = pass_posterior(found, seed), found.attrs["model"]
-        some = kicks.take(rows)
-        parts.append((rows, predictions(some, posterior, interval, position_error, by == "player")))
-    passes, players = with_offside(kicks, in_order(kicks, parts))
+        passes, players = predictions_from(kicks, chances[1], interval)
+    else:
+        passes, players = predictions(kicks, judges, interval, position_error, by == "player")
     if by == "pass":
-        return kicks.with_context(passes.assign(model=model, **change))
-    return players.assign(model=model[contenders(kicks)["kick"]], **change)
+        return kicks.with_context(passes.assign(model=judges.models, **change))
+    return players.assign(model=judges.models[contenders(kicks)["kick"]], **change)
 
 
 def draws(
@@ -136,21 +133,16 @@ def draws(
     """
     kicks = read_kicks(kicks)
     who, keys = contenders(kicks), kicks.passes[["match", "pass"]].to_numpy(str)
-    fits, model = fits_for(kicks, fit, meant), np.empty(len(kicks), object)
-    parts = [all_draws(kicks.take(r), pass_posterior(f, seed), position_error) for r, f in fits]
-    received = np.empty((count := len(parts[0].out), len(who)), np.float32)
-    p, out = np.empty((2, count, len(kicks)), np.float32)
-    for (rows, found), chances in zip(fits, parts, strict=True):
-        received[:, who["kick"].isin(rows)], out[:, rows], p[:, rows] = chances
-        model[rows] = found.attrs["model"]
+    judges = posteriors_for(kicks, fit, meant, seed)
+    received, out, p = all_draws(kicks, judges, position_error)
     by_pass, of_players = ("draw", "pass"), keys[who["kick"]]
     return xr.Dataset(
         {"p": (by_pass, p), "p_out": (by_pass, out), "p_player": (("draw", "player"), received)},
         {
-            "draw": np.arange(count),
+            "draw": np.arange(len(p)),
             "pass": keys[:, 1],
             "match": ("pass", keys[:, 0]),
-            "model": ("pass", model.astype(str)),
+            "model": ("pass", judges.models),
             "player": who["player"].to_numpy(str),
             "player_match": ("player", of_players[:, 0]),
             "player_pass": ("player", of_players[:, 1]),
@@ -159,31 +151,39 @@ def draws(
     )
 
 
-def all_draws(kicks: Kicks, posterior: PassPosterior, position_error: float = 0.0) -> Chances:
+def all_draws(
+    kicks: Kicks, posterior: PassPosterior | ByPass, position_error: float = 0.0
+) -> Chances:
     """Returns draws of all the passes' chances, with this error in tracked positions."""
+    judges = ByPass.of(kicks, posterior)
+    parts = judges.map(lambda some, own: _draws(some, own, position_error, True)[1], kicks)
+    received, out, complete = (np.hstack([*map(repeated, x)]) for x in zip(*parts, strict=True))
+    passes, players = judges.order(), judges.order(contenders(kicks)["kick"])
+    return Chances(received[:, players], out[:, passes], complete[:, passes])
 
-    def drawn(batch: np.ndarray) -> Chances:
-        return _draws(kicks.take(batch), posterior, position_error, True)[1]
 
-    parts = zip(*in_batches(drawn, len(kicks)), strict=True)
-    return Chances(*(repeated(np.hstack(part)) for part in parts))
+def paired_draws(real: Kicks, scene: Kicks, judges: ByPass, position_error: float) -> list[Chances]:
+    """Returns `all_draws` of a real pass and of an edit of it, with the same errors in each."""
+    return [all_draws(one, judges, position_error) for one in (paired_with(real, scene), scene)]
 
 
 def predictions(
     kicks: Kicks,
-    posterior: PassPosterior,
+    posterior: PassPosterior | ByPass,
     interval: float = DEFAULT_INTERVAL,
     position_error: float = 0.0,
     player_intervals: bool = False,
 ) -> Predictions:
     """Summarises the passes' draws. The last two arguments take time, and move no mean."""
 
-    def summarised(batch: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame]:
-        found = _draws(kicks.take(batch), posterior, position_error, player_intervals)
+    def summarised(some: Kicks, own: PassPosterior) -> tuple[pd.DataFrame, pd.DataFrame]:
+        found = _draws(some, own, position_error, player_intervals)
         return _summaries(*found, interval, player_intervals)
 
-    parts = zip(*in_batches(summarised, len(kicks)), strict=True)
-    return _named(kicks, *(pd.concat(part, ignore_index=True) for part in parts))
+    judges = ByPass.of(kicks, posterior)
+    passes, players = map(pd.concat, zip(*judges.map(summarised, kicks), strict=True))
+    kick = contenders(kicks)["kick"]
+    return _named(kicks, passes.iloc[judges.order()], players.iloc[judges.order(kick)])
 
 
 def predictions_from(
@@ -191,24 +191,6 @@ def predictions_from(
 ) -> Predictions:
     """Summarises draws that the caller holds."""
     return _named(kicks, *_summaries(chances, chances, interval, True))
-
-
-def in_order(kicks: Kicks, parts: Iterable[tuple[np.ndarray, Predictions]]) -> Predictions:
-    """Joins the predictions of some parts of `kicks`, each given with its passes' numbers."""
-    kick, passes, players = contenders(kicks)["kick"], [], []
-    for rows, predicted in parts:
-        passes.append(predicted.passes.set_axis(rows))
-        players.append(predicted.players.set_axis(kick.index[kick.isin(rows)]))
-    return Predictions(pd.concat(passes).sort_index(), pd.concat(players).sort_index())
-
-
-def with_offside(kicks: Kicks, predicted: Predictions) -> Predictions:
-    """Marks each player who is offside, and each pass whose likeliest team-mate is."""
-    players = predicted.players.assign(offside=offside(kicks))
-    ours = players["p"].where(players["role"] == "teammate", -1)
-    likeliest = ours.groupby(contenders(kicks)["kick"]).idxmax()
-    is_offside = players["offside"].to_numpy()[likeliest]
-    return Predictions(predicted.passes.assign(offside=is_offside), players)
 
 
 def _draws(
@@ -238,12 +220,17 @@ def _summaries(
 
 
 def _named(kicks: Kicks, by_pass: pd.DataFrame, by_player: pd.DataFrame) -> Predictions:
-    keys = kicks.passes[["match", "pass"]]
-    kick = (who := contenders(kicks))["kick"].to_numpy()
+    """Adds the keys and the likeliest receivers. A pass is `offside` if its likeliest target is."""
+    keys, kick = kicks.passes[KEY], (who := contenders(kicks))["kick"].to_numpy()
     players = keys.iloc[kick].reset_index(drop=True).join(who[["player", "team", "role"]])
-    players = players.join(by_player)
-    likeliest = players.loc[players["p"].groupby(kick).idxmax()].reset_index(drop=True)
-    passes = keys.join(by_pass).assign(
-        receiver=likeliest["player"].where(likeliest["p"] > 0), p_receiver=likeliest["p"]
+    players = players.join(by_player.reset_index(drop=True)).assign(offside=offside(kicks))
+    receiver, target = (
+        players.loc[p.groupby(kick).idxmax()].reset_index(drop=True)
+        for p in (players["p"], players["p"].where(players["role"] == "teammate", -1))
+    )
+    passes = keys.join(by_pass.reset_index(drop=True)).assign(
+        receiver=receiver["player"].where(receiver["p"] > 0),
+        p_receiver=receiver["p"],
+        offside=target["offside"],
     )
     return Predictions(passes, players)

@@ -1,9 +1,11 @@
 """Choosing passes: those that a model is fitted and scored on, and those that a user names."""
 
 import logging
+from dataclasses import replace
 
 import pandas as pd
 
+from bayesfoot.data.kicks.columns import KEY
 from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks, with_outcomes
 from bayesfoot.data.leagues import BUNDLED
 from bayesfoot.errors import InputError, unknown
@@ -12,41 +14,50 @@ from bayesfoot.text import counted, printable
 
 log = logging.getLogger(__name__)
 
+# Why a pass with a known result may be left out.
+OFFSIDE, ALONE, OUT_OF_PLAY = "offside", "with no team-mate", "out of play"
+FILTERED = "too brief, too long or too curved for the paper's filter"
+RULES = (OFFSIDE, ALONE, OUT_OF_PLAY, FILTERED)
+
 
 def judged_passes(
     kicks: KickSources, paper_filter: ModelSpec | None = None, *, needs_receiver: bool = True
 ) -> Kicks:
     """The passes with a known result, offsides aside; or only those that the paper would keep.
 
-    `paper_filter` is the `paper` model's specification, which holds the filter's limits.
+    `paper_filter` is the `paper` model's specification, which holds the filter's limits. Passes
+    that are judged as meant need no receiver, but do need a team-mate. The others join `unusable`.
     """
     known = with_outcomes(read_kicks(kicks), needs_receiver=needs_receiver)
     passes = known.passes
-    reasons = {"offside": passes["outcome"] == "offside"}
+    reasons = {OFFSIDE: passes["outcome"] == "offside"}
+    if not needs_receiver:
+        ours = known.players.loc[known.players["role"] == "teammate", "kick"]
+        reasons[ALONE] = ~passes.index.to_series().isin(ours)
     if paper_filter:
         if passes["duration"].isna().all() or passes["curvature"].isna().all():
             raise InputError(
                 f"{known.source}: the paper's filter needs the columns `duration` and `curvature`."
             )
         limits = paper_filter.constants
-        shortest, longest = limits["shortest_duration"], limits["longest_duration"]
-        reasons |= {
-            "out of play": passes["outcome"] == "out",
-            "without a duration or curvature": passes[["duration", "curvature"]].isna().any(axis=1),
-            f"not of {shortest:g} to {longest:g} s": ~passes["duration"].between(shortest, longest),
-            "curved": passes["curvature"] >= limits["most_curvature"],
-        }
+        is_kept = passes["duration"].between(
+            limits["shortest_duration"], limits["longest_duration"]
+        )
+        is_kept &= passes["curvature"] < limits["most_curvature"]
+        reasons |= {OUT_OF_PLAY: passes["outcome"] == "out", FILTERED: ~is_kept}
     failed = pd.DataFrame(reasons)
-    left_out = failed.any(axis=1)
-    if left_out.any():
-        first = passes["match"].iloc[0]
-        counts = failed[left_out].idxmax(axis=1).value_counts()
-        account = ", ".join(f"{count:,} {reason}" for reason, count in counts.items())
-        if left_out.all():
-            raise InputError(f"{known.source}: no pass is left to judge the model by ({account}).")
-        of = f" of match {printable(first)}" if (passes["match"] == first).all() else ""
-        log.info(f"Kept {counted((~left_out).sum(), 'pass')}{of}, and left out {account}")
-    return known.take(~left_out)
+    left_out = passes[KEY].assign(reason=failed.idxmax(axis=1))[failed.any(axis=1)]
+    account = ", ".join(
+        f"{n:,} {reason}" for reason, n in left_out["reason"].value_counts().items()
+    )
+    if not len(kept := passes.index.difference(left_out.index)):
+        raise InputError(f"{known.source}: no pass is left to judge the model by ({account}).")
+    if account:
+        matches = passes["match"].unique()
+        of = f" of match {printable(matches[0])}" * (len(matches) == 1)
+        log.info(f"Kept {counted(len(kept), 'pass')}{of}, and left out {account}")
+    unusable = pd.concat([known.unusable, left_out], ignore_index=True)
+    return replace(known, unusable=unusable).take(kept)
 
 
 def example() -> Kicks:

@@ -3,7 +3,6 @@ import re
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import arviz as az
 import kloppy
@@ -18,10 +17,10 @@ from bayesfoot.data.leagues import BUNDLED
 from bayesfoot.errors import InputError
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.passing.bundling import slimmed
+from bayesfoot.passing.fits import FAMILIES
 from bayesfoot.passing.fitting import PassAnalysis
-from bayesfoot.passing.models.families import FAMILIES
-from bayesfoot.passing.models.protocol import Chances, PassModel
-from bayesfoot.passing.scoring.record import add_record, recorded
+from bayesfoot.passing.models.protocol import Chances, PassModel, PassPosterior
+from bayesfoot.passing.scoring import recorded
 from bayesfoot.passing.situations import contenders
 from bayesfoot.reporting.pages.fit_report import build_report
 
@@ -190,15 +189,18 @@ def test_a_default_fit_from_end_to_end(run, shared_data):
 
 
 def test_what_follows_a_struck_ball_refuses_another_family(monkeypatch):
+    class Coin(PassPosterior):
+        chances_and_jitters = None
+
+        def chances(self, kicks):
+            half = np.full((1, len(kicks)), 0.5)
+            return Chances(np.zeros((1, len(contenders(kicks)))), half, half)
+
     class Even(PassModel):
-        pymc_model = measures = None
+        own_groups = measures = None
 
-        def posterior(self, draws, rng):
-            def chances(kicks):
-                half = np.full((1, len(kicks)), 0.5)
-                return Chances(np.zeros((1, len(contenders(kicks)))), half, half)
-
-            return SimpleNamespace(model=self, chances=chances)
+        def posterior(self, draws, rng, groups):
+            return Coin(self, draws)
 
     monkeypatch.setitem(FAMILIES, "extended", Even)
     assert passes.predict(passes.example())["p"].tolist() == [0.5]
@@ -210,7 +212,7 @@ def test_what_follows_a_struck_ball_refuses_another_family(monkeypatch):
 
 def test_one_match_is_reported_in_sample(matches, tmp_path):
     fit, analysis = bayesfoot.load_fit("aleague-2024"), PassAnalysis.of(matches[0])
-    add_record(fit, analysis.given, analysis.kicks, analysis.scorecard(fit))
+    analysis.add_record(fit)
     page = bayesfoot.write_report(fit, tmp_path / "page.html").read_text()
     assert "Scores, in sample" in page
     assert "held out in turn" not in page

@@ -18,7 +18,7 @@ from scenes import random_table
 import bayesfoot
 from bayesfoot import InputError, load_fit, save_fit
 from bayesfoot.files import replacing
-from bayesfoot.passing.control.matches import _write_maps
+from bayesfoot.passing.control.maps import _write_maps
 from bayesfoot.reporting.figures.style import save_figure
 from bayesfoot.reporting.sportscode import write_sportscode
 from bayesfoot.reporting.tables import write_parts, write_table

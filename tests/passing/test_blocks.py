@@ -149,8 +149,8 @@ def test_a_fit_to_passes_with_no_frame_age_goes_on_taking_them_as_measured(tmp_p
     measured = passes.predict(timed, fit, position_error=0)["p"]
     assert abs(passes.predict(untimed, fit)["p"] - measured).max() > 0.2
     assert "40 passes with a result but no `frame_age`" in caplog.text
-    assert not model.own_groups(fit, timed)
-    for name, group in model.own_groups(fit, untimed).items():
+    assert not model.own_groups({}, timed)
+    for name, group in model.own_groups({}, untimed).items():
         fit[name] = group
     assert "no `frame_age` for 40 passes" in caplog.text
     saved = bayesfoot.save_fit(fit, tmp_path / "fit.nc")

@@ -17,10 +17,10 @@ import bayesfoot
 from bayesfoot import passes
 from bayesfoot.errors import InputError
 from bayesfoot.inference.draws import flat_draws
+from bayesfoot.passing.fits import pass_spec
 from bayesfoot.passing.models.events import difficulty
 from bayesfoot.passing.models.events.hierarchy import Hierarchy
 from bayesfoot.passing.models.events.table import pass_table
-from bayesfoot.passing.models.families import pass_spec
 
 FILES = Path(kloppy.__file__).parent / "tests" / "files"
 SPEC = pass_spec("events")

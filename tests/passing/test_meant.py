@@ -17,15 +17,13 @@ from short_chains import lenient
 import bayesfoot
 from bayesfoot import passes
 from bayesfoot.errors import InputError
-from bayesfoot.passing.fits import meant_posterior
-from bayesfoot.passing.models.families import pass_model
+from bayesfoot.passing.fits import meant_posterior, pass_model
 from bayesfoot.passing.models.meant.choices import Question
 from bayesfoot.passing.models.meant.lanes import Lanes
-from bayesfoot.passing.models.meant.scenes import Scenes
 from bayesfoot.passing.models.observed import UNCOMPILED
 from bayesfoot.passing.op import arrival_chances
 from bayesfoot.passing.prediction import predictions
-from bayesfoot.passing.situations import contenders
+from bayesfoot.passing.situations import Scenes, contenders
 
 
 @pytest.fixture(scope="module")

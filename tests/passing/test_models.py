@@ -9,7 +9,6 @@ import pytensor
 import pytest
 from scenes import TRUE_VALUES, posterior_at, random_table, with_simulated_results
 from scipy.stats import linregress
-from short_chains import lenient
 
 import bayesfoot
 from bayesfoot import passes
@@ -17,13 +16,12 @@ from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.errors import InputError
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.spec import load_spec
-from bayesfoot.passing.fits import PUBLISHED_FIT
+from bayesfoot.passing.fits import FAMILIES, PUBLISHED_FIT, pass_model
 from bayesfoot.passing.fitting import PassAnalysis
-from bayesfoot.passing.models.families import FAMILIES, pass_model
 from bayesfoot.passing.models.observed import UNCOMPILED, blocks_of
-from bayesfoot.passing.models.struck.posterior import StruckPosterior
+from bayesfoot.passing.models.struck.model import StruckPosterior
 from bayesfoot.passing.prediction import predict, predictions
-from bayesfoot.passing.scoring.evaluation import held_out_predictions
+from bayesfoot.passing.scoring import held_out_posteriors
 from bayesfoot.passing.selection import judged_passes
 from bayesfoot.passing.situations import contenders
 
@@ -35,11 +33,9 @@ def simulated_kicks(family, passes, matches):
 
 @cache
 def fitted(family):
-    """Simulated passes of four matches, and a short fit of them."""
-    kicks = simulated_kicks(family, passes=700, matches=4)
-    with lenient():
-        analysis = PassAnalysis(kicks, pass_model(family))
-        return kicks, analysis.sample(chains=2, tune=200, draws=300, seed=1)
+    """Simulated passes of two matches, which are the hardest to sample, and a short fit of them."""
+    kicks = simulated_kicks(family, passes=700, matches=2)
+    return kicks, PassAnalysis(kicks, pass_model(family)).sample(chains=2, draws=500, seed=1)
 
 
 FITTED = pytest.mark.parametrize(
@@ -68,7 +64,7 @@ def test_arviz_and_pymc_work_on_a_saved_fit(tmp_path):
     loo = az.loo(fit, pointwise=True)
     assert loo.n_data_points == 100
     assert (loo.pareto_k < 0.7).mean() > 0.95
-    assert 8 < loo.p < 29  # it has 29 parameters, and the priors hold some
+    assert 8 < loo.p < 23  # it has 23 parameters, and the priors hold some
     assert all(len(kicks) not in group.sizes.values() for group in fit.subtree)
 
     model, some = passes.pymc_model(kicks), fit.isel(draw=slice(40))
@@ -128,9 +124,9 @@ def test_blocks_are_few_and_hide_single_passes(count, matches, blocks):
 def test_a_held_out_match_has_no_say_in_its_own_predictions():
     kicks, model = simulated_kicks("paper", 300, matches=2), posterior_at("paper").model
     first = (kicks.passes["match"] == "m0").to_numpy()
-    before = held_out_predictions(kicks, model).passes["p"]
+    before = predictions(kicks, held_out_posteriors(kicks, model)).passes["p"]
     kicks.passes.loc[first, "outcome"] = "intercepted"
-    moved = abs(held_out_predictions(kicks, model).passes["p"] - before)
+    moved = abs(predictions(kicks, held_out_posteriors(kicks, model)).passes["p"] - before)
     assert moved[first].max() < 0.01 < 0.05 < moved[~first].max()
 
 
@@ -164,7 +160,9 @@ def scores(kicks, predicted):
 
 def test_extended_beats_boosted_trees_on_held_out_real_matches(shared_data):
     kicks = judged_passes(shared_data / "aleague")
-    found = scores(kicks, held_out_predictions(kicks, posterior_at("extended").model))
+    found = scores(
+        kicks, predictions(kicks, held_out_posteriors(kicks, posterior_at("extended").model))
+    )
     assert len(kicks) == 3032
     assert found["log_loss"] < 0.335
     assert found["auc"] >= 0.9

@@ -11,15 +11,13 @@ from scipy.special import expit
 from bayesfoot import InputError, load_fit, passes
 from bayesfoot.data.events.score import minutes_played
 from bayesfoot.inference.storage import FORMAT_VERSION
+from bayesfoot.passing.fits import pass_spec
 from bayesfoot.passing.measures.by_player import no_order
-from bayesfoot.passing.measures.passers.names import find_player
-from bayesfoot.passing.measures.passers.ratings import Ratings
-from bayesfoot.passing.measures.passers.reading import PassLog
-from bayesfoot.passing.measures.passers.table import compared
+from bayesfoot.passing.measures.passers.ratings import PassLog, Ratings
+from bayesfoot.passing.measures.passers.table import compared, find_player
 from bayesfoot.passing.models.events.difficulty import design
 from bayesfoot.passing.models.events.fitting import EventAnalysis
 from bayesfoot.passing.models.events.table import pass_hashes
-from bayesfoot.passing.models.families import pass_spec
 
 ROLES = np.array(["goalkeeper", *["defender"] * 4, *["midfielder"] * 4, "forward", "forward"])
 

@@ -10,8 +10,8 @@ from scenes import random_kicks, random_table
 
 from bayesfoot import InputError, passes, read_kicks
 from bayesfoot.passing.fits import pass_posterior
-from bayesfoot.passing.models.meant.scenes import Scenes
 from bayesfoot.passing.position_error import JITTERS, errors_of
+from bayesfoot.passing.situations import Scenes
 
 FITS = ["aleague-2024", "spearman-2017", "worldcup-aleague"]
 

@@ -5,14 +5,12 @@ import pandas as pd
 import pytest
 
 from bayesfoot import passes, read_kicks
-from bayesfoot.passing.fits import pass_posterior, published_fit
-from bayesfoot.passing.models.families import pass_model
-from bayesfoot.passing.models.observed import simulated_completions
+from bayesfoot.passing import scoring
+from bayesfoot.passing.fits import pass_model, pass_posterior, published_fit
+from bayesfoot.passing.models.observed import completions, simulated_completions
 from bayesfoot.passing.models.struck.reception_profile import reception_profile
 from bayesfoot.passing.prediction import Predictions
-from bayesfoot.passing.scoring import metrics
-from bayesfoot.passing.scoring.record import check, completions
-from bayesfoot.passing.scoring.scorecard import scorecard
+from bayesfoot.passing.scoring import check, scorecard
 from bayesfoot.passing.selection import judged_passes
 
 RNG = np.random.default_rng(0)
@@ -22,32 +20,32 @@ PAIRS = list(zip(P, HAPPENED, strict=True))
 
 
 def test_log_loss_brier_and_accuracy_match_plain_loops():
-    assert metrics.log_loss(P, HAPPENED) == pytest.approx(
+    assert scoring.log_loss(P, HAPPENED) == pytest.approx(
         -sum(math.log(p if y else 1 - p) for p, y in PAIRS) / 200
     )
-    assert metrics.brier(P, HAPPENED) == pytest.approx(
+    assert scoring.brier(P, HAPPENED) == pytest.approx(
         sum((1 - p if y else p) ** 2 for p, y in PAIRS) / 200
     )
-    assert metrics.accuracy(P, HAPPENED) == sum(p >= 0.5 if y else p < 0.5 for p, y in PAIRS) / 200
+    assert scoring.accuracy(P, HAPPENED) == sum(p >= 0.5 if y else p < 0.5 for p, y in PAIRS) / 200
 
 
 def test_a_sure_mistake_costs_much_but_not_infinity():
-    assert metrics.log_loss(np.ones(1), np.zeros(1, bool)) == pytest.approx(math.log(1e6))
+    assert scoring.log_loss(np.ones(1), np.zeros(1, bool)) == pytest.approx(math.log(1e6))
 
 
 def test_auc_is_the_share_of_pairs_in_order_and_the_area_under_the_roc_curve():
     pairs = [(a > b) + (a == b) / 2 for a in P[HAPPENED] for b in P[~HAPPENED]]
-    assert metrics.auc(P, HAPPENED) == pytest.approx(np.mean(pairs))
-    curve = metrics.roc(P, HAPPENED)
+    assert scoring.auc(P, HAPPENED) == pytest.approx(np.mean(pairs))
+    curve = scoring.roc(P, HAPPENED)
     assert -np.trapezoid(curve["hits"], curve["false_alarms"]) == pytest.approx(np.mean(pairs))
-    assert math.isnan(metrics.auc(P, np.ones(200, bool)))
+    assert math.isnan(scoring.auc(P, np.ones(200, bool)))
 
 
 def test_calibration_error_weighs_each_bin_by_its_passes():
     p, happened = np.array([0.12, 0.18, 0.9, 0.95, 1.0]), np.array([1, 0, 1, 1, 0], bool)
-    assert list(metrics.calibration(p, happened)["passes"]) == [2, 3]
+    assert list(scoring.calibration(p, happened)["passes"]) == [2, 3]
     expected = 2 / 5 * (0.5 - 0.15) + 3 / 5 * (0.95 - 2 / 3)
-    assert metrics.calibration_error(p, happened) == pytest.approx(expected)
+    assert scoring.calibration_error(p, happened) == pytest.approx(expected)
 
 
 def duels(results):
@@ -100,7 +98,8 @@ def test_the_check_tells_a_fair_duel_from_a_lopsided_one(complete, verdict):
     kicks = duels([("a", "teammate")] * complete + [("a", "opponent")] * (100 - complete))
     fit, model = published_fit(), pass_model("paper")
     simulated = simulated_completions(model.pymc_model(kicks), fit, new_matches=True)
-    fit["completions"] = completions(kicks, model.measures(kicks, fit), simulated)
+    groupings = pd.DataFrame({"all": "all passes", "match": "a"} | model.measures(kicks, fit))
+    fit["completions"] = completions(groupings, scoring.completed(kicks), simulated)
     checks = check(fit)
     # By symmetry each pass is a coin toss, so the count is binomial.
     rates = checks.loc[0, ["expected_low", "expected", "expected_high"]].tolist()

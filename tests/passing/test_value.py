@@ -12,19 +12,18 @@ from bayesfoot import InputError, passes, read_events, read_kicks
 from bayesfoot.matchday.story import Story
 from bayesfoot.passing.bundling import open_passes
 from bayesfoot.passing.fits import DEFAULT_FIT, meant_posterior, struck_posterior
-from bayesfoot.passing.measures.passers.reading import PassLog
+from bayesfoot.passing.measures.passers.ratings import PassLog
 from bayesfoot.passing.measures.value.fitting import ball_states, fit_states
 from bayesfoot.passing.measures.value.model import BallState, state_value
-from bayesfoot.passing.measures.value.stakes import (
+from bayesfoot.passing.measures.value.table import (
     as_played,
     lane_stakes,
     meant_stakes,
+    pass_values,
     struck_stakes,
 )
-from bayesfoot.passing.measures.value.table import pass_values
 from bayesfoot.passing.models.meant.lanes import Lanes
-from bayesfoot.passing.models.meant.scenes import Scenes
-from bayesfoot.passing.situations import Situations
+from bayesfoot.passing.situations import Scenes, Situations
 
 FLAG = 52.5 + 34j
 

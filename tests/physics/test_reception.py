@@ -9,7 +9,7 @@ from scipy.integrate import cumulative_trapezoid
 from scipy.special import expit
 
 from bayesfoot.data.kicks.reading import read_kicks
-from bayesfoot.passing.models.struck.physics import VARIANTS
+from bayesfoot.passing.models.struck.model import VARIANTS
 from bayesfoot.passing.situations import Situations
 
 SITUATIONS = Situations.of(random_kicks(200, seed=0, a_side=10))

@@ -41,14 +41,9 @@ function say(message, isFault = false) {
 }
 
 async function ask(name, question = { number: scene.number, pieces }) {
-  const waiting = setInterval(async () => {
-    const status = await fetch("status").then(response => response.json(), () => null);
-    if (status && isWaiting) say(status.compiling ? "Compiling the physics. This takes a minute, the first time only." : "Working…");
-  }, 500);
-  let isWaiting = true;
+  const isSlow = setTimeout(say, 1500, "Working… The first time, compiling the physics takes a minute.");
   const response = await fetch(name, { method: "POST", body: JSON.stringify(question) }).catch(() => null);
-  isWaiting = false;
-  clearInterval(waiting);
+  clearTimeout(isSlow);
   if (!response) throw Error("The board's server has stopped. Run `bayesfoot board` again, and open the address that it prints.");
   if (!response.ok) throw Error(await response.text());
   if (!$("status").matches(".alarm")) say("");

@@ -31,6 +31,8 @@ COLUMNS = (
     Column("type", "text"),
     Column("frame_age", "number", bounds=(0, 10)),
     Column("visible", "flag"),
+    Column("moved_x", "number"),
+    Column("moved_y", "number"),
     Column("intended", "number", takes_flags=True),
     Column("received", "flag"),
     Column("outcome", "choice", choices=OUTCOMES),
@@ -41,9 +43,9 @@ COLUMNS = (
 )
 
 KEY = ["match", "pass"]
-MOTION = ["x", "y", "vx", "vy"]
+MOTION, MOVED = ["x", "y", "vx", "vy"], ["moved_x", "moved_y"]
 OF_PLAYERS = ["role", "player", "player_id", "team", "position", *MOTION, "visible"]
-OF_PLAYERS += ["intended", "received"]
+OF_PLAYERS += [*MOVED, "intended", "received"]
 OF_BALL = [
     column.name for column in COLUMNS if column.name in MOTION or column.name not in OF_PLAYERS
 ]
@@ -53,6 +55,7 @@ FASTEST_BALL, FASTEST_PLAYER = 45.0, 13.0  # m/s
 
 
 def as_kick_table(rows: pd.DataFrame) -> pd.DataFrame:
-    """Every column in its order, as it is saved: flags are 1 and 0."""
+    """Every column in its order, as it is saved: flags are 1 and 0. Only an edit has `MOVED`."""
     types = {column.name: "Int8" if column.kind == "flag" else column.dtype for column in COLUMNS}
-    return rows.reindex(columns=list(types)).astype(types)
+    table = rows.reindex(columns=list(types)).astype(types)
+    return table.drop(columns=MOVED) if table[MOVED].isna().all(axis=None) else table

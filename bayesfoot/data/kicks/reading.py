@@ -15,7 +15,15 @@ from bayesfoot.data.clean.direction import backward_kicks
 from bayesfoot.data.clean.identity import Names, roster
 from bayesfoot.data.finding.recognition import KICK_TABLE
 from bayesfoot.data.finding.search import table_files
-from bayesfoot.data.kicks.columns import COLUMNS, KEY, MOTION, OF_BALL, OF_PLAYERS, as_kick_table
+from bayesfoot.data.kicks.columns import (
+    COLUMNS,
+    KEY,
+    MOTION,
+    MOVED,
+    OF_BALL,
+    OF_PLAYERS,
+    as_kick_table,
+)
 from bayesfoot.data.kicks.faults import (
     check_exports,
     pass_place,
@@ -44,7 +52,8 @@ class Kicks:
         `result_fault`, which is set where a cell known only afterwards couldn't be read.
     players : DataFrame
         A row per player per pass, sorted by `kick`, which is the row number in `passes`: `kick,
-        role, player, player_id, team, position, x, y, vx, vy, visible, intended, received`.
+        role, player, player_id, team, position, x, y, vx, vy, visible, moved_x, moved_y,
+        intended, received`.
     unusable : DataFrame
         `match, pass, reason`.
     source : str
@@ -230,7 +239,8 @@ def _put_right(rows: pd.DataFrame, listed: pd.DataFrame) -> pd.DataFrame:
         team=rows[rows["role"] == "passer"].groupby("kick")["team"].first(),
     )
     turn = np.where(rows["kick"].isin(backward_kicks(passes, rows[~is_ball])), -1, 1)
-    rows = rows.assign(**{name: rows[name] * turn + 0.0 for name in [*MOTION, "end_x", "end_y"]})
+    turned = [*MOTION, *MOVED, "end_x", "end_y"]
+    rows = rows.assign(**{name: rows[name] * turn + 0.0 for name in turned})
     timed = rows.loc[is_ball & rows["time"].notna(), ["place", "match", "period", "time", "type"]]
     for place, own in timed.groupby("place"):
         types = pd.Series(np.where(own["type"] == "kick_off", "kick_off", "pass"))

@@ -21,8 +21,7 @@ from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate, tails
 from bayesfoot.passing.control.frames import Clip, Frames, Whose, as_source
-from bayesfoot.passing.control.maps import ControlModel
-from bayesfoot.passing.control.matches import control_matches
+from bayesfoot.passing.control.maps import ControlModel, control_matches
 from bayesfoot.passing.fits import PUBLISHED_FIT
 from bayesfoot.text import counted
 

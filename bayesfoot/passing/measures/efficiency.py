@@ -16,11 +16,10 @@ from bayesfoot.data.notices import matches_called, tell
 from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
-from bayesfoot.inference.spec import ModelSpec, load_spec
-from bayesfoot.passing.fits import fits_for, pass_posterior
+from bayesfoot.inference.spec import ModelSpec
+from bayesfoot.passing.fits import pass_posterior, pass_spec, posteriors_for
 from bayesfoot.passing.matches import kick_matches
 from bayesfoot.passing.measures import by_player
-from bayesfoot.passing.models.families import FAMILIES
 from bayesfoot.passing.models.protocol import PassPosterior
 from bayesfoot.passing.prediction import predictions
 from bayesfoot.passing.selection import judged_passes
@@ -71,7 +70,7 @@ def players(
         a player is within position, is missing where the data can't tell the rows apart.
     """
     by_player.check_grouping(by, ("player", "position", "team"), interval)
-    kept_by = load_spec("paper", FAMILIES) if paper_filter else None
+    kept_by = pass_spec("paper") if paper_filter else None
     posterior = None if fit is None else pass_posterior(fit, seed)
     work = partial(reception_tallies, posterior=posterior, paper_filter=kept_by, seed=seed)
     tallies = (season or Season()).table(kick_matches(kicks), work)
@@ -91,23 +90,9 @@ def reception_tallies(
         # A player who is named only on getting the ball would seem never to miss it.
         tell(f"No receptions are counted in {matches_called(kicks.passes['match'])}: {_UNNAMED}.")
         return tally_receptions(contenders(kicks).assign(p=0.0, match="")[:0])
-    tallies = [
-        tally_receptions(contenders(part).join(predictions(part, own).players[["match", "p"]]))
-        for _, part, own in each_model(judged_passes(kicks, paper_filter), posterior, seed)
-    ]
-    return pd.concat(tallies, ignore_index=True)
-
-
-def each_model(
-    kicks: Kicks, posterior: PassPosterior | None, seed: int | None
-) -> list[tuple[np.ndarray, Kicks, PassPosterior]]:
-    """Split passes by the bundled fit that suits each, unless a `posterior` is to judge them all.
-
-    Each part comes with its passes' numbers, and its posterior.
-    """
-    if posterior is not None:
-        return [(np.arange(len(kicks)), kicks, posterior)]
-    return [(rows, kicks.take(rows), pass_posterior(fit, seed)) for rows, fit in fits_for(kicks)]
+    judged = judged_passes(kicks, paper_filter)
+    _, chances = predictions(judged, posteriors_for(judged, posterior, seed=seed))
+    return tally_receptions(contenders(judged).join(chances[["match", "p"]]))
 
 
 def count_columns(count: str) -> list[str]:
@@ -147,10 +132,8 @@ def efficiency_table(
         table["players"] = pooling.total(~rows.duplicated(by_player.WHO)).astype(int)
     # The total also varies with the mix of the two kinds of chance, which is role and no skill.
     table["rank"] = by_player.ranks((ratios * usual[:, None]).sum(axis=0), table)
-    kinds = {"total": total} | dict(
-        zip(KINDS, zip(seen, expected, ratios, strict=True), strict=True)
-    )
-    for kind, (hits, mean, ratio) in kinds.items():
+    kinds = zip(KINDS, seen, expected, ratios, strict=True)
+    for kind, hits, mean, ratio in [("total", *total), *kinds]:
         divisor = np.where(mean > 0, mean, np.nan)
         table = table.assign(**estimate(kind, ratio * mean / divisor, interval))
         table[f"{kind}_raw"] = hits / divisor

@@ -9,15 +9,30 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
 
-from bayesfoot.passing.models.struck.posterior import StruckPosterior
-from bayesfoot.passing.situations import Situations
+from bayesfoot.data.kicks.reading import Kicks
+from bayesfoot.errors import InputError
+from bayesfoot.inference.intervals import estimate
+from bayesfoot.passing.measures.value.model import StateValue
+from bayesfoot.passing.measures.value.table import struck_stakes
+from bayesfoot.passing.models.meant.lanes import Lanes
+from bayesfoot.passing.models.meant.model import MeantPosterior
+from bayesfoot.passing.models.meant.terms import TAILS
+from bayesfoot.passing.models.struck.model import StruckPosterior
+from bayesfoot.passing.situations import TEAMMATE, Scenes, Situations, offside
 
 DIRECTION, SPEED, VZ = range(3)
 FIRST_STEP = np.array([0.08, 2.5, 1.6])
 HALVINGS, MOST_ROUNDS = 4, 24
 STARTS = 2  # for each target, on the ground and again in the air
 TOLERANCE = 4e-3  # of the mesh, in trials
+SEARCH_DRAWS = 100
+# Equally likely errors in (direction, pace), in units of their scales.
+_ERRORS = np.stack(
+    np.meshgrid(*(stdtrit(TAILS, (np.arange(n) + 0.5) / n) for n in (7, 3)))
+).reshape(2, -1)
 
 
 @dataclass(frozen=True)
@@ -79,10 +94,8 @@ def best_kicks(trials: Trials, targets: np.ndarray) -> np.ndarray:
         found[is_new] = trials.chances(targets[owner[start[is_new]]], nearby[is_new])
         best = found.reshape(len(live), -1).argmax(axis=1) + len(moves) * np.arange(len(live))
         gain = found[best] - chance[live]
-        kicks[live[gain > 0]], chance[live[gain > 0]] = (
-            nearby[best[gain > 0]],
-            found[best[gain > 0]],
-        )
+        improved, better = live[gain > 0], best[gain > 0]
+        kicks[improved], chance[improved] = nearby[better], found[better]
         step[live[gain < 1e-3]] /= 2
     order = np.lexsort([-chance, owner])
     return kicks[order[np.searchsorted(owner[order], np.arange(len(targets)))]]
@@ -124,3 +137,52 @@ def _guesses(s: Situations, targets: np.ndarray) -> np.ndarray:
             ways.append((1.15 * (distance + beyond) / (0.8 + 0.15 * vz), vz))
         guesses += [np.column_stack([direction, speed, vz + 0 * speed]) for speed, vz in ways]
     return np.stack(guesses, axis=1)
+
+
+def for_options(posterior: StruckPosterior) -> StruckPosterior:
+    """Fewer draws, and a pitch with edges, which `paper` lacks and a search would exploit."""
+    spec = posterior.model.spec
+    for name in ("ground_speed", "lofted_speed", "lofted_vz"):
+        if len(limits := spec.constants[name]) != 2 or limits[0] > limits[1]:
+            raise InputError(f"Model {spec.name}: {name} must be [least, most], not {limits}.")
+    bounded = replace(spec, constants={"line_margin": 0.0, **spec.constants})
+    every = max(1, len(posterior.values["sigma"]) // SEARCH_DRAWS)
+    values = {name: draws[::every] for name, draws in posterior.values.items()}
+    return StruckPosterior(replace(posterior.model, spec=bounded), values)
+
+
+def trials_of(kicks: Kicks, posterior: StruckPosterior) -> tuple[Trials, np.ndarray]:
+    """The search's setting, and the rows of the team-mates who may be passed to."""
+    situations, passes = Situations.of(kicks), kicks.passes
+    by_foot = ~(passes["header"] | passes["type"].eq("throw_in")).to_numpy(bool)
+    targets = np.flatnonzero((situations.side == TEAMMATE) & ~offside(kicks))
+    return Trials(posterior.mean(), situations, by_foot), targets
+
+
+def best_kick_table(
+    kicks: Kicks, struck: StruckPosterior, meant: MeantPosterior, f: StateValue, interval: float
+) -> pd.DataFrame:
+    """A row for each team-mate who is onside."""
+    posterior = for_options(struck)
+    trials, targets = trials_of(kicks, posterior)
+    best = best_kicks(trials, targets)
+    ideal = trials.kicked(trials.situations.kick[targets], best)
+    received = posterior.chances(ideal).received[:, trials.place_of(targets, ideal)]
+
+    lanes = Lanes.of(Scenes.of(kicks))
+    scales = meant.kick_errors(lanes.take(np.searchsorted(lanes.row, targets)))
+    aside, harder = (np.outer(scale, errors) for scale, errors in zip(scales, _ERRORS, strict=True))
+    direction, speed, vz = best.T[..., None]
+    tries = np.stack([direction + aside, speed * np.exp(harder), vz * np.exp(harder)], axis=-1)
+    each = np.repeat(targets, _ERRORS.shape[1])
+    cloud = trials.kicked(trials.situations.kick[each], tries.reshape(-1, 3))
+    reached = trials.posterior.chances(cloud).received[0, trials.place_of(each, cloud)]
+    reached = reached.reshape(len(targets), -1)
+    mean, spread = reached.mean(axis=1), reached.std(axis=1)
+    launch = pd.DataFrame(ideal.launch[:, 3:], columns=["vx", "vy", "vz"])
+    return launch.assign(
+        **estimate("p", received, interval),
+        p_poor=(mean - spread).clip(0),
+        p_good=(mean + spread).clip(max=1),
+        **estimate("value", struck_stakes(f, posterior, ideal).value, interval),
+    )

@@ -1,20 +1,28 @@
-"""What the observed variables of any pass model give: replicates, and the groups that LOO needs."""
+"""What any pass model's likelihood gives: replicates, the groups that LOO needs, and refits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pymc as pm
 import pytensor
 import xarray as xr
 from pymc.model.transform.conditioning import remove_value_transforms
+from scipy import sparse
 
+from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.inference.analysis import add_pointwise
+from bayesfoot.inference.compiling import compile_model
 from bayesfoot.inference.draws import flat_draws
+from bayesfoot.inference.mode import normal_approximation
+from bayesfoot.passing.models.protocol import PassModel, as_group
 
 # A few thousand evaluations in Python take less time than compiling would. Python's mode
 # can't add over 32 terms at once, so sums are left as they were written.
 UNCOMPILED = pytensor.compile.Mode("py", "fast_compile").excluding("local_add_canonizer")
+REFIT_DRAWS = 100
 BLOCKS, LEAST_IN_BLOCK = 100, 4
 PRECISION = 1 / 32  # of a block's log-likelihood, which then compresses well
 UNIT = "a block of passes: with n blocks, every nth pass"
@@ -69,3 +77,37 @@ def _by_draw(
     evaluate = pm.compile(given, outputs, seed, mode=UNCOMPILED, on_unused_input="ignore")
     draws = flat_draws(fit, most, variables=[variable.name for variable in given])
     return map(evaluate, *(draws[variable.name] for variable in given))
+
+
+def completions(groupings: pd.DataFrame, complete: Any, simulated: Iterable[Any]) -> xr.Dataset:
+    """By `bin`: its `measure` and `label`, its `passes`, and their `observed` and `replicated`
+    completions.
+
+    `groupings` has a row for each pass, and a column for each measure. `simulated` says, for each
+    draw, which passes were completed.
+    """
+    # Passes that share all their groupings are counted together, which is far quicker.
+    alike = groupings.groupby([*groupings], dropna=False, observed=True)
+    pattern, patterns = alike.ngroup().to_numpy(), alike.size().index.to_frame(index=False)
+    bins = pd.concat({name: pd.get_dummies(x) for name, x in patterns.items()}, axis="columns")
+    members = sparse.csr_array((bins := bins.loc[:, bins.any()]).to_numpy(float))
+    totals = [np.bincount(pattern, one) @ members for one in chain([None, complete], simulated)]
+    passes, observed, *replicated = np.array(totals, np.int32)
+    table = bins.columns.to_frame(name=["measure", "label"]).assign(
+        passes=passes, observed=observed
+    )
+    return as_group(table, "bin").assign(replicated=(("replicate", "bin"), replicated))
+
+
+def refits(model: PassModel, kicks: Kicks, folds: np.ndarray, seed: int) -> Iterator[tuple]:
+    """Each fold, with a posterior that hasn't seen its passes.
+
+    These take all matches to be alike, because a hierarchy's joint mode overstates its spreads.
+    So they give good point predictions, with intervals too narrow for a new match.
+    """
+    rng, normal = np.random.default_rng(seed), None
+    for fold in np.unique(folds):
+        seen = kicks.take(folds != fold)
+        compiled = compile_model(model.pymc_model(seen, matches_differ=False))
+        normal = normal_approximation(compiled.log_density, normal or compiled.initial_point)
+        yield fold, model.refitted(compiled.variables(normal.draws(REFIT_DRAWS, rng)), seen, rng)

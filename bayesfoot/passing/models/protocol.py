@@ -6,10 +6,11 @@ Nothing here imports PyMC, which predicting from a saved fit does without.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import pairwise
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
+from importlib import import_module
+from itertools import chain, pairwise
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -19,14 +20,16 @@ from threadpoolctl import ThreadpoolController
 
 from bayesfoot.batch import THREADS
 from bayesfoot.data.kicks.reading import Kicks, KickSources
-from bayesfoot.inference.draws import flat_draws
+from bayesfoot.inference.draws import Draws, flat_draws
 from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.passing.selection import judged_passes
 
 if TYPE_CHECKING:
     import pymc as pm
 
-DRAWS, REFIT_DRAWS = 500, 100
+type Groups = Mapping[str, Any]  # of a fit, as datasets or trees
+
+DRAWS = 500
 BATCH = 384  # passes; with all their players' draws, about 16 MB
 
 
@@ -38,29 +41,15 @@ class Chances(NamedTuple):
     complete: np.ndarray  # (draws, passes)
 
 
-class PassPosterior(Protocol):
-    """Draws of a model's parameters, for a new match."""
-
-    @property
-    def model(self) -> "PassModel": ...
-
-    def mean(self) -> "PassPosterior":
-        """One set of parameters: the posterior mean."""
-
-    def chances(self, kicks: Kicks) -> Chances:
-        """It is given `BATCH` passes at a time, on several threads."""
-
-    def chances_and_jitters(self, kicks: Kicks, metres: float) -> tuple[Chances, Chances]:
-        """`chances`, and those at the posterior mean under each jitter of the tracked positions."""
-
-
 @dataclass(frozen=True)
 class PassModel(ABC):
     """A family's structure, with the priors and constants of a model's file."""
 
     spec: ModelSpec
 
+    likelihood: ClassVar[str]  # the module with its `build_model`, imported only to fit
     sampler: ClassVar[Mapping[str, Any]] = {}  # its own defaults for `Sampler`
+    draws: ClassVar[int] = DRAWS  # of a fit's, that predictions use
     needs_receiver: ClassVar[bool] = True  # or else a pass counts on its `outcome` alone
     unread: ClassVar[tuple[str, ...]] = ("player_id", "visible", "intended")  # of the kick table
     glossary: ClassVar[Mapping[str, tuple[str, str]]] = {}  # each parameter's unit and meaning
@@ -68,7 +57,7 @@ class PassModel(ABC):
     @property
     def is_filtered(self) -> bool:
         """Whether it is fitted under the paper's filter, whose limits its file then holds."""
-        return False
+        return self.spec.family == "paper"
 
     def select(self, kicks: KickSources, paper_filter: bool | None = None) -> Kicks:
         """The passes that it is fitted and scored on, by default with its own choice of filter."""
@@ -77,54 +66,94 @@ class PassModel(ABC):
             limits = self.spec if self.is_filtered else load_spec("paper", ["paper"])
         return judged_passes(kicks, limits, needs_receiver=self.needs_receiver)
 
-    @abstractmethod
     def pymc_model(self, kicks: Kicks, *, matches_differ: bool = True) -> "pm.Model":
         """Each observed variable has one dimension, whose coordinates are rows of `kicks.passes`.
 
         The first has every pass, and is above 0 for one that is completed. Effects of single
         matches have the dimension `match`, and are left out unless `matches_differ`.
         """
+        return import_module(self.likelihood).build_model(kicks, self, matches_differ)
 
     @abstractmethod
-    def posterior(self, draws: Mapping[str, np.ndarray], rng: np.random.Generator) -> PassPosterior:
-        """From draws of the free variables of `pymc_model`, with a first axis of draws."""
+    def posterior(self, draws: Draws, rng: np.random.Generator, groups: Groups) -> "PassPosterior":
+        """From draws of the free variables of `pymc_model`, and from its `own_groups`."""
 
-    def posterior_of(self, fit: xr.DataTree, seed: int | None = None) -> PassPosterior:
-        """Without a seed, its draws are the same each time."""
-        rng = np.random.default_rng(fit.attrs["seed"] if seed is None else seed)
-        return self.posterior(flat_draws(fit, DRAWS), rng)
-
-    def refits(
-        self, kicks: Kicks, folds: np.ndarray, rng: np.random.Generator
-    ) -> Iterator[PassPosterior]:
-        """A posterior that hasn't seen the passes of fold 0, then one for fold 1, and so on.
-
-        These take all matches to be alike, because a hierarchy's joint mode overstates its
-        spreads. So they give good point predictions, with intervals too narrow for a new match.
-        """
-        from bayesfoot.inference.compiling import compile_model
-        from bayesfoot.inference.mode import normal_approximation
-
-        normal = None
-        for fold in np.unique(folds):
-            seen = kicks.take(folds != fold)
-            model = compile_model(self.pymc_model(seen, matches_differ=False))
-            normal = normal_approximation(model.log_density, normal or model.initial_point)
-            yield self.refitted(model.variables(normal.draws(REFIT_DRAWS, rng)), seen, rng)
-
-    def refitted(
-        self, draws: Mapping[str, np.ndarray], kicks: Kicks, rng: np.random.Generator
-    ) -> PassPosterior:
-        """`posterior`, with whatever else a family learns from the passes that it was fitted to."""
-        return self.posterior(draws, rng)
-
-    def own_groups(self, fit: xr.DataTree, kicks: Kicks) -> dict[str, xr.Dataset]:
-        """What to add to a fit once it is sampled. It may hold no pass, position or name."""
-        return {}
+    @abstractmethod
+    def own_groups(self, draws: Draws, kicks: Kicks) -> Groups:
+        """What else a family learns from its passes. It may hold no pass, position or name."""
 
     @abstractmethod
     def measures(self, kicks: Kicks, fit: xr.DataTree) -> dict[str, pd.Categorical]:
         """Groupings of the passes, in which completions are checked. None may use the outcome."""
+
+    def posterior_of(self, fit: xr.DataTree, seed: int | None = None) -> "PassPosterior":
+        """Without a seed, its draws are the same each time."""
+        rng = np.random.default_rng(fit.attrs["seed"] if seed is None else seed)
+        seen = fit["matches"].data_vars.values() if "matches" in fit.children else []
+        posterior = self.posterior(flat_draws(fit, self.draws), rng, fit.children)
+        return replace(posterior, attrs=fit.attrs | {"matches": np.ravel([*seen]).tolist()})
+
+    def refitted(self, draws: Draws, kicks: Kicks, rng: np.random.Generator) -> "PassPosterior":
+        """`posterior`, for draws from a refit to these passes."""
+        return self.posterior(draws, rng, self.own_groups(draws, kicks))
+
+
+@dataclass(frozen=True)
+class PassPosterior[Model: PassModel](ABC):
+    """Draws of a model's parameters in a new match, along the first axis of `values`.
+
+    `attrs` are those of its fit, with the names and fingerprints of that fit's `matches`.
+    """
+
+    model: Model
+    values: Draws
+    attrs: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
+
+    def mean(self) -> Self:
+        """One set of parameters: the posterior mean, in a typical match."""
+        values = {
+            name: draws.mean(axis=0, keepdims=True) * (not name.startswith("match_effect"))
+            for name, draws in self.values.items()
+        }
+        return replace(self, values=values)
+
+    @abstractmethod
+    def chances(self, kicks: Kicks) -> Chances:
+        """It is given `BATCH` passes at a time, on several threads."""
+
+    @abstractmethod
+    def chances_and_jitters(self, kicks: Kicks, metres: float) -> tuple[Chances, Chances]:
+        """`chances`, and those at the posterior mean under each jitter of the tracked positions."""
+
+
+class ByPass(NamedTuple):
+    """Posteriors that share out a table's passes. `keys` has the key of each pass's posterior."""
+
+    posteriors: Mapping[Any, PassPosterior]
+    keys: np.ndarray
+
+    @classmethod
+    def of(cls, kicks: Kicks, posterior: "PassPosterior | ByPass") -> "ByPass":
+        alone = np.zeros(len(kicks))
+        return posterior if isinstance(posterior, ByPass) else cls({0: posterior}, alone)
+
+    @property
+    def models(self) -> np.ndarray:
+        """The name of each pass's model."""
+        return np.array([self.posteriors[key].model.spec.name for key in self.keys])
+
+    def map[T](self, work: Callable[[Kicks, PassPosterior], T], kicks: Kicks) -> Iterator[T]:
+        """`work` on batches of the passes, for one posterior after another."""
+
+        def of_key(key: Any) -> Iterator[T]:
+            rows, posterior = np.flatnonzero(self.keys == key), self.posteriors[key]
+            return in_batches(lambda batch: work(kicks.take(rows[batch]), posterior), len(rows))
+
+        return chain.from_iterable(map(of_key, np.unique(self.keys)))
+
+    def order(self, kick: Any = slice(None)) -> np.ndarray:
+        """Where each pass is among the results of `map`, or each row whose pass is in `kick`."""
+        return self.keys[kick].argsort(kind="stable").argsort()
 
 
 def repeated(draws: np.ndarray) -> np.ndarray:
@@ -136,6 +165,11 @@ def summed(values: np.ndarray, into: np.ndarray, weights: Any = 1) -> np.ndarray
     """Adds each column of `values`, times its weight, to the column that `into` names."""
     weights = np.broadcast_to(weights, len(into)).astype(np.float32)
     return (sparse.csr_array((weights, (into, np.arange(len(into))))) @ values.T).T
+
+
+def as_group(table: pd.DataFrame, dim: str = "row") -> xr.Dataset:
+    """A table as a fit keeps it."""
+    return xr.Dataset({name: (dim, cells.tolist()) for name, cells in table.items()})
 
 
 def in_metres(metres: np.ndarray, *edges: float) -> pd.Categorical:

@@ -16,17 +16,16 @@ from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
-from bayesfoot.passing.fits import fit_for, pass_posterior, struck_posterior
+from bayesfoot.passing.fits import posteriors_for, struck_posterior
 from bayesfoot.passing.hypothetical import Moves, moved
 from bayesfoot.passing.models.meant.lanes import Lanes
-from bayesfoot.passing.models.meant.posterior import MeantPosterior
-from bayesfoot.passing.models.meant.scenes import Scenes
+from bayesfoot.passing.models.meant.model import MeantPosterior
 from bayesfoot.passing.models.protocol import PassPosterior
 from bayesfoot.passing.models.struck.reception_profile import ReceptionProfile, reception_profile
 from bayesfoot.passing.position_error import POSITION_ERROR
-from bayesfoot.passing.prediction import all_draws, predictions_from, with_offside
+from bayesfoot.passing.prediction import all_draws, predictions_from
 from bayesfoot.passing.selection import one_pass
-from bayesfoot.passing.situations import contenders, is_typed
+from bayesfoot.passing.situations import Scenes, contenders, is_typed
 from bayesfoot.reporting.figures import pitch, style
 from bayesfoot.reporting.figures.style import BLUE, GREY, INK, ORANGE, band, short_name, styled
 from bayesfoot.text import printable
@@ -100,8 +99,7 @@ def plot_pass(
     >>> passes.plot_pass(passes.example()).savefig("pass.png")
     """
     kick = one_pass(read_kicks(kicks), match, pass_id)
-    found = fit_for(kick, fit, meant)
-    posterior = pass_posterior(found, seed)
+    (posterior,) = posteriors_for(kick, fit, meant, seed).posteriors.values()
     scenes = [kick, moved(kick, move)] if move else [kick]
     figure = Figure(figsize=(12, 7 * len(scenes)))
     answers = [_answer(scenes[0], posterior, interval, position_error)]
@@ -111,11 +109,11 @@ def plot_pass(
         if isinstance(posterior, MeantPosterior):
             key = _as_meant(part, answer, posterior)
         else:
-            profile = reception_profile(answer.kick, struck_posterior(found, seed))
+            profile = reception_profile(answer.kick, struck_posterior(posterior))
             key = _as_struck(part, answer, profile, interval)
         match, name = answer.whole[["match", "pass"]].map(short_name)
         subject = f"Match: {match}. Pass: {name}. Blue attacks to the right. "
-        subject += "The {model} model, from {title}.".format_map(found.attrs)
+        subject += "The {model} model, from {title}.".format_map(posterior.attrs)
         if answer is not answers[0]:
             change = estimate("change", 100 * (answer.draws - answers[0].draws), interval)
             said = "{:+.1f} points ({:+.1f} to {:+.1f})".format(*change.values()).replace("-", "−")
@@ -131,7 +129,7 @@ def _answer(
     kick: Kicks, posterior: PassPosterior, interval: float, error: float, real: Answer | None = None
 ) -> Answer:
     chances = all_draws(kick, posterior, error)
-    passes, players = with_offside(kick, predictions_from(kick, chances, interval))
+    passes, players = predictions_from(kick, chances, interval)
     whole = passes.assign(**estimate("out", chances.out, interval)).iloc[0]
     players = contenders(kick).join(players[[*CHANCE, "offside"]])
     return Answer(kick, whole, players, _likely_receivers(players, real), chances.complete[:, 0])

@@ -12,11 +12,11 @@ from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, tails
 from bayesfoot.passing.fits import PUBLISHED
 from bayesfoot.passing.models.meant.lanes import Lanes
-from bayesfoot.passing.models.meant.posterior import MeantPosterior
-from bayesfoot.passing.models.meant.scenes import Scenes
+from bayesfoot.passing.models.meant.model import MeantPosterior
 from bayesfoot.passing.models.meant.terms import UsualKick, features
-from bayesfoot.passing.models.struck.posterior import StruckPosterior
-from bayesfoot.passing.scoring.scorecard import Scorecard
+from bayesfoot.passing.models.struck.model import StruckPosterior
+from bayesfoot.passing.scoring import Scorecard
+from bayesfoot.passing.situations import Scenes
 from bayesfoot.physics.reception import LOGISTIC_SCALE
 from bayesfoot.reporting.figures import style
 from bayesfoot.reporting.figures.pitch import whole_pitch

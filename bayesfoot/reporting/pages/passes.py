@@ -8,13 +8,11 @@ import xarray as xr
 
 from bayesfoot.data.kicks.columns import POSITIONS
 from bayesfoot.inference.storage import spec_of
-from bayesfoot.passing.fits import PUBLISHED, parameter_table
+from bayesfoot.passing.fits import PUBLISHED, parameter_table, pass_model
 from bayesfoot.passing.models.events.summary import per_hundred, spread_table, team_table
-from bayesfoot.passing.models.families import pass_model
-from bayesfoot.passing.models.meant.posterior import MeantPosterior
-from bayesfoot.passing.models.struck.posterior import StruckPosterior
-from bayesfoot.passing.scoring.record import check, recorded, scorecard_of
-from bayesfoot.passing.scoring.scorecard import HELD_OUT, Scorecard
+from bayesfoot.passing.models.meant.model import MeantPosterior
+from bayesfoot.passing.models.struck.model import StruckPosterior
+from bayesfoot.passing.scoring import HELD_OUT, Scorecard, check, recorded, scorecard_of
 from bayesfoot.reporting.figures import pass_fit as figures
 from bayesfoot.reporting.pages.page import Report, check_summary
 from bayesfoot.reporting.tables import with_intervals

@@ -1,32 +1,59 @@
-"""The value of passes, before their outcomes and after, by pass, player or team."""
+"""The value of passes: what is at stake in each, and tables by pass, player or team."""
 
-from functools import partial
-from typing import Literal
+from functools import partial, reduce
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from bayesfoot.batch import Season
 from bayesfoot.data.events.reading import EventSources, read_events
-from bayesfoot.data.kicks.reading import Kicks, KickSources
+from bayesfoot.data.kicks.columns import KEY
+from bayesfoot.data.kicks.reading import Kicks, KickSources, outcomes
 from bayesfoot.data.sources import Sources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
-from bayesfoot.passing.fits import MEANT_FIT, meant_posterior, pass_posterior, struck_posterior
+from bayesfoot.passing.fits import (
+    MEANT_FIT,
+    meant_posterior,
+    pass_posterior,
+    posteriors_for,
+    struck_posterior,
+)
 from bayesfoot.passing.matches import kick_matches
 from bayesfoot.passing.measures import by_player, team_success
-from bayesfoot.passing.measures.efficiency import each_model, efficiency_table, reception_tallies
+from bayesfoot.passing.measures.efficiency import efficiency_table, reception_tallies
 from bayesfoot.passing.measures.value.model import (
     DEFAULT_CONSTANTS,
+    BallState,
     Constants,
     StateValue,
+    lawful_place,
     state_value,
 )
-from bayesfoot.passing.measures.value.stakes import as_played, meant_stakes, struck_stakes
-from bayesfoot.passing.models.meant.posterior import MeantPosterior
-from bayesfoot.passing.models.protocol import PassPosterior, in_batches
-from bayesfoot.passing.situations import Situations
+from bayesfoot.passing.models.meant.lanes import Lanes
+from bayesfoot.passing.models.meant.model import Fates, MeantPosterior
+from bayesfoot.passing.models.meant.targets import meant_lanes
+from bayesfoot.passing.models.protocol import ByPass, PassPosterior
+from bayesfoot.passing.models.struck.model import StruckPosterior
+from bayesfoot.passing.situations import NOWHERE, TEAMMATE, Scenes, Situations
+from bayesfoot.physics.reception import TARGET, closeness
+
+
+class Stakes(NamedTuple):
+    """The chance that a pass is `complete`, and each outcome's value times its chance.
+
+    All three are by (draw, pass).
+    """
+
+    complete: np.ndarray
+    success: np.ndarray
+    failure: np.ndarray
+
+    @property
+    def value(self) -> np.ndarray:
+        return self.success + self.failure
 
 
 def value(
@@ -101,41 +128,42 @@ def value(
     if events is not None:
         counted = team_success.signs_in_events(read_events(events), [one.name for one in matches])
         signs = counted if signs is None else signs.combine_first(counted)
-    work = partial(_of_match, posterior, state_value(constants), by, interval, seed)
+    work = partial(_of_match, posterior, seed, state_value(constants), by, interval)
     rows = (season or Season()).table(matches, work)
     if by == "pass":
         return rows
     if by == "player":
-        measures = ["gain_above", "value", "gain"]
-        return by_player.in_order(
-            by_player.mean_table(by_player.identified(rows), measures, interval)
-        )
+        rows, measures = by_player.identified(rows), ["gain_above", "value", "gain"]
+        return by_player.in_order(by_player.mean_table(rows, measures, interval))
     table = by_player.mean_table(rows.dropna(subset="value"), ["value", "gain"], interval, by)
     if len(tallies := rows[rows["value"].isna()]):
         efficiency = efficiency_table(tallies, by, interval).set_index(by).filter(like="total")
-        table = table.join(
-            efficiency.rename(columns=lambda n: n.replace("total", "efficiency")), by
-        )
+        efficiency.columns = efficiency.columns.str.replace("total", "efficiency")
+        table = table.join(efficiency, by)
     return by_player.in_order(table if signs is None else team_success.with_signs(table, signs))
 
 
 def pass_values(
-    kicks: Kicks, posterior: PassPosterior, f: StateValue, interval: float = DEFAULT_INTERVAL
+    kicks: Kicks,
+    posterior: PassPosterior | ByPass,
+    f: StateValue,
+    interval: float = DEFAULT_INTERVAL,
 ) -> pd.DataFrame:
     """Return each pass's `value` with its interval, `gain`, `risk`, `added`, and its chance `p`.
 
     A pass with an outcome but no known end has the value that the model expects of that outcome.
     """
 
-    def summarised(batch: np.ndarray) -> pd.DataFrame:
-        if isinstance(posterior, MeantPosterior):
-            stakes = meant_stakes(f, posterior, kicks.take(batch))
+    def summarised(some: Kicks, own: PassPosterior) -> pd.DataFrame:
+        if isinstance(own, MeantPosterior):
+            stakes = meant_stakes(f, own, some)
         else:
-            stakes = struck_stakes(f, struck_posterior(posterior), Situations.of(kicks.take(batch)))
+            stakes = struck_stakes(f, struck_posterior(own), Situations.of(some))
         means = {name: part.mean(axis=0, dtype=float) for name, part in stakes._asdict().items()}
         return pd.DataFrame(estimate("value", stakes.value, interval) | means)
 
-    table = pd.concat(in_batches(summarised, len(kicks)), ignore_index=True)
+    judges = ByPass.of(kicks, posterior)
+    table = pd.concat(judges.map(summarised, kicks)).iloc[judges.order()].reset_index(drop=True)
     p, success, failure = (table.pop(name) for name in ("complete", "success", "failure"))
     before, outcome = f.before(played := as_played(kicks)), played["outcome"]
     expected = (success / p.clip(1e-6)).where(outcome == "complete", failure / (1 - p).clip(1e-6))
@@ -146,21 +174,129 @@ def pass_values(
 
 
 def _of_match(
-    posterior: PassPosterior | None,
-    f: StateValue,
-    by: str,
-    interval: float,
-    seed: int | None,
-    kicks: Kicks,
+    fit: PassPosterior | None, seed: int | None, f: StateValue, by: str, level: float, kicks: Kicks
 ) -> pd.DataFrame:
     """Return a row for each pass and then, by team, the `reception_tallies` if they are known."""
-    values = pd.concat(
-        pass_values(part, own, f, interval).set_axis(rows).assign(model=own.model.spec.name)
-        for rows, part, own in each_model(kicks, posterior, seed)
-    ).drop(columns="p")
+    judges = posteriors_for(kicks, fit, seed=seed)
+    values = pass_values(kicks, judges, f, level).drop(columns="p").assign(model=judges.models)
     if by == "pass":
-        return kicks.with_context(kicks.passes[["match", "pass"]].join(values))
+        return kicks.with_context(kicks.passes[KEY].join(values))
     rows = kicks.passes[["match", "x", "y"]].join([values, by_player.passers_of(kicks)])
     if by == "team" and kicks.players["received"].any():
-        return pd.concat([rows, reception_tallies(kicks, posterior, seed=seed)], ignore_index=True)
+        return pd.concat([rows, reception_tallies(kicks, fit, seed=seed)], ignore_index=True)
     return rows
+
+
+def room_of(places: np.ndarray, opponents: np.ndarray) -> np.ndarray:
+    """Return the metres from each place to the nearest opponent. Both are by (pass, slot)."""
+    return reduce(np.minimum, (abs(places - one[:, None]) for one in opponents.T))
+
+
+def as_played(kicks: Kicks) -> pd.DataFrame:
+    """Return the table of passes that `StateValue.added` takes.
+
+    A pass ended at `end_x, end_y`, or else at the player who got it, or if nobody did, at its
+    target.
+    """
+    passes, players = kicks.passes.assign(outcome=outcomes(kicks)), kicks.players
+
+    def place_of(who: pd.Series) -> pd.Series:
+        first = players[who].groupby("kick")[["x", "y"]].first().reindex(passes.index)
+        return first["x"] + 1j * first["y"]
+
+    receiver, target = place_of(players["received"]), place_of(players["intended"].fillna(0) > 0.5)
+    end = (passes["end_x"] + 1j * passes["end_y"]).fillna(receiver)
+    end = end.fillna(target.where(passes["outcome"].isin(["out", "offside"]))).to_numpy(complex)
+    scenes = Scenes.of(kicks)
+    room, receiver_room = room_of(np.c_[scenes.ball, receiver], scenes.opponents.place).T
+    return passes.assign(end_x=end.real, end_y=end.imag, room=room, receiver_room=receiver_room)
+
+
+def lane_stakes(f: StateValue, lanes: Lanes, fates: Fates) -> Stakes:
+    """Return the stakes of each option, as meant."""
+    s, draws, at, winner = lanes.scenes, len(fates.arrives), -fates.lost_at, fates.winner
+    ball = lawful_place(s.ball, s.corner_flag, s.is_corner, s.is_throw_in)[:, None]
+    flag, room = s.corner_flag[:, None], room_of(s.teammates.place, s.opponents.place)
+    ours = f.expected(BallState(fates.received_at, flag, ball), fates.receiver, draws)
+    ours += (fates.receiver * f.for_room(fates.received_at, flag, room)).sum(axis=1)
+    won, out = BallState(at[:, :-1], flag, is_won=True), BallState.out_of_play(at[:, -1:], flag)
+    theirs = f.expected(f.after_loss(won, ball), winner[:, :-1], draws)
+    theirs += f.expected(f.after_loss(out, ball), winner[:, -1:], draws)
+    return Stakes(fates.arrives, fates.arrives * ours, (fates.arrives - 1) * theirs)
+
+
+def meant_stakes(f: StateValue, posterior: MeantPosterior, kicks: Kicks) -> Stakes:
+    """Return the stakes of each pass as meant, over the team-mates whom it may have been for."""
+    scenes = Scenes.of(kicks)
+    shares = posterior.targets(kicks, scenes)
+    lanes, share = meant_lanes(kicks, scenes, shares)
+    mix = share[:, None] * (lanes.kick[:, None] == np.arange(len(kicks)))
+    stakes = Stakes(*(part @ mix for part in lane_stakes(f, lanes, posterior.fates(lanes))))
+    # With no team-mate to aim at, the ball is lost where it is.
+    given_up = f.at(BallState(-scenes.ball, scenes.corner_flag, is_won=True))
+    return stakes._replace(failure=stakes.failure - given_up * ~shares.any(axis=1))
+
+
+def struck_stakes(f: StateValue, posterior: StruckPosterior, situations: Situations) -> Stakes:
+    """Return the stakes of each struck ball, over who blocks it if it has still to face that."""
+    blocks = posterior.blocks(situations)
+    stakes = Stakes(*map(blocks.by_pass, _course_stakes(f, posterior, blocks.copies)))
+    s, is_ours = situations, situations.side == TEAMMATE
+    places, slot = _complex(s.players), np.arange(len(s.kick)) - s.first_player[s.kick]
+    opponents = np.full((len(s), slot.max() + 1), NOWHERE)
+    opponents[s.kick[~is_ours], slot[~is_ours]] = places[~is_ours]
+    room = room_of(places[:, None], opponents[s.kick])[:, 0]
+    for_room = f.for_room(places, _complex(s.pitch / 2)[s.kick], room)
+    received = posterior.mean().chances(s).received[0] * is_ours
+    if_complete = np.bincount(s.kick, received * for_room) / np.bincount(s.kick, received + 1e-9)
+    return stakes._replace(success=stakes.success + stakes.complete * if_complete)
+
+
+def _course_stakes(f: StateValue, posterior: StruckPosterior, s: Situations) -> Stakes:
+    """Sum the stakes along each ball's course, at its end, and at those who get a stray one."""
+    skills = posterior.skills()
+    grid, contest, nodes = posterior.model.prepare(s)
+    ball, flag, heading = (_complex(xy) for xy in (s.launch, s.pitch / 2, s.heading))
+    draws, is_ours, places = len(skills[0]), s.side == TEAMMATE, _complex(s.players)
+    clean, stray, _ = posterior.strays(s)
+    at_ball, at_flag = (nodes.of_kick(x).astype(np.complex64) for x in (ball, flag))
+    course = at_ball + nodes.of_kick(heading).astype(np.complex64) * nodes.distance
+
+    def along(who: np.ndarray, values: np.ndarray, draws: int) -> list[np.ndarray]:
+        """Return these players' share of the ball, and its integral of the positive `values`."""
+        contest.players[:, TARGET] = who
+        sigma, lam, lead, weights = (skill[:draws] for skill in skills)
+        exponent = -np.log(values).astype(np.float32)
+        return list(closeness(grid, contest, sigma, lam, lead, weights, exponent, np.ones(draws)))
+
+    def taken(who: np.ndarray, on_course: BallState, astray: BallState) -> list[np.ndarray]:
+        """Return the chance that one of these gets the ball, and that times its value to them."""
+        lift = 0.01 - (values := f.at(on_course)).min(initial=0)
+        share, lifted = along(who, values + lift, draws)
+        return [
+            clean * on_the_way + np.add.reduceat(stray * who * there, s.first_player[:-1], axis=1)
+            for on_the_way, there in ((share, 1), (lifted - lift * share, f.at(astray)))
+        ]
+
+    def won_at(place: np.ndarray, flag: np.ndarray, kicked_from: np.ndarray) -> BallState:
+        return f.after_loss(BallState(-place, flag, is_won=True), kicked_from)
+
+    on_course, astray = (course, at_flag, at_ball), (places, flag[s.kick], ball[s.kick])
+    complete, ours = taken(is_ours, BallState(*on_course), BallState(*astray))
+    won, theirs = taken(~is_ours, won_at(*on_course), won_at(*astray))
+    ball, flag, heading = ball[:, None], flag[:, None], heading[:, None]
+    end = ball + heading * np.minimum(s.to_line(0), s.cut)[:, None]
+    if_blocked = f.expected(won_at(end, flag, ball), 1, draws)
+    if_out = f.expected(f.after_loss(BallState.out_of_play(-end, flag), ball), 1, draws)
+    theirs += (1 - complete - won) * np.where(np.isfinite(s.cut), if_blocked, if_out)
+    if draws > 1:
+        # The uncertainty of the values is small, and is taken where the ball is met on average.
+        share, metres = along(np.ones_like(is_ours), nodes.distance + 1, 1)
+        met = (ball + heading * (metres / share.clip(1e-9) - 1).T, flag, ball)
+        for total, chance, state in (ours, complete, BallState(*met)), (theirs, won, won_at(*met)):
+            total += chance * (f.expected(state, 1, draws) - f.expected(state, 1, 1))
+    return Stakes(complete, ours, -theirs)
+
+
+def _complex(columns: np.ndarray) -> np.ndarray:
+    return columns[:, 0] + 1j * columns[:, 1]

@@ -31,8 +31,10 @@ class Question(NamedTuple):
             table[..., number] = column * is_there
         return cls(list(columns), table, is_there)
 
-    def take(self, cases: np.ndarray) -> "Question":
-        return Question(self.terms, self.features[cases], self.is_there[cases])
+    def answered(self, chosen: np.ndarray) -> tuple["Question", np.ndarray]:
+        """The cases in which some candidate was `chosen`, and their rows of that."""
+        cases = chosen.any(axis=1)
+        return Question(self.terms, self.features[cases], self.is_there[cases]), chosen[cases]
 
     def chances(self, weights: np.ndarray) -> np.ndarray:
         """By (case, candidate), the chance of being the one."""

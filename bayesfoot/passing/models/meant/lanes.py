@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import expit
 
 from bayesfoot.data.kicks.directions import TEAMMATES
-from bayesfoot.passing.models.meant.scenes import Scenes
 from bayesfoot.passing.position_error import JITTERS
+from bayesfoot.passing.situations import Scenes
 
 USUAL_LENGTH = 15.0  # m; the parameters are those of a pass this long
 _SHORTEST = 1.5  # m

@@ -1,14 +1,16 @@
 """The PyMC model `meant`. See docs/pass-models.md."""
 
+from functools import partial
+
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
 from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.inference.hierarchy import top_level
-from bayesfoot.inference.spec import ModelSpec
-from bayesfoot.passing.models.meant.lanes import Lanes
+from bayesfoot.passing.models.meant.model import MeantModel
 from bayesfoot.passing.models.meant.races import prepare
+from bayesfoot.passing.models.meant.targets import meant_lanes
 from bayesfoot.passing.models.meant.terms import (
     TAILS,
     Launches,
@@ -17,12 +19,15 @@ from bayesfoot.passing.models.meant.terms import (
     with_second_balls,
 )
 from bayesfoot.passing.op import arrival_chances
+from bayesfoot.passing.situations import Scenes
 
 _SURE = 1 - 1e-6  # the kernel's float32 may round a chance up to 1
 
 
-def build_model(kicks: Kicks, lanes: Lanes, shares: np.ndarray, spec: ModelSpec) -> pm.Model:
-    """`shares` is, for each of the `lanes`, the chance that its pass was meant to go down it."""
+def build_model(kicks: Kicks, meant: MeantModel, matches_differ: bool) -> pm.Model:
+    """All matches are alike in this model."""
+    scenes, spec = Scenes.of(kicks), meant.spec
+    lanes, shares = meant_lanes(kicks, scenes, meant.targets(kicks, scenes))
     prepared, launches = prepare(lanes, spec.constants), Launches.of(kicks, lanes)
     is_tracked = np.bincount(lanes.kick, prepared.is_tracked, len(kicks)) > 0
     with pm.Model(coords={"pass": range(len(kicks))}) as model:
@@ -40,23 +45,10 @@ def build_model(kicks: Kicks, lanes: Lanes, shares: np.ndarray, spec: ModelSpec)
             seen = launches.take(measured)
             parts = UsualKick.features(prepared.features[measured], seen.is_lofted)
             usual = UsualKick(*(pt.dot(part, weights) for part in parts))
-            of_kicks = {"dims": "measured_pass"}
-            pm.Bernoulli(
-                "lofted",
-                logit_p=usual.log_odds_of_loft,
-                observed=seen.is_lofted.astype(int),
-                **of_kicks,
-            )
-            for name, centre, log_spread, observed in (
-                ("log_speed", usual.log_pace, usual.log_pace_error, np.log(seen.speed)),
-                ("angle", 0, usual.log_aim_error, seen.angle),
-            ):
-                pm.StudentT(
-                    name,
-                    TAILS,
-                    mu=centre,
-                    sigma=pt.exp(log_spread),
-                    observed=observed,
-                    **of_kicks,
-                )
+            student = partial(pm.StudentT, nu=TAILS, dims="measured_pass")
+            is_lofted, loft = seen.is_lofted.astype(int), usual.log_odds_of_loft
+            pm.Bernoulli("lofted", logit_p=loft, observed=is_lofted, dims="measured_pass")
+            pace_error, aim_error = pt.exp(usual.log_pace_error), pt.exp(usual.log_aim_error)
+            student("log_speed", mu=usual.log_pace, sigma=pace_error, observed=np.log(seen.speed))
+            student("angle", mu=0, sigma=aim_error, observed=seen.angle)
     return model

@@ -1,133 +1,204 @@
-"""The family `meant`, as fitting, predicting and scoring see it."""
+"""The family `meant`: draws of its parameters, and what they say of passes and of options."""
 
-import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from scipy import sparse
 
-from bayesfoot.data.kicks.reading import Kicks, KickSources
-from bayesfoot.errors import InputError
-from bayesfoot.inference.draws import flat_draws
+from bayesfoot.data.kicks.reading import Kicks
+from bayesfoot.inference.draws import Draws
 from bayesfoot.passing.models.meant import choices
 from bayesfoot.passing.models.meant.lanes import Lanes
-from bayesfoot.passing.models.meant.posterior import MeantPosterior
-from bayesfoot.passing.models.meant.scenes import Scenes
+from bayesfoot.passing.models.meant.races import PreparedLanes, prepare
 from bayesfoot.passing.models.meant.targets import inferred_targets, meant_lanes, stated_targets
-from bayesfoot.passing.models.meant.terms import TERMS, coefficients
-from bayesfoot.passing.models.protocol import PassModel, in_batches, in_metres
-from bayesfoot.passing.situations import contenders
-from bayesfoot.text import counted
+from bayesfoot.passing.models.meant.terms import (
+    GLOSSARY,
+    UsualKick,
+    coefficients,
+    features,
+    with_second_balls,
+)
+from bayesfoot.passing.models.protocol import (
+    Chances,
+    Groups,
+    PassModel,
+    PassPosterior,
+    as_group,
+    in_batches,
+    in_metres,
+)
+from bayesfoot.passing.position_error import JITTERS
+from bayesfoot.passing.situations import Scenes, contenders, offside
 
-if TYPE_CHECKING:
-    import pymc as pm
-
-log = logging.getLogger(__name__)
-
-DRAWS = 250  # half of a struck ball's, so that a table with both repeats each of these once
+_GRAVITY = 9.8
 _BATCH = 1024  # passes
 _REACH_OF_CHOICE = 10.0  # m: before a fit, a target's chance falls by e in each such length
 
 
+class Fates(NamedTuple):
+    """What becomes of the pass down each lane. Places are complex, x + iy."""
+
+    arrives: np.ndarray  # (draws, options): with any team-mate
+    receiver: np.ndarray  # (options, team-mates' slots), given that it arrives
+    winner: np.ndarray  # (options, opponents' slots and then out), given that it doesn't
+    received_at: np.ndarray  # as `receiver`
+    lost_at: np.ndarray  # as `winner`; the last is where the ball leaves the pitch
+
+
+@dataclass(frozen=True)
+class MeantPosterior(PassPosterior):
+    """`weights` are those of each of `choices`. They are fitted last, and until then are empty."""
+
+    weights: Mapping[str, np.ndarray]
+
+    @cached_property
+    def coefficients(self) -> np.ndarray:
+        return coefficients(self.values, np)
+
+    def prepare(self, lanes: Lanes) -> PreparedLanes:
+        return prepare(lanes, self.model.spec.constants)
+
+    def arrives(self, prepared: PreparedLanes) -> np.ndarray:
+        """By (draw, option)."""
+        won = prepared.arrivals(self.coefficients)
+        return with_second_balls(won, self.values, prepared.is_tracked, np)
+
+    def fates(self, lanes: Lanes) -> Fates:
+        prepared = self.prepare(lanes)
+        receiver = choices.who_receives(lanes).chances(self.weights["receiver"])
+        winner = self.who_wins_it(lanes, prepared).chances(self.weights["winner"])
+        mates, opponents = lanes.scenes.teammates, lanes.scenes.opponents
+        is_target = np.arange(mates.row.shape[1]) == lanes.slot[:, None]
+        received_at = np.where(is_target, lanes.aim[:, None], mates.soon)
+        lost_at = np.column_stack([opponents.soon, lanes.way_out])
+        return Fates(self.arrives(prepared), receiver, winner, received_at, lost_at)
+
+    def choice(self, kicks: Kicks, lanes: Lanes) -> np.ndarray:
+        """The chance that a player picks each lane, of those to all the team-mates of `kicks`."""
+        by_slot = self.whom_it_is_for(kicks, lanes).chances(self.weights["target"])
+        return by_slot[lanes.kick, lanes.slot]
+
+    def targets(self, kicks: Kicks, scenes: Scenes, *, hindsight: bool = False) -> np.ndarray:
+        """By (pass, slot), the chance that the pass was meant for that team-mate."""
+        shares = stated_targets(kicks, scenes, hindsight=hindsight)
+        has_teammates = (scenes.teammates.row >= 0).any(axis=1)
+        if len(unstated := np.flatnonzero(~shares.any(axis=1) & has_teammates)):
+            some = kicks.take(unstated)
+            lanes = Lanes.of(Scenes.of(some))
+            log_choice = -lanes.length / _REACH_OF_CHOICE
+            if self.weights:
+                log_choice = np.log(self.choice(some, lanes) + 1e-12)
+            found = inferred_targets(some, lanes, log_choice, self.coefficients.mean(axis=0))
+            shares[unstated, : found.shape[1]] = found
+        return shares
+
+    def lanes(self, kicks: Kicks) -> tuple[Lanes, np.ndarray]:
+        """The lanes that the passes may have been meant for, with the chance of each."""
+        scenes = Scenes.of(kicks)
+        return meant_lanes(kicks, scenes, self.targets(kicks, scenes))
+
+    def chances(self, kicks: Kicks) -> Chances:
+        return self._chances(kicks, *self.lanes(kicks))
+
+    def chances_and_jitters(self, kicks: Kicks, metres: float) -> tuple[Chances, Chances]:
+        lanes, share = self.lanes(kicks)
+        moved = self.mean()._chances(kicks, lanes.jittered(metres), share, JITTERS)
+        return self._chances(kicks, lanes, share), moved
+
+    def _chances(self, kicks: Kicks, lanes: Lanes, share: np.ndarray, copies: int = 1) -> Chances:
+        """`lanes` may hold several copies of each lane, which then come back as rows."""
+        fates, players, kick = self.fates(lanes), len(contenders(kicks)), lanes.kick[:, None]
+        copy, share = np.arange(copies).repeat(len(share)), np.tile(share, copies)
+        arrives, fails = (x * share.astype(np.float32) for x in (fates.arrives, 1 - fates.arrives))
+
+        def onto(draws: np.ndarray, columns: np.ndarray, parts: Any, size: int) -> np.ndarray:
+            """Shares each option's draws out among its columns, but for those that are −1."""
+            option, slot = np.nonzero(columns >= 0)
+            places = option, columns[option, slot] + size * copy[option]
+            matrix = sparse.csr_array((parts[option, slot], places), (len(lanes), size * copies))
+            return (draws @ matrix).reshape(-1, size)
+
+        return Chances(
+            onto(arrives, lanes.scenes.teammates.row, fates.receiver, players)
+            + onto(fails, lanes.scenes.opponents.row, fates.winner, players),
+            onto(fails, kick, fates.winner[:, -1:], len(kicks)),
+            onto(arrives, kick, np.ones_like(kick, np.float32), len(kicks)),
+        )
+
+    def usual_kicks(self, lanes: Lanes) -> np.ndarray:
+        """By option, `vx, vy, vz` in the style that most players would use."""
+        table, mean = features(lanes), self.coefficients.mean(axis=0)
+        is_lofted = UsualKick.of(table, False, mean).log_odds_of_loft > 0
+        velocity = np.exp(UsualKick.of(table, is_lofted, mean).log_pace) * lanes.heading
+        peak = self.model.spec.constants["lofted_rise"] * lanes.length
+        rise = np.sqrt(2 * _GRAVITY * peak) * is_lofted
+        return np.column_stack([velocity.real, velocity.imag, rise])
+
+    def kick_errors(self, lanes: Lanes) -> tuple[np.ndarray, np.ndarray]:
+        """By option, the spread of the direction in radians, and of the pace as a share of it."""
+        usual = UsualKick.of(features(lanes), False, self.coefficients.mean(axis=0))
+        return np.exp(usual.log_aim_error), np.exp(usual.log_pace_error)
+
+    def whom_it_is_for(self, kicks: Kicks, lanes: Lanes) -> choices.Question:
+        arrives = self.mean().arrives(self.prepare(lanes))[0]
+        return choices.whom_it_is_for(lanes, arrives, offside(kicks)[lanes.row], len(kicks))
+
+    def who_wins_it(self, lanes: Lanes, prepared: PreparedLanes) -> choices.Question:
+        mean = self.coefficients.mean(axis=0)
+        won = prepared.arrivals(mean[None])[0]
+        return choices.who_wins_it(lanes, prepared.interceptions(mean), won)
+
+
 @dataclass(frozen=True)
 class MeantModel(PassModel):
-    sampler: ClassVar[Mapping[str, Any]] = {"draws": 750, "tune": 100, "target_accept": 0.8}
-    needs_receiver: ClassVar[bool] = False
-    unread: ClassVar[tuple[str, ...]] = ("player_id",)
-    glossary: ClassVar[Mapping[str, tuple[str, str]]] = {
-        **{name: (term.unit, term.meaning) for name, term in TERMS.items()},
-        "second_ball": (
-            "",
-            "the chance that a ball which the target doesn't win still falls to a team-mate",
-        ),
-        "second_ball_tracked": ("", "added to its log-odds, where velocities are known"),
-    }
+    likelihood = "bayesfoot.passing.models.meant.likelihood"
+    sampler: ClassVar = {"draws": 750, "tune": 100, "target_accept": 0.8}
+    draws = 250  # half of a struck ball's, so that a table with both repeats each of these once
+    needs_receiver, unread = False, ("player_id",)
+    glossary = GLOSSARY
 
-    def select(self, kicks: KickSources, paper_filter: bool | None = None) -> Kicks:
-        judged = super().select(kicks, paper_filter)
-        ours = judged.players[judged.players["role"] == "teammate"]
-        has_target = judged.passes.index.isin(ours["kick"])
-        if not has_target.any():
-            raise InputError(
-                f"{judged.source}: no pass has a team-mate whom it could be meant for."
-            )
-        if not has_target.all():
-            log.info(f"Left out {counted(int((~has_target).sum()), 'pass')} with no team-mate")
-        return judged.take(has_target)
-
-    def pymc_model(self, kicks: Kicks, *, matches_differ: bool = True) -> "pm.Model":
-        from bayesfoot.passing.models.meant.likelihood import build_model
-
-        scenes = Scenes.of(kicks)
-        lanes, shares = meant_lanes(kicks, scenes, self._targets(kicks, scenes))
-        return build_model(kicks, lanes, shares, self.spec)
-
-    def posterior(
-        self, draws: Mapping[str, np.ndarray], rng: np.random.Generator
-    ) -> MeantPosterior:
-        return MeantPosterior(self, {name: draws[name] for name in self.spec.priors}, {})
-
-    def posterior_of(self, fit: xr.DataTree, seed: int | None = None) -> MeantPosterior:
-        values = flat_draws(fit, DRAWS, variables=list(self.spec.priors))
-        return MeantPosterior(self, values, _weights(fit["choices"].to_dataset()))
-
-    def refitted(
-        self, draws: Mapping[str, np.ndarray], kicks: Kicks, rng: np.random.Generator
-    ) -> MeantPosterior:
-        race = self.posterior(draws, rng)
-        return replace(race, weights=_weights(self._choices(race, kicks)))
-
-    def own_groups(self, fit: xr.DataTree, kicks: Kicks) -> dict[str, xr.Dataset]:
-        race = self.posterior(flat_draws(fit, DRAWS), np.random.default_rng(0))
-        return {"choices": self._choices(race, kicks)}
+    def posterior(self, draws: Draws, rng: np.random.Generator, groups: Groups) -> MeantPosterior:
+        question, weight = (groups["choices"][name].to_numpy() for name in ("question", "weight"))
+        weights = {name: weight[question == name] for name in np.unique(question)}
+        return MeantPosterior(self, {name: draws[name] for name in self.spec.priors}, weights)
 
     def measures(self, kicks: Kicks, fit: xr.DataTree) -> dict[str, pd.Categorical]:
         scenes = Scenes.of(kicks)
-        likeliest = self._targets(kicks, scenes).argmax(axis=1)
+        likeliest = self.targets(kicks, scenes).argmax(axis=1)
         lanes = Lanes.of(scenes, np.arange(scenes.teammates.row.shape[1]) == likeliest[:, None])
         opponents = scenes.opponents.place
         way = pd.cut(lanes.heading.real, [-2, -0.5, 0.5, 2], labels=["back", "square", "forward"])
         third = (scenes.ball.real / scenes.corner_flag.real).clip(-1, 1)
         kind = np.where(scenes.has_velocities, "with velocities", "freeze frames")
+
+        def room(places: np.ndarray, *edges: float) -> pd.Categorical:
+            return in_metres(abs(opponents - places).min(axis=1), *edges)
+
         return {
             "length": in_metres(lanes.length, 10, 15, 20, 30, 45),
             "direction": way,
             "third": pd.cut(third, [-2, -1 / 3, 1 / 3, 2], labels=["own", "middle", "final"]),
-            "pressure on the passer": in_metres(
-                abs(opponents - scenes.ball[:, None]).min(axis=1), 2, 4, 8
-            ),
-            "pressure on the target": in_metres(
-                abs(opponents - lanes.aim[:, None]).min(axis=1), 2, 4, 8
-            ),
-            "nearest opponent to the lane": in_metres(
-                abs(opponents - lanes.nearest(opponents)).min(axis=1), 0.5, 1, 2, 4
-            ),
+            "pressure on the passer": room(scenes.ball[:, None], 2, 4, 8),
+            "pressure on the target": room(lanes.aim[:, None], 2, 4, 8),
+            "nearest opponent to the lane": room(lanes.nearest(opponents), 0.5, 1, 2, 4),
             "data": pd.Categorical(kind),
         }
 
-    def _targets(self, kicks: Kicks, scenes: Scenes) -> np.ndarray:
+    def targets(self, kicks: Kicks, scenes: Scenes) -> np.ndarray:
         """For fitting: by (pass, slot). What isn't stated follows from the priors' usual kick."""
-        shares = stated_targets(kicks, scenes, hindsight=True)
-        if len(unstated := np.flatnonzero(~shares.any(axis=1))):
-            lanes = Lanes.of(scenes.take(unstated))
-            medians = {
-                name: prior.distribution.median() for name, prior in self.spec.priors.items()
-            }
-            log_choice = -lanes.length / _REACH_OF_CHOICE
-            shares[unstated] = inferred_targets(
-                kicks.take(unstated), lanes, log_choice, coefficients(medians, np)
-            )
-        return shares
+        medians = {name: one.distribution.median()[None] for name, one in self.spec.priors.items()}
+        return MeantPosterior(self, medians, {}).targets(kicks, scenes, hindsight=True)
 
-    def _choices(self, race: MeantPosterior, kicks: Kicks) -> xr.Dataset:
-        """By `term`: its `question`, and its `weight` with the `sd` of that."""
-        batches = list(
-            in_batches(lambda rows: self._cases(race, kicks.take(rows)), len(kicks), _BATCH)
-        )
-        tables = []
+    def own_groups(self, draws: Draws, kicks: Kicks) -> Groups:
+        """`choices` has, by `term`, its `question`, and its `weight` with the `sd` of that."""
+        race, tables = MeantPosterior(self, draws, {}), []
+        cases = in_batches(lambda rows: self._cases(race, kicks.take(rows)), len(kicks), _BATCH)
+        batches = list(cases)
         for name in batches[0]:
             questions, chosen = zip(*(batch[name] for batch in batches), strict=True)
             terms, features, is_there = zip(*questions, strict=True)
@@ -136,42 +207,24 @@ class MeantModel(PassModel):
             found = question.fit(_stacked(chosen).astype(np.float32), prior_sd)
             columns = {"question": name, "name": terms[0], "weight": found.mode, "sd": found.sd}
             tables.append(pd.DataFrame(columns))
-        table = pd.concat(tables)
-        return xr.Dataset({name: ("term", cells.tolist()) for name, cells in table.items()})
+        return {"choices": as_group(pd.concat(tables), "term")}
 
-    def _cases(
-        self, race: MeantPosterior, kicks: Kicks
-    ) -> dict[str, tuple[choices.Question, np.ndarray]]:
+    def _cases(self, race: MeantPosterior, kicks: Kicks) -> dict[str, tuple]:
         """Each question's cases whose answer is known, with that answer."""
         scenes, received = Scenes.of(kicks), np.append(contenders(kicks)["received"], False)
-        shares = self._targets(kicks, scenes)
+        shares = self.targets(kicks, scenes)
         played = Lanes.of(scenes, shares >= np.maximum(shares.max(axis=1, keepdims=True), 0.5))
         went_out = (kicks.passes["outcome"] == "out").to_numpy()[played.kick]
         # A target who is known only as the receiver says nothing of how often that is so.
         is_stated = stated_targets(kicks, scenes)[played.kick].any(axis=1)
-        cases = {
-            "target": (
-                race.whom_it_is_for(kicks, Lanes.of(scenes)),
-                shares / shares.sum(axis=1, keepdims=True),
-            ),
-            "receiver": (
-                choices.who_receives(played),
-                received[played.scenes.teammates.row] & is_stated[:, None],
-            ),
-            "winner": (
-                race.who_wins_it(played, race.prepare(played)),
-                np.column_stack([received[played.scenes.opponents.row], went_out]),
-            ),
-        }
+        for_target = shares / shares.sum(axis=1, keepdims=True)
+        for_receiver = received[played.scenes.teammates.row] & is_stated[:, None]
+        for_winner = np.column_stack([received[played.scenes.opponents.row], went_out])
         return {
-            name: (question.take(chosen.any(axis=1)), chosen[chosen.any(axis=1)])
-            for name, (question, chosen) in cases.items()
+            "target": race.whom_it_is_for(kicks, Lanes.of(scenes)).answered(for_target),
+            "receiver": choices.who_receives(played).answered(for_receiver),
+            "winner": race.who_wins_it(played, race.prepare(played)).answered(for_winner),
         }
-
-
-def _weights(table: xr.Dataset) -> dict[str, np.ndarray]:
-    question, weight = table["question"].to_numpy(), table["weight"].to_numpy()
-    return {name: weight[question == name] for name in np.unique(question)}
 
 
 def _stacked(parts: Any) -> np.ndarray:

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import expit
 
 from bayesfoot.passing.models.meant.lanes import Lanes
-from bayesfoot.passing.models.meant.scenes import NOWHERE
 from bayesfoot.passing.models.meant.terms import TERMS, features
+from bayesfoot.passing.situations import NOWHERE
 from bayesfoot.physics import meant
 from bayesfoot.physics.player import MotionLimits
 from bayesfoot.physics.simd import WIDTH

@@ -13,9 +13,8 @@ from scipy.special import softmax
 from bayesfoot.data.kicks.directions import to_line
 from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.passing.models.meant.lanes import Lanes
-from bayesfoot.passing.models.meant.scenes import NOWHERE, Scenes
 from bayesfoot.passing.models.meant.terms import Launches, UsualKick, features
-from bayesfoot.passing.situations import contenders
+from bayesfoot.passing.situations import NOWHERE, Scenes, contenders
 
 LENGTH, INSIDE = 26.0, 2.0  # m: from the ball, but at least this far inside the lines
 ROOM = 3.7  # m to the marker, who stands for all the opponents out of view

@@ -28,16 +28,28 @@ def _forward(lanes: Lanes) -> np.ndarray:
     return lanes.heading.real
 
 
+def _positive(channel: int, meaning: str, unit: str = "") -> Term:
+    return Term(channel, meaning, link="log", unit=unit)
+
+
+def _power_of_length(channel: int, what: str) -> Term:
+    return Term(channel, f"the power of the length in that {what}", lambda lanes: lanes.log_length)
+
+
+def _for_header(channel: int) -> Term:
+    return Term(channel, "added to its log, for a header", _header)
+
+
+def _where_tracked(channel: int, meaning: str) -> Term:
+    return Term(channel, f"{meaning}, where velocities are known", _tracked)
+
+
 def _tracked(lanes: Lanes) -> np.ndarray:
     return lanes.scenes.has_velocities
 
 
 def _header(lanes: Lanes) -> np.ndarray:
     return lanes.scenes.is_header
-
-
-def _log_length(lanes: Lanes) -> np.ndarray:
-    return lanes.log_length
 
 
 def _miskick(meaning: str, feature: Callable[[Lanes], Any]) -> Term:
@@ -51,25 +63,15 @@ def _opponents_late(meaning: str, feature: Callable[[Lanes], Any]) -> Term:
 
 
 TERMS: Mapping[str, Term] = {
-    "sigma": Term(
-        channel.LOG_SIGMA, "the uncertainty of a time to intercept", link="log", unit="s"
-    ),
-    "lam": Term(channel.LOG_LAM, "the receiver's rate of control", link="log", unit="per s"),
-    "lam_opponent": Term(
-        channel.LOG_LAM_OPPONENT, "an opponent's rate of control", link="log", unit="per s"
-    ),
+    "sigma": _positive(channel.LOG_SIGMA, "the uncertainty of a time to intercept", "s"),
+    "lam": _positive(channel.LOG_LAM, "the receiver's rate of control", "per s"),
+    "lam_opponent": _positive(channel.LOG_LAM_OPPONENT, "an opponent's rate of control", "per s"),
     "reaction": Term(channel.REACTION, "the receiver's delay", unit="s"),
     "reaction_opponent": Term(channel.REACTION_OPPONENT, "an opponent's delay", unit="s"),
     "height_cost": Term(channel.HEIGHT_COST, "the fall in log λ for a metre of height"),
-    "sigma_tracked": Term(
-        channel.LOG_SIGMA,
-        "added to log σ, where velocities are known",
-        _tracked,
-    ),
-    "lam_opponent_tracked": Term(
-        channel.LOG_LAM_OPPONENT,
-        "added to an opponent's log λ, where velocities are known",
-        _tracked,
+    "sigma_tracked": _where_tracked(channel.LOG_SIGMA, "added to log σ"),
+    "lam_opponent_tracked": _where_tracked(
+        channel.LOG_LAM_OPPONENT, "added to an opponent's log λ"
     ),
     "opponent_advanced": _opponents_late(
         "for each 20 m that the receiver is ahead of the team", lambda lanes: lanes.advance
@@ -89,30 +91,24 @@ TERMS: Mapping[str, Term] = {
         lambda lanes: -lanes.pressure * lanes.length / 20,
         unit="s",
     ),
-    "pace": Term(channel.LOG_PACE, "a ground pass of 15 m", link="log", unit="m/s"),
-    "pace_length": Term(channel.LOG_PACE, "the power of the length in that pace", _log_length),
-    "pace_header": Term(channel.LOG_PACE, "added to its log, for a header", _header),
-    "lofted_pace": Term(channel.LOG_LOFTED_PACE, "a lofted pass of 15 m", link="log", unit="m/s"),
-    "lofted_pace_length": Term(
-        channel.LOG_LOFTED_PACE, "the power of the length in that pace", _log_length
+    "pace": _positive(channel.LOG_PACE, "a ground pass of 15 m", "m/s"),
+    "pace_length": _power_of_length(channel.LOG_PACE, "pace"),
+    "pace_header": _for_header(channel.LOG_PACE),
+    "lofted_pace": _positive(channel.LOG_LOFTED_PACE, "a lofted pass of 15 m", "m/s"),
+    "lofted_pace_length": _power_of_length(channel.LOG_LOFTED_PACE, "pace"),
+    "lofted_pace_header": _for_header(channel.LOG_LOFTED_PACE),
+    "pace_error": _positive(
+        channel.LOG_PACE_ERROR, "the spread of the pace at 15 m, as a share of it"
     ),
-    "lofted_pace_header": Term(channel.LOG_LOFTED_PACE, "added to its log, for a header", _header),
-    "pace_error": Term(
-        channel.LOG_PACE_ERROR, "the spread of the pace at 15 m, as a share of it", link="log"
-    ),
-    "pace_error_length": Term(
-        channel.LOG_PACE_ERROR, "the power of the length in that spread", _log_length
-    ),
+    "pace_error_length": _power_of_length(channel.LOG_PACE_ERROR, "spread"),
     "aim_error": Term(
         channel.LOG_AIM_ERROR,
         "the spread of the direction at 15 m",
         link="log radians",
         unit="degrees",
     ),
-    "aim_error_length": Term(
-        channel.LOG_AIM_ERROR, "the power of the length in that spread", _log_length
-    ),
-    "aim_error_header": Term(channel.LOG_AIM_ERROR, "added to its log, for a header", _header),
+    "aim_error_length": _power_of_length(channel.LOG_AIM_ERROR, "spread"),
+    "aim_error_header": _for_header(channel.LOG_AIM_ERROR),
     "loft": Term(
         channel.LOFT, "the chance that a square pass of up to 15 m is lofted", link="logit"
     ),
@@ -167,12 +163,10 @@ TERMS: Mapping[str, Term] = {
     "miskick_partial": _miskick(
         "for a frame that lacks all the other team-mates", lambda lanes: lanes.missing
     ),
-    "block": Term(
-        channel.LOG_BLOCK, "the chance that a ball straight at an opponent is blocked", link="log"
+    "block": _positive(
+        channel.LOG_BLOCK, "the chance that a ball straight at an opponent is blocked"
     ),
-    "reach": Term(
-        channel.LOG_REACH, "the width of a block, as a standard deviation", link="log", unit="m"
-    ),
+    "reach": _positive(channel.LOG_REACH, "the width of a block, as a standard deviation", "m"),
     "reach_backward": Term(
         channel.LOG_REACH,
         "added to its log, for a square or backward pass",
@@ -183,12 +177,14 @@ TERMS: Mapping[str, Term] = {
         "added to its log, if the whole team is out of view",
         lambda lanes: lanes.out_of_view,
     ),
-    "position_error": Term(
-        channel.LOG_POSITION_ERROR,
-        "the error in a blocker's tracked distance from the line",
-        link="log",
-        unit="m",
+    "position_error": _positive(
+        channel.LOG_POSITION_ERROR, "the error in a blocker's tracked distance from the line", "m"
     ),
+}
+# Each parameter's unit and meaning.
+GLOSSARY = {name: (term.unit, term.meaning) for name, term in TERMS.items()} | {
+    "second_ball": ("", "the chance that a ball which the target loses still falls to a team-mate"),
+    "second_ball_tracked": ("", "added to its log-odds, where velocities are known"),
 }
 
 
@@ -224,11 +220,6 @@ def with_second_balls(won: Any, values: Mapping[str, Any], is_tracked: Any, xp: 
     return won + (1 - won) * second.astype(won.dtype)
 
 
-def channel_features(table: np.ndarray, wanted: int) -> np.ndarray:
-    """`features`, with 0 for the terms of other channels."""
-    return table * np.array([term.channel == wanted for term in TERMS.values()], float)
-
-
 class Launches(NamedTuple):
     """By option. `speed` is NaN where the kick wasn't measured."""
 
@@ -257,20 +248,15 @@ class UsualKick(NamedTuple):
     log_aim_error: Any
 
     @classmethod
-    def features(cls, table: np.ndarray, is_lofted: np.ndarray) -> "UsualKick":
+    def features(cls, table: np.ndarray, is_lofted: Any) -> "UsualKick":
         """Each part's matrix, by (option, term), for balls of these styles."""
-        ground, lofted = (
-            channel_features(table, c) for c in (channel.LOG_PACE, channel.LOG_LOFTED_PACE)
-        )
-        return cls(
-            channel_features(table, channel.LOFT),
-            np.where(is_lofted[:, None], lofted, ground),
-            channel_features(table, channel.LOG_PACE_ERROR),
-            channel_features(table, channel.LOG_AIM_ERROR),
-        )
+        channels = np.array([term.channel for term in TERMS.values()])
+        pace = np.where(is_lofted, channel.LOG_LOFTED_PACE, channel.LOG_PACE)[..., None]
+        parts = channel.LOFT, pace, channel.LOG_PACE_ERROR, channel.LOG_AIM_ERROR
+        return cls(*(table * (channels == part).astype(float) for part in parts))
 
     @classmethod
-    def of(cls, table: np.ndarray, is_lofted: np.ndarray, coefficients: np.ndarray) -> "UsualKick":
+    def of(cls, table: np.ndarray, is_lofted: Any, coefficients: np.ndarray) -> "UsualKick":
         return cls(*(part @ coefficients for part in cls.features(table, is_lofted)))
 
     def log_density(self, launches: Launches) -> np.ndarray:

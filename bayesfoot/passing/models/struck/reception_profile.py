@@ -9,7 +9,7 @@ from scipy.interpolate import PchipInterpolator
 
 from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.passing.models.struck.blocks import SLOWEST
-from bayesfoot.passing.models.struck.posterior import StruckPosterior
+from bayesfoot.passing.models.struck.model import StruckPosterior
 from bayesfoot.passing.situations import Situations
 from bayesfoot.physics.ball import fly, trajectory
 
