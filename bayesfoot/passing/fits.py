@@ -1,6 +1,7 @@
 """Which model or fit judges a pass, what a fit gives, and the fit of the published values."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +36,8 @@ PUBLISHED = {"sigma": (0.45, 0.01, 0.04), "lam": (4.30, 0.28, 1.1)}
 
 type Posterior = FitSource | PassPosterior
 
+_loaded_once = cache(load_fit)  # reading a fit takes longer than judging a pass with it
+
 
 def pass_spec(model: str | Path | ModelSpec | None = None) -> ModelSpec:
     return load_spec(model or DEFAULT_MODEL, [*FAMILIES, EVENTS])
@@ -59,7 +62,8 @@ def pass_posterior(fit: Posterior, seed: int | None = None) -> PassPosterior:
     """Returns a fit's draws for a new match. Without a seed, they are the same each time."""
     if isinstance(fit, PassPosterior):
         return fit
-    found = load_fit(fit, kind="passes")
+    is_bundled = isinstance(fit, str) and fit in (DEFAULT_FIT, MEANT_FIT)
+    found = (_loaded_once if is_bundled else load_fit)(fit, kind="passes")
     return pass_model(spec_of(found)).posterior_of(found, seed)
 
 
