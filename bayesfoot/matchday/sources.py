@@ -21,12 +21,13 @@ from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.matchday.usual import PlayBaseline, ZoneBaseline, league_of
 from bayesfoot.passing.fits import (
     PUBLISHED_FIT,
-    meant_posterior,
     struck_and_meant,
     struck_posterior,
 )
 from bayesfoot.passing.measures.options import Models
 from bayesfoot.passing.measures.value.model import DEFAULT_CONSTANTS, state_value
+from bayesfoot.passing.models.meant.model import MeantPosterior
+from bayesfoot.passing.models.struck.model import StruckPosterior
 from bayesfoot.possession.groups import table_in
 from bayesfoot.text import counted, printable
 
@@ -95,20 +96,19 @@ class Fits:
         return load_fit(*self.given.get("value", [DEFAULT_CONSTANTS]), kind="value")
 
     @cached_property
-    def pass_fits(self) -> tuple[xr.DataTree, xr.DataTree]:
+    def pass_fits(self) -> tuple[StruckPosterior, MeantPosterior]:
         """Of a pass as struck, and as meant."""
         return struck_and_meant(self.given.get("passes"))
 
     @cached_property
     def models(self) -> Models:
-        struck, meant = self.pass_fits
-        return Models(struck_posterior(struck), meant_posterior(meant), state_value(self.value_fit))
+        return Models(*self.pass_fits, state_value(self.value_fit))
 
     @cached_property
-    def space_fit(self) -> xr.DataTree:
+    def space_fit(self) -> StruckPosterior:
         """Space needs a fit in which both sides are alike."""
         sides_differ = self.models.struck.model.variant.sides_differ
-        return load_fit(PUBLISHED_FIT) if sides_differ else self.pass_fits[0]
+        return struck_posterior(PUBLISHED_FIT) if sides_differ else self.pass_fits[0]
 
 
 def one_match(names: pd.Series, match: str | None, what: str) -> str:

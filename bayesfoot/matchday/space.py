@@ -12,6 +12,7 @@ from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.passing.control.frames import Frames, Whose
 from bayesfoot.passing.control.goalmouth import FEWEST_MOMENTS, RESAMPLES
 from bayesfoot.passing.control.maps import ControlModel
+from bayesfoot.passing.fits import Posterior
 
 CELLS = (70, 44)
 SPELL = 5  # passes in a row, which are resampled together because they look alike
@@ -28,7 +29,7 @@ class Space:
     areas: pd.DataFrame
 
     @classmethod
-    def of(cls, kicks: Kicks, fit: xr.DataTree, rng: np.random.Generator) -> "Space | None":
+    def of(cls, kicks: Kicks, fit: Posterior, rng: np.random.Generator) -> "Space | None":
         """From one side's passes. None if too few were in open play, in the other's half."""
         if not kicks.are_struck:  # a freeze frame may leave out whoever is off camera
             kicks = kicks.take(np.bincount(kicks.players["kick"], minlength=len(kicks)) >= WHOLE)

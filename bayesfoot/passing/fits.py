@@ -63,7 +63,7 @@ def pass_posterior(fit: Posterior, seed: int | None = None) -> PassPosterior:
     if isinstance(fit, PassPosterior):
         return fit
     is_bundled = isinstance(fit, str) and fit in (DEFAULT_FIT, MEANT_FIT)
-    found = (_loaded_once if is_bundled else load_fit)(fit, kind="passes")
+    found = _loaded_once(str(fit)) if is_bundled else load_fit(fit, kind="passes")
     return pass_model(spec_of(found)).posterior_of(found, seed)
 
 
@@ -116,17 +116,16 @@ def posteriors_for(
 
 
 def struck_and_meant(
-    fits: FitSource | Sequence[FitSource] | None,
-) -> tuple[xr.DataTree, xr.DataTree]:
-    """A fit of a struck ball and one of `meant`. Each that is given replaces the bundled one."""
+    fits: FitSource | Sequence[FitSource] | None, seed: int | None = None
+) -> tuple[StruckPosterior, MeantPosterior]:
+    """Returns a posterior of each kind. A fit that is given replaces the bundled one."""
     given = fits if isinstance(fits, Sequence) and not isinstance(fits, str) else [fits]
-    found: dict[bool, xr.DataTree] = {}
-    for fit in (load_fit(one, kind="passes") for one in given if one is not None):
-        if found.setdefault(spec_of(fit).family == "meant", fit) is not fit:
-            raise InputError(
-                "Give at most one fit of `meant`, and one of `extended` or `paper`.", see=["fit"]
-            )
-    return load_fit(found.get(False, DEFAULT_FIT)), load_fit(found.get(True, MEANT_FIT))
+    found = [pass_posterior(one, seed) for one in given if one is not None]
+    if len(kinds := {isinstance(one, MeantPosterior): one for one in found}) < len(found):
+        fault = "Give at most one fit of `meant`, and one of `extended` or `paper`."
+        raise InputError(fault, see=["fit"])
+    struck, meant = kinds.get(False, DEFAULT_FIT), kinds.get(True, MEANT_FIT)
+    return struck_posterior(struck, seed), meant_posterior(meant)
 
 
 def parameter_table(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:

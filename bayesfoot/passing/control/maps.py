@@ -23,7 +23,7 @@ from bayesfoot.inference.netcdf import appending, netcdf_bytes
 from bayesfoot.inference.storage import holds_fit
 from bayesfoot.passing.control.frames import Clip, Frames, Whose, as_source
 from bayesfoot.passing.extraction import extracted_matches
-from bayesfoot.passing.fits import PUBLISHED_FIT, struck_posterior
+from bayesfoot.passing.fits import PUBLISHED_FIT, Posterior, struck_posterior
 from bayesfoot.passing.matches import kick_matches, only_match
 from bayesfoot.passing.models.protocol import in_batches
 from bayesfoot.passing.selection import named_passes
@@ -54,7 +54,7 @@ class ControlModel:
     lam: np.ndarray
 
     @classmethod
-    def of(cls, fit: FitSource = PUBLISHED_FIT) -> "ControlModel":
+    def of(cls, fit: Posterior = PUBLISHED_FIT) -> "ControlModel":
         posterior = struck_posterior(fit)
         if posterior.model.variant.sides_differ:
             raise InputError(

@@ -20,7 +20,7 @@ from bayesfoot.data.kicks.reading import Kicks, KickSources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate, tails
-from bayesfoot.passing.fits import meant_posterior, struck_and_meant, struck_posterior
+from bayesfoot.passing.fits import struck_and_meant
 from bayesfoot.passing.matches import kick_matches, read_match
 from bayesfoot.passing.measures import by_player
 from bayesfoot.passing.measures.search import best_kick_table
@@ -94,9 +94,7 @@ class Models(NamedTuple):
         seed: int | None,
     ) -> "Models":
         check_position_error(position_error)
-        struck, meant = struck_and_meant(fit)
-        posteriors = struck_posterior(struck, seed), meant_posterior(meant)
-        return cls(*posteriors, state_value(constants), position_error)
+        return cls(*struck_and_meant(fit, seed), state_value(constants), position_error)
 
 
 def options(

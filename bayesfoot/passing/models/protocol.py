@@ -107,7 +107,7 @@ class PassPosterior[Model: PassModel](ABC):
 
     model: Model
     values: Draws
-    attrs: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
+    attrs: Mapping[Any, Any] = field(default_factory=dict, kw_only=True)
 
     def mean(self) -> Self:
         """One set of parameters: the posterior mean, in a typical match."""

@@ -90,13 +90,11 @@ class PassLog:
                     f"{place} holds events, and there are kick tables too. Passers are "
                     "rated from one or the other, so give only one kind."
                 )
-            meant = load_fit(MEANT_FIT if meant_fit is None else meant_fit, kind="passes")
-            work = partial(_of_kicks, meant_posterior(meant).mean(), f)
+            meant = meant_posterior(MEANT_FIT if meant_fit is None else meant_fit)
+            work, mark = partial(_of_kicks, meant.mean(), f), "{data_hash} {seed}"
             matches = kick_matches(given if isinstance(given[0], Path) else sources)
             passes = _identified((season or Season()).table(matches, work))
-            return cls(
-                passes, pd.Series(dtype=float), source, "{data_hash} {seed}".format_map(meant.attrs)
-            )
+            return cls(passes, pd.Series(dtype=float), source, mark.format_map(meant.attrs))
         if meant_fit is not None:
             raise InputError("These are events, and `meant` needs kick tables.", see=["meant_fit"])
         events = read_events(given, provider)
