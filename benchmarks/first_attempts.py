@@ -3,7 +3,8 @@
     python benchmarks/first_attempts.py FOLDER [SEED...]
 
 FOLDER has that release's fit of each league, as LEAGUE.nc. The time is the processor's, from the
-counts to the posterior, and the ESS is the least in bulk of the teams' p_k and of the spreads.
+counts to the posterior, and the ESS is the least in bulk of the teams' p_k and of the spreads. Since
+0.3.0 a team's shots are pooled by its control, so p_s is compared apart from the other quantities.
 """
 
 import sys
@@ -22,32 +23,33 @@ from bayesfoot.inference.sampling import Sampler, sample
 from bayesfoot.possession.fitting import analysis_of
 from bayesfoot.possession.lengths.distribution import TEAM_QUANTITIES
 
+KEEPING = [name for name in TEAM_QUANTITIES if name != "p_s"]
 
-def summary(fit) -> np.ndarray:
-    """Each team quantity's mean, sd, and the width of its 90% interval."""
-    draws = np.hstack(list(flat_draws(fit, variables=TEAM_QUANTITIES).values()))
-    return np.array([draws.mean(0), draws.std(0), np.ptp(np.quantile(draws, [0.05, 0.95], 0), 0)])
+
+def compared(fit, other, names: list[str]) -> str:
+    """The furthest mean in the other's sds, and the ratios of the 90% intervals' widths."""
+    ours, theirs = (np.hstack([*flat_draws(one, variables=names).values()]) for one in (fit, other))
+    apart = abs(ours.mean(axis=0) - theirs.mean(axis=0)) / theirs.std(axis=0)
+    widths = np.divide(*(np.ptp(np.quantile(one, [0.05, 0.95], 0), 0) for one in (ours, theirs)))
+    return f"{apart.max():.2f}, {widths.min():.2f} to {widths.max():.2f}"
 
 
 def main(folder: str, *seeds: str) -> None:
-    print(
-        "| league | seed | R-hat | ESS | ESS a second | furthest mean, in sds | widths | problems |"
-    )
+    print("| league | seed | R-hat | ESS | ESS a second | keeping | p_s | problems |")
     print("|---" * 8 + "|")
     for league in COUNTED_LEAGUES:
-        mean, sd, width = summary(bayesfoot.load_fit(Path(folder, f"{league}.nc")))
+        theirs = bayesfoot.load_fit(Path(folder, f"{league}.nc"))
         for seed in map(int, seeds or (1, 2, 3)):
             start, analysis = time.process_time(), analysis_of(None, league)
             model = analysis.pymc_model()
             sampler = Sampler(**analysis.sampler_settings(), seed=seed, retry=False)
             fit = sample(compile_model(model), analysis.spec, analysis.reported(model), sampler)
-            seconds, table, ours = time.process_time() - start, convergence(fit), summary(fit)
+            seconds, table = time.process_time() - start, convergence(fit)
             ess = table.loc[table["variable"].str.match("p_k$|sd_"), "ess_bulk"].min()
-            widths = ours[2] / width
             print(
                 f"| `{league}` | {seed} | {table['r_hat'].max():.3f} | {ess:.0f} "
-                f"| {ess / seconds:.0f} | {abs((ours[0] - mean) / sd).max():.2f} "
-                f"| {widths.min():.2f} to {widths.max():.2f} | {fit.attrs['problems'] or 'none'} |",
+                f"| {ess / seconds:.0f} | {compared(fit, theirs, KEEPING)} "
+                f"| {compared(fit, theirs, ['p_s'])} | {fit.attrs['problems'] or 'none'} |",
                 flush=True,
             )
 
