@@ -3,12 +3,14 @@
     python benchmarks/first_attempts.py FOLDER [SEED...]
 
 FOLDER has that release's fit of each league, as LEAGUE.nc. The time is the processor's, from the
-counts to the posterior, and the ESS is the least in bulk of the teams' p_k and of the spreads. Since
-0.3.0 a team's shots are pooled by its control, so p_s is compared apart from the other quantities.
+counts to the posterior, and the ESS is the least in bulk of the teams' p_k and of the spreads. The
+other columns give the furthest mean in sds, and the ratios of the intervals' widths. The seed 0
+holds the links with control at nil, which leaves 0.2.0's model of keeping and shooting.
 """
 
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +21,7 @@ from bayesfoot.data.leagues import COUNTED_LEAGUES
 from bayesfoot.inference.compiling import compile_model
 from bayesfoot.inference.diagnostics import convergence
 from bayesfoot.inference.draws import flat_draws
+from bayesfoot.inference.priors import Prior
 from bayesfoot.inference.sampling import Sampler, sample
 from bayesfoot.possession.fitting import analysis_of
 from bayesfoot.possession.lengths.distribution import TEAM_QUANTITIES
@@ -39,8 +42,12 @@ def main(folder: str, *seeds: str) -> None:
     print("|---" * 8 + "|")
     for league in COUNTED_LEAGUES:
         theirs = bayesfoot.load_fit(Path(folder, f"{league}.nc"))
-        for seed in map(int, seeds or (1, 2, 3)):
+        for seed in map(int, seeds or (0, 1, 2, 3)):
             start, analysis = time.process_time(), analysis_of(None, league)
+            if seed == 0:
+                nil = Prior("Normal", {"mu": 0.0, "sigma": 0.001})
+                priors = {k: nil if "control" in k else v for k, v in analysis.spec.priors.items()}
+                analysis = replace(analysis, spec=replace(analysis.spec, priors=priors))
             model = analysis.pymc_model()
             sampler = Sampler(**analysis.sampler_settings(), seed=seed, retry=False)
             fit = sample(compile_model(model), analysis.spec, analysis.reported(model), sampler)
