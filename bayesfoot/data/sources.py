@@ -93,6 +93,10 @@ class SourceFile:
             )
         return text
 
+    @property
+    def is_xml(self) -> bool:
+        return decoded(self.head(4096)).lstrip().startswith("<")
+
     def head(self, size: int) -> bytes:
         """The first `size` bytes. What was read to recognise the file isn't read again."""
         if self._is_whole or 0 < size <= len(self._head):

@@ -8,7 +8,7 @@ import pandas as pd
 from bayesfoot.data.finding.recognition import recognise
 from bayesfoot.data.kicks.columns import COLUMNS
 from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
-from bayesfoot.data.providers.registry import EVENT_TABLE, PROVIDERS
+from bayesfoot.data.providers.registry import READERS
 from bayesfoot.data.sources import SourceFile, listed_sources, walk
 from bayesfoot.data.tables.formats import SUFFIXES, read_header
 from bayesfoot.errors import InputError
@@ -28,7 +28,7 @@ def has_kicks(given: list) -> bool:
 
 def place_of_events(given: list) -> str | None:
     """The first file that holds events."""
-    feeds = [EVENT_TABLE, *(reader.feed for one in PROVIDERS for reader in one.readers("events"))]
+    feeds = [one.feed for own in READERS.values() for one in own if one.subject == "events"]
     found = (recognise(part) for part in _parts(given) if isinstance(part, SourceFile))
     return next((f.file.place for f in found if f and f.feed in feeds and not f.lacks), None)
 

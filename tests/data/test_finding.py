@@ -224,7 +224,7 @@ def test_the_provider_picks_from_a_folder(write, run):
 BAD_FILES = {
     "cut short": ("f24.xml", f24(1)[:-30]),
     "isn't XML": ("f7.xml", f7(1)[:-30]),
-    "`period_id` is missing": ("f24.xml", f24(1).replace('period_id="1" ', "", 1)),
+    "`period_id` or `periodId` is missing": ("f24.xml", f24(1).replace('period_id="1" ', "", 1)),
     "declares an entity": ("f24.xml", '<!DOCTYPE Games [<!ENTITY a "b">]>' + f24(1)),
     "nesting is deeper": ("f24.xml", f24(1).replace("</Game>", "<a>" * 60 + "</a>" * 60)),
     "deeper than the limit": ("f24.xml", "[" * 1_000_000),

@@ -74,7 +74,7 @@ def test_second_spectrum(tmp_path):
     assert tracking.ball[0] == near(*frames[0]["ball"]["xyz"])
     assert np.isnan(tracking.ball[1]).all()
     assert list(tracking.in_play) == [frame["live"] for frame in frames]
-    assert (tracking.pitch_length, tracking.pitch_width) == (104.85, 67.97)
+    assert (tracking.pitch_length, tracking.pitch_width) == (104.8512, 67.9704)
     # The sample's places are random, so its direction is only whatever the means say.
     home, away = (
         np.mean([p["xyz"][0] for frame in frames if frame["period"] == 1 for p in frame[side]])

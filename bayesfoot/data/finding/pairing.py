@@ -7,9 +7,11 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache
 from os.path import normpath
 from pathlib import PurePath
+from typing import Any
 
-from bayesfoot.data.providers.feeds import Delivery, Feed, Reader, Recognised, SeasonFiles
-from bayesfoot.data.providers.registry import PROVIDERS, TABLE
+from bayesfoot.data.finding.recognition import Recognised
+from bayesfoot.data.providers.feeds import Delivery, Feed, Reader
+from bayesfoot.data.providers.registry import PROVIDERS
 from bayesfoot.data.sources import SourceFile
 
 # Words in a file's name that say what it holds, not which match.
@@ -17,7 +19,7 @@ _CONTENTS = (
     "events?|eventdetails|lineups?|matchresults|matchinformation|meta|metadata|data|raw|"
     "rosters?|srml|f24|f7|ma1|ma3|ma25|frames"
 )
-_PROVIDERS = "|".join(provider.name for provider in PROVIDERS if provider.name != TABLE)
+_PROVIDERS = "|".join(PROVIDERS)
 
 type Beside = Callable[[], list[Recognised]]
 
@@ -26,27 +28,24 @@ def deliveries(
     provider: str, reader: Reader, given: Sequence[Recognised], beside: Beside
 ) -> list[Delivery]:
     """A delivery for each match. `beside` has the files to try where none that was given fits."""
-    if not (mains := _files_of(reader.feed, given)):
-        return []
-    shared, paired = {}, {}
-    for feed in reader.companions:
-        if feed.scope == "match":
-            paired[feed] = _pair(mains, feed, given, beside)
-        else:
-            shared[feed] = _files_of(feed, given) or _files_of(feed, beside())
-    of_season = (feed for feed in shared if feed.scope == "season")
-    season = SeasonFiles({feed: [known.file for known in shared[feed]] for feed in of_season})
-    found: dict[object, Delivery] = {}
+    mains, found, parsed = _files_of(reader.feed, given), dict[object, Delivery](), dict[Any, Any]()
+    paired = {feed: _pair(mains, feed, given, beside) for feed in reader.companions if mains}
     for number, main in enumerate(mains):
-        match, files, doubts = _companions(main, {feed: paired[feed][number] for feed in paired})
-        # A match in parts is one delivery, with all the parts of its companions.
-        key = match if reader.feed.scope == "part" else number
-        if key in found:
-            found[key].files[reader.feed].append(main.file)
-            continue
-        for feed in (feed for feed in shared if feed.scope == "part"):
-            files[feed] = [other.file for other in shared[feed] if other.match == main.match]
-        found[key] = Delivery(match, provider, reader, files, season, doubts)
+        own = {feed: files[number] for feed, files in paired.items() if files[number]}
+        sure = [
+            first for feed, (first, *rivals) in own.items() if feed.scope == "match" and not rivals
+        ]
+        named, in_parts = match_named(main.file), reader.feed.scope == "part"
+        if (
+            in_parts
+        ):  # a part's name says which it is, so its companion or its folder tells the match
+            named = match_named(sure[0].file) if sure else main.file.whole_path.parent.name
+        match = next((known.match for known in (main, *sure) if known.match), named)
+        files = {feed: [known.file for known in own.get(feed, ())] for feed in (reader.feed, *own)}
+        delivery = Delivery(match, provider, reader, files, parsed)
+        found.setdefault(match if in_parts else number, delivery).files[reader.feed].append(
+            main.file
+        )
     return list(found.values())
 
 
@@ -57,46 +56,30 @@ def _files_of(feed: Feed, files: Sequence[Recognised]) -> list[Recognised]:
 def _pair(
     mains: Sequence[Recognised], feed: Feed, given: Sequence[Recognised], beside: Beside
 ) -> list[list[Recognised]]:
-    """For each main file, the likeliest files of the feed."""
-    offered = _files_of(feed, given)
-    in_parts = mains[0].feed.scope == "part"
-    only_pair = len(offered) == 1 and (len(mains) == 1 or in_parts)
-    named, rivals = _Candidates(offered), _Candidates(mains)
+    """For each main file, its files of the feed. A match's own is followed by any rival to it."""
+    offered, in_parts = _files_of(feed, given), mains[0].feed.scope == "part"
+    if feed.scope != "match":
+        shared = offered or _files_of(feed, beside())
+        return [[s for s in shared if feed.scope == "season" or s.match == m.match] for m in mains]
+    trust_names = len(offered) != 1 or not (len(mains) == 1 or in_parts)
+    named, claimants = _Candidates(offered), _Candidates(mains)
     nearby = cache(lambda: _Candidates(_files_of(feed, beside())))
 
     def is_its_own(main: Recognised, other: Recognised) -> bool:
         """Where no id settles it, one match's metadata must not serve another too."""
         if in_parts or (main.match and other.match):
             return True
-        claimants = rivals.nearest(other, trust_names=not only_pair)
-        return {match_named(rival.file) for rival in claimants} <= {match_named(main.file)}
+        rivals = claimants.nearest(other, trust_names)
+        return {match_named(rival.file) for rival in rivals} <= {match_named(main.file)}
 
     def likeliest(main: Recognised) -> list[Recognised]:
-        others = named.nearest(main, trust_names=not only_pair) or nearby().nearest(main)
-        return [other for other in others if is_its_own(main, other)]
+        others = named.nearest(main, trust_names) or nearby().nearest(main)
+        others = [other for other in others if is_its_own(main, other)]
+        # Metadata may come in two forms, or twice.
+        rivals = (one for one in others[1:] if not (one.match and one.match == others[0].match))
+        return others[:1] + [one for one in rivals if one.file.read() != others[0].file.read()]
 
     return list(map(likeliest, mains))
-
-
-def _companions(
-    main: Recognised, paired: dict[Feed, list[Recognised]]
-) -> tuple[str, dict[Feed, list[SourceFile]], dict[Feed, str]]:
-    """The match's id, its files, and a message for each companion that has a rival."""
-    kept, doubts = [main], {}
-    for feed, (best, *others) in ((feed, files) for feed, files in paired.items() if files):
-        # Metadata may come in two forms, or twice.
-        rivals = (one.file for one in others if not (one.match and one.match == best.match))
-        if rival := next((file for file in rivals if file.read() != best.file.read()), None):
-            cause = f"its {feed.title} could be {best.file.place} or {rival.place}"
-            doubts[feed] = f"{cause}. Put the match's id in both files' names"
-        else:
-            kept.append(best)
-    named = match_named(main.file)
-    if main.feed.scope == "part":
-        # A part's name says which part it is, so its companion or its folder tells the match.
-        named = match_named(kept[1].file) if kept[1:] else main.file.whole_path.parent.name
-    match = next((known.match for known in kept if known.match), named)
-    return match, {known.feed: [known.file] for known in kept}, doubts
 
 
 class _Candidates:
@@ -108,7 +91,7 @@ class _Candidates:
             for key in _keys(known):
                 self._by_key[key].append(known)
 
-    def nearest(self, main: Recognised, *, trust_names: bool = True) -> list[Recognised]:
+    def nearest(self, main: Recognised, trust_names: bool = True) -> list[Recognised]:
         """Those that nothing rules out, and that are most like `main` in id, name and folder.
 
         With `trust_names`, different numbers in two file names are taken for different matches.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from defusedxml import DefusedXmlException, ElementTree
 
@@ -14,15 +14,9 @@ from bayesfoot.data import limits
 from bayesfoot.data.events.columns import COLUMNS
 from bayesfoot.data.kicks import columns as kicks
 from bayesfoot.data.notices import refusal
-from bayesfoot.data.providers.feeds import Feed, Recognised
+from bayesfoot.data.providers import records
+from bayesfoot.data.providers.feeds import Feed
 from bayesfoot.data.providers.kloppy_events import KLOPPY_TABLE
-from bayesfoot.data.providers.records import (
-    XML_ERRORS,
-    parse_json,
-    parse_xml,
-    too_deep,
-    unparsed_xml,
-)
 from bayesfoot.data.providers.registry import EVENT_TABLE, FEEDS, TRACKING_TABLE, UNREAD
 from bayesfoot.data.sources import SourceFile, decoded, walk
 from bayesfoot.data.tables.columns import Column, lacking, letters
@@ -62,6 +56,20 @@ _SIDE_TABLES = {
 _FLAT_FEEDS = sorted((feed for feed in FEEDS if feed.columns), key=UNREAD.__contains__)
 _MARKED = {name for feed in _FLAT_FEEDS for name in re.split("[| ]", " ".join(feed.columns))}
 _HEADINGS = [*COLUMNS, *kicks.COLUMNS, *(Column(name, "text") for name in _MARKED)]
+
+
+class Recognised(NamedTuple):
+    """A file of a feed, with the ids that it states, or one that would be but for what it lacks.
+
+    One that couldn't be read far enough to tell has the `error`.
+    """
+
+    file: SourceFile
+    feed: Feed
+    match: str | None = None
+    teams: frozenset[str] = frozenset()
+    lacks: tuple[str, ...] = ()
+    error: InputError | None = None
 
 
 def recognise(file: SourceFile) -> Recognised | None:
@@ -138,7 +146,7 @@ def _recognise_markup(file: SourceFile, is_xml: bool) -> Recognised | None:
     if meant := next((feed for feed in feeds if feed.telltale in found), None):
         return _read_as(meant, file, found)
     if file.suffix in (".json", ".xml") and len(head) < size:  # to say so if it is broken
-        parse_xml(file.place, head) if is_xml else parse_json(file.place, decoded(head))
+        records.read_record(file)
     return None
 
 
@@ -171,7 +179,7 @@ def outline(place: str, head: bytes, is_xml: bool, is_whole: bool) -> dict[str, 
     else:
         # A value that a comma follows is complete, so no id is cut in half.
         text = decoded(head) if is_whole else decoded(head).rpartition(",")[0] or "["
-        items = _json_items(place, (ROOT,), parse_json(place, text, partial=True), 0)
+        items = _json_items(place, (ROOT,), records.parse_json(place, text, partial=True), 0)
     by_keys, by_path = defaultdict(list), defaultdict[str, list[object]](list)
     for keys, value in items:
         by_keys[keys].append(value)
@@ -183,7 +191,7 @@ def outline(place: str, head: bytes, is_xml: bool, is_whole: bool) -> dict[str, 
 
 def _json_items(place: str, keys: Keys, value: Any, depth: int) -> Iterator[tuple[Keys, object]]:
     if depth > limits.NESTING:
-        raise too_deep(place)
+        raise records.too_deep(place)
     yield keys, None if isinstance(value, dict | list) else value
     if isinstance(value, dict):
         for key, inner in value.items():
@@ -207,8 +215,8 @@ def _xml_items(place: str, head: bytes) -> Iterator[tuple[Keys, object]]:
             if len(keys) > limits.NESTING + 1:
                 break
     except DefusedXmlException as error:
-        raise unparsed_xml(place, error) from error
-    except XML_ERRORS:
+        raise records.unparsed_xml(place, error) from error
+    except records.XML_ERRORS:
         return  # the head ends here; whether the file does too is found when it is read
     if len(keys) > 1:
-        raise too_deep(place)
+        raise records.too_deep(place)

@@ -12,12 +12,12 @@ from typing import Any
 import pandas as pd
 
 from bayesfoot.data.finding.pairing import deliveries
-from bayesfoot.data.finding.recognition import KICK_TABLE, MARKUP_SUFFIXES, recognise
+from bayesfoot.data.finding.recognition import KICK_TABLE, MARKUP_SUFFIXES, Recognised, recognise
 from bayesfoot.data.notices import listed, note_input, refusal
-from bayesfoot.data.providers.feeds import Delivery, Feed, Recognised, Subject, feeds_of
+from bayesfoot.data.providers.feeds import Delivery, Feed, Subject
 from bayesfoot.data.providers.registry import (
     EVENT_TABLE,
-    PROVIDERS,
+    READERS,
     TRACKING_TABLE,
     provider_called,
     provider_names,
@@ -47,10 +47,10 @@ def find(
     A file that is named must be of use. In a folder or zip, the others are named and passed over.
     """
     provider = provider_called(provider, subject)
-    chosen = [one for one in PROVIDERS if provider in (None, one.name)]
-    readers = [(one.name, reader) for one in chosen for reader in one.readers(subject)]
-    mains = [reader.feed for _, reader in readers]
-    wanted, met = feeds_of(reader for _, reader in readers), _survey(sources)
+    chosen = {provider: READERS[provider]} if provider else READERS
+    readers = [(name, one) for name in chosen for one in chosen[name] if one.subject == subject]
+    mains, met = [reader.feed for _, reader in readers], _survey(sources)
+    wanted = mains + [feed for _, reader in readers for feed in reader.companions]
     for number, known in enumerate(met):
         if known.lacks and known.feed in mains and not is_table(known.file):
             raise refusal(known.file.place, _verdict(known))
@@ -60,9 +60,7 @@ def find(
     beside = cache(partial(_beside, [path for path in sources if isinstance(path, Path)]))
     found = [one for name, reader in readers for one in deliveries(name, reader, usable, beside)]
 
-    seasons = {id(one.season): one.season.files for one in found}.values()
-    holders = [*(one.files for one in found), *seasons]
-    used = {file for holder in holders for files in holder.values() for file in files}
+    used = {file for one in found for files in one.files.values() for file in files}
     whose = f" of the provider `{provider}`" * bool(provider)
     lacks = f"there are no {_NOUNS.get(subject, subject)}{whose} here"
     where = listed((one if isinstance(one, Path) else "the DataFrame" for one in sources), 3)

@@ -1,6 +1,10 @@
-"""How a provider's module declares its files, and what its readers are handed and give back."""
+"""How a provider's module declares its files, and what its readers are handed and give back.
 
-from collections.abc import Callable, Iterable, Mapping
+The module lists its `READERS`. It may list as `UNUSED` other feeds that the provider delivers.
+With `from_dataset(dataset, sheet)`, it reads the raw events in kloppy's dataset of its files.
+"""
+
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -8,11 +12,13 @@ import pandas as pd
 
 from bayesfoot.data.events.columns import Pitch
 from bayesfoot.data.notices import refusal
+from bayesfoot.data.providers.records import Record, read_record
 from bayesfoot.data.providers.rows import Person, Sheet
 from bayesfoot.data.sources import SourceFile
-from bayesfoot.errors import InputError
 
 type Subject = Literal["events", "tracking", "freeze frames"]
+
+_MATCH = "matchId|match_id|gameId|match"
 
 
 @dataclass(frozen=True)
@@ -42,50 +48,33 @@ class Feed:
     holds_freeze_frames: bool = False
 
 
-@dataclass(frozen=True)
-class Recognised:
-    """A file of a feed, with the ids that it states, or one that would be but for what it lacks.
+class Reader(NamedTuple):
+    """How a file of `feed` is read, with any `companions` that are found for it.
 
-    One that couldn't be read far enough to tell has the `error`.
+    For events, `read(delivery)` gives the event table. For tracking, `read(delivery, pitch)` gives
+    the `Tracking`, where `pitch` is the size that the user gave, if any. For freeze frames,
+    `read(delivery)` gives `FreezeFrames`.
     """
 
-    file: SourceFile
+    subject: Subject
     feed: Feed
-    match: str | None = None
-    teams: frozenset[str] = frozenset()
-    lacks: tuple[str, ...] = ()
-    error: InputError | None = None
-
-
-@dataclass(frozen=True)
-class SeasonFiles:
-    """The files that serve many matches, such as a list of players. Each is parsed once."""
-
-    files: Mapping[Feed, list[SourceFile]]
-    _parsed: dict[Any, dict[Any, Any]] = field(default_factory=dict, compare=False, repr=False)
-
-    def lookup[K, V](self, feed: Feed, parse: Callable[[SourceFile], Mapping[K, V]]) -> dict[K, V]:
-        """What `parse`, a function of a module, finds in all the feed's files."""
-        if (feed, parse) not in self._parsed:
-            parts = map(parse, self.files.get(feed, ()))
-            self._parsed[feed, parse] = {key: part[key] for part in parts for key in part}
-        return self._parsed[feed, parse]
+    read: Callable[..., Any]
+    companions: tuple[Feed, ...] = ()
 
 
 @dataclass(frozen=True)
 class Delivery:
     """A file of events or frames, with its companions. It can be pickled.
 
-    `match` is the id that one of them states, or else one from the file's name. `doubts` has, for
-    a companion that can't be told from another match's, the cause to give.
+    `match` is the id that one of them states, or else one from the file's name. Where a match's
+    companion can't be told from another's, `files` has both. A season's deliveries share `parsed`.
     """
 
     match: str
     provider: str
-    reader: "Reader"
+    reader: Reader
     files: Mapping[Feed, list[SourceFile]]
-    season: SeasonFiles
-    doubts: Mapping[Feed, str]
+    parsed: dict[Any, Any] = field(compare=False, repr=False)
 
     @property
     def file(self) -> SourceFile:
@@ -99,67 +88,58 @@ class Delivery:
     @property
     def has_freeze_frames(self) -> bool:
         """Whether the file that holds them was found, if the events don't hold them themselves."""
-        apart = (feed for feed in self.reader.companions if feed.holds_freeze_frames)
-        return all(feed in self.files or feed in self.doubts for feed in apart)
+        return all(
+            feed in self.files for feed in self.reader.companions if feed.holds_freeze_frames
+        )
+
+    def sheet(self, match: str | None = None) -> Sheet:
+        return Sheet(match or self.match, self.place)
 
     def get(self, feed: Feed) -> SourceFile | None:
-        if feed in self.doubts:
-            raise refusal(self.place, self.doubts[feed])
-        return next(iter(self.files.get(feed, ())), None)
+        if len(files := self.files.get(feed, [])) > 1 and feed.scope == "match":
+            cause = f"its {feed.title} could be {files[0].place} or {files[1].place}"
+            raise refusal(self.place, f"{cause}. Put the match's id in both files' names")
+        return next(iter(files), None)
 
     def need(self, feed: Feed) -> SourceFile:
         if file := self.get(feed):
             return file
-        raise InputError(
-            f"{self.place}: {self.reader.feed.title} need the {feed.title} of the same match. Give "
-            "that file too, with the match's id in both names or in a folder for that match."
+        raise refusal(
+            self.place,
+            f"{self.reader.feed.title} need the {feed.title} of the same match. Give that file "
+            "too, with the match's id in both names or in a folder for that match",
         )
 
+    def record(self, feed: Feed, *, optional: bool = False) -> Record:
+        """A companion's content, which is empty if it is `optional` and wasn't found."""
+        file = self.get(feed) if optional else self.need(feed)
+        return read_record(file) if file else Record(None, self.place)
 
-@dataclass(frozen=True)
-class Reader:
-    """How a file of `feed` is read.
+    def lookup[V](self, feed: Feed, parse: Callable[[Record], dict[str, V]]) -> dict[str, V]:
+        """What `parse` finds by id in files that serve many matches. Each is parsed once."""
+        if feed not in self.parsed:
+            parts = (parse(read_record(file)) for file in self.files.get(feed, ()))
+            self.parsed[feed] = {key: part[key] for part in parts for key in part}
+        return self.parsed[feed]
 
-    For events, `read(delivery)` gives the event table. For tracking, `read(delivery, pitch)` gives
-    the `Tracking`, where `pitch` is the size that the user gave, if any. For freeze frames,
-    `read(delivery)` gives `FreezeFrames`.
-    """
-
-    feed: Feed
-    read: Callable[..., Any]
-    companions: tuple[Feed, ...] = ()
-
-
-class KloppyEvents(NamedTuple):
-    """A dataset of events, with what its metadata says of the match."""
-
-    dataset: Any
-    sheet: Sheet
-    pitch: Pitch
-    place: str
+    def events(self, path: str = "", id_path: str = "id") -> list[Record]:
+        """The log of a provider whose files hold one match each."""
+        first, *others = by_match(read_record(self.file).entries(path, id_path), "").values()
+        if others:
+            raise refusal(self.place, "it holds several matches. Save a file for each")
+        return first
 
 
-@dataclass(frozen=True)
-class Provider:
-    """`name` is what a user types. `unused` are files that it delivers and we know, but don't read.
-
-    `from_dataset` reads the raw events of kloppy's dataset of the provider of that name, so that
-    a dataset means what its files do.
-    """
-
-    name: str
-    events: tuple[Reader, ...] = ()
-    tracking: tuple[Reader, ...] = ()
-    freeze_frames: tuple[Reader, ...] = ()
-    unused: tuple[Feed, ...] = ()
-    from_dataset: Callable[[KloppyEvents], pd.DataFrame] | None = None
-
-    def readers(self, subject: Subject) -> tuple[Reader, ...]:
-        return getattr(self, subject.replace(" ", "_"))
-
-
-def feeds_of(readers: Iterable[Reader]) -> list[Feed]:
-    return [feed for reader in readers for feed in (reader.feed, *reader.companions)]
+def by_match(events: list[Record], unstated: str) -> dict[str, list[Record]]:
+    """If they name several matches, each event must name its own."""
+    found: dict[str | None, list[Record]] = {}
+    for event in events:
+        found.setdefault(event.text(_MATCH), []).append(event)
+    if len(stated := [match for match in found if match]) > 1:
+        for event in found.get(None, ()):
+            event.need("matchId")
+        return {match: found[match] for match in stated}
+    return {next(iter(stated), unstated): events}
 
 
 class Standing(NamedTuple):

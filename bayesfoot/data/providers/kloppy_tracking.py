@@ -7,11 +7,11 @@ import numpy as np
 
 from bayesfoot.data.events.columns import Pitch
 from bayesfoot.data.notices import tell
-from bayesfoot.data.providers.frames import Frames, Tracked
-from bayesfoot.data.providers.kloppy_events import name_of, position_group
-from bayesfoot.data.providers.rows import small_number
+from bayesfoot.data.providers.frames import Frames
+from bayesfoot.data.providers.kloppy_events import name_of, role_of
+from bayesfoot.data.providers.rows import Sheet
 from bayesfoot.data.tracking.assembly import pitch_or_usual
-from bayesfoot.data.tracking.match import Tracking, pitch_of
+from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError
 
 _TURNING = ("BALL_OWNING_TEAM", "ACTION_EXECUTING_TEAM")
@@ -22,7 +22,8 @@ def from_kloppy(dataset: Any, match: str, source: str, pitch: Pitch | None) -> T
     metadata, provider = dataset.metadata, name_of(dataset.metadata.provider)
     _check_true_to_scale(metadata, source)
     size = metadata.pitch_dimensions
-    stated = None if size.standardized else pitch_of(size.pitch_length, size.pitch_width)
+    is_stated = size.pitch_length and size.pitch_width and not size.standardized
+    stated = (float(size.pitch_length), float(size.pitch_width)) if is_stated else None
     pitch = pitch_or_usual(source, stated or pitch)
     centre, scale = _to_metres(metadata, pitch)
     late = [frame for frame in dataset.frames if frame.period and frame.period.id > 2]
@@ -32,7 +33,9 @@ def from_kloppy(dataset: Any, match: str, source: str, pitch: Pitch | None) -> T
             f"{source}: kloppy drops which players were only estimated, so all count as visible. "
             "The provider's own files keep that."
         )
-    frames, tracked = Frames(), cache(partial(_tracked, metadata=metadata))
+    teams = {str(team.team_id): team.name for team in metadata.teams}
+    frames = Frames(sheet := Sheet(match, source, teams=teams))
+    tracked = cache(partial(_tracked, sheet=sheet))
     for frame in (frame for frame in dataset.frames if frame.period):
         origin = centre_late if frame.period.id > 2 else centre
         ball = np.array([getattr(frame.ball_coordinates, axis, None) for axis in "xyz"], float)
@@ -43,8 +46,8 @@ def from_kloppy(dataset: Any, match: str, source: str, pitch: Pitch | None) -> T
         players, places = _places(frame)
         places = (places - origin[:2]) * scale[:2]
         for player, place in zip(players, places.tolist(), strict=True):
-            frames.see(tracked(player), place)
-    return frames.tracking(match, source, pitch)
+            frames.see(place, *tracked(player))
+    return frames.tracking(pitch)
 
 
 def _places(frame: Any) -> tuple[list[Any], np.ndarray]:
@@ -61,13 +64,12 @@ def _recentred(late: list[Any], centre: np.ndarray, size: np.ndarray) -> np.ndar
     )
 
 
-def _tracked(player: Any, metadata: Any) -> Tracked:
-    key, namesakes = str(player.player_id), len({team.name for team in metadata.teams}) < 2
-    team = str(player.team.team_id if namesakes else player.team.name)
+def _tracked(player: Any, sheet: Sheet) -> tuple[str, str | None]:
+    """The player's team and id."""
+    key, team = str(player.player_id), str(player.team.team_id)
     if "_anon_" in key or player.jersey_no == -1:  # SkillCorner's nobodies, and Tracab's
-        return Tracked(None, team)
-    position = position_group(player.starting_position)
-    return Tracked(key, team, player.name or None, small_number(player.jersey_no), position)
+        return team, None
+    return team, sheet.add_player(key, player.name, player.jersey_no, role_of(player), team)
 
 
 def _check_true_to_scale(metadata: Any, source: str) -> None:

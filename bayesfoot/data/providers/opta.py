@@ -2,111 +2,20 @@
 
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from datetime import datetime
+from collections.abc import Iterator
 from itertools import zip_longest
-from math import floor, inf, nan
+from math import inf
 from statistics import median_low
 from typing import Any
-from xml.etree.ElementTree import Element
 
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.events.columns import (
-    KICK_OFF_MINUTES,
-    KICK_OFF_SECONDS,
-    PASSES,
-    PITCH_LENGTH,
-    PITCH_WIDTH,
-)
-from bayesfoot.data.notices import refusal, tell
-from bayesfoot.data.providers.feeds import Delivery, Feed, KloppyEvents, Provider, Reader
-from bayesfoot.data.providers.records import (
-    Record,
-    attributes,
-    epoch_seconds,
-    event_records,
-    id_of,
-    missing,
-    positive,
-    read_xml,
-    text_at,
-)
-from bayesfoot.data.providers.rows import (
-    Person,
-    Row,
-    Sheet,
-    event_table,
-    first_of,
-    full_name,
-    merged,
-    position_of,
-    small_number,
-)
-
-PLAYER_OFF, PLAYER_ON, CARD, GOAL, START, SET_UP, NEW_FORMATION = 18, 19, 17, 16, 32, 34, 40
-_AFTER_INTERVAL = {10: 2, 11: 3, 12: 4, 13: 5}
-_SHOT_TIMESTAMP = 374
-_CLOCKS_AGREE = 10.0  # seconds
-_HOUR = 3600.0
-
-
-# The line of each of a formation's eleven places, and the ids and names of the formations.
-_FORMATIONS = {
-    "GDDMDDMMFFM": {2: "442", 3: "41212", 15: "4222", 21: "4132", 22: "4240", 23: "4312"},
-    "GDDMDDMMFMM": {4: "433", 5: "451", 6: "4411", 7: "4141", 8: "4231", 9: "4321"},
-    "GDDDDDMMFFM": {10: "532"},
-    "GDDDDDMMFMM": {11: "541"},
-    "GMMDDDMMFFM": {12: "352"},
-    "GMMDDDMMFMM": {13: "343", 16: "3511", 19: "3142", 20: "31213", 24: "3241", 25: "3331"},
-    "GMMDDDMMFFF": {17: "3421"},
-    "GMMDDDMMMFF": {18: "3412"},
-}
-_LINES = {
-    str(key): lines for lines, named in _FORMATIONS.items() for key in (*named, *named.values())
-}
-_ROLE_NUMBERS = {"1": "G", "2": "D", "3": "M", "4": "F"}
-ROLES = 44
-_PLAYERS, _SHIRTS, _FORMATION, _PLACES = 30, 59, 130, 131
-
-# Types of event.
-_PASS, _OFFSIDE_PASS, _SAVED, _TOUCH = 1, 2, 15, 61
-_GOALS = (GOAL, 38)  # in a live feed, 38 is a goal that awaits its details, and 39 a shot
-_SHOTS = (13, 14, 39, _SAVED, *_GOALS)
-_CARD_EVENTS = (CARD, 47)  # 47 is a card that was rescinded after the match
-_RETIRES, _RETURNS = 20, 21
-_OUT = (5, 6)
-_CONTESTS = {3: "dribble", 7: "tackle", 44: "aerial", 67: "loose_ball"}
-_FOR_BOTH_SIDES = {4: "foul", 5: "out", 6: "out"}  # the side that gains by it has outcome 1
-_KEEPERS = {10: "save", 41: "save"} | dict.fromkeys((11, 52, 54), "keeper_pick_up")
-_PLAIN = {8: "interception", 74: "interception", 12: "clearance", 49: "recovery", 57: "foul"}
-_WHISTLES = (27, 68)
-_DRIBBLED_PAST = 45
-_ON_THE_BALL = (_PASS, _OFFSIDE_PASS, 3, *_SHOTS, 49, _TOUCH)
-# Not deleted events (43), or goals and cards that a review overturned (84).
-_READ = {*_ON_THE_BALL, *_CONTESTS, *_FOR_BOTH_SIDES, *_KEEPERS, *_PLAIN, *_WHISTLES} | {
-    *(_DRIBBLED_PAST, *_CARD_EVENTS, _RETIRES, _RETURNS),
-    *(PLAYER_OFF, PLAYER_ON, START, NEW_FORMATION),
-}
-
-# Qualifiers. Of several in one table, the first applies.
-_LONG, _CROSS, _DISALLOWED, _OWN_GOAL, _BLOCKED, _BY_DEFENDER = 1, 2, 8, 28, 82, 94
-_END_X, _END_Y, _CHIPPED, _RESCINDED, _COACH = 140, 141, 155, 171, 283
-_PASSES = {6: "corner", 5: "free_kick", 26: "free_kick", 9: "free_kick", 107: "throw_in"} | {
-    279: "kick_off",
-    124: "goal_kick",
-    _CROSS: "cross",
-}
-_KINDS = (
-    dict.fromkeys((107, 123), "hand")
-    | dict.fromkeys((3, 15, 168), "head")
-    | dict.fromkeys((_CHIPPED, 74, 157, 199), "high")
-)
-_BODY_PARTS = {15: "head", 21: "body", 20: "foot", 72: "foot"}
-_DIRECT_KICKS, _EXPECTED_GOALS = {9: "penalty", 26: "free_kick"}, 321
-_CARDS = {33: "red", 32: "red", 31: "yellow"}
+from bayesfoot.data.events.columns import KICK_OFF_MINUTES, PITCH_LENGTH, PITCH_WIDTH
+from bayesfoot.data.notices import tell
+from bayesfoot.data.providers.feeds import Delivery, Feed, Reader
+from bayesfoot.data.providers.records import NOWHERE, Record, read_record
+from bayesfoot.data.providers.rows import Meaning, Row, Sheet, first_of, full_name, position_of
 
 F24 = Feed(
     "Opta F24 events",
@@ -123,158 +32,54 @@ F7 = Feed(
     id_prefixes="ft",
 )
 
+# Each field as F24 names it, and as MA3 does.
+_TYPE, _PERIOD, _TEAM = "type_id|typeId", "period_id|periodId", "team_id|contestantId"
+_MINUTE, _SECOND, _STAMP = "min|timeMin", "sec|timeSec", "timestamp|timeStamp"
 
-class Qualifier(Record):
-    qualifier_id: int
-    value: Any = None
+# Types of event. Deleted ones (43), and those that a review overturned (84), aren't among them.
+_PASS, _OFFSIDE_PASS, _INTERCEPTIONS, _SAVED, _CARD, _TOUCH = 1, 2, (8, 74), 15, 17, 61
+_PLAYER_OFF, _PLAYER_ON, _START, _SET_UP, _NEW_FORMATION = 18, 19, 32, 34, 40
+_GOALS = (16, 38)  # in a live feed, 38 is a goal that awaits its details, and 39 a shot
+_SHOTS = (13, 14, 39, _SAVED, *_GOALS)
+_CARD_EVENTS = (_CARD, 47)  # 47 is a card that was rescinded after the match
+_CONTESTS = {3: "dribble", 7: "tackle", 44: "aerial", 67: "loose_ball"}
+_FOR_BOTH_SIDES = {4: "foul", 5: "out", 6: "out"}  # the side that gains by it has outcome 1
+_KEEPERS = {10: "save", 41: "save"} | dict.fromkeys((11, 52, 54), "keeper_pick_up")
+_PLAIN = {12: "clearance", 49: "recovery", 57: "foul", 27: "whistle", 68: "whistle", 45: "tackle"}
+_PLAIN |= {20: "player_off", 21: "player_on", _PLAYER_OFF: "player_off"}
+_ON_THE_BALL = (_PASS, _OFFSIDE_PASS, 3, *_SHOTS, 49, _TOUCH)
+_IN_INTERVALS = (_CARD, _PLAYER_OFF, _PLAYER_ON, _NEW_FORMATION)
+_READ = {*_ON_THE_BALL, *_CONTESTS, *_FOR_BOTH_SIDES, *_KEEPERS, *_PLAIN, *_INTERCEPTIONS}
+_READ |= {*_CARD_EVENTS, *_IN_INTERVALS, _START}
 
+# Qualifiers. Of several in one table, the first applies.
+_LONG, _CROSS, _DISALLOWED, _OWN_GOAL, _BLOCKED, _BY_DEFENDER = "1", "2", "8", "28", "82", "94"
+_END_X, _END_Y, _CHIPPED, _RESCINDED, _COACH = "140", "141", "155", "171", "283"
+_PLAYERS, _ROLES, _SHIRTS, _FORMATION, _PLACES = "30", "44", "59", "130", "131"
+_EXPECTED_GOALS, _STRUCK_AT = "321", "374"
+_PASSES = {"6": "corner", **dict.fromkeys(("5", "26", "9"), "free_kick"), "107": "throw_in"}
+_PASSES |= {"279": "kick_off", "124": "goal_kick", _CROSS: "cross"}
+_KINDS = dict.fromkeys(("107", "123"), "hand") | dict.fromkeys(("3", "15", "168"), "head")
+_KINDS |= dict.fromkeys((_CHIPPED, "74", "157", "199"), "high")
+_BODY_PARTS = {"15": "head", "21": "head", "20": "foot", "72": "foot"}
+_DIRECT_KICKS = {"9": "penalty", "26": "free_kick"}
+_CARDS = {"33": "red", "32": "red", "31": "yellow"}
 
-class Event(Record):
-    """As F24 names the fields. What only some types need is asked for where it is used."""
-
-    type_id: int
-    period_id: int
-    id: str | int | None = None
-    min: int | None = None
-    sec: int | None = None
-    timestamp: str | None = None
-    team_id: str | int | None = None
-    player_id: str | int | None = None
-    player_name: str | None = None
-    outcome: int | None = None
-    x: float | None = None
-    y: float | None = None
-    qualifiers: Sequence[Qualifier] = ()
-
-    @property
-    def team(self) -> str | None:
-        return id_of(self.team_id)
-
-    @property
-    def player(self) -> str | None:
-        return id_of(self.player_id)
-
-    @property
-    def details(self) -> dict[int, Any]:
-        return {qualifier.qualifier_id: qualifier.value for qualifier in self.qualifiers}
-
-    def lacks(self, field: str, place: str) -> Exception:
-        name = type(self).__struct_encode_fields__[self.__struct_fields__.index(field)]
-        return missing(place, self.id, name)
-
-
-def in_order(events: Sequence[Event], place: str) -> list[tuple[int, float, Event]]:
-    """The period and time of each event of play, by the match clock and then the file's order."""
-    periods, intervals = defaultdict(list), defaultdict(list)
-    for event in events:
-        if event.period_id in KICK_OFF_MINUTES:
-            periods[event.period_id].append(event)
-        elif event.type_id in (CARD, PLAYER_OFF, PLAYER_ON, NEW_FORMATION):
-            intervals[_AFTER_INTERVAL.get(event.period_id)].append((0.0, event))
-    return [
-        (period, time, event)
-        for period in sorted(periods)
-        for time, event in (*intervals[period], *_timed(periods[period], period, place))
-    ]
-
-
-def _timed(events: list[Event], period: int, place: str) -> list[tuple[float, Event]]:
-    starts = [event for event in events if event.type_id == START]
-    # Youth matches have shorter halves.
-    kick_off = next((_clock(e) for e in starts if _clock(e) >= 0), KICK_OFF_SECONDS[period])
-    clocks = [_clock(event) - kick_off for event in events]
-    stamps = [_stamp(event) for event in events]
-    if len(events) > 1 and not any(stamp % 60 > 0 for stamp in stamps):  # a spreadsheet cut them
-        stamps = [nan] * len(events)
-    start = _start([_stamp(event) for event in starts], stamps, clocks)
-    stamps = [stamp - start for stamp in stamps]
-    for number, (event, clock, stamp) in enumerate(zip(events, clocks, stamps, strict=True)):
-        if clock >= 0:
-            continue
-        if stamp > -inf:
-            clocks[number] = max(floor(stamp), 0)
-        elif clock < 0 or event.type_id == START:
-            clocks[number] = 0
-        else:
-            raise event.lacks("min" if event.min is None else "sec", place)
-    order = sorted(range(len(events)), key=clocks.__getitem__)
-    times = _never_backwards([clocks[n] for n in order], [stamps[n] for n in order])
-    return [(time, events[number]) for time, number in zip(times, order, strict=True)]
-
-
-def _start(stated: list[float], stamps: list[float], clocks: list[float]) -> float:
-    """When the period began: as stated, unless most timestamps say otherwise."""
-    pairs = zip(stamps, clocks, strict=True)
-    implied = [stamp - clock for stamp, clock in pairs if clock >= 0 and stamp > -inf]
-    if not implied:
-        return next(iter(stated), nan)
-    usual = median_low(implied)
-    # The clock drops the fraction of a second, so the earliest of the usual ones is nearest.
-    earliest = min(start for start in implied if start > usual - 1)
-    return next((start for start in stated if abs(start - usual) <= _CLOCKS_AGREE), earliest)
-
-
-def _never_backwards(clocks: list[float], stamps: list[float]) -> list[float]:
-    """The timestamps, which are finer. Where two cross, the one further from its clock gives way.
-
-    For an event that was added afterwards the timestamp may be when that was done.
-    """
-    pairs = enumerate(zip(clocks, stamps, strict=True))
-    lags = {n: stamp - clock for n, (clock, stamp) in pairs if abs(stamp - clock) <= _CLOCKS_AGREE}
-    usual = median_low(lags.values()) if lags else 0.0
-    times = [stamps[n] if n in lags else float(clock) for n, clock in enumerate(clocks)]
-    settled: list[int] = []
-    for number in sorted(range(len(times)), key=lambda n: abs(lags.get(n, inf) - usual)):
-        at = bisect(settled, number)
-        earliest = times[settled[at - 1]] if at else 0.0
-        latest = times[settled[at]] if at < len(settled) else inf
-        times[number] = min(max(times[number], earliest), latest)
-        settled.insert(at, number)
-    return times
-
-
-def _clock(event: Event) -> float:
-    known = event.min is not None and event.sec is not None and max(event.min, event.sec) < _HOUR
-    return 60 * max(event.min or 0, -1) + max(event.sec or 0, -1) if known else nan
-
-
-def _stamp(event: Event) -> float:
-    """A goal is stamped as the ball goes in, and a qualifier says when it was struck."""
-    stamp = _seconds(event.timestamp)
-    if event.type_id == GOAL:
-        # The qualifier is in London's time, which may be an hour from the timestamp's.
-        early = (stamp - _seconds(event.details.get(_SHOT_TIMESTAMP)) + _HOUR / 2) % _HOUR
-        if abs(early - _HOUR / 2) <= _CLOCKS_AGREE:
-            return stamp - (early - _HOUR / 2)
-    return stamp
-
-
-def _seconds(timestamp: object) -> float:
-    with suppress(ValueError, OverflowError):
-        return epoch_seconds(datetime.fromisoformat(str(timestamp)))
-    return nan
-
-
-def position_in(role: object, formation: object = None, place: object = None) -> str | None:
-    """By the player's place in the formation, or else by the role that is stated."""
-    lines = _LINES.get(str(formation).replace("-", ""), "G")
-    number = small_number(place) or 0
-    line = lines[number - 1] if 1 <= number <= len(lines) else str(role)
-    return position_of(_ROLE_NUMBERS.get(line, line))
-
-
-def lined_up(event: Event) -> dict[str, Person]:
-    """The squad that a team's set-up, or its change of formation, lists."""
-    details = event.details
-    lists: Sequence[list[str]] = [
-        [entry.strip() for entry in str(details.get(key) or "").split(",")]
-        for key in (_PLAYERS, _SHIRTS, ROLES, _PLACES)
-    ]
-    return {
-        player: Person(None, small_number(shirt), position_in(role, details.get(_FORMATION), place))
-        for player, shirt, role, place in zip_longest(*lists)
-        if player
-    }
+# The line of each of a formation's eleven places, and the ids and names of the formations.
+_FORMATIONS = {
+    "GDDMDDMMFFM": {2: "442", 3: "41212", 15: "4222", 21: "4132", 22: "4240", 23: "4312"},
+    "GDDMDDMMFMM": {4: "433", 5: "451", 6: "4411", 7: "4141", 8: "4231", 9: "4321"},
+    "GDDDDDMMFFM": {10: "532"},
+    "GDDDDDMMFMM": {11: "541"},
+    "GMMDDDMMFFM": {12: "352"},
+    "GMMDDDMMFMM": {13: "343", 16: "3511", 19: "3142", 20: "31213", 24: "3241", 25: "3331"},
+    "GMMDDDMMFFF": {17: "3421"},
+    "GMMDDDMMMFF": {18: "3412"},
+}
+_LINES = {str(key): lines for lines, ids in _FORMATIONS.items() for key in (*ids, *ids.values())}
+_ROLE_NUMBERS = {"1": "G", "2": "D", "3": "M", "4": "F"}
+_AFTER_INTERVAL: dict[int | None, int] = {10: 2, 11: 3, 12: 4, 13: 5}
+_CLOCKS_AGREE, _HOUR = 10.0, 3600.0  # s
 
 
 def _scale(units: list[float], metres: list[float], size: float) -> tuple[np.ndarray, np.ndarray]:
@@ -288,152 +93,166 @@ _ALONG = _scale([5.8, 11.5, 17, 20.4, 41], [5.5, 11, 16.5, 20.15, 43.35], PITCH_
 _ACROSS = _scale([21.1, 36.8, 45.2], [13.84, 24.84, 30.34], PITCH_WIDTH)
 
 
-def match_table(events: Sequence[Event], sheet: Sheet, place: str) -> pd.DataFrame:
+class _Event:
+    """`marks` are its qualifiers' values by their ids, and `details` is a record of those."""
+
+    def __init__(self, record: Record) -> None:
+        self.record, self.team = record.need(_TYPE, _PERIOD), record.text(_TEAM)
+        self.kind, self.period = record.integer(_TYPE) or 0, record.integer(_PERIOD) or 0
+        self.player, key = record.text("player_id|playerId"), "qualifierId|qualifier_id"
+        qualifiers = record.each("Q|qualifier")
+        self.marks = {one.need(key).text(key): one["value"].value for one in qualifiers}
+        self.details = Record(self.marks, record.place, "qualifier")
+
+    @property
+    def stamp(self) -> float:
+        """A goal is stamped as the ball goes in, and a qualifier says when it was struck."""
+        stamp = self.record.moment(_STAMP)
+        struck = self.details.moment(_STRUCK_AT) if self.kind in _GOALS else stamp
+        # The qualifier is in London's time, which may be an hour from the timestamp's.
+        early = (stamp - struck + _HOUR / 2) % _HOUR - _HOUR / 2
+        return stamp - early if abs(early) <= _CLOCKS_AGREE else stamp
+
+    def lined_up(self) -> Iterator[tuple[str, str | None, str | None]]:
+        """The id, shirt and position of each player in a set-up or a change of formation."""
+        keys, formation = (_PLAYERS, _SHIRTS, _ROLES, _PLACES), self.details.text(_FORMATION)
+        lists = ((self.details.text(key) or "").replace(" ", "").split(",") for key in keys)
+        for player, shirt, role, place in zip_longest(*lists):
+            yield player, shirt, position_in(role, formation, place)
+
+
+def position_in(role: str | None, formation: str | None, place: str | None) -> str | None:
+    """By the player's place in the formation, or else by the role that is stated."""
+    lines = _LINES.get(str(formation).replace("-", ""), "G")
+    line = {str(number): line for number, line in enumerate(lines, start=1)}.get(place or "", role)
+    return position_of(_ROLE_NUMBERS.get(line or "", line))
+
+
+def _timed(events: list[_Event], period: int) -> list[tuple[float, _Event]]:
+    """A period's events with their times, by the match clock and then the file's order."""
+    records = [event.record.need(_MINUTE, _SECOND) for event in events]
+    clocks = np.array([60 * one.number(_MINUTE) + one.number(_SECOND) for one in records])
+    stamps, starts = np.array([e.stamp for e in events]), [e.kind == _START for e in events]
+    # Youth matches have shorter halves.
+    clocks -= next(iter(clocks[starts]), 60 * KICK_OFF_MINUTES[period])
+    if len(events) > 1 and not (stamps % 60 > 0).any():  # a spreadsheet cut them
+        stamps[:] = np.nan
+    if len(implied := (stamps - clocks)[(clocks >= 0) & ~np.isnan(stamps)]):
+        # The period began as stated, unless most timestamps say otherwise. The clock drops the
+        # fraction of a second, so the earliest of the usual ones is then nearest.
+        usual = median_low(implied)
+        stated = stamps[starts][abs(stamps[starts] - usual) <= _CLOCKS_AGREE]
+        stamps -= next(iter(stated), implied[implied > usual - 1].min())
+    clocks = np.where(clocks >= 0, clocks, np.fmax(np.floor(stamps), 0))
+    order = clocks.argsort(kind="stable")
+    times = _never_backwards(clocks[order], stamps[order])
+    return [(time, events[number]) for time, number in zip(times, order, strict=True)]
+
+
+def _never_backwards(clocks: np.ndarray, stamps: np.ndarray) -> list[float]:
+    """The timestamps, which are finer. Where two cross, the one further from its clock gives way.
+
+    For an event that was added afterwards the timestamp may be when that was done.
+    """
+    agree = abs(lags := stamps - clocks) <= _CLOCKS_AGREE
+    times, settled = np.where(agree, stamps, clocks).tolist(), list[int]()
+    doubts = np.where(agree, abs(lags - median_low([*lags[agree]] or [0])), inf)
+    for number in doubts.argsort(kind="stable").tolist():
+        at = bisect(settled, number)
+        earliest = times[settled[at - 1]] if at else 0.0
+        latest = times[settled[at]] if at < len(settled) else inf
+        times[number] = min(max(times[number], earliest), latest)
+        settled.insert(at, number)
+    return times
+
+
+def match_table(records: list[Record], sheet: Sheet) -> pd.DataFrame:
     """The events list the squads too, which fills in what the sheet lacks."""
-    people: dict[str, Person] = {}
-    for number, event in enumerate(events, start=1):
-        event.id = number if event.id is None else event.id
-        if event.type_id == SET_UP:
-            people |= lined_up(event)
-    names = {e.player: Person(e.player_name) for e in events if e.player and e.player_name}
-    play = in_order([event for event in events if event.type_id in _READ], place)
-    day = next((event.timestamp for *_, event in play if event.timestamp), None)
-    players = merged(merged(sheet.players, people), names)
-    sheet = sheet._replace(players=players, date=sheet.date or day)
-    return event_table(_rows(play, sheet, place), sheet, place)
-
-
-def from_dataset(loaded: KloppyEvents) -> pd.DataFrame:
-    dataset, sheet, _, place = loaded
-    # kloppy keeps no events for the periods' starts, nor for the players who come on.
-    events = [
-        Event(START, period.id, f"start-{period.id}", timestamp=str(period.start_timestamp))
-        for period in dataset.metadata.periods
+    periods, intervals = defaultdict(list), defaultdict(list)
+    for event in map(_Event, records):
+        sheet.add_player(event.player, event.player and event.record.text("playerName"))
+        for player, shirt, position in event.lined_up() if event.kind == _SET_UP else ():
+            sheet.add_player(player, None, shirt, position)
+        if event.kind in _READ and event.period in KICK_OFF_MINUTES:
+            periods[event.period].append(event)
+            sheet.date = sheet.date or event.record.text(_STAMP)
+        elif event.kind in _IN_INTERVALS:
+            intervals[_AFTER_INTERVAL.get(event.period)].append((0.0, event))
+    play = [
+        (period, time, event)
+        for period in sorted(periods)
+        for time, event in (*intervals[period], *_timed(periods[period], period))
     ]
-    for event in dataset.events:
-        if raw := event.raw_event:
-            events.append(_from_raw(raw))
-            if player := getattr(event, "replacement_player", None):
-                events.append(on := _from_raw(raw))
-                on.type_id, on.id, on.player_id = PLAYER_ON, f"on-{raw.id}", player.player_id
-                role = getattr(getattr(event, "position", None), "name", None)
-                on.qualifiers = [Qualifier(ROLES, role)]
-    return match_table(events, sheet, place)
+    return sheet.table(_rows(play))
 
 
-def _from_raw(raw: Any) -> Event:
-    when = raw.time_min, raw.time_sec, str(raw.timestamp)
-    event = Event(raw.type_id, raw.period_id, raw.id, *when, raw.contestant_id, raw.player_id)
-    event.outcome, event.x, event.y = raw.outcome, raw.x, raw.y
-    event.qualifiers = [Qualifier(*item) for item in raw.qualifiers.items()]
-    return event
-
-
-def _rows(play: list[tuple[int, float, Event]], sheet: Sheet, place: str) -> Iterator[Row]:
+def _rows(play: list[tuple[int, float, _Event]]) -> Iterator[Row]:
     events = [event for *_, event in play]
-    positions = {key: person.position for key, person in sheet.players.items()}
     coming_on = _replacements(events)
-    logs_height = any(_CHIPPED in event.details for event in events)
+    logs_height = any(_CHIPPED in event.marks for event in events)
     for number, (period, time, event) in enumerate(play):
-        details = event.details
-        if event.type_id == NEW_FORMATION:
-            listed = lined_up(event).items()
-            positions |= {key: person.position for key, person in listed if person.position}
-        elif event.type_id == PLAYER_ON and (role := position_in(details.get(ROLES))):
-            positions[event.player or ""] = role
-        event_type, success = _meaning(event, details, place)
-        if event.type_id == _RETURNS:
-            yield Row(str(event.id), period, time, None, event.team, event.player)
-        if event_type is None:
-            continue
-        if event.team is None and event_type != "whistle":
-            raise event.lacks("team_id", place)
-        row = Row(str(event.id), period, time, event_type, event.team, event.player, success)
-        row = row._replace(position=positions.get(event.player or ""))
-        if event_type == "card":
-            card = first_of(_CARDS, details)
-            is_rescinded = event.type_id != CARD or _RESCINDED in details
-            # To withdraw a red card after the match doesn't give the side its player back.
-            if not is_rescinded or card == "red":
-                yield row._replace(card=card)
-        elif event_type == "player_off":
-            yield row
-        elif event_type == "substitution":
-            if (player := coming_on.get(number)) and not positions.get(player):
-                positions[player] = row.position
-            change = "substitution" if number in coming_on else "player_off"
-            yield row._replace(type=change, recipient_id=player)
-        else:
-            x, y = _metres(event.x, event.y)
-            row = row._replace(x=x, y=y, goal=event.type_id in _GOALS and event_type == "shot")
-            if event_type == "shot":
-                xg = positive(details.get(_EXPECTED_GOALS))
-                row = row.shot(first_of(_BODY_PARTS, details), first_of(_DIRECT_KICKS, details), xg)
-            if event_type == "interception":
-                row = row._replace(success=_kept(event, events[number + 1 : number + 2]))
-            yield _with_flight(row, details, logs_height)
-            if event.type_id == _OFFSIDE_PASS:
-                yield row.offside()
+        marks, details = event.marks, event.details
+        if event.kind == _NEW_FORMATION:
+            yield from (Row(player=key, position=role) for key, _, role in event.lined_up())
+        elif event.kind == _PLAYER_ON:
+            yield Row(player=event.player, position=position_in(details.text(_ROLES), None, None))
+        event_type, success = _meaning(event, events[number + 1 : number + 2])
+        if event_type not in (None, "whistle"):
+            event.record.need(_TEAM)
+        # A log that never marks a chip can't say whether a long ball or a cross stayed down.
+        is_low = logs_height or not marks.keys() & {_LONG, _CROSS}
+        row = Row(event.record.id, period, time, event_type, event.team, event.player, success)
+        yield row._replace(
+            type="substitution" if number in coming_on else event_type,
+            goal=event.kind in _GOALS and event_type == "shot",
+            start=_metres(event.record.point()),
+            end=_metres(details.point(_END_X, _END_Y)),
+            recipient=coming_on.get(number),
+            kind=first_of(_KINDS, marks) or ("ground" if is_low else None),
+            card=first_of(_CARDS, marks),
+            body_part=first_of(_BODY_PARTS, marks),
+            set_piece=first_of(_DIRECT_KICKS, marks),
+            xg=details.number(_EXPECTED_GOALS),
+        )
+        if event.kind == _OFFSIDE_PASS:
+            yield row.offside()
 
 
-def _meaning(event: Event, details: dict[int, Any], place: str) -> tuple[str | None, bool | None]:
-    kind, won = event.type_id, None if event.outcome is None else event.outcome == 1
-    if won is None and kind in (3, 4, 44):  # the possession depends on it
-        raise event.lacks("outcome", place)
+def _meaning(event: _Event, following: list[_Event]) -> Meaning:
+    kind, marks = event.kind, event.marks
+    if kind in (3, 4, 44):  # the possession depends on it
+        event.record.need("outcome")
+    won = None if (outcome := event.record.integer("outcome")) is None else outcome == 1
     if kind in (_PASS, _OFFSIDE_PASS):
-        return first_of(_PASSES, details) or "pass", kind == _PASS and won
-    if kind in _GOALS and _DISALLOWED in details:
-        return None, None
-    if kind in _GOALS and _OWN_GOAL in details:
-        return "own_goal", False
+        return first_of(_PASSES, marks) or "pass", kind == _PASS and won
+    if kind in _GOALS and marks.keys() & {_DISALLOWED, _OWN_GOAL}:
+        return None if _DISALLOWED in marks else "own_goal", False
     if kind in _SHOTS:
-        return "shot", kind in _GOALS or (kind == _SAVED and _BLOCKED not in details)
+        return "shot", kind in _GOALS or (kind == _SAVED and _BLOCKED not in marks)
     if kind in _CONTESTS:
         return _CONTESTS[kind], won
     if kind in _FOR_BOTH_SIDES:
         return None if won else _FOR_BOTH_SIDES[kind], None
     if kind in _KEEPERS:
-        return ("block", None) if _BY_DEFENDER in details else (_KEEPERS[kind], True)
-    if kind == _RETIRES:
-        return "player_off", None
-    if kind in _CARD_EVENTS and _COACH not in details:
-        if kind == CARD and not details.keys() & {*_CARDS, _RESCINDED}:
-            raise missing(place, event.id, "qualifier 31, 32 or 33")
-        return "card", None
+        return ("block", None) if _BY_DEFENDER in marks else (_KEEPERS[kind], True)
+    if kind in _INTERCEPTIONS:
+        theirs = (one.kind in _ON_THE_BALL and one.team != event.team for one in following)
+        return "interception", not (any(theirs) or any(one.kind in (5, 6) for one in following))
+    if kind in _CARD_EVENTS and _COACH not in marks:
+        is_rescinded, card = kind != _CARD or _RESCINDED in marks, first_of(_CARDS, marks)
+        if not (card or is_rescinded):
+            raise event.record.fault("`qualifier 31, 32 or 33` is missing")
+        # To withdraw a red card after the match doesn't give the side its player back.
+        return "card" if card == "red" or not is_rescinded else None, None
     if kind == _TOUCH:
         return "bad_touch" if won is False else "touch", None
-    if kind == _DRIBBLED_PAST:
-        return "tackle", False
-    if kind == PLAYER_OFF:
-        return "substitution", None
-    return "whistle" if kind in _WHISTLES else _PLAIN.get(kind), None
+    return _PLAIN.get(kind), False if _PLAIN.get(kind) == "tackle" else None  # dribbled past
 
 
-def _with_flight(row: Row, details: dict[int, Any], logs_height: bool) -> Row:
-    if row.type not in PASSES:
-        return row
-    end_x, end_y = _metres(details.get(_END_X), details.get(_END_Y))
-    # A log that never marks a chip can't say whether a long ball or a cross stayed down.
-    is_low = logs_height or not details.keys() & {_LONG, _CROSS}
-    kind = first_of(_KINDS, details) or ("ground" if is_low else None)
-    return row._replace(end_x=end_x, end_y=end_y, kind=None if row.type == "clearance" else kind)
-
-
-def _kept(interception: Event, following: list[Event]) -> bool:
-    return not any(
-        event.type_id in _OUT or (event.type_id in _ON_THE_BALL and event.team != interception.team)
-        for event in following
-    )
-
-
-def _replacements(events: list[Event]) -> dict[int, str | None]:
+def _replacements(events: list[_Event]) -> dict[int, str | None]:
     """Who comes on, by the number of the event in which a team-mate goes off: the nearest one."""
-    off, on = (
-        [number for number, event in enumerate(events) if event.type_id == kind]
-        for kind in (PLAYER_OFF, PLAYER_ON)
-    )
-    found = {}
-    for leaving in off:
+    on, found = [number for number, event in enumerate(events) if event.kind == _PLAYER_ON], {}
+    for leaving in (number for number, event in enumerate(events) if event.kind == _PLAYER_OFF):
         ours = (number for number in on if events[number].team == events[leaving].team)
         if (joining := min(ours, key=lambda n: abs(n - leaving - 1), default=None)) is not None:
             found[leaving] = events[joining].player
@@ -441,72 +260,73 @@ def _replacements(events: list[Event]) -> dict[int, str | None]:
     return found
 
 
-def _metres(x: Any, y: Any) -> tuple[float, float]:
-    """An event with no place is logged at (0, 0)."""
-    with suppress(TypeError, ValueError):
-        if any(point := (float(x), float(y))):
-            return float(np.interp(point[0], *_ALONG)), float(np.interp(point[1], *_ACROSS))
-    return nan, nan
+def _metres(place: complex) -> complex:
+    if not abs(place) > 0:  # an event with no place is logged at (0, 0)
+        return NOWHERE
+    return complex(np.interp(place.real, *_ALONG), np.interp(place.imag, *_ACROSS))
 
 
-def _read(delivery: Delivery) -> pd.DataFrame:
-    games = list(read_xml(delivery.file).iter("Game"))
-    if not games:
-        raise refusal(delivery.place, f"this isn't {F24.title}, since `Game` is missing")
-    lineups = delivery.get(F7)
+def read_events(delivery: Delivery) -> pd.DataFrame:
+    root, tables = read_record(delivery.file), []
+    games = list(root.within("Game")) or [root.need("Game|Event")]
     # A second leg's F7 holds the first leg's line-ups too.
-    documents = list(read_xml(lineups).iter("SoccerDocument")) if lineups else []
-    tables = []
+    documents = list(delivery.record(F7, optional=True).within("SoccerDocument"))
     for game in games:
-        if len(games) > 1 and "id" not in attributes(game):
-            raise refusal(delivery.place, "it holds several games, and one's `id` is missing")
-        match = attributes(game).get("id", delivery.match)
-        ours = (one for one in documents if _id(one, "uID") in (match, None))
-        sheet = _sheet(match, attributes(game), next(ours, Element("SoccerDocument")))
-        if not sheet.teams:
+        sheet = delivery.sheet((game.need("id") if games[1:] else game).text("id"))
+        for document in [one for one in documents if _id(one, "uID") in (sheet.match, None)][:1]:
+            _read_lineups(document, sheet)
+        for side in ("home", "away"):
+            sheet.add_team(game.text(f"{side}_team_id"), game.text(f"{side}_team_name"))
+        sheet.home = sheet.home or game.text("home_team_id")
+        sheet.date = sheet.date or game.text("game_date")
+        if not any(sheet.teams.values()):
             tell(f"{delivery.place}: no {F7.title} name its teams, so ids are used.")
-        raws = map(_raw, game.iter("Event"))
-        events = event_records(raws, Event, delivery.place)
-        tables.append(match_table(events, sheet, delivery.place))
+        for event in (events := game.entries("Event") if game["Event"] else []):
+            seconds, point, milliseconds = (event.text("timestamp") or "").partition(".")
+            if point:  # they aren't padded: `14.39` is 14.039
+                event.value["timestamp"] = f"{seconds}.{milliseconds.zfill(3)}"
+        tables.append(match_table(events, sheet))
     return pd.concat(tables, ignore_index=True)
 
 
-def _raw(event: Element) -> dict[str, object]:
-    fields = attributes(event)
-    seconds, point, milliseconds = fields.get("timestamp", "").partition(".")
-    if point:  # they aren't padded: `14.39` is 14.039
-        fields["timestamp"] = f"{seconds}.{milliseconds.zfill(3)}"
-    return {**fields, "qualifiers": [attributes(qualifier) for qualifier in event.iter("Q")]}
+def _read_lineups(document: Record, sheet: Sheet) -> None:
+    sheet.date = (document.text("MatchData.MatchInfo.Date") or "").partition("T")[0]
+    for team in document.each("Team"):
+        sheet.add_team(_id(team, "uID"), team.text("Name"))
+        for player in team.each("Player"):
+            name = full_name(player.text("PersonName.First"), player.text("PersonName.Last"))
+            sheet.add_player(_id(player, "uID"), name or player.text("PersonName.Known"))
+    for side in document.within("TeamData"):
+        sheet.home = _id(side, "TeamRef") if side.text("Side") == "Home" else sheet.home
+        for one in side.within("MatchPlayer"):
+            role, place = one.text("SubPosition|Position"), one.text("Formation_Place")
+            position = position_in(role, side.text("Formation"), place)
+            sheet.add_player(_id(one, "PlayerRef"), None, one.text("ShirtNumber"), position)
 
 
-def _sheet(match: str, game: dict[str, str], document: Element) -> Sheet:
-    teams = {game.get(f"{s}_team_id"): game.get(f"{s}_team_name") for s in ("home", "away")}
-    for team in document.iterfind("Team"):
-        teams[_id(team, "uID")] = text_at(team, "Name") or teams.get(_id(team, "uID"))
-    names = {_id(player, "uID"): _name(player) for player in document.iterfind("Team/Player")}
-    players = {key: Person(name) for key, name in names.items() if key}
-    for side in document.iter("TeamData"):
-        for player in side.iter("MatchPlayer"):
-            role = player.get("SubPosition") or player.get("Position")
-            position = position_in(role, side.get("Formation"), player.get("Formation_Place"))
-            if key := _id(player, "PlayerRef"):
-                shirt = small_number(player.get("ShirtNumber"))
-                players[key] = Person(names.get(key), shirt, position)
-    home = _id(document.find(".//TeamData[@Side='Home']"), "TeamRef") or game.get("home_team_id")
-    day = text_at(document, "MatchData/MatchInfo/Date")
-    named = {key: name for key, name in teams.items() if key and name}
-    day = day.partition("T")[0] if day else game.get("game_date")
-    return Sheet(match, named, players, home, day)
-
-
-def _id(element: Element | None, attribute: str) -> str | None:
+def _id(record: Record, path: str) -> str | None:
     """F7 puts a letter before the ids that F24 uses."""
-    return attributes(element).get(attribute, "").lstrip("fpt") or None
+    return (record.text(path) or "").lstrip("fpt") or None
 
 
-def _name(player: Element) -> str | None:
-    parts = (text_at(player, f"PersonName/{part}") for part in ("First", "Last"))
-    return full_name(*parts) or text_at(player, "PersonName/Known")
+def from_dataset(dataset: Any, sheet: Sheet) -> pd.DataFrame:
+    """kloppy keeps no events for the periods' starts, nor for the players who come on."""
+    raws = [
+        {"type_id": _START, "period_id": one.id, "timestamp": one.start_timestamp}
+        | {"min": KICK_OFF_MINUTES.get(one.id), "sec": 0}
+        for one in dataset.metadata.periods
+    ]
+    for event in (event for event in dataset.events if event.raw_event):
+        raw = event.raw_event
+        marks = [{"qualifierId": key, "value": value} for key, value in raw.qualifiers.items()]
+        when = {"min": raw.time_min, "sec": raw.time_sec}
+        raws.append(vars(raw) | when | {"team_id": raw.contestant_id, "Q": marks})
+        if player := getattr(event, "replacement_player", None):
+            role = {"qualifierId": _ROLES, "value": getattr(event.position, "name", None)}
+            raws.append(
+                raws[-1] | {"type_id": _PLAYER_ON, "player_id": player.player_id, "Q": role}
+            )
+    return match_table(Record(raws, sheet.place).entries(), sheet)
 
 
-PROVIDER = Provider("opta", events=(Reader(F24, _read, (F7,)),), from_dataset=from_dataset)
+READERS = [Reader("events", F24, read_events, (F7,))]

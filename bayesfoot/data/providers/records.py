@@ -1,146 +1,238 @@
-"""A provider's JSON or XML as typed records, with what is amiss put in our words."""
+"""A provider's JSON, XML or flattened table, as records whose fields are checked when read."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
-from math import inf, nan
-from typing import Any
+from functools import cache
+from math import isfinite, isnan, nan
+from typing import Any, Self
 from xml.etree.ElementTree import Element, ParseError
 
 import jiter
-import msgspec
 from defusedxml import DefusedXmlException, ElementTree
 
 from bayesfoot.data import limits
+from bayesfoot.data.events.columns import Pitch
 from bayesfoot.data.notices import refusal
-from bayesfoot.data.sources import SourceFile, decoded
+from bayesfoot.data.providers.flat import FlatRow, child, flat_rows, unpacked
+from bayesfoot.data.sources import SourceFile
+from bayesfoot.data.tables.cells import FLAGS
+from bayesfoot.data.tables.formats import is_table
 from bayesfoot.errors import InputError
-
-type Id = int | str
 
 # expat raises the last two for an encoding that it doesn't know.
 XML_ERRORS = (ParseError, LookupError, ValueError)
-_COMPLAINT = re.compile(r"(?P<cause>.*?)(?: - at (?:`key` in )?`\$\.?(?P<path>.*)`)?", re.DOTALL)
-_MISSING = re.compile(r"Object missing required field `(.*)`")
+NOWHERE = complex(nan, nan)
+_TIME_OF_DAY = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d+)?)( ?[AP]M)?$")
+_CLOCKS_AGREE = 2.0  # s
 
 
-# Records hold no cycles, so the garbage collector needn't track a season's millions of them.
-class Record(msgspec.Struct, gc=False):
-    """Declare only the fields that are used, and give a default to all that play can do without."""
+class Record:
+    """A part of a provider's file. Its fields are asked for by a path, such as `pass.outcome.name`.
 
-
-class CamelRecord(Record, rename="camel"):
-    """For files that write `playerId` for `player_id`."""
-
-
-class Point(msgspec.Struct, frozen=True, gc=False):
-    x: float | None = None
-    y: float | None = None
-    z: float | None = None
-
-
-class Entity(Record):
-    """A team, a player, or a word of the provider's vocabulary."""
-
-    id: Id | None = None
-    name: str | None = None
-
-
-def id_of(stated: object) -> str | None:
-    return None if stated is None or stated == "" else str(stated)
-
-
-def key_of(entity: Entity | None) -> str | None:
-    return id_of(entity.id) if entity else None
-
-
-def identify(entities: Iterable[Entity | None]) -> dict[str, str]:
-    """Return the names of teams, or of players, by id.
-
-    One that has only a name is given the id that goes with it elsewhere, or else the name as id.
+    In a path, `a|b` is the first of those that is stated, and '' is the record itself. A field
+    that isn't stated gives None, NaN or nothing, unless it is asked for by `need`. One that is of
+    another type is refused, by its `place` and its path. `id` is set for the entries of a log.
     """
-    named = [one for one in entities if one and one.name]
-    ids = {one.name: one.id for one in named if one.id is not None}
-    for one in named:
-        one.id = ids.get(one.name, one.name) if one.id is None else one.id
-    return {str(one.id): str(one.name) for one in named}
+
+    __slots__ = ("_above", "id", "place", "value")
+
+    def __init__(self, value: Any, place: str, above: str = "", id: str = "") -> None:
+        self.value, self.place, self._above, self.id = value, place, above, id
+
+    def __bool__(self) -> bool:
+        return self.value is not None
+
+    def __getitem__(self, path: str) -> "Record":
+        return Record(self._find(path), self.place, self._name(path))
+
+    def text(self, path: str) -> str | None:
+        return self._read(path, _text) or None
+
+    def word(self, path: str) -> str:
+        """In lower case, as capitals differ between versions of a format; '' if not stated."""
+        return (self._read(path, _text) or "").lower()
+
+    def number(self, path: str) -> float:
+        value = self._read(path, _number)
+        return value if value is not None and isfinite(value) else nan
+
+    def integer(self, path: str) -> int | None:
+        return self._read(path, lambda value: int(_text(value)))
+
+    def flag(self, path: str) -> bool | None:
+        return self._read(path, lambda value: FLAGS[str(value).lower().removesuffix(".0")])
+
+    def choice[T](self, path: str, meanings: Mapping[str, T]) -> T:
+        """The meaning of a field that is needed, among those of the words that it may be."""
+        if (word := self.text(path) or "") not in meanings and (
+            word := word.lower()
+        ) not in meanings:
+            raise self.need(path)._unreadable(path, self.text(path))
+        return meanings[word]
+
+    def point(self, x: str = "x|0", y: str = "y|1") -> complex:
+        """x + iy, which is NaN in both parts if either isn't stated."""
+        place = complex(self.number(x), self.number(y))
+        return place if place == place else NOWHERE
+
+    def pitch(self, length: str, width: str, unit: float = 1.0) -> Pitch | None:
+        """A source states its pitch only by stating both sides."""
+        along, across = (round(self.number(path) * unit, 6) for path in (length, width))
+        return (along, across) if along > 0 and across > 0 else None
+
+    def moment(self, path: str) -> float:
+        """A date and time, in seconds. It is NaN if it can't be read."""
+        with suppress(ValueError, OverflowError):
+            moment = datetime.fromisoformat(self.text(path) or "")
+            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()  # wherever it is read
+        return nan
+
+    def clock(self, path: str, start: float = 0.0) -> float:
+        """The seconds in a time like 01:02:30.500, on a clock that began `start` into the match.
+
+        A spreadsheet may have cut it to 02:30.5, or worse. Then the `minute` and `second` of the
+        match settle what it lost, and stand in for a time that doesn't agree with them.
+        """
+        text, seconds = self.text(path) or "", nan
+        if parts := _TIME_OF_DAY.search(text):
+            seconds = int(parts[1] or 0) % 12 * 3600 + int(parts[2]) * 60 + _number(parts[3])
+        elif re.fullmatch(r"0[.,]\d+|\d[.,\d]*[eE]-\d+", text):  # a fraction of a day
+            seconds = _number(text) * 86_400
+        if not re.fullmatch(r"\d\d:\d\d:\d\d\.\d{3}", text):
+            stated = 60 * self.number("minute") + self.number("second") - start
+            if not isnan(stated):
+                error = (seconds - stated + 1800) % 3600 - 1800
+                seconds = stated + (error if abs(error) <= _CLOCKS_AGREE else 0)
+        if isnan(seconds):
+            raise self.need(path).fault(f"`{path}` isn't a time such as 00:12:34.567")
+        return round(seconds, 3)
+
+    def each(self, path: str = "") -> list["Record"]:
+        """The entries of a list, which may have been written as its only entry."""
+        found = self._find(path)
+        found = found.as_list() if isinstance(found, FlatRow) else unpacked(found)
+        values, above = found if isinstance(found, list) else [found], self._name(path)
+        return [Record(value, self.place, above) for value in values if value is not None]
+
+    def items(self, path: str = "") -> list[tuple[str, "Record"]]:
+        """The records that are keyed by their ids. Where there are none, PHP writes a list."""
+        found, above = self._find(path), self._name(path)
+        pairs = found.items() if isinstance(found, dict) else ()
+        return [(key, Record(value, self.place, above)) for key, value in pairs]
+
+    def within(self, key: str) -> Iterator["Record"]:
+        """Every element of XML with that tag, however deep."""
+        for name, inner in self.items():
+            for one in inner.each() if name == key or isinstance(inner.value, list) else ():
+                yield from [one] if name == key else one.within(key)
+
+    def entries(self, path: str = "", id_path: str = "id", noun: str = "event") -> list["Record"]:
+        """A log, which may lack its wrapper `path` or be keyed by ids. A fault names the entry."""
+        found = self.value if isinstance(self.value, list) else self._find(path)
+        if isinstance(found, dict) and all(isinstance(one, dict) for one in found.values()):
+            found = list(found.values())
+        if not isinstance(found, list):
+            raise self.fault(
+                "there is no list of entries" + f", as in `{path.split('|')[0]}`" * bool(path)
+            )
+        entries = []
+        for number, value in enumerate(filter(None, found), start=1):
+            key = Record(value, f"{self.place}, {noun} number {number}").text(id_path)
+            place = getattr(value, "place", f"{self.place}, {noun} {key or f'number {number}'}")
+            entries.append(Record(value, place, id=key or str(number)))
+        return entries
+
+    def need(self, *paths: str) -> Self:
+        for path in paths:
+            if self._find(path) is None:
+                names = (f"`{self._name(one)}`" for one in path.split("|"))
+                raise self.fault(f"{' or '.join(names)} is missing")
+        return self
+
+    def expect(self, *keys: str) -> Self:
+        """These may be empty, but must be there. In a table, that can't be told."""
+        return self.need(*(k for k in keys if isinstance(self.value, dict) and k not in self.value))
+
+    def fault(self, cause: str) -> InputError:
+        return refusal(self.place, cause)
+
+    def _find(self, path: str, is_cell: bool = False) -> Any:
+        for keys in _keys_of(path):
+            value = self.value
+            for key in keys:
+                try:
+                    value = value.get(key) if type(value) is dict else child(value, key)
+                except ValueError:
+                    raise self._unreadable(".".join(keys[: keys.index(key)]), value) from None
+                if value is None:
+                    break
+            if is_cell and type(value) is FlatRow:  # `team`, say, beside `team_id`
+                value = value.cells.get(value.stem)
+            if value is not None and value != "":
+                return value
+        return None
+
+    def _read(self, path: str, convert: Callable[[Any], Any]) -> Any:
+        value = self._find(path, is_cell=True)
+        try:
+            return None if value is None else convert(value)
+        except (ValueError, TypeError, KeyError, OverflowError):
+            raise self._unreadable(path, value) from None
+
+    def _unreadable(self, path: str, value: Any) -> InputError:
+        name = f"`{self._name(path)}`".replace("``", "it")
+        return self.fault(f"{name} is '{str(value)[:40]}', which can't be read")
+
+    def _name(self, path: str) -> str:
+        return f"{self._above}.{path.partition('|')[0]}".strip(".")
 
 
-def xy_of(point: Point | None) -> tuple[float, float]:
-    """A record's `x` and `y`, or NaN for both if it lacks either."""
-    return (nan, nan) if point is None or point.x is None or point.y is None else (point.x, point.y)
+@cache
+def _keys_of(path: str) -> list[list[str]]:
+    return [one.split(".") if one else [] for one in path.split("|")]
 
 
-def clock_seconds(clock: str) -> float:
-    """From `mm:ss.s` or `hh:mm:ss.s`."""
-    return sum(float(part) * 60**n for n, part in enumerate(reversed(clock.split(":"))))
+def _text(value: Any) -> str:
+    if isinstance(value, dict | list):
+        raise TypeError(value)
+    return value.strip() if isinstance(value, str) else str(value).removesuffix(".0")
 
 
-def epoch_seconds(moment: datetime) -> float:
-    """One with no time zone is taken for UTC, so that the reader's own makes no difference."""
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+def _number(value: Any) -> float:
+    return float(value.replace(",", ".") if isinstance(value, str) else value)
 
 
-def record[T](raw: Any, shape: type[T], place: str) -> T:
-    try:
-        return msgspec.convert(raw, shape, strict=False)  # XML's numbers are text, as some JSON's
-    except msgspec.ValidationError as error:
-        raise refusal(place, _complaint(error)) from error
+def read_record(file: SourceFile, megabytes: int | None = None) -> Record:
+    """The whole file. XML is read as if it were JSON, in which a repeated tag is a list."""
+    if is_table(file):
+        return Record(flat_rows(file), file.place)
+    if file.is_xml:
+        return Record(_as_json(read_xml(file), file.place), file.place)
+    return Record(
+        parse_json(file.place, file.text(megabytes or limits.MATCH_MEGABYTES)), file.place
+    )
 
 
-def read_record[T](file: SourceFile, shape: type[T]) -> T:
-    return record(read_json(file), shape, file.place)
-
-
-def event_records[T](
-    raws: Iterable[Any], shape: type[T], place: str, id_key: str = "id", noun: str = "event"
-) -> list[T]:
-    """A fault names the event by its `id_key`, or else by its number in the file."""
-    return [
-        record(raw, shape, f"{place}, {noun} {_name(raw, id_key, number)}")
-        for number, raw in enumerate(raws, start=1)
-    ]
-
-
-def missing(place: str, event: object, what: str) -> InputError:
-    """For a field that only some events need."""
-    return refusal(f"{place}, event {event}", f"`{what}` is missing")
-
-
-def _complaint(error: msgspec.ValidationError) -> str:
-    parts = _COMPLAINT.fullmatch(str(error))
-    cause, path = (parts["cause"], parts["path"]) if parts else ("", None)
-    if lacking := _MISSING.fullmatch(cause):
-        return f"`{'.'.join(filter(None, (path, lacking[1])))}` is missing"
-    subject = f"`{path}`" if path else "it"
-    if cause.endswith("got `null`"):
-        return f"{subject} is empty"
-    return f"{subject} isn't what this provider's files hold there"
-
-
-def _name(raw: Any, id_key: str, number: int) -> str:
-    stated = raw.get(id_key) if isinstance(raw, Mapping) else None
-    return f"number {number}" if stated is None else str(stated)[:60]
-
-
-def is_xml(file: SourceFile) -> bool:
-    return decoded(file.head(4096)).lstrip().startswith("<")
-
-
-def read_json(file: SourceFile) -> Any:
-    return parse_json(file.place, file.text(limits.MATCH_MEGABYTES))
-
-
-def unwrapped(content: Any, *wrappers: str) -> Any:
-    """A provider's API wraps what its open data, or a user's saved copy, has bare."""
-    for key in wrappers:
-        content = content.get(key, content) if isinstance(content, dict) else content
-    return content
+def _as_json(element: Element, place: str, depth: int = 0) -> Any:
+    if depth > limits.NESTING:
+        raise too_deep(place)
+    fields: dict[str, Any] = dict(element.attrib)
+    for inner in element:
+        value, earlier = _as_json(inner, place, depth + 1), fields.get(inner.tag)
+        if isinstance(earlier, list):
+            earlier.append(value)
+        else:
+            fields[inner.tag] = [value] if isinstance(value, dict) else value
+    return fields or (element.text or "").strip() or None
 
 
 def read_xml(file: SourceFile) -> Element:
-    return parse_xml(file.place, file.read(limits.MATCH_MEGABYTES))
+    try:
+        return ElementTree.fromstring(file.read(limits.MATCH_MEGABYTES).lstrip())
+    except XML_ERRORS as error:
+        raise unparsed_xml(file.place, error) from error
 
 
 def parse_json(place: str, text: str, *, partial: bool = False) -> Any:
@@ -153,35 +245,11 @@ def parse_json(place: str, text: str, *, partial: bool = False) -> Any:
         raise refusal(place, f"the file is cut short, or isn't JSON ({error})") from error
 
 
-def parse_xml(place: str, content: bytes) -> Element:
-    try:
-        return ElementTree.fromstring(content.lstrip())
-    except XML_ERRORS as error:
-        raise unparsed_xml(place, error) from error
-
-
 def unparsed_xml(place: str, error: Exception) -> InputError:
     if isinstance(error, DefusedXmlException):
-        return InputError(f"{place}: the XML declares an entity, which no provider's files do.")
-    return InputError(f"{place}: the file is cut short, or isn't XML ({error}).")
+        return refusal(place, "the XML declares an entity, which no provider's files do")
+    return refusal(place, f"the file is cut short, or isn't XML ({error})")
 
 
 def too_deep(place: str) -> InputError:
-    return InputError(f"{place}: the nesting is deeper than the limit of {limits.NESTING}.")
-
-
-def attributes(element: Element | None) -> dict[str, str]:
-    """Those that aren't empty."""
-    items = () if element is None else element.items()
-    return {name: value.strip() for name, value in items if value.strip()}
-
-
-def text_at(element: Element, path: str) -> str | None:
-    return element.findtext(path, "").strip() or None
-
-
-def positive(text: str | None) -> float | None:
-    """A size or a rate, if the text is one."""
-    with suppress(ValueError):
-        return number if 0 < (number := float(text or "")) < inf else None
-    return None
+    return refusal(place, f"the nesting is deeper than the limit of {limits.NESTING}")

@@ -6,7 +6,7 @@ import pandas as pd
 
 from bayesfoot.data.events.table import TABLE_COLUMNS, table_events
 from bayesfoot.data.notices import refusal
-from bayesfoot.data.providers.feeds import Delivery, Feed, Provider, Reader, Subject, feeds_of
+from bayesfoot.data.providers.feeds import Delivery, Feed, Reader, Subject
 from bayesfoot.data.providers.kloppy_events import KLOPPY_TABLE, read_to_df
 from bayesfoot.data.tables.columns import letters
 from bayesfoot.data.tables.reading import read_table
@@ -16,22 +16,13 @@ from bayesfoot.errors import unknown
 TABLE = "table"  # tables of the user's own, who names them like a provider
 EVENT_TABLE, TRACKING_TABLE = Feed("an event table"), Feed("a tracking table")
 
-_MODULES = (
-    "opta",
-    "statsperform",
-    "statsbomb",
-    "sportec",
-    "wyscout",
-    "impect",
-    "datafactory",
-    "metrica",
-    "tracab",
-    "secondspectrum",
-    "skillcorner",
-    "pff",
-    "hawkeye",
-    "signality",
-)
+PROVIDERS = {
+    name: import_module(f"{__package__}.{name}")
+    for name in (
+        *("opta", "statsperform", "statsbomb", "sportec", "wyscout", "impect", "datafactory"),
+        *("metrica", "tracab", "secondspectrum", "skillcorner", "pff", "hawkeye", "signality"),
+    )
+}
 # Tables of events that aren't read, and the files to give instead.
 UNREAD = {
     Feed(
@@ -56,28 +47,20 @@ def _read_table(delivery: Delivery) -> pd.DataFrame:
     return table_events(read_table(delivery.file, TABLE_COLUMNS))
 
 
-_TABLES = Provider(
-    TABLE,
-    events=(
-        *(Reader(feed, _read_table) for feed in (EVENT_TABLE, *UNREAD)),
-        Reader(KLOPPY_TABLE, read_to_df),
-    ),
-    tracking=(Reader(TRACKING_TABLE, read_tracking_table),),
-)
-PROVIDERS: tuple[Provider, ...] = (
-    _TABLES,
-    *(import_module(f"{__package__}.{name}").PROVIDER for name in _MODULES),
-)
-_READERS = [
-    reader for one in PROVIDERS for reader in (*one.events, *one.tracking, *one.freeze_frames)
-]
-FEEDS = tuple(
-    dict.fromkeys([*feeds_of(_READERS), *(feed for one in PROVIDERS for feed in one.unused)])
-)
+READERS: dict[str, list[Reader]] = {
+    TABLE: [
+        *(Reader("events", feed, _read_table) for feed in (EVENT_TABLE, *UNREAD)),
+        Reader("events", KLOPPY_TABLE, read_to_df),
+        Reader("tracking", TRACKING_TABLE, read_tracking_table),
+    ]
+} | {name: module.READERS for name, module in PROVIDERS.items()}
+_READ = [feed for own in READERS.values() for one in own for feed in (one.feed, *one.companions)]
+_UNUSED = [feed for module in PROVIDERS.values() for feed in getattr(module, "UNUSED", ())]
+FEEDS = tuple(dict.fromkeys(_READ + _UNUSED))
 
 
 def provider_names(subject: Subject) -> list[str]:
-    return [provider.name for provider in PROVIDERS if provider.readers(subject)]
+    return [name for name, own in READERS.items() if any(one.subject == subject for one in own)]
 
 
 def provider_called(name: str | None, subject: Subject) -> str | None:

@@ -1,7 +1,10 @@
-"""What a provider's reader builds its event table from: a match sheet, and rows."""
+"""What every provider's reader fills in, and the steps from there to the event table."""
 
 import re
 from collections.abc import Container, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
 from functools import lru_cache
 from math import nan
 from typing import Any, NamedTuple
@@ -12,47 +15,231 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from bayesfoot.data.clean.direction import event_votes, shown_directions
-from bayesfoot.data.events.columns import (
-    COLUMN_TYPES,
-    DIRECT_KICKS,
-    KICK_OFF_MINUTES,
-    PLACES,
-    turned,
-)
+from bayesfoot.data.events import columns
+from bayesfoot.data.events.columns import AIMED_PASSES, PASSES, SHEET, TYPES, Pitch, turned
 from bayesfoot.data.notices import refusal
-from bayesfoot.data.tables.columns import letters
+from bayesfoot.data.providers.records import NOWHERE
 
+type Meaning = tuple[str | None, bool | None]  # an event's type, and its success
+
+PERIODS = {str(period): period for period in columns.KICK_OFF_MINUTES}
 _POSITIONS = {  # the first that fits: an abbreviation, or a word in a name such as "Left Wing Back"
     "goalkeeper": "^GK?$|KEEPER",
     "midfielder": "^[LRC]?[DCA]?M[LRF]?$|^[LR]W$|MIDFIELD|WING(ER)?$",
     "defender": "^[LRM]?[CWF]?B[LR]?$|^D$|BACK|DEFEN",
     "forward": "^[LRC]?W?F$|^A$|^S[ST]$|FORWARD|STRIKER|ATTACK",
 }
-
-
-_TEXT = pa.large_string()
-_WITH_BLANKS: dict[str, tuple[Any, pa.DataType]] = {
-    "str": (pd.StringDtype(na_value=np.nan), _TEXT),
-    "boolean": (pd.BooleanDtype(), pa.bool_()),
-    "Int64": (pd.Int64Dtype(), pa.int64()),
+# The types that keep each detail, so that a reader may fill them in for any event.
+_DETAILS = {
+    "start": TYPES - SHEET,
+    "end": PASSES,
+    "recipient": PASSES | {"substitution"},
+    "kind": AIMED_PASSES,
+    "card": {"card"},
+    **{name: {"shot"} for name in ("body_part", "set_piece", "xg")},
 }
-_KEYS = ("team_id", "player_id", "recipient_id", "position")
+_TEXT = pa.large_string()
 
 
 class Person(NamedTuple):
+    """Without an `id`, it is any of the team's unnamed players."""
+
+    id: str | None = None
+    team: str | None = None
     name: str | None = None
     shirt: int | None = None
     position: str | None = None
 
 
-class Sheet(NamedTuple):
-    """What is known of a match besides its events. Names are by id, and `date` is ISO 8601."""
+class Row(NamedTuple):
+    """An event in the terms of docs/tables.md, with teams and players by id, and places as x + iy.
+
+    One with no `type` is left out, though it may state a `position` that holds from then on. The
+    type `player_on` only undoes a `player_off`.
+    """
+
+    event: str = ""
+    period: int = 0
+    time: float = 0.0
+    type: str | None = None
+    team: str | None = None
+    player: str | None = None
+    success: bool | None = None
+    goal: bool = False
+    start: complex = NOWHERE
+    end: complex = NOWHERE
+    recipient: str | None = None
+    kind: str | None = None
+    card: str | None = None
+    position: str | None = None
+    body_part: str | None = None
+    set_piece: str | None = None
+    xg: float = nan
+
+    def implied(self, event_type: str, **changes: Any) -> "Row":
+        """Another event at the same moment and place, which is logged as a detail of this one."""
+        row = Row(f"{event_type}-{self.event}", self.period, self.time, event_type, self.team)
+        row = row._replace(player=self.player, start=self.start, position=self.position)
+        return row._replace(**changes)
+
+    def offside(self) -> "Row":
+        """The whistle that follows a pass to a player who is offside."""
+        return self.implied("offside", player=None, position=None, start=NOWHERE)
+
+
+_NUMBERS = {
+    "period": int,
+    "time": float,
+    "goal": bool,
+    "start": complex,
+    "end": complex,
+    "xg": float,
+}
+_ROW = np.dtype([(name, _NUMBERS.get(name, object)) for name in Row._fields])
+
+
+def as_array(rows: Iterable[Row]) -> np.ndarray:
+    """The rows as a structured array, whose fields are columns."""
+    return np.array(list(rows), _ROW)
+
+
+@dataclass
+class Sheet:
+    """What is known of a match besides its play. `place` is what a message calls its source.
+
+    Teams and players are kept by id, and what is said of one first is kept. `aliases` has the
+    other ids or names by which the same files may call them.
+    """
 
     match: str
-    teams: dict[str, str]
-    players: dict[str, Person]
-    home_id: str | None = None
+    place: str
+    home: str | None = None
     date: str | None = None
+    pitch: Pitch | None = None
+    teams: dict[str, str | None] = field(default_factory=dict)
+    players: dict[str, Person] = field(default_factory=dict)
+    aliases: dict[str, str] = field(default_factory=dict)
+
+    def add_team(self, key: str | None, name: str | None = None) -> str | None:
+        """Return its id, for which a name stands in."""
+        if key := self._id(key, name):
+            self.teams[key] = self.teams.get(key) or name
+        return key
+
+    def add_player(
+        self,
+        key: str | None,
+        name: str | None = None,
+        shirt: object = None,
+        role: str | None = None,
+        team: str | None = None,
+    ) -> str | None:
+        """Return the id. Without one, a player goes by a team's shirt, as `home_9`, or by name."""
+        number = small_number(shirt)
+        if not key and team and number is not None:
+            key = f"{'home' if team == self.home else 'away'}_{number}"
+        if key := self._id(key, name):
+            told = (key, team, name or None, number, position_of(role))
+            known = zip(self.players.get(key, told), told, strict=True)
+            self.players[key] = Person._make([new if old is None else old for old, new in known])
+        return key
+
+    def _id(self, key: str | None, name: str | None) -> str | None:
+        if key:
+            self.aliases.setdefault(name or key, key)
+            self.aliases[key] = key  # even if it is somebody else's name
+        return key or name or None
+
+    def opponent(self, team: str | None) -> str | None:
+        return next((other for other in self.teams if other != team), None)
+
+    def rows(self, rows: Iterable[Row]) -> np.ndarray:
+        """The rows that stand, each with the position last stated for its player.
+
+        A substitute of no known position takes over the other's. A player who goes off hasn't
+        left for good if that player then returns, or is replaced.
+        """
+        now = {key: person.position for key, person in self.players.items()}
+        kept, positions, off = list[Row](), [], {}
+        for row in rows:
+            if row.player and row.position:
+                now[row.player] = row.position
+            if row.type == "substitution" and row.recipient and not now.get(row.recipient):
+                now[row.recipient] = now.get(row.player or "")
+            if row.type == "player_off":
+                off[row.player] = len(kept)
+            elif row.type in ("player_on", "substitution") and row.player in off:
+                kept[off.pop(row.player)] = Row()
+            kept.append(row)
+            positions.append(now.get(row.player or ""))
+        (array := as_array(kept))["position"] = positions
+        return array[[row.type in TYPES for row in kept]]
+
+    def table(self, rows: Iterable[Row]) -> pd.DataFrame:
+        """The event table of these rows, with their times in milliseconds."""
+        array = self.rows(rows)
+        array["time"] = array["time"].round(3)
+        return self.table_of(array)
+
+    def table_of(self, rows: np.ndarray) -> pd.DataFrame:
+        """From an array of rows. Each column is made once, which is what makes a season quick."""
+        if not len(rows):
+            raise refusal(self.place, "the file holds no events")
+        for event in rows["event"][np.isnan(rows["time"])]:
+            raise refusal(f"{self.place}, event {event}", "it has no time")
+        codes, types = pd.factorize(rows["type"])
+        for name, wanted in _DETAILS.items():
+            rows[name][np.array([one not in wanted for one in types])[codes]] = Row._field_defaults[
+                name
+            ]
+        given: dict[str, Any] = {name: rows[name] for name in Row._fields}
+        for axes, name in (("", "start"), ("end_", "end")):
+            given[f"{axes}x"], given[f"{axes}y"] = (
+                rows[name].real.round(2),
+                rows[name].imag.round(2),
+            )
+        for role in ("team", "player", "recipient"):
+            given |= self._named(rows[role], role)
+        day: Any = np.datetime64("NaT", "s")
+        with suppress(ValueError):
+            day = np.datetime64(datetime.fromisoformat((self.date or "")[:10]), "s")
+        constants = {"match": self.match, "home_id": self.home, "home": None}
+        given |= {
+            name: pa.repeat(pa.scalar(one, _TEXT), len(rows)) for name, one in constants.items()
+        }
+        given["position"] = pa.array(rows["position"], _TEXT).fill_null(given["player_position"])
+        given |= {"shirt": given["player_shirt"], "provider_xg": rows["xg"]}
+        given["date"], given["score_known"] = np.full(len(rows), day), np.ones(len(rows))
+        made = {name: _column(given[name], dtype) for name, dtype in columns.COLUMN_TYPES.items()}
+        return pd.DataFrame(made, copy=False)
+
+    def _named(self, ids: np.ndarray, role: str) -> dict[str, pa.Array]:
+        """What the sheet says of each of these ids. Each is looked up once."""
+        coded = pa.array(ids, _TEXT).dictionary_encode()
+        keys = [self.aliases.get(key, key) for key in coded.dictionary.to_pylist()]
+        people = [self.players.get(key, Person()) for key in keys]
+        names = map(self.teams.get, keys) if role == "team" else (one.name for one in people)
+        found = {
+            f"{role}_id": pa.array(keys, _TEXT),
+            role: pa.array(list(names), _TEXT),
+            f"{role}_position": pa.array([one.position for one in people], _TEXT),
+            f"{role}_shirt": pa.array([one.shirt for one in people], pa.int64()),
+        }
+        return {name: values.take(coded.indices) for name, values in found.items()}
+
+
+_WITH_BLANKS: dict[str, tuple[Any, pa.DataType]] = {
+    "str": (pd.StringDtype(na_value=np.nan), _TEXT),
+    "boolean": (pd.BooleanDtype(), pa.bool_()),
+    "Int64": (pd.Int64Dtype(), pa.int64()),
+}
+
+
+def _column(values: Any, dtype: str) -> Any:
+    if dtype not in _WITH_BLANKS:
+        return np.array(values, dtype)
+    ours, arrows = _WITH_BLANKS[dtype]
+    return ours.__from_arrow__(values if isinstance(values, pa.Array) else pa.array(values, arrows))
 
 
 @lru_cache(maxsize=1024)
@@ -62,137 +249,34 @@ def position_of(role: str | None) -> str | None:
     return next((name for name, codes in _POSITIONS.items() if re.search(codes, code)), None)
 
 
+def body_part_of(word: str | None) -> str | None:
+    """Some providers don't tell the head from the body, so nor do we."""
+    return ("foot" if re.search("(?i)foot|leg", word) else "head") if word else None
+
+
+def direct_kick_of(words: str) -> str | None:
+    """From a provider's words, such as `Penalty` or `DIRECT_FREE_KICK`."""
+    found = re.search("(?i)(penalty)|free.?kick", words)
+    return found and ("penalty" if found[1] else "free_kick")
+
+
 def full_name(*parts: str | None) -> str | None:
     return " ".join(filter(None, parts)) or None
 
 
 def small_number(value: object) -> int | None:
-    """A shirt or a place in a formation, if it is one. An unidentified player's may be −1."""
+    """A shirt, a minute or a place in a formation, if it is one. A stranger's shirt may be −1."""
     text = str(value).strip().removesuffix(".0")
     return int(text) if text.isdecimal() and len(text) < 4 else None
 
 
-def merged(first: Mapping[str, Person], second: Mapping[str, Person]) -> dict[str, Person]:
-    """What `first` says of each player, and what `second` adds."""
-
-    def both(key: str) -> Person:
-        pairs = zip(first.get(key, Person()), second.get(key, Person()), strict=True)
-        return Person._make(theirs if ours is None else ours for ours, theirs in pairs)
-
-    return {key: both(key) for key in {**first, **second}}
+def first_of[V](meanings: Mapping[Any, V], marks: Container[Any]) -> V | None:
+    """Of the meanings of an event's tags or qualifiers, the one that is listed first."""
+    return next((meaning for mark, meaning in meanings.items() if mark in marks), None)
 
 
-class Row(NamedTuple):
-    """An event in the table's terms, as docs/tables.md has them. One with no `type` is left out."""
-
-    event: str
-    period: int
-    time: float
-    type: str | None
-    team_id: str | None
-    player_id: str | None = None
-    success: bool | None = None
-    goal: bool = False
-    x: float = nan
-    y: float = nan
-    end_x: float = nan
-    end_y: float = nan
-    recipient_id: str | None = None
-    kind: str | None = None
-    card: str | None = None
-    position: str | None = None  # where the player is now, if that isn't what the sheet says
-    body_part: str | None = None
-    set_piece: str | None = None
-    provider_xg: float = nan
-
-    def implied(self, event_type: str, **changes: Any) -> "Row":
-        """Another event at the same moment and place, which is logged as a detail of this one."""
-        row = Row(f"{event_type}-{self.event}", self.period, self.time, event_type, self.team_id)
-        row = row._replace(x=self.x, y=self.y, position=self.position, player_id=self.player_id)
-        return row._replace(**changes)
-
-    def shot(self, body_part: str | None, set_piece: str | None, xg: float | None = None) -> "Row":
-        """As a shot, from the provider's own words, such as `Left Foot` and `FREE_KICK`."""
-        return self._replace(
-            type="shot",
-            body_part=body_part_of(body_part),
-            set_piece=direct_kick_of(set_piece),
-            provider_xg=nan if xg is None else xg,
-        )
-
-    def offside(self) -> "Row":
-        """The whistle that follows a pass to a player who is offside."""
-        return self.implied("offside", player_id=None, position=None, x=nan, y=nan)
-
-
-def event_table(
-    rows: Iterable[Row], sheet: Sheet, place: str, *, exact: bool = False
-) -> pd.DataFrame:
-    """Times are rounded to milliseconds, unless they are to stay `exact`.
-
-    Each column is made once, in its final type, which is what makes a season quick.
-    """
-    if not (rows := [row for row in _without_returns(list(rows)) if row.type]):
-        raise refusal(place, "the file holds no events")
-    given: dict[str, Any] = dict(zip(Row._fields, zip(*rows, strict=True), strict=True))
-    given |= {name: pa.array(given[name], _TEXT) for name in _KEYS}
-    names, shirts, roles = (
-        {key: getattr(person, field) for key, person in sheet.players.items()}
-        for field in ("name", "shirt", "position")
-    )
-    players = given["player_id"]
-    day = pd.to_datetime((sheet.date or "")[:10], format="ISO8601", errors="coerce")
-    given |= {
-        "match": pa.repeat(pa.scalar(sheet.match, _TEXT), len(rows)),
-        "home_id": pa.repeat(pa.scalar(sheet.home_id, _TEXT), len(rows)),
-        "score_known": np.ones(len(rows), bool),
-        "home": pa.nulls(len(rows), _TEXT),
-        "date": np.full(len(rows), day.to_datetime64()),
-        "team": _looked_up(given["team_id"], sheet.teams, _TEXT),
-        "player": _looked_up(players, names, _TEXT),
-        "shirt": _looked_up(players, shirts, pa.int64()),
-        "position": given["position"].fill_null(_looked_up(players, roles, _TEXT)),
-        "recipient": _looked_up(given["recipient_id"], names, _TEXT),
-    }
-    for name in PLACES:
-        given[name] = np.array(given[name], float).round(2)
-    given["time"] = given["time"] if exact else np.round(given["time"], 3)
-    columns = {name: _column(given[name], dtype) for name, dtype in COLUMN_TYPES.items()}
-    return pd.DataFrame(columns, copy=False)
-
-
-def _without_returns(rows: list[Row]) -> list[Row]:
-    """A `player_off` stands unless the player is then replaced, or is back in a row of no type."""
-    for off in [row for row in rows if row.type == "player_off"]:
-        later = rows[rows.index(off) :]
-        if any(r.player_id == off.player_id and r.type in (None, "substitution") for r in later):
-            rows.remove(off)
-    return rows
-
-
-def body_part_of(word: str | None) -> str | None:
-    """Some providers don't tell the head from the body, so nor do we."""
-    if not word:
-        return None
-    return "foot" if re.search("foot|leg", word, re.IGNORECASE) else "head"
-
-
-def direct_kick_of(word: str | None) -> str | None:
-    plain = letters(word or "")
-    return next((kick for kick in DIRECT_KICKS if letters(kick) in plain), None)
-
-
-def _looked_up(ids: pa.Array, values: Mapping[str, Any], kind: pa.DataType) -> pa.Array:
-    coded = ids.dictionary_encode()
-    found = [values.get(key) for key in coded.dictionary.to_pylist()]
-    return pa.array(found, kind).take(coded.indices)
-
-
-def _column(values: Any, dtype: str) -> Any:
-    if dtype not in _WITH_BLANKS:
-        return np.asarray(values, dtype)
-    ours, arrows = _WITH_BLANKS[dtype]
-    return ours.__from_arrow__(values if isinstance(values, pa.Array) else pa.array(values, arrows))
+def stretched(place: Any, along: float, across: float) -> Any:
+    return place.real * along + 1j * (place.imag * across)
 
 
 def attacking_direction(events: pd.DataFrame, stated: ArrayLike) -> np.ndarray:
@@ -205,7 +289,7 @@ def attacking_direction(events: pd.DataFrame, stated: ArrayLike) -> np.ndarray:
     return np.where(shown.fillna(0) == 0, stated, shown)
 
 
-def facing_forward(events: pd.DataFrame, rightwards: Mapping[int, str]) -> pd.DataFrame:
+def facing_forward(events: pd.DataFrame, rightwards: Mapping[int, str | None]) -> pd.DataFrame:
     """Places as on the day, turned so that each team attacks towards +x.
 
     `rightwards` is the team said to attack that way in each period, for where play doesn't show it.
@@ -215,15 +299,9 @@ def facing_forward(events: pd.DataFrame, rightwards: Mapping[int, str]) -> pd.Da
     return turned(events, np.where(teams.isna(), nan, attacking_direction(events, stated)))
 
 
-def changing_ends(first: str | None, teams: Iterable[str]) -> dict[int, str]:
+def changing_ends(first: str | None, sheet: Sheet) -> dict[int, str | None]:
     """`rightwards`, if the team `first` starts that way."""
-    other = next((team for team in teams if team != first), "")
-    return {period: first if period % 2 else other for period in KICK_OFF_MINUTES if first}
-
-
-def first_of[K](meanings: Mapping[K, str | None], marks: Container[K]) -> str | None:
-    """Of the meanings of an event's tags or qualifiers, the one that is listed first."""
-    return next((meaning for mark, meaning in meanings.items() if mark in marks), None)
+    return {n: first if n % 2 else sheet.opponent(first) for n in PERIODS.values() if first}
 
 
 def with_own_goals_turned(events: pd.DataFrame) -> pd.DataFrame:

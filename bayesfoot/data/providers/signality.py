@@ -1,105 +1,55 @@
 """Signality: a file of frames for each period, with the match's metadata and its venue."""
 
-from bayesfoot.data.events.columns import Pitch
-from bayesfoot.data.providers.feeds import Delivery, Feed, Provider, Reader
-from bayesfoot.data.providers.frames import Frames, Place, json_frames, squads
-from bayesfoot.data.providers.records import Id, Record, read_record
-from bayesfoot.data.sources import SourceFile
-from bayesfoot.data.tracking.match import Tracking
-from bayesfoot.errors import InputError
+from itertools import permutations
 
-FRAMES = Feed(
-    "Signality frames", marks=("$.match_time", "$.home_team", "$.away_team"), scope="part"
-)
-METADATA = Feed("Signality metadata", marks=("$.team_home_name|$.team_home_players",), match="$.id")
-VENUE = Feed("Signality venue information", marks=("$.pitch_size",), scope="season")
+from bayesfoot.data.events.columns import Pitch
+from bayesfoot.data.notices import refusal
+from bayesfoot.data.providers.feeds import Delivery, Feed, Reader
+from bayesfoot.data.providers.frames import Frames, home_and_away, lines_of
+from bayesfoot.data.providers.records import Record
+from bayesfoot.data.tracking.match import Tracking
+
+FRAMES = Feed("Signality frames", ("$.match_time", "$.home_team", "$.away_team"), scope="part")
+METADATA = Feed("Signality metadata", ("$.team_home_name|$.team_home_players",), match="$.id")
+VENUE = Feed("Signality venue information", ("$.pitch_size",), scope="season")
 
 _GOALKEEPER = 1
-_MILLISECONDS = 1000
-_LONGEST_MATCH = 5 * 3600  # s between the first kick-off and the last
-_SAME_KICK_OFF = 60  # s
+_LONGEST_MATCH, _SAME_KICK_OFF = 5 * 3600, 60  # s between two kick-offs
 
 
-class _Target(Record):
-    position: Place = None
-    jersey_number: Id | None = None
-    role: int | None = None
-
-
-class _Frame(Record):
-    phase: int
-    match_time: float
-    home_team: list[_Target] | None
-    away_team: list[_Target] | None
-    ball: _Target | None = None
-    state: str | None = None
-    utc_time: float | None = None
-
-
-class _Player(Record):
-    name: str | None = None
-    jersey_number: Id | None = None
-
-
-class _Metadata(Record):
-    team_home_name: str | None = None
-    team_away_name: str | None = None
-    team_home_players: list[_Player] | None = None
-    team_away_players: list[_Player] | None = None
-    venueId: Id | None = None
-
-
-class _Venue(Record):
-    pitch_size: tuple[float, float]
-    id: Id | None = None
-
-
-def read(delivery: Delivery, pitch: Pitch | None) -> Tracking:
-    metadata = read_record(delivery.need(METADATA), _Metadata)
-    both = squads(metadata.team_home_name, metadata.team_away_name)
-    listed = (metadata.team_home_players, metadata.team_away_players)
-    for squad, players in zip(both, listed, strict=True):
-        for player in players or ():
-            squad.add((), player.name, player.jersey_number, None)
-    frames = Frames()
-    kick_offs: dict[tuple[SourceFile, int], float] = {}
+def read_frames(delivery: Delivery, pitch: Pitch | None) -> Tracking:
+    metadata, venues = delivery.record(METADATA), delivery.lookup(VENUE, _venue)
+    names = metadata.text("team_home_name"), metadata.text("team_away_name")
+    frames, kick_offs = Frames(sheet := home_and_away(delivery.sheet(), *names)), {}
+    venue = metadata.text("venueId") or (next(iter(venues)) if len(venues) == 1 else "")
+    sheet.pitch = venues.get(venue) or venues.get("")
+    for side in sheet.teams:
+        for one in metadata.each(f"team_{side}_players"):
+            sheet.add_player(None, one.text("name"), one.text("jersey_number"), team=side)
     for file in delivery.files[FRAMES]:
-        for frame in json_frames(file, _Frame):
-            time = frame.match_time / _MILLISECONDS
-            if time < 0 or not (frame.home_team or frame.away_team):
-                continue
-            if frame.utc_time:
-                kick_offs[file, frame.phase] = frame.utc_time / _MILLISECONDS - time
-            ball = frame.ball.position if frame.ball else None
-            frames.begin(frame.phase, time, ball, frame.state in ("running", None))
-            for squad, targets in zip(both, (frame.home_team, frame.away_team), strict=True):
-                for one in targets or ():
-                    person = squad.player(one.jersey_number)
-                    frames.see(person, one.position)
-                    if one.role == _GOALKEEPER and person.id:
-                        frames.positions[person] = "goalkeeper"
-    _check_one_match(kick_offs)
-    venues = delivery.season.lookup(VENUE, _venue)
-    is_only = metadata.venueId is None and len(venues) == 1
-    venue = next(iter(venues)) if is_only else str(metadata.venueId)
-    pitch = venues.get(venue, venues.get(None, pitch))
-    return frames.tracking(delivery.match, delivery.place, pitch)
+        with lines_of(file, as_json=True) as lines:
+            for frame in lines:
+                time, ball = frame["match_time"] / 1000, (frame.get("ball") or {}).get("position")
+                if time < 0 or not (frame["home_team"] or frame["away_team"]):
+                    continue
+                if frame.get("utc_time"):
+                    kick_offs[file.place, frame["phase"]] = frame["utc_time"] / 1000 - time
+                frames.begin(frame["phase"], time, ball, frame.get("state") in ("running", None))
+                for side in sheet.teams:
+                    for one in frame[f"{side}_team"] or ():
+                        role = "goalkeeper" if one.get("role") == _GOALKEEPER else None
+                        frames.see(one.get("position"), side, None, one.get("jersey_number"), role)
+    # The frames state no match, so only their clocks can show that two don't belong together.
+    for ours, theirs in permutations(kick_offs, 2):
+        most = _SAME_KICK_OFF if ours[1] == theirs[1] else _LONGEST_MATCH
+        if kick_offs[theirs] - kick_offs[ours] > most:
+            advice = "Put each match's frames and metadata in a folder of its own"
+            raise refusal(ours[0], f"this and {theirs[0]} are of different matches. {advice}")
+    return frames.tracking(pitch)
 
 
-def _venue(file: SourceFile) -> dict[str | None, Pitch]:
-    venue = read_record(file, _Venue)
-    return {None if venue.id is None else str(venue.id): venue.pitch_size}
+def _venue(venue: Record) -> dict[str, Pitch | None]:
+    return {venue.text("id") or "": venue.pitch("pitch_size.0", "pitch_size.1")}
 
 
-def _check_one_match(kick_offs: dict[tuple[SourceFile, int], float]) -> None:
-    """The frames state no match, so only their clocks can show that two don't belong together."""
-    for (file, period), start in kick_offs.items():
-        for (other, other_period), other_start in kick_offs.items():
-            if other_start - start > (_SAME_KICK_OFF if period == other_period else _LONGEST_MATCH):
-                raise InputError(
-                    f"{file.place} and {other.place} are of different matches. Put each match's "
-                    "frames and metadata in a folder of its own."
-                )
-
-
-PROVIDER = Provider("signality", tracking=(Reader(FRAMES, read, (METADATA, VENUE)),))
+READERS = [Reader("tracking", FRAMES, read_frames, (METADATA, VENUE))]

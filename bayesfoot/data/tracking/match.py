@@ -18,11 +18,6 @@ _JITTER = 0.5  # m that a player may move between frames, beyond what running ex
 _GAP = 1.5  # frames
 
 
-def pitch_of(length: float | None, width: float | None) -> Pitch | None:
-    """A source states its pitch only by stating both sides."""
-    return (float(length), float(width)) if length and width else None
-
-
 @dataclass(frozen=True, eq=False)
 class Tracking:
     """A match in metres from the centre spot, with its frames in the order of play.

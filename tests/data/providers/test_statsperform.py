@@ -124,7 +124,7 @@ def test_a_list_of_line_ups_in_xml(tmp_path):
 def test_a_refusal_uses_the_feeds_own_names(tmp_path):
     match = ma3("m1")
     del match["liveData"]["event"][1]["contestantId"]
-    with pytest.raises(InputError, match=r"x\.json, event 1: `contestantId` is missing"):
+    with pytest.raises(InputError, match=r"x\.json, event 1: .*`contestantId` is missing"):
         read_events(write(tmp_path, x=match))
 
 

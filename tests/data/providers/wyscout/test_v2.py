@@ -186,9 +186,9 @@ def test_without_names_teams_keep_their_ids(tmp_path):
 BAD_FILES = {
     "cut short": match_file()[:400],
     "holds no events": match_file([]),
-    "event 5: `eventSec` isn't": match_file([*PLAY, event("late", REDS, 85, id=5)]),
-    "event 5: `matchPeriod` isn't": match_file([*PLAY, event(9, REDS, 85, period="3H", id=5)]),
-    "event 5: `teamId` is empty": match_file([*PLAY, event(9, REDS, 85, teamId=None, id=5)]),
+    "event 5: `eventSec` is 'late'": match_file([*PLAY, event("late", REDS, 85, id=5)]),
+    "event 5: `matchPeriod` is '3H'": match_file([*PLAY, event(9, REDS, 85, period="3H", id=5)]),
+    "event 5: `teamId` is missing": match_file([*PLAY, event(9, REDS, 85, teamId=None, id=5)]),
     "event 5: `subEventId` is missing": match_file([*PLAY, event(9, REDS, 0, id=5)]),
     "event 5: `matchId` is missing": json.dumps(
         [*PLAY, *as_match(9), event(9, REDS, 85, matchId=None, id=5)]
