@@ -23,7 +23,6 @@ from bayesfoot.cli import (
     possession,
     report,
     scout,
-    shots,
 )
 from bayesfoot.cli.options import Encoding
 from bayesfoot.errors import InputError, UnsoundFitError
@@ -50,7 +49,7 @@ app.command(comparing.contrast)
 app.command(comparing.standings)
 app.command(comparing.simulate)
 app.command(comparing.forecast)
-app.command(shots.shots)
+app.command(possession.shots)
 app.command(passes.app)
 app.command(board.board)
 app.command(control.control)

@@ -1,40 +1,27 @@
 """The commands that set models, leagues or teams against each other."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-from cyclopts import Parameter, validators
-
-from bayesfoot.cli.options import (
-    FigureFile,
-    Fixtures,
-    Interval,
-    Names,
-    PageFile,
-    Paths,
-    Provider,
-    Sampling,
-    Seed,
-    Since,
-    TableFile,
-    Until,
-)
-
-Positive = Annotated[int, Parameter(validator=validators.Number(gte=1))]
+import bayesfoot
+from bayesfoot.cli import options
+from bayesfoot.cli.options import Names, Positive, Sampling, TableFile
+from bayesfoot.cli.printing import Results, SeededResults, draw, say, show
+from bayesfoot.cli.report import default_path
 
 
 def compare(
     *,
     league: str | None = None,
-    events: Paths = None,
-    provider: Provider = None,
-    fixtures: Fixtures = None,
-    since: Since = None,
-    until: Until = None,
+    events: options.Paths = None,
+    provider: options.Provider = None,
+    fixtures: options.Fixtures = None,
+    since: options.Since = None,
+    until: options.Until = None,
     models: Names = None,
     out: TableFile = None,
-    report: PageFile = None,
-    plot: FigureFile = None,
+    report: options.PageFile = None,
+    plot: options.FigureFile = None,
     sampling: Sampling = Sampling(),
 ) -> None:
     """Rank Markov and classical distributions of possession length, by leave-one-out prediction.
@@ -56,8 +43,6 @@ def compare(
 
     evidence = gather_data(league, events, provider, fixtures).within(Dates.of(since, until))
 
-    from bayesfoot.cli.printing import draw, say, show
-    from bayesfoot.cli.report import default_path
     from bayesfoot.possession.lengths.comparison import compare_distributions
     from bayesfoot.reporting.pages.comparison import comparison_report
     from bayesfoot.reporting.pages.page import write_page
@@ -66,8 +51,7 @@ def compare(
     comparison = compare_distributions(evidence, models, **vars(sampling))
     built = comparison_report(comparison)
     write_page(built.html, page)
-    if plot:
-        draw(built.figure, plot)
+    draw(plot, lambda: built.figure)
     say(f"{evidence.title}: distributions of possession length, best first", style="bold")
     say(comparison.sentence)
     say()
@@ -82,10 +66,8 @@ def contrast(
     /,
     *,
     teams: Names = None,
-    out: TableFile = None,
     pairs: TableFile = None,
-    plot: FigureFile = None,
-    interval: Interval = 0.9,
+    results: Results = Results(),
 ) -> None:
     """Set leagues or teams side by side, with the probability that one exceeds another.
 
@@ -99,39 +81,23 @@ def contrast(
     pairs
         Write the differences between every two here, instead of printing their probabilities.
     """
-    from bayesfoot.cli.printing import draw, say, show
-    from bayesfoot.possession.answers.contrasts import Contrast
-    from bayesfoot.reporting.tables import with_intervals
-
-    found = Contrast.of(fits, teams)
-    table, differences = found.table(interval), found.differences(interval)
-    if not out:
-        of_teams = teams or len(fits) == 1
-        subject = "Each team against its league's average" if of_teams else "Means over the teams"
-        say(f"{subject}, with {interval * 100:g}% intervals", style="bold")
-    show(table if out else with_intervals(table), out)
+    found = bayesfoot.Contrast.of(fits, teams)
+    table, differences = found.table(results.interval), found.differences(results.interval)
+    of_teams = teams or len(fits) == 1
+    results.show(
+        table, "Each team against its league's average" if of_teams else "Means over the teams"
+    )
     if pairs:
         show(differences, pairs)
-    elif not out:
+    elif not results.out:
         say()
         say("The probability that the first exceeds the second", style="bold")
         chances = differences.pivot_table("p_higher", ["first", "second"], "quantity", sort=False)
         show(chances.reset_index())
-    if plot:
-        from bayesfoot.reporting.figures.leagues import plot_contrast
-
-        draw(plot_contrast(found, interval), plot)
+    draw(results.plot, lambda: bayesfoot.plot_contrast(found, results.interval))
 
 
-def standings(
-    fit: Path,
-    /,
-    *,
-    positions: Path | None = None,
-    out: TableFile = None,
-    plot: FigureFile = None,
-    interval: Interval = 0.9,
-) -> None:
+def standings(fit: Path, /, *, positions: Path | None = None, results: Results = Results()) -> None:
     """Set a fit's p_k and p_s against the final league table.
 
     Parameters
@@ -141,23 +107,12 @@ def standings(
     positions
         A table with the columns team and position. By default they follow from the fit's scores.
     """
-    from bayesfoot.cli.printing import draw, say, show
-    from bayesfoot.possession.answers.standings import Standings
-    from bayesfoot.reporting.tables import with_intervals
-
-    found = Standings.of(fit, positions)
-    table = found.table(interval)
-    say(f"{found.title}: ranks by p_k and p_s, with {interval * 100:g}% intervals", style="bold")
-    say(found.basis)
-    say()
-    show(table if out else with_intervals(table), out)
+    found = bayesfoot.Standings.of(fit, positions)
+    results.show(found.table(results.interval), f"{found.title}: ranks by p_k and p_s", found.basis)
     say()
     say("Rank correlation with the table (+1: the higher the rate, the better the finish)", "bold")
-    show(with_intervals(found.correlations(interval)))
-    if plot:
-        from bayesfoot.reporting.figures.leagues import plot_standings
-
-        draw(plot_standings(found, interval), plot)
+    show(found.correlations(results.interval), folded=True)
+    draw(results.plot, lambda: bayesfoot.plot_standings(found, results.interval))
 
 
 def simulate(
@@ -170,10 +125,7 @@ def simulate(
     minute: float = 0,
     score: tuple[int, int] = (0, 0),
     long: Positive = 10,
-    out: TableFile = None,
-    plot: FigureFile = None,
-    interval: Interval = 0.9,
-    seed: Seed = None,
+    results: SeededResults = SeededResults(),
 ) -> None:
     """Simulate a match: who wins, and each side's goals, shots and possessions.
 
@@ -194,32 +146,23 @@ def simulate(
     long
         The fewest actions in a long possession.
     """
-    from bayesfoot.cli.printing import draw, say, show
-    from bayesfoot.possession.simulation.matches import match_table, simulate_matches
-    from bayesfoot.reporting.tables import with_intervals
+    from bayesfoot.possession.simulation.matches import match_table
 
-    matches = simulate_matches(
-        fit, team, opponent, venue=venue, minute=minute, score=score, long=long, seed=seed
+    matches = bayesfoot.simulate_matches(
+        fit, team, opponent, venue=venue, minute=minute, score=score, long=long, seed=results.seed
     )
-    table = match_table(matches, interval)
-    if out:
-        show(table, out)
-    else:
-        (ours, theirs), (wins, losses) = table["team"], table["p_win"]
-        say(matches.attrs["title"], style="bold")
-        say(f"{ours} win {wins:.0%}, draw {table['p_draw'][0]:.0%}, {theirs} win {losses:.0%}.")
-        say(
-            f"Means of {matches.sizes['match']:,} simulated matches, with {interval * 100:g}% "
-            f"intervals. A long possession has {long} actions or more."
-            + " The goals are the final score, and the rest is what is still to come."
-            * bool(minute)
-        )
-        say()
-        show(with_intervals(table.drop(columns=["p_win", "p_draw"])))
-    if plot:
-        from bayesfoot.reporting.figures.simulation import plot_matches
-
-        draw(plot_matches(matches, interval), plot)
+    table = match_table(matches, results.interval)
+    (ours, theirs), (wins, losses) = table["team"], table["p_win"]
+    results.show(
+        table,
+        matches.attrs["title"],
+        f"{ours} win {wins:.0%}, draw {table['p_draw'][0]:.0%}, {theirs} win {losses:.0%}.",
+        f"Means of {matches.sizes['match']:,} simulated matches. "
+        f"A long possession has {long} actions or more.",
+        *["The goals are the final score, and the rest is what is still to come."] * bool(minute),
+        omit=["p_win", "p_draw"],
+    )
+    draw(results.plot, lambda: bayesfoot.plot_matches(matches, results.interval))
 
 
 def forecast(
@@ -230,12 +173,11 @@ def forecast(
     by: Literal["match", "team"] = "match",
     top: Positive = 4,
     bottom: Positive = 3,
-    out: TableFile = None,
-    plot: FigureFile = None,
-    interval: Interval = 0.9,
-    seed: Seed = None,
+    results: SeededResults = SeededResults(),
 ) -> None:
     """Forecast the matches to come, or the final table.
+
+    The picture is of each team's chance of each final place.
 
     Parameters
     ----------
@@ -249,25 +191,13 @@ def forecast(
         How many places p_top is of.
     bottom
         How many places p_bottom is of.
-    plot
-        Draw each team's chance of each final place here.
     """
-    from bayesfoot.cli.printing import draw, say, show
-    from bayesfoot.possession.simulation.season import Forecast
-    from bayesfoot.reporting.tables import with_intervals
-
-    found = Forecast.of(fit, fixtures, seed)
-    table = found.matches() if by == "match" else found.table(top, bottom, interval)
-    if not out:
-        say(found.title, style="bold")
-        if by == "team":
-            say(
-                f"With {interval * 100:g}% intervals, and the chances of finishing first, in the "
-                f"top {top} and in the bottom {bottom}."
-            )
-        say()
-    show(table if out else with_intervals(table), out)
-    if plot:
-        from bayesfoot.reporting.figures.simulation import plot_forecast
-
-        draw(plot_forecast(found), plot)
+    found = bayesfoot.Forecast.of(fit, fixtures, results.seed)
+    if by == "team":
+        note = f"The chances are of finishing first, in the top {top} and in the bottom {bottom}."
+        results.show(found.table(top, bottom, results.interval), found.title, note)
+    else:
+        if not results.out:
+            say(found.title, style="bold")
+        show(found.matches(), results.out)
+    draw(results.plot, lambda: bayesfoot.plot_forecast(found))

@@ -92,7 +92,7 @@ def control(
             bayesfoot.animate_control(first.load(), plot, **view)
             log.info(f"Wrote {plot}")
         else:
-            draw(bayesfoot.plot_control(first.load(), **view), plot)
+            draw(plot, lambda: bayesfoot.plot_control(first.load(), **view))
     if out:
         with running.season() as season:
             frames = write_control(out, **sources, **view, cells=cells, season=season)

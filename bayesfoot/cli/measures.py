@@ -13,7 +13,7 @@ import bayesfoot
 from bayesfoot import passes
 from bayesfoot.cli import options as shared
 from bayesfoot.cli.options import Constants, FitPair, KickFiles, PositionError, SeasonOptions
-from bayesfoot.cli.printing import draw, say, show
+from bayesfoot.cli.printing import SeededResults, draw, say, show
 from bayesfoot.cli.report import default_path
 from bayesfoot.errors import InputError
 from bayesfoot.files import claiming
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 @Parameter(name="*")
 @dataclass(frozen=True)
-class Measuring(shared.Answering):
+class Measuring(SeededResults):
     """The options that every measure has."""
 
     running: SeasonOptions = SeasonOptions()
@@ -45,8 +45,7 @@ class Measuring(shared.Answering):
         show(table if self.out else brief if "pass" in table else _in_brief(brief), self.out)
         if "rank" in table and (sentence := no_order(table)):
             log.warning(sentence)
-        if self.plot and is_drawn:
-            draw(passes.plot_ranking(table), self.plot)
+        draw(self.plot if is_drawn else None, lambda: passes.plot_ranking(table))
 
 
 def players(
@@ -114,8 +113,7 @@ def value(
             if not (common.out or correlations):
                 say()
             show(found, correlations)
-            if common.plot:
-                draw(passes.plot_correlations(table, common.interval), common.plot)
+            draw(common.plot, lambda: passes.plot_correlations(table, common.interval))
 
 
 def fit_value(
@@ -150,8 +148,7 @@ def fit_value(
         log.info(fit.attrs["evidence"])
         log.info(f"Wrote {bayesfoot.save_fit(fit, path, force=force)}")
         show(passes.constants_table(fit, interval), table)
-        if plot:
-            draw(passes.plot_constants(fit, interval), plot)
+        draw(plot, lambda: passes.plot_constants(fit, interval))
 
 
 def options(
@@ -191,8 +188,7 @@ def options(
     with common.running.season() as season, option_tables(chosen, *settings, season) as tables:
         parts: Any = [next(tables)] if plot else tables
         show(parts if common.out else map(_usual_pass_first, parts), common.out)
-        if plot:
-            draw(passes.plot_options(bayesfoot.read_kicks(chosen), parts[0]), plot)
+        draw(plot, lambda: passes.plot_options(bayesfoot.read_kicks(chosen), parts[0]))
 
 
 def decisions(
@@ -266,8 +262,7 @@ def passers(
                 say()
                 show(_in_brief(found.pairs))
             log.info(found.relative_to)
-            if common.plot:
-                draw(passes.plot_passers(found), common.plot)
+            draw(common.plot, lambda: passes.plot_passers(found))
             return
         arguments |= {"position": position, "team": team, "min_passes": min_passes}
         common.present(passes.passers(sources, fit, **arguments))

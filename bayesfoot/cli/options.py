@@ -87,6 +87,7 @@ Seed = Annotated[
         validator=validators.Number(gte=0),
     ),
 ]
+Positive = Annotated[int, Parameter(validator=validators.Number(gte=1))]
 Force = Annotated[bool, Parameter(help="Replace a fit of other data at the same path.")]
 KICKS_HELP = "Files, folders or zips of kick tables."
 KickFiles = Annotated[list[Path], Parameter(help=KICKS_HELP)]
@@ -120,17 +121,6 @@ class Sampling:
     "The number of chains; 4 by default."
     retry: Annotated[bool, Parameter(negative="--no-retry")] = True
     "Sample longer, or again, until the fit is sound. Without it there is one quick attempt."
-
-
-@Parameter(name="*")
-@dataclass(frozen=True)
-class Answering:
-    """The options of a command whose answer is a table with intervals, and a picture."""
-
-    out: TableFile = None
-    plot: FigureFile = None
-    interval: Interval = 0.9
-    seed: Seed = None
 
 
 @Parameter(name="*", group="Seasons")

@@ -10,8 +10,8 @@ import bayesfoot
 from bayesfoot import passes
 from bayesfoot.cli import measures
 from bayesfoot.cli import options as shared
-from bayesfoot.cli.options import TABLE_ENDINGS, Answering, Meant, SeasonOptions
-from bayesfoot.cli.printing import draw, show
+from bayesfoot.cli.options import TABLE_ENDINGS, Meant, SeasonOptions
+from bayesfoot.cli.printing import SeededResults, draw, show
 from bayesfoot.cli.report import Fitting
 from bayesfoot.errors import InputError
 from bayesfoot.files import command, plan_results
@@ -113,7 +113,7 @@ def predict(
     pass_id: shared.PassId = None,
     move: list[tuple[str, float, float]] | None = None,
     position_error: shared.PositionError = 1.0,
-    common: Answering = Answering(),
+    common: SeededResults = SeededResults(),
 ) -> None:
     """Say how likely each pass is to arrive, who gets it, and how sure that is.
 
@@ -145,8 +145,7 @@ def predict(
         settings["move"] = {name: (dx, dy) for name, dx, dy in move}
         if len(settings["move"]) < len(move):
             raise InputError("Move each player once.", see=["move"])
-    if common.plot:
-        draw(passes.plot_pass(chosen, fit, **settings), common.plot)
+    draw(common.plot, lambda: passes.plot_pass(chosen, fit, **settings))
     show(passes.predict(chosen, fit, by=by, **settings), common.out)
 
 
@@ -188,6 +187,5 @@ def score(
         paper_filter=paper_filter,
         seed=seed,
     )
-    if plot:
-        draw(passes.plot_scores(card), plot)
+    draw(plot, lambda: passes.plot_scores(card))
     show(card.scores, out)

@@ -1,13 +1,14 @@
-"""The commands about possession."""
+"""The commands about possession and shots."""
 
 import atexit
 import gc
 from pathlib import Path
+from typing import Literal
 
 import bayesfoot
 from bayesfoot.cli import options
 from bayesfoot.cli.options import Fixtures, Provider, Since, TableFile, Until
-from bayesfoot.cli.printing import draw, say, show
+from bayesfoot.cli.printing import Results, draw, show
 from bayesfoot.cli.report import Fitting
 
 
@@ -78,15 +79,7 @@ def fit(
     fitting.run(analysis_of(model, league, events, provider, team, fixtures, dates))
 
 
-def form(
-    fit: Path,
-    team: str,
-    /,
-    *,
-    out: TableFile = None,
-    plot: options.FigureFile = None,
-    interval: options.Interval = 0.9,
-) -> None:
+def form(fit: Path, team: str, /, *, results: Results = Results()) -> None:
     """Give a team's keep and shot rates match by match, allowing for the opponent and the state.
 
     Parameters
@@ -97,17 +90,34 @@ def form(
         One of the fit's teams.
     """
     loaded = bayesfoot.load_fit(fit, kind="possession")
-    table = bayesfoot.form(loaded, team, interval)
-    if out:
-        show(table, out)
-    else:
-        say(f"{loaded.attrs['title']}, with {interval * 100:g}% intervals", style="bold")
-        for name, spell in table.groupby("team", sort=False):
-            keep, shots = spell[["usual_keep_rate", "usual_p_s"]].iloc[0]
-            say(f"{name}: usually a keep_rate of {keep:.3f}, and a p_s of {shots:.4f}.")
-        say("The observed rates are as it happened. The others are against an average opponent.")
-        say()
-        shown = table.drop(columns=["match", "team", "usual_keep_rate", "usual_p_s"])
-        show(shown.dropna(axis="columns", how="all").astype({"date": "str"}), folded=True)
-    if plot:
-        draw(bayesfoot.plot_form(loaded, team, interval), plot)
+    table = bayesfoot.form(loaded, team, results.interval)
+    usual = "{team}: usually a keep_rate of {usual_keep_rate:.3f}, and a p_s of {usual_p_s:.4f}."
+    results.show(
+        table if results.out else table.dropna(axis="columns", how="all").astype({"date": "str"}),
+        loaded.attrs["title"],
+        *map(usual.format_map, table.drop_duplicates("team").to_dict("records")),
+        "The observed rates are as it happened. The others are against an average opponent.",
+        omit=["match", "team", "usual_keep_rate", "usual_p_s"],
+    )
+    draw(results.plot, lambda: bayesfoot.plot_form(loaded, team, results.interval))
+
+
+def shots(
+    events: list[Path],
+    /,
+    *,
+    by: Literal["shot", "match", "team", "player"] = "shot",
+    provider: Provider = None,
+    interval: options.Interval = 0.9,
+    out: TableFile = None,
+) -> None:
+    """Give each shot's expected goals, or their totals.
+
+    Parameters
+    ----------
+    events
+        Files, folders or zips of events.
+    by
+        A row for each shot, each side of a match, each team or each player.
+    """
+    show(bayesfoot.shots(events, provider, by=by, interval=interval), out)

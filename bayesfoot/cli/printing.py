@@ -2,13 +2,16 @@
 
 import logging
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cyclopts import Parameter
 from rich.cells import cell_len
 from rich.console import Console
 
+from bayesfoot.cli.options import FigureFile, Interval, Seed, TableFile
 from bayesfoot.text import printable
 
 if TYPE_CHECKING:
@@ -61,8 +64,36 @@ def show(
         say(f"... and {len(table) - len(shown):,} more rows; --out writes them all.", style="dim")
 
 
-def draw(figure: "Figure", plot: Path) -> None:
-    from bayesfoot.reporting.figures.style import save_figure
+def draw(plot: Path | None, figure: Callable[[], "Figure"]) -> None:
+    """Makes and writes the figure only if it is asked for, so a table needs no Matplotlib."""
+    if plot:
+        from bayesfoot.reporting.figures.style import save_figure
 
-    save_figure(figure, plot)
-    log.info(f"Wrote {plot}")
+        save_figure(figure(), plot)
+        log.info(f"Wrote {plot}")
+
+
+@Parameter(name="*")
+@dataclass(frozen=True)
+class Results:
+    """The options of a command whose answer is a table with intervals, and a picture."""
+
+    out: TableFile = None
+    plot: FigureFile = None
+    interval: Interval = 0.9
+
+    def show(
+        self, table: "pd.DataFrame", title: str, *notes: str, omit: Iterable[str] = ()
+    ) -> None:
+        """A file gets the table alone. The screen gets these words too, and not those columns."""
+        if not self.out:
+            say(f"{title}, with {self.interval * 100:g}% intervals", style="bold")
+            for line in (*notes, ""):
+                say(line)
+        show(table if self.out else table.drop(columns=list(omit)), self.out, folded=True)
+
+
+@Parameter(name="*")
+@dataclass(frozen=True)
+class SeededResults(Results):
+    seed: Seed = None

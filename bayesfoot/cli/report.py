@@ -88,8 +88,7 @@ def _report(
     require_sound(fit, called)  # its page says what went wrong, but its numbers go no further
     if table:
         show(report.table, table)
-    if plot:
-        draw(report.figure, plot)
+    draw(plot, lambda: report.figure)
     say()
     say(f"{fit.attrs['title']}: the {fit.attrs['model']} model", style="bold")
     say(fit.attrs["evidence"])

@@ -26,6 +26,7 @@ TITLES = {
     "p_k": "Late keep rate, p_k",
     "p_s": "Shots per action, p_s",
     "b": "Short-run keep rate, b",
+    "p_goal": "Goals per shot",
 }
 STANDARD = {
     "lead": "at a level score",
@@ -48,7 +49,7 @@ def standard_state(terms: Iterable[str]) -> str:
 
 @styled
 def plot_teams(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> Figure:
-    """Draw a forest plot of every team's keep rates and shot rate.
+    """Draw a forest plot of every team's keep rates, shot rate and finishing.
 
     Parameters
     ----------

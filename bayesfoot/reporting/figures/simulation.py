@@ -1,14 +1,16 @@
 """The pictures of a simulated fixture, and of a simulated season."""
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
 from bayesfoot.possession.simulation.season import Forecast
-from bayesfoot.reporting.figures.style import BLUE, GREY, INK, ORANGE, short_name, styled
+from bayesfoot.reporting.figures import style
+from bayesfoot.reporting.figures.style import BLUE, GREY, INK, ORANGE, short_names, styled
 from bayesfoot.text import printable
 
 BINS, SCORES = 40, 10
@@ -36,7 +38,7 @@ def plot_matches(matches: xr.Dataset, interval: float = DEFAULT_INTERVAL) -> Fig
         "long_possessions": f"Possessions of {matches.attrs['long']}+ actions",
         "shots": "Shots",
     }
-    teams = [short_name(str(team)) for team in matches["team"].to_numpy()]
+    teams = short_names(map(str, matches["team"].to_numpy()))
     figure = Figure(figsize=(10, 5.6))
     scores, *axes = figure.subplot_mosaic([["scores"] * len(titles), list(titles)]).values()
     _likeliest_scores(scores, matches["goals"].to_numpy(), teams)
@@ -46,14 +48,13 @@ def plot_matches(matches: xr.Dataset, interval: float = DEFAULT_INTERVAL) -> Fig
         shares = [np.histogram(side, edges)[0] for side in values.T]
         for i, colour in enumerate((BLUE, ORANGE)):
             ax.stairs(shares[i] / np.max(shares), edges, fill=True, color=colour, alpha=0.45)
-            mean, low, high = estimate(name, values[:, i], interval).values()
-            ax.hlines(-0.06 * (i + 1), low, high, colour, linewidth=2)
-            ax.plot(mean, -0.06 * (i + 1), "o", color="white", mec=colour, markersize=4.5)
-        title += " to come" * bool(matches.attrs["minute"])
+        bars = pd.DataFrame(estimate(name, values, interval), [-0.06, -0.12])
+        style.intervals(ax, bars, name, [BLUE, ORANGE])
+        ax.set_xlabel("still to come" * bool(matches.attrs["minute"]))
         ax.set(title=title, yticks=[], ylim=(-0.18, 1.03))
         ax.spines["left"].set_visible(False)
         ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    axes[1].xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes[1].xaxis.set_major_formatter(style.in_percent)
     key = f"Bars are {interval * 100:g}% intervals around the mean"
     legend = figure.legend(axes[0].patches, teams, loc="outside lower center", ncols=2, title=key)
     legend.get_title().set_color(GREY)
@@ -100,7 +101,7 @@ def plot_forecast(forecast: Forecast) -> Figure:
             colour = "white" if chance > 0.35 else INK
             ax.text(place, row, label, ha="center", va="center", fontsize=8, color=colour)
     rows = range(len(places))
-    ax.set_yticks(rows, map(short_name, places.index))
+    ax.set_yticks(rows, short_names(places.index))
     ax.set_xticks(rows, places.columns)
     ax.set(title=printable(forecast.title), xlabel="Final place, with its chance in per cent")
     points = ax.secondary_yaxis("right", ylabel="Points now → expected at the end")

@@ -138,7 +138,7 @@ def forest(
     row: float = 0.235,
 ) -> Figure:
     """A panel of `intervals` for each quantity in `titles`. A `row` is so many inches high."""
-    figure = Figure(figsize=(max(10, 3 + 2.2 * len(titles)), 1.3 + row * len(labels)))
+    figure = Figure(figsize=(max(10, 3 + 1.7 * len(titles)), 1.3 + row * len(labels)))
     axes = figure.subplots(1, len(titles), squeeze=False, gridspec_kw={"wspace": 0.06})[0]
     for ax, (name, title) in zip(axes, titles.items(), strict=True):
         ax.set_title(title)
