@@ -10,17 +10,21 @@ import arviz as az
 import numpy as np
 import pandas as pd
 import pytest
+from fitted_leagues import fitted_table
 from simulated import simulated_league
 
 import bayesfoot
 from bayesfoot.data.leagues import published_table
+from bayesfoot.inference.analysis import Analysis
 from bayesfoot.possession.answers.teams import noise_table
 
 COMMAND = [sys.executable, "-m", "bayesfoot"]
 AWKWARD_NAMES = ["<script>alert(1)</script>", r"=$\frac{$ [red]"]
 
 
-def test_the_published_table_from_command_to_report(run):
+def test_the_published_table_from_command_to_report(run, monkeypatch):
+    sampled = fitted_table()  # with this seed, for all the tests that need it
+    monkeypatch.setattr(Analysis, "sample", lambda _, seed, **__: {1: sampled.copy()}[seed])
     done = run("fit", "--league", "epl-2012", "--seed", 1, "--table", "t.csv", "--plot", "t.png")
     assert done.status == 0
     fit, page = az.from_netcdf("fits/epl-2012.nc"), Path("reports/epl-2012.html").read_text()

@@ -7,6 +7,7 @@ import arviz as az
 import numpy as np
 import pandas as pd
 import pytest
+from fitted_leagues import fitted
 from scipy.special import logit
 
 import bayesfoot
@@ -71,6 +72,16 @@ def test_the_screen_leads_with_the_rate_that_orders_it_and_explains_each_column(
 def test_a_fit_without_the_state_says_so(report):
     assert "This fit has no terms for the score" in report.html
     assert "level score" not in report.html
+
+
+def test_finishing_is_told_only_by_a_fit_that_has_it(report):
+    assert "Goals per shot" not in report.html
+    with_goals = build_report(fitted("goals")[0])
+    table = with_goals.table.set_index("team")
+    best, chance = table["p_goal"].idxmax(), table["p_goal"].max()
+    assert f"if it is by <strong>{best}</strong>, at {chance:.1%}" in with_goals.html
+    assert f"<strong>{table['p_concede'].idxmin()}</strong> concede from" in with_goals.html
+    assert with_goals.figure.axes[-1].get_title() == "Goals per shot"
 
 
 def test_a_checks_dot_is_on_its_bar_only_if_the_observed_value_is_in_its_interval(report):
