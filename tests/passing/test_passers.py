@@ -85,6 +85,16 @@ def test_equal_players_get_no_order_and_even_chances():
     assert table["p_top_quarter"].max() < 0.35
 
 
+def test_those_who_keep_the_ball_equally_are_still_ranked_by_what_they_add():
+    rows, rng = simulated(each=60)
+    rows["added"] = rng.normal(0.002 * rows["team"].map(ord) + rows["x"] / 1000, 0.005)
+    table = rated(rows, rng).table(0.9).query("position == 'midfielder'").sort_values("rank_added")
+    assert table["rank"].isna().all()
+    assert table["rank_added"].tolist() == list(range(1, 33))
+    assert set(table["team"][:3]) <= {"G", "H"}
+    assert table["added_above"].is_monotonic_decreasing
+
+
 def test_a_player_with_few_passes_has_no_rank_among_those_who_do():
     rows, rng = simulated(each=80)
     rows = rows.drop(rows.index[rows["player_id"] == "A5"][3:])

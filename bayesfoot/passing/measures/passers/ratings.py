@@ -250,6 +250,7 @@ class Ratings:
         table = players[["player", "team", "position", "passes", "completed", "expected"]].assign(
             **estimate("own", own, interval),
             rank=by_player.ranks(own[:, is_ranked], players[is_ranked], LEAST_REAL),
+            rank_added=pd.Series(dtype="Int64"),
             p_top_quarter=in_top_quarter,
             **estimate("above", above, interval),
             from_team=(above - own).mean(axis=0),
@@ -258,8 +259,9 @@ class Ratings:
         )
         table[names := ["added_above", "added_above_low", "added_above_high"]] = np.nan
         if len(valued := self.passes.dropna(subset="added").assign(player="", team="")):
-            added = by_player.mean_table(valued, ["added_above"], interval)
-            table[names] = 100 * added.set_index("player_id")[names]
+            added = by_player.mean_table(valued, ["added_above"], interval).set_index("player_id")
+            order = added["rank"].reindex(players.index)[is_ranked].groupby(players["position"])
+            table[names], table["rank_added"] = 100 * added[names], order.rank().astype("Int64")
         table = table.join(players[["minutes", "other_teams"]])
         return table.assign(player_id=table.index).reset_index(drop=True)
 

@@ -81,9 +81,11 @@ def passers(
         By position and `rank`: `player, team, position, passes, completed, expected`; `own`, the
         completions per 100 passes that the player would add in an average team; `rank` and
         `p_top_quarter`, which go by `own`; `above`, which is `own` plus `from_team`; `difficulty`,
-        the passes in 100 expected to fail; `added_above`, in goals per 100 passes; and `minutes,
-        other_teams, player_id`. `own`, `above` and `added_above` have `_low` and `_high`. `rank` is
-        empty in a position whose players can't be told apart, and for anyone with under 50 passes.
+        the passes in 100 expected to fail; `added_above`, in goals per 100 passes, with its own
+        `rank_added`; and `minutes, other_teams, player_id`. `own`, `above` and `added_above` have
+        `_low` and `_high`. `rank` is for keeping the ball and `rank_added` for creating, and the
+        two are nearly unrelated. Each is empty in a position whose players can't be told apart,
+        and for anyone with under 50 passes.
 
     Examples
     --------
