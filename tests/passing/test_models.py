@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pymc as pm
 import pytensor
+import pytensor.tensor as pt
 import pytest
 from scenes import TRUE_VALUES, posterior_at, random_table, with_simulated_results
 from scipy.stats import linregress
@@ -19,6 +20,7 @@ from bayesfoot.inference.spec import load_spec
 from bayesfoot.passing.fits import FAMILIES, PUBLISHED_FIT, pass_model
 from bayesfoot.passing.fitting import PassAnalysis
 from bayesfoot.passing.models.observed import UNCOMPILED, blocks_of
+from bayesfoot.passing.models.struck.likelihood import _Standardising
 from bayesfoot.passing.models.struck.model import StruckPosterior
 from bayesfoot.passing.prediction import predict, predictions
 from bayesfoot.passing.scoring import held_out_posteriors
@@ -68,8 +70,9 @@ def test_arviz_and_pymc_work_on_a_saved_fit(tmp_path):
     assert all(len(kicks) not in group.sizes.values() for group in fit.subtree)
 
     model, some = passes.pymc_model(kicks), fit.isel(draw=slice(40))
-    by_pass = pm.compute_log_likelihood(some, model=model, extend_inferencedata=False)["receiver"]
-    by_block = by_pass.groupby(by_pass["kick"] % 100).sum()
+    quick = {"progressbar": False, "compile_kwargs": {"mode": UNCOMPILED}}
+    by_pass = pm.compute_log_likelihood(some, model=model, extend_inferencedata=False, **quick)
+    by_block = by_pass["receiver"].groupby(by_pass["kick"] % 100).sum()
     np.testing.assert_allclose(by_block, some.log_likelihood["completed"], atol=0.02)
     drawn = pm.sample_posterior_predictive(some, model=model, random_seed=1, progressbar=False)
     rate = fit.posterior_predictive["completed"].sum("block").mean().item() / len(kicks)
@@ -119,6 +122,17 @@ def test_blocks_are_few_and_hide_single_passes(count, matches, blocks):
     sizes = np.bincount(blocks_of(count, matches))
     assert len(sizes) == blocks
     assert sizes.min() >= min(count, 4)
+
+
+def test_the_sampled_scale_of_the_match_effects_has_its_true_jacobian():
+    transform, spread = _Standardising(np.array([[40.0, 9], [300, 70], [2, 1]])), 0.3
+    sampled, at = pt.matrix(), np.random.default_rng(0).normal(size=(3, 2))
+    effects = transform.backward(sampled, spread)
+    outputs = [effects, transform.forward(effects, spread), transform.log_jac_det(sampled, spread)]
+    evaluate = pytensor.function([sampled], outputs, mode=UNCOMPILED)
+    columns = [evaluate(unit.reshape(3, 2))[0].ravel() for unit in np.eye(6)]  # it is linear
+    np.testing.assert_allclose(evaluate(at)[1], at)
+    assert evaluate(at)[2].sum() == pytest.approx(np.linalg.slogdet(columns).logabsdet)
 
 
 def test_a_held_out_match_has_no_say_in_its_own_predictions():

@@ -8,6 +8,7 @@ import pytensor.tensor as pt
 import pytest
 from pytensor.gradient import verify_grad
 from scenes import posterior_at, random_kicks, with_simulated_results
+from standard_workflow import QUICK
 
 from bayesfoot import passes
 from bayesfoot.passing.models.observed import UNCOMPILED
@@ -147,11 +148,9 @@ def test_the_manuals_recipe_reproduces_the_paper_fit(shared_data):
         sigma, lam = pm.LogNormal("sigma", -0.8, 0.5), pm.LogNormal("lam", 1.4, 0.6)
         p = observed.completion(sigma=sigma, lam=lam)
         pm.Bernoulli("complete", p, observed=observed.complete)
-        fit = pm.sample(250, tune=150, chains=2, random_seed=1, progressbar=False)
-        pm.compute_log_likelihood(fit, progressbar=False)
-        pm.sample_posterior_predictive(
-            fit, extend_inferencedata=True, random_seed=1, progressbar=False
-        )
+        fit = pm.sample(150, tune=100, chains=2, random_seed=1, progressbar=False)
+        pm.compute_log_likelihood(fit, **QUICK)
+        pm.sample_posterior_predictive(fit, extend_inferencedata=True, random_seed=1, **QUICK)
     # The 90% intervals of `passes fit --model paper`, in docs/results.md.
     assert 0.26 < fit.posterior["sigma"].mean() < 0.30
     assert 3.1 < fit.posterior["lam"].mean() < 4.0

@@ -194,7 +194,7 @@ def test_a_header_or_a_corner_from_midfield_is_rated_but_not_second_guessed(ball
         ("free", ["x", "y"], (10.5, 0)),  # and so nearer to the ball than the passer
     ],
 )
-def test_a_frame_that_may_mistake_the_passer_or_his_target_gets_no_advice(player, column, cell):
+def test_a_frame_that_may_mistake_the_passer_or_the_target_gets_no_advice(player, column, cell):
     kicks = frame("back", time=60, period=1, frame_age=0, x=11)
     assert judged(kicks)["regret"] > 0
     kicks.players.loc[kicks.players["player"] == player, column] = cell

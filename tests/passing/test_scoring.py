@@ -123,3 +123,10 @@ def test_figure_4_adds_up_to_the_predictions(fit, ball):
     missing = passes.predict(table, fit, by="player")["p"].to_numpy() - totals
     assert missing.min() > -1e-4
     assert missing.sum() < detail.stray + 0.006
+
+
+def test_a_pass_with_no_team_mate_is_left_out_as_meant_and_said_to_be():
+    table = duels(RESULTS).to_table()
+    kicks = read_kicks(table[(table["role"] != "teammate") | (table["pass"] != "3")])
+    assert len(pass_model("extended").select(kicks)) == 6
+    assert pass_model("meant").select(kicks).unusable["reason"].tolist() == ["with no team-mate"]

@@ -234,19 +234,29 @@ def test_a_header_adds_the_same_on_the_match_page_and_in_passers(f):
 
 
 def test_real_set_pieces_gain_nothing_on_average(f, meant, shared_data):
-    kicks = read_kicks(sorted((shared_data / "worldcup-2022").glob("*.parquet"))[::2])
-    kicks = kicks.take(~kicks.passes["type"].isin(["pass", "cross"]) & (kicks.passes["period"] < 3))
+    def set_pieces(file):
+        table = pd.read_parquet(file)
+        balls = table[(table["role"] == "ball") & (table["period"] < 3)]
+        return table[table["pass"].isin(balls["pass"][~balls["type"].isin(["pass", "cross"])])]
+
+    files = sorted((shared_data / "worldcup-2022").glob("*.parquet"))[::2]
+    kicks = read_kicks(pd.concat(map(set_pieces, files), ignore_index=True))
     gains = pass_values(kicks, meant, f)["gain"].groupby(kicks.passes["type"]).mean()
     assert len(gains) == 5
     assert gains.abs().max() < 0.005
 
 
-def test_real_clearances_are_charged_what_they_cost(f, meant, shared_data):
-    kicks = open_passes(
-        shared_data / "worldcup-2022" / "10502.parquet",
-        *(shared_data / name for name in ("aleague", "aleague-intended.csv")),
+@pytest.fixture(scope="module")
+def real_passes(shared_data):
+    """Three World Cup matches that no constant was measured on, and the A-League's."""
+    cup = sorted((shared_data / "worldcup-2022").glob("*.parquet"))[3::4]
+    return open_passes(cup[:3], shared_data / "aleague", shared_data / "aleague-intended.csv")
+
+
+def test_real_clearances_are_charged_what_they_cost(f, meant, real_passes):
+    kicks = real_passes.take(
+        real_passes.passes.eval("x < -36 and header and outcome != 'complete'")
     )
-    kicks = kicks.take(kicks.passes.eval("x < -36 and header and outcome != 'complete'"))
     stakes = meant_stakes(f, meant, kicks)
     charged = (stakes.failure / (1 - stakes.complete)).mean()
     assert len(kicks) > 30
@@ -275,10 +285,9 @@ def test_a_pass_is_judged_the_same_beside_one_without_velocities():
     assert expected[0] == pytest.approx(expected[1] + expected[2])
 
 
-def test_real_passes_gain_nothing_on_average(f, struck, meant, shared_data):
-    cup = sorted((shared_data / "worldcup-2022").glob("*.parquet"))[3::4]
-    kicks = open_passes(cup[:3], shared_data / "aleague", shared_data / "aleague-intended.csv")
-    kicks = kicks.take(kicks.passes["period"] <= 2)  # in extra time, corners are at the wrong end
+def test_real_passes_gain_nothing_on_average(f, struck, meant, real_passes):
+    # In extra time, corners are at the wrong end.
+    kicks = real_passes.take(real_passes.passes["period"] <= 2)
     is_tracked = kicks.passes["vx"].notna()
     for rows, posterior in ((~is_tracked, meant), (is_tracked, struck), (is_tracked, meant)):
         table = (some := kicks.take(rows)).with_context(pass_values(some, posterior, f))
