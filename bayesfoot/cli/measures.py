@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -177,15 +178,16 @@ def options(
     pass_id
         Only the pass with this id. The picture needs a single pass.
     """
-    from bayesfoot.passing.matches import read_match
-    from bayesfoot.passing.measures.options import Models, option_tables
+    from bayesfoot.passing.matches import kick_matches, read_match
+    from bayesfoot.passing.measures.options import Models, pass_options
     from bayesfoot.passing.selection import one_pass
 
     given, plot = shared.kicks_or_example(kicks, example), common.plot
     chosen = one_pass(read_match(given, match), match, pass_id) if plot else given
     models = Models.of(fit, constants, position_error, common.seed)
-    settings = (models, match, pass_id, search, common.interval)
-    with common.running.season() as season, option_tables(chosen, *settings, season) as tables:
+    work = partial(pass_options, models=models, interval=common.interval, search=search)
+    matches = kick_matches(chosen, match, pass_id)
+    with common.running.season() as season, season.tables(matches, work) as tables:
         parts: Any = [next(tables)] if plot else tables
         show(parts if common.out else map(_usual_pass_first, parts), common.out)
         draw(plot, lambda: passes.plot_options(bayesfoot.read_kicks(chosen), parts[0]))

@@ -65,7 +65,9 @@ def extract(
     if out and folder:
         raise InputError("Give --out for one table, or --folder for one a match.")
 
-    from bayesfoot.passing.extraction import kick_tables
+    import pandas as pd
+
+    from bayesfoot.passing.extraction import matches_to_extract
 
     options: dict = {"provider": provider, "events_provider": events_provider, "pitch": pitch}
     options |= {"by_shirt": by_shirt, "shirts": shirts}
@@ -75,7 +77,8 @@ def extract(
             passes.extract_to_folder(tracking, events, folder, season=season, **options)
             log.info(f"Wrote a table for each match in {folder}")
         else:
-            with kick_tables(tracking, events, season=season, **options) as tables:
+            matches, _ = matches_to_extract(tracking, events, **options)
+            with season.tables(matches, pd.DataFrame) as tables:
                 show(tables, out)
 
 

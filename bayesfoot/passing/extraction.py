@@ -1,8 +1,7 @@
 """Kick tables from tracking and events, or from freeze frames, for one match or a season."""
 
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ import pandas as pd
 from bayesfoot.batch import Match, Season
 from bayesfoot.data.events.columns import Pitch
 from bayesfoot.data.events.reading import EventSources, read_events
-from bayesfoot.data.kicks.extraction import Extraction, extract_kicks
+from bayesfoot.data.kicks.extraction import extract_kicks
 from bayesfoot.data.kicks.extraction.account import Account
 from bayesfoot.data.kicks.extraction.identities import ShirtTable, read_shirts
 from bayesfoot.data.kicks.freeze_frames import FramedMatch, list_framed
@@ -66,22 +65,9 @@ def extract(
     pandas.DataFrame
         The kick table: a row for the ball and for each player, at each pass.
     """
-    options = {"provider": provider, "pitch": pitch, "by_shirt": by_shirt, "shirts": shirts}
-    matches, _ = _matches(tracking, events, events_provider, options)
+    options = provider, pitch, by_shirt, shirts
+    matches, _ = matches_to_extract(tracking, events, events_provider, *options)
     return (season or Season()).table(matches, pd.DataFrame)
-
-
-def kick_tables(
-    tracking: TrackingSources | None,
-    events: EventSources,
-    *,
-    events_provider: str | None,
-    season: Season,
-    **options: Any,
-) -> AbstractContextManager[Iterator[pd.DataFrame]]:
-    """`extract` a match at a time."""
-    matches, _ = _matches(tracking, events, events_provider, options)
-    return season.tables(matches, pd.DataFrame)
 
 
 @command(extracting=True)
@@ -114,7 +100,7 @@ def extract_to_folder(
         return Path(folder) / f"match-{quote(match, safe=' ')}.parquet"
 
     check_writable(file_of(""))
-    matches, names = _matches(tracking, events, events_provider, options)
+    matches, names = matches_to_extract(tracking, events, events_provider, **options)
     plan_results(*map(file_of, names))
     written = []
     with (season or Season()).tables(matches, pd.DataFrame) as tables:
@@ -133,86 +119,68 @@ def extract_match(
     named = [one for one in found if one.match == match] or found
     if len(named) > 1:
         raise unknown("match in the tracking", match, [one.match for one in found])
-    extraction = _extraction(named[0], events, by_shirt, shirts)
+    extraction = extract_kicks(named[0].load(), events, by_shirt=by_shirt, shirts=shirts)
+    _require_passes(extraction.kicks, extraction.account.lines(), named[0].source)
     return read_kicks(extraction.kicks), extraction.account
 
 
-def extracted_matches(
-    tracking: TrackingSources,
-    events: pd.DataFrame,
+def matches_to_extract(
+    tracking: TrackingSources | None,
+    events: EventSources | None,
+    events_provider: str | None = None,
     provider: str | None = None,
     pitch: Pitch | None = None,
     by_shirt: bool = False,
     shirts: ShirtTable | None = None,
-) -> list[Match[pd.DataFrame]]:
-    """Each tracked match, which loads as its kick table."""
+) -> tuple[list[Match[pd.DataFrame]], set[str]]:
+    """Returns matches that load as kick tables, and the names that those tables will have."""
+    if events is None or not (sources := listed_sources(events)):
+        raise InputError("Passes are extracted from events, and none were given.", see=["events"])
+    if tracking is None:
+        if pitch is not None or shirts is not None or by_shirt:
+            raise InputError("A pitch's size and shirt numbers are for tracking.", see=["tracking"])
+        if not all(isinstance(source, Path | pd.DataFrame) for source in sources):
+            fault = "Without tracking, the events must be a provider's files, with freeze frames."
+            raise InputError(fault, see=["tracking"])
+        framed = list_framed(sources, events_provider or provider)
+        packed = [Match(name, partial(partial, _of_frames, one)) for name, one in framed.items()]
+        return packed, set(framed)
+
+    logged = read_events(sources, events_provider)
+    names = set(logged["match"].unique())
     if shirts is not None:  # read now, so that a worker needs no file
         shirts = pd.DataFrame(read_shirts(shirts).items(), columns=["player", "shirt"])
 
     def pack(match: TrackedMatch) -> Callable[[], pd.DataFrame]:
-        own = events[events["match"] == match.match].reset_index(drop=True)
+        own = logged[logged["match"] == match.match].reset_index(drop=True)
         # With none of its name, `extract_kicks` tries a lone match, and refuses several.
         if own.empty:
-            own = events if events["match"].nunique() == 1 else events.drop_duplicates("match")
-        return partial(_kick_table, match, own, by_shirt, shirts)
+            own = logged if len(names) == 1 else logged.drop_duplicates("match")
+        return partial(_of_tracking, match, own, by_shirt=by_shirt, shirts=shirts)
 
     found = list_tracking(tracking, provider, pitch=pitch)
-    return [Match(match.match, partial(pack, match)) for match in found]
+    # A lone match takes the events' name.
+    written = names if len(names) == 1 else {match.match for match in found}
+    return [Match(match.match, partial(pack, match)) for match in found], written
 
 
-def _matches(
-    tracking: TrackingSources | None,
-    events: EventSources | None,
-    events_provider: str | None,
-    options: dict[str, Any],
-) -> tuple[list[Match[pd.DataFrame]], set[str]]:
-    """The matches, and the names that their tables will have."""
-    if events is None or not (sources := listed_sources(events)):
-        raise InputError("Passes are extracted from events, and none were given.", see=["events"])
-    if tracking is not None:
-        logged = read_events(sources, events_provider)
-        matches = extracted_matches(tracking, logged, **options)
-        names = set(logged["match"].unique())  # a lone match takes the events' name
-        return matches, names if len(names) == 1 else {match.name for match in matches}
-    if any(options.get(name) is not None for name in ("pitch", "shirts")) or options.get(
-        "by_shirt"
-    ):
-        raise InputError("A pitch's size and shirt numbers are for tracking.", see=["tracking"])
-    if not all(isinstance(source, Path | pd.DataFrame) for source in sources):
-        raise InputError(
-            "Without tracking, the events must be a provider's files, with freeze frames.",
-            see=["tracking"],
-        )
-    framed = list_framed(sources, events_provider or options.get("provider"))
-    packed = [Match(name, partial(partial, _framed_table, one)) for name, one in framed.items()]
-    return packed, set(framed)
+def _of_frames(match: FramedMatch) -> pd.DataFrame:
+    return _told(*match.extract(), match.copies[0].place)
 
 
-def _framed_table(match: FramedMatch) -> pd.DataFrame:
-    table, lines = match.extract()
-    if table.empty:
-        raise _nothing_extracted(match.copies[0].place, lines)
-    for line in lines:
+def _of_tracking(match: TrackedMatch, events: pd.DataFrame, **pairing: Any) -> pd.DataFrame:
+    extraction = extract_kicks(match.load(), events, **pairing)
+    return _told(extraction.kicks, extraction.account.lines(), match.source)
+
+
+def _told(table: pd.DataFrame, account: list[str], source: str) -> pd.DataFrame:
+    _require_passes(table, account, source)
+    for line in account:
         log.info(line)
     return table
 
 
-def _nothing_extracted(source: str, lines: list[str]) -> InputError:
-    account = " ".join(map(str.strip, lines))
-    return InputError(f"{printable(source)}: no pass could be extracted. {account}")
-
-
-def _extraction(
-    match: TrackedMatch, events: pd.DataFrame, by_shirt: bool, shirts: ShirtTable | None
-) -> Extraction:
-    extraction = extract_kicks(match.load(), events, by_shirt=by_shirt, shirts=shirts)
-    if extraction.kicks.empty:
-        raise _nothing_extracted(match.source, extraction.account.lines())
-    return extraction
-
-
-def _kick_table(*arguments: Any) -> pd.DataFrame:
-    extraction = _extraction(*arguments)
-    for line in extraction.account.lines():
-        log.info(line)
-    return extraction.kicks
+def _require_passes(table: pd.DataFrame, account: list[str], source: str) -> None:
+    if table.empty:
+        causes = " ".join(map(str.strip, account))
+        raise InputError(f"{printable(source)}: no pass could be extracted. {causes}")

@@ -62,7 +62,7 @@ def pass_posterior(fit: Posterior, seed: int | None = None) -> PassPosterior:
     """Returns a fit's draws for a new match. Without a seed, they are the same each time."""
     if isinstance(fit, PassPosterior):
         return fit
-    is_bundled = isinstance(fit, str) and fit in (DEFAULT_FIT, MEANT_FIT)
+    is_bundled = isinstance(fit, str) and fit in (DEFAULT_FIT, MEANT_FIT, PUBLISHED_FIT)
     found = _loaded_once(str(fit)) if is_bundled else load_fit(fit, kind="passes")
     return pass_model(spec_of(found)).posterior_of(found, seed)
 

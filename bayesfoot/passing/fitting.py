@@ -19,24 +19,13 @@ from bayesfoot.inference.checks import CHECK_DRAWS
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.inference.storage import require_sound, table_hash
+from bayesfoot.passing import scoring
 from bayesfoot.passing.fits import model_for, pass_model, pass_spec
+from bayesfoot.passing.models import observed
 from bayesfoot.passing.models.events import FAMILY as EVENTS
 from bayesfoot.passing.models.events.fitting import EventAnalysis
-from bayesfoot.passing.models.observed import (
-    add_blocks,
-    blocks_of,
-    completions,
-    simulated_completions,
-)
 from bayesfoot.passing.models.protocol import PassModel, as_group
 from bayesfoot.passing.prediction import predictions
-from bayesfoot.passing.scoring import (
-    Scorecard,
-    completed,
-    fingerprints,
-    held_out_scorecard,
-    scorecard,
-)
 from bayesfoot.passing.selection import RULES
 from bayesfoot.passing.sources import kicks_to_fit
 from bayesfoot.text import counted
@@ -98,40 +87,44 @@ class PassAnalysis(Analysis):
         kicks, matches = self.kicks, self.kicks.passes["match"].nunique()
         fit["prior"] = fit["prior"].to_dataset().head(draw=PRIOR_DRAWS).astype("float32")
         fit["log_prior"] = fit["log_prior"].to_dataset().astype("float32")
-        add_blocks(fit, model, blocks_of(len(kicks), matches), completed(kicks))
+        observed.add_blocks(
+            fit, model, observed.blocks_of(len(kicks), matches), scoring.completed(kicks)
+        )
         fit.update(self.model.own_groups(flat_draws(fit, self.model.draws), kicks))
         # A match's fitted effects were drawn towards the very outcomes that are on trial.
-        simulated = simulated_completions(model, fit, CHECK_DRAWS, new_matches=True)
+        simulated = observed.simulated_completions(model, fit, CHECK_DRAWS, new_matches=True)
         groupings = {"all": "all passes", "match": kicks.passes["match"]}
         groupings |= self.model.measures(kicks, fit)
-        fit["completions"] = completions(pd.DataFrame(groupings), completed(kicks), simulated)
+        fit["completions"] = observed.completions(
+            pd.DataFrame(groupings), scoring.completed(kicks), simulated
+        )
         self.add_record(fit)
 
     def add_record(self, fit: xr.DataTree) -> None:
         """Adds the scores, the counts of the passes that were left out, and the matches' names."""
-        given, unusable = self.given or self.kicks, self.kicks.unusable
+        given, reasons = self.given or self.kicks, self.kicks.unusable["reason"]
         # The other reasons quote names and positions, so only their number is kept.
-        reasons = unusable["reason"].where(
-            unusable["reason"].isin(RULES), "without a usable result"
-        )
+        reasons = reasons.where(reasons.isin(RULES), "without a usable result")
         reasons[: len(given.unusable)] = "with a fault in the kick table"
         tables = self.scorecard(fit)._asdict() | {
             "left_out": reasons.value_counts(sort=False).reset_index(name="passes"),
-            "matches": fingerprints(given)[self.kicks.passes["match"].unique()].reset_index(),
+            "matches": scoring.fingerprints(given)[
+                self.kicks.passes["match"].unique()
+            ].reset_index(),
         }
         for name, table in tables.items():
             fit[name] = as_group(table)
 
-    def scorecard(self, fit: xr.DataTree) -> Scorecard:
+    def scorecard(self, fit: xr.DataTree) -> scoring.Scorecard:
         """With each match held out in turn where that can be done, and otherwise in sample."""
         kicks, model = self.kicks, self.model
         if len(seen := kicks.passes["match"].unique()) > 1:
             try:
-                return held_out_scorecard(kicks, model, fit.attrs["seed"], kicks)
+                return scoring.held_out_scorecard(kicks, model, fit.attrs["seed"], kicks)
             except UnsoundFitError as error:  # no reason to lose the sampling
                 log.warning(f"A held-out refit failed, so the scores are in sample. {error}")
         predicted = predictions(kicks, model.posterior_of(fit))
-        return scorecard(kicks, predicted, self.spec.name, seen=seen)
+        return scoring.scorecard(kicks, predicted, self.spec.name, seen=seen)
 
 
 def analysis_of(sources: Any, model: str | Path | None) -> PassAnalysis | EventAnalysis:

@@ -16,16 +16,22 @@ from bayesfoot.data.notices import note_input
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tables.reading import Table, read_table
 from bayesfoot.errors import InputError, unknown
+from bayesfoot.passing.selection import named_passes
 
 # What is read first: who plays in each match, and whether it is a copy of another.
 _TELLING = [column for column in COLUMNS if column.name in (*NAMED, "pass", *SCENE)]
 
 
-def kick_matches(sources: KickSources, only: str | None = None) -> list[Match[Kicks]]:
-    """The matches in kick tables, or `only` that one. A file may hold many, or a part of one.
+def kick_matches(
+    sources: KickSources, only: str | None = None, pass_id: str | None = None
+) -> list[Match[Kicks]]:
+    """The matches in kick tables, or `only` that one, or only the passes with this id.
 
-    A file that can't be read is listed under its own name, and fails in its turn.
+    A file may hold many matches, or a part of one. One that can't be read is listed under its own
+    name, and fails in its turn.
     """
+    if pass_id is not None:
+        sources = named_passes(read_match(sources, only), only, pass_id)
     if isinstance(sources, Kicks):
         matches = [
             Match(str(name), partial(_pack_taken, sources, np.asarray(rows)))

@@ -56,10 +56,8 @@ def read_moments(source: str | Path | pd.DataFrame) -> pd.DataFrame:
 def corners(kicks: Kicks, events: pd.DataFrame | None = None) -> pd.DataFrame:
     """Return the corners, grouped by the shots that followed in `events`, or by their outcome."""
     passes = kicks.passes.assign(group=outcomes(kicks).fillna("all"))
-    along, across = (
-        passes["pitch_length"] / 2 - passes["x"],
-        passes["pitch_width"] / 2 - passes["y"].abs(),
-    )
+    along = passes["pitch_length"] / 2 - passes["x"]
+    across = passes["pitch_width"] / 2 - passes["y"].abs()
     is_at_flag = passes["type"].isna() & (np.hypot(along, across) < CORNER_REACH)
     found = passes.loc[passes["type"].eq("corner") | is_at_flag, ["match", "pass", "group"]]
     if events is not None:

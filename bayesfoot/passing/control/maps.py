@@ -12,7 +12,7 @@ import numpy as np
 import xarray as xr
 
 from bayesfoot.batch import Match, Season
-from bayesfoot.data.events.reading import EventSources, read_events
+from bayesfoot.data.events.reading import EventSources
 from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.data.tracking.reading import TrackingSources, list_tracking
@@ -22,7 +22,7 @@ from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.netcdf import appending, netcdf_bytes
 from bayesfoot.inference.storage import holds_fit
 from bayesfoot.passing.control.frames import Clip, Frames, Whose, as_source
-from bayesfoot.passing.extraction import extracted_matches
+from bayesfoot.passing.extraction import matches_to_extract
 from bayesfoot.passing.fits import PUBLISHED_FIT, Posterior, struck_posterior
 from bayesfoot.passing.matches import kick_matches, only_match
 from bayesfoot.passing.models.protocol import in_batches
@@ -184,7 +184,7 @@ def control_matches(
     elif kicks is not None or tracking is None:
         raise InputError("Give either kick tables, or tracking with or without events.")
     elif events is not None:
-        matches = extracted_matches(tracking, read_events(events))
+        matches, _ = matches_to_extract(tracking, events)
     elif pass_id is not None:
         raise InputError("Choosing a pass needs kick tables, or events beside the tracking.")
     else:

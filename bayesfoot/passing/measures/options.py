@@ -4,8 +4,7 @@
 `benchmarks/options_advice.py` prints the evidence for each limit here.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal, NamedTuple
@@ -21,7 +20,7 @@ from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate, tails
 from bayesfoot.passing.fits import struck_and_meant
-from bayesfoot.passing.matches import kick_matches, read_match
+from bayesfoot.passing.matches import kick_matches
 from bayesfoot.passing.measures import by_player
 from bayesfoot.passing.measures.search import best_kick_table
 from bayesfoot.passing.measures.value.model import (
@@ -43,7 +42,6 @@ from bayesfoot.passing.position_error import (
     noise,
     widened,
 )
-from bayesfoot.passing.selection import named_passes
 from bayesfoot.passing.situations import (
     Scenes,
     Situations,
@@ -148,28 +146,10 @@ def options(
     --------
     >>> passes.options(passes.example())[["target", "p_typical", "value_typical", "p_choice"]]
     """
-    models = Models.of(fit, constants, position_error, seed)
-    with option_tables(
-        kicks, models, match, pass_id, search, interval, season or Season()
-    ) as tables:
-        return pd.concat(tables, ignore_index=True)
-
-
-def option_tables(
-    kicks: KickSources,
-    models: Models,
-    match: str | None,
-    pass_id: str | None,
-    search: bool,
-    interval: float,
-    season: Season,
-) -> AbstractContextManager[Iterator[pd.DataFrame]]:
-    """`options` a match at a time, since a season has millions."""
     tails(interval)
+    models = Models.of(fit, constants, position_error, seed)
     work = partial(pass_options, models=models, interval=interval, search=search)
-    if pass_id is not None:
-        kicks = named_passes(read_match(kicks, match), match, pass_id)
-    return season.tables(kick_matches(kicks, match), work)
+    return (season or Season()).table(kick_matches(kicks, match, pass_id), work)
 
 
 def pass_options(

@@ -14,13 +14,7 @@ from bayesfoot.data.sources import Sources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
-from bayesfoot.passing.fits import (
-    MEANT_FIT,
-    meant_posterior,
-    pass_posterior,
-    posteriors_for,
-    struck_posterior,
-)
+from bayesfoot.passing import fits
 from bayesfoot.passing.matches import kick_matches
 from bayesfoot.passing.measures import by_player, team_success
 from bayesfoot.passing.measures.efficiency import efficiency_table, reception_tallies
@@ -120,9 +114,11 @@ def value(
             "Shots, passes and standing are compared by team, so group by team.", see=["by"]
         )
     if meant:
-        posterior: PassPosterior | None = meant_posterior(MEANT_FIT if fit is None else fit)
+        posterior: PassPosterior | None = fits.meant_posterior(
+            fits.MEANT_FIT if fit is None else fit
+        )
     else:
-        posterior = None if fit is None else pass_posterior(fit, seed)
+        posterior = None if fit is None else fits.pass_posterior(fit, seed)
     matches = kick_matches(kicks)
     signs = None if teams is None else team_success.read_signs(teams)
     if events is not None:
@@ -158,7 +154,7 @@ def pass_values(
         if isinstance(own, MeantPosterior):
             stakes = meant_stakes(f, own, some)
         else:
-            stakes = struck_stakes(f, struck_posterior(own), Situations.of(some))
+            stakes = struck_stakes(f, fits.struck_posterior(own), Situations.of(some))
         means = {name: part.mean(axis=0, dtype=float) for name, part in stakes._asdict().items()}
         return pd.DataFrame(estimate("value", stakes.value, interval) | means)
 
@@ -177,7 +173,7 @@ def _of_match(
     fit: PassPosterior | None, seed: int | None, f: StateValue, by: str, level: float, kicks: Kicks
 ) -> pd.DataFrame:
     """Return a row for each pass and then, by team, the `reception_tallies` if they are known."""
-    judges = posteriors_for(kicks, fit, seed=seed)
+    judges = fits.posteriors_for(kicks, fit, seed=seed)
     values = pass_values(kicks, judges, f, level).drop(columns="p").assign(model=judges.models)
     if by == "pass":
         return kicks.with_context(kicks.passes[KEY].join(values))

@@ -12,17 +12,10 @@ from scipy import sparse
 
 from bayesfoot.data.kicks.reading import Kicks
 from bayesfoot.inference.draws import Draws
-from bayesfoot.passing.models.meant import choices
+from bayesfoot.passing.models.meant import choices, terms
 from bayesfoot.passing.models.meant.lanes import Lanes
 from bayesfoot.passing.models.meant.races import PreparedLanes, prepare
 from bayesfoot.passing.models.meant.targets import inferred_targets, meant_lanes, stated_targets
-from bayesfoot.passing.models.meant.terms import (
-    GLOSSARY,
-    UsualKick,
-    coefficients,
-    features,
-    with_second_balls,
-)
 from bayesfoot.passing.models.protocol import (
     Chances,
     Groups,
@@ -58,7 +51,7 @@ class MeantPosterior(PassPosterior):
 
     @cached_property
     def coefficients(self) -> np.ndarray:
-        return coefficients(self.values, np)
+        return terms.coefficients(self.values, np)
 
     def prepare(self, lanes: Lanes) -> PreparedLanes:
         return prepare(lanes, self.model.spec.constants)
@@ -66,7 +59,7 @@ class MeantPosterior(PassPosterior):
     def arrives(self, prepared: PreparedLanes) -> np.ndarray:
         """By (draw, option)."""
         won = prepared.arrivals(self.coefficients)
-        return with_second_balls(won, self.values, prepared.is_tracked, np)
+        return terms.with_second_balls(won, self.values, prepared.is_tracked, np)
 
     def fates(self, lanes: Lanes) -> Fates:
         prepared = self.prepare(lanes)
@@ -132,16 +125,16 @@ class MeantPosterior(PassPosterior):
 
     def usual_kicks(self, lanes: Lanes) -> np.ndarray:
         """By option, `vx, vy, vz` in the style that most players would use."""
-        table, mean = features(lanes), self.coefficients.mean(axis=0)
-        is_lofted = UsualKick.of(table, False, mean).log_odds_of_loft > 0
-        velocity = np.exp(UsualKick.of(table, is_lofted, mean).log_pace) * lanes.heading
+        table, mean = terms.features(lanes), self.coefficients.mean(axis=0)
+        is_lofted = terms.UsualKick.of(table, False, mean).log_odds_of_loft > 0
+        velocity = np.exp(terms.UsualKick.of(table, is_lofted, mean).log_pace) * lanes.heading
         peak = self.model.spec.constants["lofted_rise"] * lanes.length
         rise = np.sqrt(2 * _GRAVITY * peak) * is_lofted
         return np.column_stack([velocity.real, velocity.imag, rise])
 
     def kick_errors(self, lanes: Lanes) -> tuple[np.ndarray, np.ndarray]:
         """By option, the spread of the direction in radians, and of the pace as a share of it."""
-        usual = UsualKick.of(features(lanes), False, self.coefficients.mean(axis=0))
+        usual = terms.UsualKick.of(terms.features(lanes), False, self.coefficients.mean(axis=0))
         return np.exp(usual.log_aim_error), np.exp(usual.log_pace_error)
 
     def whom_it_is_for(self, kicks: Kicks, lanes: Lanes) -> choices.Question:
@@ -160,7 +153,7 @@ class MeantModel(PassModel):
     sampler: ClassVar = {"draws": 750, "tune": 100, "target_accept": 0.8}
     draws = 250  # half of a struck ball's, so that a table with both repeats each of these once
     needs_receiver, unread = False, ("player_id",)
-    glossary = GLOSSARY
+    glossary = terms.GLOSSARY
 
     def posterior(self, draws: Draws, rng: np.random.Generator, groups: Groups) -> MeantPosterior:
         question, weight = (groups["choices"][name].to_numpy() for name in ("question", "weight"))
@@ -201,11 +194,11 @@ class MeantModel(PassModel):
         batches = list(cases)
         for name in batches[0]:
             questions, chosen = zip(*(batch[name] for batch in batches), strict=True)
-            terms, features, is_there = zip(*questions, strict=True)
-            question = choices.Question(terms[0], _stacked(features), _stacked(is_there))
+            names, features, is_there = zip(*questions, strict=True)
+            question = choices.Question(names[0], _stacked(features), _stacked(is_there))
             prior_sd = self.spec.constants["choice_prior_sd"]
             found = question.fit(_stacked(chosen).astype(np.float32), prior_sd)
-            columns = {"question": name, "name": terms[0], "weight": found.mode, "sd": found.sd}
+            columns = {"question": name, "name": names[0], "weight": found.mode, "sd": found.sd}
             tables.append(pd.DataFrame(columns))
         return {"choices": as_group(pd.concat(tables), "term")}
 

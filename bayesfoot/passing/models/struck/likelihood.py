@@ -16,20 +16,14 @@ from bayesfoot.data.kicks.reading import Kicks, KickSources
 from bayesfoot.errors import InputError
 from bayesfoot.inference.hierarchy import spread, top_level
 from bayesfoot.inference.spec import ModelSpec, load_spec
+from bayesfoot.passing import op
 from bayesfoot.passing.models.struck.model import Prepared, StruckModel, loft
-from bayesfoot.passing.op import (
-    OutcomeProbability,
-    ReceiverProbability,
-    outcome_probability,
-    reception_data,
-    safe_log,
-)
 from bayesfoot.passing.situations import OPPONENT, OUT, TEAMMATE, Situations, contenders
 from bayesfoot.physics.likelihood import IMPOSSIBLE
 from bayesfoot.physics.reception import GROUP, TARGET
 
 SIGNS = {"complete": 1, "intercepted": -1, "out": 0}  # in the order of the strays
-SKILLS = OutcomeProbability.parameters
+SKILLS = op.OutcomeProbability.parameters
 # The Fisher information in one pass about its match's log σ and log λ. It sets only the speed.
 INFORMATION = {"sigma": 0.4, "lam": 0.12}
 
@@ -81,19 +75,19 @@ def _add_receivers(
     grid, contest, _ = struck.prepare(s)
     contest.players[:, GROUP] = 2 * match[s.kick] + s.side
     most, takers = abs(number).max(), np.maximum(s.takers, 1)
-    arrays = reception_data(grid, contest, False)
+    arrays = op.reception_data(grid, contest, False)
 
     def logp(value: Any, strays: Any, *inputs: Any) -> Any:
         skills, data = inputs[:SKILLS], dict(zip(arrays, inputs[SKILLS:], strict=True))
         players = pt.as_tensor(contest.players)[:, TARGET].set(pt.eq(number, value[s.kick]))
         data |= {"went_out": pt.eq(value, 0).astype("int64"), "players": players}
-        chance = OutcomeProbability()(*skills, *data.values())[0]
+        chance = op.OutcomeProbability()(*skills, *data.values())[0]
         # A stray ball is as likely to reach one player of a side as another.
         each = pt.eq(pt.sign(value), np.c_[list(SIGNS.values())]) / takers.T
-        return safe_log(chance + (strays * (each - chance)).sum(axis=0) + IMPOSSIBLE)
+        return op.safe_log(chance + (strays * (each - chance)).sum(axis=0) + IMPOSSIBLE)
 
     def dist(strays: Any, *inputs: Any) -> Any:
-        received, out = ReceiverProbability()(*inputs[:-1])  # the last is PyMC's `size`
+        received, out = op.ReceiverProbability()(*inputs[:-1])  # the last is PyMC's `size`
         clean, each = 1 - strays.sum(axis=0), strays.T / takers
         p = pt.zeros((len(s), 2 * most + 1))[:, most].set(clean * out + each[:, OUT])
         p = p[s.kick, most + number].inc(clean[s.kick] * received + each[s.kick, s.side])
@@ -279,11 +273,11 @@ class Receptions:
         pytensor.tensor.TensorVariable
             A differentiable scalar, which is −inf unless every σ and λ is positive.
         """
-        return safe_log(self._chance(self.players["received"], group, sigma, lam, lead)).sum()
+        return op.safe_log(self._chance(self.players["received"], group, sigma, lam, lead)).sum()
 
     def _chance(self, is_target: pd.Series, group: ArrayLike, *skills: Any) -> Any:
         grid, contest, _ = self.prepared
         players = contest.players.copy()
         players[:, GROUP], players[:, TARGET] = np.asarray(group), is_target
-        chance = outcome_probability(grid, contest._replace(players=players), False, *skills)
+        chance = op.outcome_probability(grid, contest._replace(players=players), False, *skills)
         return IMPOSSIBLE + chance
