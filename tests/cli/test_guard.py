@@ -16,6 +16,7 @@ import bayesfoot
 from bayesfoot.cli import main
 from bayesfoot.data.providers.registry import provider_names
 from bayesfoot.errors import InputError
+from bayesfoot.files import check_writable
 from bayesfoot.reporting.pages.page import Report
 from bayesfoot.reporting.tables import write_table
 
@@ -311,9 +312,12 @@ def test_kicks_beside_their_tracking(tracked, run, out):
 
 def test_maps_and_pictures_beside_their_inputs(tracked, kicks, run):
     clip = ("--tracking", "day", "--cells", 5, 4, "--start", 1)
-    again(run, "control", *clip, "--out", "day/c.nc", "--plot", "day/c.png")
-    again(run, "control", *clip, "--end", 1.1, "--plot", "day/c.gif")
-    again(run, "control", *clip, "--plot", "day/c.svg")
+    assert run("control", *clip, "--end", 1.1, "--plot", "day/c.gif").status == 0
+    assert run("control", *clip, "--plot", "day/c.png").status == 0
+    again(run, "control", *clip, "--out", "day/c.nc", "--plot", "day/c.svg")
+    for name, begins in {"gif": b"GIF", "png": b"\x89PNG", "svg": b"<?xml"}.items():
+        assert Path(f"day/c.{name}").read_bytes().startswith(begins)
+        check_writable(Path(f"day/c.{name}"))
     again(run, "control", "kicks", "--cells", 5, 4, "--out", "kicks/c.nc")
 
 

@@ -52,7 +52,7 @@ def build_report(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> Report
     with allowing_unsound(), threadpool_limits(1, "blas"):
         shared: dict = {"fit": fit, "about": fit.attrs, "spec": spec_of(fit), "interval": interval}
         shared |= {name: json.loads(fit.attrs[name]) for name in ("sampler", "versions")}
-        shared |= {"limits": vars(checks) | vars(diagnostics), "sampler_figures": sampler}
+        shared |= {"p_limits": checks, "sampler_limits": diagnostics, "sampler_figures": sampler}
         return report(fit, interval, partial(render, diagnostics=_diagnostics(fit), **shared))
 
 
