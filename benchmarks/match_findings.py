@@ -15,21 +15,21 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from forecasts import fitted
-from scipy.special import logit
+from match_zones import RARITIES, due
 
 import bayesfoot
 from bayesfoot.data.counts import of_matches
 from bayesfoot.data.leagues import find_league, league_counts
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.matchday import findings
-from bayesfoot.matchday.build_up import NO_BUILD_UP, BuildUp, placed_actions
+from bayesfoot.matchday.build_up import BuildUp
 from bayesfoot.matchday.findings import Question, Side, leading
 from bayesfoot.matchday.story import Story
 from bayesfoot.matchday.usual import PlayBaseline, ZoneBaseline
 from bayesfoot.possession.automata.bundled import built_in, league_transitions
 from bayesfoot.possession.data import gather_data
 
-FALL, RARITIES = 0.15, (10, 30, 100, 200)
+FALL = 0.15
 findings.PREDICTIVE_DRAWS = 4000
 
 
@@ -53,17 +53,6 @@ def with_fall(side: Side, rng: np.random.Generator) -> Side:
     kept = max(round(len(lengths) / (len(lengths) / lengths.sum() + FALL)) - len(lengths), 0)
     shorter = 1 + rng.multivariate_hypergeometric(lengths - 1, kept)
     return replace(side, possessions=side.possessions.assign(length=shorter))
-
-
-def due(ordinary: np.ndarray) -> dict[str, float]:
-    """How often the page would say "1 in N" or rarer, if all that it said were exactly true.
-
-    That is less than twice in N for a count, which moves in steps: if 1 match in 20 has 4 shots or
-    fewer, and 1 in 60 has 3 or fewer, then "1 in 30 or rarer" can be said only once in 60.
-    """
-    each = np.unique(ordinary, return_counts=True)[1] / len(ordinary)
-    share = np.minimum(each.cumsum(), each[::-1].cumsum()[::-1])
-    return {f"due {n}": each[share <= 1 / n].sum() for n in RARITIES}
 
 
 def row(question: Question, own: pd.DataFrame) -> dict:
@@ -100,12 +89,7 @@ def reviews(
 
 
 def main(league: str, source: str, folder: str = "fits") -> None:
-    season = bayesfoot.read_events(source)
-    actions = placed_actions(Story(season, []), built_in("zones"))
-    without = actions[~actions["type"].isin(NO_BUILD_UP)]
-    whole, net = (logit(table.groupby("zone")["broke"].mean()) for table in (actions, without))
-    print("Log-odds moved by leaving out clearances and goal kicks", (net - whole).round(2))
-    rng, events = np.random.default_rng(0), season.groupby("match")
+    rng, events = np.random.default_rng(0), bayesfoot.read_events(source).groupby("match")
     found = [
         review
         for matches, *usual in baselines(league, Path(folder))
