@@ -74,6 +74,6 @@ def scout(
         )
     if report.traits.empty:
         say("Nothing surely sets them apart.")
-    if (forecast := report.forecast) is not None and "p_win" in forecast:
+    if (forecast := report.forecast) is not None:
         win, lose = forecast["p_win"]
         say(f"{forecast['team'][0]} win {win:.0%}, draw {1 - win - lose:.0%} and lose {lose:.0%}.")

@@ -24,15 +24,11 @@ NO_BUILD_UP = ("clearance", "goal_kick")
 # in the Premier League of 2017-18, as benchmarks/match_findings.py prints.
 WITHOUT_THEM = {"own box": -0.46, "own left": -0.13, "own right": -0.11}
 PHRASES = {
-    "own box": "in our own box",
-    "own left": "on the left of our own third",
-    "own right": "on the right of our own third",
-    "middle left": "on the left of the middle third",
-    "middle right": "on the right of the middle third",
-    "own third": "in our own third",
+    **{f"own {side}": f"on the {side} of our own third" for side in ("left", "right")},
+    **{f"middle {side}": f"on the {side} of the middle third" for side in ("left", "right")},
+    **{zone: f"on the {zone}" for zone in ("left wing", "right wing")},
+    **{zone: f"in our {zone}" for zone in ("own box", "own third")},
     "middle third": "in the middle third",
-    "left wing": "on the left wing",
-    "right wing": "on the right wing",
     "before the box": "in front of their box",
     "box": "in their box",
 }
@@ -74,9 +70,9 @@ class BuildUp:
                 subject=where[0].upper() + where[1:],
                 observed=(broke := int(there["broke"].sum())),
                 ordinary=findings.drawn_counts(len(there), rates, rng),
-                claim=f"We gave up the ball {{}} than usual {where}",
+                claim=f"We gave up the ball (more|less) than usual {where}",
                 facts=f"Clearances and goal kicks aside, {broke} of our {len(there)} actions there "
-                f"ended a move without a shot. {{}} is {findings.usual_for(knows_team)}.",
+                "ended a move without a shot. {} is {}.",
                 higher_is_better=False,
                 knows_team=knows_team,
                 group=len(automaton.states),

@@ -4,6 +4,7 @@ They have the same teams, venue, score and numbers, with the variation between m
 of the count. What the page says, "1 ordinary match in 40 is this low", is the share of them.
 """
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,6 +27,7 @@ COUNTS_A_DRAW = 10  # counts are cheap to draw, and a zone's limit lies far out
 LIKELY, CLEAR = 30, 150  # 1 in so many; times its size for a question that is one of a group
 RAREST = 200  # a season has too few matches to check a rarer claim
 SHOWN = 3
+_PRONOUNS = (("We", "our"), ("They", "their"))
 _COLUMNS = ["topic", "subject", "finding", "mark", "probability", "one_in", "observed", "usual"]
 _COLUMNS += ["usual_low", "usual_high", "evidence"]
 
@@ -34,9 +36,9 @@ _COLUMNS += ["usual_low", "usual_high", "evidence"]
 class Question:
     """An `observed` number of this match, and the same number in many simulated `ordinary` ones.
 
-    `claim` has a gap for one of `words`, which say that it was lower and higher. `facts` has a gap
-    for the usual range. Unless the fit knows the team, its style can't be told from an unusual
-    match, and so nothing is marked. The question is one of a `group` of so many like it.
+    The `claim` has its words for `(higher|lower)`. `facts` has gaps for the usual range, and for
+    whose that is. Unless the fit knows the team, its style can't be told from an unusual match, and
+    so nothing is marked. The question is one of a `group` of so many like it.
     """
 
     topic: str
@@ -44,7 +46,6 @@ class Question:
     observed: float
     ordinary: np.ndarray
     claim: str = ""
-    words: tuple[str, str] = ("less", "more")
     facts: str = ""
     higher_is_better: bool = True
     knows_team: bool = False
@@ -101,12 +102,13 @@ class Question:
     @property
     def headline(self) -> str:
         if self.is_unusual:
-            return f"{self.claim.replace('{}', self.words[self.is_higher], 1)}{self.despite}."
+            return f"{worded(self.claim, self.is_higher)}{self.despite}."
         return f"{self.subject}: {'nothing unusual' if self.knows_team else 'not judged'}."
 
     @property
     def evidence(self) -> str:
-        facts = self.facts.format(self.usual_range)
+        usual = "usual" if self.knows_team else "usual for the league's teams"
+        facts = self.facts.format(self.usual_range, usual)
         if not self.is_unusual:
             return facts
         about = "Fewer than" if self.share < 1 / RAREST else "About"
@@ -137,8 +139,9 @@ def drawn_counts(tries: int, rates: np.ndarray, rng: np.random.Generator) -> np.
     return rng.binomial(tries, np.tile(rates, COUNTS_A_DRAW))
 
 
-def usual_for(knows_team: bool) -> str:
-    return "usual" if knows_team else "usual for the league's teams"
+def worded(claim: str, is_more: bool) -> str:
+    """Choose between the words in a claim such as "keep it (more|less) often"."""
+    return re.sub(r"\((.*?)\|(.*?)\)", r"\1" if is_more else r"\2", claim, count=1)
 
 
 @dataclass(frozen=True)
@@ -181,10 +184,9 @@ class Side:
             subject=f"{who} kept the ball",
             observed=(kept := 1 - len(own) / actions),
             ordinary=odds / (1 + odds),
-            claim=f"{who} kept the ball {{}} than usual",
-            words=("worse", "better"),
+            claim=f"{who} kept the ball (better|worse) than usual",
             facts=f"{who} still had it after {kept:.0%} of {whose} {counted(actions, 'action')}. "
-            f"Anything from {{}} is {usual_for(self._shared['knows_team'])}.",
+            "Anything from {} is {}.",
             form="{:.0%}",
             **self._shared,
         )
@@ -196,28 +198,23 @@ class Side:
         that led would be praised for the shots that put it ahead.
         """
         own, (who, whose), goals = self.possessions, _PRONOUNS[self.number], self.goals or 0
-        shots, expected = int(own["outcome"].eq("shot").sum()), np.zeros(1)
+        expected, scored = np.zeros((2, PREDICTIVE_DRAWS))
         for _, alike in own.groupby(STATE):
-            length, count = np.unique(alike["length"], return_counts=True)
-            lengths = self.match.lengths(self.number, alike.head(1))
-            expected = expected + lengths.shot_given(length) @ count
+            state, (length, count) = alike.head(1), np.unique(alike["length"], return_counts=True)
+            more = self.match.lengths(self.number, state).shot_given(length) @ count
+            expected += more
+            scored += more * self.match.conversion(self.number, state["lead"].to_numpy())[:, 0]
         if self.goals is not None:
-            scored = expected * self.match.values["conversion"]
             chosen = rng.choice(len(scored), len(scored), p=softmax(poisson.logpmf(goals, scored)))
             expected = (expected - scored)[chosen]
-        tries = max(len(own) - goals, 1)
+        tries, actions = max(len(own) - goals, 1), own["length"].sum()
         return Question(
             topic=f"{whose} shots",
             subject=f"{whose.title()} shots",
-            observed=shots,
+            observed=(shots := int(own["outcome"].eq("shot").sum())),
             ordinary=goals + drawn_counts(tries, (expected / tries).clip(0, 1), rng),
-            claim=f"{who} turned {whose} play into {{}} shots than usual",
-            words=("fewer", "more"),
-            facts=f"{who} had {counted(shots, 'shot')} from "
-            f"{counted(own['length'].sum(), 'action')}. With that much of the ball and this score, "
-            f"{{}} is {usual_for(self._shared['knows_team'])}.",
+            claim=f"{who} turned {whose} play into (more|fewer) shots than usual",
+            facts=f"{who} had {counted(shots, 'shot')} from {counted(actions, 'action')}. "
+            "With that much of the ball and this score, {} is {}.",
             **self._shared,
         )
-
-
-_PRONOUNS = (("We", "our"), ("They", "their"))

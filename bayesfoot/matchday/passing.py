@@ -76,7 +76,7 @@ class Passing:
             if rows.any()
         )
         tallies = reception_tallies(judged, models.struck if kicks.are_struck else models.meant)
-        is_seen = passes["match"].isin(seen_matches(fits.pass_fits[1], kicks)).any()
+        is_seen = passes["match"].isin(seen_matches(models.meant, kicks)).any()
         return cls(*parts, questions, passes, standouts(tallies, team, rng), is_seen)
 
     @property

@@ -208,10 +208,8 @@ def match(
     >>> review.findings[["mark", "finding"]]
     """
     if events is None and (kicks is None or tracking is not None):
-        raise InputError(
-            "Give `events`, with or without `tracking`; or a kick table as `kicks`.",
-            see=["events", "tracking", "kicks"],
-        )
+        needed = "Give `events`, with or without `tracking`; or a kick table as `kicks`."
+        raise InputError(needed, see=["events", "tracking", "kicks"])
     if tracking is not None and kicks is not None:
         raise InputError("Give `tracking` or `kicks`, and not both.")
     logged, passes, account = None, None, None

@@ -19,16 +19,10 @@ from bayesfoot.data.sources import listed_sources
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.matchday.usual import PlayBaseline, ZoneBaseline, league_of
-from bayesfoot.passing.fits import (
-    PUBLISHED_FIT,
-    struck_and_meant,
-    struck_posterior,
-)
+from bayesfoot.passing.fits import PUBLISHED_FIT, struck_and_meant, struck_posterior
 from bayesfoot.passing.measures.options import Models
 from bayesfoot.passing.measures.value.model import DEFAULT_CONSTANTS, state_value
-from bayesfoot.passing.models.meant.model import MeantPosterior
 from bayesfoot.passing.models.struck.model import StruckPosterior
-from bayesfoot.possession.groups import table_in
 from bayesfoot.text import counted, printable
 
 USED_KINDS = ("possession", "automaton", "passes", "value")
@@ -71,44 +65,36 @@ class Fits:
         if kind in self.given and not has_data:
             raise InputError(f"The {kind} fit can't be used without {data}. Leave it out.")
 
-    def _is_same_season(self, kind: str, sides: pd.DataFrame) -> bool:
-        is_dated = "date" in sides and pd.notna(self.day)
-        is_stale = is_dated and (sides["date"] - self.day).abs().min() > SHELF_LIFE
-        return bool(self.league or kind in self.given) and not is_stale
+    def _baseline(self, kind: str, baseline: Any) -> Any:
+        """It knows the teams only if the match is known to be of its season."""
+        given, league = self.given.get(kind), self.league or COUNTED_LEAGUES[0]
+        usual = baseline.of(*given) if given else baseline.of_league(league)
+        is_dated = "date" in usual.sides and pd.notna(self.day)
+        is_stale = is_dated and (usual.sides["date"] - self.day).abs().min() > SHELF_LIFE
+        is_known = (given or self.league) and not is_stale
+        return usual if is_known else replace(usual, is_same_season=False)
 
     @cached_property
     def play(self) -> PlayBaseline:
-        (fit,) = self.given.get("possession", [self.league or COUNTED_LEAGUES[0]])
-        usual = PlayBaseline.of(fit)
-        is_same = self._is_same_season("possession", table_in(usual.fit, "side"))
-        return replace(usual, is_same_season=is_same)
+        return self._baseline("possession", PlayBaseline)
 
     @cached_property
     def zones(self) -> ZoneBaseline:
-        if "automaton" in self.given:
-            usual = ZoneBaseline.of(*self.given["automaton"])
-        else:
-            usual = ZoneBaseline.of_league(self.league or COUNTED_LEAGUES[0])
-        return replace(usual, is_same_season=self._is_same_season("automaton", usual.data.sides))
+        return self._baseline("automaton", ZoneBaseline)
 
     @cached_property
     def value_fit(self) -> xr.DataTree:
         return load_fit(*self.given.get("value", [DEFAULT_CONSTANTS]), kind="value")
 
     @cached_property
-    def pass_fits(self) -> tuple[StruckPosterior, MeantPosterior]:
-        """Of a pass as struck, and as meant."""
-        return struck_and_meant(self.given.get("passes"))
-
-    @cached_property
     def models(self) -> Models:
-        return Models(*self.pass_fits, state_value(self.value_fit))
+        return Models(*struck_and_meant(self.given.get("passes")), state_value(self.value_fit))
 
     @cached_property
     def space_fit(self) -> StruckPosterior:
         """Space needs a fit in which both sides are alike."""
         sides_differ = self.models.struck.model.variant.sides_differ
-        return struck_posterior(PUBLISHED_FIT) if sides_differ else self.pass_fits[0]
+        return struck_posterior(PUBLISHED_FIT) if sides_differ else self.models.struck
 
 
 def one_match(names: pd.Series, match: str | None, what: str) -> str:

@@ -23,6 +23,7 @@ from bayesfoot.possession.automata.bundled import built_in, league_transitions
 from bayesfoot.possession.automata.chain import LOSS
 from bayesfoot.possession.automata.transitions import BY_PHASE, Transitions
 from bayesfoot.possession.context import term_matrix
+from bayesfoot.possession.groups import table_in
 from bayesfoot.possession.lengths.design import Design, counts_of
 from bayesfoot.possession.lengths.effects import varying_by
 from bayesfoot.possession.simulation.forecaster import Forecaster
@@ -36,6 +37,15 @@ class PlayBaseline(Forecaster):
     """The usual keeping and shots. In another season every team is a stranger, by any name."""
 
     is_same_season: bool = True
+
+    @classmethod
+    @cache
+    def of_league(cls, name: str) -> "PlayBaseline":
+        return cls.of(name)
+
+    @cached_property
+    def sides(self) -> pd.DataFrame:
+        return table_in(self.fit, "side")
 
     def place_of(self, team: str) -> int | None:
         return super().place_of(team) if self.is_same_season else None
@@ -66,6 +76,7 @@ class ZoneBaseline:
 
     automaton: Automaton
     data: Transitions
+    sides: pd.DataFrame
     zones: dict[str, Regression]
     title: str
     is_same_season: bool = True
@@ -104,7 +115,7 @@ class ZoneBaseline:
         )
         by_zone = zip(data.states, data.fates.sum(axis=1).swapaxes(0, 1), strict=True)
         zones = {zone: regression(fates[:, LOSS], fates.sum(axis=1)) for zone, fates in by_zone}
-        return cls(automaton, data, zones, title)
+        return cls(automaton, data, data.sides, zones, title)
 
     def knows(self, team: str) -> bool:
         return bool(self._named(self.data.teams, team).any())

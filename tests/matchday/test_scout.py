@@ -218,10 +218,15 @@ def test_wyscout_matches_with_a_forecast(run, browse, shared_data):
     with zipfile.ZipFile(shared_data / "wyscout" / "epl-2017.zip") as season:
         season.extractall("events", ["2499719.json", "2499732.json"])
     ours = ("--us", "Manchester City", "--venue", "home")
-    assert run("scout", "Leicester City", "--events", "events", *ours).status == 0
+    done = run("scout", "Leicester", "--events", "events", *ours)
     text = browse("reports/scout-leicester-city.html")
     assert "lost 3–4" in text
     assert "Manchester City at home to Leicester City, simulated from Premier League" in text
+    ours, theirs = bayesfoot.simulate(
+        "epl-2017", "Man City", "Leicester", venue="home", seed=0
+    ).iloc
+    assert f"Manchester City win {ours.p_win:.0%} of such matches, draw {ours.p_draw:.0%}" in text
+    assert f"and lose {theirs.p_win:.0%}." in done.out
 
 
 def test_ten_rounds_of_a_real_season_fill_three_sides(browse, shared_data, tmp_path):

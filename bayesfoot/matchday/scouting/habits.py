@@ -16,6 +16,7 @@ from scipy.special import expit, logit, roots_hermitenorm
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate, tails
 from bayesfoot.inference.logistic import pooled_logistic
 from bayesfoot.inference.pooling import DRAWS, Pooling
+from bayesfoot.matchday.findings import worded
 from bayesfoot.matchday.scouting.measures import MEASURES
 
 HALF_SEASON = 140.0  # days
@@ -149,8 +150,5 @@ def leading_traits(shares: pd.DataFrame) -> pd.DataFrame:
     found = found.sort_values("apart", ascending=False)
     topics = pd.Index([MEASURES[name].topic for name in found.index])
     found = found[~topics.duplicated()].head(MOST_TRAITS)
-    words = [
-        f"They {MEASURES[name].more if direction > 0 else MEASURES[name].less}"
-        for name, direction in zip(found.index, found["direction"], strict=True)
-    ]
-    return found.assign(trait=words)[["trait", *_ESTIMATE, "direction"]]
+    words = [worded(MEASURES[str(name)].trait, way > 0) for name, way in found["direction"].items()]
+    return found.assign(trait=[f"They {one}" for one in words])[["trait", *_ESTIMATE, "direction"]]

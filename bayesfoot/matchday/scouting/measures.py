@@ -14,85 +14,60 @@ LONG_PASS = 32.0  # m
 LONG_MOVE = 5  # actions
 BOX_X, BOX_Y = PITCH_LENGTH / 2 - 16.5, 20.16
 ZONES = list(product((-1, 0, 1), repeat=2))  # by third and by wing
-_ORIGIN_WORDS = ("set pieces", "crosses", "counter-attacks", "balls picked up high", "other play")
+_WORDS = ("set pieces", "crosses", "counter-attacks", "balls picked up high", "other play")
+ORIGIN_WORDS = dict(zip(ORIGINS, _WORDS, strict=True))
 
 
 class Measure(NamedTuple):
-    """`more` and `less` follow "They". A clip can show less only where there is an `opposite`.
+    """The `trait` follows "They", and has its words for `(more|less)` than the league.
 
-    A measure of what a team concedes is of its opponents' trials of the measure that it `mirrors`.
+    A clip can show less only where there is an `opposite`. A measure of what a team concedes is of
+    its opponents' trials of the measure that it `mirrors`.
     """
 
     topic: str
     label: str
-    more: str
-    less: str
+    trait: str
     opposite: str = ""
     mirrors: str = ""
 
 
 # fmt: off
 MEASURES = {
-    "long_goal_kicks": Measure(
-        "goalkeeper", "Goal kicks that go beyond their own third",
-        "take more goal kicks long", "take more goal kicks short", "Short goal kicks"),
-    "long_from_keeper": Measure(
-        "goalkeeper", "Goalkeeper's open-play passes that are long",
-        "go long from the goalkeeper more", "play out from the goalkeeper more",
-        "Shorter passes by the goalkeeper"),
-    "keeper_left": Measure(
-        "goalkeeper", "Goalkeeper's balls to a wing that go to their left",
-        "start more on their left", "start more on their right", "Balls to their right"),
-    "long_passes": Measure(
-        "passing", "Outfield passes that are long",
-        "play more of their passes long", "play fewer of their passes long"),
-    "long_moves": Measure(
-        "passing", f"Possessions that last {LONG_MOVE} actions or more",
-        "keep the ball for longer", "have fewer long spells on the ball"),
-    "enter_centre": Measure(
-        "side", "Passes into the final third that arrive in the centre",
-        "enter the final third more in the centre", "enter the final third more on the wings",
-        "Passes to a wing"),
-    **{f"enter_{side}": Measure(
-        "side", f"Passes into the final third that arrive on their {side}",
-        f"attack more down their {side}", f"attack less down their {side}")
-       for side in ("left", "right")},
-    "crosses": Measure(
-        "crossing", "Passes from the final third that are crosses",
-        "are quicker to cross", "are slower to cross"),
-    "lost_deep": Measure(
-        "losing", "Possessions lost in their own third",
-        "lose the ball more in their own third", "lose the ball less in their own third"),
-    "won_high": Measure(
-        "winning", "Possessions won in the other half",
-        "win the ball more in the other half", "win the ball less in the other half"),
-    "shots": Measure(
-        "shots", "Possessions that end in a shot",
-        "reach a shot more often", "reach a shot less often"),
-    "long_shots": Measure(
-        "shots", "Shots from outside the box",
-        "take more of their shots from distance", "take more of their shots in the box",
-        "Shots in the box"),
-    **{f"from_{origin}": Measure(
-        "origins", f"Shots from {words}",
-        f"get more of their shots from {words}", f"get fewer of their shots from {words}")
-       for origin, words in zip(ORIGINS, _ORIGIN_WORDS, strict=True)},
-    "conceded_shots": Measure(
-        "conceding", "Opponents' possessions that end in a shot",
-        "concede shots more often", "concede shots less often", mirrors="shots"),
-    "conceded_long_shots": Measure(
-        "conceding", "Shots conceded from outside the box",
-        "keep opponents shooting from distance", "allow a greater share of shots in their box",
-        "Shots conceded in the box", "long_shots"),
-    **{f"conceded_from_{origin}": Measure(
-        "conceded origins", f"Shots conceded from {words}",
-        f"concede a greater share of shots from {words}",
-        f"concede a smaller share of shots from {words}", mirrors=f"from_{origin}")
-       for origin, words in zip(ORIGINS, _ORIGIN_WORDS, strict=True)},
-    **{f"conceded_{side}": Measure(
-        "conceded side", f"Passes into their third that come down their {side}",
-        f"are attacked more down their {side}", f"are attacked less down their {side}",
-        mirrors=f"enter_{other}")
+    "long_goal_kicks": Measure("goalkeeper", "Goal kicks that go beyond their own third",
+        "take more goal kicks (long|short)", "Short goal kicks"),
+    "long_from_keeper": Measure("goalkeeper", "Goalkeeper's open-play passes that are long",
+        "(go long|play out) from the goalkeeper more", "Shorter passes by the goalkeeper"),
+    "keeper_left": Measure("goalkeeper", "Goalkeeper's balls to a wing that go to their left",
+        "start more on their (left|right)", "Balls to their right"),
+    "long_passes": Measure("passing", "Outfield passes that are long",
+        "play (more|fewer) of their passes long"),
+    "long_moves": Measure("passing", f"Possessions that last {LONG_MOVE} actions or more",
+        "have (more|fewer) long spells on the ball"),
+    "enter_centre": Measure("side", "Passes into the final third that arrive in the centre",
+        "enter the final third more (in the centre|on the wings)", "Passes to a wing"),
+    **{f"enter_{side}": Measure("side", f"Passes into the final third that arrive on their {side}",
+        f"attack (more|less) down their {side}") for side in ("left", "right")},
+    "crosses": Measure("crossing", "Passes from the final third that are crosses",
+        "are (quicker|slower) to cross"),
+    "lost_deep": Measure("losing", "Possessions lost in their own third",
+        "lose the ball (more|less) in their own third"),
+    "won_high": Measure("winning", "Possessions won in the other half",
+        "win the ball (more|less) in the other half"),
+    "shots": Measure("shots", "Possessions that end in a shot", "reach a shot (more|less) often"),
+    "long_shots": Measure("shots", "Shots from outside the box",
+        "take more of their shots (from distance|in the box)", "Shots in the box"),
+    **{f"from_{origin}": Measure("origins", f"Shots from {words}",
+        f"get (more|fewer) of their shots from {words}") for origin, words in ORIGIN_WORDS.items()},
+    "conceded_shots": Measure("conceding", "Opponents' possessions that end in a shot",
+        "concede shots (more|less) often", mirrors="shots"),
+    "conceded_long_shots": Measure("conceding", "Shots conceded from outside the box",
+        "concede more of their shots (from distance|in the box)", "Shots in the box", "long_shots"),
+    **{f"conceded_from_{origin}": Measure("conceded origins", f"Shots conceded from {words}",
+        f"concede a (greater|smaller) share of shots from {words}", mirrors=f"from_{origin}")
+       for origin, words in ORIGIN_WORDS.items()},
+    **{f"conceded_{side}": Measure("conceded side", f"Passes into their third, down their {side}",
+        f"are attacked (more|less) down their {side}", mirrors=f"enter_{other}")
        for side, other in (("left", "right"), ("right", "left"))},
 }
 # fmt: on

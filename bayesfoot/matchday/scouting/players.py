@@ -96,11 +96,10 @@ def ball_losses(play: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     chance = like["lost"].transform("mean")
     touches = touches.assign(touches=1, expected=chance, variance=chance * (1 - chance))
     touches = touches[touches.groupby("position")["variance"].transform("max") > 0]
-    columns = [*_PLAYER, "touches", "lost", "expected", "ratio", "ratio_low", "ratio_high"]
-    if touches.empty:
-        return pd.DataFrame(columns=columns)
-    pooling = Pooling.of(touches, _PLAYER, "position", rng)
     table = touches.groupby(_PLAYER, as_index=False)[["touches", "lost", "expected"]].sum()
+    if touches.empty:
+        return table.assign(ratio_low=np.nan)
+    pooling = Pooling.of(touches, _PLAYER, "position", rng)
     ratios = pooling.ratios(touches[["lost", "expected", "variance"]])
     ratios /= pooling.group_mean(ratios, table["expected"])
     return table.assign(**estimate("ratio", ratios, DEFAULT_INTERVAL))

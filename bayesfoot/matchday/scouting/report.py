@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,8 @@ from bayesfoot.possession.simulation.matches import match_table, play_fixture
 from bayesfoot.text import counted
 
 log = logging.getLogger(__name__)
+
+type Claims = Iterator[tuple[str, str, pd.DataFrame]]  # each with its moment's name and instances
 
 CLIPS = 3  # of a claim, from as many matches
 FEWEST_MATCHES = 2
@@ -159,9 +161,9 @@ def scout(
     forecast = None
     if us is not None:
         fit = _fit_for(us, team, events, dates.until, seed) if fit is None else fit
-        played = play_fixture(Forecaster.of(fit), us, team, venue, seed=seed)
+        played = play_fixture(forecaster := Forecaster.of(fit), us, team, venue, seed=seed)
         forecast = match_table(played)
-        forecast.attrs = played.attrs
+        forecast.attrs = played.attrs | {"caveat": forecaster.caveat}
 
     trials, chosen = measures.trials(play), matches["match"]
     shares = _shares(measures.side_counts(play, trials), team, chosen, rng)
@@ -170,29 +172,26 @@ def scout(
     trials, losses = trials.loc[play.index], players.ball_losses(play, rng)
     theirs, recent = events[events["match"].isin(chosen)], list(chosen.head(RECENT))
     own, shots = theirs[theirs["team"] == team], rated_shots(theirs)
-    network, shooters = Network.of(own, recent), players.shooters(shots[shots["team"] == team], own)
     is_playing = losses["player"].isin(own.loc[own["match"].isin(recent), "player"])
     loose = players.loose_players(losses[is_playing], team)
-    seen = play[play["match"].isin(chosen)]
-    claims = [
-        *_habit_clips(seen, trials.loc[seen.index], shares, team),
-        *_player_clips(seen, team, network, shooters, loose),
-    ]
-    return ScoutReport(
+    report = ScoutReport(
         team=team,
         rivals=others["team"].nunique(),
         has_league=bool(others["match"].isin(all_matches["match"]).mean() < 0.5),
         traits=habits.leading_traits(shares),
         shares=shares,
         changes=habits.against_league(habits.league_changes(play, trials, rng), team),
-        network=network,
+        network=Network.of(own, recent),
         shots=shots,
-        shooters=shooters,
+        shooters=players.shooters(shots[shots["team"] == team], own),
         players=loose if (losses["team"] == team).any() else None,
         matches=matches,
-        moments=clip_table((_latest(*claim, matches) for claim in claims), OF_A_SEASON),
+        moments=pd.DataFrame(),
         forecast=forecast,
     )
+    seen = play[play["match"].isin(chosen)].assign(is_own=play["team"] == team)
+    claims = [*_habit_clips(seen, trials.loc[seen.index], shares), *_player_clips(seen, report)]
+    return replace(report, moments=clip_table((_latest(*c, matches) for c in claims), OF_A_SEASON))
 
 
 def _matches(events: pd.DataFrame, play: pd.DataFrame, team: str) -> pd.DataFrame:
@@ -224,37 +223,29 @@ def _shares(
     return shares.join(steps.astype({"seen": int, "of": int})) if len(shares) else shares
 
 
-def _habit_clips(
-    play: pd.DataFrame, trials: pd.DataFrame, shares: pd.DataFrame, team: str
-) -> Iterator[tuple[str, str, pd.DataFrame]]:
+def _habit_clips(play: pd.DataFrame, trials: pd.DataFrame, shares: pd.DataFrame) -> Claims:
     """A clip can show what a team does more than others, but not what it does less, or as often."""
     for name, measure in measures.MEASURES.items():
         direction = shares["direction"].get(name)
         if direction == 1 or (direction == -1 and measure.opposite):
             is_shown = trials[measure.mirrors or name] == (direction == 1)
-            found = play[is_shown & ((play["team"] == team) != bool(measure.mirrors))]
+            found = play[is_shown & (play["is_own"] != bool(measure.mirrors))]
             moment = measure.label if direction == 1 else measure.opposite
             yield name, moment, _as_losses(found) if name == "lost_deep" else found
 
 
-def _player_clips(
-    play: pd.DataFrame,
-    team: str,
-    network: Network | None,
-    shooters: pd.DataFrame,
-    loose: pd.DataFrame,
-) -> Iterator[tuple[str, str, pd.DataFrame]]:
-    own, goals = play[play["team"] == team], play.dropna(subset="goal_for")
+def _player_clips(play: pd.DataFrame, report: ScoutReport) -> Claims:
+    own, goals = play[play["is_own"]], play.dropna(subset="goal_for")
     goals = goals.assign(time=goals["goal_time"], player=goals["scorer"])
-    yield "goals conceded", "Goal conceded", goals[goals["goal_for"] != team]
-    for player in shooters["player"].head(MOST_NAMED):
+    yield "goals conceded", "Goal conceded", goals[goals["goal_for"] != report.team]
+    for player in report.shooters["player"].head(MOST_NAMED):
         yield f"goals by {player}", "Goal", own[own["goal"] & (own["player"] == player)]
     lost, passes = _as_losses(own[own["is_lost"]]), players.completed_passes(own)
-    for player in loose["player"]:
+    for player in () if report.players is None else report.players["player"]:
         yield f"lost by {player}", "Loses the ball", lost[lost["player"] == player]
-    for _, player, recipient, _ in network.links.head(MOST_NAMED).itertuples() if network else ():
-        found = passes[(passes["player"] == player) & (passes["recipient"] == recipient)]
-        yield f"{player} to {recipient}", f"Pass to {recipient}", found
+    for player, to, _ in report.network.links.to_numpy()[:MOST_NAMED] if report.network else ():
+        found = passes[(passes["player"] == player) & (passes["recipient"] == to)]
+        yield f"{player} to {to}", f"Pass to {to}", found
 
 
 def _as_losses(actions: pd.DataFrame) -> pd.DataFrame:
