@@ -71,14 +71,15 @@ class Habits(NamedTuple):
         draws = share(rng.multivariate_normal(mean, covariance, DRAWS, method="cholesky"))
 
         past = sides.assign(met=tries * share(as_met), usual=tries * share(as_usual))
-        totals = past.groupby("team")[["seen", "of", "met", "usual"]].sum().query("of > 0")
+        totals = past.groupby("team")[["seen", "of", "met", "usual"]].sum()
+        totals = totals[totals["of"] > 0]
         latest = past.assign(now=share(as_usual)).sort_values("date").groupby("team")["now"].last()
         draws = pd.DataFrame(draws, columns=teams)[totals.index]
         steps = totals[["seen", "of"]].assign(
             opponents=(totals["usual"] - totals["met"]) / totals["of"],
             recent=latest - totals["usual"] / totals["of"],
         )
-        rest = draws.mean() - steps.eval("seen / of + opponents + recent")
+        rest = draws.mean() - steps["seen"] / steps["of"] - steps["opponents"] - steps["recent"]
         return cls(draws, steps.assign(pooling=rest))
 
 

@@ -36,17 +36,17 @@ class Measure(NamedTuple):
 MEASURES = {
     "long_goal_kicks": Measure("goalkeeper", "Goal kicks that go beyond their own third",
         "take more goal kicks (long|short)", "Short goal kicks"),
-    "long_from_keeper": Measure("goalkeeper", "Goalkeeper's open-play passes that are long",
-        "(go long|play out) from the goalkeeper more", "Shorter passes by the goalkeeper"),
-    "keeper_left": Measure("goalkeeper", "Goalkeeper's balls to a wing that go to their left",
+    "long_from_keeper": Measure("goalkeeper", "Goalkeeper's passes that are long",
+        "(go long|play out) from the goalkeeper more", "Short passes"),
+    "keeper_left": Measure("goalkeeper", "Goalkeeper's balls to a wing: to their left",
         "start more on their (left|right)", "Balls to their right"),
     "long_passes": Measure("passing", "Outfield passes that are long",
         "play (more|fewer) of their passes long"),
     "long_moves": Measure("passing", f"Possessions that last {LONG_MOVE} actions or more",
         "have (more|fewer) long spells on the ball"),
-    "enter_centre": Measure("side", "Passes into the final third that arrive in the centre",
+    "enter_centre": Measure("side", "Passes into the final third: in the centre",
         "enter the final third more (in the centre|on the wings)", "Passes to a wing"),
-    **{f"enter_{side}": Measure("side", f"Passes into the final third that arrive on their {side}",
+    **{f"enter_{side}": Measure("side", f"Passes into the final third: on their {side}",
         f"attack (more|less) down their {side}") for side in ("left", "right")},
     "crosses": Measure("crossing", "Passes from the final third that are crosses",
         "are (quicker|slower) to cross"),
@@ -66,7 +66,7 @@ MEASURES = {
     **{f"conceded_from_{origin}": Measure("conceded origins", f"Shots conceded from {words}",
         f"concede a (greater|smaller) share of shots from {words}", mirrors=f"from_{origin}")
        for origin, words in ORIGIN_WORDS.items()},
-    **{f"conceded_{side}": Measure("conceded side", f"Passes into their third, down their {side}",
+    **{f"conceded_{side}": Measure("conceded side", f"Passes into their third: down their {side}",
         f"are attacked (more|less) down their {side}", mirrors=f"enter_{other}")
        for side, other in (("left", "right"), ("right", "left"))},
 }

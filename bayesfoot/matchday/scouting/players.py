@@ -22,11 +22,13 @@ _PLAYER = ["position", "team", "player"]
 class Network:
     """The latest usual eleven, and the `links` between them: `player, recipient, passes`.
 
-    Each of the `players` has the `x, y` of where they now play, and recent `starts` and `passes`.
+    Each of the `players` has the `x, y` of where they now play, and their recent `passes`. `starts`
+    counts every player's recent starts.
     """
 
     players: pd.DataFrame
     links: pd.DataFrame
+    starts: pd.Series
 
     @classmethod
     def of(cls, events: pd.DataFrame, recent: list[str]) -> "Network | None":
@@ -54,9 +56,9 @@ class Network:
         place = place.iloc[linear_sum_assignment(usage[["sum"]].to_numpy() * nearness, True)[0]]
         link = completed_passes(events)[["player", "recipient"]]
         players = pd.DataFrame({"x": np.real(place), "y": np.imag(place)}, place.index)
-        players = players.assign(starts=usage["size"], passes=link["player"].value_counts())
+        players["passes"] = link["player"].value_counts().reindex(place.index, fill_value=0)
         links = link[link.isin(set(place.index)).all(axis=1)].value_counts()
-        return cls(players, links.reset_index(name="passes"))
+        return cls(players, links.reset_index(name="passes"), usage["size"])
 
 
 def shooters(shots: pd.DataFrame, events: pd.DataFrame) -> pd.DataFrame:
