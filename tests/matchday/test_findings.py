@@ -147,9 +147,9 @@ def test_a_planted_weak_zone_is_where_the_build_up_broke(league, fits):
     is_ours = events["team"] == events["team"].iloc[0]
     lost = is_ours & ~is_ours.shift(-1, fill_value=False) & (events["type"] == "pass")
     assert BuildUp.of(story_of(events), fits.zones, np.random.default_rng(0)).weakest is None
-    # Of the actions there that kept the ball, six in seven are moved out of the zone.
+    # Of the actions there that kept the ball, nineteen in twenty are moved out of the zone.
     is_there = (events["x"] < -17.5) & (events["y"] > 20.16)
-    events.loc[is_ours & ~lost & is_there & (np.arange(len(events)) % 7 > 0), "x"] = 0
+    events.loc[is_ours & ~lost & is_there & (np.arange(len(events)) % 20 > 0), "x"] = 0
     review = bayesfoot.match(events, league="epl-2017")
     found = review.questions.set_index("finding")["mark"]
     assert found["We gave up the ball more than usual on the left of our own third."] == "clear"

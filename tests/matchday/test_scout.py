@@ -59,7 +59,8 @@ def test_what_was_planted_is_found(league):
     kicks = report.shares.loc["long_goal_kicks"]
     assert kicks["share_low"] < 0.15
     assert kicks["share_high"] < 0.35
-    assert kicks["league"] == pytest.approx(0.8, abs=0.04)
+    others = league[(league["type"] == "goal_kick") & (league["team"] != "Reds")]
+    assert kicks["league"] == pytest.approx((others["end_x"] > 0).mean(), abs=0.025)
     assert list(report.players["player"]) == ["Reds 3"]
     assert report.has_league
 
