@@ -22,8 +22,8 @@ def plot_mixing(fit: xr.DataTree) -> Figure:
         for label, draws in _elements(fit["posterior"].dataset[name]).items()
     }
     with np.errstate(invalid="ignore", divide="ignore"):  # a stuck chain gives NaN
-        r_hat = np.nan_to_num(az.rhat(np.stack(list(elements.values()), axis=-1)), nan=np.inf)
-    worst = np.array(list(elements))[np.argsort(-r_hat)[:WORST_MIXED]]
+        r_hat = az.rhat(np.stack(list(elements.values()), axis=-1), method="split")
+    worst = np.array(list(elements))[np.argsort(-np.nan_to_num(r_hat, nan=np.inf))[:WORST_MIXED]]
     tiles, x = Tiles(len(worst) + 1, WORST_MIXED + 1, 2), np.linspace(0, 1, 101)
     for label in worst:
         draws = elements[label]
@@ -63,7 +63,7 @@ def plot_prior_and_posterior(fit: xr.DataTree) -> Figure:
         tiles.ax.fill_between(x, scaled.clip(max=1), color=FAINT, ec=GREY, transform=inside)
         for element in _elements(draws).values():
             if np.ptp(element):  # a sampler that never moved has no density
-                x, density = az.kde(element.ravel().astype(float), grid_len=128)[:2]
+                x, density = az.kde(element.ravel().astype(float), bw="scott", grid_len=128)[:2]
                 tiles.ax.plot(x, density / density.max(), color=BLUE, lw=1.1, transform=inside)
     return tiles.figure
 

@@ -164,9 +164,10 @@ class Tiles:
         self.figure = Figure(figsize=(10, down * height), layout="none")  # type: ignore[arg-type]
         self.ax = self.figure.add_axes((0, 0, 1, 1), xlim=(0, 10), ylim=(-down * height, 0))
         self.ax.set_axis_off()
+        self._marks: Mapping[float, str] = {}
         width = 10 / across
         self._boxes = (
-            Bbox.from_bounds(j * width + 0.5, 0.3 - (i + 1) * height, width - 0.6, height - 0.65)
+            Bbox.from_bounds(j * width + 0.5, 0.3 - (i + 1) * height, width - 0.7, height - 0.65)
             for i, j in np.ndindex(down, across)
         )
 
@@ -188,9 +189,11 @@ class Tiles:
             lines.append([(left, box.y0), (left, box.y0 - 0.04)])
         for at, label in marks.items():
             height = inside.transform((at, at))[1]
-            self.ax.text(box.x0 - 0.04, height, label, ha="right", va="center", size=7.5)
+            if box.x0 < 1 or marks != self._marks:  # or those to its left serve
+                self.ax.text(box.x0 - 0.04, height, label, ha="right", va="center", size=7.5)
             lines.append([(box.x0, height), (box.x1, height)])
         self.ax.add_artist(LineCollection(lines, colors=GREY, alpha=0.3, linewidths=0.7, zorder=0))
+        self._marks = marks
         return inside + self.ax.transData
 
 
