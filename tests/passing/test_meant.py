@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pymc as pm
 import pytensor
 import pytensor.tensor as pt
 import pytest
@@ -185,6 +186,22 @@ def test_the_conditional_logit_finds_scipys_mode():
     weights, sd = found.mode, found.sd
     np.testing.assert_allclose(weights, minimize(cost, np.zeros(3)).x, atol=0.01)
     assert (abs(weights - [2, -1, 0]) < 3 * sd).all()
+
+
+def test_the_likelihood_and_the_choices_of_simulated_passes_need_no_sampling(posterior):
+    kicks, model = bayesfoot.read_kicks(random_frames(150, seed=1)), posterior.model
+    kicks = with_simulated_launches(kicks, posterior, rng := np.random.default_rng(1))
+    known = pm.do(model.pymc_model(kicks), {name: x[0] for name, x in posterior.values.items()})
+    (complete,) = known.logp(known["complete"], sum=False)
+    p, arrived = predictions(kicks, posterior).passes["p"], kicks.passes["outcome"] == "complete"
+    np.testing.assert_allclose(
+        np.exp(complete.eval(mode=UNCOMPILED)), p.where(arrived, 1 - p), 1e-3
+    )
+    assert np.isfinite(known.logp().eval(mode=UNCOMPILED))
+    refitted = model.refitted(posterior.values, kicks, rng)
+    assert refitted.weights.keys() == posterior.weights.keys()
+    fates = refitted.fates(refitted.lanes(kicks)[0])
+    assert fates.receiver[:, 0].mean() > 0.9  # here the target gets every ball that arrives
 
 
 def test_the_model_follows_the_table(table):
