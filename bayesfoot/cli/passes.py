@@ -94,7 +94,7 @@ def fit(kicks: list[Path], /, *, model: str | None = None, fitting: Fitting = Fi
         `extended`, `paper`, `meant`, `events`, or your edited TOML file. The default is
         `extended`, or `meant` for passes without velocities.
     """
-    from bayesfoot.passing.sources import kicks_to_fit
+    from bayesfoot.passing.matches import kicks_to_fit
 
     given = kicks if model else kicks_to_fit(kicks)  # a bad file needn't wait for PyMC to load
 

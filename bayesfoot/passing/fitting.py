@@ -21,13 +21,13 @@ from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.inference.storage import require_sound, table_hash
 from bayesfoot.passing import scoring
 from bayesfoot.passing.fits import model_for, pass_model, pass_spec
+from bayesfoot.passing.matches import kicks_to_fit
 from bayesfoot.passing.models import observed
 from bayesfoot.passing.models.events import FAMILY as EVENTS
 from bayesfoot.passing.models.events.fitting import EventAnalysis
 from bayesfoot.passing.models.protocol import PassModel, as_group
 from bayesfoot.passing.prediction import predictions
 from bayesfoot.passing.selection import RULES
-from bayesfoot.passing.sources import kicks_to_fit
 from bayesfoot.text import counted
 
 log = logging.getLogger(__name__)

@@ -31,7 +31,7 @@ from bayesfoot.inference.pooling import Pooling
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.inference.storage import check_destination, require_sound, spec_of
 from bayesfoot.passing.fits import MEANT_FIT, meant_posterior
-from bayesfoot.passing.matches import kick_matches
+from bayesfoot.passing.matches import has_kicks, kick_matches, place_of_events
 from bayesfoot.passing.measures import by_player
 from bayesfoot.passing.measures.value.model import Constants, StateValue, state_value
 from bayesfoot.passing.measures.value.table import pass_values
@@ -39,7 +39,6 @@ from bayesfoot.passing.models.events import FAMILY, difficulty
 from bayesfoot.passing.models.events.table import UNKNOWN, pass_hashes, pass_table, source_names
 from bayesfoot.passing.models.meant.model import MeantPosterior
 from bayesfoot.passing.selection import judged_passes
-from bayesfoot.passing.sources import has_kicks, place_of_events
 
 log = logging.getLogger(__name__)
 
