@@ -3,7 +3,7 @@
 import io
 import re
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -38,6 +38,9 @@ class Piece:
     y: float
     vx: float | None
     vy: float | None
+
+
+type Pieces = tuple[Piece, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,12 +79,13 @@ class Board:
             is_found &= is_meant
         return _records(labels[is_found].head(MOST_FOUND))
 
-    def edited(self, number: int, pieces: list[Piece]) -> Kicks:
+    @lru_cache(maxsize=1)  # noqa: B019  # the page asks several things about each scene
+    def edited(self, number: int, pieces: Pieces) -> Kicks:
         """Returns a pass with these pieces in place of its own. It has no result."""
         given = pd.DataFrame(map(vars, pieces), columns=list(Piece.__annotations__))
         return edited(self.kicks.take([number]), given.astype(dict.fromkeys(MOTION, float)))
 
-    def options(self, number: int, pieces: list[Piece]) -> list[dict[str, Any]]:
+    def options(self, number: int, pieces: Pieces) -> list[dict[str, Any]]:
         """Returns, for each team-mate, the numbers of a pass meant for them, and their change."""
         real_kick, kick = self.kicks.take([number]), self.edited(number, pieces)
         gone = frozenset(real_kick.players.index) - {piece.row for piece in pieces}
@@ -108,7 +112,7 @@ class Board:
             )
         return found
 
-    def played(self, number: int, pieces: list[Piece]) -> dict[str, float]:
+    def played(self, number: int, pieces: Pieces) -> dict[str, float]:
         """Returns the chance of the pass that was played, and its change, as in `predict`."""
         real, kick, models = self.kicks.take([number]), self.edited(number, pieces), self.models
         if kick.players["intended"].sum() < real.players["intended"].sum() - 0.5:
@@ -119,14 +123,14 @@ class Board:
         both |= estimate("change", after.complete - before.complete, self.interval)
         return {name: number.item() for name, number in both.items()}
 
-    def control(self, number: int, pieces: list[Piece]) -> dict[str, Any]:
+    def control(self, number: int, pieces: Pieces) -> dict[str, Any]:
         """Returns the passing side's pitch control by row and column, in percent; −1 if unknown."""
         cells = ControlModel.of().map(Frames.of_kicks(self.edited(number, pieces), Whose()))[
             "control"
         ]
         return {"extent": EXTENT, "cells": (100 * cells[0]).fillna(-1).astype(int).data.tolist()}
 
-    def table(self, number: int, pieces: list[Piece]) -> bytes:
+    def table(self, number: int, pieces: Pieces) -> bytes:
         """Returns the scene as a kick table in CSV."""
         table = (kick := self.edited(number, pieces)).to_table()
         table = table.drop(columns=["received", "duration", "curvature"]).dropna(how="all", axis=1)
@@ -134,7 +138,7 @@ class Board:
             raise InputError("It can't be saved while a goalkeeper is in the wrong half.")
         return as_bytes(table, ".csv")
 
-    def picture(self, number: int, pieces: list[Piece]) -> bytes:
+    def picture(self, number: int, pieces: Pieces) -> bytes:
         """Returns the scene and its options as a PNG."""
         from bayesfoot.reporting.figures.options import plot_options
         from bayesfoot.reporting.figures.style import house_style

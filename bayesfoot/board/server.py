@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 from aiohttp import web
 
-from bayesfoot.board.answers import Board, Piece
+from bayesfoot.board.answers import Board, Pieces
 from bayesfoot.errors import InputError
 
 _PAGE = files("bayesfoot.board") / "page"
@@ -36,7 +36,7 @@ class _Question(msgspec.Struct):
     """All that the page may send. Without a `number`, it asks about the board's first pass."""
 
     number: int | None = None
-    pieces: list[Piece] = []
+    pieces: Pieces = ()
     words: str = ""
 
 
