@@ -1,9 +1,12 @@
+import gc
 from collections import namedtuple
 from pathlib import Path
 
 import pytest
 
 from bayesfoot.cli import main
+
+gc.set_threshold(200_000, 100)  # as `fit` does: compiling makes millions of lasting objects
 
 Result = namedtuple("Result", "status out err")
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
