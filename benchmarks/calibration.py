@@ -59,6 +59,9 @@ def league(spec: ModelSpec, rng: np.random.Generator) -> Simulated:
         name: rng.normal(0, sd, TEAMS) for name, sd in true.items() if name.startswith("sd_")
     }
     effects = {name: drawn - drawn.mean() for name, drawn in effects.items()}
+    p_k, w = (effects[f"sd_team_{name}"] - effects[f"sd_opponent_{name}"] for name in ("p_k", "w"))
+    for level in ("team", "opponent"):
+        effects[f"sd_{level}_shot_share"] += true[f"control_{level}_shot_share"] * (p_k + w / 3)
     moved = ("p_k", "w", "shot_share")
     state = {name: spec.priors[f"state_{name}"].distribution.rvs(9, rng) for name in moved}
 
@@ -134,8 +137,8 @@ def meant_passes(spec: ModelSpec, kicks: Kicks, rng: np.random.Generator) -> Sim
 
 def runs_of(name: str, runs: int) -> pd.DataFrame:
     spec, rng, rows = load_spec(name, [name]), np.random.default_rng(0), []
-    # The clock and the goals share no parameter with the possessions, whose number is fixed here.
-    apart = ("clock", "split", "conversion")
+    # The number of possessions and the scores are fixed here, so the clock and goals are left out.
+    apart = ("clock", "split", "conversion", "finishing", "penalty", "own_goal")
     spec = replace(
         spec, priors={k: p for k, p in spec.priors.items() if not any(a in k for a in apart)}
     )

@@ -22,7 +22,7 @@ _NEARLY_NORMAL = 1.0  # the least variance of a count that can show how matches 
 class Pooling:
     """The members to whom a table's rows belong, and the groups within which they are pooled.
 
-    `means`, `shares` and `ratios` take columns of the table, and return posterior draws by (draw,
+    `means` and `ratios` take columns of the table, and return posterior draws by (draw,
     member). If the table has a `match`, the draws are of the long run: they allow for good and bad
     matches, so many observations in one match count for less than as many in ten.
     """
@@ -73,14 +73,6 @@ class Pooling:
         noise = variance * self._design_effect(total, count, variance) / self.total(count)
         typical = self.group_mean(variance, self.total(count))
         return self._normal(self.total(total) / self.total(count), noise, typical)
-
-    def shares(self, hits: npt.ArrayLike, tries: npt.ArrayLike) -> np.ndarray:
-        """Draw each member's chance of a hit."""
-        share = (self.total(hits) + 3 / 8) / (self.total(tries) + 3 / 4)
-        n_eff = self.total(tries) / self._design_effect(hits, tries, share * (1 - share))
-        # As an angle, a share has a variance of 1/4 whatever its size, and stays within bounds.
-        angles = self._normal(np.arcsin(np.sqrt(share)), 0.25 / n_eff, np.full(len(share), 0.25))
-        return np.sin(angles.clip(0, np.pi / 2)) ** 2
 
     def ratios(self, columns: pd.DataFrame) -> np.ndarray:
         """Draw each member's ratio of events to those expected, from a gamma population.
