@@ -15,7 +15,7 @@ from pytensor.graph import ancestors, graph_replace
 from bayesfoot.inference.draws import Draws
 from bayesfoot.inference.graphs import evaluate_draws
 
-BATCH = 50  # draws
+BATCH = 150  # draws
 
 
 def pointwise(
@@ -44,8 +44,8 @@ def marginal_log_likelihood(
     integral is of a quadratic approximation. Adding that approximation's error at the draw's own
     effects makes importance sampling exact: a poor one shows as a high Pareto k, and not as a bias.
     """
-    names, count = list(priors), len(next(iter(draws.values())))
-    centre = np.array([draws[name].mean(axis=0) for name in names])  # like the rest, effect first
+    names = list(priors)
+    centre = np.array([draws[name].mean(0, float) for name in names])  # like the rest, effect first
     step = np.array([draws[name].std(axis=0) for name in names]).clip(1e-3)
     moved = centre[:, None] + np.eye(len(names), len(names) + 1)[..., None] * step[:, None]
     typical = {name: np.array([one.mean(axis=0)] * moved.shape[1]) for name, one in draws.items()}
@@ -55,13 +55,15 @@ def marginal_log_likelihood(
     sizes, directions = np.linalg.eigh((curvature + curvature.mT) / 2)
     curvature = ((directions * sizes.clip(0)[..., None, :]) @ directions.mT).T[:, :, None]
 
-    central = {
-        name: np.broadcast_to(at, draws[name].shape) for name, at in zip(names, centre, strict=True)
-    }
-    totals, (_, *at_centre) = conditional(draws)[0], conditional({**draws, **central})
-    for batch in (slice(start, start + BATCH) for start in range(0, count, BATCH)):
-        own = np.array([draws[name][batch] for name in names]) - centre[:, None]
-        slope, total = np.array([one[batch] for one in at_centre]), totals[batch]
+    totals = np.empty(draws[names[0]].shape)
+    for batch in (slice(start, start + BATCH) for start in range(0, len(totals), BATCH)):
+        some = {name: one[batch] for name, one in draws.items()}
+        central = {
+            name: np.broadcast_to(at, some[name].shape)
+            for name, at in zip(names, centre, strict=True)
+        }
+        total, slope = conditional(some)[0], np.array(conditional(some | central)[1:])
+        own = np.array([some[name] for name in names]) - centre[:, None]
         total -= (own * (slope - (curvature * own).sum(axis=1) / 2)).sum(axis=0)
         precision = curvature + np.zeros_like(own)
         for j, (mean, sd) in enumerate((mean[batch], sd[batch]) for mean, sd in priors.values()):
@@ -73,4 +75,5 @@ def marginal_log_likelihood(
             share = precision[1:, 0] / precision[0, 0]
             slope = slope[1:] - share * slope[0]
             precision = precision[1:, 1:] - share[:, None] * precision[0, 1:]
+        totals[batch] = total
     return totals

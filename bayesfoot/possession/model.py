@@ -71,7 +71,7 @@ class PossessionAnalysis(Analysis):
 
     def add_sides(self, fit: xr.DataTree, model: pm.Model, seen: Any, predicted: Any) -> None:
         """Adds ArviZ's groups, from each side's mean length as seen and as predicted."""
-        likelihood = _integrated(flat_draws(fit), model)
+        likelihood = _integrated(flat_draws(fit, dtype="float32"), model)
         groups = {"observed": seen, "predicted": predicted, "log_likelihood": likelihood}
         add_pointwise(fit, SIDE_VARIABLE, "side", SIDE_UNIT, **groups)
         labels = {name: fit["data"][name].variable for name in ("side_match", "side_team")}
@@ -147,7 +147,7 @@ def integrate_match_effects(draws: xr.DataTree, model: pm.Model) -> xr.DataTree:
     """
     if "partner" not in model.named_vars:
         raise InputError("Give a model of events from `pymc_model`, which has match effects.")
-    likelihood = _integrated(flat_draws(draws), model)
+    likelihood = _integrated(flat_draws(draws, dtype="float32"), model)
     draws = draws.copy()
     draws["log_likelihood"] = by_draw(draws, SIDE_VARIABLE, "side", SIDE_UNIT, likelihood)
     return draws
@@ -223,9 +223,7 @@ class LogLikelihood(Op):
         return Apply(self, [pt.as_tensor(one) for one in inputs], [pt.dvector(), pt.dvector()])
 
     def perform(self, node: Apply, inputs: Sequence[Any], outputs: list[list[Any]]) -> None:
-        arrays = (
-            np.require(one, requirements=["C", "W"]) for one in inputs
-        )  # one type, one compiling
+        arrays = (one if one.flags.carray else one.copy() for one in inputs)  # or numba recompiles
         outputs[0][0], outputs[1][0] = getattr(kernels, self.kernel)(*arrays)
 
     def infer_shape(self, node: Apply, shapes: list[Any]) -> list[Any]:

@@ -85,6 +85,7 @@ class LengthAnalysis(PossessionAnalysis):
         design, rng = self.design, np.random.default_rng(fit.attrs["seed"])
         new = with_new_matches(flat_draws(fit, dtype="float32"), design.partner, rng)
         actions = design.by_side(design.actions), side_actions(design, self.spec, new, rng)
+        del new  # a season's draws are large
         self.add_sides(
             fit, model, *(one / design.by_side(design.possessions).clip(1) for one in actions)
         )
