@@ -6,8 +6,9 @@ come. Two copies under one id must agree. Rows here also have the `place` that t
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -93,17 +94,31 @@ def check_logged_once(events: pd.DataFrame, place: str) -> None:
             )
 
 
-class _Log(NamedTuple):
-    """One provider's account of one match."""
+@dataclass(eq=False)
+class _Log:
+    """One provider's account of one match: these `rows` of the `events`."""
 
     provider: str
     match: str
     place: str
     date: pd.Timestamp
+    events: pd.DataFrame
     rows: np.ndarray
     periods: frozenset[int]
     passes: dict[str, np.ndarray]  # each team's, on one clock
     size: int
+
+    @cached_property
+    def play(self) -> int:
+        return _play(self.events.iloc[self.rows]).sum()
+
+    @cached_property
+    def ids(self) -> set[str]:
+        own = self.events.iloc[self.rows]
+        return set(own["event"][~own["type"].isin(SHEET)].dropna())
+
+    def is_same_play(self, other: "_Log") -> bool:
+        return self.size == other.size and self.play == other.play
 
 
 def each_match_once(events: pd.DataFrame) -> pd.DataFrame:
@@ -112,25 +127,24 @@ def each_match_once(events: pd.DataFrame) -> pd.DataFrame:
     A copy that is dropped gives the other its date and home side, if that lacks them.
     """
     events = _each_period_once(events).reset_index(drop=True)
-    logs = _logs(events)
-    kept = {log[:2]: log for log in logs}
-    for first, second in _twins(logs, events):
-        if first[:2] in kept and second[:2] in kept:
+    kept = dict.fromkeys(logs := _logs(events))
+    for first, second in _twins(logs):
+        if first in kept and second in kept:
             is_longer = second.periods == first.periods and second.size > 1.5 * first.size
             is_fuller = is_longer or second.periods > first.periods
             ours, copy = (second, first) if is_fuller else (first, second)
             is_edited = ours.match == copy.match and "table" in (ours.provider, copy.provider)
-            is_edited = is_edited and not _is_same_play(ours, copy, events)
+            is_edited = is_edited and not ours.is_same_play(copy)
             if is_edited or not copy.periods <= ours.periods:
                 raise _differing(copy.place, f"match {copy.match}", ours.place)
             _tell_of_copy(copy.place, copy.match, ours.place, ours.match)
-            del kept[copy[:2]]
+            del kept[copy]
             for name in ("date", "home"):
                 known = events[name].iloc[[*ours.rows, *copy.rows]].dropna()
                 events.loc[ours.rows, name] = next(iter(known), None)
     if len(kept) < len(logs):
-        events = events.iloc[np.sort(np.concatenate([log.rows for log in kept.values()]))]
-    if shared := [match for match, n in Counter(match for _, match in kept).items() if n > 1]:
+        events = events.iloc[np.sort(np.concatenate([log.rows for log in kept]))]
+    if shared := [match for match, n in Counter(log.match for log in kept).items() if n > 1]:
         is_shared = events["match"].isin(shared)
         ids = events["match"].mask(is_shared, events["provider"] + "-" + events["match"])
         tell(f"Providers give one id to two matches, now called {listed(ids[is_shared].unique())}.")
@@ -144,13 +158,10 @@ def _play(events: pd.DataFrame) -> pd.Series:
     return _hashes(told) * (~events["type"].isin(SHEET)).astype("uint64")
 
 
-def _is_same_play(one: _Log, other: _Log, events: pd.DataFrame) -> bool:
-    plays = (_play(events.iloc[log.rows]).sum() for log in (one, other))
-    return one.size == other.size and len(set(plays)) == 1
-
-
 def _each_period_once(events: pd.DataFrame) -> pd.DataFrame:
     """A match's periods may be in different files. One that is in two must be the same in both."""
+    if not events["batch"].any():
+        return events
     period = ["provider", "match", "period"]
     is_again = events["batch"] != events.groupby(period)["batch"].transform("min")
     if not is_again.any():
@@ -172,16 +183,17 @@ def _logs(events: pd.DataFrame) -> list[_Log]:
     is_pass = events["type"].isin(PASSES).to_numpy()
     matches = events.groupby(["provider", "match"], sort=False)
     places, dates, logs = matches["place"].first(), matches["date"].min(), []
-    for key in dates.index:
-        rows = matches.indices[key]
+    for (provider, match), date in dates.items():
+        rows = matches.indices[provider, match]
         own, sides = rows[is_pass[rows]], np.unique(team[rows])
         passes = {teams[side]: np.sort(clock[own[team[own] == side]]) for side in sides[sides >= 0]}
         periods = frozenset(np.unique(period[rows]))
-        logs.append(_Log._make((*key, places[key], dates[key], rows, periods, passes, len(own))))
+        about = provider, match, places[provider, match], date
+        logs.append(_Log(*about, events, rows, periods, passes, len(own)))
     return logs
 
 
-def _twins(logs: list[_Log], events: pd.DataFrame) -> Iterator[tuple[_Log, _Log]]:
+def _twins(logs: list[_Log]) -> Iterator[tuple[_Log, _Log]]:
     """Pairs of logs of one match: they have the same teams, and don't state different days."""
     by_teams, clones = defaultdict(list), []
     for log in logs:
@@ -190,16 +202,13 @@ def _twins(logs: list[_Log], events: pd.DataFrame) -> Iterator[tuple[_Log, _Log]
         days_apart = abs((one.date - other.date) / _DAY)  # NaN if either has no date
         if days_apart > 1:
             continue
+        # StatsBomb's event ids are unique in the world.
+        is_telling = len(one.rows) >= _FEWEST_EVENTS or one.provider == "statsbomb"
         if one.provider != other.provider:
             if days_apart <= 1 or one.match == other.match or _passed_together(one, other):
                 yield one, other
-        # StatsBomb's event ids are unique in the world.
-        elif (len(one.rows) >= _FEWEST_EVENTS or one.provider == "statsbomb") and _is_same_play(
-            one, other, events
-        ):
-            own = (events.iloc[log.rows] for log in (one, other))
-            ours, theirs = (set(rows["event"][~rows["type"].isin(SHEET)].dropna()) for rows in own)
-            if ours and ours == theirs:
+        elif is_telling and one.is_same_play(other):
+            if one.ids and one.ids == other.ids:
                 yield one, other
             elif one.provider == "table":  # the very same rows with no ids may be a resampling
                 clones.append(other.match)
@@ -214,9 +223,8 @@ def _passed_together(one: _Log, other: _Log) -> bool:
     short, long = sorted((one, other), key=lambda log: log.size)
     found = 0
     for team, times in short.passes.items():
-        before, after = np.searchsorted(
-            long.passes[team], [times - _SAME_MOMENT, times + _SAME_MOMENT]
-        )
+        window = [times - _SAME_MOMENT, times + _SAME_MOMENT]
+        before, after = np.searchsorted(long.passes[team], window)
         found += (after > before).sum()
     return short.size >= _FEWEST_TIMED and found >= _NEARLY_ALL * short.size
 
@@ -251,17 +259,17 @@ def each_pass_once(rows: pd.DataFrame, content: list[str]) -> pd.DataFrame:
     Passes with the same content are one if they have the same id, or state the same moment.
     """
     balls = rows[rows["role"] == "ball"]
+    is_alike = balls.duplicated(["match", "period", "time", "x", "y"], False)
+    is_alike = is_alike & balls["time"].notna() | balls.duplicated(["match", "pass"], False)
+    if not is_alike.any():
+        return rows
     doubled = rows[rows["kick"].isin(balls["kick"][balls["kick"].duplicated()])]
     is_spare = _is_pasted(_hashes(doubled[[*content, "kick"]]), doubled["kick"])
-    rows = rows.drop(doubled.index[is_spare]) if is_spare.any() else rows
+    rows = rows.drop(doubled.index[is_spare])
 
-    balls = balls.drop_duplicates("kick").set_index("kick")
-    is_timed = balls["time"].notna()
-    is_alike = is_timed & balls.duplicated(["match", "period", "time", "x", "y"], False)
-    is_alike |= balls.duplicated(["match", "pass"], False)
-    suspects = rows[rows["kick"].isin(balls.index[is_alike])]
-    balls["content"] = _hashes(suspects[content]).groupby(suspects["kick"]).sum().astype("UInt64")
-    balls = balls.dropna(subset="content")
+    balls = balls[is_alike].drop_duplicates("kick").set_index("kick")
+    suspects = rows[rows["kick"].isin(balls.index)]
+    balls["content"] = _hashes(suspects[content]).groupby(suspects["kick"]).sum()
     is_again = balls.duplicated(["match", "pass", "content"])
     for _, rivals in balls[~is_again].groupby(["match", "pass"]):
         if len(rivals) > 1:

@@ -45,6 +45,8 @@ def event_votes(events: pd.DataFrame) -> pd.Series:
 def events_facing_forward(events: pd.DataFrame) -> pd.DataFrame:
     """Turn the places in tables whose shots, corners and goal kicks are at the wrong end."""
     match, votes = events["match"], event_votes(events)
+    if not (votes < 0).any():
+        return events
     is_play = events["period"] != SHOOT_OUT_PERIOD
     wrong, cast = (
         (is_play & vote).groupby(match).transform("sum") for vote in (votes < 0, votes != 0)
@@ -78,6 +80,8 @@ def backward_kicks(passes: pd.DataFrame, players: pd.DataFrame) -> pd.Index:
 
     `passes` has `place, match, pass, period, team`, and is indexed by the players' `kick`.
     """
+    if len(players) < _FULL_SCENE and not (players["position"] == "goalkeeper").any():
+        return passes.index[:0]
     votes, is_sure = _kick_votes(players, passes["match"])
     if not (votes < 0).any():
         return passes.index[:0]

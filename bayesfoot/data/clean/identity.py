@@ -5,10 +5,11 @@ them apart. One name with two ids is two people, who become `Silva (7)` and `Sil
 """
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -38,13 +39,18 @@ class Names:
     @classmethod
     def among(cls, rosters: Iterable[pd.DataFrame], *, across_teams: bool = False) -> Self:
         """Namesakes in different teams are told apart only `across_teams`."""
-        people = pd.concat(rosters, ignore_index=True)
-        nowhere = pd.Series("", people.index)
-        teams = _called(people, "team", nowhere, nowhere)
-        players = _called(people, "player", teams, nowhere if across_teams else teams)
-        is_changed = (teams != people["team"]) | (players != people["player"])
-        changes = people[NAMED].assign(new_team=teams, new_player=players)[is_changed]
-        return cls(changes.drop_duplicates(NAMED))
+        people = [row for one in rosters for row in one[[*NAMED, "rows"]].to_numpy().tolist()]
+        sides = [_Mention(match, "", "", name, key, n) for match, name, key, _, _, n in people]
+        teams = _told_apart(_spelt_one_way(sides, "team"))
+        mentions = [
+            _Mention(match, team, "" if across_teams else team, name, key, n)
+            for (match, _, _, name, key, n), team in zip(people, teams, strict=True)
+        ]
+        called = zip(people, teams, _told_apart(_spelt_one_way(mentions, "player")), strict=True)
+        changes = {(*old[:5], *new): None for old, *new in called if new != [old[1], old[3]]}
+        return cls(
+            pd.DataFrame([*changes], columns=[*NAMED, "new_team", "new_player"], dtype="str")
+        )
 
     def renamed(self, rows: pd.DataFrame) -> pd.DataFrame:
         if self.changes.empty:
@@ -60,36 +66,62 @@ class Names:
         return replace(table, rows=self.renamed(table.rows))
 
 
-def _called(people: pd.DataFrame, subject: str, team: pd.Series, scope: pd.Series) -> pd.Series:
-    """Spellings are compared within a `team`, and namesakes within a `scope`."""
-    match, typed = people["match"], people[subject].where(people[subject] != "")
-    key = people[f"{subject}_id"].where(people[f"{subject}_id"] != "")
-    typed = typed.fillna(typed.groupby([match, team, key]).transform("first"))
-    if subject == "team":  # in one match, one id is one team however it is written
-        is_crowded = typed.groupby(match).transform("nunique") > 2
-        typed = typed.mask(is_crowded & key.notna(), typed.groupby([match, key]).transform("first"))
+class _Mention(NamedTuple):
+    """A team or a player in a match. Spellings are compared in a `team`, namesakes in a `scope`."""
 
-    alike = [team, typed.map({name: spelling_key(name) for name in typed.dropna().unique()})]
-    uses = people.groupby([team, typed])
-    uses = pd.DataFrame({0: uses["match"].transform("nunique"), 1: uses["rows"].transform("sum")})
-    commonest_first = uses.sort_values([0, 1], ascending=False, kind="stable").index
-    usual = typed[commonest_first].groupby(alike).transform("first").sort_index()
-    meet = key.groupby([match, *alike]).transform("nunique") > 1
-    are_two = meet.groupby(alike).transform("any")
-    name = typed.where(are_two.eq(True), usual)
-    if len(spelt := pd.DataFrame({0: typed, 1: name})[typed != name].dropna().to_numpy()):
-        _tell_of_spellings(subject, spelt)
+    match: str
+    team: str
+    scope: str
+    name: str
+    key: str
+    rows: int
 
-    is_shared = key.groupby([match, scope, name]).transform("nunique") > 1
-    has_two_ids = key.groupby([scope, name]).transform("nunique") > 1
-    is_shared |= has_two_ids & _ids_last(match, scope, name, key)
-    called = name.mask(is_shared & key.notna(), name + " (" + key + ")")
-    if (is_shared & key.notna()).any():
-        tell(f"Namesakes are told apart by their ids: {listed(called[is_shared & key.notna()])}.")
+
+def _sets[K](pairs: Iterable[tuple[K, str]]) -> dict[K, set[str]]:
+    """Each key's distinct values, of those that are stated."""
+    found = defaultdict[K, set[str]](set)
+    for key, value in pairs:
+        found[key].update([value] if value else ())
+    return found
+
+
+def _spelt_one_way(mentions: list[_Mention], subject: str) -> list[_Mention]:
+    """Each name as it is most often spelt, unless two of its spellings have different ids."""
+    by_id = {(m.match, m.team, m.key): m.name for m in reversed(mentions) if m.key and m.name}
+    in_match = _sets((m.match, m.name) for m in mentions if subject == "team")
+    # In one match, one id is one team however it is written.
+    for at, m in enumerate(mentions):
+        if not m.name or len(in_match[m.match]) > 2:
+            mentions[at] = m._replace(name=by_id.get((m.match, m.team, m.key), m.name))
+    matches, rows = _sets(((m.team, m.name), m.match) for m in mentions), Counter[object]()
+    for m in mentions:
+        rows[m.team, m.name] += m.rows
+    alike = {(team, name): (team, spelling_key(name)) for team, name in matches if name}
+    usual: dict[object, str] = {}
+    for one in sorted(alike, key=lambda one: (len(matches[one]), rows[one]), reverse=True):
+        usual.setdefault(alike[one], one[1])
+    ids = _sets(((m.match, alike[m.team, m.name]), m.key) for m in mentions if m.name)
+    are_two = {spelling for (_, spelling), own in ids.items() if len(own) > 1}
+    spelt = {one: usual[key] for one, key in alike.items() if key not in are_two}
+    if spelt := {one: name for one, name in spelt.items() if name != one[1]}:
+        _tell_of_spellings(subject, ((typed, name) for (_, typed), name in spelt.items()))
+    return [m._replace(name=spelt.get((m.team, m.name), m.name)) for m in mentions]
+
+
+def _told_apart(mentions: list[_Mention]) -> list[str]:
+    """Each one's name, with its id after it if a namesake has another."""
+    known = [m for m in mentions if m.key and m.name]
+    in_match = _sets(((m.match, m.scope, m.name), m.key) for m in known)
+    ever, lasting = _sets(((m.scope, m.name), m.key) for m in known), _lasting(known)
+    ids = {m: in_match[m.match, m.scope, m.name] for m in known}
+    ids |= {m: ever[m.scope, m.name] for m in known if m.scope in lasting}
+    called = {m: f"{m.name} ({m.key})" for m in known if len(ids[m]) > 1}
+    if called:
+        tell(f"Namesakes are told apart by their ids: {listed(called.values())}.")
     # A row without the id means whoever alone has that name in its match.
-    labels = called.where(key.notna()).groupby([match, team, name])
-    is_meant = key.isna() & (labels.transform("nunique") == 1)
-    return called.mask(is_meant, labels.transform("first")).fillna("")
+    labels = _sets(((m.match, m.team, m.name), called.get(m, m.name)) for m in known)
+    meant = ((m, labels[m.match, m.team, m.name]) for m in mentions)
+    return [min(own) if len(own) == 1 else called.get(m, m.name) for m, own in meant]
 
 
 def _tell_of_spellings(subject: str, spelt: Iterable[tuple[str, str]]) -> None:
@@ -97,14 +129,16 @@ def _tell_of_spellings(subject: str, spelt: Iterable[tuple[str, str]]) -> None:
     tell(f"A {subject} is spelt in more than one way: {pairs}.")
 
 
-def _ids_last(match: pd.Series, scope: pd.Series, name: pd.Series, key: pd.Series) -> pd.Series:
-    """Do the ids mean the same in every match, unlike `home`, `1` or a place in one line-up?"""
-    seen = pd.DataFrame({"match": match, "scope": scope, "name": name, "id": key}).dropna()
-    reused = (seen.groupby(["scope", "id"])["name"].nunique() > 1).groupby("scope").mean()
-    by_name = seen.groupby(["scope", "name"]).nunique()
-    renumbered = (by_name["id"][by_name["match"] > 1] > 1).groupby("scope")
-    is_renumbered = (renumbered.sum() > 1) & (renumbered.mean() > 0.5)
-    return ~scope.isin([*reused.index[reused > 0.2], *is_renumbered.index[is_renumbered]])
+def _lasting(known: list[_Mention]) -> set[str]:
+    """The scopes whose ids mean the same in every match, unlike `home` or a place in a line-up."""
+    reused, renumbered = defaultdict[str, list](list), defaultdict[str, list](list)
+    for (scope, _), names in _sets(((m.scope, m.key), m.name) for m in known).items():
+        reused[scope].append(len(names) > 1)
+    matches = _sets(((m.scope, m.name), m.match) for m in known)
+    for (scope, name), keys in _sets(((m.scope, m.name), m.key) for m in known).items():
+        renumbered[scope] += [len(keys) > 1] * (len(matches[scope, name]) > 1)
+    kept = (scope for scope in reused if sum(reused[scope]) <= 0.2 * len(reused[scope]))
+    return {scope for scope in kept if sum(renumbered[scope]) <= max(1, len(renumbered[scope]) / 2)}
 
 
 def named_as_written(events: pd.DataFrame) -> pd.DataFrame:
@@ -135,9 +169,8 @@ def _like(name: str, others: Iterable[str]) -> list[str]:
         fits = (any(a.startswith(b) or b.startswith(a) for b in long) for a in short)
         is_short_for = all(fits) and any(len(word) > 2 and word in long for word in short)
         is_slip = short[:1] == long[:1] and get_close_matches(name, [other], cutoff=0.85)
-        return re.findall(r"\d+", name) == re.findall(r"\d+", other) and bool(
-            is_short_for or is_slip
-        )
+        is_same_number = re.findall(r"\d+", name) == re.findall(r"\d+", other)
+        return is_same_number and bool(is_short_for or is_slip)
 
     return list(filter(is_like, others))
 
@@ -145,17 +178,21 @@ def _like(name: str, others: Iterable[str]) -> list[str]:
 def named_by_id(events: pd.DataFrame) -> pd.DataFrame:
     """For a provider, whose ids are sure: the last name met for each. Namesakes keep theirs."""
     for roles in (("home", "team"), ("recipient", "player")):
-        ids, names = (
-            pd.concat([events[role + end] for role in roles], ignore_index=True)
-            for end in ("_id", "")
+        coded, known = (
+            {role: pd.factorize(events[f"{role}_id"]) for role in roles},
+            dict[str, str](),
         )
-        known = names.mask(names == "").groupby(ids).last()
-        keys = known.index.to_series()
-        is_id = known != keys  # a flat table may have only names, which then stand in for ids
-        known = known.fillna(keys).astype("str")
-        is_shared = known.where(is_id).duplicated(keep=False) & is_id
-        known = known.mask(is_shared, known + " (" + keys.astype("str") + ")")
-        events = events.assign(**{r: events[f"{r}_id"].map(known).astype("str") for r in roles})
+        for role, (codes, ids) in coded.items():
+            named, last = np.flatnonzero(events[role].notna() & (codes >= 0)), np.full(len(ids), -1)
+            last[codes[named]] = named
+            known |= dict(zip(ids[last >= 0], events[role].iloc[last[last >= 0]], strict=True))
+        # A flat table may have only names, which then stand in for ids.
+        uses = Counter(name for key, name in known.items() if name != key)
+        shared = {key: name for key, name in known.items() if name != key and uses[name] > 1}
+        known |= {key: f"{name} ({key})" for key, name in shared.items()}
+        for role, (codes, ids) in coded.items():
+            names = pd.array([known.get(key, key) for key in ids], "str")
+            events = events.assign(**{role: names.take(codes, allow_fill=True)})
     return events
 
 
@@ -165,9 +202,8 @@ def without_needless_ids(events: pd.DataFrame, among: pd.Series) -> pd.DataFrame
     names = events.loc[among, roles].melt()["value"].dropna().drop_duplicates()
     plain = names.str.replace(r" \(\S*\d\S*\)$", "", regex=True).set_axis(names)
     plain = plain.drop_duplicates(keep=False)
-    events.loc[among, roles] = events.loc[among, roles].replace(
-        plain[plain != plain.index].to_dict()
-    )
+    shortened = plain[plain != plain.index].to_dict()
+    events.loc[among, roles] = events.loc[among, roles].replace(shortened)
     return events
 
 

@@ -55,16 +55,15 @@ def wrong_scales(x: Any, y: Any, group: Any, pitch: tuple[Any, Any], fewest: int
             > np.maximum(total, _MANY_PLACES) / 10
         ),
     }
-    looks = pd.Series(np.select(list(suspicions.values()), list(suspicions), ""), dtype="str")
-    is_odd = (looks != "").to_numpy()[group]
-    spans = (
-        pd.DataFrame({"x": x[is_odd], "y": y[is_odd]}).groupby(group[is_odd]).agg(["min", "max"])
-    )
+    looks = np.select(list(suspicions.values()), list(suspicions), "")
     reason = (
         "the coordinates aren't metres from the centre spot: x runs from {:.4g} to {:.4g} and y "
         "from {:.4g} to {:.4g}, which looks like {}"
     )
-    reasons = {number: reason.format(*span, looks[number]) for number, *span in spans.itertuples()}
+    reasons = {}
+    for number in np.flatnonzero(looks):
+        spans = [end(axis[group == number]) for axis in (x, y) for end in (np.nanmin, np.nanmax)]
+        reasons[number] = reason.format(*spans, looks[number])
     return pd.Series(reasons, dtype="str")
 
 

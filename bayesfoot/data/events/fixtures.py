@@ -1,5 +1,6 @@
 """Dates and home sides from a table of fixtures, for event files that don't state them."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -33,51 +34,53 @@ def read_fixtures(source: Fixtures, *others: Column) -> Table:
     return table
 
 
-def with_fixtures(events: pd.DataFrame, fixtures: Table) -> pd.DataFrame:
-    """The events, with the date and the home side wherever their files gave none."""
-    teams, matches = _teams_by_match(events), events["match"]
-    rows = fixtures.rows[fixtures.rows["match"].isin(list(teams))]
-    if rows.empty:
-        theirs = listed(fixtures.rows["match"], most=3)
-        cause = f"none of its matches ({theirs}) is among the events' ({listed(teams, most=3)})"
-        raise refusal(fixtures.place, cause)
-    homes = {
-        match: _home(name, match, teams[match], f"{fixtures.place}, {rows.index.name} {number}")
-        for number, match, name in rows[["match", "home"]].dropna().itertuples()
-    }
-    date = matches.map(rows.set_index("match")["date"]).astype(events["date"].dtype)
-    home = matches.map(homes).astype("str")
-    differs = (date - events["date"]).abs() > pd.Timedelta(days=1)
-    if (differs := differs | home.notna() & events["home"].fillna(home).ne(home)).any():
-        tell(
-            f"{fixtures.place}: for {matches_called(matches[differs].unique())}, the event files "
-            "state another date or home side, and theirs is kept."
-        )
-    events = events.assign(date=events["date"].fillna(date), home=events["home"].fillna(home))
-    if len(lacks := matches[events["date"].isna() | events["home"].isna()].unique()):
-        tell(f"{fixtures.place}: there is no date or no home side for {matches_called(lacks)}.")
-    placed = events.assign(place=fixtures.place, provider="table")
-    return with_one_fixture_each(placed)[events.columns]
+def with_fixtures(events: pd.DataFrame, fixtures: Table | None) -> pd.DataFrame:
+    """A date or a home side in any of a match's rows holds for all, or else that in `fixtures`.
 
-
-def with_one_fixture_each(events: pd.DataFrame) -> pd.DataFrame:
-    """A date or a home side in any of a match's rows holds for all of them."""
-    teams, homes = _teams_by_match(events), dict[str, str]()
-    said = events[["match", "home", "place", "provider"]].dropna().drop_duplicates()
-    for match, name, place, provider in said.to_numpy():
-        sides = teams.get(match, {})
-        if provider != "table" and len(sides) > 1 and len(teams_called(name, sides)) != 1:
+    The events have their `place` and `provider`. A match with a third team is refused.
+    """
+    teams, homes = defaultdict[str, dict[str, str]](dict), dict[str, str]()
+    sides = events[["match", "team", "team_id", "place"]].drop_duplicates(["match", "team"])
+    for match, team, team_id, place in sides.dropna(subset="team").to_numpy():
+        teams[match][team] = team_id
+        if len(teams[match]) > 2:
+            raise refusal(place, f"match {match} needs two teams, but has {listed(teams[match])}")
+    said = events.loc[events["home"].notna(), ["match", "home", "place", "provider"]]
+    for match, name, place, provider in said.drop_duplicates().to_numpy():
+        if provider != "table" and len(teams[match]) > 1 and not teams_called(name, teams[match]):
             continue  # a provider's metadata, which may be another match's
-        home = _home(name, match, sides, place)
-        if homes.setdefault(match, home) != home:
+        if homes.setdefault(match, home := _home(name, match, teams[match], place)) != home:
             raise refusal(place, f"match {match} has both {homes[match]} and {home} at home")
     number, matches = pd.factorize(events["match"])
-    ids = {match: teams.get(match, {}).get(home) for match, home in homes.items()}
-    return events.assign(
-        date=events["date"].groupby(number).transform("min"),
-        home=pd.array(matches.map(homes), "str").take(number),
-        home_id=pd.array(matches.map(ids), "str").take(number),
-    )
+    sheets = pd.DataFrame({"date": events["date"].groupby(number).min().array}, matches)
+    sheets["home"] = pd.array([homes.get(match) for match in matches], "str")
+    if fixtures:
+        sheets = _completed(sheets, fixtures, teams)
+    ids = [teams[match].get(home) for match, home in sheets["home"].items()]
+    sheets["home_id"] = pd.array(ids, "str")
+    return events.assign(**{name: sheets[name].array.take(number) for name in sheets})
+
+
+def _completed(
+    sheets: pd.DataFrame, fixtures: Table, teams: Mapping[str, Mapping[str, str]]
+) -> pd.DataFrame:
+    """`sheets` has each match's `date` and `home` as far as the events state them."""
+    place, rows = fixtures.place, fixtures.rows[fixtures.rows["match"].isin(sheets.index)]
+    if rows.empty:
+        theirs, ours = listed(fixtures.rows["match"], most=3), listed(sheets.index, most=3)
+        raise refusal(place, f"none of its matches ({theirs}) is among the events' ({ours})")
+    given = rows.set_index("match")[["date", "home"]].reindex(sheets.index)
+    for number, match, name in rows[["match", "home"]].dropna().itertuples():
+        where = f"{place}, {rows.index.name} {number}"
+        given.loc[match, "home"] = _home(name, match, teams[match], where)
+    sheets = sheets.fillna(given)
+    differs = (given["date"] - sheets["date"]).abs() > pd.Timedelta(days=1)
+    if (differs := differs | given["home"].notna() & given["home"].ne(sheets["home"])).any():
+        cause = "the event files state another date or home side, and theirs is kept"
+        tell(f"{place}: for {matches_called(sheets.index[differs])}, {cause}.")
+    if len(lacks := sheets.index[sheets.isna().any(axis="columns")]):
+        tell(f"{place}: there is no date or no home side for {matches_called(lacks)}.")
+    return sheets
 
 
 def _home(name: str, match: str, teams: Mapping[str, str], place: str) -> str:
@@ -87,12 +90,3 @@ def _home(name: str, match: str, teams: Mapping[str, str], place: str) -> str:
         cause = f"`home` is {name}, but match {match} is between {' and '.join(teams)}"
         raise refusal(place, cause)
     return found[0] if found else name  # in a clip, the home side may not have had the ball
-
-
-def _teams_by_match(events: pd.DataFrame) -> dict[str, dict[str, str]]:
-    """Each match's teams, with their ids."""
-    teams: dict[str, dict[str, str]] = {}
-    sides = events[["match", "team", "team_id"]].dropna(subset="team").drop_duplicates()
-    for match, team, team_id in sides.itertuples(index=False):
-        teams.setdefault(match, {})[team] = team_id
-    return teams

@@ -10,27 +10,12 @@ import pandas as pd
 
 from bayesfoot.data.clean.copies import each_match_once
 from bayesfoot.data.clean.identity import across_providers, named_as_written, named_by_id
-from bayesfoot.data.events.columns import (
-    COLUMN_TYPES,
-    PASSES,
-    RESTARTS,
-    SHEET,
-    STOPPAGES,
-    as_event_table,
-    in_order_of_play,
-    next_in_period,
-    period_numbers,
-)
-from bayesfoot.data.events.fixtures import (
-    Fixtures,
-    read_fixtures,
-    with_fixtures,
-    with_one_fixture_each,
-)
+from bayesfoot.data.events import columns
+from bayesfoot.data.events.columns import PASSES, RESTARTS, SHEET, STOPPAGES, next_in_period
+from bayesfoot.data.events.fixtures import Fixtures, read_fixtures, with_fixtures
 from bayesfoot.data.events.score import sheet_table
 from bayesfoot.data.events.table import cleaned
 from bayesfoot.data.finding.search import find
-from bayesfoot.data.notices import listed, refusal
 from bayesfoot.data.providers.kloppy_events import DATASET, read_dataset
 from bayesfoot.data.providers.registry import PROVIDERS
 from bayesfoot.data.sources import listed_sources
@@ -87,6 +72,7 @@ def read_events(
         batches.append(Batch(delivery.place, delivery.provider, delivery.reader.read(delivery)))
     datasets = (one for one in given if not isinstance(one, Path | pd.DataFrame))
     batches += [Batch(DATASET, *read_dataset(dataset, PROVIDERS)) for dataset in datasets]
+    del deliveries  # with the lists of a season that they have parsed
     return join_matches(batches, known)
 
 
@@ -122,7 +108,7 @@ def join_matches(batches: Sequence[Batch], fixtures: Table | None = None) -> pd.
     # Stacked first, so that every later step is done once and not once a file.
     number = np.repeat(np.arange(len(batches)), [len(batch.events) for batch in batches])
     places, providers, tables = zip(*batches, strict=True)
-    events = as_event_table(pd.concat(tables, ignore_index=True)).assign(
+    events = columns.as_event_table(pd.concat(tables, ignore_index=True)).assign(
         batch=number,
         provider=pd.array(providers, "str").take(number),
         place=pd.Categorical(pd.array(places, object)).take(number),
@@ -132,24 +118,11 @@ def join_matches(batches: Sequence[Batch], fixtures: Table | None = None) -> pd.
         for name, own in events.groupby("provider", sort=False)
     ]
     events = across_providers(pd.concat(parts, ignore_index=True)) if len(parts) > 1 else parts[0]
-    _check_two_teams(events, ["batch", "match"])
     if fixtures and len(parts) > 1:  # dates show which matches two providers share
-        events["date"] = events["date"].fillna(
-            events["match"].map(fixtures.rows.set_index("match")["date"])
-        )
-    events = each_match_once(events)
-    _check_two_teams(events, ["match"])
-    events = with_one_fixture_each(events)[list(COLUMN_TYPES)]
-    events = _with_recipients(in_order_of_play(events).reset_index(drop=True))
-    return with_fixtures(events, fixtures) if fixtures else events
-
-
-def _check_two_teams(events: pd.DataFrame, within: list[str]) -> None:
-    sides = events[[*within, "team", "place"]].dropna().drop_duplicates([*within, "team"])
-    for _, third in sides[sides.groupby(within).cumcount() > 1].iterrows():
-        teams = sides["team"][(sides[within] == third[within]).all(axis="columns")]
-        cause = f"match {third['match']} needs two teams, but has {listed(teams, most=6)}"
-        raise refusal(third["place"], cause)
+        days = fixtures.rows.set_index("match")["date"]
+        events["date"] = events["date"].fillna(events["match"].map(days))
+    events = with_fixtures(each_match_once(events), fixtures)[list(columns.COLUMN_TYPES)]
+    return _with_recipients(columns.in_order_of_play(events).reset_index(drop=True))
 
 
 def _with_recipients(events: pd.DataFrame) -> pd.DataFrame:
@@ -164,7 +137,7 @@ def _with_recipients(events: pd.DataFrame) -> pd.DataFrame:
     if not passes.size:
         return events
 
-    period = period_numbers(events)
+    period = columns.period_numbers(events)
     team, player = (pd.factorize(events[name])[0] for name in ("team", "player"))
     time = events["time"].to_numpy()
     stops = types.isin(STOPPAGES | RESTARTS).to_numpy()

@@ -11,21 +11,8 @@ from bayesfoot.data.clean.copies import check_logged_once, each_event_once
 from bayesfoot.data.clean.direction import events_facing_forward
 from bayesfoot.data.clean.identity import named_as_written
 from bayesfoot.data.clean.scale import FAR_OFF_PITCH, beyond_lines, check_not_yards, wrong_scales
-from bayesfoot.data.events.columns import (
-    COLUMN_TYPES,
-    COLUMNS,
-    CONTESTS,
-    KICKS,
-    KINDS,
-    PASSES,
-    PLACES,
-    REQUIRED_COLUMNS,
-    SHEET,
-    STOPPAGES,
-    TYPES,
-    USUAL_PITCH,
-    in_order_of_play,
-)
+from bayesfoot.data.events import columns
+from bayesfoot.data.events.columns import COLUMNS, PASSES, TYPES, USUAL_PITCH, in_order_of_play
 from bayesfoot.data.notices import listed, matches_called, refusal, tell
 from bayesfoot.data.tables.columns import Column, letters
 from bayesfoot.data.tables.dates import read_dates
@@ -35,7 +22,7 @@ from bayesfoot.data.tables.reading import Table, as_text
 TABLE_COLUMNS = tuple(
     Column(c.name, "text") if c.kind == "choice" and c.name != "position" else c for c in COLUMNS
 )
-_NEED_A_TEAM = KICKS | CONTESTS | SHEET | {"own_goal"}
+_NEED_A_TEAM = columns.KICKS | columns.CONTESTS | columns.SHEET | {"own_goal"}
 _AT_HOME, _AWAY = {"1", "true", "yes", "h", "home"}, {"0", "false", "no", "a", "away"}
 
 
@@ -91,7 +78,9 @@ _CARDS = {
     **dict.fromkeys(["yellow", "yellowcard", "firstyellow", "y", "yc"], "yellow"),
     **dict.fromkeys(["red", "redcard", "secondyellow", "2ndyellow", "yellowred", "r", "rc"], "red"),
 }
-_KINDS = {"low": "ground", "header": "head", "lofted": "high"} | {kind: kind for kind in KINDS}
+_KINDS = {"low": "ground", "header": "head", "lofted": "high"} | {
+    kind: kind for kind in columns.KINDS
+}
 _BODY_PARTS = {
     **dict.fromkeys(["foot", "left", "right", "leftfoot", "rightfoot", "l", "r"], "foot"),
     **dict.fromkeys(["head", "header", "body", "chest", "other", "headother", "h"], "head"),
@@ -113,12 +102,11 @@ def table_events(table: Table) -> pd.DataFrame:
     Any columns besides ours are kept. What needs all the tables at once is left to `cleaned`.
     """
     rows = table.rows
-    owned = [
-        word for word in rows["type"].dropna().unique() if meaning_of(word)["type"] in _NEED_A_TEAM
-    ]
+    words = rows["type"].dropna().unique()
+    owned = [word for word in words if meaning_of(word)["type"] in _NEED_A_TEAM]
     # The ball going out, say, need not be anyone's event.
     needs_team = rows["type"].isin(owned) | rows["goal"].fillna(False).astype(bool)
-    for name in REQUIRED_COLUMNS:
+    for name in columns.REQUIRED_COLUMNS:
         table.check(rows[name].isna() & (needs_team | (name != "team")), f"`{name}` is empty")
     for name, (low, high) in ((c.name, c.bounds) for c in COLUMNS if c.bounds):
         is_odd = ~rows[name].fillna(low).isin(np.arange(low, high + 1))
@@ -129,7 +117,7 @@ def table_events(table: Table) -> pd.DataFrame:
     table.check(is_later, "match {match} has another `date` in other rows")
 
     rows = rows.fillna({"goal": False, "score_known": "goal" in table.given}).assign(date=days)
-    rows = as_text(rows).astype(COLUMN_TYPES).reset_index(drop=True)
+    rows = as_text(rows).astype(columns.COLUMN_TYPES).reset_index(drop=True)
     # `home` names a team, or else says whether the row's own team is at home.
     said = rows["home"].dropna()
     if said.str.lower().isin(_AT_HOME | _AWAY).all() and not said.isin(rows["team"]).all():
@@ -146,21 +134,21 @@ def cleaned(events: pd.DataFrame) -> pd.DataFrame:
     """The joined `table_events`, with one name for each team and player, and places checked."""
     events = named_as_written(events.reset_index(drop=True))
     booked = in_order_of_play(events[events["card"].notna() & events["player"].notna()])
-    cards = (booked["card"] == "red").groupby(
-        [booked[name] for name in ("match", "team", "player")]
-    )
+    whose = [booked[name] for name in ("match", "team", "player")]
+    cards = (booked["card"] == "red").groupby(whose)
     events.loc[booked.index[(cards.cumcount() == 1) & ~cards.transform("any")], "card"] = "red"
     return events_facing_forward(_in_metres(events))
 
 
 def _in_metres(events: pd.DataFrame) -> pd.DataFrame:
     """Possessions need no places, so if no match has them in metres, they are only left out."""
+    if events[columns.PLACES].isna().all(axis=None):
+        return events
     number, matches = pd.factorize(events["match"])
     places = events.groupby(number)["place"].first()
     # Restarts are taken from beyond the lines, and stoppages logged there.
-    play = events[~events["type"].isin(STOPPAGES | {"throw_in", "corner"})].dropna(
-        subset=["x", "y"]
-    )
+    is_stopped = events["type"].isin(columns.STOPPAGES | {"throw_in", "corner"})
+    play = events.loc[~is_stopped, ["place", "match", "x", "y"]].dropna()
     for (place, match), own in play[["x", "y"]].groupby([play["place"], play["match"]]):
         if own["x"].between(-_YARDS, _YARDS).mean() > 0.95 and (own["y"] < 0).mean() > 0.1:
             moments = own.abs().groupby(np.arange(len(own)) // _EVENTS_A_MOMENT).max()
@@ -175,7 +163,7 @@ def _in_metres(events: pd.DataFrame) -> pd.DataFrame:
                 advice = "The other matches' are metres, so convert these or empty them"
                 raise refusal(places[odd.index[0]], f"{cause}. {advice}")
             tell(f"{places[odd.index[0]]}: {cause}. They are left out.")
-            events[PLACES if "x" in axes else axes] = np.nan
+            events[columns.PLACES if "x" in axes else axes] = np.nan
         elif (stray := beyond_lines(x, y, USUAL_PITCH) > FAR_OFF_PITCH).any():
             where = f"{events['place'][stray].iloc[0]}: in {matches_called(events['match'][stray])}"
             tell(f"{where}, a few places are far off the pitch, and are left out.")

@@ -10,17 +10,10 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.clean.scale import FAR_OFF_PITCH, beyond_lines, check_not_yards, wrong_scales
-from bayesfoot.data.kicks.columns import (
-    BOUNDS,
-    COLUMNS,
-    FASTEST_BALL,
-    FASTEST_PLAYER,
-    KNOWN_AFTERWARDS,
-    OF_BALL,
-    OF_PLAYERS,
-)
+from bayesfoot.data.events.columns import USUAL_PITCH
+from bayesfoot.data.kicks import columns
+from bayesfoot.data.kicks.columns import BOUNDS, FASTEST_BALL, FASTEST_PLAYER, OF_BALL, OF_PLAYERS
 from bayesfoot.data.notices import listed, refusal
-from bayesfoot.data.tables.columns import defaults
 from bayesfoot.text import printable
 
 _NEARLY_ALL = 0.8
@@ -110,7 +103,8 @@ def unreadable_cells(unread: pd.DataFrame, afterwards: bool) -> pd.Series:
     """Faults in the cells that only fitting and scoring read, or else in the others."""
     column = unread["column"]
     is_read = np.where(unread["role"] == "ball", column.isin(OF_BALL), column.isin(OF_PLAYERS))
-    return _reasons(unread, is_read & (column.isin(KNOWN_AFTERWARDS) == afterwards), "{complaint}")
+    is_late = column.isin(columns.KNOWN_AFTERWARDS)
+    return _reasons(unread, is_read & (is_late == afterwards), "{complaint}")
 
 
 def _empty_cells(rows: pd.DataFrame) -> Iterator[pd.Series]:
@@ -182,9 +176,11 @@ def _impossible_values(rows: pd.DataFrame) -> Iterator[pd.Series]:
 
 def _pitches(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """For each row, the length and the width that its pass's ball states."""
-    sizes = rows.loc[rows["role"] == "ball", ["kick", "pitch_length", "pitch_width"]]
-    sizes = sizes.groupby("kick").first().reindex(rows["kick"]).fillna(defaults(COLUMNS))
-    return sizes["pitch_length"].to_numpy(), sizes["pitch_width"].to_numpy()
+    kick, is_ball = rows["kick"].to_numpy(), (rows["role"] == "ball").to_numpy()
+    sizes = np.full((kick.max() + 1, 2), np.nan)
+    sizes[kick[is_ball]] = rows[["pitch_length", "pitch_width"]].to_numpy()[is_ball]
+    length, width = np.where(np.isnan(sizes), USUAL_PITCH, sizes)[kick].T
+    return length, width
 
 
 def _reasons(rows: pd.DataFrame, at_fault: pd.Series | np.ndarray, reason: str) -> pd.Series:

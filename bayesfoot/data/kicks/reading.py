@@ -15,6 +15,7 @@ from bayesfoot.data.clean.direction import backward_kicks
 from bayesfoot.data.clean.identity import Names, roster
 from bayesfoot.data.finding.recognition import KICK_TABLE
 from bayesfoot.data.finding.search import table_files
+from bayesfoot.data.kicks import faults
 from bayesfoot.data.kicks.columns import (
     COLUMNS,
     KEY,
@@ -24,13 +25,7 @@ from bayesfoot.data.kicks.columns import (
     OF_PLAYERS,
     as_kick_table,
 )
-from bayesfoot.data.kicks.faults import (
-    check_exports,
-    pass_place,
-    result_faults,
-    scene_faults,
-    unreadable_cells,
-)
+from bayesfoot.data.kicks.faults import pass_place
 from bayesfoot.data.notices import refusal
 from bayesfoot.data.sources import SourceFile, Sources
 from bayesfoot.data.tables.columns import defaults
@@ -130,7 +125,8 @@ def read_kicks(sources: KickSources) -> Kicks:
     files = list(kick_files(sources))
     if not (tables := [read_table(file, COLUMNS, keep_faults=True) for file in files]):
         raise InputError("No kick tables were given.")
-    if copies := copied_matches(map(scenes_in, tables)):
+    is_alone = len(tables) == 1 and tables[0].rows["match"].nunique() == 1
+    if not is_alone and (copies := copied_matches(map(scenes_in, tables))):
         tables = [table.keeping(table.rows[~table.rows["match"].isin(copies)]) for table in tables]
     rows, unread = _stacked([table for table in tables if len(table.rows)])
     return _kicks(Names.among([roster(rows)]).renamed(rows), unread, [file.name for file in files])
@@ -160,7 +156,7 @@ def with_outcomes(kicks: Kicks, *, needs_receiver: bool = True) -> Kicks:
     The others are logged and join `unusable`. If they are half or more, that is an InputError.
     """
     receivers = kicks.players[kicks.players["received"]]
-    reasons = result_faults(kicks.passes, receivers, needs_receiver)
+    reasons = faults.result_faults(kicks.passes, receivers, needs_receiver)
     listed = kicks.passes[KEY].assign(place=kicks.source, reason=reasons).astype("str")
     _refuse_if_half_faulty(listed, "can't be fitted or scored")
     faulty = listed["reason"].notna()
@@ -204,19 +200,21 @@ def _kicks(rows: pd.DataFrame, unread: pd.DataFrame, names: Sequence[str]) -> Ki
     crowds = np.bincount(rows["kick"], rows["role"] != "ball")
     place = pass_place(*listed.iloc[crowds.argmax(), 1:])
     limits.check_limit(place, crowds.max(), limits.PLAYERS_PER_PASS, "players")
-    check_exports(rows)
+    faults.check_exports(rows)
     rows = _put_right(rows, listed)
 
     whose = rows[["file", "line", "unit", "kick", "role"]]
     unread = unread.merge(whose) if len(unread) else rows[:0].assign(column="")
-    listed = listed.assign(reason=scene_faults(rows, unread)).astype({"reason": "str"})
+    listed = listed.assign(reason=faults.scene_faults(rows, unread)).astype({"reason": "str"})
     for _, own in listed.groupby("file"):
         _refuse_if_half_faulty(own, "can't be used")
     is_faulty = listed["reason"].notna()
     _report(listed[is_faulty], len(listed))
 
     rows = rows[~rows["kick"].isin(listed.index[is_faulty])].sort_values("kick", kind="stable")
-    unread_results = rows["kick"].drop_duplicates().map(unreadable_cells(unread, afterwards=True))
+    unread_results = (
+        rows["kick"].drop_duplicates().map(faults.unreadable_cells(unread, afterwards=True))
+    )
     rows["kick"], is_ball = pd.factorize(rows["kick"])[0], rows["role"] == "ball"
     players = as_text(rows.loc[~is_ball, ["kick", *OF_PLAYERS]]).reset_index(drop=True)
     players["received"] = players["received"].fillna(False).astype(bool)
@@ -233,14 +231,14 @@ def _kicks(rows: pd.DataFrame, unread: pd.DataFrame, names: Sequence[str]) -> Ki
 
 def _put_right(rows: pd.DataFrame, listed: pd.DataFrame) -> pd.DataFrame:
     """The rows with every pass played towards +x, and every period timed from its start."""
-    is_ball = rows["role"] == "ball"
+    is_ball, kick = rows["role"] == "ball", rows["kick"]
     passes = listed.assign(
-        period=rows[is_ball].groupby("kick")["period"].first(),
-        team=rows[rows["role"] == "passer"].groupby("kick")["team"].first(),
+        period=rows["period"].where(is_ball).groupby(kick).first(),
+        team=rows["team"].where(rows["role"] == "passer").groupby(kick).first(),
     )
-    turn = np.where(rows["kick"].isin(backward_kicks(passes, rows[~is_ball])), -1, 1)
-    turned = [*MOTION, *MOVED, "end_x", "end_y"]
-    rows = rows.assign(**{name: rows[name] * turn + 0.0 for name in turned})
+    if len(backward := backward_kicks(passes, rows[~is_ball])):
+        turn, turned = np.where(kick.isin(backward), -1, 1), [*MOTION, *MOVED, "end_x", "end_y"]
+        rows = rows.assign(**{name: rows[name] * turn + 0.0 for name in turned})
     timed = rows.loc[is_ball & rows["time"].notna(), ["place", "match", "period", "time", "type"]]
     for place, own in timed.groupby("place"):
         types = pd.Series(np.where(own["type"] == "kick_off", "kick_off", "pass"))

@@ -17,6 +17,7 @@ MATCH = Feed(
 # The groups of incidents that kloppy has no type for, or the wrong one.
 _GROUPS = {"clearances": "clearance", "goalkick": "goal_kick", "offsides": "offside"}
 _GROUPS |= dict.fromkeys(("nutmegs", "sombreroFlick"), "dribble")
+_METRES = PITCH_LENGTH / 2, -PITCH_WIDTH / 2  # in a unit of places, which are as on the day
 _OWN_GOAL, _COACH = 10, 5
 _POSITIONS = {1: "goalkeeper", 2: "defender", 3: "midfielder", 4: "forward"}
 
@@ -28,13 +29,11 @@ def read_events(delivery: Delivery) -> pd.DataFrame:
     file = read_record(delivery.file).need("players", "incidences.correctPasses")
     dataset = loaded_by(datafactory.load, [delivery.file], MATCH.title)
     events = from_dataset(dataset, sheet_of(dataset, delivery.sheet()))
-    roles = events["player_id"].map(
-        {key: one.integer("posnId") for key, one in file.items("players")}
-    )
+    listed = {key: one.integer("posnId") for key, one in file.items("players")}
+    roles = events["player_id"].map(listed)
     is_deleted = events["event"].isin([one.text("") for one in file.each("deletedIncidences")])
-    return events.assign(position=roles.map(_POSITIONS).astype("str"))[
-        ~is_deleted & (roles != _COACH)
-    ]
+    events["position"] = roles.map(_POSITIONS).astype("str")
+    return events[~is_deleted & (roles != _COACH)]
 
 
 def from_dataset(dataset: Any, sheet: Sheet) -> pd.DataFrame:
@@ -44,25 +43,18 @@ def from_dataset(dataset: Any, sheet: Sheet) -> pd.DataFrame:
         row, raw = next(kloppy_rows(event, sheet)), Record(event.raw_event, sheet.place)
         event_type = _GROUPS.get(event.event_name, row.type)
         has_end = event_type in AIMED_PASSES and event.event_name != "goalkick"
+        is_given = rows and (rows[-1].type, rows[-1].player) == ("goal_kick", row.player)
         if raw.integer("type") == _OWN_GOAL:
             row, event_type = row._replace(success=False, goal=False), "own_goal"
-        elif rows and (rows[-1].type, event_type, rows[-1].player) == (
-            "goal_kick",
-            "pass",
-            row.player,
-        ):
+        elif is_given and event_type == "pass":
             event_type = rows.pop().type  # it is logged as given, and then as a pass
-        # Places are as on the day, on a scale from −1 to 1.
-        start, end = (
-            stretched(raw[f"coord.{n}"].point(), PITCH_LENGTH / 2, -PITCH_WIDTH / 2) for n in "12"
-        )
+        start, end = (stretched(raw[f"coord.{n}"].point(), *_METRES) for n in "12")
         row = row._replace(type=event_type, start=start, end=end if has_end else NOWHERE)
         row = row._replace(success=True) if event_type == "dribble" else row
         # Without `recvId`, kloppy would name whoever is next, even the same player.
         recipient = row.recipient if raw["recvId"] or not has_end else None
-        rows.append(
-            row._replace(recipient=recipient, kind="hand" if event_type == "throw_in" else None)
-        )
+        kind = "hand" if event_type == "throw_in" else None
+        rows.append(row._replace(recipient=recipient, kind=kind))
     return facing_forward(sheet.table(rows), changing_ends(sheet.home, sheet))
 
 

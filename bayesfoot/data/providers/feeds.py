@@ -88,9 +88,8 @@ class Delivery:
     @property
     def has_freeze_frames(self) -> bool:
         """Whether the file that holds them was found, if the events don't hold them themselves."""
-        return all(
-            feed in self.files for feed in self.reader.companions if feed.holds_freeze_frames
-        )
+        apart = (feed for feed in self.reader.companions if feed.holds_freeze_frames)
+        return all(feed in self.files for feed in apart)
 
     def sheet(self, match: str | None = None) -> Sheet:
         return Sheet(match or self.match, self.place)

@@ -23,7 +23,9 @@ from bayesfoot.data.tables.cells import NO_VALUE, spelling_of
 from bayesfoot.data.tables.columns import Column, letters
 from bayesfoot.data.tables.formats import read_cells, read_header
 
-_USUAL_HEADINGS = [Column(name, "text") for name in ("id", "x", "type", "period", "location")]
+# The header is the row that has most of these. Every provider's has one.
+_USUAL = "id x type period location event_type timestamp typeid eventsec actiontype gameeventid"
+_USUAL_HEADINGS = [Column(name, "text") for name in _USUAL.split()]
 _letters = cache(letters)
 
 

@@ -122,11 +122,8 @@ class Frames:
         person = np.array([people.setdefault(one, len(people)) for one in found], int)
         rows = np.frombuffer(self._sightings, np.float32).reshape(-1, 5)
         rows = rows[numbers[rows[:, 0].astype(int)] >= 0]
-        frame, who, listed = (
-            numbers[rows[:, 0].astype(int)],
-            person[rows[:, 1].astype(int)],
-            [*people],
-        )
+        frame, who = numbers[rows[:, 0].astype(int)], person[rows[:, 1].astype(int)]
+        listed = list(people)
         # A tracker may give one shirt to two players. The second is still somebody.
         for row in np.flatnonzero(pd.Index(frame * len(listed) + who).duplicated()):
             same_frame = rows[max(0, row - limits.PLAYERS_PER_PASS) : row]

@@ -34,9 +34,8 @@ def read_frames(delivery: Delivery, pitch: Pitch | None) -> Tracking:
     balls = defaultdict[int, list](list)
     for minute, period, start in _minutes(delivery.files[BALL], kick_offs):
         with each_frame(minute.place, "sample", minute["samples.ball"].value or ()) as samples:
-            balls[period] += [
-                (start + one["time"], one.get("pos"), one.get("play")) for one in samples
-            ]
+            for one in samples:
+                balls[period].append((start + one["time"], one.get("pos"), one.get("play")))
     for own in balls.values():
         own.sort(key=lambda sample: sample[0])
     for minute, period, start in _minutes(delivery.files[CENTROIDS], kick_offs):
@@ -69,9 +68,8 @@ def _minutes(
         period = minute.need("sequences.segment").integer("sequences.segment") or 0
         for one in minute.each("segments"):
             if one.integer("segment") == period and one["startTimeUTC"]:
-                kick_offs.setdefault(
-                    period, one.moment("startTimeUTC")
-                )  # later files may revise it
+                # Later files may revise it.
+                kick_offs.setdefault(period, one.moment("startTimeUTC"))
         if period in KICK_OFF_SECONDS:  # and not the warm-up
             # Added time is numbered 45+1, 45+2 and so on, so the time of day is the surer.
             if isnan(start := minute.moment("time.startUTC") - kick_offs.get(period, float("nan"))):
@@ -86,14 +84,14 @@ def _by_time(minute: Record, sheet: Sheet) -> dict[float, list[tuple[Any, ...]]]
         if ids := _ids(one["id"]):
             sheet.aliases |= dict.fromkeys(ids, key := sheet.aliases.get(ids[0], ids[0]))
             if team := _known(one["teamId"], sheet):
-                about = one.text("fullName"), one.text("jerseyNumber"), one.text("role.name")
-                sheet.add_player(key, *about, team)
+                name, shirt, role = one.texts("fullName", "jerseyNumber", "role.name")
+                sheet.add_player(key, name, shirt, role, team)
             elif not one["teamId"]:
                 sheet.add_team(key, one.text("name"))
+    if not sheet.players:
+        raise minute.fault("`details.players` is missing")
     seen = defaultdict(list)
-    for track in (minute if sheet.players else minute.need("details.players")).each(
-        "samples.people"
-    ):
+    for track in minute.each("samples.people"):
         if track.word("role.name") in ("outfielder", "goalkeeper", ""):
             person = sheet.players.get(_known(track["personId"], sheet) or "")
             who = (person.team, person.id) if person else (_known(track["teamId"], sheet), None)
@@ -112,10 +110,8 @@ def _known(record: Record, sheet: Sheet) -> str | None:
 
 
 def _pitches(metadata: Record) -> dict[str, Pitch | None]:
-    length, width = (
-        f"Stadium.Pitch{side.title()}|stadium.pitch.{side}" for side in ("length", "width")
-    )
-    return {metadata.text("MatchId|id") or "": metadata.pitch(length, width)}
+    sides = "Stadium.PitchLength|stadium.pitch.length", "Stadium.PitchWidth|stadium.pitch.width"
+    return {metadata.text("MatchId|id") or "": metadata.pitch(*sides)}
 
 
 READERS = [Reader("tracking", CENTROIDS, read_frames, (BALL, METADATA))]

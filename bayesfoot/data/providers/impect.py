@@ -133,46 +133,40 @@ def _duel(event: Record, name: str, row: Row, sheet: Sheet) -> Iterator[Row]:
 def _count_goal(played: list[Row]) -> None:
     """`GOAL`, the last row, follows the shot that scored, or a cross or a touch that went in."""
     goal = played[-1]
-    recent = [
-        r for r in played if r.period == goal.period and 0 <= goal.time - r.time <= _LONGEST_FLIGHT
-    ]
+    recent = [row for row in played if row.period == goal.period]
+    recent = [row for row in recent if 0 <= goal.time - row.time <= _LONGEST_FLIGHT]
     if not any(row.goal or row.type == "own_goal" for row in recent):
         last = next((r for r in recent[::-1] if r.team == goal.team and r.type in KICKS), goal)
-        success = last.type == "shot" or last.success
-        played[played.index(last)] = last._replace(
-            type=last.type or "touch", goal=True, success=success
-        )
+        scored = last._replace(goal=True, success=last.type == "shot" or last.success)
+        played[played.index(last)] = scored._replace(type=last.type or "touch")
 
 
 def _substitutions(squad: Record, played: list[Row]) -> Iterator[Row]:
     """The line-ups log going off and coming on apart, and a sending-off as going off."""
-    team, moves = (
-        squad.text("id"),
-        sorted(squad.expect("substitutions").each("substitutions"), key=_moment),
-    )
-    waiting = [move for move in moves if move.expect("fromPosition").word("fromPosition") == _BENCH]
-    sent_off = {row.player for row in played if row.type == "card" and row.card == "red"} - {None}
+    moves = sorted(squad.expect("substitutions").each("substitutions"), key=_moment)
+    sent_off = {row.player for row in played if row.card == "red"} - {None}
     # Where a move lacks its player, it isn't clear who was left without a substitute.
     took_part = {row.player for row in played if all(move["playerId"] for move in moves)}
-    for off in (move for move in moves if move.expect("toPosition").word("toPosition") == _BENCH):
-        (period, time), player = _moment(off), off.text("playerId")
-        named = [
-            on for on in waiting if on.text("playerId") == (off.text("exchangedPlayerId") or "")
-        ]
-        near = [
-            on
-            for on in waiting
-            if _moment(on)[0] == period and abs(_moment(on)[1] - time) <= _SAME_CHANGE
-        ]
-        if player not in sent_off and (on := next(iter(named + near), None)):
+
+    def row_of(move: Record) -> Row:
+        player, position = move.text("playerId"), position_of(move.text("fromPosition"))
+        row = Row(f"off-{player}", *_moment(move), "player_off", squad.text("id"), player)
+        return row._replace(recipient=move.text("exchangedPlayerId"), position=position)
+
+    def moved(way: str) -> list[Row]:
+        return [row_of(move) for move in moves if move.expect(way).word(way) == _BENCH]
+
+    waiting = moved("fromPosition")
+    for off in (off for off in moved("toPosition") if off.player not in sent_off):
+        named = [on for on in waiting if on.player and on.player == off.recipient]
+        near = [on for on in waiting if on.period == off.period]
+        near = [on for on in near if abs(on.time - off.time) <= _SAME_CHANGE]
+        if on := next(iter(named + near), None):
             waiting.remove(on)
-            recipient, position = on.text("playerId"), position_of(off.text("fromPosition"))
-            row = Row(
-                f"substitution-{player}-{recipient}", *_moment(on), "substitution", team, player
-            )
-            yield row._replace(recipient=recipient, position=position)
-        elif player in took_part - sent_off:
-            yield Row(f"off-{player}", period, time, "player_off", team, player)
+            row = off._replace(event=f"substitution-{off.player}-{on.player}", type="substitution")
+            yield row._replace(period=on.period, time=on.time, recipient=on.player)
+        elif off.player in took_part:
+            yield off
 
 
 def _moment(event: Record) -> tuple[int, float]:
@@ -188,9 +182,8 @@ def _moment(event: Record) -> tuple[int, float]:
     if event["periodId"]:
         period = event.choice("periodId", rows.PERIODS)
     elif parts:  # time added on at 45:00 is the first half's
-        period = sum(
-            start <= max(parts[0] - (len(parts) > 1), 0) for start in KICK_OFF_SECONDS.values()
-        )
+        shown = max(parts[0] - (len(parts) > 1), 0)
+        period = sum(start <= shown for start in KICK_OFF_SECONDS.values())
     else:
         period = int(seconds // _PERIOD_SECONDS) + 1
     time = sum(parts) - KICK_OFF_SECONDS[period]
@@ -205,9 +198,8 @@ def read_events(delivery: Delivery) -> pd.DataFrame:
     for squad in squads:
         sheet.add_team(squad.text("id"), clubs.get(squad.word("id")))
         for one in squad.each("players") + squad.each("startingPositions"):
-            sheet.add_player(
-                one.text("playerId|id"), None, one.text("shirtNumber"), one.text("position")
-            )
+            key, shirt, role = one.texts("playerId|id", "shirtNumber", "position")
+            sheet.add_player(key, None, shirt, role)
     played = _rows(delivery.events("data"), sheet)
     played += [row for squad in squads for row in _substitutions(squad, played)]
     for key in {key for row in played for key in (row.player, row.recipient) if key}:
@@ -215,12 +207,9 @@ def read_events(delivery: Delivery) -> pd.DataFrame:
     return sheet.table(played)
 
 
-def _names(listed: Record) -> dict[str, str | None]:
-    return {
-        one.id: one.text("name|commonname")
-        or rows.full_name(one.text("firstname"), one.text("lastname"))
-        for one in listed.entries("data", noun="entry")
-    }
+def _names(listed: Record) -> dict[str, str]:
+    entries = listed.entries("data", noun="entry")
+    return {e.id: e.text("name|commonname") or e.joined("firstname", "lastname") for e in entries}
 
 
 def from_dataset(dataset: Any, sheet: Sheet) -> pd.DataFrame:

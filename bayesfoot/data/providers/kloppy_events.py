@@ -118,7 +118,7 @@ def sheet_of(dataset: Any, sheet: Sheet) -> Sheet:
         sheet.home = key if name_of(team.ground) == "HOME" else sheet.home
     players = [player for team in metadata.teams for player in team.players]
     for one in dict.fromkeys(players + [event.player for event in dataset.events if event.player]):
-        name = one.name or rows.full_name(one.first_name, one.last_name)
+        name = one.name or " ".join(filter(None, (one.first_name, one.last_name)))
         team = one.team and str(one.team.team_id)
         sheet.add_player(str(one.player_id), name, one.jersey_no, role_of(one), team)
     return sheet
@@ -218,28 +218,21 @@ def read_to_df(delivery: Delivery) -> pd.DataFrame:
         sheet = delivery.sheet(match)
         played = sheet.rows(row for event in own for row in _rows_in_table(event, sheet))
         # By default kloppy has fractions of the pitch, from the top left corner.
-        if (abs(played["start"].real - 0.5) <= 0.6).sum() > 0.9 * np.isfinite(
-            played["start"]
-        ).sum():
+        x = played["start"].real
+        if (abs(x - 0.5) <= 0.6).sum() > 0.9 * np.isfinite(x).sum():
             for name in ("start", "end"):
-                played[name] = rows.stretched(
-                    played[name] - (0.5 + 0.5j), PITCH_LENGTH, -PITCH_WIDTH
-                )
+                played[name] = rows.from_fractions(played[name], USUAL_PITCH)
         tables.append(sheet.table_of(played))
     table = pd.concat(tables, ignore_index=True)
     names = {who: table[who].fillna(table[f"{who}_id"]) for who in ("team", "player", "recipient")}
-    return table_events(
-        read_table(replace(delivery.file, frame=table.assign(**names)), TABLE_COLUMNS)
-    )
+    file = replace(delivery.file, frame=table.assign(**names))
+    return table_events(read_table(file, TABLE_COLUMNS))
 
 
 def _rows_in_table(event: Record, sheet: Sheet) -> Iterator[Row]:
     kind, result = event.need("event_type|type").word("event_type|type"), event.word("result")
     said = {event.word(f"{name}_type").upper() for name in _QUALIFIERS}
     plain = meaning_of(kind)["type"]
-    start, end = (
-        event.point(f"{e}x|{e}coordinates_x", f"{e}y|{e}coordinates_y") for e in ("", "end_")
-    )
     row = Row(
         event.id,
         event.choice("period|period_id", rows.PERIODS),
@@ -249,8 +242,8 @@ def _rows_in_table(event: Record, sheet: Sheet) -> Iterator[Row]:
         sheet.add_team(event.text("team_id"), event.text("team.name")),
         sheet.add_player(event.text("player_id"), event.text("player.name")),
         event.flag("success"),
-        start=start,
-        end=end,
+        start=event.point("x|coordinates_x", "y|coordinates_y"),
+        end=event.point("end_x|end_coordinates_x", "end_y|end_coordinates_y"),
         recipient=event.text("receiver_player_id"),
     )
     yield from _described(row, kind.upper(), result.upper(), said)

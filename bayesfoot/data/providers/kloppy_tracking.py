@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 
 from bayesfoot.data.events.columns import Pitch
-from bayesfoot.data.notices import tell
+from bayesfoot.data.notices import refusal, tell
 from bayesfoot.data.providers.frames import Frames
 from bayesfoot.data.providers.kloppy_events import name_of, role_of
 from bayesfoot.data.providers.rows import Sheet
 from bayesfoot.data.tracking.assembly import pitch_or_usual
 from bayesfoot.data.tracking.match import Tracking
-from bayesfoot.errors import InputError
 
 _TURNING = ("BALL_OWNING_TEAM", "ACTION_EXECUTING_TEAM")
 
@@ -59,9 +58,8 @@ def _places(frame: Any) -> tuple[list[Any], np.ndarray]:
 def _recentred(late: list[Any], centre: np.ndarray, size: np.ndarray) -> np.ndarray:
     """kloppy may turn PFF's extra time about the origin, which in its own system is a corner."""
     places = np.concatenate([centre[None, :2], *(_places(frame)[1] for frame in late)])
-    return centre + np.append(
-        np.round((np.nanmedian(places, axis=0) - centre[:2]) / size) * size, 0
-    )
+    pitches_off = np.round((np.nanmedian(places, axis=0) - centre[:2]) / size)
+    return centre + np.append(pitches_off * size, 0)
 
 
 def _tracked(player: Any, sheet: Sheet) -> tuple[str, str | None]:
@@ -74,16 +72,12 @@ def _tracked(player: Any, sheet: Sheet) -> tuple[str, str | None]:
 
 def _check_true_to_scale(metadata: Any, source: str) -> None:
     if name_of(metadata.orientation) in _TURNING:
-        raise InputError(
-            f"{source}: its pitch turns round with the ball, which breaks every run. "
-            "Transform it to the orientation STATIC_HOME_AWAY."
-        )
+        cause = "its pitch turns round with the ball, which breaks every run"
+        raise refusal(source, f"{cause}. Transform it to the orientation STATIC_HOME_AWAY")
     dimensions = metadata.pitch_dimensions
     if dimensions.standardized and dimensions.x_dim.max != 1:
-        raise InputError(
-            f"{source}: it is on an event provider's scale, which stretches parts of the pitch. "
-            "Load it in kloppy's coordinates, or in its own provider's."
-        )
+        cause = "it is on an event provider's scale, which stretches parts of the pitch"
+        raise refusal(source, f"{cause}. Load it in kloppy's coordinates, or its own provider's")
 
 
 def _to_metres(metadata: Any, pitch: Pitch) -> tuple[np.ndarray, np.ndarray]:

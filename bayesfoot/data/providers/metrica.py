@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from io import BytesIO
+from math import nan
 from typing import Any
 from xml.etree.ElementTree import SubElement, tostring
 
@@ -40,20 +41,13 @@ _LONGEST_WAIT_FOR_KICK_OFF = 60.0  # seconds
 
 
 def _rows(events: list[Record], sheet: Sheet) -> Iterator[Row]:
-    set_piece, cards = "", dict[str, str]()
-    length, width = sheet.pitch or USUAL_PITCH
-
-    def metres(moment: Record) -> complex:
-        return rows.stretched(moment.point() - (0.5 + 0.5j), length, -width)
-
+    set_piece, cards, pitch = "", dict[str, str](), sheet.pitch or USUAL_PITCH
     for event in events:
         name = event.need("type.name").word("type.name")
         if name in ("set piece", "card", "challenge"):
             event.need("subtypes")
         said = {one.need("name").word("name") for one in event.each("subtypes")}
-        player, recipient = (
-            sheet.add_player(w.text("id"), w.text("name")) for w in (event["from"], event["to"])
-        )
+        player = sheet.add_player(*event.texts("from.id", "from.name"))
         if name == "set piece":
             set_piece = next((word for word in _SET_PIECES if word in said), "")
         if name not in (*_KICKS, "recovery", "challenge", "card"):
@@ -68,13 +62,13 @@ def _rows(events: list[Record], sheet: Sheet) -> Iterator[Row]:
             event.choice("period", rows.PERIODS),
             event.number("start.time"),
             event_type,
-            sheet.add_team(event.text("team.id"), event.text("team.name")),
+            sheet.add_team(*event.texts("team.id", "team.name")),
             player,
             success,
             goal=name == "shot" and "goal" in said,
-            start=metres(event["start"]),
-            end=metres(event["end"]),
-            recipient=recipient,
+            start=rows.from_fractions(event["start"].point(), pitch),
+            end=rows.from_fractions(event["end"].point(), pitch),
+            recipient=sheet.add_player(*event.texts("to.id", "to.name")),
             kind=first_of({"throw_in": "hand", "head": "head"}, {event_type, *said}),
             card=cards.get(player or event.id),
             body_part="head" if "head" in said else "foot",
@@ -122,10 +116,8 @@ def _match_table(
     # The clock runs on through the match, and the metadata may be that of a clip.
     earliest = table.groupby("period")["time"].transform("min")
     start = table["period"].map(starts).astype(float)
-    start = start.where(
-        (earliest - start).round(3).between(0, _LONGEST_WAIT_FOR_KICK_OFF), earliest
-    )
-    table = table.assign(time=(table["time"] - start).round(3))
+    is_prompt = (earliest - start).round(3).between(0, _LONGEST_WAIT_FOR_KICK_OFF)
+    table = table.assign(time=(table["time"] - start.where(is_prompt, earliest)).round(3))
     return rows.facing_forward(table, rows.changing_ends(first, sheet))
 
 
@@ -135,41 +127,29 @@ def _parameters(record: Record) -> Record:
 
 
 def _position(parameters: Record) -> str | None:
-    is_first = parameters.text("position_index") == "0"
-    return rows.position_of(parameters.text("position_type")) or (
-        "goalkeeper" if is_first else None
-    )
+    by_index = "goalkeeper" if parameters.text("position_index") == "0" else None
+    return rows.position_of(parameters.text("position_type")) or by_index
 
 
 def _sheet(delivery: Delivery, metadata: Record) -> Sheet:
     sheet, session = delivery.sheet(), metadata["Sessions.Session"]
-    sheet.date, sheet.home = (
-        session.text("Start"),
-        session.text("MatchParameters.Score.idLocalTeam|Score.idLocalTeam"),
-    )
-    sheet.pitch = session["MatchParameters.FieldSize|FieldSize"].pitch("Width", "Height")
+    match = session["MatchParameters|"]
+    sheet.date, sheet.home = session.text("Start"), match.text("Score.idLocalTeam")
+    sheet.pitch = match.pitch("FieldSize.Width", "FieldSize.Height")
     for team in metadata.each("Teams.Team"):
         sheet.add_team(team.text("id"), team.text("Name"))
     for one in metadata.each("Players.Player"):
-        sheet.add_player(
-            one.text("id"), one.text("Name"), one.text("ShirtNumber"), _position(_parameters(one))
-        )
+        key, name, shirt = one.texts("id", "Name", "ShirtNumber")
+        sheet.add_player(key, name, shirt, _position(_parameters(one)))
     return sheet
 
 
 def read_events(delivery: Delivery) -> pd.DataFrame:
     metadata = delivery.record(METADATA, optional=True)["Metadata|"]
-    frames, rate = (
-        _parameters(metadata["GlobalConfig.0"]),
-        metadata.number("GlobalConfig.FrameRate"),
-    )
-    starts = {
-        n: frames.number(f"{name}_start") / rate for n, name in enumerate(_PERIODS, 1) if rate
-    }
-    ways = {
-        _parameters(one).word("attack_direction_first_half"): one.text("id")
-        for one in metadata.each("Teams.Team")
-    }
+    frames, teams = _parameters(metadata["GlobalConfig.0"]), metadata.each("Teams.Team")
+    rate = metadata.number("GlobalConfig.FrameRate") or nan
+    starts = {n: frames.number(f"{name}_start") / rate for n, name in enumerate(_PERIODS, 1)}
+    ways = {_parameters(one).word("attack_direction_first_half"): one.text("id") for one in teams}
     events = delivery.events("data", "index")
     return _match_table(events, _sheet(delivery, metadata), starts, ways.get("left_to_right"))
 
@@ -177,10 +157,8 @@ def read_events(delivery: Delivery) -> pd.DataFrame:
 def from_dataset(dataset: Any, sheet: Sheet) -> pd.DataFrame:
     raws: dict[object, Any] = {}  # kloppy repeats a kick's for the ball's going out
     for event in (event for event in dataset.events if event.raw_event):
-        raw, marks = (
-            event.raw_event,
-            {one.replace("_", " ").lower() for one in qualifiers_of(event)},
-        )
+        raw = event.raw_event
+        marks = {one.replace("_", " ").lower() for one in qualifiers_of(event)}
         for name in _SET_PIECES.keys() & marks:  # it keeps a set piece only as a mark on the kick
             raws[name, raw["index"]] = raw | {"type": "SET PIECE", "subtypes": name}
         raws[raw["index"]] = raw
@@ -188,9 +166,8 @@ def from_dataset(dataset: Any, sheet: Sheet) -> pd.DataFrame:
         sheet.add_player(player.player_id, role=_position(Record(player.attributes, sheet.place)))
     periods = dataset.metadata.periods
     starts = {period.id: pd.Timedelta(period.start_timestamp).total_seconds() for period in periods}
-    return _match_table(
-        Record([*raws.values()], sheet.place).entries("", "index"), sheet, starts, None
-    )
+    events = Record([*raws.values()], sheet.place).entries(id_path="index")
+    return _match_table(events, sheet, starts, None)
 
 
 def read_csv_frames(delivery: Delivery, pitch: Pitch | None) -> Tracking:

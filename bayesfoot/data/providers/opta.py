@@ -15,7 +15,7 @@ from bayesfoot.data.events.columns import KICK_OFF_MINUTES, PITCH_LENGTH, PITCH_
 from bayesfoot.data.notices import tell
 from bayesfoot.data.providers.feeds import Delivery, Feed, Reader
 from bayesfoot.data.providers.records import NOWHERE, Record, read_record
-from bayesfoot.data.providers.rows import Meaning, Row, Sheet, first_of, full_name, position_of
+from bayesfoot.data.providers.rows import Meaning, Row, Sheet, first_of, position_of
 
 F24 = Feed(
     "Opta F24 events",
@@ -294,7 +294,7 @@ def _read_lineups(document: Record, sheet: Sheet) -> None:
     for team in document.each("Team"):
         sheet.add_team(_id(team, "uID"), team.text("Name"))
         for player in team.each("Player"):
-            name = full_name(player.text("PersonName.First"), player.text("PersonName.Last"))
+            name = player.joined("PersonName.First", "PersonName.Last")
             sheet.add_player(_id(player, "uID"), name or player.text("PersonName.Known"))
     for side in document.within("TeamData"):
         sheet.home = _id(side, "TeamRef") if side.text("Side") == "Home" else sheet.home
@@ -323,9 +323,8 @@ def from_dataset(dataset: Any, sheet: Sheet) -> pd.DataFrame:
         raws.append(vars(raw) | when | {"team_id": raw.contestant_id, "Q": marks})
         if player := getattr(event, "replacement_player", None):
             role = {"qualifierId": _ROLES, "value": getattr(event.position, "name", None)}
-            raws.append(
-                raws[-1] | {"type_id": _PLAYER_ON, "player_id": player.player_id, "Q": role}
-            )
+            coming_on = {"type_id": _PLAYER_ON, "player_id": player.player_id, "Q": role}
+            raws.append(raws[-1] | coming_on)
     return match_table(Record(raws, sheet.place).entries(), sheet)
 
 

@@ -31,6 +31,8 @@ _ACTIONS = {  # who does each, and our type
     **{"cl": ("clearer", "clearance"), "re": ("rebounder", "touch"), "tc": ("touch", "touch")},
 }
 _AFTER_PLAY = ("sub", "foul", "on", "off")
+_PLACED = ("otb", "out")  # OTB is any action on the ball
+_CHALLENGERS = {"homeDuel": "", "awayDuel": "", "dribbler": "dribble", "challenger": "tackle"}
 _RESTARTS = {"c": "corner", "f": "free_kick", "g": "goal_kick", "k": "kick_off", "t": "throw_in"}
 _CARDS = {"y": "yellow", "s": "red", "r": "red"}
 _DIRECT_KICKS = {"p": "penalty", "f": "free_kick"}
@@ -102,8 +104,8 @@ def _sheet(delivery: Delivery) -> tuple[Sheet, Record]:
     for one in delivery.record(ROSTERS).each():
         if (team := one.need("team.id").text("team.id")) not in sheet.teams:
             raise one.fault("these are the rosters of another match")
-        about = map(one.text, ("player.id", "player.nickname", "shirtNumber", "positionGroupType"))
-        sheet.add_player(*(*about, team))
+        key, name, shirt = one.texts("player.id", "player.nickname", "shirtNumber")
+        sheet.add_player(key, name, shirt, one.text("positionGroupType"), team)
     return sheet, metadata
 
 
@@ -127,9 +129,8 @@ def _timed(events: list[Record]) -> Iterator[tuple[Record, int, float]]:
         elif period not in ended:
             # A file that begins after the kick-off shows that by the match clock.
             played = np.fmax(game.number("startGameClock") - KICK_OFF_SECONDS[period], 0)
-            start = (
-                video if name.endswith("kickoff") else event.number("startTime|eventTime") - played
-            )
+            start = event.number("startTime|eventTime") - played
+            start = video if name.endswith("kickoff") else start
             yield event, period, max(video - starts.setdefault(period, start), 0.0)
 
 
@@ -144,23 +145,17 @@ class _Log:
         for event, period, time in _timed(events):
             game, action = event["gameEvents"], event["possessionEvents"]
             name, kind = game.word("gameEventType"), action.word("possessionEventType")
-            self.entries.append(
-                _Entry(event, period, time, game, name, action, kind, [*self._spots(event)])
-            )
+            spots = list(self._spots(event))
+            self.entries.append(_Entry(event, period, time, game, name, action, kind, spots))
         # The goalkeepers show the direction. Some matches' metadata has extra time backwards.
         votes: Counter[int] = Counter()
         for entry in self.entries:
             for spot in (spot for spot in entry.spots if spot.position == "goalkeeper"):
-                votes[entry.period] += np.sign(spot.place.real) * (
-                    -1 if spot.role == self.sheet.home else 1
-                )
-        starts = [
-            metadata.flag(f"homeTeamStartLeft{time}") is not False for time in ("", "ExtraTime")
-        ]
-        stated = [1 if left == is_first else -1 for left in starts for is_first in (True, False)]
-        self._home_attacks = {
-            n: np.sign(votes[n] or said) for n, said in enumerate([*stated, 1], 1)
-        }
+                is_home = spot.role == self.sheet.home
+                votes[entry.period] += np.sign(spot.place.real) * (-1 if is_home else 1)
+        starts = map(metadata.flag, ("homeTeamStartLeft", "homeTeamStartLeftExtraTime"))
+        stated = [0, *(-way if left is False else way for left in starts for way in (1, -1)), 1]
+        self._home_attacks = [np.sign(votes[n] or said) for n, said in enumerate(stated)]
 
     def _spots(self, event: Record) -> Iterator[Standing]:
         for side, team in zip(("homePlayers", "awayPlayers"), self.sheet.teams, strict=False):
@@ -171,25 +166,24 @@ class _Log:
                 position = rows.position_of(one.text("positionGroupType"))
                 position = position or self.sheet.players.get(key or "", Person()).position
                 if place == place:
-                    yield Standing(
-                        team, place, position, key, one.word("visibility") != "estimated"
-                    )
+                    is_seen = one.word("visibility") != "estimated"
+                    yield Standing(team, place, position, key, is_seen)
 
     def direction(self, team: str | None, period: int) -> int:
         """1 if the team attacks towards +x, and otherwise −1."""
         return self._home_attacks[period] * (1 if team == self.sheet.home else -1)
 
+    def place(self, entry: _Entry, player: str | None, team: str | None) -> complex:
+        """Where the player is, or else the ball, as that team sees the pitch."""
+        return entry.spot(player).place * self.direction(team, entry.period)
+
     def row(self, entry: _Entry, event_type: str, player: str | None) -> Row:
         if not (team := self.sheet.players.get(player or "", Person()).team):
             cause = f"no `player` of the rosters or the freeze frames has the `id` {player}"
             raise entry.record.fault(cause if player else "`playerId` is missing")
-        row, spot = (
-            Row(entry.record.id, entry.period, entry.time, event_type, team, player),
-            entry.spot(player),
-        )
-        return row._replace(
-            start=spot.place * self.direction(team, entry.period), position=spot.position
-        )
+        row = Row(entry.record.id, entry.period, entry.time, event_type, team, player)
+        start, position = self.place(entry, player, team), entry.spot(player).position
+        return row._replace(start=start, position=position)
 
     def table(self) -> pd.DataFrame:
         played: list[Row] = []
@@ -209,39 +203,21 @@ class _Log:
             if culprit := foul.text("finalCulpritPlayerId|onFieldCulpritPlayerId"):
                 row, given = self.row(entry, "foul", culprit), foul.word("foulType")
                 if given != "m":
-                    played.append(
-                        row.implied(
-                            "offside"
-                            if entry.is_offside
-                            else "advantage"
-                            if given == "a"
-                            else "foul"
-                        )
-                    )
+                    called = "advantage" if given == "a" else "foul"
+                    played.append(row.implied("offside" if entry.is_offside else called))
                 if card := _CARDS.get(foul.word("finalFoulOutcomeType")):
                     played.append(row.implied("card", card=card))
         return self.sheet.table(played)
 
     def _played(self, entry: _Entry, following: list[_Entry]) -> Iterator[Row]:
-        action, set_piece, part = (
-            entry.action,
-            entry.game.word("setpieceType"),
-            entry.action.word("bodyType"),
-        )
-        row = (
-            self.row(entry, _ACTIONS[entry.kind][1], entry.actor)
-            if entry.kind in _ACTIONS
-            else Row()
-        )
+        action, set_piece = entry.action, entry.game.word("setpieceType")
+        part, (_, event_type) = action.word("bodyType"), _ACTIONS.get(entry.kind, ("", ""))
+        row = self.row(entry, event_type, entry.actor) if event_type else Row()
         if row.type in ("pass", "cross"):
             outcome, height = action.word(_OUTCOME), action.word("highPointType")
             kind = "hand" if set_piece == "t" else _KINDS.get(part)
             # A pass's end isn't logged, so it is where the next event is.
-            ends = (
-                one.spot(one.actor).place
-                for one in following
-                if one.period == entry.period and one.name in ("otb", "out")
-            )
+            ends = (one for one in following if one.period == entry.period and one.name in _PLACED)
             yield row._replace(
                 type=_RESTARTS.get(set_piece, row.type),
                 success=False
@@ -249,7 +225,7 @@ class _Log:
                 else None
                 if outcome in ("", "s")
                 else outcome == "c",
-                end=next(ends, NOWHERE) * self.direction(row.team, entry.period),
+                end=next((self.place(one, one.actor, row.team) for one in ends), NOWHERE),
                 recipient=action.text("receiverPlayerId|targetPlayerId"),
                 kind=kind
                 or (("high" if height in _OVER_A_PLAYER else "ground") if height else None),
@@ -262,19 +238,12 @@ class _Log:
             if outcome == "s" and (keeper := action.text("keeperPlayerId")):
                 yield self.row(entry, "save", keeper).implied("save", success=True)
         elif entry.kind == "ch":  # a row for each of the two players; nobody wins by a foul
-            winner = action.word("challengeOutcomeType") != "f" and action.text(
-                "challengeWinnerPlayerId"
-            )
+            is_foul = action.word("challengeOutcomeType") == "f"
+            winner = None if is_foul else action.text("challengeWinnerPlayerId")
             duel = "aerial" if action.word("challengeType") == "a" else "loose_ball"
-            sides = {
-                "homeDuel": duel,
-                "awayDuel": duel,
-                "dribbler": "dribble",
-                "challenger": "tackle",
-            }
-            for number, side in enumerate(sides, start=1):
+            for number, (side, own) in enumerate(_CHALLENGERS.items(), start=1):
                 if player := action.text(f"{side}PlayerId"):
-                    row = self.row(entry, sides[side], player)
+                    row = self.row(entry, own or duel, player)
                     yield row._replace(event=f"{row.event}-{number}", success=player == winner)
         elif row.type:
             yield row
@@ -292,17 +261,9 @@ class _Log:
             played += [] if touch.team == scorer else [touch.implied("own_goal", success=False)]
         elif not scorer and not any(row.type in STOPPAGES for row in played[last:]):
             row = Row(
-                entry.record.id,
-                entry.period,
-                entry.time,
-                "whistle" if cause == "w" else "out",
-                touch.team,
+                entry.record.id, entry.period, entry.time, "whistle" if cause == "w" else "out"
             )
-            played.append(
-                row._replace(
-                    start=entry.spot(None).place * self.direction(touch.team, entry.period)
-                )
-            )
+            played.append(row._replace(team=touch.team, start=self.place(entry, None, touch.team)))
 
     def framed(self, entry: _Entry, following: list[_Entry]) -> feeds.FramedPass:
         passer = self.row(entry, "pass", entry.actor)
@@ -312,9 +273,8 @@ class _Log:
             role = "passer" if spot.player_id == passer.player else role
             players.append(spot._replace(role=role, place=spot.place * turn))
         unstated = "out" if any(one.name == "out" for one in following) else "intercepted"
-        outcome = (
-            "offside" if entry.is_offside else _OUTCOMES.get(entry.action.word(_OUTCOME), unstated)
-        )
+        outcome = _OUTCOMES.get(entry.action.word(_OUTCOME), unstated)
+        outcome = "offside" if entry.is_offside else outcome
         receiver = entry.action.text(_RECEIVERS[outcome]) if outcome in _RECEIVERS else None
         target, ball = entry.action.text("targetPlayerId"), entry.spot(None).place * turn
         return feeds.FramedPass(players, outcome, target, receiver, ball if ball == ball else None)
@@ -331,9 +291,8 @@ def read_freeze_frames(delivery: Delivery) -> feeds.FreezeFrames:
         for number, entry in enumerate(log.entries)
         if entry.kind in ("pa", "cr") and not entry.is_void
     }
-    return feeds.FreezeFrames(
-        log.table(), passes, log.sheet.players, log.sheet.pitch or columns.USUAL_PITCH
-    )
+    pitch = log.sheet.pitch or columns.USUAL_PITCH
+    return feeds.FreezeFrames(log.table(), passes, log.sheet.players, pitch)
 
 
 def read_frames(delivery: Delivery, pitch: Pitch | None) -> Tracking:
@@ -341,24 +300,19 @@ def read_frames(delivery: Delivery, pitch: Pitch | None) -> Tracking:
     with lines_of(delivery.file, as_json=True) as lines:
         for frame in lines:
             name = (frame.get("game_event") or {}).get("game_event_type") or ""
-            # OTB is any action on the ball.
             in_play = name.endswith(("OTB", "KICKOFF")) or (in_play and name not in ("OUT", "END"))
             if frame["period"] is None or (time := frame["periodElapsedTime"]) is None:
                 continue
             frames.begin(frame["period"], time, axes(frame.get("ballsSmoothed")), in_play)
             for side, team in zip(("home", "away"), sheet.teams, strict=False):
                 for one in frame.get(f"{side}PlayersSmoothed") or ():
-                    place, is_seen = (
-                        (one.get("x"), one.get("y")),
-                        one.get("visibility") != "ESTIMATED",
-                    )
+                    is_seen = one.get("visibility") != "ESTIMATED"
+                    place = one.get("x"), one.get("y")
                     frames.see(place, team, shirt=one.get("jerseyNum"), visible=is_seen)
     tracking = frames.tracking(pitch)
     # Some matches' extra time is delivered turned round. As in kloppy, it starts as play did.
-    if (
-        len({tracking.direction(tracking.teams[0], n) for n in tracking.periods.keys() & {1, 3}})
-        == 2
-    ):
+    starts = tracking.periods.keys() & {1, 3}
+    if len({tracking.direction(tracking.teams[0], period) for period in starts}) == 2:
         late = slice(tracking.periods[3].start, None)
         tracking.xy[late] *= -1
         tracking.ball[late, :2] *= -1

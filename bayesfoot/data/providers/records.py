@@ -1,6 +1,7 @@
 """A provider's JSON, XML or flattened table, as records whose fields are checked when read."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -50,9 +51,16 @@ class Record:
     def text(self, path: str) -> str | None:
         return self._read(path, _text) or None
 
+    def texts(self, *paths: str) -> list[str | None]:
+        return list(map(self.text, paths))
+
+    def joined(self, *paths: str) -> str:
+        """The parts of a name that are stated."""
+        return " ".join(filter(None, self.texts(*paths)))
+
     def word(self, path: str) -> str:
         """In lower case, as capitals differ between versions of a format; '' if not stated."""
-        return (self._read(path, _text) or "").lower()
+        return unicodedata.normalize("NFKC", self._read(path, _text) or "").lower().rstrip(".")
 
     def number(self, path: str) -> float:
         value = self._read(path, _number)
@@ -66,10 +74,9 @@ class Record:
 
     def choice[T](self, path: str, meanings: Mapping[str, T]) -> T:
         """The meaning of a field that is needed, among those of the words that it may be."""
-        if (word := self.text(path) or "") not in meanings and (
-            word := word.lower()
-        ) not in meanings:
-            raise self.need(path)._unreadable(path, self.text(path))
+        word = text if (text := self.text(path) or "") in meanings else text.lower()
+        if word not in meanings:
+            raise self.need(path)._unreadable(path, text)
         return meanings[word]
 
     def point(self, x: str = "x|0", y: str = "y|1") -> complex:
@@ -134,9 +141,8 @@ class Record:
         if isinstance(found, dict) and all(isinstance(one, dict) for one in found.values()):
             found = list(found.values())
         if not isinstance(found, list):
-            raise self.fault(
-                "there is no list of entries" + f", as in `{path.split('|')[0]}`" * bool(path)
-            )
+            example = f", as in `{path.partition('|')[0]}`" if path else ""
+            raise self.fault(f"there is no list of entries{example}")
         entries = []
         for number, value in enumerate(filter(None, found), start=1):
             key = Record(value, f"{self.place}, {noun} number {number}").text(id_path)
@@ -204,15 +210,13 @@ def _number(value: Any) -> float:
     return float(value.replace(",", ".") if isinstance(value, str) else value)
 
 
-def read_record(file: SourceFile, megabytes: int | None = None) -> Record:
+def read_record(file: SourceFile) -> Record:
     """The whole file. XML is read as if it were JSON, in which a repeated tag is a list."""
     if is_table(file):
         return Record(flat_rows(file), file.place)
     if file.is_xml:
         return Record(_as_json(read_xml(file), file.place), file.place)
-    return Record(
-        parse_json(file.place, file.text(megabytes or limits.MATCH_MEGABYTES)), file.place
-    )
+    return Record(parse_json(file.place, file.text(limits.MATCH_MEGABYTES)), file.place)
 
 
 def _as_json(element: Element, place: str, depth: int = 0) -> Any:

@@ -189,24 +189,18 @@ class Sheet:
             raise refusal(f"{self.place}, event {event}", "it has no time")
         codes, types = pd.factorize(rows["type"])
         for name, wanted in _DETAILS.items():
-            rows[name][np.array([one not in wanted for one in types])[codes]] = Row._field_defaults[
-                name
-            ]
+            is_other = np.array([one not in wanted for one in types])
+            rows[name][is_other[codes]] = Row._field_defaults[name]
         given: dict[str, Any] = {name: rows[name] for name in Row._fields}
-        for axes, name in (("", "start"), ("end_", "end")):
-            given[f"{axes}x"], given[f"{axes}y"] = (
-                rows[name].real.round(2),
-                rows[name].imag.round(2),
-            )
+        for prefix, place in (("", rows["start"].round(2)), ("end_", rows["end"].round(2))):
+            given |= {f"{prefix}x": place.real, f"{prefix}y": place.imag}
         for role in ("team", "player", "recipient"):
             given |= self._named(rows[role], role)
         day: Any = np.datetime64("NaT", "s")
         with suppress(ValueError):
             day = np.datetime64(datetime.fromisoformat((self.date or "")[:10]), "s")
-        constants = {"match": self.match, "home_id": self.home, "home": None}
-        given |= {
-            name: pa.repeat(pa.scalar(one, _TEXT), len(rows)) for name, one in constants.items()
-        }
+        for name, text in (("match", self.match), ("home_id", self.home), ("home", None)):
+            given[name] = pa.repeat(pa.scalar(text, _TEXT), len(rows))
         given["position"] = pa.array(rows["position"], _TEXT).fill_null(given["player_position"])
         given |= {"shirt": given["player_shirt"], "provider_xg": rows["xg"]}
         given["date"], given["score_known"] = np.full(len(rows), day), np.ones(len(rows))
@@ -260,10 +254,6 @@ def direct_kick_of(words: str) -> str | None:
     return found and ("penalty" if found[1] else "free_kick")
 
 
-def full_name(*parts: str | None) -> str | None:
-    return " ".join(filter(None, parts)) or None
-
-
 def small_number(value: object) -> int | None:
     """A shirt, a minute or a place in a formation, if it is one. A stranger's shirt may be −1."""
     text = str(value).strip().removesuffix(".0")
@@ -277,6 +267,11 @@ def first_of[V](meanings: Mapping[Any, V], marks: Container[Any]) -> V | None:
 
 def stretched(place: Any, along: float, across: float) -> Any:
     return place.real * along + 1j * (place.imag * across)
+
+
+def from_fractions(place: Any, pitch: Pitch) -> Any:
+    """Metres, from fractions of the pitch that run from its top left corner."""
+    return stretched(place - (0.5 + 0.5j), pitch[0], -pitch[1])
 
 
 def attacking_direction(events: pd.DataFrame, stated: ArrayLike) -> np.ndarray:

@@ -30,9 +30,7 @@ def read_frames(delivery: Delivery, pitch: Pitch | None) -> Tracking:
         for one in metadata.each(f"{side}Players|{side}Team.players"):
             about = one.text("name"), one.text("number"), one.text("position")
             key = sheet.add_player(one.text("optaId|externalIds.optaId|ssiId|id"), *about, side)
-            sheet.aliases |= {
-                alias: key for alias in map(one.text, ("ssiId", "id")) if alias and key
-            }
+            sheet.aliases |= {other: key for other in one.texts("ssiId", "id") if other and key}
     with lines_of(delivery.file, as_json=True) as lines:
         for frame in lines:
             ball = (frame.get("ball") or {}).get("xyz")

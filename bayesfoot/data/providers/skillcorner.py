@@ -6,7 +6,6 @@ from bayesfoot.data.events.columns import KICK_OFF_SECONDS, Pitch
 from bayesfoot.data.notices import listed, tell
 from bayesfoot.data.providers.feeds import Delivery, Feed, Reader
 from bayesfoot.data.providers.frames import Frames, axes, lines_of
-from bayesfoot.data.providers.rows import full_name
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.text import counted
 
@@ -17,7 +16,7 @@ MATCH_DATA = Feed(
     match="$.id",
 )
 
-_OBJECT = "trackable_object"
+_OBJECT, _GROUP = "trackable_object", "group_name"
 _BALL = 55  # its object, where the match data doesn't say
 
 
@@ -31,7 +30,7 @@ def read_frames(delivery: Delivery, pitch: Pitch | None) -> Tracking:
         team = sheet.add_team(match.text(f"{side}_team.id"), match.text(f"{side}_team.name"))
         people |= {f"{side} {group}": (team, None, None, group) for group in ("team", "goalkeeper")}
     for one in (one for one in match.each("players") if one.text("team_id") in sheet.teams):
-        name = full_name(one.text("first_name"), one.text("last_name"))
+        name = one.joined("first_name", "last_name")
         about = one.text("number"), one.text("player_role.acronym"), one.text("team_id")
         who = about[-1], sheet.add_player(one.text(f"id|{_OBJECT}"), name, *about), None, None
         people |= {(way, one.integer(way)): who for way in ("id", _OBJECT) if one[way]}
@@ -39,20 +38,17 @@ def read_frames(delivery: Delivery, pitch: Pitch | None) -> Tracking:
     others = {ball_id, None, *(referee.integer(_OBJECT) for referee in match.each("referees"))}
     with lines_of(delivery.file, as_json=True) as lines:
         for frame in lines:
-            if frame["period"] is None or not (
-                targets := frame.get("player_data") or frame.get("data")
-            ):
+            targets = frame.get("player_data") or frame.get("data")
+            if frame["period"] is None or not targets:
                 continue
-            balls = [
-                t for t in targets if t.get(_OBJECT) == ball_id or t.get("group_name") == "balls"
-            ]
+            balls = [t for t in targets if t.get(_OBJECT) == ball_id or t.get(_GROUP) == "balls"]
             # The clock runs on through the match.
             clock = reversed((frame.get("time") or frame["timestamp"]).split(":"))
             time = sum(float(part) * 60**n for n, part in enumerate(clock))
             time -= KICK_OFF_SECONDS.get(frame["period"], 0)
             frames.begin(frame["period"], time, axes(frame.get("ball_data") or balls))
             for seen in targets:
-                key, thing, group = seen.get("player_id"), seen.get(_OBJECT), seen.get("group_name")
+                key, thing, group = seen.get("player_id"), seen.get(_OBJECT), seen.get(_GROUP)
                 person = people.get(("id", key)) or people.get((_OBJECT, thing))
                 if person := person or people.get((group or "").replace("_", " ")):
                     known += 1

@@ -141,9 +141,8 @@ def _match_table(events: list[_Event], sheet: Sheet) -> pd.DataFrame:
     grid = USUAL_PITCH if complex(*USUAL_PITCH) / 2 in spots else pitch
     table = sheet.table(row for number in range(len(play)) for row in _rows(play, number, sheet))
     for axis, size, logged in zip("xy", pitch, grid, strict=True):
-        table[[axis, f"end_{axis}"]] = ((table[[axis, f"end_{axis}"]] / logged - 0.5) * size).round(
-            2
-        )
+        both = [axis, f"end_{axis}"]
+        table[both] = ((table[both] / logged - 0.5) * size).round(2)
     rightwards = {one.period: one.record.text("TeamLeft") for one in play if one.record["TeamLeft"]}
     return rows.with_own_goals_turned(rows.facing_forward(table, rightwards))
 
@@ -173,9 +172,8 @@ def _rows(play: list[_Event], number: int, sheet: Sheet) -> Iterator[Row]:
             before = play[max(number - 1, 0)]
             wait = play[number].moment - record.moment("DecisionTimestamp")
             since = before.time * (before.period == period) if isnan(wait) else time - max(wait, 0)
-            yield Row(
-                f"{row.event}-ball-out", period, max(since, 0), "out", sheet.opponent(row.team)
-            )
+            other = sheet.opponent(row.team)
+            yield Row(f"{row.event}-ball-out", period, max(since, 0), "out", other)
         yield _detailed(row, play, number, sheet)
         position = _POSITIONS.get(record.word("PlayingPosition"))
         yield Row(player=record.text("PlayerIn"), position=position)
@@ -242,9 +240,7 @@ def _sheet(delivery: Delivery) -> Sheet:
         sheet.add_team(key, name)
         sheet.home = key if team.word("Role") == "home" else sheet.home
         for one in team.within("Player"):
-            name = one.text("Shortname") or rows.full_name(
-                one.text("FirstName"), one.text("LastName")
-            )
+            name = one.text("Shortname") or one.joined("FirstName", "LastName")
             role = _POSITIONS.get(one.word("PlayingPosition"))
             sheet.add_player(one.text("PersonId"), name, one.text("ShirtNumber"), role, key)
     return sheet
@@ -259,9 +255,8 @@ def read_events(delivery: Delivery) -> pd.DataFrame:
         key = fields.get("EventId", str(number))
         tags = {part.tag.lower() for part in element.iter() if part is not element}
         events[key] = _Event(Record(fields, f"{delivery.place}, event {key}", id=key), tags)
-    return _match_table(
-        [one for one in events.values() if "delete" not in one.tags], _sheet(delivery)
-    )
+    kept = [event for event in events.values() if "delete" not in event.tags]
+    return _match_table(kept, _sheet(delivery))
 
 
 def from_dataset(dataset: Any, sheet: Sheet) -> pd.DataFrame:
@@ -289,9 +284,7 @@ def read_frames(delivery: Delivery, pitch: Pitch | None) -> Tracking:
     """The file has a set of frames for each player, and for the ball, in each period."""
     frames, balls, seen = Frames(sheet := _sheet(delivery)), {}, defaultdict(list)
     if len({person.team for person in sheet.players.values()}) != 2:
-        raise refusal(
-            delivery.need(INFORMATION).place, "it must list two teams with their `Players`"
-        )
+        raise delivery.record(INFORMATION).fault("it must list two teams with their `Players`")
     content = BytesIO(delivery.file.read(limits.FRAMES_MEGABYTES).lstrip())
     try:
         for _, element in ElementTree.iterparse(content):
@@ -303,10 +296,8 @@ def read_frames(delivery: Delivery, pitch: Pitch | None) -> Tracking:
             person = sheet.players.get(element.get("PersonId"), Person())
             with each_frame(delivery.place, "frame number", element.iter("Frame")) as own:
                 for frame in (one.attrib for one in own if period):
-                    when, place = (
-                        (period, int(frame["N"])),
-                        [float(frame.get(a, nan)) for a in "XYZ"],
-                    )
+                    when = period, int(frame["N"])
+                    place = [float(frame.get(axis, nan)) for axis in "XYZ"]
                     if element.get("TeamId", "").upper() == "BALL":
                         balls[when] = place, frame.get("BallStatus") != "0"
                     seen[when].append((place, person.team, person.id))

@@ -58,6 +58,7 @@ _RESTARTS = ("corner", "free kick", "goal kick", "kick off", "throw-in")
 _KICKS = ("pass", "shot", "clearance", "goal keeper", "own goal against")
 _WON = ("won", "success", "success in play", "success to team")
 _OUT = ("out", "off t", "lost out", "success out", "touched out")
+_SHOT_BY_KEEPER = {"conceded": "goal", "saved": "saved"}
 _KEEPER_BY_OUTCOME = {"collected twice": "collected", "punched out": "punch"}
 _KEEPER_BY_OUTCOME |= dict.fromkeys(("claim", "clear"), "keeper sweeper")
 # A low pass leaves the grass but stays under the shoulder, so it isn't played over anyone.
@@ -110,9 +111,7 @@ def _fill_gaps(events: list[_Event]) -> None:
             keeper.action = keeper.action or _KEEPER_BY_OUTCOME.get(keeper.outcome, "")
         if (kick.name, keeper.name) == ("shot", "goal keeper"):
             if not kick.outcome:
-                kick.outcome = (
-                    "goal" if "conceded" in keeper.action else "saved" * ("saved" in keeper.action)
-                )
+                kick.outcome = rows.first_of(_SHOT_BY_KEEPER, keeper.action.split()) or ""
             elif not keeper.action:
                 saved = "shot saved" if kick.outcome.startswith("saved") else "shot faced"
                 keeper.action = "goal conceded" if kick.outcome == "goal" else saved
@@ -128,10 +127,8 @@ def _meaning(event: _Event, names_recipients: bool) -> Meaning:
         case "pass":
             restart = action.replace(" ", "_").replace("-", "_") if action in _RESTARTS else None
             # Among passes that name their recipients, one with neither was only partly logged.
-            is_known = outcome != "unknown" and (
-                outcome or detail["recipient"] or not names_recipients
-            )
-            success = outcome in ("", "complete") if is_known else None
+            is_logged = outcome or detail["recipient"] or not names_recipients
+            success = outcome in ("", "complete") if is_logged and outcome != "unknown" else None
             return restart or ("cross" if detail.flag("cross") else "pass"), success
         case "shot" if "off t" in outcome or detail.flag("saved_off_target"):
             return "shot", False
@@ -188,10 +185,8 @@ def _rows(events: list[_Event], sheet: Sheet) -> Iterator[Row]:
                 player = person(slot["player"], slot.text("jersey_number"))
                 yield Row(player=player, position=position_of(slot.text("position.name")))
         event_type, success = _meaning(event, names_recipients)
-        card, goes_out = (
-            _CARDS.get(_term(detail, "card")),
-            event.outcome in _OUT or record.flag("out"),
-        )
+        card = _CARDS.get(_term(detail, "card"))
+        goes_out = event.outcome in _OUT or record.flag("out")
         if not (event_type or card or goes_out):
             continue
         period, team = record.choice("period", rows.PERIODS), record.need("team")["team"]
@@ -225,9 +220,8 @@ def _rows(events: list[_Event], sheet: Sheet) -> Iterator[Row]:
             yield row.implied("card", card=card)
         if goes_out:
             where = row.end if event.name in ("pass", "shot") else row.start
-            yield row.implied(
-                "out", time=row.time + np.fmax(record.number("duration"), 0), start=where
-            )
+            flight = np.fmax(record.number("duration"), 0)
+            yield row.implied("out", time=row.time + flight, start=where)
 
 
 def _cell(events: list[_Event], names: tuple[str, ...]) -> float:
@@ -266,16 +260,15 @@ def _table(match: str, events: list[_Event], delivery: Delivery) -> pd.DataFrame
     for squad in lineups.entries(id_path="team_id", noun="team") if lineups else ():
         sheet.add_team(squad.text("team_id"), squad.text("team_name"))
         for one in squad.each("lineup"):
-            names = one.text("player_nickname|player_name"), one.text("jersey_number")
-            sheet.add_player(one.text("player_id"), *names)
+            sheet.add_player(
+                *one.texts("player_id", "player_nickname|player_name", "jersey_number")
+            )
     played = list(_rows(events, sheet))
     if fixture := delivery.lookup(MATCHES, _fixtures).get(match):
-        stated = [fixture.text(f"home_team.home_team_{key}") for key in ("id", "name")]
-        home = next(
-            (key for key, name in sheet.teams.items() if {key, name} & {*stated} - {None}), None
-        )
+        stated = set(fixture["home_team"].texts("home_team_id", "home_team_name")) - {None}
+        home = next((key for key, name in sheet.teams.items() if {key, name} & stated), None)
         # Events that are known only by their file's name may have another match's id.
-        if home or not any(stated) or len(sheet.teams) < 2:
+        if home or not stated or len(sheet.teams) < 2:
             sheet.home, sheet.date = home, fixture.text("match_date")
     return sheet.table(played)
 
@@ -314,9 +307,8 @@ def _players(spots: list[Record], event: _Event) -> list[Standing]:
     players = []
     for spot in spots:
         place = _metres(spot.expect("teammate", "location")["location"].point())
-        role = (
-            "passer" if spot.flag("actor") else "teammate" if spot.flag("teammate") else "opponent"
-        )
+        side = "teammate" if spot.flag("teammate") else "opponent"
+        role = "passer" if spot.flag("actor") else side
         if place == place:
             players.append(Standing(role, place, "goalkeeper" if spot.flag("keeper") else None))
     # A few frames are drawn from the other end, which puts the passer opposite the pass.

@@ -1,5 +1,7 @@
 """Stats Perform: MA3 events, which are Opta's, MA1 line-ups and MA25 tracking."""
 
+from itertools import compress
+
 import pandas as pd
 
 from bayesfoot.data.events.columns import Pitch
@@ -8,7 +10,7 @@ from bayesfoot.data.providers import opta
 from bayesfoot.data.providers.feeds import Delivery, Feed, Reader, by_match
 from bayesfoot.data.providers.frames import Frames, lines_of
 from bayesfoot.data.providers.records import Record, read_record
-from bayesfoot.data.providers.rows import Sheet, full_name
+from bayesfoot.data.providers.rows import Sheet
 from bayesfoot.data.tracking.assembly import pitch_or_usual
 from bayesfoot.data.tracking.match import Tracking
 
@@ -44,7 +46,7 @@ def _sheet(match: Record, sheet: Sheet) -> Sheet:
         sheet.home = team if side.word("position") == "home" else sheet.home
     for side in match.each("liveData.lineUp"):
         for one in side.each("player"):
-            name = one.text("matchName") or full_name(one.text("firstName"), one.text("lastName"))
+            name = one.text("matchName") or one.joined("firstName", "lastName")
             role, place = one.text("subPosition|position"), one.text("formationPlace")
             position = opta.position_in(role, side.text("formationUsed"), place)
             sheet.add_player(one.text("playerId"), name, one.text("shirtNumber"), position)
@@ -99,10 +101,8 @@ def _listed_sheet(delivery: Delivery) -> Sheet | None:
     fitting = [sheet for sheet in sheets if any(f",{p},".encode() in head for p in sheet.players)]
     if len(fitting) > 1 or MA1 in delivery.files:
         start = pd.to_datetime(pd.to_numeric(head.split(b";")[0], "coerce"), "coerce", unit="ms")
-        days = (pd.to_datetime((sheet.date or "")[:10], "coerce") for sheet in fitting)
-        fitting = [
-            s for s, day in zip(fitting, days, strict=True) if abs(day + _DAY / 2 - start) <= _DAY
-        ]
+        days = [pd.to_datetime((sheet.date or "")[:10], "coerce") for sheet in fitting]
+        fitting = list(compress(fitting, (abs(day + _DAY / 2 - start) <= _DAY for day in days)))
     if listed and len(fitting) != 1 and MA1 not in delivery.files:
         cause = "no one match in the lists of MA1 line-ups has its players and its date"
         raise refusal(delivery.place, f"{cause}. Give that match's own MA1")

@@ -8,7 +8,6 @@ from bayesfoot.data.events.columns import Pitch
 from bayesfoot.data.providers.feeds import Delivery, Feed, Reader
 from bayesfoot.data.providers.frames import Frames, axes, home_and_away, lines_of
 from bayesfoot.data.providers.records import Record
-from bayesfoot.data.providers.rows import full_name
 from bayesfoot.data.sources import decoded
 from bayesfoot.data.tracking.match import Tracking
 
@@ -58,16 +57,13 @@ def read_frames(delivery: Delivery, pitch: Pitch | None) -> Tracking:
     metadata = delivery.record(METADATA)
     if not (rate := metadata.number("FrameRate|match.iFrameRateFps")) > 0:
         raise metadata.fault("the frame rate is missing")
-    teams = {
-        "home": metadata["HomeTeam|match.HomeTeam"],
-        "away": metadata["AwayTeam|match.AwayTeam"],
-    }
+    teams = {"home": metadata["HomeTeam"], "away": metadata["AwayTeam"]}
     names = (unescape(team.text("ShortName|LongName") or "") for team in teams.values())
     frames = Frames(sheet := home_and_away(delivery.sheet(), *names))
     sheet.pitch, phases = pitch_in(metadata), [one for one in _phases(metadata) if one[2] > 0]
     for side, team in teams.items():
         for one in team.each("Players.Player|Players.item|Players"):
-            name = unescape(full_name(one.text("FirstName"), one.text("LastName")) or "")
+            name = unescape(one.joined("FirstName", "LastName"))
             key, role = one.text("PlayerID|PlayerId"), one.text("StartingPosition")
             sheet.add_player(key, name, one.text("JerseyNo"), role, side)
     is_json = decoded(delivery.file.head(100)).lstrip().startswith("{")

@@ -86,6 +86,8 @@ def read_table(
 
 def stacked(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """Several tables' rows as one, in which categoricals stay so."""
+    if len(parts) == 1:
+        return parts[0].reset_index(drop=True)
     labels = parts[0].select_dtypes("category").columns
     rows = pd.concat([part.drop(columns=labels) for part in parts], ignore_index=True)
     joined = {name: union_categoricals([part[name] for part in parts]) for name in labels}
@@ -104,14 +106,14 @@ def as_text(rows: pd.DataFrame) -> pd.DataFrame:
 def _without_padding(table: Table, columns: Sequence[Column]) -> Table:
     """Drops blank rows, a row of totals, and the header where files that were joined repeat it."""
     rows, faults = table.rows, table.faults
-    padding = rows.index[np.logical_and.reduce([rows[name].isna().to_numpy() for name in rows])]
-    padding = padding.difference(faults.index)
+    is_blank = rows[list(table.given)].isna().to_numpy().all(axis=1)
+    padding = rows.index[is_blank].difference(faults.index)
     if len(faults):
         texts = [column.name for column in columns if column.required and column.kind == "text"]
         suspects = rows.loc[faults.index.unique(), texts].astype(object).map(plain_name)
         repeats_header = (suspects == texts).all(axis="columns") & bool(texts)
         padding = padding.union(suspects.index[repeats_header])
-    padding = padding.union(_totals(rows, rows.index.difference(padding)[-1:]))
+    padding = padding.union(_totals(rows[list(table.given)], rows.index.difference(padding)[-1:]))
     return table if padding.empty else table.keeping(rows.drop(padding))
 
 

@@ -81,7 +81,7 @@ def matches_in_table(source: SourceFile) -> list[str]:
 def read_tracking_table(sources: list[SourceFile], match: str, pitch: Pitch | None) -> Tracking:
     """One match, from the tables that hold its parts."""
     parts = [_rows_of(read_table(source, COLUMNS), match) for source in sources]
-    rows, source = stacked(parts) if parts[1:] else parts[0], ", ".join(s.place for s in sources)
+    rows, source = stacked(parts), ", ".join(s.place for s in sources)
     teams = rows["team"].value_counts(sort=False).reset_index(name="rows").astype({"team": "str"})
     teams = teams.reindex(columns=[*NAMED, "rows"], fill_value="")
     if spelt := dict(Names.among([teams]).changes[["team", "new_team"]].to_numpy()):

@@ -4,6 +4,7 @@ import json
 from datetime import time
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import kloppy
 import pandas as pd
@@ -50,9 +51,15 @@ def play(feed, source):
     return read_events([source, *companions])[PLAY]
 
 
-def from_json(feed, folder, content=None):
-    (folder / "bare.json").write_text(json.dumps(content or entries(feed)))
+def from_json(feed, folder, content):
+    (folder / "bare.json").write_text(json.dumps(content))
     return play(feed, folder / "bare.json")
+
+
+@cache
+def as_delivered(feed):
+    with TemporaryDirectory() as folder:
+        return from_json(feed, Path(folder), entries(feed))
 
 
 @pytest.mark.parametrize("feed", FEEDS)
@@ -67,7 +74,7 @@ def test_a_flattened_feed_is_read_as_its_json(tmp_path, feed, tool):
         table.rename(columns=str.upper).to_csv(tmp_path / "flat.csv", sep=";", decimal=",")
     else:
         table.to_csv(tmp_path / "flat.csv", index=False)
-    assert_frame_equal(play(feed, tmp_path / "flat.csv"), from_json(feed, tmp_path))
+    assert_frame_equal(play(feed, tmp_path / "flat.csv"), as_delivered(feed))
 
 
 def test_ma3_is_the_same_with_any_of_its_wrappers(tmp_path):
@@ -94,10 +101,11 @@ EXCEL = {  # what becomes of 01:02:30.549, and how far off that may leave it
 def test_times_survive_a_spreadsheet(tmp_path, feed, column, form):
     change, error = EXCEL[form]
     table = pd.json_normalize(entries(feed))
+    table = table.loc[:, ~table.columns.str.contains("freeze_frame|possession\\.")]
     table[column] = table[column].map(change)
     path = tmp_path / ("flat.xlsx" if "workbook" in form else "flat.csv")
     table.to_excel(path) if "workbook" in form else table.to_csv(path)
-    found, expected = play(feed, path), from_json(feed, tmp_path)
+    found, expected = play(feed, path), as_delivered(feed)
     assert sorted(found["type"]) == sorted(expected["type"])
     assert found["time"].to_numpy() == pytest.approx(expected["time"].to_numpy(), abs=error)
 
@@ -106,7 +114,7 @@ def test_times_survive_a_spreadsheet(tmp_path, feed, column, form):
 def test_ma3_goes_by_the_match_clock_if_its_timestamps_were_cut(tmp_path, cut):
     table = pd.DataFrame(spread(raw, "/") for raw in entries("ma3"))
     found = play("ma3", table.assign(timeStamp=table["timeStamp"].str[cut]))
-    expected = from_json("ma3", tmp_path)
+    expected = as_delivered("ma3")
     assert list(found["type"]) == list(expected["type"])
     assert (found["time"] % 1 == 0).all()
     assert (found["time"] - expected["time"]).abs().median() < 1
@@ -138,3 +146,28 @@ def test_a_cell_that_cannot_be_read_is_named(tmp_path):
     table.to_csv(tmp_path / "flat.csv")
     with pytest.raises(InputError, match=r"flat\.csv, line 22: `location` is 'midfield'"):
         read_events(tmp_path)
+
+
+@pytest.mark.parametrize("typed", ["PASS", "Pass.", "\uff30\uff41\uff53\uff53"])
+def test_a_word_that_was_retyped_means_the_same(typed):
+    table = pd.json_normalize(entries("statsbomb")[:20])
+    assert_frame_equal(
+        read_events(table.replace({"type.name": {"Pass": typed}})), read_events(table)
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"period": "first"}, "`period` is 'first'"),
+        ({"location": {"x": []}}, "`location.x` is"),
+        ({"pass": 7}, "`pass` is '7'"),
+        ({"team": {"id": [1]}}, "`team.id` is"),
+    ],
+)
+def test_a_field_of_another_type_is_named(tmp_path, change, cause):
+    events = list(entries("statsbomb")[:20])
+    at = next(number for number, event in enumerate(events) if "pass" in event)
+    events[at] = events[at] | change
+    with pytest.raises(InputError, match=f"bare.json, event {events[at]['id']}: {cause}"):
+        from_json("statsbomb", tmp_path, events)

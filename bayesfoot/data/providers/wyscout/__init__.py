@@ -10,13 +10,13 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.events.columns import PERIOD_SPAN, PITCH_LENGTH, PITCH_WIDTH
+from bayesfoot.data.events.columns import PERIOD_SPAN, USUAL_PITCH
 from bayesfoot.data.notices import refusal
 from bayesfoot.data.providers.feeds import Delivery, Feed, Reader, by_match
 from bayesfoot.data.providers.records import NOWHERE, Record, parse_json, read_record
-from bayesfoot.data.providers.rows import Sheet, full_name, small_number, stretched
+from bayesfoot.data.providers.rows import Sheet, from_fractions, small_number
 from bayesfoot.data.providers.wyscout import events as meanings
-from bayesfoot.data.providers.wyscout.events import PERIODS, EventV2, id_in, name_in
+from bayesfoot.data.providers.wyscout.events import PERIODS, EventV2, as_v2, id_in, unescaped
 from bayesfoot.data.providers.wyscout.timeline import Change, Timeline
 from bayesfoot.data.tables.formats import is_table
 
@@ -75,23 +75,20 @@ def _logs(delivery: Delivery) -> tuple[Record, dict[str, list[Any]]]:
 def _by_match(content: Record, unstated: str) -> dict[str, list[Any]]:
     if not (events := content.entries("events")):
         raise refusal(content.place, "the file holds no events")
-    read = (lambda event: event) if events[0]["type|matchTimestamp"] else meanings.as_v2
+    read = (lambda event: event) if events[0]["type|matchTimestamp"] else as_v2
     return {match: list(map(read, own)) for match, own in by_match(events, unstated).items()}
 
 
 def _rows(events: list[Any], sheet: Sheet, stated: Record, content: Record) -> np.ndarray:
     """`stated` is the match's sheet as Wyscout has it, in the file's `content` or apart."""
-    is_v2, sides = isinstance(events[0], EventV2), dict(stated.items("teamsData"))
-    played = (
-        meanings.rows_v2(events, sheet.place)
-        if is_v2
-        else sheet.rows(meanings.rows_v3(events, sheet))
-    )
+    sides = dict(stated.items("teamsData"))
+    read = meanings.rows_v2 if isinstance(events[0], EventV2) else meanings.rows_v3
+    played = read(events, sheet)
     # Places are percentages, from the team's own goal line and left touchline. What has none,
     # such as a goal kick or a blocked cross, is put at a flag.
     for name, is_at_flag in (("start", played["type"] == "corner"), ("end", False)):
         is_known = is_at_flag | ((played[name] != 0) & (played[name] != 100 + 100j))
-        metres = stretched(played[name] - (50 + 50j), PITCH_LENGTH / 100, -PITCH_WIDTH / 100)
+        metres = from_fractions(played[name] / 100, USUAL_PITCH)
         played[name] = np.where(is_known, metres, NOWHERE)
     score, sendings_off, sheet.date = {}, [], stated.text("dateutc") or sheet.date
     for team, side in sides.items():
@@ -123,9 +120,7 @@ def _timed_changes(content: Record) -> Iterator[Change]:
         for period, swaps in periods.items():
             for second, swap in swaps.items():
                 if period in PERIODS and second.isdecimal():
-                    off, on = (
-                        [id_in(one, "playerId") for one in swap.each(way)] for way in ("out", "in")
-                    )
+                    off, on = ([id_in(p, "playerId") for p in swap.each(k)] for k in ("out", "in"))
                     clock = PERIODS[period] * PERIOD_SPAN + float(second)
                     yield from (Change(team, *pair, clock=clock) for pair in zip_longest(off, on))
 
@@ -142,16 +137,13 @@ def read_events(delivery: Delivery) -> pd.DataFrame:
     players = players | {one.word("wyId"): one for one in squads}
     for match, events in logs.items():
         sheet, own = Sheet(match, f"{delivery.place}, match {match}"), content["match"]
-        played = _rows(
-            events, sheet, own if own.items("teamsData") else matches.get(match, own), content
-        )
+        stated = own if own.items("teamsData") else matches.get(match, own)
+        played = _rows(events, sheet, stated, content)
         for key in set(played["team"]) & teams.keys():
-            sheet.add_team(key, name_in(teams[key], "name|officialName"))
+            sheet.add_team(key, unescaped(teams[key].text("name|officialName")))
         for key in {*played["player"], *played["recipient"]} & players.keys():
             one = players[key]
-            name = name_in(one, "shortName") or full_name(
-                name_in(one, "firstName"), name_in(one, "lastName")
-            )
+            name = unescaped(one.text("shortName") or one.joined("firstName", "lastName"))
             sheet.add_player(key, name, role=_ROLES.get(one.word("role.code2")))
         tables.append(sheet.table_of(played))
     return tables[0] if len(tables) == 1 else pd.concat(tables, ignore_index=True)

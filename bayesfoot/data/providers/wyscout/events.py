@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from math import nan
 from typing import Annotated, Literal
@@ -155,7 +155,7 @@ def as_v2(event: Record) -> EventV2:
     return EventV2(*given, *codes)  # type: ignore[arg-type]
 
 
-def rows_v2(events: Sequence[EventV2], place: str) -> np.ndarray:
+def rows_v2(events: Sequence[EventV2], sheet: Sheet) -> np.ndarray:
     """One match's rows, column by column. Each distinct sub-event and tags is interpreted once."""
     signs: dict[tuple, int] = {}
     said = (
@@ -167,9 +167,9 @@ def rows_v2(events: Sequence[EventV2], place: str) -> np.ndarray:
     unknown = Counter[tuple[str, str | None]]()
     for number in np.flatnonzero(np.array(faults, bool)[sign]).tolist():
         if not sub_event[number] and faults[sign[number]] == _NO_SUB_EVENT:
-            raise refusal(f"{place}, event {events[number].id}", "`subEventId` is missing")
+            raise refusal(f"{sheet.place}, event {events[number].id}", "`subEventId` is missing")
         unknown[faults[sign[number]], played["type"][number]] += 1
-    _tell_of_unknown(unknown, place)
+    _tell_of_unknown(unknown, sheet.place)
 
     played["event"], played["time"] = [str(e.id) for e in events], [e.event_sec for e in events]
     played["period"] = [PERIODS[e.match_period] for e in events]
@@ -204,9 +204,8 @@ def _meaning_v2(tagged: tuple[Tag, ...], sub_event: Code, event: Code) -> tuple[
         meaning = "own_goal" if _OWN_GOAL in tags else "goal_conceded", False
     elif event_type == "touch":
         meaning = first_of(_TOUCHES, tags) or meaning
-    kind = first_of(_HEIGHTS, tags) or (
-        "ground" if code in _CROSSES and _BLOCKED not in tags else None
-    )
+    is_low = code in _CROSSES and _BLOCKED not in tags
+    kind = first_of(_HEIGHTS, tags) or ("ground" if is_low else None)
     kind = "high" if _HIGH in tags and _KINDS.get(code) == "ground" else _KINDS.get(code, kind)
     row = Row(
         type=meaning[0],
@@ -237,17 +236,17 @@ def id_in(record: Record, path: str) -> str | None:
     return None if (key := record.text(path)) == "0" else key
 
 
-def name_in(record: Record, path: str) -> str | None:
+def unescaped(name: str | None) -> str | None:
     """The public files escape their accents twice, so JSON decoding leaves one layer."""
     escape = r"\\u(?![dD][89a-fA-F])([0-9a-fA-F]{4})"
-    name = re.sub(escape, lambda found: chr(int(found[1], 16)), record.text(path) or "")
+    name = re.sub(escape, lambda found: chr(int(found[1], 16)), name or "")
     return name.replace("\N{SOFT HYPHEN}", "").strip() or None  # nobody could type one
 
 
-def rows_v3(events: Sequence[Record], sheet: Sheet) -> Iterator[Row]:
+def rows_v3(events: Sequence[Record], sheet: Sheet) -> np.ndarray:
     """The events name their teams and players, so an export needs no line-ups."""
     teams = {id_in(event, "player.id"): id_in(event, "team.id") for event in events}
-    unknown, seen = Counter[tuple[str, str | None]](), set()
+    unknown, found = Counter[tuple[str, str | None]](), {}
     for event in events:
         primary = event.need("type.primary").expect("team").word("type.primary")
         secondary = {one.word("") for one in event["type"].expect("secondary").each("secondary")}
@@ -258,20 +257,19 @@ def rows_v3(events: Sequence[Record], sheet: Sheet) -> Iterator[Row]:
             event.need("team.id")
         period, team = event.choice("matchPeriod", PERIODS), id_in(event, "team.id")
         player, recipient = (
-            (key := id_in(who, "id")) and sheet.add_player(key, name_in(who, "name"))
+            (key := id_in(who, "id")) and sheet.add_player(key, unescaped(who.text("name")))
             for who in (event["player"], event["pass.recipient"])
         )
         # With no height, a pass in open play is v2's simple pass. A restart's isn't logged.
-        height = event.word("pass.height") or (
-            "low" if event_type == "pass" and event["pass"] else ""
-        )
+        is_simple = event_type == "pass" and event["pass"]
+        height = event.word("pass.height") or ("low" if is_simple else "")
         is_goal = event.flag("shot.isGoal") or secondary & {"goal", "penalty_goal"}
         row = Row(
             event.id,
             period,
             round(event.clock("matchTimestamp") - KICK_OFF_SECONDS[period], 3),
             event_type,
-            team and sheet.add_team(team, name_in(event, "team.name")),
+            team and sheet.add_team(team, unescaped(event.text("team.name"))),
             player,
             success,
             goal=bool(is_goal) and event_type in KICKS,
@@ -287,10 +285,9 @@ def rows_v3(events: Sequence[Record], sheet: Sheet) -> Iterator[Row]:
             set_piece=rows.direct_kick_of(primary),
             xg=event.number("shot.xg"),
         )
-        if row[:5] not in seen:  # pages of an export may overlap
-            seen.add(row[:5])
-            yield row
+        found[row[:5]] = row  # once, as pages of an export may overlap
     _tell_of_unknown(unknown, sheet.place)
+    return sheet.rows(found.values())
 
 
 def _meaning_v3(event: Record, primary: str, secondary: set[str]) -> Meaning:
@@ -302,11 +299,8 @@ def _meaning_v3(event: Record, primary: str, secondary: set[str]) -> Meaning:
     if primary in _SHOTS or secondary & {"shot", "free_kick_shot"} or (is_new and event["shot"]):
         return "shot", event.flag("shot.onTarget")
     # An interception that is played on at once is a pass, as it is in v2.
-    if (
-        primary == "pass"
-        or (primary == "interception" and "pass" in secondary)
-        or (is_new and event["pass"])
-    ):
+    is_played_on = primary == "interception" and "pass" in secondary
+    if primary == "pass" or is_played_on or (is_new and event["pass"]):
         return "cross" if "cross" in secondary else "pass", accurate
     if primary == "acceleration":
         return "dribble", "loss" not in secondary
@@ -330,9 +324,7 @@ def _duel(event: Record, secondary: set[str]) -> Meaning:
 def _card(event: Record, player: str | None, secondary: set[str]) -> str | None:
     if player is None and event.word("infraction.type") == "protest_foul":  # from the bench
         return None
-    shown = (
-        c
-        for c in ("red", "yellow")
-        if event.flag(f"infraction.{c}Card") or f"{c}_card" in secondary
-    )
-    return next(shown, None)
+    for card in ("red", "yellow"):
+        if event.flag(f"infraction.{card}Card") or f"{card}_card" in secondary:
+            return card
+    return None

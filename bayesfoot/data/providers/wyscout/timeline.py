@@ -13,7 +13,6 @@ import numpy as np
 from bayesfoot.data.events import columns
 from bayesfoot.data.events.columns import KICK_OFF_MINUTES, PERIOD_SPAN, SHOOT_OUT_PERIOD
 from bayesfoot.data.notices import tell
-from bayesfoot.data.providers.records import NOWHERE
 from bayesfoot.data.providers.rows import Row, as_array
 
 _END = SHOOT_OUT_PERIOD * PERIOD_SPAN
@@ -73,9 +72,8 @@ class Timeline:
                 cards = self._with_sending_off(cards, change)
         placed = ((self._placed(change), change) for change in changes)
         swaps = (_row_at(clock, "substitution", change) for clock, change in placed if clock)
-        return np.concatenate(
-            [as_array(swaps), self._rows, as_array([*self._lost_goals(score, place), *cards])]
-        )
+        added = as_array([*self._lost_goals(score, place), *cards])
+        return np.concatenate([as_array(swaps), self._rows, added])
 
     def _listed(self, wanted: np.ndarray) -> list[Row]:
         return sorted(map(Row._make, self._rows[wanted].tolist()), key=_clock)
@@ -107,27 +105,20 @@ class Timeline:
         """
         after = self._touches(change.off).max(initial=0)
         before = self._touches(change.on).min(initial=_END)
-        stated = change.clock or (
-            self._stated(change) if change.minute is not None else before % _END or after
-        )
+        by_touches = before if before < _END else after
+        stated = change.clock or (by_touches if change.minute is None else self._stated(change))
         if after >= before:  # a touch is under the wrong id, and the sheet says which
-            last, first = (
-                abs(_match_seconds(one) - _match_seconds(stated)) for one in (after, before)
-            )
+            seconds = _match_seconds(stated)
+            last, first = (abs(_match_seconds(touch) - seconds) for touch in (after, before))
             after, before = (0, before) if last > first else (after, _END)
-        clock = min(
-            max(stated, after + _INSTANT), max(before - _INSTANT, before - before % PERIOD_SPAN)
-        )
+        latest = max(before - _INSTANT, before - before % PERIOD_SPAN)
+        clock = min(max(stated, after + _INSTANT), latest)
         moments = self._moments[self._moments // PERIOD_SPAN == clock // PERIOD_SPAN]
         if not len(moments):
             return None
         clock, starts, ends = min(clock, moments[-1] + _INSTANT), moments[:-1], moments[1:]
-        fits = (
-            (starts <= clock + _LEEWAY)
-            & (ends >= clock - _LEEWAY)
-            & (after <= starts)
-            & (ends <= before)
-        )
+        fits = (starts <= clock + _LEEWAY) & (ends >= clock - _LEEWAY)
+        fits &= (after <= starts) & (ends <= before)
         if change.clock or clock % PERIOD_SPAN == 0 or not fits.any():
             return clock
         _, start, end = max(zip((ends - starts)[fits], starts[fits], ends[fits], strict=True))
@@ -141,31 +132,25 @@ class Timeline:
         """
         if len(teams := set(self._rows["team"]) - {None}) != 2:
             return
-        is_notable = (
-            self._rows["goal"] | (self._types == "own_goal") | (self._types == "goal_conceded")
-        )
+        is_notable = (self._types == "own_goal") | (self._types == "goal_conceded")
+        is_notable |= self._rows["goal"]
         notable = [row for row in self._listed(is_notable & (self._clock < _END)) if row.team]
         scorers = {row.event: row.team if row.goal else min(teams - {row.team}) for row in notable}
         goals = [row for row in notable if row.type != "goal_conceded"]
         beaten = [row for row in notable if row.type == "goal_conceded"]
 
         def is_told(keeper: Row) -> bool:
-            return any(
-                scorers[g.event] == scorers[keeper.event] and self._is_same_goal(g, keeper)
-                for g in goals
-            )
+            theirs = (goal for goal in goals if scorers[goal.event] == scorers[keeper.event])
+            return any(self._is_same_goal(goal, keeper) for goal in theirs)
 
         lone = [row for row in beaten if not is_told(row)]
         for row in sorted(lone, key=lambda row: not self._is_kicked_off(row)):
             team = str(scorers[row.event])
             scored = sum(scorers[goal.event] == team for goal in goals)
-            if (
-                scored < score[team] if team in score else self._is_kicked_off(row)
-            ) and not is_told(row):
+            stands = scored < score[team] if team in score else self._is_kicked_off(row)
+            if stands and not is_told(row):
                 goals.append(row)
-                yield row.implied(
-                    "touch", team=team, goal=True, player=None, position=None, start=NOWHERE
-                )
+                yield Row(f"touch-{row.event}", row.period, row.time, "touch", team, goal=True)
         counts = Counter(scorers[goal.event] for goal in goals)
         if score.keys() == teams and any(counts[team] != score[team] for team in score):
             ours, theirs = ("-".join(str(one[team]) for team in score) for one in (counts, score))
@@ -181,13 +166,10 @@ class Timeline:
 
     def _is_kicked_off(self, keeper: Row) -> bool:
         """Or else the period ends there. The kick's place may be unknown."""
-        later = self._listed(
-            (self._rows["period"] == keeper.period) & (self._clock > _clock(keeper))
-        )
-        kick = next((one for one in later if one.type in _RESUMES), None)
-        return not kick or (
-            (kick.type, kick.team) == ("pass", keeper.team) and not abs(kick.start) > _CENTRE_SPOT
-        )
+        later = (self._rows["period"] == keeper.period) & (self._clock > _clock(keeper))
+        kick = next((one for one in self._listed(later) if one.type in _RESUMES), None)
+        is_theirs = kick and (kick.type, kick.team) == ("pass", keeper.team)
+        return not kick or bool(is_theirs and not abs(kick.start) > _CENTRE_SPOT)
 
     def _cards(self, on_sheet: set[str | None]) -> list[Row]:
         """A second yellow is a red, and a red for someone who plays on is none."""
