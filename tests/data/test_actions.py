@@ -8,6 +8,7 @@ import kloppy
 import numpy as np
 import pandas as pd
 import pytest
+from real_seasons import wyscout_events
 
 import bayesfoot
 from bayesfoot import InputError, label_actions, read_events
@@ -55,7 +56,7 @@ def test_each_goal_is_told_once_with_its_kind():
 
 
 def test_a_tournaments_goals_are_those_of_its_results(shared_data):
-    goals = label_actions(shared_data / "wyscout" / "euro-2016.zip").value_counts(
+    goals = label_actions(wyscout_events(shared_data, "euro-2016")).value_counts(
         ["match", "goal_for"]
     )
     results = pd.read_csv(shared_data / "wyscout" / "results.csv", dtype={"match": str})

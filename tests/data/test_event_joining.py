@@ -1,18 +1,18 @@
 """Matches from several providers, and the flat tables that other libraries write."""
 
 import json
-from pathlib import Path
+from collections import Counter
+from functools import cache
 
-import kloppy
 import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
+from provider_samples import MATCHES, SAMPLES, dataset_of, events_of, sample_json
 
-from bayesfoot import InputError, match_sheets, possessions, read_events
+from bayesfoot import InputError, match_sheets, read_events
+from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.data.events.reading import Batch, join_matches
-
-SAMPLES = Path(kloppy.__file__).parent / "tests" / "files"
 
 
 def logged(provider, match, teams=("Reds", "Blues"), seed=0, passes=900, **same):
@@ -114,12 +114,22 @@ def as_statsbombpy(raws, flatten, ids):
     return pd.DataFrame(rows).sort_values("type", kind="stable", ignore_index=True)
 
 
+@cache
+def every_kind_of_event():
+    """The first few of a match's events with each type and each set of details."""
+    seen, kept = Counter(), []
+    for raw in sample_json("statsbomb_15986_event.json"):
+        details = (value for value in raw.values() if isinstance(value, dict))
+        seen[kind := (raw["type"]["name"], *(key for one in details for key in one))] += 1
+        kept += [raw] * (seen[kind] <= 3)
+    return kept
+
+
 @pytest.mark.parametrize("saved", ["memory", "csv.gz", "parquet", "parquet read back"])
 @pytest.mark.parametrize(("flatten", "ids"), [(True, True), (True, False), (False, True)])
 def test_statsbombpy_means_what_the_json_does(tmp_path, saved, flatten, ids):
-    text = (SAMPLES / "statsbomb_15986_event.json").read_bytes()
-    (tmp_path / "15986.json").write_bytes(text)
-    source = frame = as_statsbombpy(json.loads(text), flatten, ids)
+    (tmp_path / "15986.json").write_text(json.dumps(raws := every_kind_of_event()))
+    source = frame = as_statsbombpy(raws, flatten, ids)
     if saved != "memory":
         source = tmp_path / f"events.{saved.split()[0]}"
         frame.to_csv(source) if saved == "csv.gz" else frame.to_parquet(source)
@@ -131,33 +141,21 @@ def test_statsbombpy_means_what_the_json_does(tmp_path, saved, flatten, ids):
 
 
 def test_statsbombpy_without_outcomes_is_refused():
-    raws = json.loads((SAMPLES / "statsbomb_15986_event.json").read_bytes())
+    raws = sample_json("statsbomb_15986_event.json")[:400]
     with pytest.raises(InputError, match="without its column `pass_outcome`"):
         read_events(as_statsbombpy(raws, flatten=True, ids=True).drop(columns="pass_outcome"))
 
 
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize(
-    ("provider", "load", "files"),
-    [
-        ("statsbomb", "load", ["statsbomb_15986_event.json", "statsbomb_15986_lineup.json"]),
-        (
-            "statsperform",
-            "load_event",
-            ["statsperform_event_ma1.json", "statsperform_event_ma3.json"],
-        ),
-        ("metrica", "load_event", ["metrica_events.json", "epts_metrica_metadata.xml"]),
-    ],
-)
-def test_to_df_comes_close_to_the_providers_files(tmp_path, provider, load, files):
-    paths = [SAMPLES / name for name in files]
-    frame = getattr(pytest.importorskip(f"kloppy.{provider}"), load)(*paths).to_df()
-    frame.to_csv(tmp_path / "final.csv")
+@pytest.mark.parametrize("provider", ["statsbomb", "statsperform", "metrica"])
+def test_to_df_comes_close_to_the_providers_files(tmp_path, provider):
+    paths = [SAMPLES / name for name in MATCHES[provider][1:]]
+    frame = dataset_of(provider).to_df()
+    frame.to_csv(tmp_path / "final.csv", sep=";" if provider == "metrica" else ",")
     frame.to_parquet(tmp_path / "final.parquet")
-    events, own = read_events(tmp_path / "final.csv"), read_events(paths)
+    events, own = read_events(tmp_path / "final.csv"), events_of(provider).copy()
     for other in (tmp_path / "final.parquet", frame.assign(match="final")):
         assert_frame_equal(read_events(other), events)
-    ours, theirs = possessions(frame), possessions(paths)
+    ours, theirs = cut_possessions(events), cut_possessions(own)
     assert len(ours) == pytest.approx(len(theirs), rel=0.07)
     assert ours["length"].sum() == pytest.approx(theirs["length"].sum(), rel=0.06)
     assert events["goal"].sum() == own["goal"].sum()

@@ -1,19 +1,12 @@
 """What holds for every provider's reader, on the sample matches that come with kloppy."""
 
-import json
-from functools import cache
-from pathlib import Path
-
-import kloppy
 import pandas as pd
 import pytest
-from kloppy import sportec, statsbomb, statsperform, wyscout
+from provider_samples import MATCHES, dataset_of, events_of, sample_events, sample_json
 
 from bayesfoot.data.events.columns import COLUMN_TYPES, TYPES
 from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.data.events.reading import read_events
-
-SAMPLES = Path(kloppy.__file__).parent / "tests" / "files"
 
 
 def statsbomb_shots(raw):
@@ -41,22 +34,16 @@ WHOLE_MATCHES = {
 }
 
 
-@cache
 def sample(name):
-    # Three files of Metrica's metadata lie beside its events, so one has to be named.
-    metadata = [SAMPLES / "epts_metrica_metadata.xml"] * name.startswith("metrica")
-    return read_events([SAMPLES / name, *metadata])
-
-
-def raw(name):
-    return json.loads((SAMPLES / name).read_bytes())
+    """With the companions that kloppy takes, since several of Metrica's lie beside its events."""
+    return sample_events(*next((own for _, *own in MATCHES.values() if name in own), [name]))
 
 
 @pytest.mark.parametrize("name", WHOLE_MATCHES)
 def test_a_whole_match_has_its_possessions_and_shots(name):
     possessions = cut_possessions(sample(name))
     assert 200 <= len(possessions) <= 480
-    assert (possessions["outcome"] == "shot").sum() == WHOLE_MATCHES[name](raw(name))
+    assert (possessions["outcome"] == "shot").sum() == WHOLE_MATCHES[name](sample_json(name))
     assert 50 < possessions["duration"].sum() / 60 < 70
 
 
@@ -95,33 +82,19 @@ def test_a_complete_pass_ends_where_its_team_plays_on(name):
 
 def test_a_left_back_plays_at_positive_y():
     name = "statsbomb_3788741_event.json"
-    sides = {e["id"]: e["position"]["name"] for e in raw(name) if "position" in e}
+    sides = {e["id"]: e["position"]["name"] for e in sample_json(name) if "position" in e}
     assert sample(name).groupby(sample(name)["event"].map(sides))["y"].mean()["Left Back"] > 15
     name = "wyscout_events_v3.json"
-    sides = {str(e["id"]): e["player"]["position"] for e in raw(name)["events"]}
+    sides = {str(e["id"]): e["player"]["position"] for e in sample_json(name)["events"]}
     assert sample(name).groupby(sample(name)["event"].map(sides))["y"].mean()["LB"] > 15
 
 
-DATASETS = {
-    "statsbomb_15986_event.json": lambda events: statsbomb.load(
-        events, SAMPLES / "statsbomb_15986_lineup.json"
-    ),
-    "statsperform_event_ma3.json": lambda events: statsperform.load_event(
-        SAMPLES / "statsperform_event_ma1.json", events
-    ).transform(to_orientation="STATIC_HOME_AWAY"),
-    "sportec_events.xml": lambda events: sportec.load_event(events, SAMPLES / "sportec_meta.xml"),
-    "wyscout_events_v3.json": wyscout.load,
-}
-
-
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("name", DATASETS)
-def test_a_kloppy_dataset_gives_what_its_file_does(name):
-    events = read_events(DATASETS[name](SAMPLES / name))
+@pytest.mark.parametrize("provider", ["statsbomb", "statsperform", "sportec", "wyscout"])
+def test_a_kloppy_dataset_gives_what_its_file_does(provider):
+    events, expected = read_events(dataset_of(provider)), events_of(provider)
     # A dataset may lack the match's id, date and home side, and has no nicknames.
     unstated = ["match", "date", "home", "home_id", "player", "recipient"]
-    expected = sample(name)
-    if name.startswith("wyscout"):  # kloppy doesn't load its substitutions
+    if provider == "wyscout":  # kloppy doesn't load its substitutions
         expected = expected.query("type != 'substitution'").reset_index(drop=True)
     pd.testing.assert_frame_equal(
         events.drop(columns=unstated), expected.drop(columns=unstated), atol=0.02

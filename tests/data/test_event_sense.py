@@ -61,10 +61,18 @@ ONE_READING = {
 }
 
 
-@pytest.mark.parametrize("fault", ONE_READING)
-def test_what_has_one_reading_is_put_right_and_said(fault, caplog):
-    clean = read_events(pd.concat([A, B]))
+@pytest.fixture(scope="module")
+def clean():
+    return read_events(pd.concat([A, B]))
+
+
+def test_nothing_is_said_of_a_clean_table(caplog):
+    read_events(pd.concat([A, B]))
     assert not caplog.text
+
+
+@pytest.mark.parametrize("fault", ONE_READING)
+def test_what_has_one_reading_is_put_right_and_said(fault, clean, caplog):
     table, said = ONE_READING[fault]
     assert_frame_equal(read_events(pd.concat([table, B])), clean, check_exact=False, atol=1e-6)
     assert said in caplog.text

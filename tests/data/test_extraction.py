@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -288,6 +289,7 @@ def test_players_are_paired_by_shirt_and_teams_by_the_play(match, teams):
     np.testing.assert_allclose(passes["time"], truth["time"])
 
 
+@cache
 def real(folder):
     return read_tracking(folder / "tracking.parquet"), pd.read_csv(folder / "events.csv")
 

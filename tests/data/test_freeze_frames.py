@@ -99,8 +99,12 @@ def test_events_without_frames_are_refused(tmp_path):
         passes.extract(events=play(passes=3)[1])
 
 
-def test_a_real_match_keeps_failures_as_often_as_complete_passes():
-    table = passes.extract(events=SAMPLE)
+@pytest.fixture(scope="module")
+def table():
+    return passes.extract(events=SAMPLE)
+
+
+def test_a_real_match_keeps_failures_as_often_as_complete_passes(table):
     raws = [raw for raw in json.loads(SAMPLE.read_bytes()) if "pass" in raw]
     outcome = [raw["pass"].get("outcome", {}).get("name", "Complete") for raw in raws]
     kept = pd.Series([raw["id"] for raw in raws]).isin(table["pass"]).groupby(outcome).mean()
@@ -110,8 +114,7 @@ def test_a_real_match_keeps_failures_as_often_as_complete_passes():
     assert read_kicks(table).unusable.empty
 
 
-def test_targets_are_put_out_of_view_as_often_as_real_passes_end_there():
-    table = passes.extract(events=SAMPLE)
+def test_targets_are_put_out_of_view_as_often_as_real_passes_end_there(table):
     frames = json.loads(SAMPLE.with_name("statsbomb_3788741_360.json").read_bytes())
     area = {frame["event_uuid"]: np.reshape(frame["visible_area"], (-1, 2)) for frame in frames}
     logged = {raw["id"]: raw.get("pass") for raw in json.loads(SAMPLE.read_bytes())}

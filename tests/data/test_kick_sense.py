@@ -1,5 +1,7 @@
 """Kick tables checked for sense: direction, units, copies, names and stray files."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +14,11 @@ from bayesfoot.passing.matches import kick_matches
 
 
 def whole_match(match="m", passes=40, seed=0):
+    return _whole_match(passes, seed).assign(match=match)
+
+
+@cache
+def _whole_match(passes, seed):
     """Reds and Blues pass in turn, ten a side, each towards +x."""
     rng, scenes = np.random.default_rng(seed), []
     for number in range(passes):
@@ -36,7 +43,7 @@ def whole_match(match="m", passes=40, seed=0):
         period, turn = divmod(number, passes // 2)
         ball = {"vx": rng.uniform(6, 18), "period": period + 1, "time": 5 + 140 * turn, "end_x": 9}
         scene.loc[0, list(ball)] = list(ball.values())
-        scenes.append(scene.assign(match=match, **{"pass": number}))
+        scenes.append(scene.assign(**{"pass": number}))
     return pd.concat(scenes, ignore_index=True)
 
 

@@ -312,7 +312,7 @@ def test_hawkeye_files_and_dataset_agree():
     assert (tracking.match, tracking.pitch_length, tracking.pitch_width) == ("142925", 106, 69)
     assert tracking.xy.shape == (3001, 22, 2)
     assert 0.85 < tracking.in_play.mean() < 0.95
-    other = read_tracking(hawkeye.load(*parts, FILES / "hawkeye_meta.xml"))
+    other = read_tracking(hawkeye.load(*parts, FILES / "hawkeye_meta.xml", limit=100))
     assert list(other.players["position"]) == list(tracking.players["position"])
     frames = np.searchsorted(tracking.time, other.time[:100] - 0.001)
     np.testing.assert_allclose(other.xy[:100], tracking.xy[frames], atol=0.2)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import kloppy
 import pytest
+from provider_samples import events_of
 
 from bayesfoot.data.events.reading import read_events
 from bayesfoot.errors import InputError
@@ -21,7 +22,7 @@ def read(content, folder):
 
 
 def test_deleted_incidents_and_coaches_cards_are_left_out(tmp_path):
-    content, whole = match(), read_events(SAMPLE)
+    content, whole = match(), events_of("datafactory")
     card = whole.query("type == 'card'").iloc[0]
     content["players"][card["player_id"]]["posnId"] = 5
     content["deletedIncidences"] = [shot := whole.query("type == 'shot'")["event"].iloc[0]]
@@ -29,7 +30,7 @@ def test_deleted_incidents_and_coaches_cards_are_left_out(tmp_path):
 
 
 def test_a_pass_is_for_the_team_mate_whom_the_file_names():
-    passes = read_events(SAMPLE).set_index("event")["recipient_id"]
+    passes = events_of("datafactory").set_index("event")["recipient_id"]
     stated = {
         key: str(one["recvId"])
         for key, one in match()["incidences"]["correctPasses"].items()
@@ -46,7 +47,7 @@ def test_a_match_covered_without_its_passes_is_refused(tmp_path):
 
 
 def test_the_sample_agrees_with_its_own_score_and_summary():
-    events, stated = read_events(SAMPLE), json.loads(SAMPLE.read_bytes())
+    events, stated = events_of("datafactory"), json.loads(SAMPLE.read_bytes())
     home, away = (str(stated["match"][f"{side}TeamId"]) for side in ("home", "away"))
     against = events.query("type == 'own_goal'")["team_id"].map({home: away, away: home})
     score = Counter([*events.loc[events["goal"], "team_id"], *against])

@@ -1,15 +1,12 @@
 import json
 from collections import Counter
-from pathlib import Path
 
-import kloppy
 import pandas as pd
 import pytest
 from field_deletion import check_deletions
+from provider_samples import SAMPLES, events_of
 
 from bayesfoot.data.events.reading import read_events
-
-SAMPLES = Path(kloppy.__file__).parent / "tests" / "files"
 
 
 def event(clock, name, player, period=1, **fields):
@@ -104,7 +101,7 @@ def test_no_field_is_lost_in_silence(tmp_path):
 
 
 def test_the_sample_has_the_goals_duels_and_changes_that_it_logs():
-    events = read_events(SAMPLES / "impect_events.json")
+    events = events_of("impect")
     raws = json.loads((SAMPLES / "impect_events.json").read_bytes())
     goals = Counter(str(raw["squadId"]) for raw in raws if raw["actionType"] == "GOAL")
     assert Counter(events.loc[events["goal"], "team_id"]) == goals

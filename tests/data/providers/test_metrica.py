@@ -2,21 +2,18 @@
 
 import json
 import shutil
-from pathlib import Path
 from xml.etree import ElementTree
 
-import kloppy
 import pandas as pd
 import pytest
 from field_deletion import check_deletions
-from kloppy import metrica
+from provider_samples import SAMPLES, dataset_of, events_of, sample_json
 
 from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.data.events.reading import read_events
 from bayesfoot.data.tracking.reading import read_tracking
 from bayesfoot.errors import InputError
 
-SAMPLES = Path(kloppy.__file__).parent / "tests" / "files"
 FILES = [SAMPLES / "metrica_events.json", SAMPLES / "epts_metrica_metadata.xml"]
 
 
@@ -113,7 +110,7 @@ def test_no_field_is_lost_in_silence(tmp_path):
 
 
 def test_the_whole_match():
-    logged, events = json.loads(FILES[0].read_bytes())["data"], read_events(FILES)
+    logged, events = sample_json(FILES[0].name)["data"], events_of("metrica")
     possessions = cut_possessions(events)
     assert (possessions["outcome"] == "shot").sum() == sum(e["type"]["id"] == 2 for e in logged)
     assert 50 < possessions["duration"].sum() / 60 < 70
@@ -127,7 +124,7 @@ def test_the_whole_match():
 
 @pytest.mark.filterwarnings("ignore")
 def test_a_kloppy_dataset_gives_what_its_files_do():
-    ours, theirs = read_events(FILES), read_events(metrica.load_event(*FILES))
+    ours, theirs = events_of("metrica"), read_events(dataset_of("metrica"))
     unknown = ["match", "date"]  # to kloppy
     pd.testing.assert_frame_equal(ours.drop(columns=unknown), theirs.drop(columns=unknown))
 

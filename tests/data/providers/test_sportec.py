@@ -172,7 +172,7 @@ def test_a_kloppy_dataset_gives_what_its_files_do():
     pd.testing.assert_frame_equal(read_events(sportec.load_event(*files)), read_events(files))
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def real(shared_data):
     folder = shared_data / "sportec-match"
     logged = {e.get("EventId"): e for e in ElementTree.parse(folder / "events.xml").iter("Event")}

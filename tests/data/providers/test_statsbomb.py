@@ -1,17 +1,14 @@
 import json
-from functools import cache
-from pathlib import Path
 
-import kloppy
 import pandas as pd
 import pytest
 from field_deletion import check_deletions
+from provider_samples import SAMPLES, sample_events, sample_json
 
 from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.data.events.reading import read_events
 from bayesfoot.errors import InputError
 
-SAMPLES = Path(kloppy.__file__).parent / "tests" / "files"
 EURO = "statsbomb_3788741_event.json"
 TEAMS = {1: "Harbour", 2: "Uplands"}
 LINEUPS = [
@@ -110,9 +107,8 @@ def read(tmp_path_factory):
     return written
 
 
-@cache
 def sample(name):
-    return read_events(SAMPLES / name), json.loads((SAMPLES / name).read_bytes())
+    return sample_events(name), sample_json(name)
 
 
 def test_each_event_has_its_rows(read):

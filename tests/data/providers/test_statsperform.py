@@ -2,30 +2,25 @@
 
 import json
 import shutil
-from functools import cache
-from pathlib import Path
 
-import kloppy
 import pandas as pd
 import pytest
 from field_deletion import check_deletions
-from kloppy import statsperform
+from provider_samples import SAMPLES, dataset_of, sample_events
 
 from bayesfoot.data.events.possessions import cut_possessions
 from bayesfoot.data.events.reading import read_events
 from bayesfoot.data.tracking.reading import read_tracking
 from bayesfoot.errors import InputError
 
-SAMPLES = Path(kloppy.__file__).parent / "tests" / "files"
 FRAMES = "".join(
     f"{1651924800000 + ms};{ms},1,0:3,a1,1,5.0,34.0;0,a2,8,40.0,30.0;1,b1,9,60.0,30.0;:50,30,0;\n"
     for ms in range(0, 500, 100)
 )
 
 
-@cache
 def sample(ending="json"):
-    return read_events([SAMPLES / f"statsperform_event_ma{n}.{ending}" for n in (1, 3)])
+    return sample_events(*(f"statsperform_event_ma{n}.{ending}" for n in (1, 3)))
 
 
 def raw(number):
@@ -96,8 +91,7 @@ def test_an_ma3_alone_holds_its_line_ups(tmp_path, ending):
 
 @pytest.mark.filterwarnings("ignore")
 def test_a_kloppy_dataset_gives_what_its_files_do():
-    files = [SAMPLES / f"statsperform_event_ma{n}.json" for n in (1, 3)]
-    dataset = statsperform.load_event(*files).transform(to_orientation="STATIC_HOME_AWAY")
+    dataset = dataset_of("statsperform").transform(to_orientation="STATIC_HOME_AWAY")
     pd.testing.assert_frame_equal(read_events(dataset), sample(), atol=0.002)
 
 

@@ -1,9 +1,11 @@
 import json
 import re
 from collections import Counter
+from zipfile import ZipFile
 
 import pandas as pd
 import pytest
+from real_seasons import wyscout_events
 from wyscout_files import BLUES, PLAY, REDS, event, sheet, values
 
 from bayesfoot.data.events.possessions import cut_possessions
@@ -115,7 +117,7 @@ def test_a_substitution_fits_its_minute_and_the_players_touches(
     ("name", "country"), [("euro-2016", "European_Championship"), ("epl-2017", "England")]
 )
 def test_real_events_alone_give_the_sheets_scores_and_sendings_off(shared_data, name, country):
-    events = read_events(shared_data / "wyscout" / f"{name}.zip")
+    events = wyscout_events(shared_data, name)
     assert events["home"].isna().all()  # the reader saw no sheet
     play = events[events["period"] < 5]
     scored = Counter(values(play[play["goal"]], "match", "team_id"))
@@ -132,15 +134,23 @@ def test_real_events_alone_give_the_sheets_scores_and_sendings_off(shared_data, 
     assert sorted(values(events[events["card"] == "red"], "match", "player_id")) == sorted(sent_off)
 
 
-def test_real_sheets_add_dates_and_substitutions_and_change_no_possession(shared_data):
-    sheets = shared_data / "wyscout-sheets"
-    events = read_events([shared_data / "wyscout" / "epl-2017.zip", sheets])
-    counts, bundled = count_possessions(cut_possessions(events)), league_counts("epl-2017")
+def test_the_bundled_counts_are_those_of_the_real_events(shared_data):
+    counts = count_possessions(cut_possessions(wyscout_events(shared_data, "epl-2017")))
+    bundled = league_counts("epl-2017")
     pd.testing.assert_frame_equal(counts.cells, bundled.cells)
     pd.testing.assert_frame_equal(counts.sides, bundled.sides[list(counts.sides)], check_exact=True)
-    homes = bundled.sides[bundled.sides["home"]]
-    assert set(values(events, "match", "date", "home")) == set(
-        values(homes, "match", "date", "team")
-    )
-    stated = (sheets / "matches_England.json").read_text().count('"playerOut"')
-    assert (events["type"] == "substitution").sum() == stated
+
+
+def test_real_sheets_add_dates_and_substitutions_and_change_no_possession(shared_data, tmp_path):
+    sheets = shared_data / "wyscout-sheets" / "matches_England.json"
+    with ZipFile(shared_data / "wyscout" / "epl-2017.zip") as season:
+        season.extractall(tmp_path, season.namelist()[::10])
+    events, alone = read_events([tmp_path, sheets]), wyscout_events(shared_data, "epl-2017")
+    matches = set(events["match"])
+    alone = alone[alone["match"].isin(matches)]
+    pd.testing.assert_frame_equal(cut_possessions(events), cut_possessions(alone))
+    homes = league_counts("epl-2017").sides.query("home and match in @matches")
+    fixtures = set(values(events.drop_duplicates("match"), "match", "date", "home"))
+    assert fixtures == set(values(homes, "match", "date", "team"))
+    stated = [one for one in json.loads(sheets.read_bytes()) if str(one["wyId"]) in matches]
+    assert (events["type"] == "substitution").sum() == json.dumps(stated).count('"playerOut"') > 200

@@ -1,16 +1,12 @@
 import json
-from pathlib import Path
 
-import kloppy
 import pandas as pd
 import pytest
 from field_deletion import check_deletions
-from kloppy import wyscout
+from provider_samples import SAMPLES, dataset_of, events_of, sample_json
 from wyscout_files import BLUES, REDS, TEAMS, falling_ids, match_file, sheet, values, write
 
 from bayesfoot.data.events.reading import read_events
-
-SAMPLES = Path(kloppy.__file__).parent / "tests" / "files"
 
 
 def v3(clock, team, primary, *secondary, **details):
@@ -89,8 +85,7 @@ def test_a_substitution_survives_the_loss_of_any_one_field(tmp_path):
 
 
 def test_the_v3_sample_agrees_with_its_raw_events():
-    path = SAMPLES / "wyscout_events_v3.json"
-    raw, table = json.loads(path.read_bytes()), read_events(path)
+    raw, table = sample_json("wyscout_events_v3.json"), events_of("wyscout")
     logged = raw["events"]
     kicks = table[table["type"].isin(["pass", "cross", "throw_in", "free_kick", "corner"])]
     passes = [e for e in logged if e["pass"] and e["type"]["primary"] != "fairplay"]
@@ -124,10 +119,9 @@ def test_substitutions_from_minutes_fall_near_the_seconds_that_v3_states(tmp_pat
 
 @pytest.mark.filterwarnings("ignore")
 def test_a_v3_dataset_gives_what_its_file_does():
-    path = SAMPLES / "wyscout_events_v3.json"
     # kloppy keeps neither the substitutions nor the home side.
-    ours = read_events(path).query("type != 'substitution'").reset_index(drop=True)
-    theirs = read_events(wyscout.load(path))
+    ours = events_of("wyscout").query("type != 'substitution'").reset_index(drop=True)
+    theirs = read_events(dataset_of("wyscout"))
     same = [name for name in ours if not name.startswith("home")]
     pd.testing.assert_frame_equal(theirs[same], ours[same])
     assert theirs["home"].isna().all()
