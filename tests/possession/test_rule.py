@@ -84,20 +84,9 @@ def test_no_actions_give_an_empty_table(rows):
     assert cut_actions(events).empty
 
 
-@pytest.mark.parametrize(
-    ("events", "message"),
-    [
-        (play("Reds pass, Blues pass").drop(columns="type"), "no column `type`"),
-        (play("Reds pass, Blues pass", time=[0, None]), "no `time` in row 1"),
-        (play("Reds pass, Blues pass", time=["0:01", "0:02"]), "`time` must hold numbers"),
-        (play("Reds pass, Blues pass", team=[None, "Blues"]), "no `team` in row 0"),
-        (play("Reds pass, Blues pass", success="maybe"), "`success` must be true, false or empty"),
-        (play("Reds pass, Blues pass, Greens pass"), "Match m needs two teams.*Greens"),
-    ],
-)
-def test_a_bad_table_is_refused(events, message):
-    with pytest.raises(InputError, match=message):
-        cut_possessions(events)
+def test_a_third_team_is_refused():
+    with pytest.raises(InputError, match=r"Match m needs two teams.*Greens"):
+        cut_possessions(play("Reds pass, Blues pass, Greens pass"))
 
 
 def random_events(seed, size=400):

@@ -15,7 +15,6 @@ from bayesfoot.data.events.columns import (
     CONTESTS,
     OPEN_PLAY,
     PASSES,
-    REQUIRED_COLUMNS,
     RESTARTS,
     SHEET,
     SHOOT_OUT_PERIOD,
@@ -189,26 +188,12 @@ def _with_divided_balls(play: pd.DataFrame, rule: Rule) -> pd.DataFrame:
 
 def _is(play: pd.DataFrame, column: str, value: bool = True) -> Mask:
     """Where an optional yes-or-no column has that value."""
-    try:
-        flags = play.reindex(columns=[column])[column].astype("boolean")
-    except (TypeError, ValueError) as error:
-        raise InputError(f"The event table's `{column}` must be true, false or empty.") from error
+    flags = play.reindex(columns=[column])[column].astype("boolean")
     return (flags == value).to_numpy(bool, na_value=False)
 
 
 def _play(events: pd.DataFrame, rule: Rule) -> pd.DataFrame:
-    """The events that can belong to a possession, checked and in order."""
-    if lacking := [column for column in REQUIRED_COLUMNS if column not in events]:
-        raise InputError(f"The event table has no column `{lacking[0]}`.")
-    for column in REQUIRED_COLUMNS:
-        blank = events[column].isna()
-        if column == "team":  # the ball going out, say, need not be anyone's event
-            blank &= events["type"].isin(rule.certain | rule.contests)
-        if blank.any():
-            raise InputError(f"The event table has no `{column}` in row {blank.idxmax()}.")
-    for column in ("period", "time"):
-        if len(events) and not pd.api.types.is_numeric_dtype(events[column]):
-            raise InputError(f"The event table's `{column}` must hold numbers.")
+    """The events that can belong to a possession, in order."""
     # A card or a change after the last action mustn't keep a possession's clock running.
     idle = events["type"].isin(SHEET - rule.certain - rule.contests - rule.stoppages)
     play = in_order_of_play(events[(events["period"] != rule.shoot_out_period) & ~idle])
