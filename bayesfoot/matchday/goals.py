@@ -4,14 +4,15 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.actions import SOON, UNBLAMED
-from bayesfoot.data.events.columns import AIMED_PASSES, KICKS, PITCH_LENGTH, RESTARTS
+from bayesfoot.data.events.columns import AIMED_PASSES, KICKS, PITCH_LENGTH, RESTARTS, STOPPAGES
 from bayesfoot.text import counted
 
 LONGEST_MOVE = 30.0  # s of a build-up that its clip shows
 LONGEST_WAIT = 420.0  # s from a foul to its penalty, with a video review
 FORCED_WITHIN = 10.0  # s from a kick to the own goal that it forced
 THIRD = PITCH_LENGTH / 6  # m from the half-way line
-TOUCHES = KICKS | {"interception", "touch", "bad_touch", "block", "save"}
+TOUCHES = KICKS | STOPPAGES | {"interception", "touch", "bad_touch", "block", "save"}
+DUELS = ("aerial", "loose_ball", "dribble")  # the winner touched the ball
 KINDS = {"build_up": "Build-up", "set_piece": "Set piece", "own_goal": "Own goal"}
 _COLUMNS = ["period", "time", "team", "player", "moment", "kind", "account", "start", "is_goal"]
 _COLUMNS += ["foul", "foul_time", "giveaway"]
@@ -37,7 +38,7 @@ def decisive_moments(actions: pd.DataFrame, play: pd.DataFrame, us: str) -> pd.D
             lost, until = actions.loc[told["giveaway"]], told.get("foul_time", row["time"])
             ago = f"{seconds(until - lost['lost_time'])} before{' the foul' * ('foul' in told)}"
             parts.append(f"{loss_words(lost, us)}, {ago}")
-        if last["goal"] and kind != "penalty" and (assist := _assist(last, play)):
+        if last["goal"] and pd.isna(last["set_piece"]) and (assist := _assist(last, play)):
             parts.append(f"Assist by {assist}")
         side = "for" if row["team"] == us else "against"
         row |= {"moment": f"{'goal' if is_goal else kind} {side}", "is_goal": is_goal}
@@ -110,16 +111,16 @@ def _penalty(before: pd.DataFrame, play: pd.DataFrame) -> dict:
 
 
 def _assist(shot: pd.Series, play: pd.DataFrame) -> str | None:
-    """Return the team-mate whose pass or header was the last touch by anyone but the scorer."""
+    """Return the team-mate whose pass, header or lay-off last came before the scorer's touches."""
     earlier = play.iloc[: play.index.get_loc(shot.name)]
     is_scorer = earlier["player"].eq(shot["player"])
-    is_won = earlier["type"].isin(["aerial", "loose_ball"]) & earlier["success"].fillna(False)
+    is_won = earlier["type"].isin(DUELS) & earlier["success"].fillna(False)
     # One contest may be logged as won by several, of whom only the scorer played the ball.
     shared = earlier["time"][is_won & is_scorer]
     is_won &= earlier["player"].notna() & ~earlier["time"].round().isin(shared.round())
     is_receiving = is_scorer & ~earlier["type"].isin(KICKS)
     last = earlier[(earlier["type"].isin(TOUCHES) | is_won) & ~is_receiving].tail(1)
-    is_pass = last["type"].isin(AIMED_PASSES | {"aerial"}) & last["success"].fillna(True)
+    is_pass = last["type"].isin(AIMED_PASSES | {"aerial", "touch"})
     is_mates = (last["team"] == shot["team"]) & (last["player"] != shot["player"])
     return next(iter(last.loc[is_pass & is_mates, "player"].dropna()), None)
 

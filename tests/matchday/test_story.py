@@ -206,3 +206,18 @@ def test_real_results_are_more_even_than_replayed_ones():
 def test_a_shot_and_its_rebound_score_at_most_once():
     shots = pd.DataFrame({"xg": [0.5, 0.5], "rebound": [False, True]})
     assert goal_distribution(shots).tolist() == [0.25, 0.75]
+
+
+@pytest.mark.parametrize(
+    ("play", "assist"),
+    [
+        ("0 r1 pass, 2 r2 dribble, 4 r2 shot!", "r1"),
+        ("0 r1 cross, 2 r3 touch, 4 r2 shot!", "r3"),
+        ("0 r1 pass, 2 r3 dribble, 4 r2 shot!", ""),
+        ("0 r1 pass, 2 b1 touch, 4 r2 shot!", ""),
+        ("0 r1 pass, 2 b1 foul, 60 r2 shot!", ""),
+    ],
+)
+def test_an_assist_is_a_team_mates_last_touch_with_no_stoppage_since(play, assist):
+    (account,) = story_of(logged(f"{play}, 99 b1 kick_off")).decisive["account"]
+    assert account.partition("Assist by ")[2].rstrip(".") == assist

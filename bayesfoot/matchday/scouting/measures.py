@@ -14,7 +14,7 @@ LONG_PASS = 32.0  # m
 LONG_MOVE = 5  # actions
 BOX_X, BOX_Y = PITCH_LENGTH / 2 - 16.5, 20.16
 ZONES = list(product((-1, 0, 1), repeat=2))  # by third and by wing
-_WORDS = ("set pieces", "crosses", "counter-attacks", "balls picked up high", "other play")
+_WORDS = ("set pieces", "crosses", "counter-attacks", "balls picked up high", "slower build-up")
 ORIGIN_WORDS = dict(zip(ORIGINS, _WORDS, strict=True))
 
 
