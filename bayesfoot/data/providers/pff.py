@@ -37,7 +37,7 @@ _RESTARTS = {"c": "corner", "f": "free_kick", "g": "goal_kick", "k": "kick_off",
 _CARDS = {"y": "yellow", "s": "red", "r": "red"}
 _DIRECT_KICKS = {"p": "penalty", "f": "free_kick"}
 _FEET = ("l", "r", "lb", "rb")  # with the back heels
-_KINDS = {"twohands": "hand", "rh": "hand", "lh": "hand", "he": "head"}
+_KINDS = {"TWOHANDS": "hand", "RH": "hand", "LH": "hand", "HE": "head"}
 _OVER_A_PLAYER = ("a", "h")  # the ball's highest point: above the head, or level with it
 _ON_TARGET = ("g", "s", "l")  # a goal, saved, or cleared off the line
 _PLAYED = columns.TYPES - STOPPAGES - columns.SHEET - {"save", "advantage"}
@@ -215,7 +215,7 @@ class _Log:
         row = self.row(entry, event_type, entry.actor) if event_type else Row()
         if row.type in ("pass", "cross"):
             outcome, height = action.word(_OUTCOME), action.word("highPointType")
-            kind = "hand" if set_piece == "t" else _KINDS.get(part)
+            kind = "hand" if set_piece == "t" else _KINDS.get(part.upper())
             # A pass's end isn't logged, so it is where the next event is.
             ends = (one for one in following if one.period == entry.period and one.name in _PLACED)
             yield row._replace(

@@ -48,8 +48,9 @@ def events_for(
             places[period] = table.place
     events = pd.concat(parts, ignore_index=True)
     if automaton.is_football:
-        events = cleaned(events).drop(columns="place")
-        return events if fixtures is None else with_fixtures(events, read_fixtures(fixtures))
+        events = cleaned(events).assign(provider="table")
+        events = with_fixtures(events, None if fixtures is None else read_fixtures(fixtures))
+        return events.drop(columns=["place", "provider"])
     if idle := sorted(set(events["type"]) - types):
         listed = printable(", ".join(idle[:10]))
         logger.warning("These types aren't in the rule, and count for nothing: %s.", listed)
