@@ -37,15 +37,16 @@ def read_fixtures(source: Fixtures, *others: Column) -> Table:
 def with_fixtures(events: pd.DataFrame, fixtures: Table | None) -> pd.DataFrame:
     """A date or a home side in any of a match's rows holds for all, or else that in `fixtures`.
 
-    The events have their `place` and `provider`. A match with a third team is refused.
+    Events that are being joined have a `place` and a `provider`. A third team is refused.
     """
     teams, homes = defaultdict[str, dict[str, str]](dict), dict[str, str]()
-    sides = events[["match", "team", "team_id", "place"]].drop_duplicates(["match", "team"])
+    told = events.reindex(columns=["match", "team", "team_id", "home", "place", "provider"])
+    sides = told[["match", "team", "team_id", "place"]].drop_duplicates(["match", "team"])
     for match, team, team_id, place in sides.dropna(subset="team").to_numpy():
         teams[match][team] = team_id
         if len(teams[match]) > 2:
             raise refusal(place, f"match {match} needs two teams, but has {listed(teams[match])}")
-    said = events.loc[events["home"].notna(), ["match", "home", "place", "provider"]]
+    said = told.loc[events["home"].notna(), ["match", "home", "place", "provider"]]
     for match, name, place, provider in said.drop_duplicates().to_numpy():
         if provider != "table" and len(teams[match]) > 1 and not teams_called(name, teams[match]):
             continue  # a provider's metadata, which may be another match's
