@@ -168,8 +168,8 @@ def _log_density(op: _Effects, values: Sequence[Any], *inputs: Any, **_: Any) ->
 
 
 @_support_point.register(_Effects)
-def _no_effect(op: _Effects, effects: Any, *inputs: Any) -> Any:
-    return pt.zeros_like(effects)
+def _no_effect(op: _Effects, effects: Any, rng: Any, size: Any, *inputs: Any) -> Any:
+    return pt.zeros(tuple(size))  # `zeros_like` would draw the effects, and compile C code for that
 
 
 class _Setting(pt.TensorConstant):

@@ -1,6 +1,7 @@
 import numpy as np
 import pymc as pm
 import pytest
+from pymc.initial_point import make_initial_point_expression
 from scipy import stats
 
 from bayesfoot.inference.hierarchy import Pool, add_pools, evidence_from, top_level
@@ -62,3 +63,11 @@ def test_a_uniform_prior_is_normal_to_the_sampler():
         top_level(load_spec("mixture", ["mixture"]), "corr_match_w")
     found = model.compile_logp(mode="FAST_COMPILE")({"corr_match_w_probit__": 0.7})
     assert found == pytest.approx(stats.norm.logpdf(0.7, 0, 0.5**0.5))
+
+
+def test_the_start_draws_nothing_and_so_needs_no_c_compiler():
+    model = pooled()
+    start = make_initial_point_expression(
+        free_rvs=model.free_RVs, rvs_to_transforms=model.rvs_to_transforms, initval_strategies={}
+    )
+    assert not pm.pytensorf.rvs_in_graph(start)
