@@ -18,6 +18,7 @@ KEYS = ("family", "description", "priors", "constants")
 RETIRED = {
     "block_radius": "searched kicks now face the fitted chance of a block",
     **dict.fromkeys(("kick_error_degrees", "kick_error_power"), "`meant` now fits the kick error"),
+    **dict.fromkeys(("line_height", "line_slope", "line_scatter"), "`slope_b_ratio` now places b"),
 }
 STRUCTURE = ("states", "transitions", "rule", "unmatched", "places", "state_for_each", "pooled_by")
 

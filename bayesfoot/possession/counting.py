@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
+from scipy.special import bdtrc
 
 from bayesfoot.data.actions import enriched_actions
 from bayesfoot.data.counts import (
@@ -21,11 +22,14 @@ from bayesfoot.data.events.possessions import cut_actions, cut_possessions
 from bayesfoot.data.events.reading import EventSources, read_events
 from bayesfoot.data.events.score import side_sheets
 from bayesfoot.data.leagues import LEAGUES, League, league_file
+from bayesfoot.data.notices import matches_called, tell
 from bayesfoot.data.tables.columns import Column
 from bayesfoot.errors import InputError
 from bayesfoot.files import replacing
 from bayesfoot.possession.dates import Dates, Day
 from bayesfoot.text import printable
+
+MOST_GOALLESS = 0.2  # of matches; leagues have about 0.08
 
 
 def label_actions(
@@ -81,18 +85,36 @@ def count_possessions(possessions: pd.DataFrame) -> Counts:
     marked = possessions.assign(**endings, **states_of(possessions))
     counted = [name for name in (*OUTCOMES, *SCORING) if name in marked]
     cells = marked.groupby([*SIDE, *state, "length"])[counted].sum()
-    seconds = possessions.groupby(SIDE)["duration"].sum().round(3)
-    return counts_from(cells.reset_index(), seconds.reset_index(name="seconds"))
+    sides = possessions.groupby(SIDE)["duration"].sum().round(3).to_frame("seconds")
+    if "period" in marked and (is_extra := marked["period"] > 2).any():
+        sides["in_extra_time"] = marked.assign(extra=is_extra).groupby(SIDE)["extra"].sum()
+    return counts_from(cells.reset_index(), sides.reset_index())
 
 
 def count_events(events: pd.DataFrame) -> Counts:
-    """The counts of an event table, whose sides also have what it knows of `date, home, goals`."""
+    """The counts of an event table, whose sides also have what it knows of `date, home, goals`.
+
+    `goals` is empty for a match whose source has no way to log them.
+    """
     possessions, sheets = cut_possessions(events), side_sheets(events)
     if sheets["goals"].any():
         shots = cut_actions(events).query("type == 'shot'").set_index("possession")
         goal, penalty = shots["goal"], shots["set_piece"] == "penalty"
         for name, is_so in zip(SCORING, (goal, penalty, goal & penalty), strict=True):
             possessions[name] = is_so.reindex(possessions.index, fill_value=False)
+        logged = {*events.loc[events["score_known"], "match"], *sheets.query("goals > 0")["match"]}
+        if unlogged := sorted(set(sheets["match"]) - logged):
+            sheets["goals"] = sheets["goals"].mask(sheets["match"].isin(unlogged))
+            tell(
+                f"With no goal and no `goal` column in {matches_called(unlogged)}, the score is "
+                "unknown, and finishing is fitted to the rest. For a 0-0, add that column."
+            )
+        goalless = sheets.groupby("match")["goals"].max().dropna() == 0
+        if bdtrc(goalless.sum() - 1, len(goalless), MOST_GOALLESS) < 0.001:
+            tell(
+                f"{goalless.sum()} of {len(goalless)} matches show no goal, and count as 0-0. "
+                "If their goals weren't logged, leave out their `goal` column."
+            )
     counts = count_possessions(possessions)
     is_known = {
         "date": sheets["date"].notna().all(),

@@ -7,17 +7,22 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from fitted_leagues import fitted, fitted_half_season, simulated
 from scipy import stats
 from scipy.special import expit, logit
 from simulated import AHEAD, FINISHERS, FINISHING, play
 
 import bayesfoot
+from bayesfoot.data.counts import of_matches
 from bayesfoot.data.leagues import league_counts
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.marginal import pointwise
 from bayesfoot.possession.answers.positions import TableRule
 from bayesfoot.possession.counting import count_events
+from bayesfoot.possession.lengths.clock import Played
+from bayesfoot.possession.lengths.design import counts_of, counts_to_groups
+from bayesfoot.possession.simulation.completing import league_finishing
 from bayesfoot.possession.simulation.forecaster import Forecaster
 from bayesfoot.possession.simulation.matches import play_fixture
 from bayesfoot.possession.simulation.play import STATES, Rates
@@ -41,6 +46,47 @@ def test_goals_and_penalties_are_counted_by_the_score_before_them():
     expected = [["Blues", -2, 1, 0, 0], ["Reds", 0, 1, 1, 1], ["Reds", 1, 0, 1, 0]]
     assert shots.to_numpy().tolist() == expected
     assert counts.sides["goals"].tolist() == [1, 2]
+
+
+def typed_match(match, periods=(1, 2), **columns):
+    """Each side has a possession of a pass and a shot, in each quarter of an hour."""
+    play = [(team, kind) for team in ("Reds", "Blues") for kind in ("pass", "shot")]
+    rows = [
+        (match, period, start + i, *action)
+        for period in periods
+        for start in range(0, 2700 if period < 3 else 900, 900)
+        for i, action in enumerate(play)
+    ]
+    return pd.DataFrame(rows, columns=["match", "period", "time", "team", "type"]).assign(**columns)
+
+
+def test_a_match_whose_goals_were_not_logged_is_no_goalless_draw(caplog):
+    scored = typed_match("a", goal=lambda rows: rows.index == 1)
+    sources = [scored, typed_match("b", goal=False), typed_match("c")]
+    counts = count_events(bayesfoot.read_events(sources))
+    np.testing.assert_array_equal(counts.sides["goals"], [0, 1, 0, 0, np.nan, np.nan])
+    assert "in match c, the score is unknown" in caplog.text
+    model = bayesfoot.pymc_model(events=sources)
+    assert model.rvs_to_values[model["finishes"]].data.sum(axis=(0, 1)).tolist() == [1, 24]
+    conversion = league_finishing(counts, 100_000, 0)["conversion"].mean()
+    assert conversion == pytest.approx((4 + 1) / (36 + 24), rel=0.01)
+
+
+def test_too_many_goalless_matches_are_pointed_out(caplog):
+    events = pd.concat([typed_match(match) for match in "abcdefgh"], ignore_index=True)
+    events = bayesfoot.read_events(events.assign(goal=events.index == 1))
+    count_events(events.query("match < 'd'"))
+    assert "count as 0-0" not in caplog.text
+    count_events(events)
+    assert "7 of 8 matches show no goal, and count as 0-0" in caplog.text
+
+
+def test_extra_time_does_not_lengthen_a_new_match():
+    events = bayesfoot.read_events([typed_match("a"), typed_match("b", (1, 2, 3, 4))])
+    played = Played.of(count_events(events))
+    assert played.possessions.sum(axis=0).tolist() == [12, 16]
+    np.testing.assert_allclose(played.lines()["clock"].observed, np.log(12))
+    np.testing.assert_allclose(played.phases, 1 / 3)
 
 
 def test_the_likelihood_of_finishing_is_that_of_each_shot():
@@ -150,6 +196,22 @@ def test_the_command_starts_from_a_minute_and_a_score(run):
         assert (refused.status, f"(See {start[0]}.)" in refused.err) == (2, True)
 
 
+def test_a_fit_of_first_halves_says_that_it_plays_no_whole_match(league):
+    halves = replace(league, played=replace(league.played, phases=np.array([2, 1, 0]) / 3))
+    assert league.caveat == ""
+    assert "only part of the 90 minutes" in halves.caveat
+    with pytest.raises(bayesfoot.InputError, match="only at kick-off"):
+        play_fixture(halves, "Burnley", "Arsenal", minute=70)
+
+
+def test_a_split_team_plays_as_its_latest_spell(league):
+    spells = ["Arsenal (before 2018-01-01)", "Arsenal (since 2018-01-01)"]
+    fit = league.fit.copy()
+    fit["posterior"] = fit["posterior"].dataset.assign_coords(team=[*spells, *league.teams[2:]])
+    for name, spell in (("Arsenal", spells[1]), (spells[0], spells[0])):
+        assert play_fixture(replace(league, fit=fit), name, "Burnley", count=2)["team"][0] == spell
+
+
 @pytest.mark.parametrize("released", ["format-1", "format-2"])
 def test_an_older_fit_has_the_leagues_finishing_and_says_so(released, caplog):
     forecaster = Forecaster.of(path := SAVED / released / "possession.nc")
@@ -164,10 +226,12 @@ def test_an_older_fit_has_the_leagues_finishing_and_says_so(released, caplog):
 def test_places_go_by_points_and_then_by_the_leagues_own_rule():
     sides = np.array([[0, 0, 1, 2], [1, 2, 2, 3]])  # 0 beat 1, but 1 won by more
     goals = np.array([[[1, 0, 5, 0]], [[0, 1, 0, 0]]])
-    points, by_margin = TableRule(head_to_head=False).table(sides, goals, 4)
+    points, by_margin = TableRule(head_to_head=False).table(sides, goals, 4, per_match=True)
     assert points.tolist() == [[3, 3, 4, 1]]
     assert by_margin.tolist() == [[2, 1, 3, 4]]  # the third team's 4 points are from 3 matches
-    assert TableRule(head_to_head=True).table(sides, goals, 4)[1].tolist() == [[1, 2, 3, 4]]
+    by_meetings = TableRule(head_to_head=True).table(sides, goals, 4, per_match=True)[1]
+    assert by_meetings.tolist() == [[1, 2, 3, 4]]
+    assert TableRule(head_to_head=False).table(sides, goals, 4)[1].tolist() == [[3, 2, 1, 4]]
 
 
 @pytest.fixture(scope="module")
@@ -219,6 +283,41 @@ def test_listed_matches_that_were_played_count_once(half, run):
     assert "2 matches to come" in done.out
     assert "Leicester City  Arsenal" in done.out
     assert "Burnley" in Path("places.svg").read_text()
+
+
+def with_sides(edit):
+    """The bundled league, as if its table of sides had been another."""
+    fit = bayesfoot.load_fit("epl-2017")
+    counts = counts_of(fit)
+    sides = edit(counts.sides)
+    groups = counts_to_groups(of_matches(replace(counts, sides=sides), sides["match"]))
+    fit["data"] = xr.merge(groups)
+    return fit
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda s: s.query("team == 'Burnley' or opponent == 'Burnley'"), "38 matches of Burnley"),
+        (lambda s: s.assign(date=s["date"].mask(s.index < 2, "2016-12-01")), "more than a year"),
+        (lambda s: s.assign(goals=s["goals"].mask(s.index < 2)), "no score is known for match"),
+    ],
+)
+def test_only_one_whole_season_so_far_has_a_final_table(edit, message):
+    with pytest.raises(bayesfoot.InputError, match=message):
+        bayesfoot.forecast(with_sides(edit), by="team")
+
+
+@pytest.mark.parametrize("unknown", [["home"], ["home", "date"]])
+def test_a_return_match_is_to_come_though_nobody_was_at_home(unknown, caplog):
+    fit = with_sides(lambda sides: sides.query("date < '2017-10-15'").drop(columns=unknown))
+    met = [("Leicester", "Arsenal", "2018-05-09"), ("Arsenal", "Leicester", "2017-08-11")]
+    fixtures = pd.DataFrame(met, columns=["home", "away", "date"])
+    for listed in (fixtures, fixtures[:1], fixtures[1:].drop(columns="date")):
+        assert (
+            2 < bayesfoot.forecast(fit, listed, by="team").eval("final_points - points").sum() < 3
+        )
+    assert "matches short of a double round robin" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ import xarray as xr
 
 from bayesfoot.data.finding.search import table_files
 from bayesfoot.data.leagues import find_league
+from bayesfoot.data.notices import matches_called, refusal
 from bayesfoot.data.tables.columns import Column
 from bayesfoot.data.tables.reading import Table, read_table
 from bayesfoot.errors import InputError, find_team
@@ -33,7 +33,7 @@ def final_positions(fit: xr.DataTree, given: PositionSource | None) -> tuple[pd.
     teams, results = pd.Index(team_names(fit)), results_of(fit, see="positions")
     sides = np.array([teams.get_indexer(results[side]) for side in ("home", "away")])
     goals, rule = results[["home_goals", "away_goals"]].to_numpy().T[:, None], TableRule.of(fit)
-    _, places = rule.table(sides, goals, len(teams))
+    _, places = rule.table(sides, goals, len(teams), per_match=True)
     is_even = len(set(np.bincount(sides.ravel()))) == 1
     return pd.Series(places[0], teams, name="position"), rule.sentence(is_even)
 
@@ -45,6 +45,10 @@ def results_of(fit: xr.DataTree, see: str) -> pd.DataFrame:
         raise InputError(
             f"{fit.attrs['title']} was fitted to events that show no goals, so it has no results.",
             see=[see],
+        )
+    if len(unlogged := sides.loc[sides["goals"].isna(), "match"]):
+        raise refusal(
+            fit.attrs["title"], f"no score is known for {matches_called(unlogged)}", [see]
         )
     sides = sides.reindex(columns=["match", "team", "opponent", "goals", "date"]).assign(
         venue=at_home(sides), against=sides.groupby("match")["goals"].transform("sum")
@@ -70,11 +74,13 @@ class TableRule:
         ties = "the matches between the tied teams, then " * self.head_to_head
         return f"Positions are by {points}, then {ties}goal difference, then goals scored."
 
-    def table(self, sides: np.ndarray, goals: np.ndarray, teams: int) -> tuple[Any, np.ndarray]:
+    def table(
+        self, sides: np.ndarray, goals: np.ndarray, teams: int, *, per_match: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Points and places by (season, team).
 
-        `sides` is each match's two teams, and `goals` is by (side, season, match). Where teams have
-        played unequal numbers of matches, points count for each match played.
+        `sides` is each match's two teams, and `goals` is by (side, season, match). With
+        `per_match`, places go by the points for each match played.
         """
         plays = np.eye(teams, dtype="float32")[sides]
 
@@ -84,7 +90,8 @@ class TableRule:
         margin = goals - goals[::-1]
         won = np.int8(3) * (margin > 0) + (margin == 0)
         points = by_team(won)
-        criteria = [points / plays.sum(axis=(0, 1)).clip(1), by_team(margin), by_team(goals)]
+        played = plays.sum(axis=(0, 1)).clip(1) if per_match else 1
+        criteria = [points / played, by_team(margin), by_team(goals)]
         if self.head_to_head:
             is_tied = criteria[0][:, sides[0]] == criteria[0][:, sides[1]]
             criteria[1:1] = by_team(won * is_tied), by_team(margin * is_tied)

@@ -24,7 +24,8 @@ class Line:
 class Played:
     """The matches in which both teams had the ball, by (side, match). `sides` are their rows.
 
-    `phases` is the share of the possessions that began in each half hour.
+    `phases` is the share of the possessions that began in each half hour, and `in_normal_time` is
+    each match's number of them. Both leave out extra time, since a new match has none.
     """
 
     sides: np.ndarray
@@ -33,6 +34,7 @@ class Played:
     shots: np.ndarray
     at_home: np.ndarray
     phases: np.ndarray
+    in_normal_time: np.ndarray
 
     @classmethod
     def of(cls, counts: Counts) -> "Played":
@@ -44,11 +46,14 @@ class Played:
         possessions, actions, shots = (
             design.total(n)[sides] for n in (begun, begun * design.length, design.shot)
         )
+        extra = counts.sides.reindex(columns=["in_extra_time"], fill_value=0).to_numpy()[:, 0]
         phases = np.ones(PHASES)
         if "phase" in (cells := finest_cells(counts)):
             phases = np.bincount(cells["phase"], cells[list(OUTCOMES)].sum(axis=1), PHASES)
+            phases[-1] -= extra.sum()
         venues = at_home(counts.sides)[sides]
-        return cls(sides, possessions, actions, shots, venues, phases / phases.sum())
+        normal = (possessions - extra[sides]).sum(axis=0).clip(1)
+        return cls(sides, possessions, actions, shots, venues, phases / phases.sum(), normal)
 
     @property
     def usual_length(self) -> float:
@@ -60,10 +65,9 @@ class Played:
             return {}
         possessions, lengths = self.possessions.sum(axis=0), self.actions / self.possessions
         length = np.log(self.actions.sum(axis=0) / possessions / self.usual_length)
+        clock = {"clock_level": np.ones(len(length)), "clock_slope": length}
         return {
-            "clock": Line(
-                np.log(possessions), {"clock_level": np.ones(len(length)), "clock_slope": length}
-            ),
+            "clock": Line(np.log(self.in_normal_time), clock),
             "split": Line(
                 np.log(self.possessions[0] / self.possessions[1]),
                 {"split_slope": np.log(lengths[0] / lengths[1]), "split_home": self.at_home[0]},

@@ -105,6 +105,12 @@ def counts_of(fit: xr.DataTree) -> Counts:
     return counts_from(keys.join(cells), sides)
 
 
+def cells_with_scores(counts: Counts) -> pd.DataFrame:
+    """The finest cells of the matches whose goals were logged."""
+    cells = finest_cells(counts)
+    return cells[cells["match"].isin(counts.sides.dropna(subset="goals")["match"])]
+
+
 def require_whole(fit: xr.DataTree) -> None:
     """Refuses a bundled fit, for work that needs each match's own effects."""
     if league := fit.attrs.get("slimmed"):

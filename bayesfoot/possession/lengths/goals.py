@@ -13,7 +13,7 @@ from bayesfoot.data.counts import MOST_LEAD, SCORING, Counts, finest_cells
 from bayesfoot.inference.hierarchy import top_level
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.possession.context import FACTORS, side_of
-from bayesfoot.possession.lengths.design import Design
+from bayesfoot.possession.lengths.design import Design, cells_with_scores
 from bayesfoot.possession.lengths.effects import finishing, finishing_at
 from bayesfoot.possession.model import observe
 
@@ -30,7 +30,7 @@ def observe_goals(counts: Counts, design: Design, spec: ModelSpec) -> None:
 
     `p_goal` is the chance that a team's shot scores, and `p_concede` that one against it does.
     """
-    values, cells = pm.modelcontext(None).named_vars, finest_cells(counts)
+    values, cells = pm.modelcontext(None).named_vars, cells_with_scores(counts)
     top_level(spec, "conversion")
     for name, level in (("p_goal", "team"), ("p_concede", "opponent")):
         log_odds = finishing(values, pt, **{level: slice(None)})
@@ -54,7 +54,7 @@ def observe_goals(counts: Counts, design: Design, spec: ModelSpec) -> None:
     observe("finishes", tallies, {"lead": LEADS, "tally": ["goals", "shots"]}, terms, draw)
 
     shots, goals, penalties, scored = cells[["shot", *SCORING]].sum()
-    own_goals = np.clip(counts.sides["goals"].sum() - goals, 0, shots)
+    own_goals = np.clip(int(counts.sides["goals"].sum()) - goals, 0, shots)
     chances = pt.stack([top_level(spec, name) for name in RARE])
     tries = np.array([shots, penalties, shots])
     pm.Binomial("penalties_and_own_goals", tries, chances, observed=[penalties, scored, own_goals])

@@ -16,6 +16,7 @@ from bayesfoot.inference.spec import ModelSpec, load_spec
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.context import FACTORS
 from bayesfoot.possession.lengths.clock import Played, scatter
+from bayesfoot.possession.lengths.design import cells_with_scores
 from bayesfoot.possession.lengths.effects import varying_by
 
 EFFECT_DRAWS = 400
@@ -84,7 +85,7 @@ def league_finishing(counts: Counts, size: int, seed: int) -> dict[str, np.ndarr
     """
     alpha, beta = load_spec("mixture", ["mixture"]).priors["conversion"].parameters.values()
     if "goals" in counts.sides:
-        goals, shots = counts.sides["goals"].sum(), counts.cells["shot"].sum()
+        goals, shots = counts.sides["goals"].sum(), cells_with_scores(counts)["shot"].sum()
         alpha, beta = alpha + goals, beta + max(shots - goals, 0)
     absent = ("penalty_share", "penalty_conversion", "own_goal_rate")
     return dict.fromkeys(absent, np.zeros(size)) | {

@@ -39,6 +39,7 @@ type Venue = Literal["home", "away", "neutral"]
 
 AT_HOME = {"home": 1, "away": -1, "neutral": 0}
 DRAWS = 2000  # of the posterior
+PART_OF_A_MATCH = "By their `period` and `time`, the fit's matches last only part of the 90 minutes"
 _TABLES = {league.name for league in LEAGUES} - {*COUNTED_LEAGUES}
 
 
@@ -79,14 +80,17 @@ class Forecaster:
     @property
     def caveat(self) -> str:
         """What a user should know of the fit's goals, if anything."""
-        if "p_goal" in self.draws:
-            return ""
+        said = [] if self.played.phases.all() else [f"{PART_OF_A_MATCH}, and so do its new ones."]
         if "side_goals" not in self.fit["data"]:
-            return "The fit's events show no goals, so every team finishes at an assumed rate."
-        return (
-            "This fit doesn't tell teams apart by their finishing, so all have the league's. "
-            "A new fit of the model mixture does."
-        )
+            said.append(
+                "The fit's events show no goals, so every team finishes at an assumed rate."
+            )
+        elif "p_goal" not in self.draws:
+            said.append(
+                "This fit doesn't tell teams apart by their finishing, so all have the league's. "
+                "A new fit of the model mixture does."
+            )
+        return " ".join(said)
 
     def place_of(self, team: str) -> int | None:
         for names, name in ((self.teams, team), (map(str.casefold, self.teams), team.casefold())):

@@ -7,10 +7,11 @@ import pandas as pd
 import xarray as xr
 
 from bayesfoot.data.notices import tell
-from bayesfoot.errors import InputError, find_team
+from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
-from bayesfoot.possession.simulation.forecaster import Forecaster, Venue
+from bayesfoot.possession.dates import find_spells
+from bayesfoot.possession.simulation.forecaster import PART_OF_A_MATCH, Forecaster, Venue
 from bayesfoot.possession.simulation.play import Rates
 
 PLACES = {"home": "at home to", "away": "away to", "neutral": "on neutral ground against"}
@@ -31,16 +32,18 @@ def play_fixture(
     score: Sequence[int] = (0, 0),
 ) -> xr.Dataset:
     """`simulate_matches`, from a fit that is already open."""
-    teams = [find_team(name, forecaster.teams) for name in (team, opponent)]
+    teams = [find_spells(name, forecaster.teams)[0] for name in (team, opponent)]
     if teams[0] == teams[1]:
         raise InputError(f"{teams[0]} can't play itself. Name another opponent.")
     if venue in ("home", "away") and not forecaster.played.at_home.any():
         raise InputError(
-            f"{forecaster.title} was fitted to events, which don't say who was at "
+            f"{forecaster.title} was fitted to events that don't say who was at "
             "home. Leave the venue neutral, or fit again with fixtures."
         )
     if not 0 <= minute <= LAST_MINUTE:
         raise InputError(f"The minute must be from 0 to {LAST_MINUTE}.", see=["minute"])
+    if minute and not forecaster.played.phases.all():
+        raise InputError(f"{PART_OF_A_MATCH}, so it can start only at kick-off.", see=["minute"])
     if np.shape(score) != (2,) or not all(goals in range(MOST_GOALS + 1) for goals in score):
         raise InputError("A score is two whole numbers of goals, the team's first.", see=["score"])
     seed = int(forecaster.fit.attrs["seed"] if seed is None else seed)

@@ -1,6 +1,7 @@
 """The matches to come, and the final table that they lead to."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import permutations
@@ -148,6 +149,9 @@ class Forecast:
         if not is_new.all():
             tell(f"The fit has the results of {counted((~is_new).sum(), 'listed match')} already.")
         every = pd.concat([results[SIDES], self.fixtures.loc[is_new, SIDES]])
+        if (missing := len(teams) * (len(teams) - 1) - len(every)) > 0:
+            short = f"{counted(missing, 'match')} short of a double round robin"
+            tell(f"The table is the one after the listed matches, {short}.")
         sides = np.array([teams.get_indexer(every[side]) for side in SIDES])
         scores = results[["home_goals", "away_goals"]].to_numpy("int16").T[:, None]
         seasons = [scores.repeat(self.goals.shape[1], axis=1), self.goals[..., is_new]]
@@ -209,14 +213,21 @@ def _latest_spells(forecaster: Forecaster) -> dict[str, str]:
 
 def _results(forecaster: Forecaster) -> pd.DataFrame:
     """The season so far, for work that needs all of it."""
-    if re.search(r", since \d{4}-", forecaster.title):
-        raise InputError(
-            f"{forecaster.title} lacks the season's first matches, so it can forecast only a list "
-            "of fixtures, match by match.",
-            see=["fixtures"],
-        )
     results = results_of(forecaster.fit, see="fixtures")
-    return results.assign(**{side: results[side].map(without_spell) for side in SIDES})
+    results[SIDES] = results[SIDES].map(without_spell)
+    played, days = results[SIDES].stack().value_counts(), pd.to_datetime(results["date"])
+    if re.search(r", since \d{4}-", forecaster.title):
+        cause = "lacks the season's first matches"
+    elif played.max() > 2 * played.median():
+        cause = f"has {played.max()} matches of {played.idxmax()} and far fewer of most teams"
+    elif days.max() - days.min() > pd.Timedelta(days=365):
+        cause = "spans more than a year"
+    else:
+        return results
+    raise InputError(
+        f"{forecaster.title} {cause}, so it can forecast only a list of fixtures, match by match.",
+        see=["fixtures"],
+    )
 
 
 def _still_to_play(forecaster: Forecaster) -> pd.DataFrame:
@@ -243,9 +254,20 @@ def _listed(fixtures: FixtureList, teams: list[str]) -> pd.DataFrame:
 
 
 def _are_played(fixtures: pd.DataFrame, results: pd.DataFrame) -> np.ndarray:
-    """Each result stands for one listed match of the same sides, unless that is dated later."""
-    meetings = fixtures.join(results.value_counts(SIDES), on=SIDES)["count"]
-    is_played = fixtures.groupby(SIDES).cumcount() < meetings
-    if "date" in fixtures and results["date"].notna().any():
-        is_played &= ~(fixtures["date"] > results["date"].max())
-    return is_played.to_numpy()
+    """Each result stands for one listed match of the same sides, unless that is dated later.
+
+    If the results don't say who was at home, only dates can tell a match from its return. Without
+    them, two teams are taken to meet twice.
+    """
+    knows_home = results["knows_home"].all()
+    listed, met = (
+        one[SIDES].apply(tuple if knows_home else frozenset, axis="columns")
+        for one in (fixtures, results)
+    )
+    meetings = listed.map(Counter(met).__getitem__)
+    days = pd.to_datetime(fixtures.reindex(columns=["date"])["date"])
+    last = pd.to_datetime(results["date"]).max()
+    if not knows_home and (pd.isna(last) or days.hasnans):
+        meetings = meetings.clip(upper=meetings + listed.map(Counter(listed).__getitem__) - 2)
+    earlier = days.groupby(pd.factorize(listed)[0]).rank(method="first", na_option="bottom") - 1
+    return ((earlier < meetings) & ~(days > last)).to_numpy()
