@@ -21,8 +21,8 @@ from bayesfoot.data.leagues import COUNTED_LEAGUES
 from bayesfoot.inference.compiling import compile_model
 from bayesfoot.inference.diagnostics import convergence
 from bayesfoot.inference.draws import flat_draws
-from bayesfoot.inference.priors import Prior
 from bayesfoot.inference.sampling import Sampler, sample
+from bayesfoot.inference.spec import Prior
 from bayesfoot.possession.fitting import analysis_of
 from bayesfoot.possession.lengths.distribution import TEAM_QUANTITIES
 

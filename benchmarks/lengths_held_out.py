@@ -20,13 +20,13 @@ from bayesfoot.inference.compiling import compile_model
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.sampling import Sampler, sample
 from bayesfoot.inference.spec import load_spec
-from bayesfoot.possession.lengths.effects import effects_of, without_shots
-from bayesfoot.possession.lengths.scoring import (
+from bayesfoot.possession.lengths.comparison import (
     LENGTH_FAMILIES,
     finished_lengths,
     length_model,
     log_probability,
 )
+from bayesfoot.possession.lengths.effects import effects_of, without_shots
 
 MODELS = ("mixture", "negative-binomial")
 SAMPLER = Sampler().given(seed=1, chains=2, draws=500)

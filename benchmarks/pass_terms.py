@@ -11,8 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayesfoot.inference.priors import Prior
-from bayesfoot.inference.spec import load_spec
+from bayesfoot.inference.spec import Prior, load_spec
 from bayesfoot.passing.fits import FAMILIES
 from bayesfoot.passing.models.struck.model import BOTH, STRAYS, TERMS, StruckModel, Term
 from bayesfoot.passing.prediction import predictions

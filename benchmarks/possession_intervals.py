@@ -21,7 +21,7 @@ from bayesfoot.inference.sampling import Sampler, sample
 from bayesfoot.inference.spec import ModelSpec
 from bayesfoot.possession.automata.bundled import built_in, league_transitions
 from bayesfoot.possession.lengths.design import counts_of
-from bayesfoot.possession.simulation.completing import completed
+from bayesfoot.possession.simulation.forecaster import completed
 
 SCALES = {"team": 0.4, "opponent": 0.25, "side": 0.25}
 

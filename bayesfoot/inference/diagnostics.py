@@ -50,10 +50,8 @@ def _worst(content: bytes, shape: tuple[int, ...]) -> tuple[float, float, float]
 def _normal_scores(draws: np.ndarray) -> np.ndarray:
     """Each draw's rank among all chains', as a normal quantile. What never moved has 0."""
     flat = np.ascontiguousarray(draws.reshape(-1, draws.shape[-1]).T)
-    quantiles, scores = (
-        ndtri((np.arange(flat.shape[1]) + 5 / 8) / (flat.shape[1] + 1 / 4)),
-        0 * flat,
-    )
+    quantiles = ndtri((np.arange(flat.shape[1]) + 5 / 8) / (flat.shape[1] + 1 / 4))
+    scores = np.zeros_like(flat)
     np.put_along_axis(scores, flat.argsort(axis=1), quantiles, axis=1)
     return (scores.T * (np.ptp(flat, axis=1) > 0)).reshape(draws.shape)
 

@@ -226,7 +226,7 @@ class Pairs:
         return _rotated(values, self.sign, self.partner)
 
     def variances(self, spread: Any, correlation: Any) -> Any:
-        """Of the rotated effects."""
+        """The prior variances of the rotated effects."""
         return spread**2 * (1 + correlation * self.sign)
 
 

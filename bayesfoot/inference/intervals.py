@@ -1,5 +1,8 @@
 """Posterior means with equal-tailed intervals, as table columns."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 import numpy.typing as npt
 
@@ -20,3 +23,9 @@ def estimate(name: str, draws: npt.ArrayLike, interval: float) -> dict[str, np.n
     draws = np.asarray(draws, dtype=float)
     low, high = np.quantile(draws, tails(interval), axis=0)
     return {name: draws.mean(axis=0), f"{name}_low": low, f"{name}_high": high}
+
+
+def estimates(draws: Mapping[Any, npt.ArrayLike], interval: float) -> dict[str, np.ndarray]:
+    """The three columns of `estimate` for each of several quantities."""
+    columns = (estimate(name, values, interval) for name, values in draws.items())
+    return {name: values for three in columns for name, values in three.items()}

@@ -40,24 +40,24 @@ def pooled_logistic(
     spreads = scales / 2
     for _ in range(STEPS):
         weight = tries * expit(log_odds) * expit(-log_odds)
-        pull = weight * log_odds + hits - tries * expit(log_odds)
+        response = weight * log_odds + hits - tries * expit(log_odds)
         weighted = weight[:, None] * design
         # The units' effects are independent given the rest, and so are integrated first.
         left = 1 / (by_unit @ weight + spreads[-1] ** -2)
         shared = by_unit @ weighted
-        follows, own = left[:, None] * shared, left * (by_unit @ pull)
+        follows, own = left[:, None] * shared, left * (by_unit @ response)
         prior = np.diag(np.r_[np.repeat(spreads[:-1], sizes), sd_terms] ** -2)
         covariance = np.linalg.inv(design.T @ weighted - shared.T @ follows + prior)
-        mean = covariance @ (pull @ design - own @ shared)
+        mean = covariance @ (response @ design - own @ shared)
         of_units = own - follows @ mean
         log_odds = design @ mean + of_units[unit]
 
         pooled = slice(sum(sizes))
         effects = np.r_[mean[pooled], of_units]
-        doubt = np.r_[
+        variances = np.r_[
             covariance.diagonal()[pooled], left + np.vecdot(follows @ covariance, follows)
         ]
-        informed = np.bincount(pool_of, 1 - doubt / spreads[pool_of] ** 2)
+        informed = np.bincount(pool_of, 1 - variances / spreads[pool_of] ** 2)
         spreads = _likeliest(np.bincount(pool_of, effects**2), informed, scales)
     return Regression(mean, covariance, spreads)
 

@@ -102,7 +102,7 @@ def partners(sides: pd.DataFrame) -> np.ndarray:
 
 
 def at_home(sides: pd.DataFrame) -> np.ndarray:
-    """By side. A match with no home side is on neutral ground."""
+    """1 for each home side and -1 for each away side; 0 in a match with no home side."""
     if "home" not in sides:
         return np.zeros(len(sides), int)
     home = sides["home"].astype(int)
@@ -116,7 +116,7 @@ def terms_in(states: pd.DataFrame) -> list[str]:
 
 
 def term_matrix(states: pd.DataFrame, terms: Sequence[str]) -> np.ndarray:
-    """By (state, term)."""
+    """The design matrix of the state of the game, by (state, term)."""
     columns = {}
     for name, factor in FACTORS.items():
         values = states[factor.column].to_numpy()

@@ -2,8 +2,7 @@ import pymc as pm
 import pytest
 
 from bayesfoot.errors import InputError
-from bayesfoot.inference.priors import DISTRIBUTIONS, Prior
-from bayesfoot.inference.spec import ModelSpec, load_spec
+from bayesfoot.inference.spec import DISTRIBUTIONS, ModelSpec, Prior, load_spec
 from bayesfoot.possession.lengths.effects import FAMILIES
 
 EXAMPLES = {

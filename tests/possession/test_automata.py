@@ -23,7 +23,7 @@ from bayesfoot.possession.automata.chain import SHOT, Chain, fates_of, nodes_of
 from bayesfoot.possession.automata.choices import Choices, shifts_of
 from bayesfoot.possession.automata.model import observe_transitions
 from bayesfoot.possession.automata.pooling import route_contrasts
-from bayesfoot.possession.automata.replicates import Season, totals
+from bayesfoot.possession.automata.replicates import Replayer, totals
 from bayesfoot.possession.automata.transitions import count_transitions
 from bayesfoot.possession.dates import Dates
 from bayesfoot.possession.fitting import analysis_of
@@ -179,7 +179,7 @@ def test_replicates_follow_the_closed_forms():
         np.tile(np.log(odds)[:, None], (1, 20, 1, 1)),
         np.tile([[0.2], [0]], len(data.segments)),
     )
-    transitions, endings = Season(data, allowed).play(choices, rng)
+    transitions, endings = Replayer(data, allowed).play(choices, rng)
     np.testing.assert_array_equal(totals(transitions)[0], totals(data.counts)[0])
     assert not transitions[:, ~allowed].any()
     expected = np.transpose(Chain(matrix, fates, data.memory).endings(12))

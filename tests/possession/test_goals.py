@@ -22,8 +22,7 @@ from bayesfoot.possession.answers.positions import TableRule
 from bayesfoot.possession.counting import count_events
 from bayesfoot.possession.lengths.clock import Played
 from bayesfoot.possession.lengths.design import counts_of, counts_to_groups
-from bayesfoot.possession.simulation.completing import league_finishing
-from bayesfoot.possession.simulation.forecaster import Forecaster
+from bayesfoot.possession.simulation.forecaster import Forecaster, league_finishing
 from bayesfoot.possession.simulation.matches import play_fixture
 from bayesfoot.possession.simulation.play import STATES, Rates
 

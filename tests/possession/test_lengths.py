@@ -15,15 +15,16 @@ from bayesfoot.inference.spec import load_spec
 from bayesfoot.possession.counting import count_possessions
 from bayesfoot.possession.data import PossessionData
 from bayesfoot.possession.lengths import classical
-from bayesfoot.possession.lengths.comparison import Comparison, ScoredDistribution
-from bayesfoot.possession.lengths.effects import effects_of, parameters_of, without_shots
-from bayesfoot.possession.lengths.scoring import (
+from bayesfoot.possession.lengths.comparison import (
     LENGTH_FAMILIES,
+    Comparison,
+    ScoredDistribution,
     finished_lengths,
     leave_one_out,
     length_model,
     log_probability,
 )
+from bayesfoot.possession.lengths.effects import effects_of, parameters_of, without_shots
 
 X = np.arange(1, 101)
 

@@ -1,6 +1,5 @@
 """Leagues or teams side by side, from one fit or several."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from bayesfoot.data.notices import tell
 from bayesfoot.errors import InputError
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.fits import FitSource, load_fit
@@ -18,8 +18,6 @@ from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.dates import find_spells, spells_in
 from bayesfoot.possession.groups import team_names
 from bayesfoot.possession.published.table import is_of_table
-
-log = logging.getLogger(__name__)
 
 QUANTITIES = ("keep_rate", "p_k", "p_s")
 
@@ -78,7 +76,7 @@ class Contrast:
         if len(contrast.entries) < 2:
             raise InputError("A contrast needs two fits or more, or two teams.", see=["teams"])
         if contrast.warning:
-            log.warning(f"warning: {contrast.warning}")
+            tell(f"warning: {contrast.warning}")
         return contrast
 
     @property

@@ -13,7 +13,7 @@ import xarray as xr
 from bayesfoot.errors import InputError, unknown
 from bayesfoot.inference.draws import flat_draws
 from bayesfoot.inference.fits import FitSource, load_fit
-from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
+from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate, estimates
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.automata.automaton import Automaton
 from bayesfoot.possession.automata.chain import LOSS, SHOT, STATES, Chain, nodes_of
@@ -75,7 +75,7 @@ def chain_table(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> pd.DataFr
             "p_s": shot / length,
         }
         if team is not None:
-            rows.append({"team": team} | _estimates(draws, interval))
+            rows.append({"team": team} | estimates(draws, interval))
     return pd.DataFrame(rows).sort_values("keep_rate", ascending=False, ignore_index=True)
 
 
@@ -111,7 +111,7 @@ def state_table(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> pd.DataFr
             "actions": actions,
             "shot_chance": shot_chance,
         }
-        parts.append({"team": team, "state": states} | _estimates(draws, interval))
+        parts.append({"team": team, "state": states} | estimates(draws, interval))
     return _stacked(parts)
 
 
@@ -226,11 +226,6 @@ def length_table(
             for team, chain in chains(fit)
         ]
     )
-
-
-def _estimates(draws: dict[str, np.ndarray], interval: float) -> dict[str, np.ndarray]:
-    columns = (estimate(name, values, interval) for name, values in draws.items())
-    return {name: values for three in columns for name, values in three.items()}
 
 
 def _stacked(parts: list[dict]) -> pd.DataFrame:

@@ -77,10 +77,10 @@ class Chain:
     def prospects(self) -> tuple[np.ndarray, np.ndarray]:
         """From each state: the expected actions, this one included, and the chance of a shot."""
         gains = [np.stack([np.ones_like(f[..., SHOT]), f[..., SHOT]], axis=-1) for f in self._fates]
-        worth = [np.linalg.solve(self._leaving(), gains[-1])]
+        values = [np.linalg.solve(self._leaving(), gains[-1])]
         for fates, gain in zip(self._fates[-2::-1], gains[-2::-1], strict=True):
-            worth.insert(0, gain + fates[..., :1] * (self.routes[..., 1:, :] @ worth[0]))
-        average = (self._timing[..., None] * worth).sum(axis=0)
+            values.insert(0, gain + fates[..., :1] * (self.routes[..., 1:, :] @ values[0]))
+        average = (self._timing[..., None] * values).sum(axis=0)
         return average[..., 0], average[..., 1]
 
     def visits(self) -> np.ndarray:
@@ -107,7 +107,7 @@ class Chain:
         return np.add(*self.endings(longest))
 
     def shot_within(self, longest: int) -> np.ndarray:
-        """P(a shot within x actions), for x from 1. Likewise, it is equation 3."""
+        """P(a shot within x actions), for x from 1. With one state it is equation 3."""
         return self.endings(longest)[0].cumsum(axis=-1)
 
     @cached_property

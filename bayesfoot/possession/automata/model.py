@@ -18,7 +18,7 @@ from bayesfoot.possession.automata import pooling
 from bayesfoot.possession.automata.automaton import Automaton
 from bayesfoot.possession.automata.chain import SHOT, STATES, nodes_of
 from bayesfoot.possession.automata.choices import BINARY, Choices, fate_chances, shifts_of, tallies
-from bayesfoot.possession.automata.replicates import Season, totals
+from bayesfoot.possession.automata.replicates import Replayer, totals
 from bayesfoot.possession.automata.transitions import Transitions
 from bayesfoot.possession.context import state_effect, total_effect
 from bayesfoot.possession.model import (
@@ -57,10 +57,8 @@ class AutomatonAnalysis(PossessionAnalysis):
         # Each action is played again from its own state. The slope in the match effect is how many
         # more possessions were expected to end than did.
         new = with_new_matches(flat_draws(fit, dtype="float32"), data.context.partner, rng)
-        (ended, actions), (_, slope) = (
-            totals(data.counts),
-            of_sides(model, ["match_effect_keep"])(new),
-        )
+        ended, actions = totals(data.counts)
+        _, slope = of_sides(model, ["match_effect_keep"])(new)
         drawn = rng.binomial(actions, ((ended + slope) / actions.clip(1)).clip(0, 1))
         self.add_sides(fit, model, actions / ended.clip(1), actions / drawn.clip(1))
 
@@ -132,16 +130,15 @@ def observe_transitions(choices: Choices, data: Transitions, allowed: np.ndarray
     Dirichlet-multinomial, which integrates out their variation between matches. A draw plays each
     side's match again, with as many possessions as it finished in each segment.
     """
-    context, season, nodes = data.context, Season(data, allowed), nodes_of(data.states)
+    context, replayer, nodes = data.context, Replayer(data, allowed), nodes_of(data.states)
     teams, (origins, states) = len(data.teams), allowed[:SHOT, STATES].shape
     team = context.team[context.side]
     slot = pd.Series(team).groupby(team).cumcount().to_numpy()
     segment = np.zeros((teams, 16 * (slot.max() // 16 + 1)), "int64")  # whole SIMD registers
     counts = np.zeros((*segment.shape, 2, 2, data.fates[0, ..., 0].size), "float32")
     segment[team, slot] = range(len(team))
-    counts[team, slot] = np.reshape(tallies(data.fates, allowed), (2, 2, len(team), -1)).swapaxes(
-        0, 2
-    )
+    by_choice = np.reshape(tallies(data.fates, allowed), (2, 2, len(team), -1))
+    counts[team, slot] = by_choice.swapaxes(0, 2)
     binary = [segment, context.side[segment], counts.transpose(2, 0, 4, 3, 1).copy()]
 
     # Each team's Dirichlet weight for each route, and then their sums, which divide.
@@ -149,10 +146,8 @@ def observe_transitions(choices: Choices, data: Transitions, allowed: np.ndarray
     taken, routes = data.counts[:, :SHOT, STATES], np.arange(teams * origins * states)
     n = np.c_[taken.reshape(len(taken), -1), taken.sum(axis=-1)]
     sums = np.tile(len(routes) + np.arange(origins), (len(n), 1))
-    parameter, factors = (
-        np.c_[routes.reshape(teams, -1)[context.team], sums],
-        np.ones(sums.max() + 1, int),
-    )
+    parameter = np.c_[routes.reshape(teams, -1)[context.team], sums]
+    factors = np.ones(sums.max() + 1, int)
     np.maximum.at(factors, parameter, n + 1)
     which, blank = np.repeat(range(len(factors)), factors), factors.cumsum() - factors
     place = np.arange(len(which)) - blank[which]
@@ -162,13 +157,10 @@ def observe_transitions(choices: Choices, data: Transitions, allowed: np.ndarray
 
     def draw(rng: np.random.Generator, log_odds: np.ndarray, theta: np.ndarray) -> np.ndarray:
         levels, shifts = np.split(log_odds, [-2 * len(team)])
-        weights, levels = (
-            theta[:-origins].reshape(teams, origins, -1),
-            levels.reshape(2, teams, -1, states),
-        )
-        return season.play(Choices(weights, np.ones(origins), levels, shifts.reshape(2, -1)), rng)[
-            0
-        ]
+        weights = theta[:-origins].reshape(teams, origins, -1)
+        levels = levels.reshape(2, teams, -1, states)
+        drawn = Choices(weights, np.ones(origins), levels, shifts.reshape(2, -1))
+        return replayer.play(drawn, rng)[0]
 
     terms = {
         "of_choices": (pt.concatenate([choices.log_odds.ravel(), choices.shifts.ravel()]), binary),

@@ -22,48 +22,51 @@ from bayesfoot.possession.automata.transitions import Transitions
 
 TYPICAL_CONCENTRATION = 100  # used only to guess which effects the data pin down
 
-type Pooling = tuple[list[Pool], Callable[[], tuple[Any, Any]]]
+type PooledLogits = tuple[list[Pool], Callable[[], tuple[Any, Any]]]
 
 
-def by_team(data: Transitions, allowed: np.ndarray, spec: ModelSpec) -> Pooling:
+def by_team(data: Transitions, allowed: np.ndarray, spec: ModelSpec) -> PooledLogits:
     """The league's log-odds, and each team's departure from them."""
     model, states = pm.modelcontext(None), len(data.states)
     keeping, shooting = information(data, allowed).sum(axis=1) / len(data.teams)
     shares = (keeping + 1) / (keeping + 1).sum()
-    keep_basis, keep_worth = contrasts(shares)
-    route_basis, route_worth = route_contrasts(data, allowed)
+    keep_basis, keep_precision = contrasts(shares)
+    route_basis, route_precision = route_contrasts(data, allowed)
     bases = {
         # Apart from the team's keeping as a whole, which is the mean of these over its actions.
-        "keep": (np.sqrt(2) * (keep_basis - shares @ keep_basis), 2 * keep_worth * keeping.sum()),
+        "keep": (
+            np.sqrt(2) * (keep_basis - shares @ keep_basis),
+            2 * keep_precision * keeping.sum(),
+        ),
         "shot": (np.eye(states), shooting),
-        "route": (route_basis, route_worth),
+        "route": (route_basis, route_precision),
     }
-    model.add_coord("contrast", range(2 * states + len(route_worth)))
+    model.add_coord("contrast", range(2 * states + len(route_precision)))
     pools = [
         Pool("league_effect", top_level(spec, "sd_league"), "contrast"),
         Pool("team_effect_overall", spread(spec, "sd_team_overall"), "team", zero_sum=True),
     ]
     if (advance := advancing(data, allowed, route_basis)).any():
         # Apart from how far the team advances, as far as its matches can tell the two apart.
-        measure = route_worth * advance / (route_worth @ advance**2 + 1e-12)
-        bases["route"] = route_basis - np.outer(route_basis @ advance, measure), route_worth
+        measure = route_precision * advance / (route_precision @ advance**2 + 1e-12)
+        bases["route"] = route_basis - np.outer(route_basis @ advance, measure), route_precision
         pools.append(Pool("team_effect_advance", spread(spec, "sd_team_advance"), "team", True))
-    for kind, (_, worth) in bases.items():
-        if len(worth):
-            model.add_coord(f"{kind}_contrast", range(len(worth)))
+    for kind, (_, precision) in bases.items():
+        if len(precision):
+            model.add_coord(f"{kind}_contrast", range(len(precision)))
             sd, dims = spread(spec, f"sd_team_{kind}"), (f"{kind}_contrast", "team")
-            pools.append(Pool(f"team_effect_{kind}", sd, dims, True, worth[:, None]))
+            pools.append(Pool(f"team_effect_{kind}", sd, dims, True, precision[:, None]))
 
     def logits() -> tuple[Any, Any]:
         league, rows = model["league_effect"], np.eye(len(data.teams) + 1)[:, 1:]
         own = {
             kind: with_pool(model[f"team_effect_{kind}"].T @ basis.T)
-            if len(worth)
+            if len(precision)
             else np.zeros((len(rows), len(basis)))
-            for kind, (basis, worth) in bases.items()
+            for kind, (basis, precision) in bases.items()
         }
         keep = league[:states] + own["keep"] + with_pool(model["team_effect_overall"][:, None])
-        routes = own["route"] + (route_basis @ league[2 * states :] if len(route_worth) else 0)
+        routes = own["route"] + (route_basis @ league[2 * states :] if len(route_precision) else 0)
         if advance.any():
             routes += with_pool(model["team_effect_advance"][:, None] * (route_basis @ advance))
         return (
@@ -86,7 +89,7 @@ def advancing(data: Transitions, allowed: np.ndarray, route_basis: np.ndarray) -
     return 2 * np.tile(log_chance, len(data.states) + 1) @ route_basis
 
 
-def by_position(data: Transitions, allowed: np.ndarray, spec: ModelSpec) -> Pooling:
+def by_position(data: Transitions, allowed: np.ndarray, spec: ModelSpec) -> PooledLogits:
     """Each position's log-odds, and each player's and each pair's departure from them."""
     model, players = pm.modelcontext(None), len(data.states)
     position, positions = pd.factorize(np.array(data.groups))
@@ -163,13 +166,13 @@ def route_contrasts(data: Transitions, allowed: np.ndarray) -> tuple[np.ndarray,
     """`contrasts` for all the routes, flat, and what a team's matches say of each."""
     routes, counts = allowed[:SHOT, STATES], data.counts[:, :SHOT, STATES]
     chosen = counts.sum(axis=-1)
-    worth = (chosen / (1 + chosen / TYPICAL_CONCENTRATION)).sum(axis=0) / len(data.teams)
-    columns, worths = [np.zeros((routes.size, 0))], [np.zeros(0)]
+    precision = (chosen / (1 + chosen / TYPICAL_CONCENTRATION)).sum(axis=0) / len(data.teams)
+    columns, precisions = [np.zeros((routes.size, 0))], [np.zeros(0)]
     for origin in np.flatnonzero(routes.sum(axis=1) > 1):
         taken = counts[:, origin, routes[origin]].sum(axis=0) + 0.5
         basis, values = contrasts(taken / taken.sum())
         placed = np.zeros((*routes.shape, len(values)))
         placed[origin, routes[origin]] = basis
         columns.append(placed.reshape(routes.size, -1))
-        worths.append(worth[origin] * values)
-    return np.hstack(columns), np.concatenate(worths)
+        precisions.append(precision[origin] * values)
+    return np.hstack(columns), np.concatenate(precisions)

@@ -17,18 +17,18 @@ CHECK_DRAWS = 400  # twice the fewest that can reject at 0.01; each plays every 
 WHISTLE = 1000  # actions; under extreme priors a possession might otherwise never end
 LEAST_GAMMA = 1e-12  # a small Dirichlet weight can underflow, and leave the ball nowhere to go
 
-type Played = tuple[np.ndarray, np.ndarray]  # by side: transitions; endings by (bin, shot or loss)
+type Replay = tuple[np.ndarray, np.ndarray]  # by side: transitions; endings by (bin, shot or loss)
 
 
-class Season:
-    """The observed sides, each with as many possessions in each segment as it finished."""
+class Replayer:
+    """Plays the observed sides again, each with as many possessions in each segment as it finished."""
 
     def __init__(self, data: Transitions, allowed: np.ndarray) -> None:
         self._team, self._side, self._allowed = data.context.team, data.context.side, allowed
         self._possessions = data.fates[..., SHOT:].sum(axis=(1, 2, 3), dtype="int64")
         self._stage = stage_of(np.arange(WHISTLE + 1), data.memory)
 
-    def play(self, choices: Choices, rng: np.random.Generator) -> Played:
+    def play(self, choices: Choices, rng: np.random.Generator) -> Replay:
         weights = choices.routes[self._team] * choices.concentration[:, None]
         routes = rng.standard_gamma(weights).clip(LEAST_GAMMA) * self._allowed[:SHOT, STATES]
         odds = np.exp(choices.log_odds)[:, self._team]
@@ -48,7 +48,7 @@ def _walk(
     stage: np.ndarray,
     bins: int,
     rng: np.random.Generator,
-) -> Played:
+) -> Replay:
     """`routes` are cumulative. A segment's odds are its side's times its `factors`."""
     sides, _, states = routes.shape
     transitions = np.zeros((sides, states + 3, states + 3), np.int32)
@@ -81,7 +81,7 @@ def totals(transitions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def replicate_automaton(fit: xr.DataTree) -> Replicates:
     rng, data = np.random.default_rng(fit.attrs["seed"]), Transitions.of(fit)
     teams, team, cells, allowed = data.teams, data.context.team, data.lengths, allowed_links(fit)
-    plays_for, season = np.eye(len(teams))[team].T, Season(data, allowed)
+    plays_for, replayer = np.eye(len(teams))[team].T, Replayer(data, allowed)
     # New matches, against the same opponents and in the same states of the game.
     draws = draws_for_checks(fit, CHECK_DRAWS)
     draws["match_effect_keep"] = new_match_effects(draws, "keep", data.context.partner, rng)
@@ -89,7 +89,7 @@ def replicate_automaton(fit: xr.DataTree) -> Replicates:
     routes, shifts = Chain.of(allowed, draws["p"]).routes, shifts_of(data.context, draws, np)
     actions, by_team = [], []
     for choices in zip(routes, draws["route_concentration"], log_odds, shifts, strict=True):
-        transitions, endings = season.play(Choices(*choices), rng)
+        transitions, endings = replayer.play(Choices(*choices), rng)
         actions.append(totals(transitions)[1])
         by_team.append(plays_for @ endings.reshape(len(team), -1))
     replicated = np.reshape(by_team, (-1, len(teams), LAST_BIN, 2))

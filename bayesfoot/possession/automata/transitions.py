@@ -13,14 +13,7 @@ from bayesfoot.data.events.possessions import cut_actions, cut_possessions
 from bayesfoot.data.kicks.columns import POSITIONS
 from bayesfoot.errors import InputError, find_team
 from bayesfoot.possession.automata.automaton import MOST_STATES, Automaton
-from bayesfoot.possession.automata.chain import (
-    FATES,
-    LOSS,
-    SHOT,
-    START,
-    nodes_of,
-    stage_of,
-)
+from bayesfoot.possession.automata.chain import FATES, LOSS, SHOT, START, nodes_of, stage_of
 from bayesfoot.possession.automata.conditions import first_match
 from bayesfoot.possession.context import Context, term_matrix, terms_in
 from bayesfoot.possession.groups import table_in, variables_of

@@ -76,5 +76,5 @@ class Played:
 
 
 def scatter(sd: Any) -> Any:
-    """About a line, from its `sd_` variable."""
+    """The residual standard deviation about a line, from its `sd_` variable."""
     return (sd**2 + LEAST_SD**2) ** 0.5

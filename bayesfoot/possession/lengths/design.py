@@ -45,10 +45,8 @@ class Design(Context):
         if split or terms is None or terms:
             keys = (cells := finest_cells(counts)).reindex(columns=STATE, fill_value=0)
             grouped = keys.assign(side=side_of(cells, sides)).groupby(["side", *STATE])
-            segment, states = (
-                grouped.ngroup().to_numpy(),
-                grouped.size().index.to_frame(index=False),
-            )
+            segment = grouped.ngroup().to_numpy()
+            states = grouped.size().index.to_frame(index=False)
             side = states.pop("side").to_numpy()
         states["at_home"] = at_home(sides)[side]
         terms = terms_in(states) if terms is None else terms
@@ -60,19 +58,19 @@ class Design(Context):
 
     @cached_property
     def possessions(self) -> np.ndarray:
-        """How many each segment finished."""
+        """The number of possessions that each segment finished."""
         return self.by_segment(self.shot + self.loss).astype(int)
 
     @property
     def actions(self) -> np.ndarray:
-        """Of those possessions."""
+        """The number of actions in each segment's finished possessions."""
         return self.by_segment((self.shot + self.loss) * self.length)
 
     def by_segment(self, per_cell: np.ndarray) -> np.ndarray:
         return np.bincount(self.segment, per_cell, len(self.side))
 
     def total(self, per_cell: np.ndarray) -> np.ndarray:
-        """By side."""
+        """Add up a value of each cell, by side."""
         return self.by_side(self.by_segment(per_cell))
 
     def histograms(self, longest: int = LAST_BIN) -> np.ndarray:
@@ -82,7 +80,7 @@ class Design(Context):
         return counts
 
     def distribution(self, spec: ModelSpec, values: Mapping[str, Any]) -> LengthDistribution:
-        """By segment, from the model's variables."""
+        """The distribution of lengths in each segment, from the model's variables."""
         sides = logits_from_effects(spec, values, np, **self.levels())
         logits = {name: logit[..., self.side] for name, logit in sides.items()}
         logits = in_states(logits, values, self.matrix, self.team[self.side], self.states["lead"])

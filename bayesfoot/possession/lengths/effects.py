@@ -145,7 +145,7 @@ def distribution_from_logits(
 def distribution_from_effects(
     spec: ModelSpec, values: Mapping[str, Any], xp: Any, **index: Any
 ) -> LengthDistribution:
-    """With the arguments of `logits_from_effects`."""
+    """The distribution of lengths, for the levels that `logits_from_effects` picks out."""
     return distribution_from_logits(
         spec, logits_from_effects(spec, values, xp, **index), values, xp
     )

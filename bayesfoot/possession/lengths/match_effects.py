@@ -80,8 +80,8 @@ def _summary(design: Design) -> np.ndarray:
         information = (slopes * (counts.sum(axis=1)[:, None] / chances)[:, None]) @ slopes.mT
         if step < SCORING_STEPS:
             centre = (at.sum(axis=0) + START) / (len(at) + 1)
-            pull = score - (at - centre) @ prior
-            at += np.matvec(np.linalg.inv(information + prior), pull).clip(-0.5, 0.5)
+            gradient = score - (at - centre) @ prior
+            at += np.matvec(np.linalg.inv(information + prior), gradient).clip(-0.5, 0.5)
     own = information[:, :2, :2] + 0.01 * np.eye(2)
     per_b = np.matvec(np.linalg.inv(own), information[:, :2, 2])
     mean = at[:, :2] + np.matvec(np.linalg.inv(own), score[:, :2]) + per_b * at[:, 2:]

@@ -8,22 +8,29 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 import xarray as xr
+from scipy.special import expit
 
-from bayesfoot.data.counts import Counts
+from bayesfoot.data.counts import MOST_LEAD, SCORING, Counts, finest_cells
 from bayesfoot.inference.draws import flat_draws, rounded
 from bayesfoot.inference.hierarchy import Pool, add_pools, spread, top_level
 from bayesfoot.inference.spec import ModelSpec
-from bayesfoot.possession.context import FACTOR_OF, allowed_for, state_effect, total_effect
+from bayesfoot.possession.context import (
+    FACTOR_OF,
+    FACTORS,
+    allowed_for,
+    side_of,
+    state_effect,
+    total_effect,
+)
 from bayesfoot.possession.kernels import CERTAIN
 from bayesfoot.possession.lengths import effects
 from bayesfoot.possession.lengths.clock import Played, scatter
-from bayesfoot.possession.lengths.design import Design, counts_to_groups
+from bayesfoot.possession.lengths.design import Design, cells_with_scores, counts_to_groups
 from bayesfoot.possession.lengths.distribution import (
     GOAL_QUANTITIES,
     TEAM_QUANTITIES,
     LengthDistribution,
 )
-from bayesfoot.possession.lengths.goals import observe_goals, shows_goals
 from bayesfoot.possession.lengths.match_effects import add_match_effects
 from bayesfoot.possession.lengths.replicates import draw_endings, side_actions
 from bayesfoot.possession.model import (
@@ -36,6 +43,8 @@ from bayesfoot.possession.model import (
 )
 
 FIXED = {"simple": ("b", "w"), "adjusted": ("w",), "mixture": ()}  # of the team quantities
+RARE = ("penalty_share", "penalty_conversion", "own_goal_rate")
+LEADS = np.arange(-MOST_LEAD, MOST_LEAD + 1)
 
 
 class LengthAnalysis(PossessionAnalysis):
@@ -51,14 +60,15 @@ class LengthAnalysis(PossessionAnalysis):
         with pm.Model(coords={"team": design.teams, "side": range(len(design.team))}) as model:
             self.add_offsets(effects.parameters_of(spec))
             is_of_matches = "sd_clock" in spec.priors
-            add_hierarchy(design, spec, with_finishing=is_of_matches and shows_goals(counts))
+            with_finishing = is_of_matches and "goal" in finest_cells(counts)
+            add_hierarchy(design, spec, with_finishing=with_finishing)
             add_team_quantities(
                 effects.distribution_from_effects(spec, model.named_vars, pt, team=slice(None))
             )
             observe_possessions(design, spec)
             if is_of_matches:
                 _observe_clock(counts, spec)
-            if "team_effect_finishing" in model:
+            if with_finishing:
                 observe_goals(counts, design, spec)
         return model
 
@@ -86,9 +96,8 @@ class LengthAnalysis(PossessionAnalysis):
         new = with_new_matches(flat_draws(fit, dtype="float32"), design.partner, rng)
         actions = design.by_side(design.actions), side_actions(design, self.spec, new, rng)
         del new  # a season's draws are large
-        self.add_sides(
-            fit, model, *(one / design.by_side(design.possessions).clip(1) for one in actions)
-        )
+        finished = design.by_side(design.possessions).clip(1)
+        self.add_sides(fit, model, *(one / finished for one in actions))
 
 
 def add_hierarchy(design: Design, spec: ModelSpec, *, with_finishing: bool = False) -> None:
@@ -197,3 +206,40 @@ def _observe_clock(counts: Counts, spec: ModelSpec) -> None:
     for name, line in Played.of(counts).lines().items():
         mean = sum(top_level(spec, term) * column for term, column in line.terms.items())
         pm.Normal(name, mean, scatter(top_level(spec, f"sd_{name}")), observed=line.observed)
+
+
+def observe_goals(counts: Counts, design: Design, spec: ModelSpec) -> None:
+    """Adds the shots' results to the open model, which has the teams' effects on finishing.
+
+    A shot that isn't a penalty scores with a chance that depends on both teams and on the lead.
+    Penalties and own goals are too rare to tell teams apart, so they have league rates.
+    `p_goal` is the chance that a team's shot scores, and `p_concede` that one against it does.
+    """
+    values, cells = pm.modelcontext(None).named_vars, cells_with_scores(counts)
+    top_level(spec, "conversion")
+    for name, level in (("p_goal", "team"), ("p_concede", "opponent")):
+        log_odds = effects.finishing(values, pt, **{level: slice(None)})
+        pm.Deterministic(name, pt.sigmoid(log_odds), dims="team")
+
+    pm.modelcontext(None).add_coord("score_state", list(FACTORS["lead"].terms.values()))
+    top_level(spec, "finishing_lead", dims="score_state")
+    sides, by_lead = np.arange(len(design.team)), effects.finishing_at(values, LEADS)
+    by_side = effects.finishing(values, pt, **design.levels())
+    tallies = np.zeros((len(sides), len(LEADS), 2), int)  # goals, and shots
+    kicks = np.c_[cells["goal"] - cells["penalty_goal"], cells["shot"] - cells["penalty"]]
+    np.add.at(tallies, (side_of(cells, counts.sides), cells["lead"] + MOST_LEAD), kicks)
+
+    def draw(rng: np.random.Generator, flat: np.ndarray) -> np.ndarray:
+        chances = expit(flat[: len(LEADS)] + flat[len(LEADS) :, None])
+        return np.stack([rng.binomial(tallies[..., 1], chances), tallies[..., 1]], axis=-1)
+
+    # To the kernel, this is one choice of one team, whose cells are the leads.
+    data = [sides[None], sides[None], tallies.transpose(1, 2, 0)[None, None].astype("f4", "C")]
+    terms = {"of_choices": (pt.concatenate([by_lead, by_side]), data)}
+    observe("finishes", tallies, {"lead": LEADS, "tally": ["goals", "shots"]}, terms, draw)
+
+    shots, goals, penalties, scored = cells[["shot", *SCORING]].sum()
+    own_goals = np.clip(int(counts.sides["goals"].sum()) - goals, 0, shots)
+    chances = pt.stack([top_level(spec, name) for name in RARE])
+    tries = np.array([shots, penalties, shots])
+    pm.Binomial("penalties_and_own_goals", tries, chances, observed=[penalties, scored, own_goals])

@@ -56,10 +56,8 @@ def draw_endings(
 def replicate_lengths(fit: xr.DataTree) -> Replicates:
     require_whole(fit)
     rng, spec = np.random.default_rng(fit.attrs["seed"]), spec_of(fit)
-    design, draws = (
-        Design.of(counts_of(fit), terms_of(fit)),
-        flat_draws(fit, CHECK_DRAWS, "float32"),
-    )
+    design = Design.of(counts_of(fit), terms_of(fit))
+    draws = flat_draws(fit, CHECK_DRAWS, "float32")
     team = design.team[design.side]
     by_team = [
         draw_endings(design.distribution(spec, batch), design.possessions, team, LAST_BIN, rng)

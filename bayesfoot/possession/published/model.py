@@ -32,11 +32,10 @@ class TableAnalysis(PossessionAnalysis):
         """Takes each team's published p_k and p_s as noisy measurements of its true ones."""
         table, spec = self.data.observed, self.spec
         with pm.Model(coords={"team": list(table.index)}) as model:
-            for name in (
-                *(f"league_{n}" for n in PARAMETERS),
-                *(f"slope_{n}" for n in PARAMETERS[1:]),
-            ):
-                top_level(spec, name)
+            for name in PARAMETERS:
+                top_level(spec, f"league_{name}")
+            for name in PARAMETERS[1:]:
+                top_level(spec, f"slope_{name}")
             add_pools([pool(spec, "team", name) for name in PARAMETERS])
             add_team_quantities(published.true_rates(model.named_vars, pt))
             noise = pm.Data("noise_scale", 1.0)
@@ -58,11 +57,8 @@ class TableAnalysis(PossessionAnalysis):
         """Fits the table, and again at half and twice the assumed noise (group `other_noise`)."""
         fit, model, others = super().sample(**settings), self.pymc_model(), []
         sampler = Sampler(**self.sampler_settings()).given(**settings | {"seed": fit.attrs["seed"]})
-        compiled, problems, reported = (
-            compile_model(model),
-            [fit.attrs["problems"]],
-            self.reported(model),
-        )
+        compiled, reported = compile_model(model), self.reported(model)
+        problems = [fit.attrs["problems"]]
         for scale in OTHER_NOISE_SCALES:
             log.info(f"Again, at {scale:g} times the assumed errors")
             other = sample(compiled.with_data(noise_scale=scale), self.spec, reported, sampler)
@@ -76,17 +72,11 @@ class TableAnalysis(PossessionAnalysis):
         return fit
 
     def add_groups(self, fit: xr.DataTree, model: pm.Model) -> None:
-        table, draws, rng = (
-            self.data.observed,
-            flat_draws(fit),
-            np.random.default_rng(fit.attrs["seed"]),
-        )
+        table, draws = self.data.observed, flat_draws(fit)
+        rng = np.random.default_rng(fit.attrs["seed"])
         columns = {f"table_{name}": ("team", column.to_numpy()) for name, column in table.items()}
-        add_data(
-            fit,
-            xr.Dataset(columns, {"team": table.index.to_numpy(object)}),
-            xr.Dataset({"noise_scale": 1.0}),
-        )
+        observed = xr.Dataset(columns, {"team": table.index.to_numpy(object)})
+        add_data(fit, observed, xr.Dataset({"noise_scale": 1.0}))
         # The league's level is the mean of all the teams, so it too knows the one left out.
         others = len(table) - 1
         priors = {

@@ -9,7 +9,7 @@ import xarray as xr
 from bayesfoot.data.notices import tell
 from bayesfoot.errors import InputError
 from bayesfoot.inference.fits import FitSource
-from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimate
+from bayesfoot.inference.intervals import DEFAULT_INTERVAL, estimates
 from bayesfoot.possession.dates import find_spells
 from bayesfoot.possession.simulation.forecaster import PART_OF_A_MATCH, Forecaster, Venue
 from bayesfoot.possession.simulation.play import Rates
@@ -159,9 +159,7 @@ def simulate(
 
 def match_table(matches: xr.Dataset, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
     """A row for each side, with its chances of having more shots, of winning and of drawing."""
-    columns = {"team": matches["team"].to_numpy()}
-    for name, values in matches.items():
-        columns |= estimate(str(name), values, interval)
+    columns = {"team": matches["team"].to_numpy()} | estimates(matches, interval)
     shots, goals = (matches[name].to_numpy() for name in ("shots", "goals"))
     margin = goals - goals[:, ::-1]
     events = {"p_more_shots": shots > shots[:, ::-1], "p_win": margin > 0, "p_draw": margin == 0}

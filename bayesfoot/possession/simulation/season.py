@@ -17,6 +17,7 @@ from bayesfoot.errors import InputError, unknown
 from bayesfoot.inference.fits import FitSource
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL, tails
 from bayesfoot.possession.answers.positions import TableRule, read_teams, results_of
+from bayesfoot.possession.answers.teams import rank_chances
 from bayesfoot.possession.dates import spells_in, without_spell
 from bayesfoot.possession.simulation.forecaster import Forecaster
 from bayesfoot.possession.simulation.play import Rates
@@ -137,8 +138,7 @@ class Forecast:
             A row for each team, in the order of `table`, and a column for each place.
         """
         so_far, _, places = self._seasons
-        chances = {place: (places == place).mean(axis=0) for place in so_far.index + 1}
-        table = pd.DataFrame(chances, so_far["team"]).rename_axis(columns="place")
+        table = rank_chances(places, so_far["team"]).rename_axis(columns="place")
         return table.loc[self.table()["team"]]
 
     @cached_property

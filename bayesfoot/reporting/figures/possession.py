@@ -10,8 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from bayesfoot.inference.fits import FitSource, load_fit
 from bayesfoot.inference.intervals import DEFAULT_INTERVAL
-from bayesfoot.possession.answers.form import form
-from bayesfoot.possession.answers.teams import team_table
+from bayesfoot.possession.answers.teams import form, team_table
 from bayesfoot.possession.context import FACTOR_OF
 from bayesfoot.possession.dates import without_spell
 from bayesfoot.possession.groups import terms_of
