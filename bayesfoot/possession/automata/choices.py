@@ -41,7 +41,7 @@ def are_open(allowed: np.ndarray) -> np.ndarray:
 
 
 def forced(allowed: np.ndarray) -> np.ndarray:
-    """By (keep or shot, state): whether the links leave nothing but to keep the ball, or to shoot."""
+    """By (keep or shot, state): whether the links leave no other choice than that."""
     return (fates_of(allowed)[:, :LOSS].T > 0) & ~are_open(allowed)
 
 

@@ -21,7 +21,7 @@ type Replay = tuple[np.ndarray, np.ndarray]  # by side: transitions; endings by 
 
 
 class Replayer:
-    """Plays the observed sides again, each with as many possessions in each segment as it finished."""
+    """Plays each observed side again, with as many possessions in each segment as it finished."""
 
     def __init__(self, data: Transitions, allowed: np.ndarray) -> None:
         self._team, self._side, self._allowed = data.context.team, data.context.side, allowed
