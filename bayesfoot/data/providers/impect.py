@@ -67,24 +67,24 @@ def _rows(events: list[Record], sheet: Sheet) -> list[Row]:
         name = event.need("actionType").word("actionType")
         action = str(event["action"].value).lower()  # a card's is a record
         event_type, success = _meaning(event, name, action)
-        receiver, part = event["pass.receiver"], event.word("bodyPartExtended|bodyPart")
-        row = Row(
-            event.id,
-            *_moment(event),
-            event_type,
-            event.text("squadId"),
-            event.text("player.id"),
-            success,
-            goal=event_type == "shot" and event.word("result") == "success",
+        team, player = event.texts("squadId", "player.id")
+        row = Row(event.id, *_moment(event), event_type, team, player, success)
+        row = row._replace(
             start=event["start.adjCoordinates"].point(),  # as the acting team sees the pitch
-            end=event["end.adjCoordinates"].point(),
-            recipient=receiver.text("playerId") if receiver.word("type") == "teammate" else None,
-            kind=rows.first_of(_KINDS, (name, part, event.word("bodyPart"), action)),
             card=_CARDS.get(name),
             position=position_of(event.text("player.position")),
-            body_part=rows.body_part_of(part),
-            set_piece=rows.direct_kick_of(f"{name} {action}"),
         )
+        if event_type in KICKS:
+            receiver, part = event["pass.receiver"], event.word("bodyPartExtended|bodyPart")
+            is_ours = receiver.word("type") == "teammate"
+            row = row._replace(
+                goal=event_type == "shot" and event.word("result") == "success",
+                end=event["end.adjCoordinates"].point(),
+                recipient=receiver.text("playerId") if is_ours else None,
+                kind=rows.first_of(_KINDS, (name, part, event.word("bodyPart"), action)),
+                body_part=rows.body_part_of(part),
+                set_piece=rows.direct_kick_of(f"{name} {action}"),
+            )
         own = [*_duel(event, name, row, sheet), row]
         if name == "goal" or any(one.type not in (None, "whistle", "out") for one in own):
             event.need("squadId")
@@ -117,7 +117,8 @@ def _meaning(event: Record, name: str, action: str) -> Meaning:
 
 def _duel(event: Record, name: str, row: Row, sheet: Sheet) -> Iterator[Row]:
     """A duel is logged as a detail of its winner's next touch."""
-    duel = event["duel"]
+    if not (duel := event["duel"]) and name != "ground_duel":
+        return
     in_the_air = duel and duel.need("duelType").word("duelType") == "aerial_duel"
     lost = row.implied("lost", team=sheet.opponent(row.team), player=duel.text("playerId"))
     lost = lost._replace(success=False, start=-row.start, position=None)

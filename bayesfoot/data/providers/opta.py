@@ -102,7 +102,7 @@ class _Event:
         self.player, key = record.text("player_id|playerId"), "qualifierId|qualifier_id"
         qualifiers = record.each("Q|qualifier")
         self.marks = {one.need(key).text(key): one["value"].value for one in qualifiers}
-        self.details = Record(self.marks, record.place, "qualifier")
+        self.details = Record(self.marks, record.place, ("qualifier",))
 
     @property
     def stamp(self) -> float:

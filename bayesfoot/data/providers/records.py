@@ -39,17 +39,20 @@ class Record:
 
     __slots__ = ("_above", "id", "place", "value")
 
-    def __init__(self, value: Any, place: str, above: str = "", id: str = "") -> None:
+    def __init__(self, value: Any, place: str, above: tuple[str, ...] = (), id: str = "") -> None:
         self.value, self.place, self._above, self.id = value, place, above, id
 
     def __bool__(self) -> bool:
         return self.value is not None
 
     def __getitem__(self, path: str) -> "Record":
-        return Record(self._find(path), self.place, self._name(path))
+        return Record(self._find(path), self.place, (*self._above, path))
 
     def text(self, path: str) -> str | None:
-        return self._read(path, _text) or None
+        value = self._find(path, True)
+        if type(value) is str or value is None:  # as most are, of a match's 100,000 fields
+            return (value and value.strip()) or None
+        return str(value) if type(value) is int else self._read(path, _text)
 
     def texts(self, *paths: str) -> list[str | None]:
         return list(map(self.text, paths))
@@ -60,10 +63,12 @@ class Record:
 
     def word(self, path: str) -> str:
         """In lower case, as capitals differ between versions of a format; '' if not stated."""
-        return unicodedata.normalize("NFKC", self._read(path, _text) or "").lower().rstrip(".")
+        text = self.text(path)
+        return unicodedata.normalize("NFKC", text).lower().rstrip(".") if text else ""
 
     def number(self, path: str) -> float:
-        value = self._read(path, _number)
+        if (value := self._find(path, True)) is not None and type(value) is not float:
+            value = self._read(path, _number)
         return value if value is not None and isfinite(value) else nan
 
     def integer(self, path: str) -> int | None:
@@ -79,8 +84,10 @@ class Record:
             raise self.need(path)._unreadable(path, text)
         return meanings[word]
 
-    def point(self, x: str = "x|0", y: str = "y|1") -> complex:
-        """x + iy, which is NaN in both parts if either isn't stated."""
+    def point(self, x: str = "x", y: str = "y") -> complex:
+        """x + iy, also from a pair. It is NaN in both parts if either isn't stated."""
+        if type(self.value) is not dict:
+            x, y = f"{x}|0", f"{y}|1"
         place = complex(self.number(x), self.number(y))
         return place if place == place else NOWHERE
 
@@ -120,12 +127,12 @@ class Record:
         """The entries of a list, which may have been written as its only entry."""
         found = self._find(path)
         found = found.as_list() if isinstance(found, FlatRow) else unpacked(found)
-        values, above = found if isinstance(found, list) else [found], self._name(path)
+        values, above = found if isinstance(found, list) else [found], (*self._above, path)
         return [Record(value, self.place, above) for value in values if value is not None]
 
     def items(self, path: str = "") -> list[tuple[str, "Record"]]:
         """The records that are keyed by their ids. Where there are none, PHP writes a list."""
-        found, above = self._find(path), self._name(path)
+        found, above = self._find(path), (*self._above, path)
         pairs = found.items() if isinstance(found, dict) else ()
         return [(key, Record(value, self.place, above)) for key, value in pairs]
 
@@ -165,6 +172,10 @@ class Record:
         return refusal(self.place, cause)
 
     def _find(self, path: str, is_cell: bool = False) -> Any:
+        if (value := self.value) is None:
+            return None
+        if type(value) is dict and (value := value.get(path)) is not None and value != "":
+            return value
         for keys in _keys_of(path):
             value = self.value
             for key in keys:
@@ -192,7 +203,7 @@ class Record:
         return self.fault(f"{name} is '{str(value)[:40]}', which can't be read")
 
     def _name(self, path: str) -> str:
-        return f"{self._above}.{path.partition('|')[0]}".strip(".")
+        return ".".join(filter(None, (one.partition("|")[0] for one in (*self._above, path))))
 
 
 @cache

@@ -135,6 +135,8 @@ class Sheet:
         team: str | None = None,
     ) -> str | None:
         """Return the id. Without one, a player goes by a team's shirt, as `home_9`, or by name."""
+        if key in self.players and self.players[key].name and not (shirt or role or team):
+            return key
         number = small_number(shirt)
         if not key and team and number is not None:
             key = f"{'home' if team == self.home else 'away'}_{number}"

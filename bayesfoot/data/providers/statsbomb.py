@@ -92,10 +92,10 @@ def _term(detail: Record, key: str) -> str:
 
 def _in_order(records: list[Record]) -> list[_Event]:
     """In StatsBomb's order, which a dictionary or a flat table may have lost, and each once."""
-    if all(record.integer("index") is not None for record in records):
-        records = sorted(records, key=lambda record: record.number("index"))
-    once = {(one.id, one.text("timestamp"), one.text("type.name")): one for one in records}
-    events, ids = list(map(_Event, once.values())), set()
+    if np.isfinite(numbers := [record.number("index") for record in records]).all():
+        records = [records[at] for at in np.argsort(numbers, kind="stable")]
+    once = {(e.record.id, e.record.text("timestamp"), e.name): e for e in map(_Event, records)}
+    events, ids = list(once.values()), set()
     for number, event in enumerate(events, start=1):
         if event.record.id in ids:  # two events under one id are both kept
             event.record.id += f"-{number}"
