@@ -28,7 +28,7 @@ from .possession.answers.checks import check as check
 from .possession.answers.checks import curves as curves
 from .possession.answers.contrasts import Contrast as Contrast
 from .possession.answers.contrasts import contrast as contrast
-from .possession.answers.form import form as form
+from .possession.answers.teams import form as form
 from .possession.answers.standings import Standings as Standings
 from .possession.answers.standings import standings as standings
 from .possession.answers.teams import rank_probabilities as rank_probabilities

@@ -25,7 +25,8 @@ class Counts:
         had that length and each ending. It is sorted by match, team and length, with no empty cell.
     sides : DataFrame
         A row per match and team, in the same order: `match, team, opponent, seconds` (the time in
-        possession), and `date, home, goals` as far as the events tell them.
+        possession), and `date, home, goals` as far as the events tell them. If any match had extra
+        time, `in_extra_time` counts the possessions that began in it.
     by_state : DataFrame or None
         `cells`, split by the state in which the possessions began: `lead` (-2 to 2),
         `extra_players` (-1 to 1) and `phase` (the half hour, 0 to 2). None if that isn't known.

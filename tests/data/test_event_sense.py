@@ -280,7 +280,9 @@ def test_fixtures_complete_the_sheet_and_the_counts(tmp_path):
         ["Reds", day, False, 1],
     ]
     counts_to_groups(counts)[1].to_netcdf(tmp_path / "sides.nc")
-    assert list(count_events(read_events(A)).sides) == ["match", "team", "opponent", "seconds"]
+    always = ["match", "team", "opponent", "seconds"]
+    assert list(count_events(read_events(B)).sides) == always
+    assert list(count_events(read_events(A)).sides) == [*always, "in_extra_time"]
 
 
 def fixtures(date="2024-02-03", home="Reds", match="m"):
