@@ -20,7 +20,7 @@ from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.passing.fits import meant_posterior
 from bayesfoot.passing.models.meant.lanes import Lanes
 from bayesfoot.passing.situations import Scenes
-from bayesfoot.physics.meant import arrivals_and_slopes, pulled_back
+from bayesfoot.physics.meant import arrivals_and_jacobian
 
 
 def main(source: str) -> None:
@@ -31,8 +31,8 @@ def main(source: str) -> None:
     cases = [slow_meant.laid_out(lanes, option, weights) for option in range(len(lanes))]
 
     def ours() -> np.ndarray:
-        chances, jacobian = arrivals_and_slopes(prepared.races, weights)
-        pulled_back(jacobian, chances)
+        chances, jacobian = arrivals_and_jacobian(weights, *prepared.races)
+        jacobian @ chances  # the chain rule, as the Op applies it
         return chances[prepared.place]
 
     def plain() -> np.ndarray:
