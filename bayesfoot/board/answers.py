@@ -125,9 +125,8 @@ class Board:
 
     def control(self, number: int, pieces: Pieces) -> dict[str, Any]:
         """Returns the passing side's pitch control by row and column, in percent; −1 if unknown."""
-        cells = ControlModel.of().map(Frames.of_kicks(self.edited(number, pieces), Whose()))[
-            "control"
-        ]
+        frames = Frames.of_kicks(self.edited(number, pieces), Whose())
+        cells = ControlModel.of().map(frames)["control"]
         return {"extent": EXTENT, "cells": (100 * cells[0]).fillna(-1).astype(int).data.tolist()}
 
     def table(self, number: int, pieces: Pieces) -> bytes:

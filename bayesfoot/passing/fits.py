@@ -67,9 +67,10 @@ def pass_posterior(fit: Posterior, seed: int | None = None) -> PassPosterior:
     return pass_model(spec_of(found)).posterior_of(found, seed)
 
 
-def meant_posterior(fit: Posterior = MEANT_FIT) -> MeantPosterior:
-    """Returns the posterior of a `meant` fit, and refuses any other."""
-    return _of_kind(MeantPosterior, pass_posterior(fit), "A pass as meant needs a fit of `meant`")
+def meant_posterior(fit: Posterior | None = None) -> MeantPosterior:
+    """Returns the posterior of a `meant` fit, the bundled one by default, and refuses any other."""
+    posterior = pass_posterior(MEANT_FIT if fit is None else fit)
+    return _of_kind(MeantPosterior, posterior, "A pass as meant needs a fit of `meant`")
 
 
 def struck_posterior(fit: Posterior, seed: int | None = None) -> StruckPosterior:
@@ -124,8 +125,7 @@ def struck_and_meant(
     if len(kinds := {isinstance(one, MeantPosterior): one for one in found}) < len(found):
         fault = "Give at most one fit of `meant`, and one of `extended` or `paper`."
         raise InputError(fault, see=["fit"])
-    struck, meant = kinds.get(False, DEFAULT_FIT), kinds.get(True, MEANT_FIT)
-    return struck_posterior(struck, seed), meant_posterior(meant)
+    return struck_posterior(kinds.get(False, DEFAULT_FIT), seed), meant_posterior(kinds.get(True))
 
 
 def parameter_table(fit: FitSource, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:

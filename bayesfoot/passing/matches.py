@@ -1,7 +1,7 @@
 """What was given: kick tables or events, and kick tables as matches, none held before its turn."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from bayesfoot.data.clean.identity import NAMED, Names, roster
 from bayesfoot.data.finding.recognition import recognise
 from bayesfoot.data.kicks.columns import COLUMNS
 from bayesfoot.data.kicks.reading import Kicks, KickSources, kick_files, kicks_in, read_kicks
-from bayesfoot.data.notices import note_input
+from bayesfoot.data.notices import note_input, refusal
 from bayesfoot.data.providers.registry import READERS
 from bayesfoot.data.sources import SourceFile, listed_sources, walk
 from bayesfoot.data.tables.formats import SUFFIXES, read_header
@@ -42,8 +42,7 @@ def kick_matches(
             for name, rows in sources.passes.groupby("match", sort=False).indices.items()
         ]
     else:
-        files = [sources] if isinstance(sources, pd.DataFrame) else kick_files(sources)
-        matches = _in_files(files, keep_copies=only is not None)
+        matches = _in_files(list(kick_files(sources)), keep_copies=only is not None)
     if not matches:
         raise InputError("No kick tables were given.")
     return only_match(matches, only)
@@ -63,11 +62,9 @@ def read_match(sources: KickSources, match: str | None) -> Kicks:
     return read_kicks(sources) if match is None else kick_matches(sources, match)[0].load()
 
 
-def _in_files(given: Iterable[SourceFile | pd.DataFrame], keep_copies: bool) -> list[Match[Kicks]]:
-    files = list(given)
+def _in_files(files: list[SourceFile], keep_copies: bool) -> list[Match[Kicks]]:
     for file in files:
-        if isinstance(file, SourceFile):
-            note_input(file.path)  # here, a result at its path stops the run and not one match
+        note_input(file.path)  # here, a result at its path stops the run and not one match
 
     @lru_cache(maxsize=1)  # a file of many matches is read once, not once for each
     def read(number: int) -> Table:
@@ -75,20 +72,19 @@ def _in_files(given: Iterable[SourceFile | pd.DataFrame], keep_copies: bool) -> 
 
     def pack(match: str, numbers: list[int]) -> Callable[[], Kicks]:
         tables = [spelling.put_right(_rows_of(read(number), match)) for number in numbers]
-        return partial(kicks_in, tables, [_name(files[number]) for number in numbers])
+        return partial(kicks_in, tables, [files[number].name for number in numbers])
 
     held_in, unreadable, rosters, scenes = defaultdict(list), [], [], []
     for number, file in enumerate(files):
-        place = file.place if isinstance(file, SourceFile) else _name(file)
         try:
             table = read_table(file, _TELLING, keep_faults=True)
             people = roster(table.rows)
             # Where files were joined, the header is repeated.
             people = people[~people["match"].str.lower().isin(["", "match"])]
             if people.empty:
-                raise InputError(f"{place}: `match` has no usable value, and every row needs one.")
+                raise refusal(file.place, "`match` has no usable value, and every row needs one")
         except InputError as error:
-            unreadable.append(Match(place, partial(_refuse, str(error))))
+            unreadable.append(Match(file.place, partial(_refuse, str(error))))
             continue
         rosters.append(people)
         scenes.append(scenes_in(table))
@@ -111,10 +107,6 @@ def _rows_of(table: Table, match: str) -> Table:
         # The table names targets, so this match needs no velocities either.
         rows = rows.assign(intended=np.where(rows["role"] == "teammate", 0, np.nan))
     return table.keeping(rows)
-
-
-def _name(file: SourceFile | pd.DataFrame) -> str:
-    return file.name if isinstance(file, SourceFile) else "a DataFrame"
 
 
 def _pack_taken(kicks: Kicks, rows: np.ndarray) -> Callable[[], Kicks]:

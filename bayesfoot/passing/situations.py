@@ -5,7 +5,7 @@ velocities are complex: x + iy.
 """
 
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +42,14 @@ def is_typed(kicks: Kicks) -> np.ndarray:
     """
     unsaid = np.bincount(kicks.players["kick"], kicks.players["visible"].isna(), len(kicks))
     return kicks.passes["frame_age"].isna().to_numpy() & (unsaid > 0)
+
+
+def by_slot(kick: np.ndarray, passes: int, values: np.ndarray, empty: object) -> np.ndarray:
+    """Lays players' `values` out by (pass, slot). `kick` has their passes, in rising order."""
+    slot = np.arange(len(kick)) - np.searchsorted(kick, kick)
+    table = np.full((passes, slot.max(initial=0) + 1, *values.shape[1:]), empty, values.dtype)
+    table[kick, slot] = values
+    return table
 
 
 @dataclass(frozen=True)
@@ -102,6 +110,11 @@ class Situations:
         return np.repeat(np.arange(len(self)), np.diff(self.first_player))
 
     @cached_property
+    def slot(self) -> np.ndarray:
+        """Each player's place among the players of that pass."""
+        return np.arange(len(self.kick)) - self.first_player[self.kick]
+
+    @cached_property
     def takers(self) -> np.ndarray:
         """(passes, 3): how many team-mates and opponents there are, and 1 for the touchline."""
         counts = np.bincount(3 * self.kick + self.side, minlength=3 * len(self)).reshape(-1, 3)
@@ -150,20 +163,13 @@ class Side(NamedTuple):
 
     @classmethod
     def of(cls, players: pd.DataFrame, passes: int) -> "Side":
-        kick = players["kick"].to_numpy()
-        slot = np.arange(len(kick)) - np.searchsorted(kick, kick)
-
-        def laid_out(values: np.ndarray, empty: np.generic) -> np.ndarray:
-            table = np.full((passes, slot.max(initial=0) + 1), empty)
-            table[kick, slot] = values
-            return table
-
+        laid_out = partial(by_slot, players["kick"].to_numpy(), passes)
         return cls(
-            laid_out(players.index.to_numpy(), np.intp(-1)),
-            laid_out(_complex(players, "x", "y"), np.complex64(NOWHERE)),
-            laid_out(np.nan_to_num(_complex(players, "vx", "vy")), np.complex64(0)),
-            laid_out((players["position"] == "goalkeeper").to_numpy(), np.False_),
-            laid_out(~players["visible"].to_numpy(bool, na_value=True), np.False_),
+            laid_out(players.index.to_numpy(), -1),
+            laid_out(_complex(players, "x", "y"), NOWHERE),
+            laid_out(np.nan_to_num(_complex(players, "vx", "vy")), 0),
+            laid_out((players["position"] == "goalkeeper").to_numpy(), False),
+            laid_out(~players["visible"].to_numpy(bool, na_value=True), False),
         )
 
     @property
@@ -205,7 +211,7 @@ class Scenes:
     @classmethod
     def of(cls, kicks: Kicks) -> "Scenes":
         passes, is_passer = kicks.passes, kicks.players["role"] == "passer"
-        players = kicks.players[~is_passer].reset_index(drop=True)
+        players = contenders(kicks)
         is_ours = players["role"] == "teammate"
         return cls(
             _complex(passes, "x", "y"),

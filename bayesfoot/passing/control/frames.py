@@ -1,7 +1,7 @@
 """Frames of play from kick tables or tracking, and whose control is wanted in them."""
 
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from bayesfoot.data.kicks.reading import Kicks, KickSources, read_kicks
 from bayesfoot.data.notices import tell
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError, find_team, teams_called, unknown
+from bayesfoot.passing.situations import by_slot
 
 FEWEST_A_SIDE = 9  # that a whole map needs
 IN_VIEW = 10.0  # m from a tracked player, within which a partly tracked frame still has a value
@@ -115,9 +116,8 @@ class Frames:
 
     def take(self, rows: slice) -> "Frames":
         arrays = (getattr(self, field.name) for field in fields(self)[1:])
-        return Frames(
-            self.labels.iloc[rows].reset_index(drop=True), *(array[rows] for array in arrays)
-        )
+        labels = self.labels.iloc[rows].reset_index(drop=True)
+        return Frames(labels, *(array[rows] for array in arrays))
 
     @cached_property
     def is_partial(self) -> np.ndarray:
@@ -133,11 +133,11 @@ class Frames:
         is_blank = (fewer == 0) | (self.full_sides[rows] & (2 * fewer < more))
         is_blank |= ~(self.counted[rows] & np.isfinite(places[..., 0])).any(axis=1)
         blank = np.repeat(is_blank[:, None], len(spots), axis=1)
-        if (partial := self.is_partial[rows] & ~is_blank).any():
-            near = np.zeros((partial.sum(), len(spots)), bool)
-            for x, y in places[partial].transpose(1, 2, 0)[..., None]:
+        if (has_gaps := self.is_partial[rows] & ~is_blank).any():
+            near = np.zeros((has_gaps.sum(), len(spots)), bool)
+            for x, y in places[has_gaps].transpose(1, 2, 0)[..., None]:
                 near |= (x - spots[:, 0]) ** 2 + (y - spots[:, 1]) ** 2 <= IN_VIEW**2
-            blank[partial] = ~near
+            blank[has_gaps] = ~near
         return blank
 
     @classmethod
@@ -146,13 +146,7 @@ class Frames:
         passes, players = kicks.passes, kicks.players
         team, is_player = whose.among(players)
         kick, attacks = players["kick"].to_numpy(), (players["role"] != "opponent").to_numpy()
-        place = (kick, players.groupby("kick").cumcount().to_numpy())
-
-        def spread(values: np.ndarray, absent: object) -> np.ndarray:
-            shape = (len(passes), place[1].max() + 1, *values.shape[1:])
-            padded = np.full(shape, absent, values.dtype)
-            padded[place] = values
-            return padded
+        spread = partial(by_slot, kick, len(passes))
 
         # A name marks a side as ours even if some of its rows lack the team.
         named = players["team"].eq(team).to_numpy() if is_player is None else is_player

@@ -41,8 +41,7 @@ COLUMNS = (
 
 def read_moments(source: str | Path | pd.DataFrame) -> pd.DataFrame:
     """Read `match, group`, and `pass` for kick tables or `period, time, team` for tracking."""
-    files = [source] if isinstance(source, pd.DataFrame) else [*table_files(source, COLUMNS)]
-    tables = [read_table(file, COLUMNS) for file in files]
+    tables = [read_table(file, COLUMNS) for file in table_files(source, COLUMNS)]
     for table in tables:
         rows = table.rows
         is_placed = rows["pass"].notna() | rows[["period", "time", "team"]].notna().all(axis=1)
@@ -198,9 +197,8 @@ def compare_groups(controls: pd.DataFrame, interval: float = DEFAULT_INTERVAL) -
         tell(f"Of {total}, left out {listed}: too few players are tracked.")
     rng, sizes, rows = np.random.default_rng(0), controls["group"][~lacks].value_counts(), []
     sets, largest = rng.integers(controls.shape[1] - 2, size=RESAMPLES), {}
-    ordered = (
-        controls[~lacks].set_index("group").loc[sizes.index].sort_values("radius", kind="stable")
-    )
+    by_size = controls[~lacks].set_index("group").loc[sizes.index]
+    ordered = by_size.sort_values("radius", kind="stable")
     for (radius, group), own in ordered.groupby(["radius", "group"], sort=False):
         values = own.drop(columns="radius").to_numpy(float).T
         draws = (rng.dirichlet(np.ones(len(own)), RESAMPLES) * values[sets]).sum(axis=1)
@@ -211,8 +209,7 @@ def compare_groups(controls: pd.DataFrame, interval: float = DEFAULT_INTERVAL) -
             largest[radius] = values.mean(), draws
         elif radius in largest:
             mean, others = largest[radius]
-            row |= estimate("difference", draws - others, interval) | {
-                "difference": values.mean() - mean
-            }
+            row |= estimate("difference", draws - others, interval)
+            row["difference"] = values.mean() - mean
         rows.append(row)
     return pd.DataFrame(rows)

@@ -53,8 +53,7 @@ class Trials:
 
     def place_of(self, targets: np.ndarray, tried: Situations) -> np.ndarray:
         """Each target's row in `tried`, which holds one copy of the pass for each."""
-        s = self.situations
-        return tried.first_player[:-1] + targets - s.first_player[s.kick[targets]]
+        return tried.first_player[:-1] + self.situations.slot[targets]
 
     def everyones_chances(self, tried: Situations) -> np.ndarray:
         """What the search maximises, on a coarser mesh than answers have."""
@@ -112,7 +111,7 @@ def _starts(trials: Trials, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray
     starts = []
     for number, target in enumerate(targets):
         own = np.flatnonzero(passes == s.kick[target])
-        chances = everyone[tried.first_player[own] + target - s.first_player[s.kick[target]]]
+        chances = everyone[tried.first_player[own] + s.slot[target]]
         for is_kind in (guesses[own, VZ] == 0, guesses[own, VZ] > 0):
             for _ in range(STARTS):
                 best = np.argmax(chances * is_kind)

@@ -24,8 +24,7 @@ _COLUMNS = (Column("team", "text", required=True), *(Column(name, "number") for 
 
 def read_signs(source: Sources | pd.DataFrame) -> pd.DataFrame:
     """Read, by team, those of `SIGNS` that a user's table has."""
-    files = [source] if isinstance(source, pd.DataFrame) else [*table_files(source, _COLUMNS)]
-    if len(files) != 1:
+    if len(files := list(table_files(source, _COLUMNS))) != 1:
         raise InputError("Give the teams' figures as one table.")
     table = read_table(files[0], _COLUMNS)
     teams = table.rows["team"].astype("str")

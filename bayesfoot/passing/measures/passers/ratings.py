@@ -30,7 +30,7 @@ from bayesfoot.inference.intervals import estimate
 from bayesfoot.inference.pooling import Pooling
 from bayesfoot.inference.spec import load_spec
 from bayesfoot.inference.storage import check_destination, require_sound, spec_of
-from bayesfoot.passing.fits import MEANT_FIT, meant_posterior
+from bayesfoot.passing.fits import meant_posterior
 from bayesfoot.passing.matches import has_kicks, kick_matches, place_of_events
 from bayesfoot.passing.measures import by_player
 from bayesfoot.passing.measures.value.model import Constants, StateValue, state_value
@@ -89,7 +89,7 @@ class PassLog:
                     f"{place} holds events, and there are kick tables too. Passers are "
                     "rated from one or the other, so give only one kind."
                 )
-            meant = meant_posterior(MEANT_FIT if meant_fit is None else meant_fit)
+            meant = meant_posterior(meant_fit)
             work, mark = partial(_of_kicks, meant.mean(), f), "{data_hash} {seed}"
             matches = kick_matches(given if isinstance(given[0], Path) else sources)
             passes = _identified((season or Season()).table(matches, work))

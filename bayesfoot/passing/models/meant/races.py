@@ -53,18 +53,14 @@ def prepare(lanes: Lanes, constants: Mapping[str, float]) -> PreparedLanes:
     mates, opponents = lanes.scenes.teammates, lanes.scenes.opponents
     limits = MotionLimits(constants["v_max"], constants["a_max"])
     aside = np.minimum(0.3 * np.exp(-0.3 * lanes.log_length), 0.5)  # twice the usual error
-    places, velocities = (
-        lanes.along(opponents.place),
-        opponents.velocity * lanes.heading.conj()[:, None],
-    )
+    turn = lanes.heading.conj()[:, None]
+    places, velocities = lanes.along(opponents.place), opponents.velocity * turn
     slack = _rough_slack(lanes, places + 0.5 * velocities, aside, constants)
     slots, rivals = np.argsort(-slack, axis=1), (slack > _HOPELESS).sum(axis=1)
     places, velocities = (np.take_along_axis(x, slots, axis=1) for x in (places, velocities))
     places[np.arange(slots.shape[1]) >= rivals[:, None]] = NOWHERE
     places = np.hstack([lanes.along(lanes.of_target(mates.place)[:, None]), places])
-    velocities = np.hstack(
-        [(lanes.of_target(mates.velocity) * lanes.heading.conj())[:, None], velocities]
-    )
+    velocities = np.hstack([lanes.of_target(mates.velocity)[:, None] * turn, velocities])
 
     order = np.argsort(rivals, kind="stable")
     padded = np.append(order, order[-1:].repeat(-len(order) % WIDTH))
@@ -77,14 +73,13 @@ def prepare(lanes: Lanes, constants: Mapping[str, float]) -> PreparedLanes:
     in_race, first = np.arange(places.shape[1]) < players[:, None], np.append(0, players.cumsum())
     nodes, table = in_blocks(*_nodes(lanes, constants)), features(lanes)
     motion = in_blocks(places.real, places.imag, velocities.real, velocities.imag)[in_race]
+    rays = in_blocks(np.cos(aside), np.sin(aside))
     races = meant.Races(
         first,
         in_blocks(aside, ~lanes.scenes.is_typed),
         nodes,
         in_blocks(*_blockers(lanes, places, velocities, constants))[in_race],
-        meant.times_to_intercept(
-            first, nodes, in_blocks(np.cos(aside), np.sin(aside)), motion, limits
-        ),
+        meant.times_to_intercept(first, nodes, rays, motion, limits),
         in_blocks(*table.T),
         np.array([term.channel for term in TERMS.values()]),
     )

@@ -78,9 +78,7 @@ class Blocks:
     @property
     def blockers_in_copies(self) -> np.ndarray:
         """Each blocker's row in the players of that blocker's copy."""
-        s = self.passes
-        slot = self.blockers - s.first_player[s.kick[self.blockers]]
-        return self.copies.first_player[len(s) : -1] + slot
+        return self.copies.first_player[len(self.passes) : -1] + self.passes.slot[self.blockers]
 
     def by_pass(self, by_copy: np.ndarray) -> np.ndarray:
         """Mixes anything by (draw, copy) into the same by (draw, pass)."""
@@ -91,8 +89,8 @@ class Blocks:
         if not len(self.blockers):
             return in_copies
         copy = self.copies.kick
-        shift = self.passes.first_player[self.kick] - self.copies.first_player[:-1]
-        return summed(in_copies * self.weights[:, copy], np.arange(len(copy)) + shift[copy])
+        rows = self.passes.first_player[self.kick[copy]] + self.copies.slot
+        return summed(in_copies * self.weights[:, copy], rows)
 
 
 def _chances(

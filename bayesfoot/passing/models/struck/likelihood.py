@@ -48,7 +48,7 @@ def build_model(kicks: Kicks, struck: StruckModel, matches_differ: bool) -> pm.M
             means["lam"], means["lam_opponent"] = means["lam"][TEAMMATE], means["lam"][OPPONENT]
         for name in struck.parameters:
             values[name] = _level(spec, name, means.get(name) if matches_differ else None)
-        skills = [pt.as_tensor(x).ravel() for x in struck.skills(values, pt).values()]
+        skills = [pt.as_tensor(x).ravel() for x in struck.skills(values, pt)]
         strays = pt.stack(struck.strays(values, loft(situations), situations.takers, pt))
         _add_receivers(kicks, struck, situations, match, skills, strays)
     return model

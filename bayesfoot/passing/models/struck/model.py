@@ -208,7 +208,7 @@ class StruckModel(PassModel):
         contest = Contest(players, np.array(slots, np.int64).reshape(-1, 2), features)
         return Prepared(grid, contest, nodes)
 
-    def skills(self, values: Mapping[str, Any], xp: Any) -> dict[str, Any]:
+    def skills(self, values: Mapping[str, Any], xp: Any) -> list[Any]:
         """σ, λ and the lead by (..., match, side), and the terms' weights by (..., slot).
 
         `values` are the model's variables, with any leading axes. `xp` is NumPy or PyTensor's.
@@ -222,14 +222,13 @@ class StruckModel(PassModel):
         lam_effect = lam_effect if self.variant.sides_differ else lam_effect[..., None]
         sigma = by_side("sigma") * xp.exp(values["match_effect_sigma"])[..., None]
         weights = [values[name] for name, term in self.terms.items() for _ in term.sides]
-        return {
-            "sigma": sigma,
-            "lam": by_side("lam") * xp.exp(lam_effect),
-            "lead": xp.zeros_like(sigma) - by_side("reaction"),
-            "weights": xp.stack(weights, axis=-1)
-            if weights
-            else values["sigma"][..., None][..., :0],
-        }
+        none = values["sigma"][..., None][..., :0]
+        return [
+            sigma,
+            by_side("lam") * xp.exp(lam_effect),
+            xp.zeros_like(sigma) - by_side("reaction"),
+            xp.stack(weights, axis=-1) if weights else none,
+        ]
 
     def strays(self, values: Mapping[str, Any], lofts: Any, takers: Any, xp: Any) -> list[Any]:
         """The chances, each by (..., pass), that a deflection or a bad bounce takes the ball off
@@ -267,12 +266,10 @@ class StruckModel(PassModel):
 
     def measures(self, kicks: Kicks, fit: xr.DataTree) -> dict[str, pd.Categorical]:
         """The target is the likeliest team-mate. With nobody to measure to, a pass is left out."""
-        s, typical = (
-            Situations.of(kicks),
-            self.posterior(flat_draws(fit), np.random.default_rng(0), {}),
-        )
+        s = Situations.of(kicks)
+        typical = self.posterior(flat_draws(fit), np.random.default_rng(0), {}).mean()
         ball, places, ours = s.launch[:, :2], s.players[:, :2], s.side == TEAMMATE
-        chances = pd.Series(typical.mean().chances(kicks).received[0])
+        chances = pd.Series(typical.chances(s).received[0])
         likeliest = chances[ours].groupby(s.kick[ours]).idxmax()
         target = np.full_like(ball, np.nan)
         target[likeliest.index] = places[likeliest]
@@ -309,9 +306,9 @@ class StruckPosterior(PassPosterior[StruckModel]):
     def chances_and_jitters(self, kicks: Kicks, metres: float) -> tuple[Chances, Chances]:
         blocks = self.blocks(Situations.of(kicks))
         s, prepared = blocks.copies, self.model.prepare(blocks.copies)
-        nodes, slot = prepared.nodes, np.arange(len(s.kick)) - s.first_player[s.kick]
+        nodes = prepared.nodes
         ball = nodes.of_kick(s.launch[:, :2]) + nodes.of_kick(s.heading) * nodes.distance[..., None]
-        errors = (errors_of(1 + slot) - errors_of(0)) * (metres * ~s.is_typed[s.kick, None])
+        errors = (errors_of(1 + s.slot) - errors_of(0)) * (metres * ~s.is_typed[s.kick, None])
         errors = np.stack([errors.real, errors.imag], axis=1, dtype=np.float32)
         jitters = Jitters(errors, s.players, np.dstack([nodes.time, ball]), self.model.limits)
         typical = self.mean()
@@ -345,12 +342,12 @@ class StruckPosterior(PassPosterior[StruckModel]):
     def chances_by_node(self, situation: Situations) -> tuple[Prepared, np.ndarray]:
         """For one pass, (draws, players, nodes): where each receives it, if nobody blocks it."""
         prepared = self.model.prepare(situation)
-        received = shares(prepared.grid, prepared.contest, *self.skills(), by_node=True).received
+        received = shares(prepared.grid, prepared.contest, *self.skills(), by_node=True)[0]
         return prepared, received * self.strays(situation)[0][..., None]
 
     def skills(self) -> list[np.ndarray]:
         """The integrator's σ, λ, lead and weights, with a row for each draw."""
-        skills = self.model.skills(self.values, np).values()
+        skills = self.model.skills(self.values, np)
         return [np.array(skill.reshape(len(skill), -1), order="C") for skill in skills]
 
     def strays(self, situations: Situations) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
