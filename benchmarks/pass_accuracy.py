@@ -10,12 +10,13 @@ import numpy as np
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import slow_physics as slow
+from run_times import intercept_times
 from scenes import posterior_at
 
 from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.passing.situations import Situations
 from bayesfoot.physics.mesh import Resolution
-from bayesfoot.physics.player import MotionLimits, intercept_times
+from bayesfoot.physics.player import MotionLimits
 
 
 def summary(what: str, errors: np.ndarray) -> None:

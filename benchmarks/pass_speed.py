@@ -18,13 +18,15 @@ from pathlib import Path
 import numba
 import numpy as np
 
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from run_times import intercept_times
+
 from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.passing.fits import PUBLISHED_FIT, struck_posterior
 from bayesfoot.passing.selection import judged_passes
 from bayesfoot.passing.situations import Situations
 from bayesfoot.physics.ball import fly, trajectory
 from bayesfoot.physics.likelihood import outcome_probabilities
-from bayesfoot.physics.player import intercept_times
 from bayesfoot.physics.reception import TARGET
 
 SIGMA, LAM, STEPS, STEP = 0.45, 4.3, 128, 0.04

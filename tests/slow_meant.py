@@ -3,10 +3,11 @@
 from math import exp, expm1, hypot, pi, sqrt
 
 import numpy as np
+from run_times import intercept_times
 
 from bayesfoot.passing.models.meant.terms import TERMS, features
 from bayesfoot.physics.meant import CHANNELS
-from bayesfoot.physics.player import MotionLimits, intercept_times
+from bayesfoot.physics.player import MotionLimits
 
 DRAG, RISE, LIMITS = 0.0138, 0.1, MotionLimits(6.5, 7.0)
 

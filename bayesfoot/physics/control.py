@@ -36,10 +36,8 @@ def _contenders(
     soonest = simd.full(np.inf)
     for j in range(len(players)):
         dx, dy, vx, vy = x - players[j, X], y - players[j, Y], players[j, VX], players[j, VY]
-        distance, top = (
-            simd.sqrt(dx * dx + dy * dy + 1e-6),
-            max(np.sqrt(vx**2 + vy**2), limits.v_max),
-        )
+        distance = simd.sqrt(dx * dx + dy * dy + 1e-6)
+        top = max(np.sqrt(vx**2 + vy**2), limits.v_max)
         lacking = top - (dx * vx + dy * vy) / distance
         guess = (distance + lacking * lacking * (0.5 / limits.a_max)) * (1 / top)
         store(guesses, j, guess)

@@ -39,8 +39,8 @@ class Skills(NamedTuple):
 
     groups: np.ndarray  # float32 (groups, 3): λ, lead, 1 / s
     weights: np.ndarray  # float32 (terms,)
-    most_lead: np.ndarray  # this and the next are the extremes over all groups, as (1,)
-    most_scale: np.ndarray
+    most_lead: np.float32  # this and the next are the extremes over all groups
+    most_scale: np.float32
 
 
 class Sweep(NamedTuple):
@@ -62,8 +62,8 @@ def skills_of(sigma: np.ndarray, lam: np.ndarray, lead: np.ndarray, weights: np.
     for g in range(len(sigma)):
         groups[g, LOG_RATE], groups[g, LEAD] = lam[g], lead[g]
         groups[g, LOG_SIGMA] = 1 / (LOGISTIC_SCALE * sigma[g])
-    extremes = np.array([lead.max(), LOGISTIC_SCALE * sigma.max()], np.float32)
-    return Skills(groups, weights.astype(np.float32), extremes[:1], extremes[1:])
+    most_lead, most_scale = np.float32(lead.max()), np.float32(LOGISTIC_SCALE * sigma.max())
+    return Skills(groups, weights.astype(np.float32), most_lead, most_scale)
 
 
 @kernel
@@ -111,11 +111,6 @@ def _set_factors(
 
 
 @inlined
-def _partner_part(x: Simd) -> Simd:
-    return load(_PARTNER, 0) * x
-
-
-@inlined
 def sweep(
     grid: QuadratureGrid, contest: Contest, skills: Skills, i: int, depth: float, out: Sweep
 ) -> tuple[int, float, float, float]:
@@ -132,8 +127,8 @@ def sweep(
         for tile in range(coming, coming + 10):
             simd.prefetch(grid.margins, tile)
         more_lead, more_scale = _set_factors(grid, contest, skills, chunk, out.factors, at)
-        too_late = (so_far - depth) * skills.most_scale[0] * more_scale
-        too_late -= skills.most_lead[0] + more_lead
+        too_late = (so_far - depth) * skills.most_scale * more_scale
+        too_late -= skills.most_lead + more_lead
         everyone, targets, first_row = simd.full(0), simd.full(0), row
         for tile in range(grid.first_tile[chunk], grid.first_tile[chunk + 1]):
             margin = load(grid.margins, tile)
@@ -153,9 +148,8 @@ def sweep(
             everyone += hazard
             targets += hazard * contest.players[player, TARGET]
             row += 1
-        behind = (
-            simd.running_sum(everyone) - 0.5 * everyone + _partner_part(simd.swap_pairs(everyone))
-        )
+        from_partner = load(_PARTNER, 0) * simd.swap_pairs(everyone)
+        behind = simd.running_sum(everyone) - 0.5 * everyone + from_partner
         survival = simd.exp(-so_far - behind)
         out.used[c] = row - first_row
         store(out.survival, c, survival)
@@ -192,7 +186,7 @@ def _sweep_back(
         survival = load(work.survival, c) * scale
         surplus = survival * (load(work.targets, c) - chance * load(work.everyone, c))
         taken = earlier + simd.running_sum(surplus) - 0.5 * surplus
-        by_hazard = taken - simd.swap_pairs(_partner_part(surplus)) - chance * survival
+        by_hazard = taken - simd.swap_pairs(load(_PARTNER, 0) * surplus) - chance * survival
         earlier += simd.total(surplus)
         if has_terms:
             for slot in range(2 * CHANNELS):
@@ -254,10 +248,8 @@ def receiver_probabilities(
         scale, row = 1 / (anyone + gone + 1e-30), 0
         out[i] = gone * scale
         for c in range(chunks):
-            survival, first = (
-                load(work.survival, c) * scale,
-                grid.first_tile[grid.first_chunk[i] + c],
-            )
+            survival = load(work.survival, c) * scale
+            first = grid.first_tile[grid.first_chunk[i] + c]
             for tile in range(first, first + work.used[c]):
                 received[grid.tile_player[tile]] += simd.total(load(work.hazard, row) * survival)
                 row += 1

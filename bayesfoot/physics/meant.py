@@ -150,8 +150,9 @@ def _taken(hazard: Simd) -> tuple[Simd, Simd, Simd]:
 @inlined
 def _race(
     races: Races, block: int, style: int, angle: int, channels: np.ndarray, flight: np.ndarray
-) -> tuple[Simd, ...]:
-    """The target's chance of winning it, and the slopes of that by the race's channels.
+) -> tuple[Simd, tuple[Simd, ...], Simd, Simd]:
+    """The target's chance of winning it, and the slopes of that: by each of the channels up to
+    `HEIGHT_COST`, by the log pace, and by the log of its error.
 
     From the last node to the first, so that the slopes can be carried along.
     """
@@ -161,15 +162,10 @@ def _race(
     for node in range(NODES - 1, -1, -1):
         at = node * _STATES
         time, sharpness = load(flight, at + _TIME), load(flight, at + _SHARPNESS)
-        in_time, margin = _in_time(
-            races, target, angle, node, time - load(channels, REACTION), sharpness
-        )
-        ready, theirs, density, moment = (
-            time - load(channels, REACTION_OPPONENT),
-            full(0),
-            full(0),
-            full(0),
-        )
+        ready = time - load(channels, REACTION)
+        in_time, margin = _in_time(races, target, angle, node, ready, sharpness)
+        ready = time - load(channels, REACTION_OPPONENT)
+        theirs = density = moment = full(0)
         for opponent in range(target + 1, end):
             there, its_margin = _in_time(races, opponent, angle, node, ready, sharpness)
             theirs += there
@@ -196,17 +192,8 @@ def _race(
         by_pace = survives * by_pace - by_time - by_rates - by_lateness
         height = load(races.nodes, (block * NODES + node) * NODE_FIELDS + HEIGHT)
         by_height = survives * by_height - by_rates * height * style
-    return (
-        wins,
-        by_sigma,
-        by_lam,
-        by_theirs,
-        by_reaction,
-        by_opponents,
-        by_height,
-        by_pace,
-        by_error,
-    )
+    by_race = by_sigma, by_lam, by_theirs, by_reaction, by_opponents, by_height
+    return wins, by_race, by_pace, by_error
 
 
 @inlined
@@ -262,16 +249,16 @@ def _arrival(
         _fly(races, block, style, channels, flight)
         struck, its_part = clean * free * (lofted if style else 1 - lofted), full(0)
         for angle in range(ANGLES):
-            race = _race(races, block, style, angle, channels, flight)
+            wins, by_race, by_pace, by_error = _race(races, block, style, angle, channels, flight)
             weight = struck * (1 - astray if angle == 1 else 0.5 * astray)
-            its_part += weight * race[0]
+            its_part += weight * wins
             if sloped:
                 for channel in range(HEIGHT_COST + 1):
-                    add_to(slopes, channel, weight * race[1 + channel])
-                add_to(slopes, LOG_PACE + style, weight * race[7])
-                add_to(slopes, LOG_PACE_ERROR, weight * race[8])
+                    add_to(slopes, channel, weight * by_race[channel])
+                add_to(slopes, LOG_PACE + style, weight * by_pace)
+                add_to(slopes, LOG_PACE_ERROR, weight * by_error)
                 moved = where(astray <= 0.99999, astray, 0) * (-2 if angle == 1 else 1)
-                add_to(slopes, LOG_AIM_ERROR, struck * moved * race[0])
+                add_to(slopes, LOG_AIM_ERROR, struck * moved * wins)
         arrives += its_part
         if sloped:
             add_to(slopes, LOFT, its_part * (style - lofted))
@@ -297,11 +284,8 @@ def arrivals(races: Races, draws: np.ndarray) -> np.ndarray:
     for block in range(blocks):
         for draw in range(len(draws)):
             _set_channels(races, block, draws[draw], channels)
-            store(
-                chances,
-                draw * blocks + block,
-                _arrival(races, block, channels, flight, slopes, False),
-            )
+            arrives = _arrival(races, block, channels, flight, slopes, False)
+            store(chances, draw * blocks + block, arrives)
     return chances
 
 

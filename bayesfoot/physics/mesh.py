@@ -81,10 +81,8 @@ def _crossings(scene: Scene) -> np.ndarray:
     for j in range(len(players)):
         run = -players[j, Y] / players[j, VY]
         place = players[j, X] + players[j, VX] * run
-        if (
-            place > 0
-            and 0 < run < 1.2 * np.hypot(players[j, VX], players[j, VY]) / scene.limits.a_max
-        ):
+        stopping = np.hypot(players[j, VX], players[j, VY]) / scene.limits.a_max
+        if place > 0 and 0 < run < 1.2 * stopping:
             times[j] = time_to_cover(scene.flight, place, scene.ball)
     return times
 
@@ -99,9 +97,8 @@ def _find_jump(
         step = (high - low) / (WIDTH - 1)
         for i in range(WIDTH):
             time = low + i * step
-            _add_probe(
-                probes, i, scene.players, j, time, ball_at(scene.flight, time, scene.ball)[0]
-            )
+            distance = ball_at(scene.flight, time, scene.ball)[0]
+            _add_probe(probes, i, scene.players, j, time, distance)
         _run_probes(probes, WIDTH, scene.limits, scale)
         at, most, every = 0, 0.0, 0.0
         for i in range(WIDTH - 1):

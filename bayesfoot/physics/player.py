@@ -16,18 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesfoot.physics.compiling import inlined, kernel
-from bayesfoot.physics.simd import (
-    WIDTH,
-    Mask,
-    Simd,
-    full,
-    load,
-    maximum,
-    minimum,
-    sqrt,
-    store,
-    where,
-)
+from bayesfoot.physics.simd import Mask, Simd, full, load, maximum, minimum, sqrt, store, where
 
 EXACT, ROUGH = 6, 3  # halvings of the bracket, for errors of about 1e-5 s and 1e-3 s
 SECANTS = 2
@@ -133,14 +122,3 @@ def solve_runs(runs: np.ndarray, count: int, limits: MotionLimits, halvings: int
             store(runs, at + _SHORT_HIGH, where(too_soon, short_high, short))
             if step == SECANTS - 1:
                 store(runs, at + TIME, time - _saved_by_curving(runs, at, c, time, limits.a_max))
-
-
-def intercept_times(
-    offsets: np.ndarray, velocities: np.ndarray, limits: MotionLimits
-) -> np.ndarray:
-    """The least times, for arrays with a row (x, y) for each spot and player."""
-    cases = np.pad(np.hstack([offsets, velocities]), ((0, -len(offsets) % WIDTH), (0, 0)))
-    runs = np.empty((len(cases) // WIDTH, FIELDS, WIDTH), np.float32)
-    runs[:, :TIME] = cases.reshape(-1, WIDTH, 4).transpose(0, 2, 1)
-    solve_runs(runs, len(runs), limits, EXACT)
-    return runs[:, TIME].ravel()[: len(offsets)]

@@ -33,7 +33,7 @@ JITTER_DEPTH = 8.0  # the same for jitters, which only measure a spread
 LOGISTIC_SCALE = np.sqrt(3) / np.pi
 # How much of its partner's hazard the first Gauss node of a pair has behind it.
 PARTNER = 0.5 - 1 / np.sqrt(3)
-_NONE = np.empty((0, WIDTH), np.float32)
+_NO_VALUES = np.empty((2, 0, WIDTH), np.float32)
 
 
 class Contest(NamedTuple):
@@ -66,15 +66,6 @@ class _Draws(NamedTuple):
 
     groups: np.ndarray  # (groups, CHANNELS, draws): λ, lead, 1 / s
     weights: np.ndarray  # (terms, draws)
-    decay: np.ndarray  # (draws,)
-
-
-class Shares(NamedTuple):
-    """What `shares` returns. The first axis of each array is the draw."""
-
-    received: np.ndarray  # (draws, players), or (draws, players, nodes)
-    out: np.ndarray  # (draws, passes)
-    discounted: np.ndarray  # (draws, passes)
 
 
 def shares(
@@ -86,48 +77,39 @@ def shares(
     weights: np.ndarray,
     *,
     by_node: bool = False,
-    distances: np.ndarray = _NONE,
-    decay: np.ndarray | float = 0.0,
+    values: np.ndarray = _NO_VALUES,
     jitters: Jitters = _STILL,
-) -> Shares:
-    """Each player's chance of receiving, and each ball's of going out.
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Integrates the passes under each row of the parameters.
 
-    The parameters have a row for each draw. `by_node`, for the grid of a single pass, keeps each
-    node's share apart. With `distances`, laid out like `grid.weights`, `discounted` is the
-    targets' ∫ exp(−decay × distance) dP. With `jitters`, each draw moves the players, on the
-    same nodes, which is exact enough to measure a spread.
+    With `jitters`, each draw moves the players, on the same nodes, which is exact enough to measure
+    a spread.
+
+    Returns
+    -------
+    received
+        By (draw, player), the chance of receiving. `by_node`, for the grid of a single pass, adds
+        a last axis of nodes.
+    out
+        By (draw, pass), the chance of going out.
+    expected
+        By (side, draw, pass), ∫ value dP over that side's players. `values` is float32, by
+        (side, chunk, WIDTH). Without it, this is 0.
     """
     count = len(sigma)
     padded = np.arange(count + -count % WIDTH) % count
     groups = np.stack([lam, lead, 1 / (LOGISTIC_SCALE * sigma)], axis=1)
-    parts = groups, weights, np.broadcast_to(decay, count)
-    draws = _Draws(*(np.array(part[padded].T, np.float32, order="C") for part in parts))
+    draws = _Draws(*(np.array(part[padded].T, np.float32, order="C") for part in (groups, weights)))
     nodes = grid.weights.size if by_node else 1
-    received, out, discounted = _integrate(grid, contest, draws, nodes, distances, jitters)
+    received, out, expected = _integrate(grid, contest, draws, nodes, values, jitters)
     received = np.moveaxis(received if by_node else received[:, 0], -1, 0)
-    return Shares(received[:count], out.T[:count], discounted.T[:count])
-
-
-def closeness(
-    grid: QuadratureGrid,
-    contest: Contest,
-    sigma: np.ndarray,
-    lam: np.ndarray,
-    lead: np.ndarray,
-    weights: np.ndarray,
-    distances: np.ndarray,
-    decay: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """By (draw, pass): the targets' share ∫ dP, and their ∫ exp(−decay × distance) dP."""
-    given = grid, contest, sigma, lam, lead, weights
-    plain, close = (shares(*given, distances=distances, decay=rate) for rate in (0.0, decay))
-    return plain.discounted, close.discounted
+    return received[:count], out.T[:count], expected.mT[:, :count]
 
 
 @inlined
 def _apply_terms(contest: Contest, draws: _Draws, chunk: int, node: int, out: np.ndarray) -> None:
     """Fills `out`, by (side, channel, draw), with what multiplies λ and 1 / s or adds to a lead."""
-    rows = len(draws.decay) // WIDTH
+    rows = draws.groups.shape[2] // WIDTH
     out[:] = 0
     for term in range(len(contest.terms)):
         slot = contest.terms[term, 0] * rows
@@ -188,14 +170,14 @@ def _integrate(
     contest: Contest,
     draws: _Draws,
     nodes: int,
-    distances: np.ndarray,
+    values: np.ndarray,
     jitters: Jitters,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """`Shares` with the draws last, and with an axis of `nodes` after the players'."""
-    passes, size, is_jittered = len(grid.goes_out), len(draws.decay), len(jitters.errors) > 0
+    """The results of `shares` with the draws last, and an axis of `nodes` after the players'."""
+    passes, size, is_jittered = len(grid.goes_out), draws.groups.shape[2], len(jitters.errors) > 0
     rows, most = size // WIDTH, np.diff(grid.first_tile).max() if len(grid.weights) else 0
     received = np.zeros((len(contest.players), nodes, size), np.float32)
-    out, discounted = np.zeros((passes, size), np.float32), np.zeros((passes, size), np.float32)
+    out, expected = np.zeros((passes, size), np.float32), np.zeros((2, passes, size), np.float32)
     factors, exposure = np.empty(2 * CHANNELS * size, np.float32), np.empty(size, np.float32)
     everyone, survival = np.empty(2 * size, np.float32), np.empty(2 * size, np.float32)
     total, margins = np.empty(size, np.float32), np.empty((most, size), np.float32)
@@ -247,21 +229,22 @@ def _integrate(
                     player = players[n, k]
                     first_player, last_player = min(first_player, player), max(last_player, player)
                     place = (player * nodes + (pair + n) * (nodes > 1)) * rows
-                    is_discounted = len(distances) > 0 and contest.players[player, TARGET] == 1
+                    side = contest.players[player, SIDE]
                     for row in range(rows):
                         share = load(hazards, (n * most + k) * rows + row)
                         share *= load(survival, n * rows + row)
                         add_to(received, place + row, share)
-                        if is_discounted:
-                            exponent = load(draws.decay, row) * -distances[chunk, first + n]
-                            add_to(discounted, i * rows + row, share * simd.exp(exponent))
+                        if values.size:
+                            value = values[side, chunk, first + n]
+                            add_to(expected, (side * passes + i) * rows + row, share * value)
             for row in range(2 * rows):
                 add_to(total, row % rows, load(everyone, row) * load(survival, row))
         for row in range(rows):
             gone = simd.exp(0 - load(exposure, row)) * (grid.goes_out[i] * (depth >= 0))
             unit = 1 / (load(total, row) + gone + 1e-30)
             store(out, i * rows + row, gone * unit)
-            store(discounted, i * rows + row, load(discounted, i * rows + row) * unit)
+            for place in (i, passes + i):
+                store(expected, place * rows + row, load(expected, place * rows + row) * unit)
             for place in range(first_player * nodes, (last_player + 1) * nodes):
                 store(received, place * rows + row, load(received, place * rows + row) * unit)
-    return received, out, discounted
+    return received, out, expected

@@ -3,10 +3,11 @@ import numpy as np
 import pytest
 import slow_physics as slow
 from numpy.testing import assert_allclose
+from run_times import intercept_times
 
 from bayesfoot.physics import simd
 from bayesfoot.physics.ball import Ball, fly, time_to_cover, trajectory
-from bayesfoot.physics.player import MotionLimits, intercept_times
+from bayesfoot.physics.player import MotionLimits
 
 BALL, LEGS = Ball(slow.GRAVITY, slow.DRAG), MotionLimits(5.0, 7.0)
 

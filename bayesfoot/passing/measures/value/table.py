@@ -28,11 +28,10 @@ from bayesfoot.passing.measures.value.model import (
 )
 from bayesfoot.passing.models.meant.lanes import Lanes
 from bayesfoot.passing.models.meant.model import Fates, MeantPosterior
-from bayesfoot.passing.models.meant.targets import meant_lanes
-from bayesfoot.passing.models.protocol import ByPass, PassPosterior
+from bayesfoot.passing.models.protocol import ByPass, PassPosterior, summed
 from bayesfoot.passing.models.struck.model import StruckPosterior
-from bayesfoot.passing.situations import NOWHERE, TEAMMATE, Scenes, Situations
-from bayesfoot.physics.reception import TARGET, closeness
+from bayesfoot.passing.situations import NOWHERE, OPPONENT, TEAMMATE, Scenes, Situations, by_slot
+from bayesfoot.physics.reception import shares
 
 
 class Stakes(NamedTuple):
@@ -113,12 +112,8 @@ def value(
         raise InputError(
             "Shots, passes and standing are compared by team, so group by team.", see=["by"]
         )
-    if meant:
-        posterior: PassPosterior | None = fits.meant_posterior(
-            fits.MEANT_FIT if fit is None else fit
-        )
-    else:
-        posterior = None if fit is None else fits.pass_posterior(fit, seed)
+    chosen = fits.meant_posterior(fit) if meant else fit
+    posterior = None if chosen is None else fits.pass_posterior(chosen, seed)
     matches = kick_matches(kicks)
     signs = None if teams is None else team_success.read_signs(teams)
     if events is not None:
@@ -223,24 +218,21 @@ def lane_stakes(f: StateValue, lanes: Lanes, fates: Fates) -> Stakes:
 
 def meant_stakes(f: StateValue, posterior: MeantPosterior, kicks: Kicks) -> Stakes:
     """Return the stakes of each pass as meant, over the team-mates whom it may have been for."""
-    scenes = Scenes.of(kicks)
-    shares = posterior.targets(kicks, scenes)
-    lanes, share = meant_lanes(kicks, scenes, shares)
+    lanes, share = posterior.lanes(kicks)
     mix = share[:, None] * (lanes.kick[:, None] == np.arange(len(kicks)))
     stakes = Stakes(*(part @ mix for part in lane_stakes(f, lanes, posterior.fates(lanes))))
     # With no team-mate to aim at, the ball is lost where it is.
-    given_up = f.at(BallState(-scenes.ball, scenes.corner_flag, is_won=True))
-    return stakes._replace(failure=stakes.failure - given_up * ~shares.any(axis=1))
+    x, y, length, width = kicks.passes[["x", "y", "pitch_length", "pitch_width"]].to_numpy().T
+    given_up = f.at(BallState(-x - 1j * y, (length + 1j * width) / 2, is_won=True))
+    return stakes._replace(failure=stakes.failure - given_up * ~mix.any(axis=0))
 
 
 def struck_stakes(f: StateValue, posterior: StruckPosterior, situations: Situations) -> Stakes:
     """Return the stakes of each struck ball, over who blocks it if it has still to face that."""
     blocks = posterior.blocks(situations)
     stakes = Stakes(*map(blocks.by_pass, _course_stakes(f, posterior, blocks.copies)))
-    s, is_ours = situations, situations.side == TEAMMATE
-    places, slot = _complex(s.players), np.arange(len(s.kick)) - s.first_player[s.kick]
-    opponents = np.full((len(s), slot.max() + 1), NOWHERE)
-    opponents[s.kick[~is_ours], slot[~is_ours]] = places[~is_ours]
+    s, is_ours, places = situations, situations.side == TEAMMATE, _complex(situations.players)
+    opponents = by_slot(s.kick[~is_ours], len(s), places[~is_ours], NOWHERE)
     room = room_of(places[:, None], opponents[s.kick])[:, 0]
     for_room = f.for_room(places, _complex(s.pitch / 2)[s.kick], room)
     received = posterior.mean().chances(s).received[0] * is_ours
@@ -253,33 +245,27 @@ def _course_stakes(f: StateValue, posterior: StruckPosterior, s: Situations) -> 
     skills = posterior.skills()
     grid, contest, nodes = posterior.model.prepare(s)
     ball, flag, heading = (_complex(xy) for xy in (s.launch, s.pitch / 2, s.heading))
-    draws, is_ours, places = len(skills[0]), s.side == TEAMMATE, _complex(s.players)
-    clean, stray, _ = posterior.strays(s)
+    draws, (clean, stray, _) = len(skills[0]), posterior.strays(s)
     at_ball, at_flag = (nodes.of_kick(x).astype(np.complex64) for x in (ball, flag))
     course = at_ball + nodes.of_kick(heading).astype(np.complex64) * nodes.distance
-
-    def along(who: np.ndarray, values: np.ndarray, draws: int) -> list[np.ndarray]:
-        """Return these players' share of the ball, and its integral of the positive `values`."""
-        contest.players[:, TARGET] = who
-        sigma, lam, lead, weights = (skill[:draws] for skill in skills)
-        exponent = -np.log(values).astype(np.float32)
-        return list(closeness(grid, contest, sigma, lam, lead, weights, exponent, np.ones(draws)))
-
-    def taken(who: np.ndarray, on_course: BallState, astray: BallState) -> list[np.ndarray]:
-        """Return the chance that one of these gets the ball, and that times its value to them."""
-        lift = 0.01 - (values := f.at(on_course)).min(initial=0)
-        share, lifted = along(who, values + lift, draws)
-        return [
-            clean * on_the_way + np.add.reduceat(stray * who * there, s.first_player[:-1], axis=1)
-            for on_the_way, there in ((share, 1), (lifted - lift * share, f.at(astray)))
-        ]
 
     def won_at(place: np.ndarray, flag: np.ndarray, kicked_from: np.ndarray) -> BallState:
         return f.after_loss(BallState(-place, flag, is_won=True), kicked_from)
 
-    on_course, astray = (course, at_flag, at_ball), (places, flag[s.kick], ball[s.kick])
-    complete, ours = taken(is_ours, BallState(*on_course), BallState(*astray))
-    won, theirs = taken(~is_ours, won_at(*on_course), won_at(*astray))
+    def by_side(*state: np.ndarray) -> np.ndarray:
+        return np.array([f.at(BallState(*state)), f.at(won_at(*state))], np.float32)
+
+    values = by_side(course, at_flag, at_ball)
+    received, _, on_course = shares(grid, contest, *skills, values=values)
+    astray = by_side(_complex(s.players), flag[s.kick], ball[s.kick])
+
+    def taken(side: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the chance that this side gets the ball, and that times its value to them."""
+        who = s.side == side
+        chance = clean * summed(received, s.kick, who) + summed(stray, s.kick, who)
+        return chance, clean * on_course[side] + summed(stray, s.kick, who * astray[side])
+
+    (complete, ours), (won, theirs) = taken(TEAMMATE), taken(OPPONENT)
     ball, flag, heading = ball[:, None], flag[:, None], heading[:, None]
     end = ball + heading * np.minimum(s.to_line(0), s.cut)[:, None]
     if_blocked = f.expected(won_at(end, flag, ball), 1, draws)
@@ -287,8 +273,10 @@ def _course_stakes(f: StateValue, posterior: StruckPosterior, s: Situations) -> 
     theirs += (1 - complete - won) * np.where(np.isfinite(s.cut), if_blocked, if_out)
     if draws > 1:
         # The uncertainty of the values is small, and is taken where the ball is met on average.
-        share, metres = along(np.ones_like(is_ours), nodes.distance + 1, 1)
-        met = (ball + heading * (metres / share.clip(1e-9) - 1).T, flag, ball)
+        first, distances = (skill[:1] for skill in skills), np.array([nodes.distance] * 2)
+        received, _, metres = shares(grid, contest, *first, values=distances)
+        metres = metres.sum(axis=0) / summed(received, s.kick).clip(1e-9)
+        met = (ball + heading * metres.T, flag, ball)
         for total, chance, state in (ours, complete, BallState(*met)), (theirs, won, won_at(*met)):
             total += chance * (f.expected(state, 1, draws) - f.expected(state, 1, 1))
     return Stakes(complete, ours, -theirs)
