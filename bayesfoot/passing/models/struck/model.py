@@ -269,7 +269,7 @@ class StruckModel(PassModel):
         s = Situations.of(kicks)
         typical = self.posterior(flat_draws(fit), np.random.default_rng(0), {}).mean()
         ball, places, ours = s.launch[:, :2], s.players[:, :2], s.side == TEAMMATE
-        chances = pd.Series(typical.chances(s).received[0])
+        chances = pd.Series(typical.chances(kicks).received[0])
         likeliest = chances[ours].groupby(s.kick[ours]).idxmax()
         target = np.full_like(ball, np.nan)
         target[likeliest.index] = places[likeliest]
