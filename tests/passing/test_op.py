@@ -112,6 +112,11 @@ def simulated():
     return kicks, passes.Receptions.of(kicks)
 
 
+@pytest.fixture(scope="module")
+def simulated_likelihoods(simulated):
+    return likelihoods(simulated[1])
+
+
 def test_the_likelihood_of_a_real_match_has_no_steps(real_likelihoods):
     """Its freak outcomes are what a cut-off trips on. benchmarks/op_smoothness.py scans wider."""
     for function in real_likelihoods:
@@ -131,8 +136,8 @@ def test_the_gradient_agrees_with_finite_differences_on_a_real_match(real_likeli
 
 
 @pytest.mark.parametrize("at", [(-0.4, 3), (0, 3), (0.4, -3), (0.4, 0), (np.nan, 3), (0.4, np.inf)])
-def test_impossible_parameters_have_no_likelihood(simulated, at):
-    assert [function(at)[0] for function in likelihoods(simulated[1])] == [-np.inf] * 2
+def test_impossible_parameters_have_no_likelihood(simulated_likelihoods, at):
+    assert [function(at)[0] for function in simulated_likelihoods] == [-np.inf] * 2
 
 
 def test_completion_is_what_predictions_give(simulated):
