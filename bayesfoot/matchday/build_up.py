@@ -21,7 +21,7 @@ from bayesfoot.possession.simulation.forecaster import AT_HOME
 MOST_CLIPS = 8
 NO_BUILD_UP = ("clearance", "goal_kick")
 # A fit counts those too. Leaving them out moves a built-in zone's log-odds of a loss by this much
-# in the Premier League of 2017-18, as benchmarks/match_findings.py prints.
+# in the Premier League of 2017-18, as benchmarks/match_zones.py prints.
 WITHOUT_THEM = {"own box": -0.46, "own left": -0.13, "own right": -0.11}
 PHRASES = {
     **{f"own {side}": f"on the {side} of our own third" for side in ("left", "right")},

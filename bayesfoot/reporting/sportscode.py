@@ -1,13 +1,11 @@
 """Clips as Sportscode XML, which most video tools import."""
 
 from collections.abc import Sequence
-from datetime import timedelta
 from pathlib import Path
+from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 import numpy as np
 import pandas as pd
-from kloppy.domain import Code, CodeDataset, DatasetFlag, Metadata, Orientation, Period, Provider
-from kloppy.infra.serializers.code.sportscode import SportsCodeOutputs, SportsCodeSerializer
 
 from bayesfoot.errors import InputError
 from bayesfoot.files import replacing
@@ -44,30 +42,22 @@ def period_starts(lengths: pd.Series, kick_offs: Sequence[float] | None) -> pd.S
 def write_sportscode(clips: pd.DataFrame, starts: pd.Series, path: Path) -> None:
     """A clip with no time has no place in the video, and is left out."""
     timed = clips.assign(time=clips["time"] + clips["period"].map(starts)).dropna(subset="time")
-    video = Period(
-        id=1, start_timestamp=timedelta(0), end_timestamp=timedelta(seconds=LONGEST_VIDEO)
-    )
-    codes = [
-        Code(
-            period=video,
-            code_id=str(number),
-            code=clip["moment"].capitalize(),
-            timestamp=timedelta(seconds=max(clip["time"] - BEFORE, 0)),
-            end_timestamp=timedelta(seconds=max(clip["time"], 0) + clip.get("duration", 0) + AFTER),
-            labels={
-                name.title(): printable(clip[name])
-                for name in ("player", "clock", "note")
-                if pd.notna(clip[name])
-            },
-            ball_state=None,
-            ball_owning_team=None,
-            statistics=[],
-        )
-        for number, clip in enumerate(timed.to_dict("records"), start=1)
-    ]
-    metadata = Metadata(
-        [video], [], None, None, Orientation.NOT_SET, DatasetFlag(0), Provider.OTHER
-    )
-    # kloppy's own `save` would take a name like "a::b.xml" for an address.
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        SportsCodeSerializer().serialize(CodeDataset(codes, metadata), SportsCodeOutputs(file))
+    instances = SubElement(root := Element("file"), "ALL_INSTANCES")
+    for number, clip in enumerate(timed.to_dict("records"), start=1):
+        start, end = max(clip["time"] - BEFORE, 0), max(clip["time"], 0) + clip["duration"] + AFTER
+        code = clip["moment"].capitalize()
+        instance = _add(instances, "instance", ID=number, start=start, end=end, code=code)
+        for name in ("player", "clock", "note"):
+            if pd.notna(clip[name]):
+                _add(instance, "label", group=name.title(), text=clip[name])
+    indent(root)
+    with replacing(path) as scratch:
+        ElementTree(root).write(scratch, encoding="utf-8", xml_declaration=True)
+
+
+def _add(parent: Element, tag: str, **fields: object) -> Element:
+    element = SubElement(parent, tag)
+    for name, value in fields.items():
+        text = f"{value:.2f}" if isinstance(value, float) else str(value)
+        SubElement(element, name).text = printable(text)
+    return element

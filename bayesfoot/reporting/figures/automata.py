@@ -90,7 +90,6 @@ def plot_automaton(fit: FitSource, team: str | None = None) -> Figure:
     return figure
 
 
-@styled
 def plot_players(states: pd.DataFrame) -> Figure:
     """What follows each player's action."""
     titles = {"loss": "It loses the ball", "actions": "Actions to come"}

@@ -130,14 +130,10 @@ def animate_control(
 def _shade(
     ax: Axes, frame: Frames, values: np.ndarray, shades: Colormap, most: float = 1
 ) -> AxesImage:
-    length, width = frame.pitch[0]
-    x, y = np.array(EXTENT) / 2
-    pitch.whole_pitch(ax, length, width)
-    shades = shades.with_extremes(bad=NO_VALUE)  # white would read as an even chance
-    look: dict = {"origin": "lower", "interpolation": "bicubic", "zorder": 0}
-    image = ax.imshow(values, shades, vmin=0, vmax=most, extent=(-x, x, -y, y), **look)
+    pitch.whole_pitch(ax, *frame.pitch[0])
     ax.set_facecolor("white")
-    return image
+    shades = shades.with_extremes(bad=NO_VALUE)  # white would read as an even chance
+    return pitch.shade(ax, values, EXTENT, cmap=shades, vmin=0, vmax=most, interpolation="bicubic")
 
 
 def _scene(ax: Axes, frame: Frames, control: np.ndarray, player: str | None) -> AxesImage:

@@ -77,7 +77,6 @@ def plot_standings(standings: Standings, interval: float = DEFAULT_INTERVAL) -> 
     return figure
 
 
-@styled
 def plot_tails(shares: pd.DataFrame, is_markov: dict[str, bool]) -> Figure:
     """The paper's Figures 1 and 5: each model's `shares` by length, beside the `observed` ones."""
     reaching, seen = shares[::-1].cumsum()[::-1], shares.index[shares["observed"] > 0]

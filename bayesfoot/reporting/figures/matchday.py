@@ -1,8 +1,5 @@
 """The pictures on the pages of `match` and `scout`. The page's team attacks from left to right."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -23,14 +20,13 @@ from bayesfoot.possession.automata.conditions import first_match
 from bayesfoot.reporting.figures import pitch
 from bayesfoot.reporting.figures.control import TWO_SIDES
 from bayesfoot.reporting.figures.options import COLOURS, end_of_option
-from bayesfoot.reporting.figures.style import BLUE, GREEN, GREY, INK, ORANGE, styled
+from bayesfoot.reporting.figures.style import BLUE, GREEN, GREY, INK, ORANGE
 
 SIZE = (5.0, 3.55)  # inches; small, so that the lettering is still legible on a phone
 LINES_DRAWN = 20
 _EXCESS = {"cmap": ListedColormap(["#bdd3ea", pitch.GRASS, "#f2c7a8"]), "vmin": -1, "vmax": 1}
 
 
-@styled
 def plot_shots(shots: pd.DataFrame, team: str, who: str) -> Figure:
     """Each disc's area is the shot's expected goals, and a goal's is filled."""
     figure, ax = _pitch(who)
@@ -44,7 +40,6 @@ def plot_shots(shots: pd.DataFrame, team: str, who: str) -> Figure:
     return figure
 
 
-@styled
 def plot_timeline(story: Story, lengths: pd.Series) -> Figure:
     """Each side's running total of expected goals, over who had the ball."""
     figure, starts, end = Figure(figsize=SIZE), lengths.cumsum() - lengths, max(lengths.sum(), 1)
@@ -71,7 +66,6 @@ def plot_timeline(story: Story, lengths: pd.Series) -> Figure:
     return figure
 
 
-@styled
 def plot_build_up(build_up: BuildUp) -> Figure:
     figure, ax = _pitch()
     x, y = (np.arange(0.125 - size / 2, size / 2, 0.25) for size in USUAL_PITCH)
@@ -86,25 +80,23 @@ def plot_build_up(build_up: BuildUp) -> Figure:
             row = np.sort(np.nonzero(inside)[0])[inside.sum() // 2]  # a zone may wrap round another
             middle = np.array([np.median(x[row, inside[row]]), y[row, 0]])
             _figure_at(ax, middle, f"{asked.observed}", f"usual {asked.usual['usual']:.0f}")
-    _shade(ax, excess, USUAL_PITCH, **_EXCESS)
+    pitch.shade(ax, excess, USUAL_PITCH, **_EXCESS)
     broke = build_up.actions[build_up.actions["broke"]]
     ax.scatter("x", "y", data=broke, s=7, color=INK, alpha=0.35, linewidth=0)
     return figure
 
 
-@styled
 def plot_zones(shares: pd.DataFrame, way: str) -> Figure:
     """Where the ball is `lost` or `won`, in 100 possessions."""
     figure, ax = _pitch("They")
     zones = shares.reindex([f"{way}_{i}_{j}" for i, j in ZONES]).set_axis(ZONES)
-    _shade(ax, zones["direction"].to_numpy(float).reshape(3, 3).T, USUAL_PITCH, **_EXCESS)
+    pitch.shade(ax, zones["direction"].to_numpy(float).reshape(3, 3).T, USUAL_PITCH, **_EXCESS)
     for place, zone in (100 * zones).dropna().iterrows():
         note = "{share_low:.1f} to {share_high:.1f}\nothers {league:.1f}".format_map(zone)
         _figure_at(ax, np.array(USUAL_PITCH) / 3 * place + (0, 2), f"{zone['share']:.1f}", note)
     return figure
 
 
-@styled
 def plot_network(network: Network) -> Figure:
     figure, ax = _pitch("They")
     players, links = network.players[["x", "y"]], network.links
@@ -120,21 +112,19 @@ def plot_network(network: Network) -> Figure:
     return figure
 
 
-@styled
 def plot_listed_passes(passes: pd.DataFrame) -> Figure:
     """Numbered as in their table; blue if they arrived."""
     size = passes.filter(["pitch_length", "pitch_width"]).to_numpy().ravel()[:2]
     figure, ax = _pitch("We", *size)
     for number, (_, one) in enumerate(passes.iterrows(), start=1):
         colour = ORANGE if pd.notna(one.get("cause")) else BLUE
-        _arrow(ax, one, _end(one), colour)
+        pitch.arrow(ax, one[["x", "y"]], _end(one), colour)
         disc = {"boxstyle": "circle, pad=0.25", "fc": colour, "ec": "white"}
         font: dict = {"color": "white", "size": 8, "weight": "bold", "zorder": 6, "bbox": disc}
         ax.text(one["x"], one["y"], str(number), ha="center", va="center", **font)
     return figure
 
 
-@styled
 def plot_freeze_frame(kick: Kicks, one: pd.Series) -> Figure:
     """`one` is the pass's row of the ledger."""
     figure, players = Figure(figsize=SIZE), kick.players.fillna({"vx": 0, "vy": 0})
@@ -145,9 +135,9 @@ def plot_freeze_frame(kick: Kicks, one: pd.Series) -> Figure:
     targets = ours.loc[ours["player"].isin([one["target"], one["best_target"]]), ["x", "y"]]
     shown = np.vstack([ball, end, best, targets])
     pitch.draw_pitch(ax, one["pitch_length"], one["pitch_width"], shown, SIZE[0] / SIZE[1])
-    _arrow(ax, one, end, INK)
+    pitch.arrow(ax, ball, end)
     dashes = (0, (2.5, 1.5)) if one["best_vz"] else "-"
-    _arrow(ax, one, best, GREEN, width=2.4, shrinkB=5, ls=dashes, capstyle="butt")
+    pitch.arrow(ax, ball, best, GREEN, 2.4, shrinkB=5, ls=dashes, capstyle="butt")
     ax.plot(*np.c_[best, target[:2]], ":", color=BLUE, linewidth=1)
     pitch.draw_players(ax, players.assign(colour=players["role"].map(COLOURS)))
     ax.scatter("x", "y", data=targets, s=330, fc="none", ec=INK, linewidth=1, zorder=5)
@@ -158,11 +148,10 @@ def plot_freeze_frame(kick: Kicks, one: pd.Series) -> Figure:
     return figure
 
 
-@styled
 def plot_space(conceded: Space) -> Figure:
     figure, ax = _pitch()
     ours = 1 - conceded.control.to_numpy()[::-1, ::-1]  # they attacked towards +x
-    _shade(ax, ours, EXTENT, cmap=TWO_SIDES, vmin=0, vmax=1, interpolation="bicubic")
+    pitch.shade(ax, ours, EXTENT, cmap=TWO_SIDES, vmin=0, vmax=1, interpolation="bicubic")
     for area in conceded.areas.itertuples():
         _figure_at(ax, -np.array([area.x, area.y]), f"{area.control:.0%}")
     return figure
@@ -178,11 +167,6 @@ def _pitch(
     return figure, ax
 
 
-def _shade(ax: Axes, values: np.ndarray, size: Sequence[float], **colours: Any) -> None:
-    x, y = np.array(size) / 2
-    ax.imshow(values, extent=(-x, x, -y, y), origin="lower", zorder=0, **colours)
-
-
 def _figure_at(ax: Axes, place: np.ndarray, number: str, note: str = "") -> None:
     pitch.write(ax, place + np.array([0, 2.5 * bool(note)]), number, size=13, weight="bold")
     pitch.write(ax, place - np.array([0, 2.5 + 2 * note.count("\n")]), note, size=9)
@@ -195,11 +179,3 @@ def _end(one: pd.Series) -> np.ndarray:
         end = one[["x", "y"]].to_numpy(float) + np.nan_to_num(one[["vx", "vy"]].to_numpy(float))
     edge = np.array([one.get("pitch_length", np.inf), one.get("pitch_width", np.inf)]) / 2 + 1.5
     return end.clip(-edge, edge)
-
-
-def _arrow(
-    ax: Axes, one: pd.Series, end: np.ndarray, colour: str, width: float = 1.6, **style: object
-) -> None:
-    arrow = {"arrowstyle": "-|>", "color": colour, "linewidth": width, "shrinkB": 0, **style}
-    arrow["mutation_scale"] = 5 + 4 * width
-    ax.annotate("", tuple(end), (one["x"], one["y"]), arrowprops=arrow, zorder=3)

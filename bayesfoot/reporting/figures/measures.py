@@ -203,6 +203,6 @@ def _value_map(ax: Axes, f: value.StateValue, is_won: bool) -> None:
     values = f.at(value.BallState(x + 1j * y, is_won=is_won))
     ax.set_title("The ball just won" if is_won else "On the ball")
     levels = [-0.02, -0.01, 0, 0.01, 0.02, 0.03, 0.05, 0.1, 0.2]
-    whole_pitch(ax, PITCH_LENGTH, PITCH_WIDTH)
+    whole_pitch(ax)
     colours = [ORANGE if level < 0 else BLUE if level else INK for level in levels]
     ax.clabel(ax.contour(x, y, values, levels, colors=colours, linewidths=1), fmt="%g", fontsize=8)

@@ -27,7 +27,7 @@ from bayesfoot.passing.prediction import all_draws, predictions_from
 from bayesfoot.passing.selection import one_pass
 from bayesfoot.passing.situations import Scenes, contenders, is_typed
 from bayesfoot.reporting.figures import pitch, style
-from bayesfoot.reporting.figures.style import BLUE, GREY, INK, ORANGE, band, short_name, styled
+from bayesfoot.reporting.figures.style import BLUE, GREY, INK, ORANGE, chance, short_name, styled
 from bayesfoot.text import printable
 
 MOST_RECEIVERS = 5
@@ -149,7 +149,7 @@ def _as_struck(figure: SubFigure, answer: Answer, detail: ReceptionProfile, inte
     _chances(axes["chances"], answer)
     _along_the_path(axes, detail, answer.likely, interval)
     key = "A dotted line ends where a player is likeliest to get the ball."
-    return key + f" The curves omit deflections ({_percent(detail.stray)})." * (detail.stray > 0)
+    return key + f" The curves omit deflections ({chance(detail.stray)})." * (detail.stray > 0)
 
 
 def _as_meant(figure: SubFigure, answer: Answer, posterior: MeantPosterior) -> str:
@@ -178,7 +178,7 @@ def _as_meant(figure: SubFigure, answer: Answer, posterior: MeantPosterior) -> s
     _targets(axes["targets"], targets)
     key = "A black arrow is a lane, thicker if likelier. A halo is where the ball may be lost."
     if (unseen := 1 - shares.sum()) > 0.01:
-        key += f" It is {_percent(unseen)} likely to be for a player out of view."
+        key += f" It is {chance(unseen)} likely to be for a player out of view."
     return key
 
 
@@ -197,8 +197,8 @@ def _words(
 ) -> None:
     whole, players = answer.whole, answer.players
     headline = (
-        f"This pass arrives with probability {_percent(whole['p'])}"
-        f"  ({level} interval {_percent(whole['p_low'])} to {_percent(whole['p_high'])})"
+        f"This pass arrives with probability {chance(whole['p'])}"
+        f"  ({level} interval {chance(whole['p_low'])} to {chance(whole['p_high'])})"
     ) + ", but the receiver is offside" * bool(whole["offside"])
     if players["vx"].notna().any():
         key = f"A player's arrow is {pitch.ARROW_SECONDS:g} s of running. {key}"
@@ -252,8 +252,7 @@ def _lanes(ax: Axes, answer: Answer, targets: pd.DataFrame, losses: pd.DataFrame
     shown = np.vstack([aims, losses[["x", "y"]]])
     named, drawn = _players(ax, answer, answer.likely.index.union(targets.index), shown)
     for aim, share in zip(aims, targets["share"], strict=True):
-        look = {"arrowstyle": "-|>", "color": INK, "lw": 0.5 + 2.2 * share, "shrinkB": 7}
-        ax.annotate("", aim, tuple(ball), arrowprops=look, zorder=3)
+        pitch.arrow(ax, ball, aim, lw=0.5 + 2.2 * share, shrinkB=7)
         drawn.append(np.linspace(ball, aim, 30))
     halos: dict = {"s": 330 + 5000 * losses["p"], "c": list(losses["colour"]), "linewidth": 0}
     ax.scatter(losses["x"], losses["y"], alpha=0.3, zorder=2.5, **halos)
@@ -265,8 +264,8 @@ def _lanes(ax: Axes, answer: Answer, targets: pd.DataFrame, losses: pd.DataFrame
 def _targets(ax: Axes, targets: pd.DataFrame) -> None:
     ax.barh(range(len(targets)), targets["share"], height=0.25, color=list(targets["colour"]))
     for row, (share, arrives) in enumerate(targets[["share", "arrives"]].to_numpy()):
-        text = f"such a pass arrives {_percent(arrives)} of the time"
-        ax.text(0.01, row - 0.2, f"{_percent(share)}; {text}" if share < 1 else text, size=8.5)
+        text = f"such a pass arrives {chance(arrives)} of the time"
+        ax.text(0.01, row - 0.2, f"{chance(share)}; {text}" if share < 1 else text, size=8.5)
     _by_player(ax, "Whom it is meant for", targets)
 
 
@@ -280,8 +279,8 @@ def _chances(ax: Axes, answer: Answer) -> None:
             *answer.whole[["out", "out_low", "out_high"]],
         ]
     style.intervals(ax, rows, "p", list(rows["colour"]), lw=4)
-    for row, chance in enumerate(rows[CHANCE].to_numpy()):
-        text, is_low = "{} ({} to {})".format(*map(_percent, chance)), chance[0] < 0.5
+    for row, p in enumerate(rows[CHANCE].to_numpy()):
+        text, is_low = "{} ({} to {})".format(*map(chance, p)), p[0] < 0.5
         look: dict = {"ha": "right" if is_low else "left", "va": "center", "backgroundcolor": "w"}
         ax.text(0.99 if is_low else 0.02, row, text, size=8.5, zorder=1, **look)
     _by_player(ax, "Who gets it", rows)
@@ -331,7 +330,7 @@ def _along_the_path(
         anybody = draws.sum(axis=1).mean(axis=0)
         axes[name].plot(steps, anybody, "--", color=INK, linewidth=0.8, label="anybody")
         for number, colour in zip(likely.index, likely["colour"], strict=True):
-            band(axes[name], steps, draws[:, number], interval, colour)
+            style.band(axes[name], steps, draws[:, number], interval, colour)
     titles = {
         "height": "The ball's height",
         "density": "Where: the chance per metre" if by_distance else "When: the chance per second",
@@ -348,10 +347,3 @@ def _along_the_path(
         "Metres along the ball's path" if by_distance else "Seconds from the kick"
     )
     axes["total"].legend(fontsize=8.5)
-
-
-def _percent(chance: float) -> str:
-    """Whole points, but for a chance that they would show as certain."""
-    if chance < 0.005:
-        return "<1%"
-    return ">99%" if chance > 0.995 else f"{chance:.0%}"

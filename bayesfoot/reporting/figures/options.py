@@ -106,8 +106,7 @@ def _scene(ax: Axes, kick: Kicks, options: pd.DataFrame) -> None:
         meant_for = players.loc[is_ours & (players["intended"] > 0.5), ["x", "y"]]
         real = start + 0.6 * (meant_for.mean().to_numpy(float) - start)
     if not np.isnan(real).any():
-        arrow = {"arrowstyle": "-|>", "color": INK}
-        ax.annotate("", tuple(real), tuple(start), arrowprops=arrow, zorder=3)
+        pitch.arrow(ax, start, real, lw=1)
 
     is_offside = is_ours & ~players["player"].isin(options["target"])
     colours = players["role"].map(COLOURS).mask(is_offside, "#b4c8e2")

@@ -40,7 +40,6 @@ def _skills_by_side(posterior: StruckPosterior) -> dict[str, dict[str, np.ndarra
     }
 
 
-@styled
 def plot_joint(posterior: StruckPosterior, _interval: float) -> Figure:
     """Draws of σ and λ, in a typical match and in new ones, beside the published values."""
     figure = Figure(figsize=(10, 4.2))
@@ -67,7 +66,6 @@ def plot_joint(posterior: StruckPosterior, _interval: float) -> Figure:
     return figure
 
 
-@styled
 def plot_components(posterior: StruckPosterior, interval: float = DEFAULT_INTERVAL) -> Figure:
     """The paper's Figure 2, for a new match."""
     spare, spent = np.linspace(-1.5, 1.5, 121), np.linspace(0, 1.5, 121)
@@ -132,7 +130,6 @@ def plot_scores(card: Scorecard, interval: float = DEFAULT_INTERVAL) -> Figure:
     return figure
 
 
-@styled
 def plot_arrivals(posterior: MeantPosterior, interval: float) -> Figure:
     """How the chance of a made-up pass falls with its length, a marker, and an opponent."""
 
@@ -149,7 +146,6 @@ def plot_arrivals(posterior: MeantPosterior, interval: float) -> Figure:
     )
 
 
-@styled
 def plot_kicks(posterior: MeantPosterior, interval: float) -> Figure:
     """The kicks that players make, by the length of the pass."""
     table, weights = features(forward_passes(LENGTHS, _FAR)), posterior.coefficients.T
@@ -178,7 +174,6 @@ def forward_passes(length: np.ndarray | float, opponent: np.ndarray | complex) -
     return Lanes.of(Scenes.of(read_kicks(table.assign(match="made up", player=table["role"]))))
 
 
-@styled
 def plot_surface(surface: xr.Dataset) -> Figure:
     """The mean chance of the passes from each square, by heading if that is known."""
     parts = {"All passes": surface.sum("heading")}
@@ -189,7 +184,7 @@ def plot_surface(surface: xr.Dataset) -> Figure:
     figure = Figure(figsize=(10, 2.6))
     axes = figure.subplots(1, len(parts), squeeze=False)[0]
     for ax, (title, part) in zip(axes, parts.items(), strict=True):
-        whole_pitch(ax, 105, 68)
+        whole_pitch(ax)
         chance = part["expected"] / part["passes"].where(part["passes"] >= FEWEST)
         mesh = ax.pcolormesh(part["x"], part["y"], chance, vmin=0.3, vmax=1, zorder=0.5)
         ax.set_title(title)
@@ -197,7 +192,6 @@ def plot_surface(surface: xr.Dataset) -> Figure:
     return figure
 
 
-@styled
 def plot_team_effects(teams: pd.DataFrame) -> Figure:
     titles = {"own": "Its own passes", "against": "Passes against it"}
     figure = style.forest(teams, titles, style.short_names(teams["team"]))

@@ -64,8 +64,7 @@ def _overall(ax: Axes, player: dict, reach: float, best: str) -> None:
     lines = (("own", "Own rating", "p_best_own"), ("above", "With the team", "p_best"))
     for row, (name, label, chance) in enumerate(lines):
         style.intervals(ax, pd.DataFrame([player], [row]), name, INK)
-        odds = f"{np.clip(player[chance], 0.01, 0.99):.0%}"
-        odds = "over " * (player[chance] > 0.99) + "under " * (player[chance] < 0.01) + odds
+        odds = style.chance(player[chance])
         text = f"{label}: {player[name]:+.1f}\nChance of the {best} rating: {odds}"
         ax.text(-reach, row - 0.15, text, va="bottom", size=9, backgroundcolor="white", zorder=2)
     about = [short_name(player[name]) for name in ("team", "position") if pd.notna(player[name])]
@@ -78,7 +77,7 @@ def _overall(ax: Axes, player: dict, reach: float, best: str) -> None:
 
 
 def _zones(ax: Axes, parts: pd.DataFrame) -> None:
-    whole_pitch(ax, PITCH_LENGTH, PITCH_WIDTH)
+    whole_pitch(ax)
     size = np.array([PITCH_LENGTH / len(ALONG), PITCH_WIDTH / len(ACROSS)])
     for part in parts.to_dict("records"):
         corner = size * divmod(ZONES.index(part["part"]), len(ACROSS))

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
+from numpy.typing import ArrayLike
 
+from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH
 from bayesfoot.reporting.figures.style import INK, short_names
 from bayesfoot.text import printable
 
@@ -19,7 +21,7 @@ NEAR_GOAL = 25.0  # m; a goal this near is shown too
 _AROUND = np.array([(0, 1), (0, -1), (-1, 0), (1, 0), (-1, 1), (-1, -1), (1, 1), (1, -1)])
 
 
-def whole_pitch(ax: Axes, length: float, width: float) -> None:
+def whole_pitch(ax: Axes, length: float = PITCH_LENGTH, width: float = PITCH_WIDTH) -> None:
     from mplsoccer import Pitch  # slow to import, and most reports have no pitch
 
     # mplsoccer's "skillcorner" pitch is in metres from the centre spot, like our tables.
@@ -44,9 +46,21 @@ def draw_pitch(ax: Axes, length: float, width: float, shown: np.ndarray, aspect:
     ax.set_ylim(centre[1] - half[1], centre[1] + half[1])
 
 
+def shade(ax: Axes, values: np.ndarray, size: ArrayLike, **look: Any) -> Any:
+    """Colours a grid of `values`, which covers this length and width. Returns the image."""
+    x, y = np.array(size) / 2
+    return ax.imshow(values, extent=(-x, x, -y, y), origin="lower", zorder=0, **look)
+
+
+def arrow(ax: Axes, start: Any, end: Any, color: str = INK, lw: float = 1.6, **look: Any) -> None:
+    """A pass. Its head grows with its width."""
+    look |= {"arrowstyle": "-|>", "color": color, "lw": lw, "mutation_scale": 5 + 4 * lw}
+    ax.annotate("", tuple(end), tuple(start), arrowprops={"shrinkB": 0} | look, zorder=3)
+
+
 def draw_players(ax: Axes, players: pd.DataFrame) -> None:
     """A disc in each player's `colour`, an arrow for their velocity, and their name if it fits."""
-    x, y, vx, vy = (players[column].to_numpy() for column in ("x", "y", "vx", "vy"))
+    x, y, vx, vy = (players[column].fillna(0).to_numpy() for column in ("x", "y", "vx", "vy"))
     arrows: dict = {"angles": "xy", "scale_units": "xy", "scale": 1 / ARROW_SECONDS, "minlength": 0}
     ax.quiver(x, y, vx, vy, color=list(players["colour"]), width=0.0035, zorder=4, **arrows)
     ax.scatter(x, y, s=190, c=list(players["colour"]), ec="white", linewidth=1, zorder=5)

@@ -136,7 +136,6 @@ def plot_form(fit: FitSource, team: str, interval: float = DEFAULT_INTERVAL) -> 
     return figure
 
 
-@styled
 def plot_state_effects(changes: pd.DataFrame) -> Figure:
     """What each state adds to `keeping` in points, and to `shooting` in per cent."""
     titles = {"keeping": "Change in the keep rate, points", "shooting": "In shots per action, %"}
@@ -147,7 +146,6 @@ def plot_state_effects(changes: pd.DataFrame) -> Figure:
     return figure
 
 
-@styled
 def plot_curves(curves: pd.DataFrame, curve: str = "", teams: Sequence[str] = ()) -> Figure:
     """The paper's Figures 5 (`length`) and 6 (`shot`): both for the league, or one by team."""
     tiles = Tiles(len(teams) or len(CURVES), 5, 1.6 if len(teams) > 5 else 3.2)
@@ -173,7 +171,6 @@ def plot_curves(curves: pd.DataFrame, curve: str = "", teams: Sequence[str] = ()
     return tiles.figure
 
 
-@styled
 def plot_noise(noise: pd.DataFrame, teams: list[str]) -> Figure:
     """A fit to a published table, at each assumed size of the table's errors."""
     rows = pd.Index(teams).get_indexer(noise["team"]) + 0.27 * np.log2(noise["noise_scale"])
@@ -182,7 +179,6 @@ def plot_noise(noise: pd.DataFrame, teams: list[str]) -> Figure:
     return style.forest(noise.set_axis(rows), titles, short_names(teams), colours, row=0.33)
 
 
-@styled
 def plot_table_check(replicates: TableReplicates) -> Figure:
     """A published table's teams among those of new leagues."""
     figure, table = Figure(figsize=(10, 3.4)), table_of(replicates.fit)

@@ -8,12 +8,11 @@ from scipy.stats import kstwobign
 
 from bayesfoot.inference.diagnostics import MIN_ESS
 from bayesfoot.inference.storage import spec_of
-from bayesfoot.reporting.figures.style import BLUE, FAINT, GREY, ORANGE, Tiles, styled
+from bayesfoot.reporting.figures.style import BLUE, FAINT, GREY, ORANGE, Tiles
 
 WORST_MIXED = 3  # parameters get a rank plot; the table of R-hat and ESS has them all
 
 
-@styled
 def plot_mixing(fit: xr.DataTree) -> Figure:
     """Rank plots of the top-level parameters with the highest R-hat, and the energy plot."""
     elements = {
@@ -47,7 +46,6 @@ def plot_mixing(fit: xr.DataTree) -> Figure:
     return tiles.figure
 
 
-@styled
 def plot_prior_and_posterior(fit: xr.DataTree) -> Figure:
     """A panel for each top-level variable, since its elements have one prior."""
     priors, names = spec_of(fit).priors, list(map(str, fit["prior"].data_vars))

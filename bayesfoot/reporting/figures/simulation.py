@@ -97,7 +97,7 @@ def plot_forecast(forecast: Forecast) -> Figure:
     ax.imshow(places**0.5, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     for (row, place), chance in np.ndenumerate(places):
         if chance > 0.005:
-            label = f"{100 * chance:.0f}" if chance < 0.995 else ">99"
+            label = style.chance(chance).removesuffix("%")
             colour = "white" if chance > 0.35 else INK
             ax.text(place, row, label, ha="center", va="center", fontsize=8, color=colour)
     rows = range(len(places))

@@ -3,9 +3,8 @@
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import wraps
 from math import ceil
 from pathlib import Path
 from textwrap import fill
@@ -66,15 +65,9 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def styled[**P](draw: Callable[P, Figure]) -> Callable[P, Figure]:
-    """Draws in the house style, without changing the caller's Matplotlib settings."""
-
-    @wraps(draw)
-    def in_style(*args: P.args, **kwargs: P.kwargs) -> Figure:
-        with house_style():
-            return draw(*args, **kwargs)
-
-    return in_style
+# The same as a decorator. Neither changes the caller's Matplotlib settings. A page is built within
+# it, so only the figures that are drawn on their own need it.
+styled = house_style()
 
 
 def short_names(names: Iterable[str], *, players: bool = False) -> list[str]:
@@ -99,6 +92,11 @@ def short_name(name: str, *, player: bool = False) -> str:
 def in_percent(share: float, _position: object = None) -> str:
     """A tick's label, with only as many decimals as it needs."""
     return f"{share * 100:g}%"
+
+
+def chance(p: float) -> str:
+    """Whole per cent, but for a chance that they would show as impossible or certain."""
+    return "<1%" if p < 0.005 else ">99%" if p > 0.995 else f"{p:.0%}"
 
 
 def footnote(figure: Figure, key: str) -> None:

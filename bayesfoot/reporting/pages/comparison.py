@@ -5,6 +5,7 @@ import pandas as pd
 from bayesfoot.possession.lengths.comparison import Comparison
 from bayesfoot.possession.lengths.effects import FAMILIES
 from bayesfoot.reporting.figures.leagues import plot_tails
+from bayesfoot.reporting.figures.style import styled
 from bayesfoot.reporting.pages.page import Report, render
 from bayesfoot.text import counted
 
@@ -12,6 +13,7 @@ CLEAR_GAP = 4  # standard errors
 LONG_ONES = [5, 10, 20, 30, 40]  # actions
 
 
+@styled
 def comparison_report(comparison: Comparison) -> Report:
     table, shares = comparison.table, comparison.shares
     ranked = table.dropna(subset="elpd")

@@ -18,7 +18,7 @@ from bayesfoot.inference.intervals import DEFAULT_INTERVAL
 from bayesfoot.inference.storage import spec_of
 from bayesfoot.possession.answers.teams import noise_sensitivity
 from bayesfoot.possession.lengths.design import require_whole
-from bayesfoot.reporting.figures import sampler
+from bayesfoot.reporting.figures import sampler, style
 from bayesfoot.reporting.pages.page import Report, render, write_page
 
 log = logging.getLogger(__name__)
@@ -37,6 +37,7 @@ _NO_REPORT = {
 }
 
 
+@style.styled
 def build_report(fit: xr.DataTree, interval: float = DEFAULT_INTERVAL) -> Report:
     """Each kind of fit gives its answer and its checks to a template that extends `fit.html`."""
     if refusal := _NO_REPORT.get(fit.attrs["kind"]):

@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from bayesfoot.files import replacing
-from bayesfoot.reporting.figures.style import house_style, in_percent
+from bayesfoot.reporting.figures.style import chance, in_percent, styled
 from bayesfoot.reporting.tables import as_text, with_intervals
 from bayesfoot.text import counted, storable
 
@@ -38,6 +38,7 @@ def write_page(html: str, path: Path) -> None:
     log.info(f"Wrote {path}")
 
 
+@styled
 def render(template: str, **context: Any) -> str:
     return storable(_TEMPLATES.get_template(template).render(context))
 
@@ -56,8 +57,7 @@ def check_summary(subject: str, checks: pd.DataFrame) -> str:
 
 def _data_uri(figure: Figure) -> str:
     image = io.BytesIO()
-    with house_style():
-        figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
+    figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()
 
 
@@ -72,5 +72,6 @@ _TEMPLATES.filters |= {
     "data_uri": _data_uri,
     "as_text": lambda table: as_text(with_intervals(table)),
     "percent": in_percent,
+    "chance": chance,
     "counted": counted,
 }
