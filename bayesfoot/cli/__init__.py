@@ -13,17 +13,7 @@ from typing import Annotated
 
 from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
-from bayesfoot.cli import (
-    board,
-    bundle,
-    comparing,
-    control,
-    match,
-    passes,
-    possession,
-    report,
-    scout,
-)
+from bayesfoot.cli import board, bundle, comparing, control, matchday, passes, possession, report
 from bayesfoot.cli.options import Encoding
 from bayesfoot.errors import InputError, UnsoundFitError
 from bayesfoot.files import command
@@ -54,8 +44,8 @@ app.command(passes.app)
 app.command(board.board)
 app.command(control.control)
 app.command(control.goalmouth)
-app.command(match.match)
-app.command(scout.scout)
+app.command(matchday.match)
+app.command(matchday.scout)
 app.command(report.report)
 app.command(bundle.app)
 

@@ -14,10 +14,7 @@ def compare(
     *,
     league: str | None = None,
     events: options.Paths = None,
-    provider: options.Provider = None,
-    fixtures: options.Fixtures = None,
-    since: options.Since = None,
-    until: options.Until = None,
+    reading: options.Reading = options.Reading(),
     models: Names = None,
     out: TableFile = None,
     report: options.PageFile = None,
@@ -41,7 +38,8 @@ def compare(
     from bayesfoot.possession.data import gather_data
     from bayesfoot.possession.dates import Dates
 
-    evidence = gather_data(league, events, provider, fixtures).within(Dates.of(since, until))
+    dates = Dates.of(reading.since, reading.until)
+    evidence = gather_data(league, events, reading.provider, reading.fixtures).within(dates)
 
     from bayesfoot.possession.lengths.comparison import compare_distributions
     from bayesfoot.reporting.pages.comparison import comparison_report

@@ -15,7 +15,7 @@ from bayesfoot import passes
 from bayesfoot.cli import options as shared
 from bayesfoot.cli.options import Constants, FitPair, KickFiles, PositionError, SeasonOptions
 from bayesfoot.cli.printing import SeededResults, draw, say, show
-from bayesfoot.cli.report import default_path
+from bayesfoot.cli.report import Shown, default_path
 from bayesfoot.errors import InputError
 from bayesfoot.files import claiming
 
@@ -124,9 +124,7 @@ def fit_value(
     provider: shared.Provider = None,
     model: str = "value",
     out: shared.FitFile = None,
-    table: shared.TableFile = None,
-    plot: shared.FigureFile = None,
-    interval: shared.Interval = 0.9,
+    shown: Shown = Shown(),
     seed: shared.Seed = None,
     force: shared.Force = False,
 ) -> None:
@@ -144,12 +142,13 @@ def fit_value(
         Changes the draws. Without it, every run is the same.
     """
     path = out or default_path("fits", "value", "nc")
-    with claiming(filter(None, (path, table, plot)), str([one.resolve() for one in events])):
+    data = str([one.resolve() for one in events])
+    with claiming(filter(None, (path, shown.table, shown.plot)), data):
         fit = passes.fit_value(events, model, provider=provider, seed=seed or 0)
         log.info(fit.attrs["evidence"])
         log.info(f"Wrote {bayesfoot.save_fit(fit, path, force=force)}")
-        show(passes.constants_table(fit, interval), table)
-        draw(plot, lambda: passes.plot_constants(fit, interval))
+        show(passes.constants_table(fit, shown.interval), shown.table)
+        draw(shown.plot, lambda: passes.plot_constants(fit, shown.interval))
 
 
 def options(

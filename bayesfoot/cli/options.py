@@ -52,12 +52,6 @@ Fixtures = Annotated[
     Path | None,
     Parameter(help="A table of `match, date, home`, for event files that don't state them."),
 ]
-Since = Annotated[
-    str | None, Parameter(help="Take only the matches from this day on, such as 2018-01-01.")
-]
-Until = Annotated[
-    str | None, Parameter(help="Take only the matches up to this day, which is included.")
-]
 TableFile = Annotated[
     Path | None,
     Parameter(
@@ -106,6 +100,19 @@ PositionError = Annotated[float, Parameter(help=ERROR_HELP)]
 Constants = Annotated[
     str, Parameter(help="What a place is worth: `epl-2017`, `published`, or a file by fit-value.")
 ]
+
+
+@Parameter(name="*")
+@dataclass(frozen=True)
+class Reading:
+    """How events are read, and which of their matches are taken."""
+
+    provider: Provider = None
+    fixtures: Fixtures = None
+    since: str | None = None
+    "Take only the matches from this day on, such as 2018-01-01."
+    until: str | None = None
+    "Take only the matches up to this day, which is included."
 
 
 @Parameter(name="*", group="Sampling")

@@ -7,7 +7,7 @@ from typing import Literal
 
 import bayesfoot
 from bayesfoot.cli import options
-from bayesfoot.cli.options import Fixtures, Provider, Since, TableFile, Until
+from bayesfoot.cli.options import Provider, Reading, TableFile
 from bayesfoot.cli.printing import Results, draw, show
 from bayesfoot.cli.report import Fitting
 
@@ -18,14 +18,7 @@ def leagues(*, out: TableFile = None) -> None:
 
 
 def possessions(
-    events: list[Path],
-    /,
-    *,
-    provider: Provider = None,
-    fixtures: Fixtures = None,
-    since: Since = None,
-    until: Until = None,
-    out: TableFile = None,
+    events: list[Path], /, *, reading: Reading = Reading(), out: TableFile = None
 ) -> None:
     """Cut events into possessions.
 
@@ -34,17 +27,14 @@ def possessions(
     events
         Files, folders or zips of events.
     """
-    show(bayesfoot.possessions(events, provider, fixtures=fixtures, since=since, until=until), out)
+    show(bayesfoot.possessions(events, **vars(reading)), out)
 
 
 def fit(
     *,
     league: str | None = None,
     events: options.Paths = None,
-    provider: Provider = None,
-    fixtures: Fixtures = None,
-    since: Since = None,
-    until: Until = None,
+    reading: Reading = Reading(),
     split: list[tuple[str, str]] | None = None,
     model: str | None = None,
     team: str | None = None,
@@ -75,8 +65,8 @@ def fit(
     from bayesfoot.possession.fitting import analysis_of
 
     atexit.register(gc.freeze)  # nor are they swept on the way out
-    dates = Dates.of(since, until, split)
-    fitting.run(analysis_of(model, league, events, provider, team, fixtures, dates))
+    dates = Dates.of(reading.since, reading.until, split)
+    fitting.run(analysis_of(model, league, events, reading.provider, team, reading.fixtures, dates))
 
 
 def form(fit: Path, team: str, /, *, results: Results = Results()) -> None:

@@ -22,16 +22,23 @@ log = logging.getLogger(__name__)
 
 @Parameter(name="*")
 @dataclass(frozen=True)
-class Fitting:
+class Shown:
+    """The options for a fit's own table and picture."""
+
+    table: TableFile = None
+    plot: FigureFile = None
+    interval: Interval = 0.9
+
+
+@Parameter(name="*")
+@dataclass(frozen=True)
+class Fitting(Shown):
     """The options of a command that samples, saves and reports."""
 
     out: options.FitFile = None
     "Where to save the fit. By default, in fits/ under the name of its data and model."
     report: PageFile = None
     "Where to write the report. By default, in reports/ under the fit's name."
-    table: TableFile = None
-    plot: FigureFile = None
-    interval: Interval = 0.9
     force: options.Force = False
     sampling: Sampling = Sampling()
 
@@ -49,18 +56,10 @@ class Fitting:
             # A failed fit that was put beside a sound one leaves that one's page alone too.
             if saved != path:
                 page = self.report or default_path("reports", saved.stem, "html")
-            _report(fit, saved, page, self.table, self.plot, self.interval)
+            _report(fit, saved, page, self)
 
 
-def report(
-    fit: str,
-    /,
-    *,
-    out: PageFile = None,
-    table: TableFile = None,
-    plot: FigureFile = None,
-    interval: Interval = 0.9,
-) -> None:
+def report(fit: str, /, *, out: PageFile = None, shown: Shown = Shown()) -> None:
     """Draw a saved fit's report again, without sampling.
 
     Parameters
@@ -71,28 +70,24 @@ def report(
         Where to write the report. By default, in reports/ under the fit's name.
     """
     found = bayesfoot.load_fit(fit, allow_unsound=True)
-    _report(
-        found, fit, out or default_path("reports", Path(fit).stem, "html"), table, plot, interval
-    )
+    _report(found, fit, out or default_path("reports", Path(fit).stem, "html"), shown)
 
 
-def _report(
-    fit: Any, called: str | Path, page: Path, table: Path | None, plot: Path | None, interval: float
-) -> None:
+def _report(fit: Any, called: str | Path, page: Path, shown: Shown) -> None:
     from bayesfoot.inference.storage import require_sound
     from bayesfoot.reporting.pages.fit_report import build_report
     from bayesfoot.reporting.pages.page import write_page
 
-    report = build_report(fit, interval)
+    report = build_report(fit, shown.interval)
     write_page(report.html, page)
     require_sound(fit, called)  # its page says what went wrong, but its numbers go no further
-    if table:
-        show(report.table, table)
-    draw(plot, lambda: report.figure)
+    if shown.table:
+        show(report.table, shown.table)
+    draw(shown.plot, lambda: report.figure)
     say()
     say(f"{fit.attrs['title']}: the {fit.attrs['model']} model", style="bold")
     say(fit.attrs["evidence"])
-    say(f"Posterior means, with {interval * 100:g}% intervals.")
+    say(f"Posterior means, with {shown.interval * 100:g}% intervals.")
     say()
     show(report.headline, folded=True)
     for line in ["", *report.remarks]:
