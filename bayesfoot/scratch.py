@@ -6,7 +6,6 @@ import json
 import os
 import secrets
 import shutil
-import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -68,7 +67,8 @@ class Scratch:
 
 @contextmanager
 def open_scratch(parent: str | Path | None = None) -> Iterator[Scratch]:
-    parent = Path(parent or os.environ.get("BAYESFOOT_SCRATCH") or _cache())
+    cache = platformdirs.user_cache_path("bayesfoot")  # `caches` has moved it, if it is read-only
+    parent = Path(parent or os.environ.get("BAYESFOOT_SCRATCH") or cache)
     user = os.getuid() if hasattr(os, "getuid") else getpass.getuser()
     kept = parent.expanduser().absolute() / f"bayesfoot-scratch-{user}"
     own = kept / f"{secrets.token_hex(6)}.run"
@@ -130,15 +130,6 @@ def _parts(value: object) -> Iterator[bytes]:
             yield from _parts([getattr(value, field.name) for field in fields(value)])
         case _:
             yield cloudpickle.dumps(value)  # only ever hashed
-
-
-def _cache() -> Path:
-    with suppress(OSError):
-        if os.access(
-            cache := platformdirs.user_cache_path("bayesfoot", ensure_exists=True), os.W_OK
-        ):
-            return cache
-    return Path(tempfile.gettempdir())  # a container's home is often read-only
 
 
 def _link(source: Path, target: Path) -> None:

@@ -15,6 +15,7 @@ from season_work import count_passes, predict_or_die
 
 from bayesfoot import InputError, batch
 from bayesfoot.batch import Season
+from bayesfoot.caches import move_unwritable_caches
 from bayesfoot.passing.matches import kick_matches, read_match
 from bayesfoot.reporting.tables import write_parts, write_table
 from bayesfoot.scratch import fingerprint, open_scratch
@@ -145,10 +146,11 @@ def test_without_a_cache_folder_the_scratch_is_a_temporary_one(tmp_path, monkeyp
     (home := tmp_path / "no folder").touch()
     monkeypatch.delenv("BAYESFOOT_SCRATCH")
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    for name in ("HOME", "XDG_CACHE_HOME"):
+    for name in ("HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "MPLCONFIGDIR", "PYTENSORRC"):
         monkeypatch.setenv(name, str(home))
+    move_unwritable_caches()  # as importing the package does
     with open_scratch() as scratch:
-        assert scratch.kept.parent == tmp_path
+        assert scratch.kept.is_relative_to(tmp_path)
 
 
 ENDLESS_SEASON = """
