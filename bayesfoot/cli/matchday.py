@@ -90,8 +90,10 @@ def match(
     if given.team is None:
         log.info(f"This is from the side of {review.team}; --team chooses the other.")
     say(review.result, style="bold")
-    for one in review.story.decisive.itertuples() if review.story else ():
-        who = f"{called(one.player, 'A player')}, {'for' if one.is_goal else 'of'} {one.team}"
+    for one in review.story.told.itertuples() if review.story else ():
+        who = called(one.player, "A player") + (
+            f", {one.score}" if one.is_goal else f" of {one.team}"
+        )
         say(f"{minute(one.period, one.time)}' {who}. {one.kind}. {one.account}")
     for finding in review.findings.itertuples():
         say(f"{finding.finding} {finding.evidence}")

@@ -50,7 +50,7 @@ class Luck:
             return "Yes: such chances usually bring a better result."
         if self.real[place + 1 :].sum() >= USUALLY:
             return "No, we were fortunate: such chances usually bring a worse result."
-        return "No: the result is an ordinary one for these chances."
+        return f"No: a {('win', 'draw', 'defeat')[place]} is an ordinary result for these chances."
 
 
 def goal_distribution(shots: pd.DataFrame) -> np.ndarray:

@@ -59,7 +59,8 @@ def loss_words(lost: pd.Series, us: str) -> str:
     who = lost["lost_by"] if is_named else "We" if lost["team"] == us else "They"
     third = "midfield" if abs(x) <= THIRD else "defence" if x < 0 else "attack"
     where = f" in {third}," if pd.notna(x) else ""
-    return f"{who} lost the ball{where} {'in' if how == 'duel or touch' else 'with'} a {how}"
+    way = "in" if how == "duel or touch" else "with"
+    return f"{who} lost the ball{where} {way} a {_said(how)}"
 
 
 def seconds(time: float) -> str:
@@ -127,6 +128,10 @@ def _assist(shot: pd.Series, play: pd.DataFrame) -> str | None:
 
 def _by(event: pd.Series) -> str:
     kind = event["set_piece"] if pd.notna(event["set_piece"]) else event["type"]
-    what = {"aerial": "header", "throw_in": "throw-in", "kick_off": "kick-off"}.get(kind, kind)
     who = f" by {event['player']}" if pd.notna(event["player"]) else ""
-    return f"a {what.replace('_', ' ')}{who}"
+    return f"a {_said(kind)}{who}"
+
+
+def _said(kind: str) -> str:
+    kind = kind.replace("_", " ")
+    return {"aerial": "header", "throw in": "throw-in", "kick off": "kick-off"}.get(kind, kind)

@@ -95,7 +95,7 @@ class MatchReview:
         """The teams, with the score if the events show it. The home side is first, or else we."""
         if self.story is None or self.story.sides["goals"].hasnans:
             return f"{self.team} against {self.opponent}"
-        sides = self.story.sides.sort_values("home", ascending=False, kind="stable")
+        sides = self.story.home_first
         (first, second), goals, kicks = sides.index, sides["goals"], sides["shoot_out"]
         shoot_out = f" ({kicks[first]}–{kicks[second]} on penalties)" * bool(kicks.any())
         return f"{first} {goals[first]}–{goals[second]} {second}{shoot_out}"

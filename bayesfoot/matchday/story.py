@@ -62,6 +62,19 @@ class Story:
         )
 
     @property
+    def home_first(self) -> pd.DataFrame:
+        """`sides`, in the order of a score. On neutral ground we are first."""
+        return self.sides.sort_values("home", ascending=False, kind="stable")
+
+    @property
+    def told(self) -> pd.DataFrame:
+        """`decisive`, with the `score` that each goal made."""
+        told = self.decisive
+        goals = (told["is_goal"] & told["team"].eq(team) for team in self.home_first.index)
+        first, second = (scored.cumsum().astype("str") for scored in goals)
+        return told.assign(score=(first + "–" + second).where(told["is_goal"], ""))
+
+    @property
     def venue(self) -> str:
         """Where we played."""
         places = dict(zip(self.teams, ("home", "away"), strict=True))

@@ -38,7 +38,8 @@ def browse():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
 
-        def text_of(path):
+        def text_of(path, sides=None):
+            """With `sides`, the page must also fill just so many of A4."""
             page, requests, complaints = browser.new_page(offline=True), [], []
             page.on("request", lambda request: requests.append(request.url))
             for event in ("console", "pageerror", "dialog"):
@@ -53,9 +54,11 @@ def browse():
             assert complaints == []
             text = page.inner_text("body")
             assert not re.search(r"[\u0370-\u03ff]|\bnan\b|\bNone\b|p_k", text)
-            page.set_viewport_size({"width": 695, "height": 1024})  # A4 within the margins
-            text_of.blank = page.evaluate(WIDEST_GAP)
-            text_of.sides = len(re.findall(rb"/Type /Page\b", page.pdf(format="A4")))
+            if sides:
+                page.set_viewport_size({"width": 695, "height": 1024})  # A4 within the margins
+                assert page.evaluate(WIDEST_GAP) < 0.08
+                assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) == sides
+            page.close()
             return text
 
         yield text_of

@@ -32,18 +32,18 @@ def test_a_wyscout_match(run, browse, shared_data):
         season.extract("2499719.json")
     done = run("match", "--events", "2499719.json", "--team", "leicester city")
     assert done.status == 0
-    text = browse("reports/match-2499719-leicester-city.html")
+    text = browse("reports/match-2499719-leicester-city.html", sides=2)
     assert "Leicester City 3–4 Arsenal" in text
     assert (
         "G. Xhaka lost the ball in defence, with a pass\tGoal by J. Vardy, 6 seconds later" in text
     )
     assert len(re.findall(r"(Build-up|Set piece|Turnover)\. .*Assist by", text)) == 7
+    assert re.findall(r"′\t(\d–\d)\t", text) == ["0–1", "1–1", "2–1", "2–2", "3–2", "3–3", "3–4"]
+    assert "No: a defeat is an ordinary result" in text
     assert "The expected goals are bayesfoot's" in text
     assert "Nothing was unusual" in text
     assert "The fit has seen this match" in text
     assert "set against the league" not in text
-    assert browse.sides == 2
-    assert browse.blank < 0.08
 
 
 def test_a_match_with_freeze_frames(run, browse):

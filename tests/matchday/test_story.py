@@ -60,6 +60,11 @@ def test_the_turnover_that_led_to_a_shot(play, told):
     assert rows == ([told] if told else [])
 
 
+def test_a_loss_is_told_in_the_games_words():
+    (words,) = story_of(logged("0 r1 throw_in-, 4 b1 pass, 7 b2 shot")).turnovers["words"]
+    assert words == "r1 lost the ball with a throw-in"
+
+
 def story_of(events):
     return Story(events, ["Reds", "Blues"])
 
@@ -75,6 +80,7 @@ def test_the_score_and_who_had_the_ball():
     edges, shares = story.spells(pd.Series({1: 0}), 600)
     assert (list(edges), list(shares)) == ([0, 300, 600], pytest.approx([1, 1 / 3]))
     assert story.decisive[["team", "kind"]].to_numpy().tolist() == [["Reds", "Own goal"]]
+    assert list(story.told["score"]) == ["1–0"]
 
 
 def test_a_pass_adds_only_if_the_ball_is_kept():

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from bayesfoot.data.actions import enriched_actions
 from bayesfoot.data.clean.identity import without_needless_ids
@@ -166,7 +167,8 @@ def scout(
         forecast.attrs = played.attrs | {"caveat": forecaster.caveat}
 
     trials, chosen = measures.trials(play), matches["match"]
-    shares = _shares(measures.side_counts(play, trials), team, chosen, rng)
+    with threadpool_limits(1, "blas"):  # on a busy machine, small matrices wait for their threads
+        shares = _shares(measures.side_counts(play, trials), team, chosen, rng)
     others = play.loc[play["team"] != team, ["match", "team"]].drop_duplicates()
     play = play[(play["team"] != team) | play["match"].isin(chosen)]
     trials, losses = trials.loc[play.index], players.ball_losses(play, rng)

@@ -49,7 +49,7 @@ def plot_timeline(story: Story, lengths: pd.Series) -> Figure:
         at, sums = own["time"] + own["period"].map(starts), own["xg"].cumsum()
         steps = np.r_[0, at, end], np.r_[0, sums, own["xg"].sum()]
         race.step(*steps, where="post", color=colour, label=f"{who}: {own['xg'].sum():.2f}")
-        race.scatter(at[own["goal"]], sums[own["goal"]], color=colour, zorder=3)
+        race.scatter(at[own["goal"]], sums[own["goal"]], color=colour, zorder=3, clip_on=False)
     race.set(xlim=(0, end), ylim=(0, None), ylabel="Expected goals")
     race.legend(loc="upper left")
     edges, shares = story.spells(starts, end)
