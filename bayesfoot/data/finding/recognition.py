@@ -4,11 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from io import BytesIO
 from pathlib import Path
 from typing import Any, NamedTuple
-
-from defusedxml import DefusedXmlException, ElementTree
 
 from bayesfoot.data import limits
 from bayesfoot.data.events.columns import COLUMNS
@@ -175,13 +172,13 @@ def outline(place: str, head: bytes, is_xml: bool, is_whole: bool) -> dict[str, 
     path serves a feed's JSON and its XML, and its list form too.
     """
     if is_xml:
-        items = _xml_items(place, head)
+        content = records.xml_head(place, head)
     else:
         # A value that a comma follows is complete, so no id is cut in half.
         text = decoded(head) if is_whole else decoded(head).rpartition(",")[0] or "["
-        items = _json_items(place, (ROOT,), records.parse_json(place, text, partial=True), 0)
+        content = records.parse_json(place, text, partial=True)
     by_keys, by_path = defaultdict(list), defaultdict[str, list[object]](list)
-    for keys, value in items:
+    for keys, value in _items(place, (ROOT,), content):
         by_keys[keys].append(value)
     for keys, values in by_keys.items():
         for start in range(len(keys)):
@@ -189,34 +186,13 @@ def outline(place: str, head: bytes, is_xml: bool, is_whole: bool) -> dict[str, 
     return by_path
 
 
-def _json_items(place: str, keys: Keys, value: Any, depth: int) -> Iterator[tuple[Keys, object]]:
-    if depth > limits.NESTING:
+def _items(place: str, keys: Keys, value: Any) -> Iterator[tuple[Keys, object]]:
+    if len(keys) > limits.NESTING + 1:
         raise records.too_deep(place)
     yield keys, None if isinstance(value, dict | list) else value
     if isinstance(value, dict):
         for key, inner in value.items():
-            yield from _json_items(place, (*keys, key), inner, depth + 1)
+            yield from _items(place, (*keys, key), inner)
     elif isinstance(value, list):
         for inner in value:
-            yield from _json_items(place, keys, inner, depth + 1)
-
-
-def _xml_items(place: str, head: bytes) -> Iterator[tuple[Keys, object]]:
-    keys: Keys = (ROOT,)
-    try:
-        for step, element in ElementTree.iterparse(BytesIO(head.lstrip()), ("start", "end")):
-            if step == "end":
-                yield keys, element.text
-                keys = keys[:-1]
-                continue
-            keys = (*keys, element.tag.rpartition("}")[2])
-            yield keys, None
-            yield from (((*keys, name), value) for name, value in element.items())
-            if len(keys) > limits.NESTING + 1:
-                break
-    except DefusedXmlException as error:
-        raise records.unparsed_xml(place, error) from error
-    except records.XML_ERRORS:
-        return  # the head ends here; whether the file does too is found when it is read
-    if len(keys) > 1:
-        raise records.too_deep(place)
+            yield from _items(place, keys, inner)

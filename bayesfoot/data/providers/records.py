@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
+from io import BytesIO
 from math import isfinite, isnan, nan
 from typing import Any, Self
 from xml.etree.ElementTree import Element, ParseError
@@ -235,12 +236,25 @@ def _as_json(element: Element, place: str, depth: int = 0) -> Any:
         raise too_deep(place)
     fields: dict[str, Any] = dict(element.attrib)
     for inner in element:
-        value, earlier = _as_json(inner, place, depth + 1), fields.get(inner.tag)
-        if isinstance(earlier, list):
+        value, tag = _as_json(inner, place, depth + 1), inner.tag.rpartition("}")[2]
+        if isinstance(earlier := fields.get(tag), list):
             earlier.append(value)
         else:
-            fields[inner.tag] = [value] if isinstance(value, dict) else value
+            fields[tag] = [value] if isinstance(value, dict) else value
     return fields or (element.text or "").strip() or None
+
+
+def xml_head(place: str, head: bytes) -> Any:
+    """As much of the root as the head holds, under its tag. Damage is found when it is read."""
+    begun, document = list[Element](), Element("")
+    try:
+        for _, element in ElementTree.iterparse(BytesIO(head.lstrip()), ["start"]):
+            begun.append(element)
+    except XML_ERRORS as error:
+        if isinstance(error, DefusedXmlException):
+            raise unparsed_xml(place, error) from error
+    document.extend(begun[:1])
+    return _as_json(document, place)
 
 
 def read_xml(file: SourceFile) -> Element:
