@@ -5,7 +5,6 @@ docs/possessions.md has the rule in full, and a worked example.
 """
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -62,23 +61,44 @@ FOOTBALL = Rule(
 )
 
 
-class _Roles(NamedTuple):
-    """A value for each event. Periods and teams are numbered."""
+class _Cut:
+    """Events in the order of play, cut into possessions by a rule.
 
-    period: Rows
-    team: Rows
-    action: Mask
-    restart: Mask
-    shot: Mask
-    stoppage: Mask
+    For each event there are the numbers of its `period` and `team`, and whether it is an `action`,
+    a `restart`, a `shot` or a `stoppage`. `actions` are the rows of those, and `possession` has
+    each one's number. For each possession there are the rows of its `first` and `last` action and
+    of the event at which its clock `stops`, and its `outcome`.
+    """
 
+    def __init__(self, play: pd.DataFrame, rule: Rule) -> None:
+        self.play, self.period, self.team = play, period_numbers(play), play["team"].factorize()[0]
+        roles = (rule.restarts, rule.shots, rule.stoppages, rule.certain, rule.contests)
+        self.restart, self.shot, stoppage, certain, contest = (
+            play["type"].isin(types).to_numpy() for types in roles
+        )
+        # Any goal stops play, so a kick-off opens a possession even where it is logged as a pass.
+        self.stoppage = stoppage | _is(play, "goal")
+        # Where the table doesn't say who won a contest, it is the side that next plays the ball.
+        following, period_goes_on = next_in_period(certain, self.period)
+        plays_next = period_goes_on & (self.team[following] == self.team)
+        won = _is(play, "success") | plays_next & ~_is(play, "success", False)
+        self.action = certain | contest & won
 
-class _Cuts(NamedTuple):
-    roles: _Roles
-    actions: Rows
-    opens: Mask  # for each action: is it the first of a possession?
-    stops: Rows  # for each possession: the event at which its clock stops
-    outcomes: NDArray[np.str_]
+        # An action's fate is settled by the next thing that matters: another action, or a stoppage.
+        self.actions = actions = np.flatnonzero(self.action)
+        following, period_goes_on = (
+            part[actions] for part in next_in_period(self.action | self.stoppage, self.period)
+        )
+        is_final = (self.shot | self.stoppage)[actions]
+        kept = period_goes_on & ~is_final & (self.action & ~self.restart)[following]
+        closes = ~(kept & (self.team[following] == self.team[actions]))
+        self.possession = closes.cumsum() - closes
+        self.first, self.last = actions[np.roll(closes, 1)], actions[closes]
+        # The wait for a restart is nobody's time, even if the stoppage before it wasn't logged.
+        waits = period_goes_on & self.restart[following]
+        self.stops = np.where(is_final, actions, following - waits)[closes]
+        endings = [self.shot[self.last], (is_final | period_goes_on)[closes]]
+        self.outcome = np.select(endings, ["shot", "loss"], "censored")
 
 
 def cut_possessions(events: pd.DataFrame, rule: Rule = FOOTBALL) -> pd.DataFrame:
@@ -88,17 +108,16 @@ def cut_possessions(events: pd.DataFrame, rule: Rule = FOOTBALL) -> pd.DataFrame
     the period ended first. `duration` runs from the first action to the event that ended it.
     Then come `lead, extra_players` at its start, and `ending, lost_x, lost_y`.
     """
-    play = _play(events, rule)
-    cuts = _cut(play, rule)
-    first = play.iloc[cuts.actions[cuts.opens]].reset_index(drop=True)
+    cut = _cut(events, rule)
+    first = cut.play.iloc[cut.first].reset_index(drop=True)
     table = first[["match", "period", "time"]].assign(
-        duration=play["time"].to_numpy()[cuts.stops] - first["time"],
+        duration=cut.play["time"].to_numpy()[cut.stops] - first["time"],
         team=first["team"],
         opponent=opponents(first, events),
-        length=np.bincount(cuts.opens.cumsum() - 1),
-        outcome=pd.array(cuts.outcomes, dtype="str"),
+        length=np.bincount(cut.possession),
+        outcome=pd.array(cut.outcome, dtype="str"),
     )
-    ended = _endings(play, cuts).drop(columns="lost_by")
+    ended = _endings(cut).drop(columns="lost_by")
     return pd.concat([table, margins_at(events, table), ended], axis="columns")
 
 
@@ -110,55 +129,20 @@ def cut_actions(
     `possession` is the action's row in `cut_possessions(events)`, and `step` counts from 1 in it.
     `with_endings`, each possession's last action also has `ending, lost_x, lost_y, lost_by`.
     """
-    play = _play(events, rule)
-    cuts = _cut(play, rule)
-    possession = cuts.opens.cumsum() - 1
-    step = np.arange(len(possession)) - np.flatnonzero(cuts.opens)[possession] + 1
-    actions = play.iloc[cuts.actions].assign(possession=possession, step=step)
+    cut = _cut(events, rule)
+    step = np.arange(len(cut.actions)) - cut.actions.searchsorted(cut.first)[cut.possession] + 1
+    actions = cut.play.iloc[cut.actions].assign(possession=cut.possession, step=step)
     if not with_endings:
         return actions
-    last = np.flatnonzero(np.roll(cuts.opens, -1))
-    ended = _endings(play, cuts).set_axis(last).reindex(range(len(actions)))
+    ended = _endings(cut).set_axis(cut.last).reindex(cut.actions)
     return actions.assign(**{name: ended[name].array for name in ended})
 
 
-def _roles(play: pd.DataFrame, rule: Rule) -> _Roles:
-    period = period_numbers(play)
-    team = pd.factorize(play["team"])[0]
-    restart = play["type"].isin(rule.restarts).to_numpy()
-    shot = play["type"].isin(rule.shots).to_numpy()
-    # Any goal stops play, so a kick-off opens a possession even where it is logged as a pass.
-    stoppage = play["type"].isin(rule.stoppages).to_numpy() | _is(play, "goal")
-    return _Roles(period, team, _is_action(play, rule, team, period), restart, shot, stoppage)
-
-
-def _cut(play: pd.DataFrame, rule: Rule) -> _Cuts:
-    period, team, action, restart, shot, stoppage = roles = _roles(play, rule)
-
-    # An action's fate is settled by the next thing that matters: another action, or a stoppage.
-    actions = np.flatnonzero(action)
-    following, period_goes_on = (
-        part[actions] for part in next_in_period(action | stoppage, period)
-    )
-    is_final = (shot | stoppage)[actions]
-    kept = period_goes_on & ~is_final & (action & ~restart)[following]
-    kept &= team[following] == team[actions]
-
-    # The wait for a restart is nobody's time, even if the stoppage before it wasn't logged.
-    stops = np.where(is_final, actions, following - (period_goes_on & restart[following]))
-    outcomes = np.where(
-        shot[actions], "shot", np.where(is_final | period_goes_on, "loss", "censored")
-    )
-    return _Cuts(roles, actions, np.roll(~kept, 1), stops[~kept], outcomes[~kept])
-
-
-def _is_action(play: pd.DataFrame, rule: Rule, team: Rows, period: Rows) -> Mask:
-    certain = play["type"].isin(rule.certain).to_numpy()
-    # Where the table doesn't say who won a contest, it is the side that next plays the ball.
-    following, period_goes_on = next_in_period(certain, period)
-    plays_next = period_goes_on & (team[following] == team)
-    won = _is(play, "success") | plays_next & ~_is(play, "success", False)
-    return certain | (play["type"].isin(rule.contests).to_numpy() & won)
+def _cut(events: pd.DataFrame, rule: Rule) -> _Cut:
+    # A card or a change after the last action mustn't keep a possession's clock running.
+    idle = events["type"].isin(SHEET - rule.certain - rule.contests - rule.stoppages)
+    play = in_order_of_play(events[(events["period"] != rule.shoot_out_period) & ~idle])
+    return _Cut(_with_divided_balls(play, rule) if rule.divided and len(play) else play, rule)
 
 
 def _with_divided_balls(play: pd.DataFrame, rule: Rule) -> pd.DataFrame:
@@ -166,13 +150,13 @@ def _with_divided_balls(play: pd.DataFrame, rule: Rule) -> pd.DataFrame:
 
     If neither has it, that is the side that plays it next. If play stops first, it is nobody's.
     """
-    clear = replace(rule, contests=rule.contests - rule.divided, divided=frozenset())
-    period, team, action, restart, shot, stoppage = _roles(play, clear)
-    matters, is_duel = action | stoppage, play["type"].isin(rule.divided).to_numpy()
+    cut = _Cut(play, replace(rule, contests=rule.contests - rule.divided, divided=frozenset()))
+    period, team = cut.period, cut.team
+    matters, is_duel = cut.action | cut.stoppage, play["type"].isin(rule.divided).to_numpy()
     before = np.maximum.accumulate(np.where(matters, np.arange(len(play)), 0))
     after, period_goes_on = next_in_period(matters, period)
-    is_held = (action & ~shot & ~stoppage)[before] & (period[before] == period)
-    is_claimed = period_goes_on & (action & ~restart)[after]
+    is_held = (cut.action & ~cut.shot & ~cut.stoppage)[before] & (period[before] == period)
+    is_claimed = period_goes_on & (cut.action & ~cut.restart)[after]
     owner = np.where(is_held, before, after)
 
     duels = pd.DataFrame({"period": period, "run": matters.cumsum(), "theirs": team != team[owner]})
@@ -192,14 +176,6 @@ def _is(play: pd.DataFrame, column: str, value: bool = True) -> Mask:
     return (flags == value).to_numpy(bool, na_value=False)
 
 
-def _play(events: pd.DataFrame, rule: Rule) -> pd.DataFrame:
-    """The events that can belong to a possession, in order."""
-    # A card or a change after the last action mustn't keep a possession's clock running.
-    idle = events["type"].isin(SHEET - rule.certain - rule.contests - rule.stoppages)
-    play = in_order_of_play(events[(events["period"] != rule.shoot_out_period) & ~idle])
-    return _with_divided_balls(play, rule) if rule.divided and len(play) else play
-
-
 def opponents(possessions: pd.DataFrame, events: pd.DataFrame) -> pd.Series:
     """For rows with `match, team`, the other team in those `events`."""
     sides = events[["match", "team"]].dropna().drop_duplicates().groupby("match")["team"]
@@ -212,15 +188,13 @@ def opponents(possessions: pd.DataFrame, events: pd.DataFrame) -> pd.Series:
     return other.where(possessions["team"] == one, one)
 
 
-def _endings(play: pd.DataFrame, cuts: _Cuts) -> pd.DataFrame:
+def _endings(cut: _Cut) -> pd.DataFrame:
     """What became of the ball after each possession: `ending, lost_x, lost_y, lost_by`.
 
     The paper's `loss` is any ending but a shot, so it takes in every foul and corner won.
     """
-    roles, actions, opens, _, outcomes = cuts
-    first, last = actions[opens], actions[np.roll(opens, -1)]
-    spell, team = roles.period[first], roles.team
-    has_next = _next(spell) == spell
+    play, team, first, last = cut.play, cut.team, cut.first, cut.last
+    has_next = _next(cut.period[first]) == cut.period[first]
     has_next[-1:] = False
     is_theirs_next = has_next & (_next(team[first]) != team[first])
 
@@ -229,20 +203,17 @@ def _endings(play: pd.DataFrame, cuts: _Cuts) -> pd.DataFrame:
         return has_next & (so_far[_next(first)] > so_far[last])
 
     is_goal = before_the_next(_is(play, "goal") | (play["type"] == "own_goal").to_numpy())
-    is_dead = before_the_next(roles.stoppage) | _next(roles.restart[first])
+    is_dead = before_the_next(cut.stoppage) | _next(cut.restart[first])
     # A side that only heads or clears the ball out of play never had it: that is a corner won.
-    controlled = ~play["type"].isin(WITHOUT_CONTROL).to_numpy()[actions]
-    is_cleared = np.bincount(opens.cumsum() - 1, controlled, len(first)) == 0
+    controlled = ~play["type"].isin(WITHOUT_CONTROL).to_numpy()[cut.actions]
+    is_cleared = np.bincount(cut.possession, controlled) == 0
     is_put_out = is_cleared & (is_theirs_next & is_dead | is_goal)
     is_turnover = is_theirs_next & ~is_goal & (is_dead | ~_next(is_put_out))
-    ending = np.select(
-        [outcomes == "shot", ~has_next, is_turnover], ["shot", "censored", "turnover"], "restart"
-    )
+    fits = [cut.shot[last], ~has_next, is_turnover]
+    ending = np.select(fits, ["shot", "censored", "turnover"], "restart")
     lost = np.flatnonzero(ending == "turnover")
     table = _losses(play, team, last[lost], first[lost + 1], is_dead[lost]).set_axis(lost)
-    table = table.reindex(range(len(first)))
-    table.insert(0, "ending", pd.array(ending, dtype="str"))
-    return table
+    return pd.DataFrame({"ending": ending}, dtype="str").join(table)
 
 
 def _losses(

@@ -1,8 +1,9 @@
 """Who is who in the events and the tracking: by ids and names, or by shirt numbers."""
 
-from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,6 @@ from bayesfoot.errors import InputError
 from bayesfoot.text import printable
 
 type ShirtTable = str | Path | pd.DataFrame
-type Lookup = dict[tuple[str, Hashable], int]
 
 NOBODY = -1
 SHIRT_COLUMNS = (Column("player", "text", required=True), Column("shirt", "number", required=True))
@@ -37,7 +37,6 @@ def possible_links(
 ) -> list[Link]:
     """The ways round in which the two files' teams share most players. By shirt, it may be both."""
     players = tracking.players
-    events = events.reindex(columns=["team", "player", "player_id", "shirt"])
     if events[["player", "player_id", "shirt"]].isna().all(axis=None):
         raise InputError("the events name no players")
     if by_shirt:
@@ -45,20 +44,16 @@ def possible_links(
         logged = [_shirts(events, ["player_id", "player"], shirts, "the events")]
     else:
         tracked = [players["id"], players["name"]]
-        logged = [events["player_id"].astype("str"), events["player"].astype("str")]
+        logged = [events["player_id"], events["player"]]
 
     teams = tuple(events["team"].value_counts().index[:2])
     teams += tuple(tracking.teams[: 2 - len(teams)])
-    # A match has a few dozen players, so each is looked up once.
-    actors = pd.concat([events["team"], *logged], axis=1, ignore_index=True)
-    actor = actors.groupby(list(actors), dropna=False, sort=False).ngroup().to_numpy()
-    distinct = actors.drop_duplicates().to_numpy()
     links = []
     for order in (teams, teams[::-1]):
-        team_of = [order[side] for side in tracking.side]
-        lookups = [_unambiguous(zip(team_of, labels, strict=True)) for labels in tracked]
-        found = [_first_found(team, keys, lookups) for team, *keys in distinct]
-        links.append(Link(order, np.array(found)[actor]))
+        team_of, who = np.array(order)[tracking.side], np.full(len(events), NOBODY)
+        for theirs, ours in product(logged, tracked):
+            who = np.where(who >= 0, who, _rows_in(team_of, ours, events["team"], theirs))
+        links.append(Link(order, who))
     named = pd.concat(logged, axis=1).notna().any(axis=1).sum()
     if possible := [link for link in links if 2 * np.count_nonzero(link.who >= 0) > named]:
         return possible
@@ -71,17 +66,12 @@ def possible_links(
     )
 
 
-def _first_found(team: str, keys: list[Hashable], lookups: list[Lookup]) -> int:
-    rows = (lookup.get((team, key), NOBODY) for key in keys for lookup in lookups)
-    return next((row for row in rows if row != NOBODY), NOBODY)
-
-
-def _unambiguous(keys: Iterable[tuple[str, Hashable]]) -> Lookup:
-    lookup: Lookup = {}
-    for row, (team, label) in enumerate(keys):
-        if isinstance(label, str):
-            lookup[team, label] = NOBODY if (team, label) in lookup else row
-    return lookup
+def _rows_in(team_of: Any, labels: pd.Series, teams: pd.Series, sought: pd.Series) -> list[int]:
+    """For each label that is `sought` in one of `teams`, the one row that has it in that team."""
+    rows: dict[tuple[str, str], int] = {}
+    for row, key in enumerate(zip(team_of, labels, strict=True)):
+        rows[key] = NOBODY if key in rows or pd.isna(key[1]) else row
+    return [rows.get(key, NOBODY) for key in zip(teams.tolist(), sought.tolist(), strict=True)]
 
 
 def _shirts(rows: pd.DataFrame, names: list[str], given: dict[str, float], what: str) -> pd.Series:
@@ -136,7 +126,7 @@ def labels_of_players(tracking: Tracking, events: pd.DataFrame, link: Link) -> p
     return pd.DataFrame(
         {
             "player": names.mask(namesakes, names + " (" + players["id"] + ")"),
-            "player_id": _ids(players["id"], logged["player_id"].astype("str")),
+            "player_id": _ids(players["id"], logged["player_id"]),
             "team": [link.teams[side] for side in tracking.side],
             "position": players["position"].fillna(logged["position"]),
         }
