@@ -349,3 +349,9 @@ def test_the_limit_on_a_file_is_the_one_in_force(write, monkeypatch):
     monkeypatch.setattr(limits, "FILE_MEGABYTES", 0)
     with pytest.raises(InputError, match="the limit is 0"):
         read_events(write({"events.csv": TABLE}))
+
+
+def test_xml_may_declare_a_namespace(write):
+    plain = read_events(write({"f24.xml": f24(1)}))
+    declared = f24(1).replace("<Games>", '<Games xmlns="urn:feeds">')
+    pd.testing.assert_frame_equal(read_events(write({"f24.xml": declared})), plain)

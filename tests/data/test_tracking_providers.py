@@ -391,3 +391,11 @@ def test_what_kloppy_cannot_read_is_put_in_our_words(tmp_path):
     (tmp_path / "cut.xml").write_bytes((FILES / "sportec_positional.xml").read_bytes()[:3000])
     with pytest.raises(InputError, match=r"cut\.xml: the file is cut short"):
         load("sportec_meta.xml", tmp_path / "cut.xml")
+
+
+def test_datasets_and_files_may_be_listed_together():
+    dataset = tracab.load(*(FILES / name for name in TRACAB))
+    found = list_tracking([dataset, *(FILES / name for name in METRICA)])
+    assert [len(one.load().teams) for one in found] == [2, 2]
+    with pytest.raises(InputError, match="This int isn't a kloppy dataset of tracking"):
+        list_tracking([7])

@@ -178,10 +178,8 @@ def _like(name: str, others: Iterable[str]) -> list[str]:
 def named_by_id(events: pd.DataFrame) -> pd.DataFrame:
     """For a provider, whose ids are sure: the last name met for each. Namesakes keep theirs."""
     for roles in (("home", "team"), ("recipient", "player")):
-        coded, known = (
-            {role: pd.factorize(events[f"{role}_id"]) for role in roles},
-            dict[str, str](),
-        )
+        coded = {role: pd.factorize(events[f"{role}_id"]) for role in roles}
+        known: dict[str, str] = {}
         for role, (codes, ids) in coded.items():
             named, last = np.flatnonzero(events[role].notna() & (codes >= 0)), np.full(len(ids), -1)
             last[codes[named]] = named

@@ -79,8 +79,8 @@ class _Cut:
         # Any goal stops play, so a kick-off opens a possession even where it is logged as a pass.
         self.stoppage = stoppage | _is(play, "goal")
         # Where the table doesn't say who won a contest, it is the side that next plays the ball.
-        following, period_goes_on = next_in_period(certain, self.period)
-        plays_next = period_goes_on & (self.team[following] == self.team)
+        next_play, has_next_play = next_in_period(certain, self.period)
+        plays_next = has_next_play & (self.team[next_play] == self.team)
         won = _is(play, "success") | plays_next & ~_is(play, "success", False)
         self.action = certain | contest & won
 

@@ -16,7 +16,7 @@ from bayesfoot.data.events.fixtures import Fixtures, read_fixtures, with_fixture
 from bayesfoot.data.events.score import sheet_table
 from bayesfoot.data.events.table import cleaned
 from bayesfoot.data.finding.search import find
-from bayesfoot.data.providers.kloppy_events import DATASET, read_dataset
+from bayesfoot.data.providers.datasets import DATASET, read_dataset
 from bayesfoot.data.providers.registry import PROVIDERS
 from bayesfoot.data.sources import listed_sources
 from bayesfoot.data.tables.reading import Table

@@ -32,20 +32,16 @@ def deliveries(
     paired = {feed: _pair(mains, feed, given, beside) for feed in reader.companions if mains}
     for number, main in enumerate(mains):
         own = {feed: files[number] for feed, files in paired.items() if files[number]}
-        sure = [
-            first for feed, (first, *rivals) in own.items() if feed.scope == "match" and not rivals
-        ]
+        sure = [one for feed, (one, *rivals) in own.items() if feed.scope == "match" and not rivals]
         named, in_parts = match_named(main.file), reader.feed.scope == "part"
-        if (
-            in_parts
-        ):  # a part's name says which it is, so its companion or its folder tells the match
+        # A part's name says which part it is, so its companion or its folder tells the match.
+        if in_parts:
             named = match_named(sure[0].file) if sure else main.file.whole_path.parent.name
         match = next((known.match for known in (main, *sure) if known.match), named)
         files = {feed: [known.file for known in own.get(feed, ())] for feed in (reader.feed, *own)}
         delivery = Delivery(match, provider, reader, files, parsed)
-        found.setdefault(match if in_parts else number, delivery).files[reader.feed].append(
-            main.file
-        )
+        delivery = found.setdefault(match if in_parts else number, delivery)
+        delivery.files[reader.feed].append(main.file)
     return list(found.values())
 
 

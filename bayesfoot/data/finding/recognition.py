@@ -12,8 +12,8 @@ from bayesfoot.data.events.columns import COLUMNS
 from bayesfoot.data.kicks import columns as kicks
 from bayesfoot.data.notices import refusal
 from bayesfoot.data.providers import records
+from bayesfoot.data.providers.datasets import KLOPPY_TABLE
 from bayesfoot.data.providers.feeds import Feed
-from bayesfoot.data.providers.kloppy_events import KLOPPY_TABLE
 from bayesfoot.data.providers.registry import EVENT_TABLE, FEEDS, TRACKING_TABLE, UNREAD
 from bayesfoot.data.sources import SourceFile, decoded, walk
 from bayesfoot.data.tables.columns import Column, lacking, letters

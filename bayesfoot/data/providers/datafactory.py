@@ -5,8 +5,8 @@ from typing import Any
 import pandas as pd
 
 from bayesfoot.data.events.columns import AIMED_PASSES, PITCH_LENGTH, PITCH_WIDTH
+from bayesfoot.data.providers.datasets import kloppy_rows, loaded_by, sheet_of
 from bayesfoot.data.providers.feeds import Delivery, Feed, Reader
-from bayesfoot.data.providers.kloppy_events import kloppy_rows, loaded_by, sheet_of
 from bayesfoot.data.providers.records import NOWHERE, Record, read_record
 from bayesfoot.data.providers.rows import Row, Sheet, changing_ends, facing_forward, stretched
 

@@ -94,15 +94,12 @@ class Delivery:
     def sheet(self, match: str | None = None) -> Sheet:
         return Sheet(match or self.match, self.place)
 
-    def get(self, feed: Feed) -> SourceFile | None:
+    def need(self, feed: Feed) -> SourceFile:
         if len(files := self.files.get(feed, [])) > 1 and feed.scope == "match":
             cause = f"its {feed.title} could be {files[0].place} or {files[1].place}"
             raise refusal(self.place, f"{cause}. Put the match's id in both files' names")
-        return next(iter(files), None)
-
-    def need(self, feed: Feed) -> SourceFile:
-        if file := self.get(feed):
-            return file
+        if files:
+            return files[0]
         raise refusal(
             self.place,
             f"{self.reader.feed.title} need the {feed.title} of the same match. Give that file "
@@ -111,8 +108,8 @@ class Delivery:
 
     def record(self, feed: Feed, *, optional: bool = False) -> Record:
         """A companion's content, which is empty if it is `optional` and wasn't found."""
-        file = self.get(feed) if optional else self.need(feed)
-        return read_record(file) if file else Record(None, self.place)
+        is_absent = optional and feed not in self.files
+        return Record(None, self.place) if is_absent else read_record(self.need(feed))
 
     def lookup[V](self, feed: Feed, parse: Callable[[Record], dict[str, V]]) -> dict[str, V]:
         """What `parse` finds by id in files that serve many matches. Each is parsed once."""

@@ -9,8 +9,8 @@ import pandas as pd
 
 from bayesfoot.data.events.columns import KICK_OFF_SECONDS, KICKS
 from bayesfoot.data.providers import rows
+from bayesfoot.data.providers.datasets import kloppy_rows
 from bayesfoot.data.providers.feeds import Delivery, Feed, Reader
-from bayesfoot.data.providers.kloppy_events import kloppy_rows
 from bayesfoot.data.providers.records import Record
 from bayesfoot.data.providers.rows import Meaning, Row, Sheet, position_of
 

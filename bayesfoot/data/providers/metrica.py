@@ -1,7 +1,6 @@
 """Metrica: events in JSON, and tracking as a CSV for each team or as EPTS text with metadata."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from functools import partial
 from io import BytesIO
 from math import nan
@@ -12,12 +11,10 @@ import pandas as pd
 
 from bayesfoot.data.events.columns import PASSES, USUAL_PITCH, Pitch
 from bayesfoot.data.providers import rows
+from bayesfoot.data.providers.datasets import from_kloppy, loaded_by, qualifiers_of
 from bayesfoot.data.providers.feeds import Delivery, Feed, Reader
-from bayesfoot.data.providers.kloppy_events import loaded_by, qualifiers_of
-from bayesfoot.data.providers.kloppy_tracking import from_kloppy
 from bayesfoot.data.providers.records import Record, read_xml
-from bayesfoot.data.providers.rows import Meaning, Person, Row, Sheet, first_of
-from bayesfoot.data.tracking.assembly import PLAYER_TYPES
+from bayesfoot.data.providers.rows import Meaning, Row, Sheet, first_of
 from bayesfoot.data.tracking.match import Tracking
 
 EVENTS = Feed(
@@ -135,7 +132,7 @@ def _sheet(delivery: Delivery, metadata: Record) -> Sheet:
     sheet, session = delivery.sheet(), metadata["Sessions.Session"]
     match = session["MatchParameters|"]
     sheet.date, sheet.home = session.text("Start"), match.text("Score.idLocalTeam")
-    sheet.pitch = match.pitch("FieldSize.Width", "FieldSize.Height")
+    sheet.pitch = session["FieldSize|MatchParameters.FieldSize"].pitch("Width", "Height")
     for team in metadata.each("Teams.Team"):
         sheet.add_team(team.text("id"), team.text("Name"))
     for one in metadata.each("Players.Player"):
@@ -175,26 +172,23 @@ def read_csv_frames(delivery: Delivery, pitch: Pitch | None) -> Tracking:
 
     files = [delivery.file, delivery.need(AWAY_FRAMES)]
     dataset = loaded_by(metrica.load_tracking_csv, files, HOME_FRAMES.title, coordinates="metrica")
-    return from_kloppy(dataset, delivery.match, delivery.place, pitch)
+    return from_kloppy(dataset, delivery.sheet(), pitch)
 
 
 def read_epts_frames(delivery: Delivery, pitch: Pitch | None) -> Tracking:
     from kloppy import metrica  # slow to import
 
-    # kloppy insists on shirts and a score, so it is given stand-ins.
+    # kloppy insists on shirts, a score and a pitch of whole metres. Those come from the sheet, so
+    # it is given no session, and a shirt that nobody wears.
     root = read_xml(delivery.need(METADATA))
     for player in root.iterfind(".//Players/Player"):
         player[:] = [part for part in player if part.tag != "ShirtNumber"]
-        SubElement(player, "ShirtNumber").text = "0"
-    for parameters in root.iterfind(".//MatchParameters"):
-        parameters.clear()
+        SubElement(player, "ShirtNumber").text = "1000"
+    for session in root.iterfind(".//Session"):
+        session.clear()
     load = partial(metrica.load_tracking_epts, BytesIO(tostring(root)))
     dataset = loaded_by(load, [delivery.file], EPTS_FRAMES.title, coordinates="metrica")
-    tracking = from_kloppy(dataset, delivery.match, delivery.place, pitch)
-    people = _sheet(delivery, delivery.record(METADATA)["Metadata|"]).players
-    listed = pd.DataFrame([people.get(key, Person()) for key in tracking.players["id"]])
-    players = tracking.players.assign(**listed[["name", "shirt", "position"]])
-    return replace(tracking, players=players.astype(PLAYER_TYPES))
+    return from_kloppy(dataset, _sheet(delivery, delivery.record(METADATA)["Metadata|"]), pitch)
 
 
 READERS = [

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesfoot.data.events.columns import KICK_OFF_MINUTES, PITCH_LENGTH, PITCH_WIDTH
+from bayesfoot.data.events.columns import KICK_OFF_MINUTES
 from bayesfoot.data.notices import tell
 from bayesfoot.data.providers.feeds import Delivery, Feed, Reader
 from bayesfoot.data.providers.records import NOWHERE, Record, read_record
-from bayesfoot.data.providers.rows import Meaning, Row, Sheet, first_of, position_of
+from bayesfoot.data.providers.rows import Meaning, Row, Sheet, by_markings, first_of, position_of
 
 F24 = Feed(
     "Opta F24 events",
@@ -80,17 +80,8 @@ _LINES = {str(key): lines for lines, ids in _FORMATIONS.items() for key in (*ids
 _ROLE_NUMBERS = {"1": "G", "2": "D", "3": "M", "4": "F"}
 _AFTER_INTERVAL: dict[int | None, int] = {10: 2, 11: 3, 12: 4, 13: 5}
 _CLOCKS_AGREE, _HOUR = 10.0, 3600.0  # s
-
-
-def _scale(units: list[float], metres: list[float], size: float) -> tuple[np.ndarray, np.ndarray]:
-    """From the markings between one edge and the middle, a scale that runs on beyond both edges."""
-    ours, theirs = np.array([-size, 0, *metres]) - size / 2, np.array([-100, 0, *units])
-    return np.r_[theirs, 100 - theirs[::-1]], np.r_[ours, -ours[::-1]]
-
-
-# Opta's scale puts the boxes, the spot and the circle at fixed numbers, so it isn't even.
-_ALONG = _scale([5.8, 11.5, 17, 20.4, 41], [5.5, 11, 16.5, 20.15, 43.35], PITCH_LENGTH)
-_ACROSS = _scale([21.1, 36.8, 45.2], [13.84, 24.84, 30.34], PITCH_WIDTH)
+# From the centre spot, on its scale of 0 to 100.
+_MARKINGS = (0, 9, 29.6, 33, 38.5, 44.2, 50, 150), (0, 4.8, 13.2, 28.9, 50, 150)
 
 
 class _Event:
@@ -261,9 +252,8 @@ def _replacements(events: list[_Event]) -> dict[int, str | None]:
 
 
 def _metres(place: complex) -> complex:
-    if not abs(place) > 0:  # an event with no place is logged at (0, 0)
-        return NOWHERE
-    return complex(np.interp(place.real, *_ALONG), np.interp(place.imag, *_ACROSS))
+    """An event with no place is logged at (0, 0)."""
+    return by_markings(place - (50 + 50j), *_MARKINGS) if place else NOWHERE
 
 
 def read_events(delivery: Delivery) -> pd.DataFrame:

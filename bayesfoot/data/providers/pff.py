@@ -38,7 +38,7 @@ _CARDS = {"y": "yellow", "s": "red", "r": "red"}
 _DIRECT_KICKS = {"p": "penalty", "f": "free_kick"}
 _FEET = ("l", "r", "lb", "rb")  # with the back heels
 _KINDS = {"TWOHANDS": "hand", "RH": "hand", "LH": "hand", "HE": "head"}
-_OVER_A_PLAYER = ("a", "h")  # the ball's highest point: above the head, or level with it
+_HEIGHTS = {"a": "high", "h": "high", "": None}  # its highest point: above the head, or level
 _ON_TARGET = ("g", "s", "l")  # a goal, saved, or cleared off the line
 _PLAYED = columns.TYPES - STOPPAGES - columns.SHEET - {"save", "advantage"}
 # `S` is a stoppage. The rest, such as `U` for a cross that nobody touched, end as play shows.
@@ -215,20 +215,16 @@ class _Log:
         row = self.row(entry, event_type, entry.actor) if event_type else Row()
         if row.type in ("pass", "cross"):
             outcome, height = action.word(_OUTCOME), action.word("highPointType")
+            is_complete = None if outcome in ("", "s") else outcome == "c"
             kind = "hand" if set_piece == "t" else _KINDS.get(part.upper())
             # A pass's end isn't logged, so it is where the next event is.
             ends = (one for one in following if one.period == entry.period and one.name in _PLACED)
             yield row._replace(
                 type=_RESTARTS.get(set_piece, row.type),
-                success=False
-                if entry.is_offside
-                else None
-                if outcome in ("", "s")
-                else outcome == "c",
+                success=not entry.is_offside and is_complete,
                 end=next((self.place(one, one.actor, row.team) for one in ends), NOWHERE),
                 recipient=action.text("receiverPlayerId|targetPlayerId"),
-                kind=kind
-                or (("high" if height in _OVER_A_PLAYER else "ground") if height else None),
+                kind=kind or _HEIGHTS.get(height, "ground"),
             )
         elif row.type == "shot":
             outcome = action.need("shotOutcomeType").word("shotOutcomeType")

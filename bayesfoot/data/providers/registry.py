@@ -6,8 +6,8 @@ import pandas as pd
 
 from bayesfoot.data.events.table import TABLE_COLUMNS, table_events
 from bayesfoot.data.notices import refusal
+from bayesfoot.data.providers.datasets import KLOPPY_TABLE, read_to_df
 from bayesfoot.data.providers.feeds import Delivery, Feed, Reader, Subject
-from bayesfoot.data.providers.kloppy_events import KLOPPY_TABLE, read_to_df
 from bayesfoot.data.tables.columns import letters
 from bayesfoot.data.tables.reading import read_table
 from bayesfoot.data.tracking.table import read_tracking_table

@@ -1,18 +1,17 @@
 """What every provider's reader fills in, and the steps from there to the event table."""
 
 import re
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
-from math import nan
+from math import copysign, nan
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import ArrayLike
 
 from bayesfoot.data.clean.direction import event_votes, shown_directions
 from bayesfoot.data.events import columns
@@ -38,6 +37,9 @@ _DETAILS = {
     "card": {"card"},
     **{name: {"shot"} for name in ("body_part", "set_piece", "xg")},
 }
+# Metres from the centre spot to the circle, the arc, the box, the spot, the goal area and the goal
+# line, and to the post, the goal area, the box and the touchline. The last is a pitch further on.
+_ALONG, _ACROSS = (0, 9.15, 32.35, 36, 41.5, 47, 52.5, 157.5), (0, 3.66, 9.16, 20.16, 34, 102)
 _TEXT = pa.large_string()
 
 
@@ -271,19 +273,21 @@ def stretched(place: Any, along: float, across: float) -> Any:
     return place.real * along + 1j * (place.imag * across)
 
 
+def by_markings(place: complex, along: Sequence[float], across: Sequence[float]) -> complex:
+    """Metres, for a place measured from the centre spot on a scale that isn't even.
+
+    `along` and `across` are where that scale has the markings of `_ALONG` and `_ACROSS`. Places
+    between them are interpolated, so that what was in the box stays in the box.
+    """
+    if place != place:
+        return NOWHERE
+    x, y = np.interp(abs(place.real), along, _ALONG), np.interp(abs(place.imag), across, _ACROSS)
+    return complex(copysign(x, place.real), copysign(y, place.imag))
+
+
 def from_fractions(place: Any, pitch: Pitch) -> Any:
     """Metres, from fractions of the pitch that run from its top left corner."""
     return stretched(place - (0.5 + 0.5j), pitch[0], -pitch[1])
-
-
-def attacking_direction(events: pd.DataFrame, stated: ArrayLike) -> np.ndarray:
-    """For one match's places as on the day: +1 for an event whose team attacks towards +x, or −1.
-
-    The play shows which way the teams face in each period. Where it doesn't, `stated` holds.
-    """
-    side = np.where(pd.factorize(events["team_id"])[0] == 0, 1, -1)
-    shown = side * shown_directions(events.assign(team=""), side * event_votes(events), agreed=0.5)
-    return np.where(shown.fillna(0) == 0, stated, shown)
 
 
 def facing_forward(events: pd.DataFrame, rightwards: Mapping[int, str | None]) -> pd.DataFrame:
@@ -292,8 +296,10 @@ def facing_forward(events: pd.DataFrame, rightwards: Mapping[int, str | None]) -
     `rightwards` is the team said to attack that way in each period, for where play doesn't show it.
     """
     teams, said = events["team_id"], events["period"].map(rightwards)
+    side = np.where(pd.factorize(teams)[0] == 0, 1, -1)
+    shown = side * shown_directions(events.assign(team=""), side * event_votes(events), agreed=0.5)
     stated = np.where(said.isna(), nan, np.where(said == teams, 1, -1))
-    return turned(events, np.where(teams.isna(), nan, attacking_direction(events, stated)))
+    return turned(events, np.where(teams.isna(), nan, np.where(shown.isin([1, -1]), shown, stated)))
 
 
 def changing_ends(first: str | None, sheet: Sheet) -> dict[int, str | None]:

@@ -13,9 +13,9 @@ from bayesfoot.data import limits
 from bayesfoot.data.events.columns import AIMED_PASSES, SHOOT_OUT_PERIOD, USUAL_PITCH, Pitch
 from bayesfoot.data.notices import refusal, tell
 from bayesfoot.data.providers import records, rows
+from bayesfoot.data.providers.datasets import qualifiers_of
 from bayesfoot.data.providers.feeds import Delivery, Feed, Reader
 from bayesfoot.data.providers.frames import Frames, each_frame
-from bayesfoot.data.providers.kloppy_events import qualifiers_of
 from bayesfoot.data.providers.records import NOWHERE, Record
 from bayesfoot.data.providers.rows import Person, Row, Sheet
 from bayesfoot.data.tracking.match import Tracking

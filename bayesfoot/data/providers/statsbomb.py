@@ -68,10 +68,8 @@ _KINDS |= dict.fromkeys(("ground pass", "low pass"), "ground")
 _OUTCOMES = {"incomplete": "intercepted", "out": "out", "pass offside": "offside"}
 _OUTCOMES |= dict.fromkeys(("", "complete"), "complete")
 
-# The markings' distances from the centre spot, on StatsBomb's pitch of 120 by 80 yards and in
-# metres. Places between them are interpolated, so that what was in the box stays in the box.
-_ALONG = (0, 10, 38, 42, 48, 54, 60, 120), (0, 9.15, 32.35, 36, 41.5, 47, 52.5, 105)
-_ACROSS = (0, 4, 10, 22, 40, 80), (0, 3.66, 9.16, 20.16, 34, 68)
+# From the centre spot, on its pitch of 120 by 80 yards.
+_MARKINGS = (0, 10, 38, 42, 48, 54, 60, 180), (0, 4, 10, 22, 40, 120)
 _FAR_FROM_BALL = 10.0  # m
 
 
@@ -231,11 +229,8 @@ def _cell(events: list[_Event], names: tuple[str, ...]) -> float:
 
 
 def _metres(place: complex, cell: float = 0.0) -> complex:
-    if place != place:
-        return place
     x, y = place.real - cell / 2 - 60, 40 + cell / 2 - place.imag
-    along, across = np.interp(abs(x), *_ALONG), np.interp(abs(y), *_ACROSS)
-    return complex(along if x >= 0 else -along, across if y >= 0 else -across)
+    return rows.by_markings(complex(x, y), *_MARKINGS)
 
 
 def _logs(delivery: Delivery) -> dict[str, list[_Event]]:

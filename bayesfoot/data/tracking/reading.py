@@ -4,16 +4,17 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, cast
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from bayesfoot.data.events.columns import Pitch
 from bayesfoot.data.finding.search import find
 from bayesfoot.data.notices import listed, refusal
-from bayesfoot.data.providers.kloppy_events import DATASET
-from bayesfoot.data.providers.kloppy_tracking import from_kloppy
+from bayesfoot.data.providers.datasets import DATASET, from_kloppy
 from bayesfoot.data.providers.registry import TRACKING_TABLE
+from bayesfoot.data.providers.rows import Sheet
 from bayesfoot.data.sources import Sources, listed_sources
 from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.data.tracking.table import matches_in_table, read_tracking_table
@@ -85,34 +86,35 @@ def list_tracking(
         Each has its `match`, its `source` and a method `load()`, and can be pickled. A match
         whose metadata is missing is listed, and fails when it is loaded.
     """
-    if isinstance(sources, Tracking):
-        return [TrackedMatch(sources.match, sources.source, partial(_itself, sources))]
-    if hasattr(sources, "metadata"):
-        if not hasattr(sources, "frames"):
-            raise InputError("This kloppy dataset isn't of tracking.")
-        dataset = cast("TrackingDataset", sources)
-        match = str(dataset.metadata.game_id or "match")
-        load = partial(from_kloppy, dataset, match, DATASET, pitch)
-        return [TrackedMatch(match, DATASET, load)]
     if not (given := listed_sources(sources)):
         raise InputError("No tracking files were given.")
-    matches, tables = [], defaultdict(list)
-    for one in find(given, "tracking", provider):
+    files = [one for one in given if isinstance(one, Path | pd.DataFrame)]
+    matches = [_loaded(one, pitch) for one in given if not isinstance(one, Path | pd.DataFrame)]
+    tables = defaultdict(list)
+    for one in find(files, "tracking", provider):
         if one.reader.feed is not TRACKING_TABLE:
             matches.append(TrackedMatch(one.match, one.place, partial(one.reader.read, one, pitch)))
             continue
         for match in matches_in_table(one.file):  # a table may hold several, or a part of one
             tables[match].append(one.file)
-    for match, files in tables.items():
-        matches.append(
-            TrackedMatch(match, files[0].place, partial(read_tracking_table, files, match, pitch))
-        )
+    for match, parts in tables.items():
+        load = partial(read_tracking_table, parts, match, pitch)
+        matches.append(TrackedMatch(match, parts[0].place, load))
     first: dict[str, TrackedMatch] = {}
     for found in matches:
         if (earlier := first.setdefault(found.match, found)) is not found:
             cause = f"match {found.match} is also in {earlier.source}. Give only one of them"
             raise refusal(found.source, cause)
     return matches
+
+
+def _loaded(source: Any, pitch: Pitch | None) -> TrackedMatch:
+    if isinstance(source, Tracking):
+        return TrackedMatch(source.match, source.source, partial(_itself, source))
+    if not hasattr(source, "frames"):
+        raise InputError(f"This {type(source).__name__} isn't a kloppy dataset of tracking.")
+    sheet = Sheet(str(source.metadata.game_id or "match"), DATASET)
+    return TrackedMatch(sheet.match, DATASET, partial(from_kloppy, source, sheet, pitch))
 
 
 def _itself(tracking: Tracking) -> Tracking:

@@ -147,3 +147,25 @@ def test_tracking_keeps_positions_and_needs_no_shirt(tmp_path):
     assert players.loc["Track_1", "position"] == "defender"
     assert pd.isna(players.loc["Track_1", "shirt"])
     assert players.loc["Track_2", "shirt"] == 2
+
+
+@pytest.mark.parametrize("within", ["Session", "MatchParameters"])
+def test_the_pitch_is_found_beside_the_match_parameters_or_among_them(tmp_path, within):
+    tree = ElementTree.parse(FILES[1])
+    tree.find(".//Session").remove(size := tree.find(".//FieldSize"))
+    size.find("Width").text = "100.5"
+    tree.find(f".//{within}").append(size)
+    tree.write(tmp_path / "metadata.xml")
+    shutil.copy(SAMPLES / "epts_metrica_tracking.txt", tmp_path)
+    assert read_tracking(tmp_path).pitch == (100.5, 68)
+    far = {"start": {"time": 12, "x": 0.9, "y": 0.5}}
+    assert abs(read(tmp_path, event("SHOT", 12) | far)["x"][0]) == 40.2
+
+
+def test_tracking_whose_metadata_has_no_pitch_takes_the_one_given(tmp_path):
+    tree = ElementTree.parse(FILES[1])
+    tree.find(".//Session").remove(tree.find(".//FieldSize"))
+    tree.write(tmp_path / "metadata.xml")
+    frames = shutil.copy(SAMPLES / "epts_metrica_tracking.txt", tmp_path)
+    half = read_tracking(tmp_path, pitch=(52.5, 34))
+    assert 2 * half.ball[0, :2] == pytest.approx(read_tracking([frames, FILES[1]]).ball[0, :2])

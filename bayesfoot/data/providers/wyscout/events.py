@@ -143,16 +143,8 @@ def as_v2(event: Record) -> EventV2:
     tags = tuple(Tag(tag.need("id").integer("id")) for tag in event.each("tags"))
     points = tuple(Point(one.number("x"), one.number("y")) for one in event.each("positions"))
     codes = map(event.text, ("subEventId", "subEventName", "eventId", "eventName"))
-    given = (
-        *when,
-        event.integer("teamId"),
-        event.id,
-        tags,
-        None,
-        event.integer("playerId"),
-        points,
-    )
-    return EventV2(*given, *codes)  # type: ignore[arg-type]
+    team, player = event.integer("teamId"), event.integer("playerId")
+    return EventV2(*when, team, event.id, tags, None, player, points, *codes)  # type: ignore[arg-type]
 
 
 def rows_v2(events: Sequence[EventV2], sheet: Sheet) -> np.ndarray:
@@ -260,6 +252,7 @@ def rows_v3(events: Sequence[Record], sheet: Sheet) -> np.ndarray:
             (key := id_in(who, "id")) and sheet.add_player(key, unescaped(who.text("name")))
             for who in (event["player"], event["pass.recipient"])
         )
+        is_teammate = recipient != player and teams.get(recipient, team) == team
         # With no height, a pass in open play is v2's simple pass. A restart's isn't logged.
         is_simple = event_type == "pass" and event["pass"]
         height = event.word("pass.height") or ("low" if is_simple else "")
@@ -275,9 +268,7 @@ def rows_v3(events: Sequence[Record], sheet: Sheet) -> np.ndarray:
             goal=bool(is_goal) and event_type in KICKS,
             start=event["location"].point(),
             end=event["pass.endLocation"].point(),
-            recipient=recipient
-            if recipient != player and teams.get(recipient, team) == team
-            else None,
+            recipient=recipient if is_teammate else None,
             kind=first_of(_KINDS_V3, {event_type, height, *secondary}),
             card=team and _card(event, player, secondary),
             position=player and rows.position_of(event.text("player.position")),

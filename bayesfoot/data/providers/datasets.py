@@ -1,4 +1,4 @@
-"""From a kloppy dataset, perhaps filtered or transformed, or its `to_df()`, to the event table.
+"""kloppy's datasets of events or tracking, perhaps filtered or transformed, and its `to_df()`.
 
 kloppy is slow to import, so the members of its enumerations are known here by their names.
 """
@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
 from io import BytesIO
 from math import nan
 from typing import Any
@@ -15,15 +16,18 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data import limits
-from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH, TYPES, USUAL_PITCH, turned
+from bayesfoot.data.events.columns import PITCH_LENGTH, PITCH_WIDTH, TYPES, USUAL_PITCH, Pitch
 from bayesfoot.data.events.table import TABLE_COLUMNS, meaning_of, table_events
-from bayesfoot.data.notices import refusal
+from bayesfoot.data.notices import refusal, tell
 from bayesfoot.data.providers import rows
 from bayesfoot.data.providers.feeds import Delivery, Feed, by_match
+from bayesfoot.data.providers.frames import Frames
 from bayesfoot.data.providers.records import NOWHERE, Record, read_record
 from bayesfoot.data.providers.rows import Meaning, Row, Sheet, first_of
 from bayesfoot.data.sources import SourceFile
 from bayesfoot.data.tables.reading import read_table
+from bayesfoot.data.tracking.assembly import pitch_or_usual
+from bayesfoot.data.tracking.match import Tracking
 from bayesfoot.errors import InputError
 
 DATASET = "the kloppy dataset"
@@ -51,6 +55,7 @@ _KINDS = (
 _BODY_PARTS = {"LEFT_FOOT": "foot", "RIGHT_FOOT": "foot"}
 _BODY_PARTS |= dict.fromkeys(("HEAD", "HEAD_OTHER", "OTHER"), "head")
 _CARDS = {"FIRST_YELLOW": "yellow", "SECOND_YELLOW": "red", "RED": "red"}
+_TURNING = ("BALL_OWNING_TEAM", "ACTION_EXECUTING_TEAM")  # orientations that follow the ball
 
 
 def name_of(member: object) -> str:
@@ -203,11 +208,11 @@ def _by_kloppys_types(dataset: Any, sheet: Sheet) -> pd.DataFrame:
     """
     events = sheet.table(row for event in dataset.events for row in kloppy_rows(event, sheet))
     orientation = name_of(dataset.metadata.orientation)
-    if orientation not in ("ACTION_EXECUTING_TEAM", "BALL_OWNING_TEAM"):
-        side = np.where(events["team_id"] == events["home_id"], 1, -1)
-        half = 1 if orientation.startswith("STATIC") else np.where(events["period"] % 2, 1, -1)
-        way = {"HOME_AWAY": 1, "AWAY_HOME": -1}.get(orientation.removeprefix("STATIC_"), nan)
-        events = turned(events, rows.attacking_direction(events, side * half * way))
+    if orientation not in _TURNING:
+        sides = {"HOME_AWAY": sheet.home, "AWAY_HOME": sheet.opponent(sheet.home)}
+        first = sides.get(orientation.removeprefix("STATIC_"))
+        fixed = dict.fromkeys(rows.PERIODS.values(), first) if "STATIC" in orientation else None
+        events = rows.facing_forward(events, fixed or rows.changing_ends(first, sheet))
     return rows.with_own_goals_turned(events)
 
 
@@ -258,3 +263,84 @@ def _seconds(event: Record) -> float:
         with suppress(ValueError):
             return round(read(text), 3)
     raise event.fault("the time isn't like 00:12:30.5, or in seconds")
+
+
+def from_kloppy(dataset: Any, sheet: Sheet, pitch: Pitch | None) -> Tracking:
+    """What the `sheet` says goes before the dataset. `pitch` serves if neither knows its size."""
+    from kloppy.domain import MetricaCoordinateSystem
+
+    metadata, provider, source = dataset.metadata, name_of(dataset.metadata.provider), sheet.place
+    # Metrica's metadata may not state a size, and its places are fractions all the same.
+    size = metadata.pitch_dimensions or MetricaCoordinateSystem().pitch_dimensions
+    if name_of(metadata.orientation) in _TURNING:
+        cause = "its pitch turns round with the ball, which breaks every run"
+        raise refusal(source, f"{cause}. Transform it to the orientation STATIC_HOME_AWAY")
+    if size.standardized and size.x_dim.max != 1:
+        cause = "it is on an event provider's scale, which stretches parts of the pitch"
+        raise refusal(source, f"{cause}. Load it in kloppy's coordinates, or its own provider's")
+    if size.pitch_length and size.pitch_width and not size.standardized:
+        pitch = float(size.pitch_length), float(size.pitch_width)
+    pitch = pitch_or_usual(source, sheet.pitch or pitch)
+    centre, scale = _to_metres(metadata, size, pitch)
+    late = [frame for frame in dataset.frames if frame.period and frame.period.id > 2]
+    centre_late = _recentred(late, centre, pitch / scale[:2]) if provider == "PFF" else centre
+    if provider in ("PFF", "SKILLCORNER"):
+        tell(
+            f"{source}: kloppy drops which players were only estimated, so all count as visible. "
+            "The provider's own files keep that."
+        )
+    for team in metadata.teams:
+        sheet.add_team(str(team.team_id), team.name)
+    frames, tracked = Frames(sheet), cache(partial(_tracked, sheet=sheet))
+    for frame in (frame for frame in dataset.frames if frame.period):
+        origin = centre_late if frame.period.id > 2 else centre
+        ball = np.array([getattr(frame.ball_coordinates, axis, None) for axis in "xyz"], float)
+        # kloppy calls SkillCorner's ball dead whenever neither team has it.
+        in_play = name_of(frame.ball_state) != "DEAD" or provider == "SKILLCORNER"
+        time = frame.timestamp.total_seconds()
+        frames.begin(frame.period.id, time, ((ball - origin) * scale).tolist(), in_play)
+        players, places = _places(frame)
+        places = (places - origin[:2]) * scale[:2]
+        for player, place in zip(players, places.tolist(), strict=True):
+            frames.see(place, *tracked(player))
+    return frames.tracking(pitch)
+
+
+def _places(frame: Any) -> tuple[list[Any], np.ndarray]:
+    points = {player: data.coordinates for player, data in frame.players_data.items()}
+    known = {player: (p.x, p.y) for player, p in points.items() if p and None not in (p.x, p.y)}
+    return list(known), np.array(list(known.values()), float).reshape(-1, 2)
+
+
+def _recentred(late: list[Any], centre: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """kloppy may turn PFF's extra time about the origin, which in its own system is a corner."""
+    places = np.concatenate([centre[None, :2], *(_places(frame)[1] for frame in late)])
+    pitches_off = np.round((np.nanmedian(places, axis=0) - centre[:2]) / size)
+    return centre + np.append(pitches_off * size, 0)
+
+
+def _tracked(player: Any, sheet: Sheet) -> tuple[str, str | None]:
+    """The player's team and id."""
+    key, team = str(player.player_id), str(player.team.team_id)
+    if "_anon_" in key or player.jersey_no == -1:  # SkillCorner's nobodies, and Tracab's
+        return team, None
+    return team, sheet.add_player(key, player.name, player.jersey_no, role_of(player), team)
+
+
+def _to_metres(metadata: Any, dimensions: Any, pitch: Pitch) -> tuple[np.ndarray, np.ndarray]:
+    """The centre spot in the dataset's coordinates, and the metres in a unit of x, y and z."""
+    from kloppy.domain import Unit
+    from kloppy.infra.serializers.tracking.metrica_epts.models import EPTSMetadata
+
+    low = np.array([dimensions.x_dim.min, dimensions.y_dim.min], float)
+    high = np.array([dimensions.x_dim.max, dimensions.y_dim.max], float)
+    high = np.where(np.isnan(high), pitch, high)  # Stats Perform: metres from a corner
+    height = 1 if dimensions.unit == Unit.NORMED else dimensions.unit.convert(Unit.METERS, 1)
+    scale = np.array([*(pitch / (high - low)), height])
+    system = metadata.coordinate_system
+    downwards = system is None or name_of(system.vertical_orientation) == "TOP_TO_BOTTOM"
+    # kloppy turns the y of Metrica's CSV upwards, and still declares that it runs downwards.
+    mirrored = name_of(metadata.provider) == "METRICA" and not isinstance(metadata, EPTSMetadata)
+    if downwards != mirrored:
+        scale[1] *= -1
+    return np.array([*(low + high) / 2, 0]), scale
