@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -177,22 +176,21 @@ def outline(place: str, head: bytes, is_xml: bool, is_whole: bool) -> dict[str, 
         # A value that a comma follows is complete, so no id is cut in half.
         text = decoded(head) if is_whole else decoded(head).rpartition(",")[0] or "["
         content = records.parse_json(place, text, partial=True)
-    by_keys, by_path = defaultdict(list), defaultdict[str, list[object]](list)
-    for keys, value in _items(place, (ROOT,), content):
-        by_keys[keys].append(value)
+    by_keys, by_path = defaultdict[Keys, list](list), defaultdict[str, list[object]](list)
+
+    def gather(keys: Keys, value: Any) -> None:
+        if len(keys) > limits.NESTING + 1:
+            raise records.too_deep(place)
+        by_keys[keys].append(None if isinstance(value, (dict, list)) else value)
+        if isinstance(value, dict):
+            for key, inner in value.items():
+                gather((*keys, key), inner)
+        elif isinstance(value, list):
+            for inner in value:
+                gather(keys, inner)
+
+    gather((ROOT,), content)
     for keys, values in by_keys.items():
         for start in range(len(keys)):
             by_path[".".join(keys[start:])] += values
     return by_path
-
-
-def _items(place: str, keys: Keys, value: Any) -> Iterator[tuple[Keys, object]]:
-    if len(keys) > limits.NESTING + 1:
-        raise records.too_deep(place)
-    yield keys, None if isinstance(value, dict | list) else value
-    if isinstance(value, dict):
-        for key, inner in value.items():
-            yield from _items(place, (*keys, key), inner)
-    elif isinstance(value, list):
-        for inner in value:
-            yield from _items(place, keys, inner)

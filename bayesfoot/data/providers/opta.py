@@ -81,7 +81,7 @@ _ROLE_NUMBERS = {"1": "G", "2": "D", "3": "M", "4": "F"}
 _AFTER_INTERVAL: dict[int | None, int] = {10: 2, 11: 3, 12: 4, 13: 5}
 _CLOCKS_AGREE, _HOUR = 10.0, 3600.0  # s
 # From the centre spot, on its scale of 0 to 100.
-_MARKINGS = (0, 9, 29.6, 33, 38.5, 44.2, 50, 150), (0, 4.8, 13.2, 28.9, 50, 150)
+_MARKINGS = np.r_[0, 9, 29.6, 33, 38.5, 44.2, 50, 150], np.r_[0, 4.8, 13.2, 28.9, 50, 150]
 
 
 class _Event:

@@ -1,7 +1,7 @@
 """What every provider's reader fills in, and the steps from there to the event table."""
 
 import re
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -39,7 +39,8 @@ _DETAILS = {
 }
 # Metres from the centre spot to the circle, the arc, the box, the spot, the goal area and the goal
 # line, and to the post, the goal area, the box and the touchline. The last is a pitch further on.
-_ALONG, _ACROSS = (0, 9.15, 32.35, 36, 41.5, 47, 52.5, 157.5), (0, 3.66, 9.16, 20.16, 34, 102)
+_ALONG = np.array([0, 9.15, 32.35, 36, 41.5, 47, 52.5, 157.5])
+_ACROSS = np.array([0, 3.66, 9.16, 20.16, 34, 102])
 _TEXT = pa.large_string()
 
 
@@ -273,7 +274,7 @@ def stretched(place: Any, along: float, across: float) -> Any:
     return place.real * along + 1j * (place.imag * across)
 
 
-def by_markings(place: complex, along: Sequence[float], across: Sequence[float]) -> complex:
+def by_markings(place: complex, along: np.ndarray, across: np.ndarray) -> complex:
     """Metres, for a place measured from the centre spot on a scale that isn't even.
 
     `along` and `across` are where that scale has the markings of `_ALONG` and `_ACROSS`. Places

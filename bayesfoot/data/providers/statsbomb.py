@@ -69,7 +69,7 @@ _OUTCOMES = {"incomplete": "intercepted", "out": "out", "pass offside": "offside
 _OUTCOMES |= dict.fromkeys(("", "complete"), "complete")
 
 # From the centre spot, on its pitch of 120 by 80 yards.
-_MARKINGS = (0, 10, 38, 42, 48, 54, 60, 180), (0, 4, 10, 22, 40, 120)
+_MARKINGS = np.r_[0.0, 10, 38, 42, 48, 54, 60, 180], np.r_[0.0, 4, 10, 22, 40, 120]
 _FAR_FROM_BALL = 10.0  # m
 
 

@@ -1,7 +1,10 @@
 """What became of each logged pass, and the kick table's rows for those that were followed."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from bayesfoot.data.events.columns import AIMED_PASSES, KICKS
 from bayesfoot.data.kicks.columns import FASTEST_BALL, as_kick_table
@@ -65,7 +68,7 @@ def followed_passes(tracking: Tracking, touches: Touches, kicks: pd.DataFrame) -
         end=end,
         receiver=receiver,
         outcome=outcome,
-        reason=doubt.case_when([(holds, fault) for fault, holds in faults.items()]),
+        reason=_first_true(faults, found.index).fillna(doubt),
     )
     unfound = {
         "its period isn't tracked": ~passes["period"].isin(tracking.periods),
@@ -77,8 +80,13 @@ def followed_passes(tracking: Tracking, touches: Touches, kicks: pd.DataFrame) -
         "no kick by the passer was found": passes["visible"],
     }
     passes = passes.join(results)
-    missed = [(holds & (passes["touch"] == NO_TOUCH), why) for why, holds in unfound.items()]
-    return passes.assign(reason=passes["reason"].case_when(missed)).reset_index(drop=True)
+    missed = _first_true(unfound, passes.index).where(passes["touch"] == NO_TOUCH)
+    return passes.assign(reason=passes["reason"].fillna(missed)).reset_index(drop=True)
+
+
+def _first_true(reasons: Mapping[str, ArrayLike], index: pd.Index) -> pd.Series:
+    first = np.select([np.asarray(holds) for holds in reasons.values()], list(reasons), "")
+    return pd.Series(first, index, "str").where(first != "")
 
 
 def launch_velocities(tracking: Tracking, frame: np.ndarray, window: np.ndarray) -> np.ndarray:
