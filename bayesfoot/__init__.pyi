@@ -28,9 +28,9 @@ from .possession.answers.checks import check as check
 from .possession.answers.checks import curves as curves
 from .possession.answers.contrasts import Contrast as Contrast
 from .possession.answers.contrasts import contrast as contrast
-from .possession.answers.teams import form as form
 from .possession.answers.standings import Standings as Standings
 from .possession.answers.standings import standings as standings
+from .possession.answers.teams import form as form
 from .possession.answers.teams import rank_probabilities as rank_probabilities
 from .possession.answers.teams import team_table as team_table
 from .possession.automata.answers import chain_table as chain_table
