@@ -90,7 +90,8 @@ class PassAnalysis(Analysis):
         observed.add_blocks(
             fit, model, observed.blocks_of(len(kicks), matches), scoring.completed(kicks)
         )
-        fit.update(self.model.own_groups(flat_draws(fit, self.model.draws), kicks))
+        for name, group in self.model.own_groups(flat_draws(fit, self.model.draws), kicks).items():
+            fit[name] = group
         # A match's fitted effects were drawn towards the very outcomes that are on trial.
         simulated = observed.simulated_completions(model, fit, CHECK_DRAWS, new_matches=True)
         groupings = {"all": "all passes", "match": kicks.passes["match"]}
