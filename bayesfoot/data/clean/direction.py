@@ -43,7 +43,7 @@ def event_votes(events: pd.DataFrame) -> pd.Series:
 
 
 def events_facing_forward(events: pd.DataFrame) -> pd.DataFrame:
-    """Turn the places in tables whose shots, corners and goal kicks are at the wrong end."""
+    """Turn the places of a team whose shots, corners and goal kicks are at the wrong end."""
     match, votes = events["match"], event_votes(events)
     if not (votes < 0).any():
         return events
@@ -52,6 +52,8 @@ def events_facing_forward(events: pd.DataFrame) -> pd.DataFrame:
         (is_play & vote).groupby(match).transform("sum") for vote in (votes < 0, votes != 0)
     )
     is_doubted = (wrong > 0) & (wrong >= 0.15 * cast)
+    if not (is_doubted & (wrong > 1)).any():  # a real season has a few stray places
+        return events
     direction = shown_directions(events, votes).where(is_play, votes.replace(0, 1))
     # One odd shot is no habit, unless other matches of the table have it.
     is_habit = (

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bayesfoot.data.clean.copies import each_match_once
+from bayesfoot.data.clean.direction import events_facing_forward
 from bayesfoot.data.clean.identity import across_providers, named_as_written, named_by_id
 from bayesfoot.data.events import columns
 from bayesfoot.data.events.columns import PASSES, RESTARTS, SHEET, STOPPAGES, next_in_period
@@ -114,7 +115,7 @@ def join_matches(batches: Sequence[Batch], fixtures: Table | None = None) -> pd.
         place=pd.Categorical(pd.array(places, object)).take(number),
     )
     parts = [
-        _KNOWN_BY_NAME.get(name, named_by_id)(own)
+        events_facing_forward(_KNOWN_BY_NAME.get(name, named_by_id)(own))
         for name, own in events.groupby("provider", sort=False)
     ]
     events = across_providers(pd.concat(parts, ignore_index=True)) if len(parts) > 1 else parts[0]

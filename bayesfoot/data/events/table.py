@@ -8,7 +8,6 @@ import pandas as pd
 
 from bayesfoot.data.clean.clock import period_clocks
 from bayesfoot.data.clean.copies import check_logged_once, each_event_once
-from bayesfoot.data.clean.direction import events_facing_forward
 from bayesfoot.data.clean.identity import named_as_written
 from bayesfoot.data.clean.scale import FAR_OFF_PITCH, beyond_lines, check_not_yards, wrong_scales
 from bayesfoot.data.events import columns
@@ -137,7 +136,7 @@ def cleaned(events: pd.DataFrame) -> pd.DataFrame:
     whose = [booked[name] for name in ("match", "team", "player")]
     cards = (booked["card"] == "red").groupby(whose)
     events.loc[booked.index[(cards.cumcount() == 1) & ~cards.transform("any")], "card"] = "red"
-    return events_facing_forward(_in_metres(events))
+    return _in_metres(events)
 
 
 def _in_metres(events: pd.DataFrame) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 
+from bayesfoot.data.clean.direction import events_facing_forward
 from bayesfoot.data.events.columns import COLUMNS, REQUIRED_COLUMNS
 from bayesfoot.data.events.fixtures import Fixtures, read_fixtures, with_fixtures
 from bayesfoot.data.events.reading import EventSources, read_events
@@ -98,7 +99,7 @@ def events_for(
             places[period] = table.place
     events = pd.concat(parts, ignore_index=True)
     if automaton.is_football:
-        events = cleaned(events).assign(provider="table")
+        events = events_facing_forward(cleaned(events)).assign(provider="table")
         events = with_fixtures(events, None if fixtures is None else read_fixtures(fixtures))
         return events.drop(columns=["place", "provider"])
     if idle := sorted(set(events["type"]) - types):

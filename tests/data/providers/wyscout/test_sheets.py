@@ -141,6 +141,14 @@ def test_the_bundled_counts_are_those_of_the_real_events(shared_data):
     pd.testing.assert_frame_equal(counts.sides, bundled.sides[list(counts.sides)], check_exact=True)
 
 
+def test_a_half_that_wyscout_logged_mirrored_is_turned(shared_data, tmp_path, caplog):
+    with ZipFile(shared_data / "wyscout" / "bundesliga-2017.zip") as season:
+        shots = read_events(season.extract("2516989.json", tmp_path)).query("type == 'shot'")
+    assert len(shots.query("team == 'RB Leipzig' and period == 2")) > 3
+    assert (shots["x"] > 0).all()
+    assert "the places are turned" in caplog.text
+
+
 def test_real_sheets_add_dates_and_substitutions_and_change_no_possession(shared_data, tmp_path):
     sheets = shared_data / "wyscout-sheets" / "matches_England.json"
     with ZipFile(shared_data / "wyscout" / "epl-2017.zip") as season:
