@@ -67,6 +67,17 @@ def test_the_kernel_agrees_with_a_plain_solution(
     assert errors.max() < most
 
 
+def test_the_opponents_left_out_of_real_races_hardly_matter(posterior, shared_data, monkeypatch):
+    kicks = bayesfoot.read_kicks(shared_data / "aleague")
+    scenes = Scenes.of(kicks)
+    played = Lanes.of(scenes, posterior.targets(kicks, scenes) > 0.5)
+    usual = posterior.arrives(posterior.prepare(played))
+    monkeypatch.setattr("bayesfoot.passing.models.meant.races._HOPELESS", -100)
+    errors = abs(usual - posterior.arrives(posterior.prepare(played)))
+    assert errors.mean() < 0.0005
+    assert 0 < errors.max() < 0.04
+
+
 def test_the_gradient(posterior, lanes):
     prepared = posterior.prepare(lanes.take(np.arange(100)))
     verify_grad(

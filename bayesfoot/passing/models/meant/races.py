@@ -17,7 +17,7 @@ from bayesfoot.physics.simd import WIDTH
 _APPROACH, _BEFORE, _BEYOND = (
     np.array(x, np.float32) for x in (np.linspace(0, 1, 7), [-0.5, 0], [0.5, 1.1, 2, 3.5])
 )
-_HOPELESS = -2.4  # standard deviations late, even with no delay: such an opponent is left out
+_HOPELESS = -5.0  # standard deviations late, even with no delay: such an opponent is left out
 _HIGHEST = 4.0  # m; a higher ball is no harder to play
 _BLOCKER_HEIGHT = 1.7  # m
 
