@@ -20,7 +20,7 @@ TAKES = {
     KINDS: "load_fit save_fit",
     ("possession",): "team_table rank_probabilities plot_teams contrast Contrast.of standings "
     "Standings.of simulate simulate_matches form plot_form game_state_table game_state_check "
-    "reaction_table",
+    "reaction_table forecast Forecast.of",
     ("automaton",): "chain_table state_table link_table length_table states_after plot_automaton",
     ("possession", "automaton"): "check curves",
     ("possession", "automaton", "passes"): "write_report",
