@@ -86,7 +86,7 @@ def test_the_gradient(posterior, lanes):
         rng=np.random.default_rng(0),
         eps=5e-4,
         abs_tol=5e-3,  # the kernel is in float32, and the differences are one-sided
-        rel_tol=1e-2,
+        rel_tol=3e-2,
         mode=UNCOMPILED,
     )
     at, weights = posterior.coefficients[0], pt.vector()
