@@ -145,7 +145,14 @@ def test_netcdf_xml_svg_and_html_hold_a_name_that_is_no_text(tmp_path):
     _write_maps([maps(ODD)], tmp_path / "maps.nc")
     assert xr.load_dataset(tmp_path / "maps.nc")["player"][0] == stored
 
-    clip = {"time": 9.0, "period": 1, "moment": "loss", "clock": "0:09", "note": ""}
+    clip = {
+        "time": 9.0,
+        "period": 1,
+        "duration": 0.0,
+        "moment": "loss",
+        "clock": "0:09",
+        "note": "",
+    }
     clips = pd.DataFrame([clip]).assign(player=pd.Series([ODD], dtype=object))
     write_sportscode(clips, pd.Series({1: 0.0}), tmp_path / "clips.xml")
     assert shown in ElementTree.parse(tmp_path / "clips.xml").getroot().itertext()
