@@ -30,6 +30,7 @@ def laid_out(lanes, option, coefficients, split=1):
     spots = ball + heading * metres
     inside = np.minimum(flag.real - abs(spots.real), flag.imag - abs(spots.imag))
     in_play = np.where(metres < length, 1, 1 / (1 + np.exp(-1 - inside / 1.5)))
+    in_play *= np.exp(-lanes.off_pitch[option] * np.maximum(-inside, 0))
 
     aside = min(0.3 * (length / 15) ** -0.3, 0.5)
     offsets = np.outer(np.exp(1j * aside * np.arange(-1, 2)), metres)[..., None] - places
