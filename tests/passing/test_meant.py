@@ -67,6 +67,15 @@ def test_the_kernel_agrees_with_a_plain_solution(
     assert errors.max() < most
 
 
+def test_real_passes_to_beyond_a_line_agree_with_the_plain_solution(posterior, shared_data):
+    kicks = bayesfoot.read_kicks(shared_data / "worldcup-2022" / "10502.parquet")
+    lanes, weights = Lanes.of(Scenes.of(kicks)), posterior.coefficients[0]
+    beyond = lanes.take(np.flatnonzero(lanes.off_pitch > 0.5))
+    slow = [slow_meant.wins(*slow_meant.laid_out(beyond, n, weights)) for n in range(len(beyond))]
+    assert len(slow) > 0
+    assert posterior.prepare(beyond).arrivals(weights[None])[0] == pytest.approx(slow, abs=0.01)
+
+
 def test_the_opponents_left_out_of_real_races_hardly_matter(posterior, shared_data, monkeypatch):
     kicks = bayesfoot.read_kicks(shared_data / "aleague")
     scenes = Scenes.of(kicks)
