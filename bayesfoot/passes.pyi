@@ -6,8 +6,8 @@ from .passing.extraction import extract_to_folder as extract_to_folder
 from .passing.fits import parameter_table as parameter_table
 from .passing.fitting import fit as fit
 from .passing.fitting import pymc_model as pymc_model
+from .passing.measures.decisions import decisions as decisions
 from .passing.measures.efficiency import players as players
-from .passing.measures.options import decisions as decisions
 from .passing.measures.options import options as options
 from .passing.measures.passers.table import PasserComparison as PasserComparison
 from .passing.measures.passers.table import compare_passers as compare_passers

@@ -16,14 +16,8 @@ from matplotlib.figure import Figure
 
 from bayesfoot.matchday.passing import EVENS, LEAST_MARGIN, SAFE, causes
 from bayesfoot.passing.bundling import is_sound, open_passes
-from bayesfoot.passing.measures.options import (
-    Models,
-    RatedOptions,
-    doubts,
-    is_advisable,
-    is_forced,
-    pass_decisions,
-)
+from bayesfoot.passing.measures.decisions import doubts, is_advisable, is_forced, pass_decisions
+from bayesfoot.passing.measures.options import Models, RatedOptions
 from bayesfoot.passing.measures.value.table import pass_values
 from bayesfoot.passing.models.protocol import in_batches
 from bayesfoot.passing.situations import Scenes, contenders

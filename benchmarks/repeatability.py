@@ -15,13 +15,14 @@ from bayesfoot import read_kicks
 from bayesfoot.inference.pooling import Pooling
 from bayesfoot.passing.bundling import is_sound
 from bayesfoot.passing.measures import by_player
+from bayesfoot.passing.measures.decisions import pass_decisions
 from bayesfoot.passing.measures.efficiency import (
     KINDS,
     count_columns,
     efficiency_table,
     reception_tallies,
 )
-from bayesfoot.passing.measures.options import Models, pass_decisions
+from bayesfoot.passing.measures.options import Models
 from bayesfoot.passing.measures.value.table import pass_values
 
 LEAST_PASSES = {"aleague": 10, "worldcup-2022": 30}  # in each half

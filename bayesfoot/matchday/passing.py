@@ -16,8 +16,9 @@ from bayesfoot.matchday.sources import Fits
 from bayesfoot.matchday.space import Space
 from bayesfoot.matchday.story import Story
 from bayesfoot.passing.measures.by_player import WHO, identified
+from bayesfoot.passing.measures.decisions import JUDGEMENTS, is_forced, pass_decisions
 from bayesfoot.passing.measures.efficiency import KINDS, count_columns, reception_tallies
-from bayesfoot.passing.measures.options import JUDGEMENTS, Models, is_forced, pass_decisions
+from bayesfoot.passing.measures.options import Models
 from bayesfoot.passing.measures.value.table import pass_values
 from bayesfoot.passing.prediction import all_draws, predictions
 from bayesfoot.passing.scoring import seen_matches

@@ -10,7 +10,8 @@ from bayesfoot import passes
 from bayesfoot.data.kicks.reading import read_kicks
 from bayesfoot.errors import InputError
 from bayesfoot.passing.fits import meant_posterior, struck_and_meant
-from bayesfoot.passing.measures.options import Models, pass_decisions, pass_options
+from bayesfoot.passing.measures.decisions import pass_decisions
+from bayesfoot.passing.measures.options import Models, pass_options
 from bayesfoot.passing.measures.search import best_kicks, for_options, trials_of
 from bayesfoot.passing.measures.value.model import state_value
 from bayesfoot.passing.measures.value.table import pass_values
